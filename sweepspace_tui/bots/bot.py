@@ -74,10 +74,17 @@ class Bot:
     problem: FileProblem | None = field(default=None, compare=False)
     hides: Path | None = None
     """Another file of the same name, which is not used."""
+    shares_title: bool = False
+    """Another bot, a crew role or the user goes by the title in its file."""
+
+    @property
+    def written_title(self) -> str:
+        return " ".join(self.settings.name.split()) or self.name
 
     @property
     def title(self) -> str:
-        return " ".join(self.settings.name.split()) or self.name
+        """The name that the user sees, which nobody else has."""
+        return f"{self.written_title} ({self.name})" if self.shares_title else self.written_title
 
     @property
     def digest(self) -> str:

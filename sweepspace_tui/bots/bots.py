@@ -129,8 +129,7 @@ class Bots:
                 return Status.HELD
             if self.computers.is_in_line(name):
                 return Status.WAITING
-            asks = any(card.who == run.who for card in self._asks.open)
-            return Status.ASKING if asks or self._asks.holds_up(("run", run.id)) else Status.WORKING
+            return Status.ASKING if self._asks.holds_up(("run", run.id)) else Status.WORKING
         if self.goals.waits(name):
             return Status.WAITING
         if bot and bot.problem:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +28,8 @@ class Browsers:
     def __init__(self, root: Path, screens: Screens, installs: Installs, events: Events) -> None:
         self._root, self._screens, self._installs = root, screens, installs
         self._browsers: dict[str, tuple[Profile, Browser]] = {}
+        self._titles: dict[str, str] = {}
+        """A browser outlives a run, and its bot may be retitled between two."""
         self._background = Background(events)
 
     @asynccontextmanager
@@ -36,6 +37,7 @@ class Browsers:
         await preload("sweepspace_tui.browser.tools")
         from sweepspace_tui.browser.tools import browser_tools
 
+        self._titles[bot.name] = bot.title
         browser = await self._of(bot)
         async with browser.attending(run):
             yield browser_tools(browser)
@@ -79,13 +81,15 @@ class Browsers:
             elif screens.of(name) is browser.screen:
                 screens.hide(name)
 
+        async def call_user(wish: str) -> bool:
+            return await screens.call_user(name, self._titles[name], wish)
+
         place = ThisPC(
             profile,
             self._root,
             self._installs,
             is_own_port,
         )
-        call_user = partial(screens.call_user, name, bot.title)
         browser = Browser(place, screens.wheel(name), call_user, shown, has_window=True)
         self._browsers[name] = profile, browser
         return browser

@@ -123,6 +123,8 @@ class Desks:
         if browses := "browser" in tools and not scope.own_computer:
             serving = partial(self._servers.kit, scope, lambda: self._latest[bot.name])
             kits += [partial(self._browsers.kit, bot), serving]
+        if last and last.who != bot.title and last.who in await self._savings.switched_off():
+            await self._savings.switch(bot.title, on=False)
         # The map reads this PC's files, and without a card.
         may_map = scope.files and not has_computer
         map_tools = await self._savings.tools(bot.title) if may_map else []

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,7 @@ class Library:
                 raise UserError(f"There can be {MOST_BOTS} bots. Dismiss one first.")
             bot = files.parse(self._scanner.folders[home] / f"{name}.md", home, text)
             await self._write(bot, trusted=by_user, by_user=by_user)
-        return bot
+            return self.bots.get(name, bot)
 
     async def change(self, seen: Bot, fields: Mapping[str, Any], role: str | None = None) -> None:
         """Made on the file as it is now. Only a change that comes with the role vouches for it."""
@@ -114,7 +114,7 @@ class Library:
                     "`sweepspace trust` shows it and trusts it."
                 )
             file = await self._trust.require(self._file(bot).name)
-            bot = files.parse(bot.path, bot.home, file.text)
+            bot = replace(files.parse(bot.path, bot.home, file.text), shares_title=bot.shares_title)
         if bot.problem:
             raise bot.problem
         return bot

@@ -1,5 +1,6 @@
 """Finds the bots' files, and reads those that have changed. It blocks."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sweepspace_tui.system.paths import bots_dir
 
 FOLDER = ".sweepspace/bots"
 MOST_BOTS = 200
+_TAKEN_TITLES = (*files.TAKEN_NAMES, "you")
 
 
 class Scanner:
@@ -42,4 +44,16 @@ class Scanner:
                 self._read[path] = stamp, bot
                 hidden = found.get(bot.name)
                 found[bot.name] = replace(bot, hides=hidden.path) if hidden else bot
-        return dict(sorted(found.items()))
+        return _with_shared_titles_marked(dict(sorted(found.items())))
+
+
+def _with_shared_titles_marked(bots: dict[str, Bot]) -> dict[str, Bot]:
+    """Of bots with one title, only the one whose file has that name keeps it as it is."""
+    titles = {name: slug(bot.written_title) for name, bot in bots.items()}
+    uses = Counter([*titles.values(), *bots])
+    return {
+        name: replace(bots[name], shares_title=True)
+        if title in _TAKEN_TITLES or (title != name and uses[title] > 1)
+        else bots[name]
+        for name, title in titles.items()
+    }

@@ -102,3 +102,36 @@ def test_a_files_limits_hold_and_the_conversation_outlasts_its_brain(
     busy, second = model.turns()[-2:]
     assert busy.model != second.model
     assert "quince" in second
+
+
+def test_bots_with_one_title_are_told_apart(sweepspace, project, model, claude, home, monkeypatch):
+    model.serve_claude(monkeypatch)
+    titles = {"ann": "Helper", "bob": "helper", "cy": "Forge", "di": "You", "ed": "Ann"}
+    files = {f"{name}.md": f"---\nname: {it}\n---\nBe {name}." for name, it in titles.items()}
+    write_files(home / "app/bots", files)
+    write_files(project.parent, {"notes.txt": "Coupons are worth 10.\n"})
+    busy = Hold("Done.")
+    model.script("Be bob.", busy)
+    model.script("Be ann.", read(project.parent / "notes.txt"), "Read.")
+    for name in ("bob", "ann"):
+        sweepspace.run(project, "bot", "run", name, "Go on.")
+    assert card(sweepspace, project)["who"] == "Helper (ann)"
+    until(busy.reached.is_set)
+    assert {it["title"]: it["state"] for it in sweepspace.json(project, "bot", "list")} == {
+        "Helper (ann)": "asking",
+        "helper (bob)": "working",
+        "Forge (cy)": "idle",
+        "You (di)": "idle",
+        "Ann (ed)": "idle",
+    }
+    assert "ann, bob" in sweepspace.run(project, "bot", "stop", "Helper", status=1).stderr
+
+    # The card bears the title that Ann had, and Bob's next run takes that title.
+    sweepspace.run(project, "bot", "stop", "bob")
+    retitled = {"ann.md": "Be ann.", "bob.md": "---\nname: Helper (ann)\n---\nBe bob."}
+    write_files(home / "app/bots", retitled)
+    model.script("Be bob.", busy := Hold("Done."))
+    sweepspace.run(project, "bot", "run", "bob", "Go on.")
+    until(busy.reached.is_set)
+    states = [it["state"] for it in sweepspace.json(project, "bot", "list")]
+    assert states[:2] == ["asking", "working"]

@@ -86,7 +86,10 @@ class BotForm(Form):
         settings, defaults = bot.settings, workspace.settings.current.budgets
         self._brain: Brain = settings.brain, settings.model
         self._heading = Input(
-            one_line(bot.title), "Such as Coupon Checker", compact=True, select_on_focus=False
+            one_line(bot.written_title),
+            "Such as Coupon Checker",
+            compact=True,
+            select_on_focus=False,
         )
         self._role = TextArea(
             bot.role,
