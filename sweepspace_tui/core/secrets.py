@@ -2,45 +2,124 @@
 
 import re
 
-_SECRET_NAME = re.compile(
-    r"""\.env(\..*)? | \.envrc | \.dev\.vars | \.secrets?
-      | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.my\.cnf | \.s3cfg | \.boto | \.dockercfg
-      | \.git-credentials | \.htpasswd | \.vault-token | kubeconfig | credentials
-      | (.*[._-])?(credentials|secrets)(\.\w+)?\.(json|ya?ml|toml|ini|txt|csv)
-      | (client_secret|service[_-]?account).*\.json | token\.json | passwords?\.(txt|csv)
-      | id_(rsa|dsa|ecdsa|ed25519)[\w-]*
-      | .*\.(env|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfvars|tfstate|tfstate\.backup)""",
+from sweepspace_tui.core.credentials import (
+    credentials,
+    decode,
+    entries,
+    has_token,
+    is_plainly_public,
+)
+
+MAX_SECRET_BYTES = 256 * 1024
+"""A larger file is judged by its name alone."""
+
+_KEY_FILE = re.compile(
+    r"""\.env([._-].*|\d+)? | \.envrc(\..*)? | \.flaskenv | \.dev\.vars(\..*)? | \.secrets?
+      | .*\.env(\.(local|dev|development|prod|production|staging|test))?
+      | env\.(local|dev|development|prod|production|staging)
+      | [._]netrc | \.pypirc | \.pgpass | pgpass\.conf | \.my(login)?\.cnf | \.s3cfg | \.boto
+      | \.dockercfg | \.git-credentials | \.htpasswd | \.vault[_-](token|pass\w*)(\.txt)?
+      | kubeconfig | \.renviron | \.?(terraformrc|databrickscfg) | \.?rclone\.conf
+      | id_(rsa|dsa|ecdsa|ed25519)[\w-]* | [\w-]+_(rsa|ed25519) | deploy[_-]key
+      | .*\.(p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate)""",
     re.VERBOSE | re.DOTALL,
 )
-_SECRET_PATH = re.compile(
+"""Names that are used for nothing but keys and private settings."""
+_MAYBE_KEY_FILE = re.compile(
+    r"""\.npmrc | credentials
+      | (.*[._-])?(credentials|secrets)(\.\w+)?\.(json|ya?ml|toml|ini|txt|csv|properties)
+      | (client_secret|service[_-]?account|.*firebase-adminsdk).*\.json | token\.json
+      | passwords?\.(txt|csv) | (key|keystore|signing)\.properties | local\.settings\.json
+      | .*\.(pem|key|tfvars|tfvars\.json)""",
+    re.VERBOSE | re.DOTALL,
+)
+"""Names that translations, templates and certificates have too."""
+_KEY_PATH = re.compile(
     r"""/(?:
         \.(ssh|aws|gnupg|azure|kube|password-store)/ | \.config/(gcloud|gh)/
       | (\.docker/config|(\.codex|opencode|\.?composer)/auth|\.gemini/oauth_creds|\.claude)\.json/$
       | \.m2/settings\.xml/$ | proc/[^/]+/environ/$ | etc/g?shadow/$
-      # A folder of secrets, but not a package of code that is named so.
-      | \.?secrets/[^./]+(\.(txt|json|ya?ml))?/$
     )""",
     re.VERBOSE,
 )
+# A folder of secrets, but not a package of code that is named so.
+_MAYBE_KEY_PATH = re.compile(r"/\.?secrets/[^./]+(\.(txt|json|ya?ml))?/$")
 # `example.com.key` is a site's key, and no template.
 _TEMPLATE = re.compile(r"(^|[._-])(example|sample|template|tmpl|dist|defaults|schema)(\.\w+)?$")
+_SOURCE_CODE = re.compile(r"\.env[_-].*\.([cm]?[jt]s|py|md)")
+_BACKUP = re.compile(
+    r"(?:~|#|\.~\d+~|[._-](?:bak|backup|old|orig|save|saved|copy|tmp|rej|sw[a-p])\d*|\.\d+"
+    r"|(?: -)? copy(?: \d+)?| \(\d+\))(?=(?:\.\w+)?$)"
+)
+"""What editors and file managers add to the name of a copy."""
+_TRANSLATIONS = re.compile(r"(^|/)(_?locales?|i18n|l10n|lang|languages|translations?|messages)/")
+_FIXTURE = re.compile(
+    r"(^|/)(tests?|__tests__|specs?|e2e|testdata|(__)?fixtures?(__)?)/|(^|/)debug\.keystore$"
+)
+"""If git tracks it, its tests need it, and it is in every clone."""
 _SECRET_VARIABLE = re.compile(
     r"(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)"
     r"|_(KEY|PAT|PASS)(_ID)?$|^PGPASSWORD$"
 )
 
 
-def is_secret_file(path: str) -> bool:
-    """Judges by name alone, in any letter case and with either slash."""
-    path = path.lower().replace("\\", "/").rstrip("/")
-    # To Windows, `.env.` and `.env::$DATA` are both `.env`.
-    name = path.rpartition("/")[2]
-    name = (name.partition("::")[0] if ":" in name else name).rstrip(". ")
-    if _SECRET_NAME.fullmatch(name) and not _TEMPLATE.search(name):
+def is_secret(path: str, content: bytes | None, *, tracked: bool) -> bool:
+    """Whether a file is kept from models and out of commits. `content` is None if unknown.
+
+    Only a file with a secret's name can be secret. One that git tracks is secret if it holds a
+    key or a password. Any other is secret unless its name has other uses too and every value in
+    it is plainly public.
+    """
+    if not has_secret_name(path):
+        return False
+    path = _normal(path)
+    if tracked and _FIXTURE.search(path):
+        return False
+    text = None if content is None or len(content) > MAX_SECRET_BYTES else decode(content)
+    if text is None or (not tracked and has_key_file_name(path)):
         return True
-    return ("/" in path or "." in path[:1]) and _SECRET_PATH.search(f"/{path}/") is not None
+    if _TRANSLATIONS.search(path) and not has_key_file_name(path):
+        return has_token(text)
+    if path.endswith(".npmrc"):
+        return has_token(text) or bool(credentials(text))
+    # A line with no name, as in `secrets/db_password`, says nothing of what it holds.
+    return bool(credentials(text)) or not all(
+        is_plainly_public(entry) for entry in entries(text) if not (tracked and entry.name)
+    )
+
+
+def has_secret_name(path: str) -> bool:
+    """Whether a file may be secret, by its path alone, in any letter case and with either slash."""
+    return _matches(path, _KEY_FILE, _KEY_PATH) or _matches(path, _MAYBE_KEY_FILE, _MAYBE_KEY_PATH)
+
+
+def has_key_file_name(path: str) -> bool:
+    """Whether the path is one that only keys and private settings have, such as `.env`."""
+    return _matches(path, _KEY_FILE, _KEY_PATH)
+
+
+is_secret_file = has_secret_name
 
 
 def is_secret_variable(name: str) -> bool:
     """Whether an environment variable's name says that it holds a key or a password."""
     return bool(_SECRET_VARIABLE.search(name))
+
+
+def _normal(path: str) -> str:
+    return path.lower().replace("\\", "/").rstrip("/")
+
+
+def _matches(path: str, names: re.Pattern[str], paths: re.Pattern[str]) -> bool:
+    path = _normal(path)
+    # To Windows, `.env.` and `.env::$DATA` are both `.env`.
+    name = path.rpartition("/")[2].partition("::")[0].rstrip(". ")
+    spellings = [name]
+    if _BACKUP.search(name):
+        original = _BACKUP.sub("", _BACKUP.sub("", name)).lstrip("#")
+        # Vim's swap file for `id_rsa` is `.id_rsa.swp`.
+        spellings = [original, original.removeprefix(".")]
+    for each in spellings:
+        if names.fullmatch(each) and not (_TEMPLATE.search(each) or _SOURCE_CODE.fullmatch(each)):
+            return True
+    return ("/" in path or "." in path[:1]) and paths.search(f"/{path}/") is not None

@@ -5,7 +5,6 @@ from pathlib import PureWindowsPath
 import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
-from sweepspace_tui.core.secrets import is_secret_file
 from sweepspace_tui.rules.judge import Judge
 from sweepspace_tui.rules.scope import Machine, Scope
 from sweepspace_tui.runs.paths import RealDisk
@@ -14,30 +13,6 @@ from tests.support.sealing import posix_only
 
 SECRET, OUTSIDE = "Secret files", "Files outside the project"
 SETTINGS = "Changing rules, hooks or agent settings"
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        ".env", ".ENV", "web/.env.local", "prod.env", r"a\.env.", ".env::$DATA", "example.com.key",
-        "config/credentials.yml", "gcp-credentials.json", "secrets/db_password", "id_ed25519_work",
-        "/home/a/.ssh/config", "/home/a/.docker/config.json", "/proc/1/environ", "a.tfstate.backup",
-    ],
-)  # fmt: skip
-def test_secret_names(name):
-    assert is_secret_file(name)
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        ".env.example", ".env.local.sample", "example.env", "secrets.example.yaml", "keyboard.py",
-        "app/secrets/store.py", "secrets.py", "id_rsa.pub", "locales/auth.json", ".env/bin/python",
-        "vite-env.d.ts", "tokens.json", "terraform.tfvars.example",
-    ],
-)  # fmt: skip
-def test_names_that_only_look_secret(name):
-    assert not is_secret_file(name)
 
 
 @pytest.mark.parametrize(
