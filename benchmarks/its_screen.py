@@ -43,7 +43,7 @@ def main() -> None:
     took, done = timed(partial(peer, input=first.jpeg, check=True))
     print(f"img2sixel, whole frame: {took:.0f} ms, {len(done.stdout) / 1000:.0f} kB")
     for protocol in ("sixel", "kitty"):
-        medium, known = drawing.Medium(protocol, CELL), {}
+        medium, known = drawing.PictureFormat(protocol, CELL), {}
         area = drawing.fit(first, ROOM, medium)
         regions = drawing.band_regions(area, [])
         for what, frame in (("whole frame", first), ("one letter", second)):

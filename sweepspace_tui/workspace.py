@@ -14,8 +14,8 @@ from sweepspace_tui.codemap.savings import Savings
 from sweepspace_tui.context.context import Context
 from sweepspace_tui.context.prompts import Prompts
 from sweepspace_tui.core.background import Background, preload
-from sweepspace_tui.core.bulletin import Bulletin
 from sweepspace_tui.core.events import Events, Notice
+from sweepspace_tui.core.notice_log import NoticeLog
 from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import AgentDoor
 from sweepspace_tui.installs import Installs
@@ -40,7 +40,7 @@ class Workspace:
     def __init__(self, root: Path, door: AgentDoor, database: Database, shared: Database) -> None:
         self.root = root
         self.events = events = Events()
-        self.bulletin = Bulletin(events)
+        self.notice_log = NoticeLog(events)
         self.background = Background(events)
         self.preferences = Preferences(shared)
         self.settings = SettingsFile(paths.settings_file(), events)

@@ -26,11 +26,11 @@ from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.system.programs import script_command
 from sweepspace_tui.system.removal import remove_tree
-from sweepspace_tui.terminal.desk import Where
 from sweepspace_tui.terminal.events import PaneChanged, PaneClosed, RestartWanted
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes, Size
+from sweepspace_tui.terminal.tabs import Where
 
 Open = Callable[[Launch], Awaitable[Pane]]
 

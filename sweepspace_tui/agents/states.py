@@ -24,7 +24,7 @@ class Judge:
         screen = functools.cache(pane.text)
         rules = (rule for rule in self._rules if starting or rule.state != "starting")
         state = next((rule.state for rule in rules if _applies(rule, pane, screen)), None)
-        if (state or pane.said.status or "idle") == "idle" and pane.bytes_printed:
+        if (state or pane.reports.status or "idle") == "idle" and pane.bytes_printed:
             self._starting_until = 0
         # Loading is not work, and its end is no news.
         return "starting" if starting and state == "working" and not pane.used else state
@@ -32,9 +32,9 @@ class Judge:
 
 def _applies(rule: StateRule, pane: Pane, screen: Callable[[], str]) -> bool:
     return bool(
-        rule.reported in (None, pane.said.status is not None)
+        rule.reported in (None, pane.reports.status is not None)
         and rule.printing in (None, pane.printing)
         and rule.takes_paste in (None, pane.emulator.brackets_pastes)
-        and (rule.title is None or re.search(rule.title, pane.said.title))
+        and (rule.title is None or re.search(rule.title, pane.reports.title))
         and (rule.screen is None or re.search(rule.screen, screen(), re.MULTILINE))
     )

@@ -48,7 +48,7 @@ def changed(path: Path, text: str, fields: Mapping[str, Any], role: str | None =
     try:
         for key, value in fields.items():
             front = yaml_edits.with_value(front, [key], value)
-    except yaml_edits.Entangled as error:
+    except yaml_edits.UnsafeEdit as error:
         raise FileProblem(path, None, str(error)) from None
     body = body if role is None else f"{role.strip()}\n"
     return (opening or "---\n") + f"{front}---\n{body}"

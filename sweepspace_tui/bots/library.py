@@ -9,7 +9,7 @@ from typing import Any
 
 from sweepspace_tui.bots import files
 from sweepspace_tui.bots.bot import Bot, Home
-from sweepspace_tui.bots.scanner import FOLDER, MOST_BOTS, Scanner
+from sweepspace_tui.bots.scanner import FOLDER, MOST_BOTS, BotScanner
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.core.text import one_line
@@ -32,7 +32,7 @@ class Library:
         self.bots: dict[str, Bot] = {}
         """As of the last `refresh`."""
         self._root, self._trust, self._database, self._events = root, trust, database, events
-        self._scanner = Scanner(root)
+        self._scanner = BotScanner(root)
         self._looking = asyncio.Lock()
         self._writing = asyncio.Lock()
 

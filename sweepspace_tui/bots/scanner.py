@@ -15,7 +15,7 @@ MOST_BOTS = 200
 _TAKEN_TITLES = (*files.TAKEN_NAMES, "you")
 
 
-class Scanner:
+class BotScanner:
     def __init__(self, root: Path) -> None:
         self.folders: dict[Home, Path] = {"personal": bots_dir(), "project": root / FOLDER}
         self._read: dict[Path, tuple[object, Bot]] = {}

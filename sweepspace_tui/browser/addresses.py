@@ -59,7 +59,7 @@ def file_path(address: str) -> str:
     return path[1:] if re.match(r"/[A-Za-z]:", path) else path
 
 
-class Bounds:
+class AddressFilter:
     def __init__(self, is_own_port: Callable[[int], bool]) -> None:
         self._is_own_port = is_own_port
         self._found: dict[str, tuple[float, asyncio.Task[list[IP]]]] = {}

@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 from playwright.async_api import Error, Playwright, async_playwright
 
 from sweepspace_tui.browser import controls, page_text
-from sweepspace_tui.browser.addresses import Bounds, host_of
-from sweepspace_tui.browser.place import Place
+from sweepspace_tui.browser.addresses import AddressFilter, host_of
+from sweepspace_tui.browser.location import BrowserLocation
 from sweepspace_tui.browser.screen import BrowserScreen
 from sweepspace_tui.browser.secrets import Secrets
-from sweepspace_tui.browser.sending import Deed, Entered, Manner
-from sweepspace_tui.browser.tabs import Tab, Tabs
+from sweepspace_tui.browser.sending import Interaction, Manner, TypedText
+from sweepspace_tui.browser.tabs import BrowserTab, Tabs
 from sweepspace_tui.browser.traffic import Traffic
 from sweepspace_tui.core.actions import Action, Intent, Ruling
 from sweepspace_tui.core.background import ignore_unheard_failure
@@ -43,7 +43,7 @@ class DialogOpen(Exception):
 class Browser:
     def __init__(
         self,
-        place: Place,
+        place: BrowserLocation,
         wheel: Wheel,
         call_user: Callable[[str], Awaitable[bool]],
         shown: Callable[[Screen | None], object],
@@ -57,7 +57,7 @@ class Browser:
         self._has_window = has_window
         self.place, self.wheel, self._call_user = place, wheel, call_user
         self.secrets = Secrets()
-        self.bounds = Bounds(place.is_own_port)
+        self.bounds = AddressFilter(place.is_own_port)
         self.traffic = Traffic(self.bounds, self.secrets, wheel)
         self.screen = BrowserScreen(self)
         self.tabs: Tabs | None = None
@@ -65,7 +65,7 @@ class Browser:
         self.used_at = time.monotonic()
         """By the bot or the user."""
         self._shown = shown
-        self._living: asyncio.Task[None] | None = None
+        self._lifetime: asyncio.Task[None] | None = None
         self._starting = asyncio.Lock()
         self._ending = asyncio.Event()
         self._own_input_until = 0.0
@@ -91,17 +91,19 @@ class Browser:
                     raise UserError("This run has ended.")
                 ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
                 self._ending = asyncio.Event()
-                self._living = asyncio.create_task(self._live(ready), context=contextvars.Context())
+                self._lifetime = asyncio.create_task(
+                    self._live(ready), context=contextvars.Context()
+                )
                 await ready
             assert self.tabs
             return self.tabs
 
     async def close(self) -> None:
-        if living := self._living:
+        if lifetime := self._lifetime:
             if not (self.is_open or self._ending.is_set()):
-                living.cancel()
+                lifetime.cancel()
             self._ending.set()
-            await asyncio.wait([living])
+            await asyncio.wait([lifetime])
 
     async def check(self, action: Action) -> Ruling:
         """The run's gate, which no secret passes."""
@@ -119,11 +121,11 @@ class Browser:
         if text.strip():
             entered = self.traffic.entered
             others = [each for each in entered[-_MOST_ENTRIES:] if each.text != text]
-            entered[:] = [*others, Entered(text, search)]
+            entered[:] = [*others, TypedText(text, search)]
 
     def user_acted(self) -> None:
         self.traffic.by_user, self.used_at = True, time.monotonic()
-        self.traffic.deeds.clear()
+        self.traffic.interactions.clear()
         self.traffic.entered.clear()
 
     async def hand_over(self, wish: str, page: str) -> None:
@@ -141,28 +143,31 @@ class Browser:
     @asynccontextmanager
     async def acting(
         self, label: str, manner: Manner = Manner.OTHER, page: str = ""
-    ) -> AsyncIterator[Deed]:
+    ) -> AsyncIterator[Interaction]:
         """Input in this block is the bot's. Leaving it waits for the cards that it raises."""
         tabs = await self.start()
         tab, began = await tabs.current(), time.monotonic()
-        deed, deeds = Deed(label, page or tab.page.url, manner), self.traffic.deeds
+        interaction, interactions = (
+            Interaction(label, page or tab.page.url, manner),
+            self.traffic.interactions,
+        )
         self.traffic.by_user, self._own_input_until = False, float("inf")
-        for closed in [each for each in deeds if each is tab.page or each.is_closed()]:
-            del deeds[closed]
-        deeds[tab.page] = deed
+        for closed in [each for each in interactions if each is tab.page or each.is_closed()]:
+            del interactions[closed]
+        interactions[tab.page] = interaction
         try:
-            yield deed
+            yield interaction
             await self.settle(began)
         finally:
-            deed.ended = time.monotonic()
-            self._own_input_until = deed.ended + _ECHO_SECONDS
-        deed.notes = self.take_notes()
+            interaction.ended = time.monotonic()
+            self._own_input_until = interaction.ended + _ECHO_SECONDS
+        interaction.notes = self.take_notes()
 
     def take_notes(self) -> list[str]:
         notes, self.traffic.notes = self.traffic.notes, []
         return list(map(self.redact, notes))
 
-    async def patiently(self, work: Coroutine[Any, Any, T], seconds: float = 0) -> T:
+    async def with_timeout(self, work: Coroutine[Any, Any, T], seconds: float = 0) -> T:
         """Time spent on cards does not count. Raises `DialogOpen` and `TimeoutError`."""
         task, left = asyncio.create_task(work), seconds or STEP_SECONDS
         task.add_done_callback(ignore_unheard_failure)
@@ -186,13 +191,13 @@ class Browser:
             leaving = time.monotonic() - tabs.leaving_at < _LEAVING_SECONDS
             if not self.traffic.asking and (not (kinds or leaving) or waited > limit):
                 return
-            tabs.stirred.clear()
+            tabs.changed.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TICK_SECONDS):
-                    await tabs.stirred.wait()
+                    await tabs.changed.wait()
             waited = 0 if self.traffic.asking else waited + _TICK_SECONDS
 
-    async def lines(self, tab: Tab, *, for_user: bool = False) -> list[str]:
+    async def lines(self, tab: BrowserTab, *, for_user: bool = False) -> list[str]:
         with self.secrets.recording() as secrets:
             tree = await tab.page.aria_snapshot_json(mode="ai", timeout=0)
             sure = True

@@ -20,7 +20,7 @@ WATCH = f"{_LIBRARY}.watch((text) => globalThis.{BINDING}(text))"
 
 
 @dataclass(frozen=True)
-class Control:
+class PageControl:
     name: str
     page: str
     """The address of its own frame."""
@@ -78,14 +78,14 @@ class Fields:
         return any("".join(value.split()) in "".join(each.split()) for each in self.values)
 
 
-async def describe(frame: Frame, selector: str) -> Control | None:
+async def describe(frame: Frame, selector: str) -> PageControl | None:
     """None if there is none. A locator would wait for one, and takes twice the round trips."""
     with suppress(Error):
-        return Control(**await frame.eval_on_selector(selector, _DESCRIBE))
+        return PageControl(**await frame.eval_on_selector(selector, _DESCRIBE))
     return None
 
 
-async def focused(page: Page) -> Control:
+async def focused(page: Page) -> PageControl:
     frame: Frame | None = page.main_frame
     while frame:
         handle = await frame.evaluate_handle(f"{_LIBRARY}.focused()")
@@ -93,7 +93,7 @@ async def focused(page: Page) -> Control:
         assert element
         frame, found = await asyncio.gather(element.content_frame(), element.evaluate(_DESCRIBE))
         await handle.dispose()
-    return Control(**found)
+    return PageControl(**found)
 
 
 async def fields(page: Page, secrets: Secrets) -> Fields:

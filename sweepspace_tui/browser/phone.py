@@ -1,6 +1,6 @@
 """Makes one tab pass for a phone, with the same profile and logins."""
 
-from sweepspace_tui.browser.tabs import Tab
+from sweepspace_tui.browser.tabs import BrowserTab
 
 WIDTH, HEIGHT = 390, 844
 _AGENT = (
@@ -9,7 +9,7 @@ _AGENT = (
 )
 
 
-async def emulate(tab: Tab, on: bool) -> None:
+async def emulate(tab: BrowserTab, on: bool) -> None:
     cdp, browser = await tab.cdp, tab.page.context.browser
     assert browser
     if on:
@@ -23,7 +23,7 @@ async def emulate(tab: Tab, on: bool) -> None:
     tab.phone = on
 
 
-async def fit(tab: Tab) -> str:
+async def fit(tab: BrowserTab) -> str:
     """What a page's text cannot show."""
     width = await tab.page.evaluate("document.documentElement.scrollWidth")
     fits = f"does not fit: it is {width} px wide" if width > WIDTH else "fits"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from playwright.async_api import Error, Page
 
-from sweepspace_tui.browser.tabs import Tab
+from sweepspace_tui.browser.tabs import BrowserTab
 from sweepspace_tui.core.screens import Frame, Input, Pointed, Pressed, Scrolled, Typed
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class BrowserScreen:
         self._reply = ""
 
     @property
-    def _front(self) -> Tab | None:
+    def _front(self) -> BrowserTab | None:
         return self._browser.tabs.front if self._browser.tabs else None
 
     async def frames(self) -> AsyncGenerator[Frame]:
@@ -50,7 +50,7 @@ class BrowserScreen:
                     await casting.aclose()
             await asyncio.sleep(_LOOK_SECONDS)
 
-    async def _cast(self, tab: Tab) -> AsyncGenerator[Frame]:
+    async def _cast(self, tab: BrowserTab) -> AsyncGenerator[Frame]:
         """Each reader has a session of its own. Chromium paints no more than is acknowledged."""
         cdp = await tab.page.context.new_cdp_session(tab.page)
         arrived: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
@@ -101,7 +101,7 @@ class BrowserScreen:
             async with asyncio.timeout(_ANSWER_SECONDS):
                 await (self._answer(tab, event) if tab.dialog else _pass_on(tab.page, event))
 
-    async def _answer(self, tab: Tab, event: Input) -> None:
+    async def _answer(self, tab: BrowserTab, event: Input) -> None:
         assert tab.dialog
         if isinstance(event, Typed) and tab.dialog.type == "prompt":
             self._reply += event.text

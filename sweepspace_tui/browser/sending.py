@@ -69,13 +69,13 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
-class Entered:
+class TypedText:
     text: str
     search: bool
 
 
 @dataclass
-class Deed:
+class Interaction:
     """One action of the bot's, which answers for what the page sends after it."""
 
     label: str
@@ -108,22 +108,27 @@ def manner_of(name: str, *, search: bool, browses: bool) -> Manner:
 
 
 def verdict(
-    out: Outgoing, deed: Deed | None, entered: Sequence[Entered], *, late: bool, routine: bool
+    out: Outgoing,
+    interaction: Interaction | None,
+    entered: Sequence[TypedText],
+    *,
+    late: bool,
+    routine: bool,
 ) -> Verdict:
-    """`deed` is None on a page that the bot has only looked at.
+    """`interaction` is None on a page that the bot has only looked at.
 
     `late` is long after the deed, and `routine` what the page also sent before it.
     """
     written = any(out.carries(each.text) for each in entered if not each.search)
-    manner = deed.manner if deed and not late else Manner.BROWSE
-    page = host_of(deed.page if deed else out.referrer)
+    manner = interaction.manner if interaction and not late else Manner.BROWSE
+    page = host_of(interaction.page if interaction else out.referrer)
     # On a site called `metrics`, that word says nothing of a request.
     other_host = "" if out.host == page else out.host
     if out.only_gets:
         fetches = out.kind in ("Document", "XHR", "Fetch")
         sends = written and manner is Manner.SEND and fetches and not out.redirected
         return Verdict.ASK if sends and not _COUNTERS.search(other_host) else Verdict.PASS
-    if out.kind != "Document" and deed is None and not written:
+    if out.kind != "Document" and interaction is None and not written:
         return Verdict.PASS
     if _COUNTERS.search(other_host) or out.kind == "CSPViolationReport":
         return Verdict.DROP

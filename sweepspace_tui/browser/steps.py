@@ -13,12 +13,12 @@ from playwright.async_api import Error, FilePayload, Locator
 
 from sweepspace_tui.browser import addresses, controls, page_text, phone
 from sweepspace_tui.browser.browser import Browser
-from sweepspace_tui.browser.controls import Control
+from sweepspace_tui.browser.controls import PageControl
 from sweepspace_tui.browser.keys import MOVING_KEYS, PASTING_KEYS, SCROLLING_KEYS, key_name
+from sweepspace_tui.browser.reporter import PageReporter
 from sweepspace_tui.browser.secrets import has_card_number
 from sweepspace_tui.browser.sending import Manner
-from sweepspace_tui.browser.tabs import Tab, Tabs
-from sweepspace_tui.browser.view import View
+from sweepspace_tui.browser.tabs import BrowserTab, Tabs
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Picture
@@ -31,7 +31,7 @@ _WISHES = {"password": "sign in", "card": "enter the card"}
 
 
 class Steps:
-    def __init__(self, browser: Browser, view: View) -> None:
+    def __init__(self, browser: Browser, view: PageReporter) -> None:
         self._browser, self._traffic = browser, browser.traffic
         self._view = view
 
@@ -46,7 +46,7 @@ class Steps:
         tabs = await self._browser.start()
         if new_tab:
             await tabs.new()
-        tab = await self._browser.patiently(tabs.current())
+        tab = await self._browser.with_timeout(tabs.current())
         if dialog := tab.dialog:
             tab.dialog = None
             await dialog.dismiss()
@@ -116,7 +116,9 @@ class Steps:
         for key in map(key_name, keys):
             if PASTING_KEYS.search(key):
                 raise UserError("The clipboard is the user's. Use `browser_type`.")
-            control = await self._browser.patiently(controls.focused((await self._view.tab()).page))
+            control = await self._browser.with_timeout(
+                controls.focused((await self._view.tab()).page)
+            )
             if control.secret and not (key == "Enter" or MOVING_KEYS.fullmatch(key)):
                 await self._hand_over(_WISHES[control.secret], control.page)
                 return
@@ -128,12 +130,12 @@ class Steps:
         page = (await self._may_look()).page
         if ref:
             target, _ = await self._control(ref)
-            await self._browser.patiently(target.hover(timeout=_CONTROL_MS))
-        width, height = await self._browser.patiently(page.evaluate("[innerWidth, innerHeight]"))
+            await self._browser.with_timeout(target.hover(timeout=_CONTROL_MS))
+        width, height = await self._browser.with_timeout(page.evaluate("[innerWidth, innerHeight]"))
         if not ref:
             await page.mouse.move(width / 2, height / 2)
         screens = {"down": 0.9, "up": -0.9, "bottom": 1000, "top": -1000}.get(direction, 0)
-        await self._browser.patiently(page.mouse.wheel(0, screens * height))
+        await self._browser.with_timeout(page.mouse.wheel(0, screens * height))
         await asyncio.sleep(0.2)
 
     async def tabs(self, switch: int | None, close: int | None) -> str | None:
@@ -143,7 +145,7 @@ class Steps:
                 raise UserError(f"There is no tab {number}.\n{_listed(tabs)}")
         front = tabs.all[switch - 1] if switch else None
         if close:
-            await self._browser.patiently(tabs.close(tabs.all[close - 1]))
+            await self._browser.with_timeout(tabs.close(tabs.all[close - 1]))
         if front not in tabs.all or front is None:
             return _listed(tabs)
         tabs.front, front.seen = front, None
@@ -166,7 +168,7 @@ class Steps:
         if not (dialog := tab.dialog):
             raise UserError("No dialog is open. What is part of the page takes `browser_click`.")
         label = f'Answer {"OK" if accept else "Cancel"} to "{dialog.message[:100]}"'
-        control = Control(dialog.message, tab.page.url)
+        control = PageControl(dialog.message, tab.page.url)
         if accept and dialog.type == "prompt":
             if re.search(r"pass(word|code|phrase)", dialog.message, re.I) or has_card_number(text):
                 await self._hand_over("answer its question", control.page)
@@ -182,9 +184,9 @@ class Steps:
         )
 
     async def screenshot(self, whole_page: bool) -> Picture:
-        tab, patiently = await self._may_look(), self._browser.patiently
+        tab, with_timeout = await self._may_look(), self._browser.with_timeout
         page, secrets = tab.page, self._browser.secrets
-        fields = await patiently(controls.fields(page, secrets))
+        fields = await with_timeout(controls.fields(page, secrets))
         hidden = fields.secret
         frames = [frame for frame in page.frames if frame.url]
         if not fields.sure:
@@ -200,7 +202,7 @@ class Steps:
             clip={"x": 0, "y": 0, "width": 2000, "height": _TALLEST_PICTURE},
             timeout=0,
         )
-        jpeg = await patiently(shoot)
+        jpeg = await with_timeout(shoot)
         return Picture(await self._view.heading(tab), jpeg)
 
     async def upload(self, ref: str, path: str) -> None:
@@ -219,13 +221,13 @@ class Steps:
                 await _click(target)
             await (await asked.value).set_files(file)
 
-        async with self._browser.acting(label, Manner.SEND, control.page) as deed:
-            deed.uploads = True
-            await self._browser.patiently(
+        async with self._browser.acting(label, Manner.SEND, control.page) as interaction:
+            interaction.uploads = True
+            await self._browser.with_timeout(
                 target.set_input_files(file) if control.file else choose()
             )
             await self._view.look()
-        self._traffic.notes[:0] = [f"{name} is attached.", *deed.notes]
+        self._traffic.notes[:0] = [f"{name} is attached.", *interaction.notes]
 
     async def download(self, path: str, ref: str) -> str:
         tabs = await self._view.tabs()
@@ -235,43 +237,45 @@ class Steps:
             if ref:
                 await self.click(ref, sends=False)
             else:
-                await self._browser.patiently((await self._may_look()).page.evaluate(_SAVE_PAGE))
+                await self._browser.with_timeout((await self._may_look()).page.evaluate(_SAVE_PAGE))
             with suppress(TimeoutError):
-                await self._browser.patiently(_download_begins(tabs), _CONTROL_MS / 1000)
+                await self._browser.with_timeout(_download_begins(tabs), _CONTROL_MS / 1000)
         if not (download := tabs.download):
             raise UserError("No download has begun. Give the `ref` of what starts it.")
         if not path or path.endswith(("/", "\\")):
             path += PureWindowsPath(download.suggested_filename).name
         detail = f"A download from {download.url[:300]}"
         await self._must(Action(Intent.FILE, path, write=True, detail=detail))
-        await self._browser.patiently(self._browser.place.save(download, path), _DOWNLOAD_SECONDS)
+        await self._browser.with_timeout(
+            self._browser.place.save(download, path), _DOWNLOAD_SECONDS
+        )
         self._traffic.notes = [each for each in self._traffic.notes if "_download`" not in each]
         return f"Saved as {path}."
 
     async def emulate(self, on: bool) -> None:
         tab = await (await self._browser.start()).current()
-        await self._browser.patiently(phone.emulate(tab, on))
+        await self._browser.with_timeout(phone.emulate(tab, on))
         await self._go(tab, tab.page.reload(wait_until="commit", timeout=0))
 
     async def call_user(self, to: str) -> None:
         await self._hand_over(to, (await self._view.tab()).page.url)
 
-    async def _control(self, ref: str) -> tuple[Locator, Control]:
+    async def _control(self, ref: str) -> tuple[Locator, PageControl]:
         page = (await self._view.tab()).page
         if not (found := re.search(r"\b(f\d+)?e\d+\b", ref)):
             raise UserError("`ref` is what the page shows in square brackets, such as e12.")
         describing = controls.describe(page.main_frame, f"aria-ref={found[0]}")
-        if not (control := await self._browser.patiently(describing)):
+        if not (control := await self._browser.with_timeout(describing)):
             raise UserError(
                 f"There is no `{found[0]}` on the page now. Call `browser_read`, and use a "
                 "reference that it shows in square brackets."
             )
         return page.get_by_ref(found[0]), control
 
-    async def _go(self, tab: Tab, moving: Coroutine[Any, Any, object]) -> None:
+    async def _go(self, tab: BrowserTab, moving: Coroutine[Any, Any, object]) -> None:
         self._traffic.by_user, tab.seen = False, None
         try:
-            await self._browser.patiently(moving)
+            await self._browser.with_timeout(moving)
         except Error as error:
             # The notes tell of a download, and of a redirect that was refused.
             if not re.search("Download is starting|ERR_ABORTED", error.message):
@@ -285,7 +289,7 @@ class Steps:
             raise UserError(ruling.message)
         await self._browser.wheel.wait()
 
-    async def _may_look(self) -> Tab:
+    async def _may_look(self) -> BrowserTab:
         """The user may have opened the page, or a rule may be newer than it."""
         tab = await self._view.tab()
         if (url := tab.page.url).startswith("file:"):
@@ -296,7 +300,7 @@ class Steps:
         return tab
 
     async def _use(
-        self, intent: Intent, label: str, control: Control, *, detail: str = "", to: str = ""
+        self, intent: Intent, label: str, control: PageControl, *, detail: str = "", to: str = ""
     ) -> None:
         host = addresses.host_of(control.page)
         await self._must(Action(intent, label, host=host, detail=detail, to=addresses.host_of(to)))
@@ -304,15 +308,15 @@ class Steps:
     async def _act(
         self,
         label: str,
-        control: Control,
+        control: PageControl,
         manner: Manner,
         work: Callable[[], Coroutine[Any, Any, object]],
     ) -> None:
-        async with self._browser.acting(label, manner, control.page) as deed:
-            await self._browser.patiently(work())
-        self._traffic.notes[:0] = deed.notes
+        async with self._browser.acting(label, manner, control.page) as interaction:
+            await self._browser.with_timeout(work())
+        self._traffic.notes[:0] = interaction.notes
 
-    async def _press(self, key: str, control: Control, sends: bool) -> None:
+    async def _press(self, key: str, control: PageControl, sends: bool) -> None:
         page = (await self._view.tab()).page
         submits = key.endswith("Enter")
         moves = bool(MOVING_KEYS.fullmatch(key) or SCROLLING_KEYS.fullmatch(key))
@@ -333,8 +337,8 @@ async def _click(target: Locator) -> None:
 
 async def _download_begins(tabs: Tabs) -> None:
     while not tabs.download:
-        tabs.stirred.clear()
-        await tabs.stirred.wait()
+        tabs.changed.clear()
+        await tabs.changed.wait()
 
 
 def _listed(tabs: Tabs) -> str:

@@ -30,7 +30,7 @@ _WORLD = "sweepspace"
 
 
 @dataclass(eq=False)
-class Tab:
+class BrowserTab:
     page: Page
     cdp: "asyncio.Task[CDPSession]" = field(init=False)
     seen: list[str] | None = None
@@ -49,8 +49,8 @@ class Tabs:
         secrets: Secrets,
         on_input: Callable[[], None],
     ) -> None:
-        self.all: list[Tab] = []
-        self.front: Tab | None = None
+        self.all: list[BrowserTab] = []
+        self.front: BrowserTab | None = None
         self.download: Download | None = None
         self.loading: dict[Request, float] = {}
         """Requests for pages and data, by when they began."""
@@ -60,9 +60,9 @@ class Tabs:
         """Where on the screen a page last saw it."""
         self.presses = 0
         """Counts the keys and buttons that pages have got."""
-        self.stirs = 0
+        self.change_count = 0
         """Counts what could have changed a page."""
-        self.stirred = asyncio.Event()
+        self.changed = asyncio.Event()
         self._context, self._traffic, self._secrets = context, traffic, secrets
         self._on_input = on_input
         context.on("page", self._opened)
@@ -73,31 +73,31 @@ class Tabs:
         for page in context.pages:
             self._opened(page)
 
-    async def current(self) -> Tab:
+    async def current(self) -> BrowserTab:
         tab = self.front or await self.new()
         await asyncio.shield(tab.cdp)
         return tab
 
-    async def new(self) -> Tab:
+    async def new(self) -> BrowserTab:
         page = await self._context.new_page()
         return next(tab for tab in self.all if tab.page is page)
 
-    async def close(self, tab: Tab) -> None:
+    async def close(self, tab: BrowserTab) -> None:
         """The browser would end with its last tab."""
         if self.all == [tab]:
             await self.new()
         await tab.page.close()
 
-    def _stir(self) -> None:
-        self.stirs += 1
-        self.stirred.set()
+    def _note_change(self) -> None:
+        self.change_count += 1
+        self.changed.set()
 
     def _arrived(self) -> None:
         self.leaving_at = 0
-        self.stirred.set()
+        self.changed.set()
 
     def _opened(self, page: Page) -> None:
-        tab = self.front = Tab(page)
+        tab = self.front = BrowserTab(page)
         if self.all:
             self._traffic.note(f"Tab {len(self.all) + 1} has opened, and you are in it now.")
         self.all.append(tab)
@@ -109,9 +109,9 @@ class Tabs:
         page.on("dialogclosed", lambda _: setattr(tab, "dialog", None))
         page.on("download", self._downloading)
         page.on("framenavigated", self._frame_moved)
-        self._stir()
+        self._note_change()
 
-    async def _prepare(self, tab: Tab) -> CDPSession:
+    async def _prepare(self, tab: BrowserTab) -> CDPSession:
         def moved(event: dict[str, Any]) -> None:
             self._arrived()
             if "parentId" not in event["frame"]:
@@ -122,7 +122,7 @@ class Tabs:
         def leaving(event: dict[str, Any]) -> None:
             if event["disposition"] == "currentTab" and event["url"].startswith("http"):
                 self.leaving_at = time.monotonic()
-                self._stir()
+                self._note_change()
 
         cdp = await self._context.new_cdp_session(tab.page)
         cdp.on("Page.frameNavigated", moved)
@@ -163,12 +163,12 @@ class Tabs:
         elif told["secret"] or has_card_number(told["value"]):
             self._secrets.typed(told["value"], told["field"])
 
-    def _left(self, tab: Tab) -> None:
-        if (deed := self._traffic.deeds.get(tab.page)) and deed.left is None:
-            deed.left = time.monotonic()
-        self._stir()
+    def _left(self, tab: BrowserTab) -> None:
+        if (interaction := self._traffic.interactions.get(tab.page)) and interaction.left is None:
+            interaction.left = time.monotonic()
+        self._note_change()
 
-    def _closed(self, tab: Tab) -> None:
+    def _closed(self, tab: BrowserTab) -> None:
         self.all.remove(tab)
         self.loading.clear()
         self._left(tab)
@@ -178,15 +178,15 @@ class Tabs:
                 self.front.seen = None
                 self._traffic.note(f"The tab has closed. You are in tab {len(self.all)} now.")
 
-    async def _crashed(self, tab: Tab) -> None:
+    async def _crashed(self, tab: BrowserTab) -> None:
         self._traffic.note("The tab crashed. Open its address again.")
         with suppress(Error):
             await self.close(tab)
 
-    async def _asked(self, tab: Tab, dialog: Dialog) -> None:
+    async def _asked(self, tab: BrowserTab, dialog: Dialog) -> None:
         if self._traffic.by_user or dialog.type in ("confirm", "prompt"):
             tab.dialog = dialog
-            self._stir()
+            self._note_change()
             return
         if dialog.type == "alert":
             self._traffic.note(f'The page showed an alert: "{dialog.message[:500]}"')
@@ -199,14 +199,14 @@ class Tabs:
             f'The page offers the file "{download.suggested_filename}". To keep it, call '
             "`browser_download`."
         )
-        self._stir()
+        self._note_change()
 
     def _began(self, request: Request) -> None:
         if request.resource_type == "document":
             self.leaving_at = 0
         if request.resource_type in ("document", "xhr", "fetch"):
             self.loading[request] = time.monotonic()
-            self._stir()
+            self._note_change()
 
     def _answered(self, response: Response) -> None:
         request = response.request
@@ -217,4 +217,4 @@ class Tabs:
 
     def _ended(self, request: Request) -> None:
         if self.loading.pop(request, None):
-            self._stir()
+            self._note_change()

@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.async_api import BrowserContext, Download, Error, Playwright
 
 from sweepspace_tui.browser.browser import first_line
-from sweepspace_tui.browser.place import MOST_FILE_BYTES
+from sweepspace_tui.browser.location import MOST_FILE_BYTES
 from sweepspace_tui.browser.profiles import Profile
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Attendant

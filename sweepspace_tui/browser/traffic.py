@@ -10,11 +10,18 @@ from urllib.parse import quote
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Page, WebSocketRoute
 
-from sweepspace_tui.browser.addresses import Bounds, file_path, host_of, same_site, site_of
+from sweepspace_tui.browser.addresses import AddressFilter, file_path, host_of, same_site, site_of
 from sweepspace_tui.browser.http_sign_in import HttpSignIn
 from sweepspace_tui.browser.outgoing import SOCKET, Outgoing
 from sweepspace_tui.browser.secrets import Secrets, has_card_number
-from sweepspace_tui.browser.sending import Deed, Entered, Manner, Verdict, names_a_change, verdict
+from sweepspace_tui.browser.sending import (
+    Interaction,
+    Manner,
+    TypedText,
+    Verdict,
+    names_a_change,
+    verdict,
+)
 from sweepspace_tui.core.actions import Action, Gate, Intent, Ruling
 from sweepspace_tui.core.screens import Wheel
 from sweepspace_tui.rules.web import pays
@@ -35,14 +42,14 @@ _NO_RUN = Ruling(False, "No run was there to ask the user.")
 
 
 class Traffic:
-    def __init__(self, bounds: Bounds, secrets: Secrets, wheel: Wheel) -> None:
+    def __init__(self, bounds: AddressFilter, secrets: Secrets, wheel: Wheel) -> None:
         self.gate: Gate | None = None
         self.by_user = False
         """The last input was the user's own, so what follows is neither judged nor logged."""
-        self.entered: list[Entered] = []
+        self.entered: list[TypedText] = []
         self.notes: list[str] = []
         """For the bot's next result."""
-        self.deeds: dict[Page, Deed] = {}
+        self.interactions: dict[Page, Interaction] = {}
         self.cleared = ""
         """An address that the gate has just allowed."""
         self._bounds, self._secrets, self._wheel = bounds, secrets, wheel
@@ -81,7 +88,7 @@ class Traffic:
             check.cancel()
 
     async def close(self) -> None:
-        self.deeds.clear()
+        self.interactions.clear()
         self._frames.clear()
         for task in self._tasks:
             task.cancel()
@@ -162,26 +169,30 @@ class Traffic:
             return True
         if out.url.startswith("file:"):
             return await self._may_get(out, Action(Intent.FILE, file_path(out.url)))
-        deed = self._deed_behind(out) or self._deed_continued_by(out)
-        late = bool(deed and deed.ended and time.monotonic() - deed.ended > LATE_SECONDS)
+        interaction = self._interaction_behind(out) or self._interaction_continued_by(out)
+        late = bool(
+            interaction
+            and interaction.ended
+            and time.monotonic() - interaction.ended > LATE_SECONDS
+        )
         routine = not out.only_gets and out.shape in self._routine
-        found = verdict(out, deed, self.entered, late=late, routine=routine)
-        if out.shape in self._denied and not routine and (found is Verdict.PASS or not deed):
+        found = verdict(out, interaction, self.entered, late=late, routine=routine)
+        if out.shape in self._denied and not routine and (found is Verdict.PASS or not interaction):
             # A page may keep what it could not send, and try again when it is next opened.
             found = Verdict.HOLD
         if found is Verdict.ASK:
-            return await self._may_send(out, deed)
-        page = host_of(deed.page) if deed else ""
+            return await self._may_send(out, interaction)
+        page = host_of(interaction.page) if interaction else ""
         if found is Verdict.HOLD:
             self._note_held(out, is_own=same_site(out.host, page))
         if found is Verdict.DROP and same_site(out.host, page):
             self._note_dropped(out)
         if found is not Verdict.PASS:
             return False
-        if deed is None and not out.only_gets and len(self._routine) < _MOST_REMEMBERED:
+        if interaction is None and not out.only_gets and len(self._routine) < _MOST_REMEMBERED:
             self._routine.add(out.shape)
         address = out.url if is_tab else ""
-        if address and deed and deed.manner is Manner.SEARCH and out.host == page:
+        if address and interaction and interaction.manner is Manner.SEARCH and out.host == page:
             # Search engines fill the address with long codes of their own, which tell them nothing.
             address = address if out.redirected else out.with_only([it.text for it in self.entered])
         return await self._may_read(out, address)
@@ -236,17 +247,17 @@ class Traffic:
             self.note(f"{self._secrets.redact(out.url)[:200]} was not opened. {ruling.message}")
         return ruling.allowed
 
-    async def _may_send(self, out: Outgoing, deed: Deed | None) -> bool:
-        host = host_of(deed.page if deed else out.referrer) or out.host
-        if deed:
-            if out.shape in deed.refused:
+    async def _may_send(self, out: Outgoing, interaction: Interaction | None) -> bool:
+        host = host_of(interaction.page if interaction else out.referrer) or out.host
+        if interaction:
+            if out.shape in interaction.refused:
                 return False
-            if out.redirected and (out.host, out.body) in deed.allowed:
+            if out.redirected and (out.host, out.body) in interaction.allowed:
                 return True
-            if deed.uploads and deed.ended is None and same_site(out.host, host):
+            if interaction.uploads and interaction.ended is None and same_site(out.host, host):
                 return True
         values = [value for _, value in out.query + out.fields]
-        label = deed.label if deed else "The page, by itself"
+        label = interaction.label if interaction else "The page, by itself"
         text = f"{label}: {out.target}"
         if (first := self._denied.get(out.shape, label)) != label and pays(first):
             # Always allow for the site's forms must not let a denied payment through.
@@ -267,10 +278,10 @@ class Traffic:
             self._denied.pop(out.shape, None)
         elif not out.only_gets and len(self._denied) < _MOST_REMEMBERED:
             self._denied[out.shape] = first if pays(first) else label
-        if deed and ruling.allowed:
-            deed.allowed.add((out.host, out.body))
-        elif deed:
-            deed.refused.add(out.shape)
+        if interaction and ruling.allowed:
+            interaction.allowed.add((out.host, out.body))
+        elif interaction:
+            interaction.refused.add(out.shape)
         return ruling.allowed
 
     async def _check(self, action: Action) -> Ruling:
@@ -284,25 +295,26 @@ class Traffic:
             self._checks.discard(check)
         return _NO_RUN if check.cancelled() else check.result()
 
-    def _deed_behind(self, out: Outgoing) -> Deed | None:
+    def _interaction_behind(self, out: Outgoing) -> Interaction | None:
         """The latest on a page that could have made the request."""
         origin = host_of(out.origin)
-        for page, deed in reversed(self.deeds.items()):
-            if deed.left is None:
+        for page, interaction in reversed(self.interactions.items()):
+            if interaction.left is None:
                 if not origin or any(host_of(frame.url) == origin for frame in page.frames):
-                    return deed
-            elif time.monotonic() - deed.left < _LEAVING_SECONDS and (
-                out.kind in ("Ping", "Document") or out.referrer == deed.page.partition("#")[0]
+                    return interaction
+            elif time.monotonic() - interaction.left < _LEAVING_SECONDS and (
+                out.kind in ("Ping", "Document")
+                or out.referrer == interaction.page.partition("#")[0]
             ):
-                return deed
+                return interaction
         return None
 
-    def _deed_continued_by(self, out: Outgoing) -> Deed | None:
+    def _interaction_continued_by(self, out: Outgoing) -> Interaction | None:
         """A button such as Confirm may only lead to a page whose script does the sending."""
-        deed = next(reversed(self.deeds.values()), None)
-        if not deed or deed.manner is not Manner.SEND or deed.allowed:
+        interaction = next(reversed(self.interactions.values()), None)
+        if not interaction or interaction.manner is not Manner.SEND or interaction.allowed:
             return None
-        is_recent = deed.ended is None or time.monotonic() - deed.ended < LATE_SECONDS
+        is_recent = interaction.ended is None or time.monotonic() - interaction.ended < LATE_SECONDS
         is_own = same_site(out.host, host_of(out.origin))
-        changes = names_a_change(out) or (pays(deed.label) and not out.only_gets)
-        return deed if is_recent and is_own and changes else None
+        changes = names_a_change(out) or (pays(interaction.label) and not out.only_gets)
+        return interaction if is_recent and is_own and changes else None

@@ -14,18 +14,18 @@ from sweepspace_tui.store.settings import Settings, SettingsFile
 from sweepspace_tui.store.user_files import load
 from sweepspace_tui.system import paths
 from sweepspace_tui.ui.keys.user_keys import UserKeys
-from sweepspace_tui.ui.themes.shelf import Shelf
+from sweepspace_tui.ui.themes.catalog import ThemeCatalog
 
 
 def broken_files(folder: Path) -> list[FileProblem]:
     """The user's, and those of the project around `folder`. Agent files have their own check."""
     root = paths.find_project(folder)
-    bots = scanner.Scanner(root).scan().values()
+    bots = scanner.BotScanner(root).scan().values()
     return [
         *_raised(lambda: load(paths.settings_file(), Settings)),
         *_raised(lambda: prompts.read_prompts(paths.prompts_file())),
         *_of_rules(paths.rules_file()),
-        *Shelf(paths.themes_dir()).read_again().problems.values(),
+        *ThemeCatalog(paths.themes_dir()).read_again().problems.values(),
         *asyncio.run(_of_keys()),
         *(_raised(lambda: read_config(root)) or misspelt_keys(root)),
         *_of_rules(paths.project_rules_file(root)),
@@ -48,7 +48,7 @@ async def _of_keys() -> Iterable[FileProblem]:
     await settings.reload()
     keys = UserKeys(paths.keys_file(), settings, lambda: None)
     await keys.read()
-    if keys.file.wishes:
+    if keys.file.overrides:
         await keys.learn_all()
     return keys.problems()
 

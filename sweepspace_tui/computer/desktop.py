@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from sweepspace_tui.browser.addresses import host_of
 from sweepspace_tui.browser.browser import Browser, DialogOpen
-from sweepspace_tui.browser.controls import Control
+from sweepspace_tui.browser.controls import PageControl
 from sweepspace_tui.browser.secrets import has_card_number
 from sweepspace_tui.browser.sending import Manner
 from sweepspace_tui.browser.tools import Sends, Words
@@ -234,12 +234,12 @@ class Desktop:
         press = partial(keys.press, key) if keys else f"key {chord}"
         await self._act(label, control, Manner.SEND if sends else manner, press)
 
-    def _keyboard(self, control: Control) -> Keyboard | None:
+    def _keyboard(self, control: PageControl) -> Keyboard | None:
         """A page's own. It returns once the focus has moved, which X gives no word of."""
         tab = self._browser.tabs and self._browser.tabs.front
         return tab.page.keyboard if control.field and tab else None
 
-    async def _point_at(self, x: int, y: int) -> Control:
+    async def _point_at(self, x: int, y: int) -> PageControl:
         tabs = await self._browser.start()
         tabs.pointer = None
         # A pointer that is there already would tell the page nothing.
@@ -247,24 +247,24 @@ class Desktop:
         await _arrival(lambda: tabs.pointer == (x, y))
         return await self._found(pages.hovered(self._browser)) or self._nothing("the desktop")
 
-    async def _focus(self) -> Control:
+    async def _focus(self) -> PageControl:
         window = await self._desk.ask("front_window")
         if window == "terminal":
             raise UserError(_IN_THE_TERMINAL)
         if window != "browser":
-            return Control("a window", "")
+            return PageControl("a window", "")
         return await self._found(pages.focused(self._browser)) or self._nothing("the address bar")
 
-    async def _found(self, looking: Coroutine[Any, Any, Control | None]) -> Control | None:
+    async def _found(self, looking: Coroutine[Any, Any, PageControl | None]) -> PageControl | None:
         try:
             control = await asyncio.wait_for(looking, _ANSWER_SECONDS)
         except (Error, TimeoutError):
             raise UserError("The page is loading, or does not answer. Look again first.") from None
         return control and replace(control, name=control.name or "the page")
 
-    def _nothing(self, name: str) -> Control:
+    def _nothing(self, name: str) -> PageControl:
         """Stands for what is not on a page."""
-        return Control(name, self._address, browses=True)
+        return PageControl(name, self._address, browses=True)
 
     @property
     def _address(self) -> str:
@@ -272,7 +272,13 @@ class Desktop:
         return self._browser.redact(tabs.front.page.url) if tabs and tabs.front else ""
 
     async def _judge(
-        self, intent: Intent, label: str, control: Control, *, detail: str = "", sends: bool = False
+        self,
+        intent: Intent,
+        label: str,
+        control: PageControl,
+        *,
+        detail: str = "",
+        sends: bool = False,
     ) -> None:
         redact, to = self._browser.redact, host_of(control.posts_to) * sends
         action = Action(intent, redact(label), host=host_of(control.page), tool=self._tool, to=to)
@@ -281,7 +287,7 @@ class Desktop:
     async def _act(
         self,
         label: str,
-        control: Control,
+        control: PageControl,
         manner: Manner,
         work: str | Callable[[], Coroutine[Any, Any, object]],
         *,
@@ -290,14 +296,14 @@ class Desktop:
         """`work` may be a script for xdotool."""
         if isinstance(work, str):
             work = partial(self._desk.ask, "act", script=f"{work}\n")
-        async with self._browser.acting(label, manner, control.page) as deed:
+        async with self._browser.acting(label, manner, control.page) as interaction:
             # The picture shows a dialog that opens, or a page that closes.
             with suppress(DialogOpen, Error, TimeoutError):
-                await self._browser.patiently(work(), _TYPING_SECONDS)
+                await self._browser.with_timeout(work(), _TYPING_SECONDS)
             await asyncio.sleep(_REACTION_SECONDS * rests)
-        self._notes += deed.notes
+        self._notes += interaction.notes
 
-    async def _hand_over(self, control: Control) -> None:
+    async def _hand_over(self, control: PageControl) -> None:
         wish = "sign in" if control.secret == "password" else "enter the card"
         await self._browser.hand_over(wish, control.page)
         raise _HandedBack

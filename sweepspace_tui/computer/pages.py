@@ -8,8 +8,8 @@ from playwright.async_api import Error, JSHandle
 
 from sweepspace_tui.browser import controls
 from sweepspace_tui.browser.browser import Browser
-from sweepspace_tui.browser.controls import Control
-from sweepspace_tui.browser.tabs import Tab
+from sweepspace_tui.browser.controls import PageControl
+from sweepspace_tui.browser.tabs import BrowserTab
 from sweepspace_tui.core.errors import UserError
 
 _ANSWER_SECONDS = 3
@@ -19,7 +19,7 @@ _HOVERED = ":hover:nth-child(n)"
 _COVER = "(element) => element.animate({opacity: [0, 0]}, 60000)"
 
 
-async def shown_tabs(browser: Browser) -> list[Tab]:
+async def shown_tabs(browser: Browser) -> list[BrowserTab]:
     """One for each window. As the desktop can switch tabs, this also sets the browser's front."""
     if not (tabs := browser.tabs):
         return []
@@ -32,7 +32,7 @@ async def shown_tabs(browser: Browser) -> list[Tab]:
     return shown
 
 
-async def lacks_keyboard(tab: Tab) -> bool:
+async def lacks_keyboard(tab: BrowserTab) -> bool:
     """True if the keys are known to go to the address bar or a menu."""
     if not tab.dialog:
         with suppress(Error, TimeoutError):
@@ -41,11 +41,11 @@ async def lacks_keyboard(tab: Tab) -> bool:
     return False
 
 
-async def hovered(browser: Browser) -> Control | None:
+async def hovered(browser: Browser) -> PageControl | None:
     """None if the pointer is on no page."""
     for tab in await shown_tabs(browser):
         if tab.dialog:
-            return Control(tab.dialog.message[:100], tab.page.url)
+            return PageControl(tab.dialog.message[:100], tab.page.url)
         for frame in reversed([frame for frame in tab.page.frames if frame.url]):
             if await frame.locator(_HOVERED).count():
                 if control := await controls.describe(frame, f"{_HOVERED} >> nth=-1"):
@@ -54,12 +54,12 @@ async def hovered(browser: Browser) -> Control | None:
     return None
 
 
-async def focused(browser: Browser) -> Control | None:
+async def focused(browser: Browser) -> PageControl | None:
     """None if the keys go to no page."""
     for tab in await shown_tabs(browser):
         if dialog := tab.dialog:
             secret = "password" * (dialog.type == "prompt" and "pass" in dialog.message.lower())
-            return Control(dialog.message[:100], tab.page.url, secret=secret)
+            return PageControl(dialog.message[:100], tab.page.url, secret=secret)
         if await tab.page.evaluate("document.hasFocus()"):
             return await controls.focused(tab.page)
     return None
@@ -79,7 +79,7 @@ async def secrets_covered(browser: Browser) -> AsyncIterator[bool]:
         yield is_safe
 
 
-async def _cover(browser: Browser, tab: Tab, uncovering: AsyncExitStack) -> bool:
+async def _cover(browser: Browser, tab: BrowserTab, uncovering: AsyncExitStack) -> bool:
     page, secrets = tab.page, browser.secrets
     fields = None if tab.dialog else await controls.fields(page, secrets)
     hidden, sure = (fields.secret, fields.sure) if fields else ([], False)
@@ -100,7 +100,7 @@ async def _uncover(cover: JSHandle) -> None:
         await asyncio.wait_for(cover.evaluate("(cover) => cover.cancel()"), _ANSWER_SECONDS)
 
 
-async def _prominence(tab: Tab) -> int:
+async def _prominence(tab: BrowserTab) -> int:
     """0 if hidden, 1 if shown, and 2 with the keyboard. A page that is busy may be shown."""
     if tab.dialog:
         return 2

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import BrowserContext, Download, Error, Playwright
 
-from sweepspace_tui.browser.place import MOST_FILE_BYTES
+from sweepspace_tui.browser.location import MOST_FILE_BYTES
 from sweepspace_tui.computer.inside.wire import DOWNLOADS, PROJECT
 from sweepspace_tui.computer.machine import Machine
 from sweepspace_tui.computer.relay import relay

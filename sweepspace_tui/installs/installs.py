@@ -211,7 +211,7 @@ class Installs:
         except TimeoutError:
             raise UserError(f"`{Path(argv[-1]).name} --version` does not answer.") from None
         if finished.code:
-            raise UserError(f"It does not run here:\n{packages.last_words(finished)}")
+            raise UserError(f"It does not run here:\n{packages.error_output(finished)}")
         found = re.search(rb"\d+(\.\d+)+", finished.stdout + finished.stderr)
         return found[0].decode() if found else ""
 

@@ -100,7 +100,7 @@ def discard(folder: Path) -> None:
         remove_tree(folder)
 
 
-def last_words(finished: Finished) -> str:
+def error_output(finished: Finished) -> str:
     output = (finished.stderr or finished.stdout).decode(errors="replace")
     return visible("\n".join(line[:200] for line in output.strip().splitlines()[:6]))
 
@@ -122,4 +122,4 @@ async def _run(installer: str, argv: list[str], folder: Path, extra: Mapping[str
             f"{installer} cannot reach its registry. Check your connection or proxy, and try again."
         )
     if finished.code:
-        raise UserError(f"{installer} said:\n{last_words(finished)}")
+        raise UserError(f"{installer} said:\n{error_output(finished)}")

@@ -22,7 +22,7 @@ def _prefix_key(key: str) -> str:
     return key
 
 
-class Keys(UserModel):
+class KeySettings(UserModel):
     prefix: OneOrMany[Annotated[str, AnyCase, AfterValidator(_prefix_key)]] = Field(
         default=["ctrl+\\", "f12"], min_length=1
     )
@@ -65,7 +65,7 @@ class CrewChoices(UserModel):
 class Settings(UserModel):
     theme: Annotated[str, AnyCase] = "dark"
     brain: BrainChoice = Field(default_factory=BrainChoice)
-    keys: Keys = Field(default_factory=Keys)
+    keys: KeySettings = Field(default_factory=KeySettings)
     budgets: Budgets = Field(default_factory=Budgets)
     checks: CheckChoices = Field(default_factory=CheckChoices)
     crew: CrewChoices = Field(default_factory=CrewChoices)
@@ -80,7 +80,7 @@ def _defaults() -> Settings:
     """Unvalidated, since building the validators would add 40 ms to the first frame."""
     return Settings.model_construct(
         brain=BrainChoice.model_construct(),
-        keys=Keys.model_construct(),
+        keys=KeySettings.model_construct(),
         budgets=Budgets.model_construct(),
         checks=CheckChoices.model_construct(),
         crew=CrewChoices.model_construct(models=CrewModels.model_construct()),

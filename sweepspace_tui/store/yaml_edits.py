@@ -17,7 +17,7 @@ Location = Sequence[str | int]
 _BOM = "\ufeff"
 
 
-class Entangled(UserError):
+class UnsafeEdit(UserError):
     """The change would have touched something else too."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ def edit(path: Path, kind: type, change: Callable[[str], str]) -> None:
     saved = before.content.decode(before.encoding)
     try:
         text = change(re.sub(r"\r\n?", "\n", saved.removeprefix(_BOM)))
-    except Entangled as error:
+    except UnsafeEdit as error:
         raise FileProblem(path, None, str(error)) from None
     text = text.replace("\n", "\r\n") if "\r\n" in saved else text
     content = (_BOM * saved.startswith(_BOM) + text).encode(before.encoding)
@@ -129,7 +129,7 @@ def _in_place_of(text: str, node: yaml.Node, new: str) -> str:
     """For what is in braces or brackets, which is written anew."""
     start, end = node.start_mark.index, node.end_mark.index
     if re.search(r"\s#.*\n", text[start:end]):
-        raise Entangled
+        raise UnsafeEdit
     return text[:start] + new + (text[end:] if new else text[end:].removeprefix("\n"))
 
 
@@ -163,7 +163,7 @@ def _checked(text: str, wanted: object) -> str:
     with suppress(FileProblem):
         if _pruned(_data(text)) == _pruned(wanted):
             return text
-    raise Entangled
+    raise UnsafeEdit
 
 
 def _data(text: str) -> Any:

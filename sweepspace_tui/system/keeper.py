@@ -6,10 +6,10 @@ import sys
 if sys.platform == "win32":
     import ctypes
 
-    from sweepspace_tui.system.windows_jobs import Job
+    from sweepspace_tui.system.windows_jobs import JobObject
 
     # The handle is never closed, so the job ends when this process does.
-    _everything = Job()
+    _everything = JobObject()
 
     def keep_descendants() -> int:
         """Returns the pid from which all that the host starts descends."""

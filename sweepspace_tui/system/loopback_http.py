@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 _listeners: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
 
-class _Server(uvicorn.Server):
+class _ServerWithoutSignals(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Generator[None, None, None]:
         """Signals are the host's."""
@@ -34,7 +34,7 @@ def is_own_port(port: int) -> bool:
 
 
 async def serve(answer: ASGIApp, listener: socket.socket, closing: asyncio.Event) -> None:
-    server = _Server(
+    server = _ServerWithoutSignals(
         uvicorn.Config(
             answer,
             interface="asgi3",

@@ -19,7 +19,7 @@ import winpty
 
 from sweepspace_tui.system.programs import find_program
 
-_LAST_WORDS_SECONDS = 3.0
+_DRAIN_SECONDS = 3.0
 _QUIET_SECONDS = 0.25
 _WRITE_BYTES = 4096
 _SPECIAL_TO_CMD = re.compile(r'[&|<>^%"\r\n]')
@@ -114,7 +114,7 @@ class Pty:
         with contextlib.suppress(psutil.Error):
             psutil.Process(self.pid).wait()
         # The end of the output may never be reported: wait until it has gone quiet.
-        deadline = time.monotonic() + _LAST_WORDS_SECONDS
+        deadline = time.monotonic() + _DRAIN_SECONDS
         time.sleep(_QUIET_SECONDS)
         while time.monotonic() < min(deadline, self._quiet_since + _QUIET_SECONDS):
             time.sleep(0.02)

@@ -38,7 +38,7 @@ def _kill(processes: Iterable[psutil.Process]) -> None:
 
 
 if sys.platform == "win32":
-    from sweepspace_tui.system.windows_jobs import Job
+    from sweepspace_tui.system.windows_jobs import JobObject
 
     class ProcessTree:
         """Start the process with `environment()`, `adopt()` it, and `end()` it when done."""
@@ -46,7 +46,7 @@ if sys.platform == "win32":
         def __init__(self) -> None:
             # A program that asks to leave its job, as Git Bash's may, fails to start if it is
             # refused. So it may leave the inner job, which leaves it in the outer one.
-            self._outer, self._inner = Job(), Job(may_leave=True)
+            self._outer, self._inner = JobObject(), JobObject(may_leave=True)
             self._root: psutil.Process | None = None
 
         def environment(self, base: Mapping[str, str]) -> dict[str, str]:

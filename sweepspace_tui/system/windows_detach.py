@@ -33,7 +33,7 @@ foreach ($flags in 0x01000008, 8) {
 """
 
 
-class Started:
+class DetachedProcess:
     def __init__(self, pid: int, tied: bool = False) -> None:
         self.tied = tied
         """It will end with the job that it could not leave."""
@@ -55,7 +55,7 @@ class Started:
 
 def start_free(
     argv: list[str], cwd: Path, env: Mapping[str, str], errors: Path, tied_mark: str
-) -> Started:
+) -> DetachedProcess:
     """If there is no way out it starts all the same, with the variable `tied_mark` set."""
     for way, tied in ((_break_away, False), (_through_wmi, False), (_in_place, True)):
         variables = {**env, tied_mark: "1"} if tied else dict(env)
@@ -68,7 +68,7 @@ def start_free(
             with contextlib.suppress(OSError, ValueError, subprocess.SubprocessError):
                 way([python, "-I", "-S", _STARTER, file.name])
             if pid := file.read():
-                return Started(int(pid), tied)
+                return DetachedProcess(int(pid), tied)
     raise OSError(f"{argv[0]} could not be started. The cause may be in {errors}.")
 
 
@@ -92,4 +92,4 @@ def _through_wmi(starter: list[str]) -> None:
         creationflags=subprocess.CREATE_NO_WINDOW,
         timeout=_PATIENCE_SECONDS,
     )
-    Started(int(pid)).poll(_PATIENCE_SECONDS)
+    DetachedProcess(int(pid)).poll(_PATIENCE_SECONDS)

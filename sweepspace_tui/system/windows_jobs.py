@@ -39,7 +39,7 @@ class _Members(ctypes.Structure):
     )
 
 
-class Job:
+class JobObject:
     """What a member starts is a member too, whatever becomes of its parent."""
 
     def __init__(self, *, may_leave: bool = False) -> None:

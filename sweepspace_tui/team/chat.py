@@ -24,7 +24,7 @@ _MESSAGES = """
 
 
 @dataclass(frozen=True)
-class Message:
+class ChatMessage:
     id: int
     at: float
     sender: str
@@ -64,21 +64,21 @@ class Chat:
                 await changes.execute("INSERT INTO chat_unread VALUES (?, ?)", (reader, message))
         self._events.emit(TeamChanged())
 
-    async def history(self, most: int) -> list[Message]:
+    async def history(self, most: int) -> list[ChatMessage]:
         """The latest, oldest first."""
         if not 0 < most <= MOST_LISTED:
             raise UserError(f"Ask for 1 to {MOST_LISTED:,} messages.")
         return (await _select(self._database, "ORDER BY id DESC LIMIT ?", most))[::-1]
 
-    async def unread(self, reader: str) -> list[Message]:
+    async def unread(self, reader: str) -> list[ChatMessage]:
         """Without those that are on their way to it."""
         mine = "WHERE id IN (SELECT message FROM chat_unread WHERE reader = ?) ORDER BY id"
         messages = await _select(self._database, mine, reader)
         return [message for message in messages if (reader, message.id) not in self._on_the_way]
 
-    async def take_unread(self, reader: str) -> list[Message]:
+    async def take_unread(self, reader: str) -> list[ChatMessage]:
         """Each message is given to each reader once. It stays unread if the reply is lost."""
-        taken: list[Message] = []
+        taken: list[ChatMessage] = []
         for message in await self.unread(reader):
             if sum(len(each.text) for each in (*taken, message)) > MOST_CHARACTERS_AT_ONCE:
                 break
@@ -101,8 +101,8 @@ class Chat:
         return taken
 
 
-async def _select(database: Database, clause: str, value: object) -> list[Message]:
+async def _select(database: Database, clause: str, value: object) -> list[ChatMessage]:
     return [
-        Message(**{**row, "unread_by": tuple((row["unread_by"] or "").split())})
+        ChatMessage(**{**row, "unread_by": tuple((row["unread_by"] or "").split())})
         for row in await database.rows(_MESSAGES + clause, (value,))
     ]

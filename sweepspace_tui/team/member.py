@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 from sweepspace_tui.core.delivery import delivery
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.team import words
-from sweepspace_tui.team.chat import SWEEPSPACE, USER, Message
+from sweepspace_tui.team.chat import SWEEPSPACE, USER, ChatMessage
 from sweepspace_tui.team.prompt_line import PromptLine
 from sweepspace_tui.team.tools import tools_for
 from sweepspace_tui.terminal.pane import Pane
@@ -51,7 +51,7 @@ class Member:
         self._team = team
         self._wakes = self._sent = self._woken_for = 0
         self._user_prompted = False
-        self._briefed: deque[Message] = deque(maxlen=_BRIEFED_MESSAGES)
+        self._briefed: deque[ChatMessage] = deque(maxlen=_BRIEFED_MESSAGES)
 
     @property
     def name(self) -> str:
@@ -79,7 +79,7 @@ class Member:
         if moment in ("prompt", "stop"):
             # An Enter in the middle of a turn that led to no prompt answered a dialog.
             self._user_prompted = False
-        self._team.ripples.look(self, finished=moment == "stop")
+        self._team.alerts.look(self, finished=moment == "stop")
         if not can_reply or (moment == "stop" and not await self._may_go_on()):
             return None
         return await self._mail()
@@ -122,7 +122,7 @@ class Member:
         return await self._with_mail(words.sent(readers, slow, self.seat.hooked))
 
     async def claim(self, names: Sequence[str]) -> str:
-        self._team.ripples.look(self, finished=not names)
+        self._team.alerts.look(self, finished=not names)
         if not names:
             self._team.release(self)
             return await self._with_mail("You now hold no files.")
@@ -134,7 +134,7 @@ class Member:
         clashes = await self._team.claim(self, resolved)
         return words.clash(clashes, by_hook) if clashes else None
 
-    async def _news(self) -> list[Message]:
+    async def _news(self) -> list[ChatMessage]:
         """Sweepspace's own notes can wait for a turn that happens anyway."""
         unread = await self._team.chat.unread(self.name)
         return [message for message in unread if message.sender != SWEEPSPACE]

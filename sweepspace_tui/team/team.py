@@ -11,9 +11,9 @@ from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.team.chat import SWEEPSPACE, USER, Chat, TeamChanged
 from sweepspace_tui.team.claims import Claims
+from sweepspace_tui.team.dependency_alerts import DependencyAlerts
 from sweepspace_tui.team.member import Member, Seat
 from sweepspace_tui.team.prompt_line import PromptLine
-from sweepspace_tui.team.ripples import Ripples
 from sweepspace_tui.terminal.events import PaneChanged
 
 _EVERYONE = ("", "everyone", "all")
@@ -27,13 +27,13 @@ class Team:
         self.claims: Claims[Member] = Claims()
         self._root, self._events = code_map.root, events
         self._background = Background(events)
-        self.ripples = Ripples(self, code_map, self._background)
+        self.alerts = DependencyAlerts(self, code_map, self._background)
         self._joined: list[Member] = []
         self._seated: list[Member] = []
         self._news = False
         self._retry: asyncio.TimerHandle | None = None
         self._closed = False
-        self._courier: asyncio.Task[None] | None = None
+        self._delivery: asyncio.Task[None] | None = None
         events.subscribe(TeamChanged, lambda _: self._deliver_soon())
         events.subscribe(PaneChanged, lambda _: self._seat_newcomers())
 
@@ -51,7 +51,7 @@ class Team:
 
     def remove(self, member: Member) -> None:
         self._joined.remove(member)
-        self.ripples.look(member, finished=True)
+        self.alerts.look(member, finished=True)
         self.release(member)
 
     async def close(self) -> None:
@@ -93,7 +93,7 @@ class Team:
             name, path = clashes[0]
             await self.tell_user(f"Clash: {member.name} wants {path}, which {name} is changing.")
         else:
-            await self.ripples.expect(member, paths)
+            await self.alerts.expect(member, paths)
             self._events.emit(TeamChanged())
         return clashes
 
@@ -127,8 +127,8 @@ class Team:
     def _deliver_soon(self) -> None:
         """A round that fails is reported, and the next news starts another."""
         self._news = True
-        if not self._closed and (self._courier is None or self._courier.done()):
-            self._courier = self._background.start(self._deliver(), "Team chat")
+        if not self._closed and (self._delivery is None or self._delivery.done()):
+            self._delivery = self._background.start(self._deliver(), "Team chat")
 
     async def _deliver(self) -> None:
         while self._news:

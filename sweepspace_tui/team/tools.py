@@ -10,17 +10,17 @@ if TYPE_CHECKING:
     from sweepspace_tui.team.member import Member
 
 
-class Arguments(BaseModel):
+class TeamArguments(BaseModel):
     # A misnamed `to` would otherwise send a private message to everyone.
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-class Send(Arguments):
+class Send(TeamArguments):
     text: str
     to: str = Field("everyone", description="A name from team_status, `user` or `everyone`")
 
 
-class Claim(Arguments):
+class Claim(TeamArguments):
     paths: list[str] = Field(max_length=200, description="Relative to your folder")
 
 
@@ -29,7 +29,7 @@ def tools_for(member: "Member") -> list[Tool]:
         TypedTool(
             "team_status",
             "Your name, the other agents with the files that each is changing, and new messages.",
-            Arguments,
+            TeamArguments,
             lambda _: member.status(),
         ),
         TypedTool(

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from sweepspace_tui.team.chat import SWEEPSPACE, USER, Message
+from sweepspace_tui.team.chat import SWEEPSPACE, USER, ChatMessage
 
 _TOGETHER = (
     "Other coding agents may be working in this project at the same time as you. `team_status` "
@@ -30,13 +30,13 @@ def sent(readers: Sequence[str], slow: Sequence[str], hooked: bool) -> str:
     return f"Sent to {', '.join(readers) or 'the user'}.{late} Go on: any reply {reply}."
 
 
-def briefing(roster: str, messages: Sequence[Message]) -> str:
+def briefing(roster: str, messages: Sequence[ChatMessage]) -> str:
     """It is read again with each request, by an agent that has no tools."""
     again = "\nThese stay here after you have read them: act on each only once." * bool(messages)
     return f"Other agents here:\n{roster}\n\n{mail(messages, can_answer=False)}{again}"
 
 
-def mail(messages: Sequence[Message], can_answer: bool = True) -> str:
+def mail(messages: Sequence[ChatMessage], can_answer: bool = True) -> str:
     """Each line of a message is quoted, so that none can pass for the start of another."""
     if not messages:
         return ""

@@ -4,10 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 
 from sweepspace_tui.terminal.cells import Cursor, Row
-from sweepspace_tui.terminal.engines import CELL_PIXELS, Colors, Engine, engine_for_this_system
-from sweepspace_tui.terminal.history import History
+from sweepspace_tui.terminal.engines import (
+    CELL_PIXELS,
+    Colors,
+    TerminalEngine,
+    engine_for_this_system,
+)
+from sweepspace_tui.terminal.history import ScreenHistory
 from sweepspace_tui.terminal.keys import ALT, Key, Mouse, classic_bytes, mouse_bytes
-from sweepspace_tui.terminal.reports import Said, decoded
+from sweepspace_tui.terminal.reports import ProgramReports, decoded
 
 LONGEST_COMMAND = 1024 * 1024
 
@@ -28,16 +33,16 @@ class Emulator:
         size: tuple[int, int],
         reply: Callable[[bytes], None],
         copy: Callable[[str], None],
-        engine: type[Engine] | None = None,
+        engine: type[TerminalEngine] | None = None,
     ) -> None:
         """`copy` gets what the program puts on the clipboard. It can never read it back."""
-        said = self.said = Said()
+        reports = self.reports = ProgramReports()
         self.size = size
         self.cursor_shape = 0
         """As in `CSI n SP q`; 0 is the user's own."""
         self._reply, self._copy = reply, copy
         self._engine = (engine or engine_for_this_system())(
-            size, reply, lambda: setattr(said, "rang", True)
+            size, reply, lambda: setattr(reports, "rang", True)
         )
         self._colors = Colors()
         self._engine.set_colors(self._colors)
@@ -80,9 +85,11 @@ class Emulator:
         """On the screen or in the scrollback, even where the terminal wrapped it."""
         return text in self._engine.text(unwrap=True) or text in self.text()
 
-    def history(self) -> History:
+    def history(self) -> ScreenHistory:
         length, row = self._engine.freeze()
-        return History(length, row, self._engine.text(unwrap=False), self._engine.text(unwrap=True))
+        return ScreenHistory(
+            length, row, self._engine.text(unwrap=False), self._engine.text(unwrap=True)
+        )
 
     @property
     def mid_update(self) -> bool:
@@ -153,7 +160,7 @@ class Emulator:
                 self._answer(found[3])
             else:
                 self.cursor_shape = 0
-                self.said.forget_status()
+                self.reports.forget_status()
         self._engine.feed(data[fed:])
         self._unfinished = _unfinished(data, seen)
         if len(self._unfinished) > LONGEST_COMMAND:
@@ -167,18 +174,18 @@ class Emulator:
             if text == "?":
                 self._reply(b"\x1b]7501;?\x1b\\")
             else:
-                self.said.take_status(text)
+                self.reports.take_status(text)
         elif number == b"52":
             if copied := decoded(text.partition(";")[2]):
                 self._copy(copied)
         elif number == b"777":
             if text.startswith("notify;"):
-                self.said.take_notification(text.removeprefix("notify;").replace(";", ": ", 1))
+                self.reports.take_notification(text.removeprefix("notify;").replace(";", ": ", 1))
         elif number == b"9":
             if not _CONEMU_COMMAND.match(text):
-                self.said.take_notification(text)
+                self.reports.take_notification(text)
         else:
-            self.said.take_title(text)
+            self.reports.take_title(text)
 
     def _answer(self, request: bytes) -> None:
         if request.endswith(b"q"):

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from sweepspace_tui.terminal.cells import Row
 
 
-class Spot(NamedTuple):
+class Position(NamedTuple):
     y: int
     x: int
 
 
-class History:
+class ScreenHistory:
     def __init__(self, length: int, row: Callable[[int], Row], text: str, unwrapped: str) -> None:
         self.length = length
         self.row = row
@@ -25,7 +25,7 @@ class History:
         """Whether the row's line goes on in the next row."""
         return y in self._wrapping
 
-    def between(self, first: Spot, last: Spot) -> str:
+    def between(self, first: Position, last: Position) -> str:
         """Both ends included. A line that the terminal wrapped comes out whole."""
         parts = []
         for y in range(first.y, last.y + 1):
@@ -41,7 +41,9 @@ class History:
             parts.append(text if self.wraps(y) and y < last.y else text.rstrip(" ") + "\n")
         return "".join(parts)[:-1]
 
-    def find(self, wanted: str, origin: Spot, *, backwards: bool) -> tuple[Spot, Spot] | None:
+    def find(
+        self, wanted: str, origin: Position, *, backwards: bool
+    ) -> tuple[Position, Position] | None:
         """The nearest match past `origin`, round the end. Case counts if `wanted` has a capital."""
         text, starts = self._joined
         here = starts[origin.y] + len("".join(self.row(origin.y).cells[: origin.x]))
@@ -58,11 +60,11 @@ class History:
             return None
         return self._spot(start), self._spot(start + len(wanted) - 1)
 
-    def _spot(self, offset: int) -> Spot:
+    def _spot(self, offset: int) -> Position:
         starts = self._joined[1]
         y = bisect_right(starts, offset) - 1
         ends = list(accumulate(map(len, self.row(y).cells)))
-        return Spot(y, min(bisect_right(ends, offset - starts[y]), len(ends) - 1))
+        return Position(y, min(bisect_right(ends, offset - starts[y]), len(ends) - 1))
 
     @cached_property
     def _lines(self) -> list[str]:

@@ -18,7 +18,7 @@ from sweepspace_tui.system.trees import ProcessTree
 from sweepspace_tui.terminal.emulator import Emulator
 from sweepspace_tui.terminal.events import Copied, PaneChanged
 from sweepspace_tui.terminal.launch import Launch
-from sweepspace_tui.terminal.reports import Activity, Said
+from sweepspace_tui.terminal.reports import Activity, ProgramReports
 
 State = Activity | Literal["exited"]
 
@@ -83,8 +83,8 @@ class Pane:
         return self._pty.pid if self._pty else None
 
     @property
-    def said(self) -> Said:
-        return self.emulator.said
+    def reports(self) -> ProgramReports:
+        return self.emulator.reports
 
     @property
     def printing(self) -> bool:
@@ -168,8 +168,8 @@ class Pane:
             self.used, self._input_at = True, time.monotonic()
             if self.state != "waiting" and (data[0] != 0x1B or data.startswith(b"\x1b[200~")):
                 self._may_have_draft = not data.endswith(_CLEARS_THE_LINE)
-            if self.said.rang:
-                self.said.rang = False
+            if self.reports.rang:
+                self.reports.rang = False
                 self._judge_soon()
 
     def pause(self, seconds: float) -> None:
@@ -229,28 +229,28 @@ class Pane:
 
     def _judge(self) -> None:
         self._judging, self._judging_soon = None, False
-        judge, said = self.launch.judge, self.said
+        judge, reports = self.launch.judge, self.reports
         if judge and self.printing:
             self._judging = self._loop.call_later(_QUIET_SECONDS, self._judge)
         before = (self.state, self.unseen, self._known)
-        verdict = (judge(self) if judge else None) or said.status or "idle"
+        verdict = (judge(self) if judge else None) or reports.status or "idle"
         state = "working" if verdict == "starting" else verdict
         news = None
         if state == "waiting" != self.state:
             news = "is waiting for you"
         elif state == "idle" and self._in_turn:
             news = "is done"
-        elif said.rang and not self._known[1] and state == "idle":
+        elif reports.rang and not self._known[1] and state == "idle":
             news = "wants your attention"
         self.loading = verdict == "starting"
         # A turn can end so soon after its dialog that no more work is seen.
         self._in_turn = verdict == "working" or (state == "waiting" and self._in_turn)
-        self.state, self._known = state, (said.title, said.rang)
+        self.state, self._known = state, (reports.title, reports.rang)
         self.unseen = state == "idle" and not self._watched and (self.unseen or bool(news))
         if before != (self.state, self.unseen, self._known):
             self._events.emit(PaneChanged(self.id))
         if news and not self._watched:
-            detail = f": {said.message}" if said.message else ""
+            detail = f": {reports.message}" if reports.message else ""
             self._events.emit(Attention(f"{self.title} {news}{detail}"))
 
     def _hang_up(self) -> None:

@@ -14,13 +14,13 @@ from sweepspace_tui.core.limits import MAX_NAME, check_length
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.pty import default_shell
-from sweepspace_tui.terminal.desk import Desk, Where
 from sweepspace_tui.terminal.engines import Colors
 from sweepspace_tui.terminal.events import LayoutChanged, PaneChanged, PaneClosed, RestartWanted
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.layout import Rect
 from sweepspace_tui.terminal.pane import Pane
-from sweepspace_tui.terminal.saved import Saved, SavedPane
+from sweepspace_tui.terminal.saved import SavedLayout, SavedPane
+from sweepspace_tui.terminal.tabs import TabSet, Where
 
 Size = tuple[int, int]
 
@@ -42,7 +42,7 @@ class Panes:
     ) -> None:
         """`path` gives the PATH that programs start with."""
         self.root = root
-        self.desk = Desk()
+        self.tab_set = TabSet()
         self.area: Rect | None = None
         """The room that the attached window has for panes."""
         self._events, self._database, self._path = events, database, path
@@ -56,7 +56,7 @@ class Panes:
 
     def all(self) -> list[Pane]:
         """In the order of their tabs and places."""
-        return [self._panes[pane_id] for pane_id in self.desk.ids()]
+        return [self._panes[pane_id] for pane_id in self.tab_set.ids()]
 
     def get(self, pane_id: str) -> Pane:
         if pane_id not in self._panes:
@@ -74,7 +74,7 @@ class Panes:
 
     @property
     def focused(self) -> Pane | None:
-        return self._panes.get(self.desk.focus or "")
+        return self._panes.get(self.tab_set.focus or "")
 
     def user_shell_pids(self) -> set[int]:
         """The processes of panes that are not an agent's."""
@@ -91,7 +91,7 @@ class Panes:
 
     async def load(self) -> None:
         """Bring back the last layout. Shells start afresh; nothing else runs unasked."""
-        saved = await Saved.read(self._database)
+        saved = await SavedLayout.read(self._database)
         self._last_id = saved.last_id
         for kept in saved.panes:
             folder = Path(kept.cwd)
@@ -104,7 +104,7 @@ class Panes:
                     f"Stopped with Sweepspace, and not run again:\r\n{command}".encode()
                 )
             self._panes[pane.id] = pane
-        self.arrange(saved.desk)
+        self.arrange(saved.tab_set)
         for pane in self.all():
             if pane.launch.shell:
                 try:
@@ -155,7 +155,7 @@ class Panes:
         pane = self.get(pane_id)
         del self._panes[pane_id]
         self._ending.add(pane)
-        self.arrange(self.desk.remove(pane_id))
+        self.arrange(self.tab_set.remove(pane_id))
         self._events.emit(PaneClosed(pane_id))
         return self._background.start(self._end(pane), "Closing a pane")
 
@@ -165,8 +165,8 @@ class Panes:
         self._events.emit(PaneChanged(pane_id))
         self._save_soon()
 
-    def arrange(self, desk: Desk) -> None:
-        self.desk = desk
+    def arrange(self, tab_set: TabSet) -> None:
+        self.tab_set = tab_set
         self._fit()
         self._save_soon()
 
@@ -214,8 +214,8 @@ class Panes:
                 pane = self._make(str(self._last_id + 1), launch, size)
                 if self.area:
                     # The program starts at the size that it will have.
-                    desk = self._placed(pane.id, split, focus)
-                    pane.resize(desk.places(self.area).get(pane.id, self.area).body[2:])
+                    tab_set = self._placed(pane.id, split, focus)
+                    pane.resize(tab_set.places(self.area).get(pane.id, self.area).body[2:])
             try:
                 await pane.start(self._path(), self._exited)
             finally:
@@ -229,11 +229,11 @@ class Panes:
             self.arrange(self._placed(pane.id, split, focus))
             return pane
 
-    def _placed(self, pane_id: str, split: Where | None, focus: bool) -> Desk:
-        desk = self.desk
-        if pane_id not in desk.ids():
-            desk = desk.add(pane_id, split, self.area or _USUAL_AREA)
-        return desk.focus_on(pane_id) if focus else desk
+    def _placed(self, pane_id: str, split: Where | None, focus: bool) -> TabSet:
+        tab_set = self.tab_set
+        if pane_id not in tab_set.ids():
+            tab_set = tab_set.add(pane_id, split, self.area or _USUAL_AREA)
+        return tab_set.focus_on(pane_id) if focus else tab_set
 
     def _make(self, pane_id: str, launch: Launch, size: Size | None) -> Pane:
         pane = Pane(pane_id, launch, size or DEFAULT_SIZE, self._events)
@@ -245,7 +245,7 @@ class Panes:
         return Launch(default_shell(), folder if folder.is_dir() else self.root, shell=True)
 
     def _fit(self) -> None:
-        places = self.desk.places(self.area) if self.area else {}
+        places = self.tab_set.places(self.area) if self.area else {}
         for pane in self._panes.values():
             if pane.id in places:
                 pane.resize(places[pane.id].body[2:])
@@ -282,7 +282,7 @@ class Panes:
     async def _save(self) -> None:
         if not self._closed:
             panes = list(map(_to_keep, self.all()))
-            await Saved(self.desk, panes, self._last_id).write(self._database)
+            await SavedLayout(self.tab_set, panes, self._last_id).write(self._database)
 
 
 def _to_keep(pane: Pane) -> SavedPane:

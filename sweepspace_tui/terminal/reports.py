@@ -22,7 +22,7 @@ _ACTIVITIES: dict[str, Activity] = {
 
 
 @dataclass
-class Said:
+class ProgramReports:
     title: str = ""
     message: str = ""
     """The words that came with the last status or notification."""

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from sweepspace_tui.store.database import Database
-from sweepspace_tui.terminal.desk import Desk, Tab
 from sweepspace_tui.terminal.layout import Split, Tree
+from sweepspace_tui.terminal.tabs import PaneTab, TabSet
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class SavedPane:
 
 
 @dataclass(frozen=True)
-class Saved:
-    desk: Desk
+class SavedLayout:
+    tab_set: TabSet
     panes: list[SavedPane]
     last_id: int
 
@@ -31,17 +31,19 @@ class Saved:
     async def read(cls, database: Database) -> Self:
         row = await database.row("SELECT saved FROM pane_desk")
         if row is None:
-            return cls(Desk(), [], 0)
+            return cls(TabSet(), [], 0)
         data = json.loads(row["saved"])
-        tabs = tuple(Tab(**tab | {"tree": _tree(tab["tree"])}) for tab in data["desk"]["tabs"])
+        tabs = tuple(PaneTab(**tab | {"tree": _tree(tab["tree"])}) for tab in data["desk"]["tabs"])
         panes = [
             SavedPane(**pane | {"size": pane["size"] and tuple(pane["size"])})
             for pane in data["panes"]
         ]
-        return cls(Desk(tabs, data["desk"]["current"]), panes, data["last_id"])
+        return cls(TabSet(tabs, data["desk"]["current"]), panes, data["last_id"])
 
     async def write(self, database: Database) -> None:
-        await database.execute("REPLACE INTO pane_desk VALUES (1, ?)", [json.dumps(asdict(self))])
+        data = asdict(self)
+        data["desk"] = data.pop("tab_set")  # Its name in the stored format.
+        await database.execute("REPLACE INTO pane_desk VALUES (1, ?)", [json.dumps(data)])
 
 
 def _tree(data: Any) -> Tree:

@@ -12,20 +12,20 @@ from sweepspace_tui.core.link import Link
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.ui.console.driver import driver_for, link_driver
 from sweepspace_tui.ui.console.private import failure_of, forget_widgets, leave_streams
-from sweepspace_tui.ui.frame.leaving import Leaving
+from sweepspace_tui.ui.frame.quit import ExitRequest
 from sweepspace_tui.ui.frame.screen import MainScreen
 from sweepspace_tui.ui.kit.base_app import NOTICE_MARKS, BaseApp
-from sweepspace_tui.ui.kit.work import heir, listen
+from sweepspace_tui.ui.kit.work import listen, workspace_background
 from sweepspace_tui.workspace import Workspace
 
 _NOTICE_SECONDS = {"information": 6, "warning": 12, "error": 20}
 
 
-class WorkspaceApp(BaseApp[Leaving]):
+class WorkspaceApp(BaseApp[ExitRequest]):
     def __init__(self, workspace: Workspace, link: Link) -> None:
         super().__init__(workspace.settings, link.environment, driver_class=driver_for(link))
         self.workspace = workspace
-        heir.set(workspace.background)
+        workspace_background.set(workspace.background)
         self.main = MainScreen(workspace)
         # Textual's report of a failure lists local variables, which may hold a secret.
         self.error_console = Console(quiet=True)
@@ -58,11 +58,11 @@ class WorkspaceApp(BaseApp[Leaving]):
     def on_notify(self, event: Notify) -> None:
         toast = event.notification
         notice = Notice(toast.message.removeprefix(NOTICE_MARKS[toast.severity]), toast.severity)
-        self.workspace.bulletin.shown.append((toast.raised_at, notice))
+        self.workspace.notice_log.shown.append((toast.raised_at, notice))
         self.main.refresh_bindings()
 
     def _show_notices(self) -> None:
-        for notice in self.workspace.bulletin.take_notices():
+        for notice in self.workspace.notice_log.take_notices():
             seconds = _NOTICE_SECONDS[notice.severity]
             self.notify(
                 visible(notice.text), severity=notice.severity, timeout=seconds, markup=False

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from sweepspace_tui.browser import profiles
-from sweepspace_tui.browser.addresses import Bounds, completed, file_path
+from sweepspace_tui.browser.addresses import AddressFilter, completed, file_path
 from sweepspace_tui.browser.profiles import Profile
 from sweepspace_tui.core.errors import UserError
 from tests.support.projects import eventually
@@ -29,7 +29,7 @@ from tests.support.projects import eventually
     ],
 )
 async def test_refusals(address, why):
-    refusal = await Bounds(lambda port: port == 4000).refusal(address)
+    refusal = await AddressFilter(lambda port: port == 4000).refusal(address)
     assert why in refusal and bool(refusal) == bool(why)
 
 

@@ -56,7 +56,7 @@ async def test_an_order_that_the_page_has_kept_asks_and_stays_denied(drive, web_
     await answer(Choice.DENY, order)
     await clicking
     # So that no earlier click answers for what the page sends next.
-    drive.browser.traffic.deeds.clear()
+    drive.browser.traffic.interactions.clear()
     await drive("open", url=f"{web_shop.url}/till?later")
     await live.get_by_text("Failed").wait_for()
     assert "/order" not in [each.path for each in web_shop.seen]

@@ -6,11 +6,18 @@ import pytest
 
 from sweepspace_tui.browser.outgoing import SOCKET, Outgoing
 from sweepspace_tui.browser.secrets import Secrets, has_card_number
-from sweepspace_tui.browser.sending import Deed, Entered, Manner, Verdict, manner_of, verdict
+from sweepspace_tui.browser.sending import (
+    Interaction,
+    Manner,
+    TypedText,
+    Verdict,
+    manner_of,
+    verdict,
+)
 
 PASS, DROP, HOLD, ASK = Verdict
 SEARCH, BROWSE, OTHER, SEND = Manner
-ENTERED = [Entered("blue cups", search=True), Entered("Dear Ada, hello", search=False)]
+ENTERED = [TypedText("blue cups", search=True), TypedText("Dear Ada, hello", search=False)]
 FORM = "application/x-www-form-urlencoded"
 
 
@@ -64,22 +71,25 @@ def post(address, body="", method="POST", **more):
     ids=lambda value: value.target if isinstance(value, Outgoing) else None,
 )
 def test_verdicts(manner, out, expected):
-    deed = manner and Deed("Click", "https://shop.test/", manner)
-    assert verdict(out, deed, ENTERED, late=False, routine=False) is expected
+    interaction = manner and Interaction("Click", "https://shop.test/", manner)
+    assert verdict(out, interaction, ENTERED, late=False, routine=False) is expected
 
 
 def test_a_site_about_metrics_is_not_its_own_tracker():
     out = post("metrics.shop.test/api/panels")
     pages = ("https://metrics.shop.test/", "https://shop.test/")
-    deeds = [Deed("Click", page, OTHER) for page in pages]
-    assert [verdict(out, it, [], late=False, routine=False) for it in deeds] == [ASK, DROP]
+    interactions = [Interaction("Click", page, OTHER) for page in pages]
+    assert [verdict(out, it, [], late=False, routine=False) for it in interactions] == [ASK, DROP]
 
 
 def test_polling_raises_no_card():
-    deed, poll = Deed("Click", "https://shop.test/", OTHER), post("/poll", {"since": 17})
+    interaction, poll = (
+        Interaction("Click", "https://shop.test/", OTHER),
+        post("/poll", {"since": 17}),
+    )
     assert poll.shape == post("/poll", {"since": 180}).shape
-    assert verdict(poll, deed, [], late=False, routine=True) is PASS
-    assert verdict(poll, deed, [], late=True, routine=False) is HOLD
+    assert verdict(poll, interaction, [], late=False, routine=True) is PASS
+    assert verdict(poll, interaction, [], late=True, routine=False) is HOLD
 
 
 def test_manners():

@@ -85,9 +85,9 @@ def test_an_orphan_without_the_mark_does_not_pass_for_the_user(sweepspace, folde
 
 def log_in(may_leave, folder, argv):
     """Runs a command as sshd does, in a job. Returns that job and what the command said."""
-    from sweepspace_tui.system.windows_jobs import Job
+    from sweepspace_tui.system.windows_jobs import JobObject
 
-    job = Job(may_leave=may_leave)
+    job = JobObject(may_leave=may_leave)
     suspended = 0x4
     login = subprocess.Popen(
         argv, cwd=folder, stderr=subprocess.PIPE, text=True, creationflags=suspended

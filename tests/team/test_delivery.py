@@ -7,7 +7,7 @@ import pytest
 
 from sweepspace_tui.core.tools import TypedTool
 from sweepspace_tui.team.chat import USER, Chat, TeamChanged
-from sweepspace_tui.team.tools import Arguments
+from sweepspace_tui.team.tools import TeamArguments
 from tests.support.projects import eventually
 
 CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "mail"}}
@@ -28,7 +28,7 @@ async def test_mail_in_a_reply_that_nobody_waits_for_stays_unread(door, database
     async def hook(_):
         return {"text": await mail(_)}
 
-    grant = await door.grant([TypedTool("mail", "", Arguments, mail)], hook=hook)
+    grant = await door.grant([TypedTool("mail", "", TeamArguments, mail)], hook=hook)
     headers = {"Authorization": f"Bearer {grant.token}", "Accept": "application/json"}
     async with httpx2.AsyncClient(headers=headers) as agent:
         impatient = asyncio.create_task(agent.post(getattr(grant, way), json=CALL))

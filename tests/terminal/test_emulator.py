@@ -92,8 +92,8 @@ def test_reports_are_found_wherever_reads_cut_them(screen, step):
     output = b"a\x1b]0;t\xc3\xa9\x07\x1b[5 q\x1b]7501;state=working\x1b\\\x1b]52;c;aGk=\x1b\\b"
     for start in range(0, len(output), step):
         terminal.feed(output[start : start + step])
-    said = terminal.said
-    assert (said.title, said.status, said.rang) == ("té", "working", False)
+    reports = terminal.reports
+    assert (reports.title, reports.status, reports.rang) == ("té", "working", False)
     assert (terminal.cursor_shape, terminal.copied, terminal.text()) == (5, ["hi"], "ab")
 
 
@@ -111,7 +111,9 @@ def test_reports_are_found_wherever_reads_cut_them(screen, step):
     ],
 )
 def test_status_reports(screen, reports, status):
-    assert screen().show("".join(f"\x1b]7501;{one}\x07" for one in reports)).said.status == status
+    assert (
+        screen().show("".join(f"\x1b]7501;{one}\x07" for one in reports)).reports.status == status
+    )
 
 
 @pytest.mark.parametrize(
@@ -124,8 +126,8 @@ def test_status_reports(screen, reports, status):
     ],
 )
 def test_calls_for_attention(screen, output, rang, message):
-    said = screen().show(output).said
-    assert (said.rang, said.message) == (rang, message)
+    reports = screen().show(output).reports
+    assert (reports.rang, reports.message) == (rang, message)
 
 
 def test_an_endless_command_is_dropped_and_the_screen_goes_on(screen):

@@ -1,6 +1,6 @@
 import pytest
 
-from sweepspace_tui.terminal.history import Spot
+from sweepspace_tui.terminal.history import Position
 
 
 @pytest.mark.parametrize("width", [40, 200])
@@ -28,17 +28,17 @@ def test_history_stands_still_while_the_program_goes_on(screen):
 
 def test_a_selection_joins_wrapped_rows_and_keeps_line_ends(screen):
     history = screen(10, 3).show("\r\n012345678 abc\r\n\r\nexactly-10\r\n123456789登录").history()
-    assert history.between(Spot(1, 2), Spot(4, 9)) == "2345678 abc\n\nexactly-10"
-    assert history.between(Spot(5, 0), Spot(6, 9)) == "123456789登录"
-    assert history.between(Spot(6, 1), Spot(6, 2)) == "登录"
+    assert history.between(Position(1, 2), Position(4, 9)) == "2345678 abc\n\nexactly-10"
+    assert history.between(Position(5, 0), Position(6, 9)) == "123456789登录"
+    assert history.between(Position(6, 1), Position(6, 2)) == "登录"
 
 
 def test_search_crosses_wraps_counts_columns_and_goes_round(screen):
     history = screen(10, 3).show("登录 Needle\r\nxxxxxxxneedle\r\nend").history()
-    last = history.find("needle", Spot(4, 9), backwards=True)
-    assert last == (Spot(2, 7), Spot(3, 2))
+    last = history.find("needle", Position(4, 9), backwards=True)
+    assert last == (Position(2, 7), Position(3, 2))
     first = history.find("needle", last[0], backwards=True)
-    assert first == (Spot(0, 5), Spot(1, 0))
+    assert first == (Position(0, 5), Position(1, 0))
     assert history.find("needle", first[0], backwards=True) == last
     assert history.find("needle", last[0], backwards=False) == first
     assert history.find("Needle", first[0], backwards=False) == first

@@ -4,18 +4,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sweepspace_tui.terminal import layout
-from sweepspace_tui.terminal.desk import LIST_WIDTH, Desk
 from sweepspace_tui.terminal.layout import Rect
+from sweepspace_tui.terminal.tabs import LIST_WIDTH, TabSet
 
 WIDE, SMALL = Rect(0, 0, 200, 47), Rect(0, 0, 80, 21)
 SIDES = ["left", "right", "up", "down"]
 
 
 def desk_of(*places, area=WIDE):
-    desk = Desk()
+    tab_set = TabSet()
     for number, where in enumerate(places, 1):
-        desk = desk.add(str(number), where, area).focus_on(str(number))
-    return desk
+        tab_set = tab_set.add(str(number), where, area).focus_on(str(number))
+    return tab_set
 
 
 def test_panes_in_a_row_share_it_evenly():
@@ -62,11 +62,11 @@ def test_an_edge_moves_by_cells_and_stops_at_the_smallest_pane():
 
 
 def test_a_pane_moves_through_the_tabs_and_an_empty_tab_goes():
-    desk = desk_of(None, "right").send_to_next_tab("2", WIDE)
-    assert ([tab.tree for tab in desk.tabs], desk.focus) == (["1", "2"], "2")
-    desk = desk.send_to_next_tab("2", WIDE)
-    assert (len(desk.tabs), desk.ids(), desk.focus) == (1, ["1", "2"], "2")
-    assert desk.remove("2").remove("1") == Desk()
+    tab_set = desk_of(None, "right").send_to_next_tab("2", WIDE)
+    assert ([tab.tree for tab in tab_set.tabs], tab_set.focus) == (["1", "2"], "2")
+    tab_set = tab_set.send_to_next_tab("2", WIDE)
+    assert (len(tab_set.tabs), tab_set.ids(), tab_set.focus) == (1, ["1", "2"], "2")
+    assert tab_set.remove("2").remove("1") == TabSet()
 
 
 STEPS = st.tuples(
@@ -80,23 +80,23 @@ STEPS = st.tuples(
 @settings(max_examples=80, deadline=None)
 @given(st.lists(STEPS, max_size=14), st.integers(2, 220), st.integers(2, 60))
 def test_whatever_is_done_the_panes_and_their_dividers_cover_the_area_once(steps, width, height):
-    area, desk = Rect(0, 0, width, height), Desk()
+    area, tab_set = Rect(0, 0, width, height), TabSet()
     for number, (step, pick, side, cells) in enumerate(steps):
-        if desk.tabs:
-            desk = desk.focus_on(desk.ids()[pick % len(desk.ids())])
+        if tab_set.tabs:
+            tab_set = tab_set.focus_on(tab_set.ids()[pick % len(tab_set.ids())])
         if step not in ("close", "send", "edge"):
-            desk = desk.add(str(number), step, area)
-        elif desk.tab and step == "edge":
-            tree = layout.move_edge(desk.tab.tree, area, desk.focus, side, cells)
-            desk = desk.with_tab(replace(desk.tab, tree=tree))
-        elif desk.tab:
-            desk = (
-                desk.remove(desk.focus)
+            tab_set = tab_set.add(str(number), step, area)
+        elif tab_set.tab and step == "edge":
+            tree = layout.move_edge(tab_set.tab.tree, area, tab_set.focus, side, cells)
+            tab_set = tab_set.with_tab(replace(tab_set.tab, tree=tree))
+        elif tab_set.tab:
+            tab_set = (
+                tab_set.remove(tab_set.focus)
                 if step == "close"
-                else desk.send_to_next_tab(desk.focus, area)
+                else tab_set.send_to_next_tab(tab_set.focus, area)
             )
-    assert sorted(desk.places(area)) == sorted(desk.ids())
-    for tab in desk.tabs:
+    assert sorted(tab_set.places(area)) == sorted(tab_set.ids())
+    for tab in tab_set.tabs:
         assert tab.focus in tab.shown(area)
         if not tab.shows_list(area):
             covered = [

@@ -165,7 +165,7 @@ async def test_a_judge_decides_the_state_and_starting_up_is_no_news(panes, folde
 
 async def test_panes_opened_at_once_get_their_own_ids(panes):
     opened = await asyncio.gather(*(panes.open_shell() for _ in range(4)))
-    assert sorted(pane.id for pane in opened) == sorted(panes.desk.ids()) == list("1234")
+    assert sorted(pane.id for pane in opened) == sorted(panes.tab_set.ids()) == list("1234")
 
 
 async def test_the_layout_returns_and_only_shells_run_again(panes, folder, events, database):
@@ -177,13 +177,13 @@ async def test_the_layout_returns_and_only_shells_run_again(panes, folder, event
     await panes.open(sh("sleep 600 # token", folder, agent="claude", title="Claude"), split="tab")
     await panes.close_pane((await panes.open_shell(focus=False)).id)
     panes.rename(shell.id, "登录\x1b")
-    desk = panes.desk
+    tab_set = panes.tab_set
     await panes.close()
     assert "token" not in (await database.row("SELECT saved FROM pane_desk"))[0]
 
     again = Panes(folder, events, database)
     await again.load()
-    assert again.desk == desk
+    assert again.tab_set == tab_set
     assert [(pane.title, pane.agent, pane.state) for pane in again.all()] == [
         ("登录\\x1b", None, "idle"),
         ("sh", None, "exited"),
@@ -194,6 +194,6 @@ async def test_the_layout_returns_and_only_shells_run_again(panes, folder, event
     assert (folder / "runs").read_text() == "ran\n"
     await again.run_again("2")
     await shows(again.get("2"), "up")
-    assert again.desk.ids() == ["1", "2", "3"]
+    assert again.tab_set.ids() == ["1", "2", "3"]
     assert (await again.open_shell()).id == "5"
     await again.close()

@@ -16,7 +16,7 @@ from sweepspace_tui.runs.transcript import Entry, EntryKind, EntryState
 from sweepspace_tui.ui.app import WorkspaceApp
 from sweepspace_tui.ui.board import transcript, words
 from sweepspace_tui.ui.board.column import Column
-from sweepspace_tui.ui.board.tab import Tab
+from sweepspace_tui.ui.board.tab import TaskTab
 from sweepspace_tui.ui.cards import what_it_did
 from sweepspace_tui.ui.map.file_tree import FileTree
 from sweepspace_tui.ui.map.view import MapView
@@ -125,7 +125,7 @@ async def test_what_it_did_holds_a_page_and_reads_earlier_ones_on_request(
 async def test_a_long_step_is_drawn_from_its_end(counted):
     entries = [Entry(n, EntryKind.TOOL, EntryState.DONE, f"<{n}>", "read") for n in range(500)]
     view, drawn = transcript.TranscriptView(), counted(transcript, "folded_call")
-    app = WidgetApp(Tab(view))
+    app = WidgetApp(TaskTab(view))
     async with app.run_test() as pilot:
         view.show(entries, to_end=True)
         await sees(app, "<499>")

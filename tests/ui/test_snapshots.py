@@ -20,7 +20,7 @@ from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.ui.agents import getting_ready
 from sweepspace_tui.ui.cards import guard
 from sweepspace_tui.ui.savings import chart
-from sweepspace_tui.ui.themes.shelf import SHIPPED
+from sweepspace_tui.ui.themes.catalog import SHIPPED
 from sweepspace_tui.workspace import open_workspace
 from tests.support.crew import ready_task
 from tests.support.projects import write_files

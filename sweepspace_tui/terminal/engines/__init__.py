@@ -34,7 +34,7 @@ class Colors(NamedTuple):
         return self.sixteen + bytes(cube) + bytes(greys)
 
 
-class Engine(Protocol):
+class TerminalEngine(Protocol):
     def __init__(
         self, size: tuple[int, int], reply: Callable[[bytes], None], bell: Callable[[], None]
     ) -> None: ...
@@ -66,7 +66,7 @@ class Engine(Protocol):
         """As the program's keyboard modes say."""
 
 
-def engine_for_this_system() -> type[Engine]:
+def engine_for_this_system() -> type[TerminalEngine]:
     if sys.platform == "win32":
         from sweepspace_tui.terminal.engines.evp import EvpEngine
 

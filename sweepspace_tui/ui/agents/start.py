@@ -8,8 +8,8 @@ from sweepspace_tui.agents.agents import Agents
 from sweepspace_tui.agents.setup import Listed
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.events import Notice
-from sweepspace_tui.terminal.desk import Where
 from sweepspace_tui.terminal.pane import Pane
+from sweepspace_tui.terminal.tabs import Where
 from sweepspace_tui.ui.agents.install import add_more_agents, ask_to_connect
 from sweepspace_tui.ui.first_commit import with_first_commit
 from sweepspace_tui.ui.kit.commands import Command

@@ -12,14 +12,14 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileChange
 from sweepspace_tui.git.listing import plain_path
-from sweepspace_tui.ui.board import diff_lines
-from sweepspace_tui.ui.board.diff_lines import Line
 from sweepspace_tui.ui.board.patch_view import PatchWithCursor
-from sweepspace_tui.ui.board.remarks import Remark, comment, woven
-from sweepspace_tui.ui.board.tab import WIDE_INDEX, Index, Tab
+from sweepspace_tui.ui.board.remarks import Remark, comment, with_remarks
+from sweepspace_tui.ui.board.tab import WIDE_INDEX, TabIndex, TaskTab
 from sweepspace_tui.ui.board.words import MUTED
+from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import ask_text
+from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.kit.work import flow
@@ -29,7 +29,7 @@ _SETTLE_SECONDS = 0.05
 _LETTERS = {"added": "$success", "deleted": "$error", "renamed": "$primary", "modified": MUTED}
 
 
-class ChangeView(ShowsCode, Tab):
+class ChangeView(ShowsCode, TaskTab):
     KEYS = [
         Command("enter", "Comment on the marked line", "comment", "Comment"),
         Command("n", "Next file", "step(1)", "Next file"),
@@ -38,10 +38,10 @@ class ChangeView(ShowsCode, Tab):
     ]
 
     def __init__(self) -> None:
-        self._index = Index()
+        self._index = TabIndex()
         self.front = self._patch = PatchWithCursor()
         super().__init__(self._index, self._patch)
-        self._lines: list[Line] = []
+        self._lines: list[DiffLine] = []
         self._remarks: Sequence[Remark] = ()
         self.diff: Diff | None = None
         self._at = 0
@@ -64,7 +64,9 @@ class ChangeView(ShowsCode, Tab):
             self._remarks = remarks
             self._list_files()
             if self._file and self._files:
-                self._patch.show(woven(self._lines, self._file.path, remarks), from_top=False)
+                self._patch.show(
+                    with_remarks(self._lines, self._file.path, remarks), from_top=False
+                )
         if stamp != self._loaded_for:
             self._loaded_for = stamp
             if not self._loading:
@@ -118,7 +120,7 @@ class ChangeView(ShowsCode, Tab):
             if text := await ask_text(self, title, placeholder="What should change here?"):
                 await self.send(comment(file.path, line, text))
 
-    def on_option_list_option_selected(self, event: Index.OptionSelected) -> None:
+    def on_option_list_option_selected(self, event: TabIndex.OptionSelected) -> None:
         self._go_to((self._listed_from or 0) + event.option_index)
 
     @property
@@ -181,7 +183,7 @@ class ChangeView(ShowsCode, Tab):
         self._index.highlighted = self._at - first if files else None
 
     def _remark(self, text: str) -> None:
-        self._patch.show([Line("@", line) for line in visible(text).split("\n")])
+        self._patch.show([DiffLine("@", line) for line in visible(text).split("\n")])
 
     async def _read(self, diff: Diff, at: int) -> None:
         try:
@@ -194,18 +196,20 @@ class ChangeView(ShowsCode, Tab):
         heading = f"{at + 1} of {len(diff.files):,}: {plain_path(file.path)} ({file.summary})"
         patch = await diff.patch(file)
         lines = [
-            Line("@", visible(heading)),
+            DiffLine("@", visible(heading)),
             *await asyncio.to_thread(diff_lines.parse, patch.text),
         ]
         if patch.cut:
-            lines.append(Line("@", f"Cut at {PATCH_BYTES >> 20} MB. `git diff` shows the rest."))
+            lines.append(
+                DiffLine("@", f"Cut at {PATCH_BYTES >> 20} MB. `git diff` shows the rest.")
+            )
         another = not self._file or self._file.path != file.path
-        self._patch.show(woven(lines, file.path, self._remarks), from_top=another)
+        self._patch.show(with_remarks(lines, file.path, self._remarks), from_top=another)
         self._file, self._lines = file, lines
         if "submodule" not in file.kind:
             await self._colour(diff, file, lines)
 
-    async def _colour(self, diff: Diff, file: FileChange, lines: list[Line]) -> None:
+    async def _colour(self, diff: Diff, file: FileChange, lines: list[DiffLine]) -> None:
         for signs, old in (("+ ", False), ("-", True)):
             if side := [line for line in lines if line.sign in signs]:
                 source = await diff.source(file, diff_lines.HIGHLIGHTED_BYTES, old=old)

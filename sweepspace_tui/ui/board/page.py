@@ -19,7 +19,7 @@ from sweepspace_tui.ui.board.change_view import ChangeView
 from sweepspace_tui.ui.board.prose import PlanTab, ReviewTab
 from sweepspace_tui.ui.board.remarks import remarks_on
 from sweepspace_tui.ui.board.steps import StepsTab
-from sweepspace_tui.ui.board.tab import Tab
+from sweepspace_tui.ui.board.tab import TaskTab
 from sweepspace_tui.ui.cards.what_it_did import WhatItDid
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.work import attempt
@@ -44,7 +44,7 @@ class DiffTab(ChangeView):
         self.update(stamp, remarks_on(task))
 
 
-class ActionsTab(Tab):
+class ActionsTab(TaskTab):
     def __init__(self, crew: Crew, log: ActionLog) -> None:
         self._list = WhatItDid(log, crew.events)
         super().__init__(self._list)
@@ -92,7 +92,7 @@ class TaskPage(HasCommands, Vertical):
             DiffTab(crew, task_id),
             ActionsTab(crew, log),
         )
-        self._tabs: dict[str, Tab] = dict(zip(TABS, tabs, strict=True))
+        self._tabs: dict[str, TaskTab] = dict(zip(TABS, tabs, strict=True))
         self._labels = {name: Static(name, classes="tab") for name in TABS}
         self._texts = {name: Static(id=name) for name in ("title", "state", "facts", "said")}
 

@@ -13,8 +13,8 @@ from textual.visual import Visual
 
 from sweepspace_tui.context.excerpts import Excerpt, line_span
 from sweepspace_tui.git.listing import plain_path
-from sweepspace_tui.ui.board.diff_lines import Line
 from sweepspace_tui.ui.board.words import MUTED
+from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.line_cursor import SELECTED, LineCursor, on_selected_ground
 
 _SIGNS = {"+": "bold $success", "-": "bold $error", "»": "bold $accent"}
@@ -31,7 +31,7 @@ class PatchView(ScrollView, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__(classes="reader")
-        self._lines: list[Line] = []
+        self._lines: list[DiffLine] = []
         self._first_rows = [0]
         self.cursor: int | None = None
         """The index of the line that is marked."""
@@ -39,7 +39,7 @@ class PatchView(ScrollView, can_focus=True):
         self._room = 1
         self._pieces: dict[int, list[int]] = {}
 
-    def show(self, lines: list[Line], *, from_top: bool = True) -> None:
+    def show(self, lines: list[DiffLine], *, from_top: bool = True) -> None:
         self._lines = lines
         self._digits = max(3, len(str(max((line.number for line in lines[-200:]), default=0))))
         self._room = max(8, self.scrollable_content_region.width - self._digits - 3)
@@ -93,7 +93,7 @@ class PatchWithCursor(PatchView, LineCursor):
     """The mark stops only on the file's own lines."""
 
     @property
-    def line(self) -> Line | None:
+    def line(self) -> DiffLine | None:
         return None if self.cursor is None else self._lines[self.cursor]
 
     @property
@@ -126,7 +126,7 @@ class PatchWithCursor(PatchView, LineCursor):
     def is_selected(self, line: int) -> bool:
         return line in self.selected_lines
 
-    def show(self, lines: list[Line], *, from_top: bool = True) -> None:
+    def show(self, lines: list[DiffLine], *, from_top: bool = True) -> None:
         places = {(line.sign, line.number): at for at, line in enumerate(lines) if line.number}
 
         def moved(at: int | None) -> int | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.git.listing import plain_path
-from sweepspace_tui.ui.board.diff_lines import Line
+from sweepspace_tui.ui.kit.diff_lines import DiffLine
 
 _QUOTED_CHARACTERS = 200
 _QUOTE = "\n  The line: "
@@ -42,23 +42,23 @@ def remarks_on(task: Task) -> list[Remark]:
     ]
 
 
-def comment(path: str, line: Line, text: str) -> str:
+def comment(path: str, line: DiffLine, text: str) -> str:
     """With the line's text, as its number may be wrong by the time that it is read."""
     removed = _REMOVED if line.sign == "-" else ""
     quoted = line.text.strip()[:_QUOTED_CHARACTERS]
     return f"{plain_path(path)}:{line.number}: {text}{_QUOTE}`{quoted}`{removed}"
 
 
-def woven(lines: Sequence[Line], path: str, remarks: Sequence[Remark]) -> list[Line]:
+def with_remarks(lines: Sequence[DiffLine], path: str, remarks: Sequence[Remark]) -> list[DiffLine]:
     """A remark on a line that the patch does not show goes under the first line, the heading."""
     where = {line.number: at for at, line in enumerate(lines) if line.sign == "-"}
     old = dict(where)
     where |= {line.number: at for at, line in enumerate(lines) if line.sign in "+ "}
-    below: dict[int, list[Line]] = {}
+    below: dict[int, list[DiffLine]] = {}
     for remark in remarks:
         if found := remark.about(path):
             number, text = found
             at = (old if remark.text.endswith(_REMOVED) else where).get(number, 0)
             who = f"{remark.who}, line {number}" if number and not at else remark.who
-            below.setdefault(at, []).append(Line("»", f"{who}: {text}"))
+            below.setdefault(at, []).append(DiffLine("»", f"{who}: {text}"))
     return [each for at, line in enumerate(lines) for each in (line, *below.get(at, ()))]

@@ -7,7 +7,7 @@ from sweepspace_tui.crew.crew import Crew
 from sweepspace_tui.crew.tasks import Step, Task
 from sweepspace_tui.runs.transcript import Entry, EntryChanged
 from sweepspace_tui.ui.board import words
-from sweepspace_tui.ui.board.tab import Index, Tab
+from sweepspace_tui.ui.board.tab import TabIndex, TaskTab
 from sweepspace_tui.ui.board.transcript import TranscriptView
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.work import listen
@@ -15,7 +15,7 @@ from sweepspace_tui.ui.kit.work import listen
 _FRAME_SECONDS = 0.1
 
 
-class StepsTab(Tab):
+class StepsTab(TaskTab):
     KEYS = [
         Command("n", "Next step", "step(1)"),
         Command("p", "Previous step", "step(-1)", "Earlier"),
@@ -23,7 +23,7 @@ class StepsTab(Tab):
     ]
 
     def __init__(self, crew: Crew) -> None:
-        self._index = Index()
+        self._index = TabIndex()
         self.front = self._transcript = TranscriptView()
         super().__init__(self._index, self._transcript)
         self._crew = crew
@@ -54,7 +54,7 @@ class StepsTab(Tab):
         self._draw_index()
         await self._redraw()
 
-    def on_index_resized(self) -> None:
+    def on_tab_index_resized(self) -> None:
         self._draw_index()
 
     def _tick(self) -> None:

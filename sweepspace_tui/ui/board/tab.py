@@ -15,21 +15,21 @@ WIDE_INDEX = 32
 """The index's share of a wide screen, in per cent, as in the stylesheet."""
 
 
-class Tab(HasCommands, Container):
+class TaskTab(HasCommands, Container):
     """An index above what it selects, or beside it on a wide screen."""
 
     DEFAULT_CSS = """
-    Tab { height: 1fr; }
-    Tab > Index, Tab > Index.-textual-compact {
+    TaskTab { height: 1fr; }
+    TaskTab > TabIndex, TaskTab > TabIndex.-textual-compact {
         height: auto; max-height: 30%; margin-bottom: 1; background: $surface;
         text-wrap: nowrap; text-overflow: ellipsis;
         & > .option-list--option-highlighted { background: $block-cursor-blurred-background; }
     }
-    Tab.-wide { layout: horizontal; }
-    Tab.-wide > Index, Tab.-wide > Index.-textual-compact {
+    TaskTab.-wide { layout: horizontal; }
+    TaskTab.-wide > TabIndex, TaskTab.-wide > TabIndex.-textual-compact {
         width: 32%; height: 1fr; max-height: 100%; margin: 0 2 0 0;
     }
-    Tab > .reader { width: 1fr; height: 1fr; background: $background; overflow: hidden scroll;
+    TaskTab > .reader { width: 1fr; height: 1fr; background: $background; overflow: hidden scroll;
         scrollbar-background: $background; }
     """
 
@@ -44,7 +44,7 @@ class Tab(HasCommands, Container):
         self.set_class(event.size.width >= WIDE, "-wide")
 
 
-class Index(OptionList, can_focus=False):
+class TabIndex(OptionList, can_focus=False):
     class Resized(Message):
         """Its width follows the tab's a layout later, when the tab turns wide or narrow."""
 
@@ -59,7 +59,7 @@ class Index(OptionList, can_focus=False):
             self.highlighted = max(0, self.highlighted + by)
 
 
-class TextTab(Tab):
+class TextTab(TaskTab):
     DEFAULT_CSS = """
     TextTab Static { max-width: 110; }
     """

@@ -38,21 +38,21 @@ _NEXT = {
 }
 
 
-class Conversation(Vertical):
+class BotPanel(Vertical):
     DEFAULT_CSS = """
-    Conversation { width: 1fr; padding: 0 1; border-left: solid $border-blurred; }
-    Conversation.-first { border-left: none; }
-    Conversation > #head { height: 2; border-bottom: solid $border-blurred; }
-    Conversation > #head.-reading { border-bottom: heavy $primary; }
-    Conversation #title { width: 1fr; text-style: bold; }
-    Conversation #state { width: auto; }
-    Conversation #title, Conversation #jobs, Conversation #brain, Conversation #spent,
-    Conversation #unconfined {
+    BotPanel { width: 1fr; padding: 0 1; border-left: solid $border-blurred; }
+    BotPanel.-first { border-left: none; }
+    BotPanel > #head { height: 2; border-bottom: solid $border-blurred; }
+    BotPanel > #head.-reading { border-bottom: heavy $primary; }
+    BotPanel #title { width: 1fr; text-style: bold; }
+    BotPanel #state { width: auto; }
+    BotPanel #title, BotPanel #jobs, BotPanel #brain, BotPanel #spent,
+    BotPanel #unconfined {
         text-wrap: nowrap; text-overflow: ellipsis;
     }
-    Conversation #jobs, Conversation #next { height: auto; }
-    Conversation #jobs { border-top: solid $border-blurred; }
-    Conversation #brain, Conversation #spent, Conversation #unconfined { color: $text-muted; }
+    BotPanel #jobs, BotPanel #next { height: auto; }
+    BotPanel #jobs { border-top: solid $border-blurred; }
+    BotPanel #brain, BotPanel #spent, BotPanel #unconfined { color: $text-muted; }
     """
 
     def __init__(self, workspace: Workspace) -> None:

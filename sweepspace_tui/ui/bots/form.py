@@ -21,7 +21,7 @@ from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.pickers import Brain, BrainPicker
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import show
-from sweepspace_tui.ui.kit.form import Form, Tick
+from sweepspace_tui.ui.kit.form import Form, TextCheckbox
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.values import amount
 from sweepspace_tui.workspace import Workspace
@@ -72,7 +72,7 @@ class BotForm(Form):
     BotForm Input, BotForm Select, BotForm TextArea { width: 1fr; }
     BotForm TextArea { height: 20vh; min-height: 4; margin: 1 0; }
     BotForm .amount { width: 14; }
-    BotForm Tick { background: transparent; margin-left: 1; }
+    BotForm TextCheckbox { background: transparent; margin-left: 1; }
     BotForm Select > SelectCurrent { background: $panel; }
     BotForm Select #label { margin-left: 1; }
     BotForm Select:focus #label { text-style: reverse; }
@@ -103,7 +103,7 @@ class BotForm(Form):
         )
         self._home = _select({str(home): text for home, text in HOMES.items()}, bot.home)
         self._tools = {
-            tool: Tick(label, tool in settings.tools, compact=True)
+            tool: TextCheckbox(label, tool in settings.tools, compact=True)
             for tool, label in words.TOOLS.items()
         }
         self._brain_button = Button(self._brain_label, compact=True)

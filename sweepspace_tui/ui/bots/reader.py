@@ -7,8 +7,8 @@ from textual.strip import Strip
 from textual.visual import Visual
 
 from sweepspace_tui.ui.bots.items import Call, Item, Prose, call_text
-from sweepspace_tui.ui.bots.markdown import markdown_rows
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
+from sweepspace_tui.ui.kit.markdown import markdown_rows
 from sweepspace_tui.ui.transcripts import Rows
 
 Key = tuple[int, int]

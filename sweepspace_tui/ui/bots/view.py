@@ -21,11 +21,11 @@ from sweepspace_tui.runs.spending import SpendingChanged
 from sweepspace_tui.runs.transcript import EntryChanged
 from sweepspace_tui.ui.bots import flows
 from sweepspace_tui.ui.bots.composer import Composer
-from sweepspace_tui.ui.bots.conversation import Conversation
+from sweepspace_tui.ui.bots.conversation import BotPanel
 from sweepspace_tui.ui.bots.pickers import FilePicker
 from sweepspace_tui.ui.bots.roster import DOCUMENT, Roster
 from sweepspace_tui.ui.cards.what_it_did import WhatItDid
-from sweepspace_tui.ui.its_screen.invitation import open_full_size
+from sweepspace_tui.ui.its_screen.full_size import open_full_size
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.view import Empty, View
@@ -108,7 +108,7 @@ class BotsView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._bots, self._place = workspace, workspace.bots, workspace.bots.place
-        self._roster, self._talk = Roster(workspace.bots), Conversation(workspace)
+        self._roster, self._talk = Roster(workspace.bots), BotPanel(workspace)
         self._log = WhatItDid(workspace.gatekeeper.log, workspace.events, brief=True)
         self._did = Vertical(Static("What it did", classes="heading"), self._log, id="did")
         self._columns = Horizontal(self._roster, self._talk, self._did)

@@ -11,10 +11,10 @@ from textual.geometry import Size
 from textual.message import Message
 
 from sweepspace_tui.core.link import Link
-from sweepspace_tui.ui.console.outer import Outer
+from sweepspace_tui.ui.console.outer import OuterTerminal
 from sweepspace_tui.ui.console.private import driver_of, use_true_colour
 from sweepspace_tui.ui.console.router import Router
-from sweepspace_tui.ui.console.tokens import Reply, Token, Tokeniser
+from sweepspace_tui.ui.console.tokens import TerminalReply, Token, Tokeniser
 from sweepspace_tui.ui.kit.base_app import BaseApp
 
 
@@ -26,9 +26,9 @@ class LinkDriver(Driver):
 
         def has_true_colour() -> None:
             use_true_colour(app)
-            app.wardrobe.set_depth("truecolor")
+            app.theme_selector.set_depth("truecolor")
 
-        self.outer = Outer(self.link, app.paint.depth, has_true_colour)
+        self.outer = OuterTerminal(self.link, app.paint.depth, has_true_colour)
         self.router = Router(app, self.process_message)
         self._tokeniser = Tokeniser()
         self._unfinished: asyncio.TimerHandle | None = None
@@ -63,7 +63,7 @@ class LinkDriver(Driver):
 
     def stop_application_mode(self) -> None:
         self.disable_input()
-        self.outer.canvas = self.outer.overlay = None
+        self.outer.painter = self.outer.overlay = None
         self.link.close()
 
     def _take(self, data: bytes) -> None:
@@ -77,9 +77,9 @@ class LinkDriver(Driver):
             )
 
     def _deliver(self, tokens: list[Token]) -> None:
-        self.router.feed(token for token in tokens if not isinstance(token, Reply))
+        self.router.feed(token for token in tokens if not isinstance(token, TerminalReply))
         for token in tokens:
-            if isinstance(token, Reply):
+            if isinstance(token, TerminalReply):
                 self.outer.take_reply(token.text)
 
     def _resized(self) -> None:

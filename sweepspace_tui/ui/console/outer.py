@@ -36,17 +36,17 @@ _SMALL_WRITE = 112
 _NOTIFY_SECONDS = 1.0
 
 
-class Pointing(NamedTuple):
+class CursorState(NamedTuple):
     cursor: tuple[int, int] | None = None
     shape: int = 0
     hover: bool = False
     """Whether the mouse is reported with no button held."""
 
 
-class Canvas(Protocol):
+class DirectPainter(Protocol):
     """What paints on the terminal beside Textual."""
 
-    def after_textual(self) -> tuple[str, Pointing | None]:
+    def after_textual(self) -> tuple[str, CursorState | None]:
         """What to add to a frame of Textual's."""
 
     def terminal_changed(self) -> None:
@@ -63,21 +63,21 @@ class Overlay(Protocol):
         """The terminal may have told of another size of cell."""
 
 
-class Outer:
+class OuterTerminal:
     def __init__(self, link: Link, depth: str, on_true_colour: Callable[[], None]) -> None:
         self.depth = depth
         """`truecolor`, `256` or `standard`."""
         self.focused = True
         self.colors: dict[str, Rgb] = {}
         """By OSC number: 10 is the text, 11 the background, and `4;1` red."""
-        self.canvas: Canvas | None = None
+        self.painter: DirectPainter | None = None
         self.overlay: Overlay | None = None
         self.graphics = Graphics(link)
         self.last_frame = (0.0, 0.0)
         """When it arrived, and for how long it kept the link busy."""
         self._link = link
         self._on_true_colour = on_true_colour
-        self._pointing = Pointing()
+        self._cursor_state = CursorState()
         self._synchronizes = False
         self._in_flight: deque[float] = deque()
         self._round_trip: float | None = None
@@ -106,25 +106,25 @@ class Outer:
             self.write(f"\x1b]12;#{bytes(colour).hex()}\x1b\\" if colour else "\x1b]112\x1b\\")
 
     def textual_frame(self, text: str) -> None:
-        more, pointing = self.canvas.after_textual() if self.canvas else ("", None)
+        more, state = self.painter.after_textual() if self.painter else ("", None)
         erased = self.overlay.before_textual(text) if self.overlay else ""
-        self.frame(erased + text + more, pointing or Pointing())
+        self.frame(erased + text + more, state or CursorState())
 
-    def frame(self, text: str, pointing: Pointing) -> None:
-        before, self._pointing = self._pointing, pointing
-        if not text and pointing == before:
+    def frame(self, text: str, state: CursorState) -> None:
+        before, self._cursor_state = self._cursor_state, state
+        if not text and state == before:
             return
         large = len(text) > _SMALL_WRITE
         shown = before.cursor is not None
-        if shown and (large or pointing.cursor is None):
+        if shown and (large or state.cursor is None):
             text, shown = "\x1b[?25l" + text, False
-        if pointing.cursor:
-            text += f"\x1b[{pointing.cursor[1] + 1};{pointing.cursor[0] + 1}H"
+        if state.cursor:
+            text += f"\x1b[{state.cursor[1] + 1};{state.cursor[0] + 1}H"
             text += "" if shown else "\x1b[?25h"
-        if pointing.shape != before.shape:
-            text += f"\x1b[{pointing.shape} q"
-        if pointing.hover != before.hover:
-            text += "\x1b[?1003h" if pointing.hover else "\x1b[?1003l\x1b[?1002h"
+        if state.shape != before.shape:
+            text += f"\x1b[{state.shape} q"
+        if state.hover != before.hover:
+            text += "\x1b[?1003h" if state.hover else "\x1b[?1003l\x1b[?1002h"
         if large and self._synchronizes:
             text = f"\x1b[?2026h{text}\x1b[?2026l"
         self._unreceipted += len(text)
@@ -180,5 +180,5 @@ class Outer:
             self.graphics.take_reply(reply)
             if self.overlay:
                 self.overlay.check()
-        if self.canvas:
-            self.canvas.terminal_changed()
+        if self.painter:
+            self.painter.terminal_changed()

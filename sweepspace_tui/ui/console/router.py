@@ -34,7 +34,7 @@ _ARROWS = ("left", "right", "up", "down")
 _QUICK_TURNS, _CALM_TURNS = 30, 3
 
 
-class Programs(Protocol):
+class InputTarget(Protocol):
     """The panes, or a bot's screen, as far as input goes."""
 
     @property
@@ -51,7 +51,7 @@ class Programs(Protocol):
 
 class Router:
     def __init__(self, app: App[Any], post: Callable[[Message], None]) -> None:
-        self.programs: list[Programs] = []
+        self.programs: list[InputTarget] = []
         self._app, self._post = app, post
         self._prefixes: Callable[[], Sequence[str]] = list
         self._show_prefix: Callable[[bool], None] = lambda _: None
@@ -106,7 +106,7 @@ class Router:
                 self._waiting.appendleft(Text(token.text[1:]))
             self._route_key(Key.typing(token.text[0]), pane)
 
-    def _route_key(self, key: Key, pane: Programs | None) -> None:
+    def _route_key(self, key: Key, pane: InputTarget | None) -> None:
         after_prefix, is_prefix = self._after_prefix, self._is_prefix(key)
         # Outside a pane a prefix is let pass, so that the habit is safe.
         self._set_prefix(bool(pane) and is_prefix and not after_prefix)

@@ -15,13 +15,13 @@ class Paste(NamedTuple):
     text: str
 
 
-class Reply(NamedTuple):
+class TerminalReply(NamedTuple):
     """The terminal speaking for itself: an answer, or a change of focus."""
 
     text: str
 
 
-Token = Key | Text | Paste | Mouse | Reply
+Token = Key | Text | Paste | Mouse | TerminalReply
 
 RECEIPT = "\x1b[0n"
 """The terminal's word that it has taken in all that was written before it was asked."""
@@ -102,7 +102,7 @@ class Tokeniser:
                     break
                 # A terminal that sends a long paste in pieces may answer between them.
                 pieces = ("".join(self._pasted) + text[at:end]).split(RECEIPT)
-                tokens += [Reply(RECEIPT)] * (len(pieces) - 1) + [Paste("".join(pieces))]
+                tokens += [TerminalReply(RECEIPT)] * (len(pieces) - 1) + [Paste("".join(pieces))]
                 self._pasted, at = None, end + len(_PASTE_END)
             elif text.startswith(_PASTE_START, at):
                 self._pasted, at = [], at + len(_PASTE_START)
@@ -126,7 +126,7 @@ def _token(found: re.Match[str]) -> Token | None:
     if found["text"]:
         return Text(found["text"])
     if found["string"]:
-        return Reply(found["string"])
+        return TerminalReply(found["string"])
     if found["console_key"]:
         return Key(f"f{ord(found['console_key']) - 64}")
     if found["old_mouse"]:
@@ -140,7 +140,7 @@ def _token(found: re.Match[str]) -> Token | None:
         if found[0][1] == "O" and len(fields) == 1:
             fields.insert(0, [1])
         return _sequence(final, *[*fields, [0], [0]][:3])
-    return Reply(found[0])
+    return TerminalReply(found[0])
 
 
 def _sequence(final: str, codes: list[int], state: list[int], extra: list[int]) -> Token | None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-from sweepspace_tui.ui.keys.keymap import Action
+from sweepspace_tui.ui.keys.keymap import KeyAction
 from sweepspace_tui.ui.keys.spelling import key_label
 from sweepspace_tui.ui.kit.commands import Offer, classes_of, key_of, keymap, load_all, offers
 from sweepspace_tui.ui.kit.picker import Choice, Picker
@@ -13,11 +13,11 @@ from sweepspace_tui.ui.kit.view import View
 T = TypeVar("T")
 
 
-class Palette(Picker[Offer | Action | T], Generic[T]):
+class Palette(Picker[Offer | KeyAction | T], Generic[T]):
     COMING = "Looking in the other views…"
 
     def __init__(self, here: Sequence[Offer], more: Sequence[Choice[T]]) -> None:
-        choices: list[Choice[Offer | Action | T]] = [
+        choices: list[Choice[Offer | KeyAction | T]] = [
             Choice(offer, offer.command.title, offer.command.key_label)
             for offer in here
             if offer.command.action != "palette"
@@ -49,7 +49,7 @@ class Palette(Picker[Offer | Action | T], Generic[T]):
         await self.offer(choices)
 
 
-def run_in(view: View, action: Action) -> None:
+def run_in(view: View, action: KeyAction) -> None:
     """The view has only just been shown, so nothing is done to a task or a file still unseen."""
     view.reveal(classes_of(action.group.name))
     offer = next((each for each in offers(view.screen) if each.command.name == action.name), None)

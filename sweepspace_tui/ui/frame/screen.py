@@ -12,15 +12,15 @@ from sweepspace_tui.context.prompts import Prompt
 from sweepspace_tui.core.screens import ScreenWanted
 from sweepspace_tui.runs.asks import CardsChanged
 from sweepspace_tui.terminal.events import PaneChanged
-from sweepspace_tui.ui.cards.desk import CardDesk
+from sweepspace_tui.ui.cards.presenter import CardPresenter
 from sweepspace_tui.ui.frame.folder_picker import FolderPicker
 from sweepspace_tui.ui.frame.help import Help
-from sweepspace_tui.ui.frame.leaving import Leaving, Quit
 from sweepspace_tui.ui.frame.notices import Notices
 from sweepspace_tui.ui.frame.palette import Palette, run_in
+from sweepspace_tui.ui.frame.quit import ExitRequest, Quit
 from sweepspace_tui.ui.frame.status_line import StatusLine
 from sweepspace_tui.ui.frame.top_bar import TopBar
-from sweepspace_tui.ui.keys.keymap import Action
+from sweepspace_tui.ui.keys.keymap import KeyAction
 from sweepspace_tui.ui.keys.spelling import key_label, types
 from sweepspace_tui.ui.kit.commands import Command, HasCommands, offers
 from sweepspace_tui.ui.kit.dialog import show
@@ -77,7 +77,7 @@ class MainScreen(HasCommands, Screen[None]):
         yield TopBar(list(VIEWS), self._workspace.root.name)
         yield Container(self._opening, id="views")
         yield StatusLine(self._workspace)
-        yield CardDesk(self._workspace.asks, self._workspace.events)
+        yield CardPresenter(self._workspace.asks, self._workspace.events)
         yield Hints(id="hints")
         yield Hints(id="after-prefix")
 
@@ -146,20 +146,20 @@ class MainScreen(HasCommands, Screen[None]):
         if action == "cards":
             return self._workspace.asks.busy
         if action == "notices":
-            return bool(self._workspace.bulletin.shown)
+            return bool(self._workspace.notice_log.shown)
         return action != "next_waiting" or self._workspace.panes.next_waiting() is not None
 
     def action_cards(self) -> None:
-        self.query_one(CardDesk).bring_back()
+        self.query_one(CardPresenter).bring_back()
 
     def action_notices(self) -> None:
         self.app.clear_notifications()
-        self.app.push_screen(Notices(self._workspace.bulletin.shown))
+        self.app.push_screen(Notices(self._workspace.notice_log.shown))
 
     async def action_next_waiting(self) -> None:
         panes = self._workspace.panes
         if pane := panes.next_waiting():
-            panes.arrange(panes.desk.focus_on(pane.id))
+            panes.arrange(panes.tab_set.focus_on(pane.id))
             await self.action_show_view("Agents")
 
     def on_menu_wanted(self, event: MenuWanted) -> None:
@@ -180,7 +180,7 @@ class MainScreen(HasCommands, Screen[None]):
         chosen = await show(self, Palette(offers(self), prompts))
         if isinstance(chosen, Prompt):
             self.action_prompts(chosen)
-        elif isinstance(chosen, Action):
+        elif isinstance(chosen, KeyAction):
             await self.action_show_view(chosen.group.view)
             run_in(self._views[chosen.group.view], chosen)
         elif chosen:
@@ -201,16 +201,16 @@ class MainScreen(HasCommands, Screen[None]):
         ]
         folder = await show(self, FolderPicker(recent, root.parent))
         if folder and folder != root:
-            self.app.exit(Leaving(open_folder=folder))
+            self.app.exit(ExitRequest(open_folder=folder))
 
     def action_detach(self) -> None:
-        self.app.exit(Leaving())
+        self.app.exit(ExitRequest())
 
     @flow
     async def action_quit(self) -> None:
         running = self._workspace.running
         if choice := await show(self, Quit(running)) if running else "stop":
-            self.app.exit(Leaving(stop=choice == "stop"))
+            self.app.exit(ExitRequest(stop=choice == "stop"))
 
     @property
     def _prefix(self) -> str:

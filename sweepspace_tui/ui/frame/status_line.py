@@ -72,7 +72,7 @@ class StatusLine(Widget):
             parts.append(Content.styled(f"! {count(len(cards), 'card')} waiting", "bold $accent"))
         right = Content(" · ").join(parts)
         room = max(self.size.width - right.cell_length - 2, 0)
-        progress = Content("   ").join(map(_progress, self._workspace.bulletin.progress.values()))
+        progress = Content("   ").join(map(_progress, self._workspace.notice_log.progress.values()))
         slow = sorted({f"{worker.description}…" for worker in self._slow})
         progress = progress or Content.styled("   ".join(slow), "$foreground")
         place = self._place if len(self._place) <= room else f"…{self._place[-room:][1:]}"

@@ -6,7 +6,7 @@ from typing import Literal
 from sweepspace_tui.core.screens import Input, Pointed, Pressed, Scrolled, Typed
 from sweepspace_tui.terminal.keys import ALT, CTRL, SHIFT, SUPER, Key, Mouse
 from sweepspace_tui.ui.console.tokens import Paste, Text
-from sweepspace_tui.ui.its_screen.picture import Picture
+from sweepspace_tui.ui.its_screen.picture import ScreenPicture
 
 _HELD = {"Control": CTRL | SUPER, "Alt": ALT, "Shift": SHIFT}
 _ARROWS = ("left", "right", "up", "down")
@@ -19,9 +19,12 @@ _ACTIONS: dict[str, Literal["move", "down", "up"]] = {
 _NOTCHES = {64: -1, 65: 1}
 
 
-class Controls:
+class ScreenInput:
     def __init__(
-        self, picture: Picture, has_keyboard: Callable[[], bool], send: Callable[[Input], None]
+        self,
+        picture: ScreenPicture,
+        has_keyboard: Callable[[], bool],
+        send: Callable[[Input], None],
     ) -> None:
         self._picture, self._has_keyboard, self._send = picture, has_keyboard, send
         self._dragging = False

@@ -21,7 +21,7 @@ _MOST_ZOOM = 1.5
 _CELL_COLOURS, _SIXEL_COLOURS = 32, 64
 
 
-class Medium(NamedTuple):
+class PictureFormat(NamedTuple):
     """How a terminal is given pictures."""
 
     protocol: Protocol | None = None
@@ -37,7 +37,7 @@ class Band(NamedTuple):
     sequence: str
 
 
-def fit(frame: Frame, room: Size, medium: Medium) -> Region:
+def fit(frame: Frame, room: Size, medium: PictureFormat) -> Region:
     """The cells that the frame fills, at the top and in the middle."""
     across, down = medium.cell
     width = room.width * across
@@ -74,7 +74,11 @@ def band_regions(area: Region, covers: Sequence[Region]) -> list[Region]:
 
 
 def as_bands(
-    frame: Frame, area: Region, regions: Sequence[Region], medium: Medium, known: dict[int, Band]
+    frame: Frame,
+    area: Region,
+    regions: Sequence[Region],
+    medium: PictureFormat,
+    known: dict[int, Band],
 ) -> dict[int, Band]:
     """A band that has not changed is the same object as in `known`."""
     picture, (across, down) = _scaled(frame, area.size, medium.cell), medium.cell

@@ -15,11 +15,11 @@ from sweepspace_tui.bots.screens import ScreenChanged, Screens
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.screens import Input, Pressed, Screen
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.ui.cards.desk import HOLDS_CARDS
+from sweepspace_tui.ui.cards.presenter import HOLDS_CARDS
 from sweepspace_tui.ui.console.driver import link_driver
-from sweepspace_tui.ui.its_screen.controls import Controls
+from sweepspace_tui.ui.its_screen.controls import ScreenInput
 from sweepspace_tui.ui.its_screen.page_text import PageText
-from sweepspace_tui.ui.its_screen.picture import Picture
+from sweepspace_tui.ui.its_screen.picture import ScreenPicture
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.work import listen
 
@@ -46,13 +46,13 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
     ScreenPanel #wheel { width: auto; padding-left: 2; }
     ScreenPanel > #remark { height: auto; color: $accent; }
     ScreenPanel PageText { width: 1fr; min-width: 48; max-width: 64; }
-    ScreenPanel Picture { width: 2fr; }
+    ScreenPanel ScreenPicture { width: 2fr; }
     """
 
     def __init__(self, screens: Screens, events: Events) -> None:
         super().__init__()
         self._screens, self._events = screens, events
-        self._picture, self._text = Picture(), PageText()
+        self._picture, self._text = ScreenPicture(), PageText()
         self._address, self._wheel = Static(id="address"), Static(id="wheel")
         self._remark = Static(id="remark")
         self._bot = self._title = self._page = ""
@@ -73,7 +73,7 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
         driver = link_driver(self.app)
         self._home = self.screen
         self._picture.wants_graphics = not driver.outer.graphics.multiplexed
-        driver.router.programs.append(Controls(self._picture, self._has_keyboard, self._send))
+        driver.router.programs.append(ScreenInput(self._picture, self._has_keyboard, self._send))
         listen(self, self._events, ScreenChanged, lambda _: self.update())
         self.app.screen_change_signal.subscribe(self, lambda _: self.update())
 

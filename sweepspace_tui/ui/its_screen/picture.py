@@ -12,9 +12,9 @@ from textual.geometry import Region
 from sweepspace_tui.core.screens import Frame
 from sweepspace_tui.terminal.cells import Row
 from sweepspace_tui.terminal.layout import Rect
-from sweepspace_tui.ui.console.outer import Pointing
+from sweepspace_tui.ui.console.outer import CursorState
 from sweepspace_tui.ui.its_screen import drawing, kitty
-from sweepspace_tui.ui.its_screen.drawing import Band, Medium
+from sweepspace_tui.ui.its_screen.drawing import Band, PictureFormat
 from sweepspace_tui.ui.panes.canvas import Canvas
 
 # Text wipes a sixel. These blanks show in a frame of Textual's, and so tell which rows it wiped.
@@ -25,17 +25,17 @@ _REST_PER_WORK = 2
 """Drawing takes at most a third of the time."""
 
 
-class _Setting(NamedTuple):
+class _Placement(NamedTuple):
     """When this changes, graphics are in the wrong place, or over something."""
 
     place: Region
     covers: list[Region]
-    medium: Medium
+    medium: PictureFormat
     frame_size: tuple[int, int] | None
 
 
-class Picture(Canvas):
-    DEFAULT_CSS = "Picture { width: 1fr; height: 1fr; }"
+class ScreenPicture(Canvas):
+    DEFAULT_CSS = "ScreenPicture { width: 1fr; height: 1fr; }"
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,23 +46,23 @@ class Picture(Canvas):
         self._bands: dict[int, Band] = {}
         self._shown: dict[int, tuple[Region, Band | None]] = {}
         """What the terminal holds, and where. No band if part of it has been wiped."""
-        self._drawn_for: _Setting | None = None
+        self._drawn_for: _Placement | None = None
         self._stale, self._drawn = asyncio.Event(), asyncio.Event()
 
     def on_mount(self) -> None:
         self.call_next(self._begin)
 
     @property
-    def offered(self) -> Medium:
+    def offered(self) -> PictureFormat:
         """The best that the terminal can do."""
         graphics = self.outer.graphics
         if graphics.protocol and (cell := graphics.cell):
-            return Medium(graphics.protocol, cell, graphics.colours, graphics.largest)
-        return Medium()
+            return PictureFormat(graphics.protocol, cell, graphics.colours, graphics.largest)
+        return PictureFormat()
 
     @property
-    def medium(self) -> Medium:
-        return self.offered if self.wants_graphics else Medium()
+    def medium(self) -> PictureFormat:
+        return self.offered if self.wants_graphics else PictureFormat()
 
     async def draw(self, frame: Frame) -> None:
         """Returns when there is room for the next."""
@@ -78,10 +78,10 @@ class Picture(Canvas):
     def check(self) -> None:
         """Call when anything may have changed."""
         if erased := self.before_textual(""):
-            self.outer.frame(erased, Pointing())
+            self.outer.frame(erased, CursorState())
 
     def before_textual(self, frame: str) -> str:
-        before, now = self._drawn_for, self._setting()
+        before, now = self._drawn_for, self._placement()
         self._drawn_for = now
         if self._shown and self.medium.protocol == "sixel":
             _, *parts = _MOVE_TO_ROW.split(frame)
@@ -105,11 +105,11 @@ class Picture(Canvas):
         self.outer.overlay = self
         self.run_worker(self._keep_drawn())
 
-    def _setting(self) -> _Setting | None:
+    def _placement(self) -> _Placement | None:
         """None while it is out of sight."""
         place = self.place if self.on_top else None
         shape = (self._frame.width, self._frame.height) if self._frame else None
-        return _Setting(place, self._covers, self.medium, shape) if place else None
+        return _Placement(place, self._covers, self.medium, shape) if place else None
 
     def _erase(self, number: int) -> str:
         region, _ = self._shown.pop(number)
@@ -138,8 +138,8 @@ class Picture(Canvas):
             if frame is self._frame:
                 self._drawn.set()
 
-    async def _draw_frame(self, frame: Frame | None, setting: _Setting) -> None:
-        place, covers, medium, _ = setting
+    async def _draw_frame(self, frame: Frame | None, placement: _Placement) -> None:
+        place, covers, medium, _ = placement
         self.area = area = drawing.fit(frame, place.size, medium) if frame else Region()
         looks: list[list[str]] = []
         bands: dict[int, Band] = {}
@@ -151,17 +151,17 @@ class Picture(Canvas):
         elif frame:
             looks = await asyncio.to_thread(drawing.as_cells, frame, area.size)
         self._bands = bands
-        if self._setting() == setting:
+        if self._placement() == placement:
             self._put_cells(place, looks)
         for number, band in bands.items():
             if self._shown.get(number, (None, None))[1] is not band:
                 await self._room()
-                if self._setting() != setting:
+                if self._placement() != placement:
                     break
                 at = band.region.translate(place.offset)
                 self._shown[number] = at, band
-                self.outer.frame(f"\x1b[{at.y + 1};{at.x + 1}H{band.sequence}", Pointing())
-        if self._setting() != setting:
+                self.outer.frame(f"\x1b[{at.y + 1};{at.x + 1}H{band.sequence}", CursorState())
+        if self._placement() != placement:
             self._stale.set()
 
     def _put_cells(self, place: Region, looks: list[list[str]]) -> None:
@@ -177,7 +177,7 @@ class Picture(Canvas):
         rows += [Row(_BLANK * width, ((width, ""),))] * (place.height - len(rows))
         rect = Rect(0, 0, *place.size)
         self.keep_only([rect])
-        self.outer.frame(self.put(rect, rows), Pointing())
+        self.outer.frame(self.put(rect, rows), CursorState())
 
     async def _room(self) -> None:
         while self.outer.is_behind(urgent=False):  # noqa: ASYNC110

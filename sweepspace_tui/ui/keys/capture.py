@@ -14,8 +14,8 @@ from sweepspace_tui.ui.kit.commands import Command, Offer
 from sweepspace_tui.ui.kit.dialog import Dialog
 
 
-class Capture(Dialog[str]):
-    DEFAULT_CSS = "Capture #problem { color: $error; }"
+class KeyCapture(Dialog[str]):
+    DEFAULT_CSS = "KeyCapture #problem { color: $error; }"
 
     def __init__(self, title: str, objection: Callable[[str], str]) -> None:
         """It stays open until a key meets no `objection`."""

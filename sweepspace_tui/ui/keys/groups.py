@@ -67,7 +67,7 @@ _ALL = (
         "agents", "Agents", "panes.view.AgentsView", "everywhere", "Agents",
         direct="start_agent add_agents shell new_tab split_* go_to chat", takes_arrows=True,
     ),
-    Group("copy", "Scrolling back", "panes.copy_keys.StageWithCopyKeys", "", "Agents",
+    Group("copy", "Scrolling back", "panes.copy_keys.PaneGridWithCopyKeys", "", "Agents",
           takes_arrows=True),
     Group("chat", "Team chat", "team.chat.TeamChat", "agents", "Agents", typing="*"),
     Group("board", "Board", "board.view.BoardView", "everywhere", "Board",
@@ -105,7 +105,7 @@ _ALL = (
     Group(
         "form", "Forms",
         "kit.form.Form kit.dialog._AskText kit.file_editor._FileEditor board.task_form.TaskForm "
-        "board.plan_form.PlanForm bots.form.BotForm permissions.trial.Trial "
+        "board.plan_form.PlanForm bots.form.BotForm permissions.try_command.TryCommandDialog "
         "settings.rules_draft.RulesDraft",
         "dialog", typing="*",
     ),
@@ -115,10 +115,10 @@ _ALL = (
     Group("whisper", "A whisper", "board.whisper_box.WhisperBox", "form", typing="*"),
     Group("merge", "Merge", "board.merge_dialog.MergeDialog", "dialog", answers="*"),
     Group("undo", "Undo", "undo.dialog.UndoDialog", "dialog", answers="restore"),
-    Group("viewer", "Its screen, full size", "its_screen.invitation.Invitation", "dialog"),
+    Group("viewer", "Its screen, full size", "its_screen.full_size.FullSizeDialog", "dialog"),
     Group("help", "Help", "frame.help.Help", "dialog"),
     Group("notices", "Notices", "frame.notices.Notices", "dialog"),
-    Group("quit", "Quit", "frame.leaving.Quit", "dialog", answers="stop*"),
+    Group("quit", "Quit", "frame.quit.Quit", "dialog", answers="stop*"),
 )
 # fmt: on
 

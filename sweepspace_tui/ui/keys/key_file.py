@@ -25,7 +25,7 @@ class KeyFile:
     """As it was when it was last read. A bad line is left out, and the others count."""
 
     path: Path
-    wishes: Mapping[str, Keys] = field(default_factory=dict)
+    overrides: Mapping[str, Keys] = field(default_factory=dict)
     lines: Mapping[str, int] = field(default_factory=dict)
     problems: tuple[FileProblem, ...] = ()
     stamp: tuple[int, int] | None = None
@@ -37,14 +37,14 @@ class KeyFile:
         try:
             return _read(Document(self.path), stamp)
         except FileProblem as problem:
-            return KeyFile(self.path, self.wishes, self.lines, (problem,), stamp)
+            return KeyFile(self.path, self.overrides, self.lines, (problem,), stamp)
 
-    def change(self, wishes: Mapping[str, Keys | None]) -> None:
+    def change(self, overrides: Mapping[str, Keys | None]) -> None:
         """None is the default. Raises `FileProblem`."""
         from sweepspace_tui.store import yaml_edits
 
         def changed(text: str) -> str:
-            for name, keys in wishes.items():
+            for name, keys in overrides.items():
                 value = keys and (list(keys) if keys[1:] else keys[0])
                 text = yaml_edits.with_value(text, name.split("."), "none" if keys == () else value)
             return text
@@ -58,7 +58,7 @@ def _read(document: Document, stamp: tuple[int, int] | None) -> KeyFile:
         raise FileProblem(path, document.line(), "this should be groups, with actions under each.")
     if sum(len(each) if isinstance(each, dict) else 1 for each in data.values()) > MOST_ACTIONS:
         raise FileProblem(path, None, f"it names more than {MOST_ACTIONS:,} actions.")
-    wishes: dict[str, Keys] = {}
+    overrides: dict[str, Keys] = {}
     lines: dict[str, int] = {}
     problems = []
     for group, actions in data.items():
@@ -72,12 +72,12 @@ def _read(document: Document, stamp: tuple[int, int] | None) -> KeyFile:
         for action, value in (actions or {}).items():
             name, line = f"{plain_key(group)}.{plain_key(action)}", document.line(group, action)
             try:
-                if name in wishes:
+                if name in overrides:
                     raise ValueError("it is given twice.")
-                wishes[name], lines[name] = _keys(value), line
+                overrides[name], lines[name] = _keys(value), line
             except ValueError as error:
                 problems.append(FileProblem(path, line, f"{name}: {error}"))
-    return KeyFile(path, wishes, lines, tuple(problems), stamp)
+    return KeyFile(path, overrides, lines, tuple(problems), stamp)
 
 
 def _keys(value: object) -> Keys:

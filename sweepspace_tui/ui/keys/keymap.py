@@ -17,7 +17,7 @@ _NEVER_WITHOUT = ("everywhere.palette", "picker.choose", "form.save")
 
 
 @dataclass(frozen=True)
-class Action:
+class KeyAction:
     group: Group
     short_name: str
     title: str
@@ -34,7 +34,7 @@ class Action:
             return tuple(key for key in self.defaults if key in _EDITING)
         return self.defaults if self.group.name == "lists" else ("escape",) * self.has("escape")
 
-    def meets(self, other: "Action") -> bool:
+    def meets(self, other: "KeyAction") -> bool:
         """Whether there is a place where both work."""
         one, two = self.group, other.group
         if "text" in (one.name, two.name) and "pane" not in (one.name, two.name):
@@ -57,24 +57,27 @@ class Action:
 
 class Keymap:
     def __init__(
-        self, actions: Sequence[Action], wishes: Mapping[str, Keys], prefixes: Sequence[str] = ()
+        self,
+        actions: Sequence[KeyAction],
+        overrides: Mapping[str, Keys],
+        prefixes: Sequence[str] = (),
     ) -> None:
         self.actions = {action.name: action for action in actions}
-        self.wishes, self.prefixes = wishes, prefixes
+        self.overrides, self.prefixes = overrides, prefixes
         self.refused: dict[str, str] = {}
         """The wishes that are not in force, and why."""
-        self._granted: dict[str, Keys] = {}
-        for name, keys in wishes.items():
+        self._accepted: dict[str, Keys] = {}
+        for name, keys in overrides.items():
             if why := self._objection(name, keys):
                 self.refused[name] = why
             else:
-                self._granted[name] = tuple(dict.fromkeys(keys + self.actions[name].kept))
+                self._accepted[name] = tuple(dict.fromkeys(keys + self.actions[name].kept))
         # A wish that is refused gets its defaults back, which another may have counted on.
         while self._refuse_clashes():
             pass
 
     def keys(self, name: str) -> Keys:
-        return self._granted.get(name, self.actions[name].defaults)
+        return self._accepted.get(name, self.actions[name].defaults)
 
     def changes_for(self, name: str, keys: Keys) -> dict[str, Keys]:
         """What gives an action these keys, taking them from others. Raises `UserError`."""
@@ -90,7 +93,7 @@ class Keymap:
                         f"`{key}` is the only key of {other.name} ({other.title}), which must "
                         "keep one. Choose another, or first give that one a second key."
                     )
-        trial = Keymap(list(self.actions.values()), {**self._granted, **changes}, self.prefixes)
+        trial = Keymap(list(self.actions.values()), {**self._accepted, **changes}, self.prefixes)
         for each, why in trial.refused.items():
             whose = "" if each == name else f"“{self.actions[each].title}”: "
             raise UserError(whose + why)
@@ -119,7 +122,7 @@ class Keymap:
                 return f"`{key}` is needed for lists and fields here."
         return ""
 
-    def _holders(self, name: str, key: str) -> Iterator[Action]:
+    def _holders(self, name: str, key: str) -> Iterator[KeyAction]:
         """The other actions that stand in the way of giving `key` to this one."""
         action = self.actions[name]
         for other in self.actions.values():
@@ -134,17 +137,17 @@ class Keymap:
 
     def _refuse_clashes(self) -> bool:
         """Of two wishes, the later gives way. Returns whether any did."""
-        before = len(self._granted)
-        for name, keys in reversed(list(self._granted.items())):
+        before = len(self._accepted)
+        for name, keys in reversed(list(self._accepted.items())):
             new = (key for key in keys if not self.actions[name].has(key))
             if clash := next(((key, it) for key in new for it in self._holders(name, key)), None):
                 key, other = clash
-                del self._granted[name]
+                del self._accepted[name]
                 self.refused[name] = (
                     f"`{key}` is also the key of {other.name} ({other.title}). "
                     "Give that one another key, or `none`."
                 )
-        return len(self._granted) < before
+        return len(self._accepted) < before
 
     def _unknown(self, name: str) -> str:
         group, _, short_name = name.partition(".")

@@ -7,9 +7,9 @@ from textual.content import Content
 
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.system.paths import short_path
-from sweepspace_tui.ui.keys.capture import Capture
+from sweepspace_tui.ui.keys.capture import KeyCapture
 from sweepspace_tui.ui.keys.key_file import EXAMPLE, MOST_KEYS
-from sweepspace_tui.ui.keys.keymap import Action, Keys
+from sweepspace_tui.ui.keys.keymap import KeyAction, Keys
 from sweepspace_tui.ui.keys.spelling import key_label
 from sweepspace_tui.ui.keys.user_keys import UserKeys
 from sweepspace_tui.ui.kit.base_app import window_of
@@ -46,7 +46,7 @@ class KeysTab(ListTab[str]):
         return window_of(self).user_keys
 
     @property
-    def _action(self) -> Action | None:
+    def _action(self) -> KeyAction | None:
         return keymap().actions.get(self.current or "")
 
     async def look(self) -> None:
@@ -91,7 +91,7 @@ class KeysTab(ListTab[str]):
             "change": chosen or is_prefix,
             "add": chosen,
             "remove": chosen and keymap().keys(chosen.name) != chosen.kept,
-            "reset": is_prefix or (chosen and chosen.name in keymap().wishes),
+            "reset": is_prefix or (chosen and chosen.name in keymap().overrides),
             "page_detail": False,
         }
         return bool(offered.get(action, True))
@@ -150,7 +150,7 @@ class KeysTab(ListTab[str]):
             raise UserError(f"Not saved: {problem.cause}") from None
         await self._user_keys.read()
 
-    async def _capture(self, action: Action, kept: Keys) -> None:
+    async def _capture(self, action: KeyAction, kept: Keys) -> None:
         def objection(key: str) -> str:
             try:
                 keymap().changes_for(action.name, (*kept, key))
@@ -158,10 +158,10 @@ class KeysTab(ListTab[str]):
                 return str(error)
             return ""
 
-        if key := await show(self, Capture(action.title, objection)):
+        if key := await show(self, KeyCapture(action.title, objection)):
             await self._give(action, tuple(dict.fromkeys((*kept, key))))
 
-    async def _give(self, action: Action, keys: Keys) -> None:
+    async def _give(self, action: KeyAction, keys: Keys) -> None:
         in_force = keymap()
         changes = in_force.changes_for(action.name, keys)
         losses = [

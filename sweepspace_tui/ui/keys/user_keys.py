@@ -8,7 +8,7 @@ from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.ui.keys.key_file import KeyFile
 from sweepspace_tui.ui.keys.keymap import Keys
-from sweepspace_tui.ui.kit.commands import keymap, load_all, wish_for
+from sweepspace_tui.ui.kit.commands import keymap, load_all, set_overrides
 
 
 class UserKeys:
@@ -22,17 +22,17 @@ class UserKeys:
         async with self._turn:
             before = self.file
             self.file = await asyncio.to_thread(before.read_again, surely=surely)
-            new = wish_for(self.file.wishes, self._settings.current.keys.prefix)
+            new = set_overrides(self.file.overrides, self._settings.current.keys.prefix)
         if new or self.file is not before:
             self._changed()
 
     async def change(self, keys: Mapping[str, Keys]) -> None:
         actions = keymap().actions
-        wishes = {
+        overrides = {
             name: None if new == actions[name].defaults else new for name, new in keys.items()
         }
         async with self._turn:
-            await asyncio.to_thread(self.file.change, wishes)
+            await asyncio.to_thread(self.file.change, overrides)
         await self.read(surely=True)
 
     async def learn_all(self) -> None:

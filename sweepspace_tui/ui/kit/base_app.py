@@ -21,8 +21,8 @@ from sweepspace_tui.system.paths import keys_file, themes_dir
 from sweepspace_tui.ui.console.private import rebind
 from sweepspace_tui.ui.keys.user_keys import UserKeys
 from sweepspace_tui.ui.kit.commands import editing_bindings, keymap, passed_on_as
+from sweepspace_tui.ui.themes.selector import ThemeSelector
 from sweepspace_tui.ui.themes.variables import variables
-from sweepspace_tui.ui.themes.wardrobe import Wardrobe
 
 T = TypeVar("T")
 
@@ -48,8 +48,8 @@ class BaseApp(App[T], inherit_bindings=False):
         """`client` holds the variables that describe the user's terminal."""
         constants.COLOR_SYSTEM = depth = _colour_system(client)  # type: ignore[misc]
         self.settings = settings
-        self.wardrobe = Wardrobe(themes_dir(), client, depth, self._dress)
-        self.paint = self.wardrobe.paint
+        self.theme_selector = ThemeSelector(themes_dir(), client, depth, self._apply_theme)
+        self.paint = self.theme_selector.paint
         self.user_keys = UserKeys(keys_file(), settings, self._rekey)
         self._watching: asyncio.Task[None] | None = None
         self._told: set[str] = set()
@@ -89,14 +89,14 @@ class BaseApp(App[T], inherit_bindings=False):
         await super().on_event(event)
 
     async def read_files(self) -> None:
-        await self.wardrobe.read(lambda: self.settings.current.theme)
+        await self.theme_selector.read(lambda: self.settings.current.theme)
         await self.user_keys.read()
 
     async def _watch_files(self) -> None:
         while True:
-            if self.user_keys.file.wishes:
+            if self.user_keys.file.overrides:
                 await self.user_keys.learn_all()
-            self._tell([*self.wardrobe.problems(), *self.user_keys.problems()])
+            self._tell([*self.theme_selector.problems(), *self.user_keys.problems()])
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)
             await self.read_files()
 
@@ -105,9 +105,9 @@ class BaseApp(App[T], inherit_bindings=False):
             screen.call_later(screen.bindings_updated_signal.publish, screen)
         self.call_later(self._tell_widgets, KeysChanged)
 
-    def _dress(self) -> None:
-        if self.paint is not self.wardrobe.paint:
-            self.paint = self.wardrobe.paint
+    def _apply_theme(self) -> None:
+        if self.paint is not self.theme_selector.paint:
+            self.paint = self.theme_selector.paint
             if not self.screen_stack:
                 self.stylesheet.set_variables(self.get_css_variables())
                 return

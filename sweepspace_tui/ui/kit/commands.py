@@ -16,7 +16,7 @@ from textual.widgets import Input, TextArea
 from sweepspace_tui.ui.console.private import LiveBindings, key_name
 from sweepspace_tui.ui.keys.editing import EDITS
 from sweepspace_tui.ui.keys.groups import GROUP_OF_CLASS, GROUPS, LISTS, WITHOUT_A_CLASS
-from sweepspace_tui.ui.keys.keymap import Action, Keymap, Keys
+from sweepspace_tui.ui.keys.keymap import KeyAction, Keymap, Keys
 from sweepspace_tui.ui.keys.spelling import key_label, parts, spelt
 
 
@@ -72,19 +72,19 @@ class Offer:
 
 # A host has one window at a time. Views are imported when first shown, so `_loaded` grows.
 _loaded: dict[str, type[HasCommands]] = {}
-_wished: tuple[tuple[tuple[str, Keys], ...], Keys] = ((), ())
+_overrides: tuple[tuple[tuple[str, Keys], ...], Keys] = ((), ())
 
 
-def wish_for(wishes: Mapping[str, Keys], prefixes: Sequence[str]) -> bool:
+def set_overrides(overrides: Mapping[str, Keys], prefixes: Sequence[str]) -> bool:
     """Whether they are new."""
-    global _wished
-    before, _wished = _wished, (tuple(wishes.items()), tuple(prefixes))
-    return before != _wished
+    global _overrides
+    before, _overrides = _overrides, (tuple(overrides.items()), tuple(prefixes))
+    return before != _overrides
 
 
 def keymap() -> Keymap:
     """It knows every action once `load_all` has run."""
-    return _keymap(len(_loaded), _wished)
+    return _keymap(len(_loaded), _overrides)
 
 
 def load_all(group: str = "") -> None:
@@ -156,13 +156,13 @@ def declared(kind: type) -> list[tuple[type, Command]]:
 
 
 @functools.cache
-def action_of(kind: type, keys: str, action: str) -> Action | None:
+def action_of(kind: type, keys: str, action: str) -> KeyAction | None:
     """A command that only words a base's differently is the same action as that one."""
     for owner, command in reversed(declared(kind)):
         group = GROUP_OF_CLASS.get(f"{owner.__module__}.{owner.__name__}")
         if group and (command.keys, command.action) == (keys, action):
             name = command.name or (action if action.isidentifier() else _as_name(command.title))
-            return Action(group, name, command.title, tuple(map(spelt, keys.split())))
+            return KeyAction(group, name, command.title, tuple(map(spelt, keys.split())))
     return None
 
 
@@ -177,9 +177,9 @@ def _in_force(kind: type, command: Command) -> Command:
 
 
 @functools.lru_cache(1)
-def _keymap(classes: int, wished: tuple[tuple[tuple[str, Keys], ...], Keys]) -> Keymap:
+def _keymap(classes: int, overrides: tuple[tuple[tuple[str, Keys], ...], Keys]) -> Keymap:
     actions = [
-        Action(GROUPS[group], name, title, tuple(keys.split()))
+        KeyAction(GROUPS[group], name, title, tuple(keys.split()))
         for group, own in WITHOUT_A_CLASS.items()
         for name, (keys, title) in own.items()
     ]
@@ -190,7 +190,7 @@ def _keymap(classes: int, wished: tuple[tuple[tuple[str, Keys], ...], Keys]) -> 
     first = {action.name: action for action in reversed(actions)}
     order = list(GROUPS.values())
     actions.sort(key=lambda action: order.index(action.group))
-    return Keymap([first[action.name] for action in actions], dict(wished[0]), wished[1])
+    return Keymap([first[action.name] for action in actions], dict(overrides[0]), overrides[1])
 
 
 @functools.lru_cache(64)

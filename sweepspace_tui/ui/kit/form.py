@@ -24,7 +24,7 @@ class Form(Dialog[str]):
     Form .field { height: auto; margin-bottom: 1; }
     Form .field > Static.caption { width: 13; color: $text-muted; }
     Form .field > Vertical { height: auto; }
-    Form .field Tick { background: transparent; }
+    Form .field TextCheckbox { background: transparent; }
     """
 
     first: Any = None
@@ -67,7 +67,7 @@ def field(caption: str, *widgets: Widget) -> Horizontal:
     return Horizontal(Static(caption, classes="caption"), Vertical(*widgets), classes="field")
 
 
-class Tick(Checkbox):
+class TextCheckbox(Checkbox):
     """Checkbox tells on from off by colour alone."""
 
     def render(self) -> Content:

@@ -20,7 +20,7 @@ N = TypeVar("N", bound=DOMNode)
 P = ParamSpec("P")
 T = TypeVar("T")
 
-heir: contextvars.ContextVar[Background] = contextvars.ContextVar("heir")
+workspace_background: contextvars.ContextVar[Background] = contextvars.ContextVar("heir")
 """Takes over each `attempt` whose window has gone, so that the next window hears of a failure."""
 
 
@@ -87,6 +87,6 @@ async def attempt(work: Coroutine[Any, Any, T]) -> T:
     try:
         return await asyncio.shield(task)
     except asyncio.CancelledError:
-        if (background := heir.get(None)) is not None:
+        if (background := workspace_background.get(None)) is not None:
             background.start(asyncio.wait_for(task, None), "What you last asked for")
         raise

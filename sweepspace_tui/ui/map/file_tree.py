@@ -14,7 +14,7 @@ from sweepspace_tui.core.text import one_line
 
 
 @dataclass(frozen=True)
-class Place:
+class TreeItem:
     path: str
     """A folder's ends with a slash."""
     definition: Definition | None = None
@@ -24,18 +24,18 @@ class Place:
         return self.path.endswith("/") or not self.path
 
 
-class FileTree(Tree[Place]):
+class FileTree(Tree[TreeItem]):
     BINDINGS = [Binding("right", "open", show=False), Binding("left", "close", show=False)]
     ICON_NODE = "▸ "
     ICON_NODE_EXPANDED = "▾ "
 
     def __init__(self) -> None:
-        super().__init__("", Place(""))
+        super().__init__("", TreeItem(""))
         self.show_root = False
         self.show_guides = False
         self.guide_depth = 2
         self._paths: Sequence[str] = ()
-        self._branches: dict[str, TreeNode[Place]] = {}
+        self._branches: dict[str, TreeNode[TreeItem]] = {}
         self._outlines: dict[str, Sequence[Definition]] = {}
 
     def show(self, paths: Sequence[str]) -> None:
@@ -79,10 +79,10 @@ class FileTree(Tree[Place]):
             name = one.name if one.depth else one.symbol
             label = Text.assemble(one_line(name), (f" {one.kind}", "dim"))
             parents.append(
-                parents[-1].add(label, Place(path, one), expand=True, allow_expand=False)
+                parents[-1].add(label, TreeItem(path, one), expand=True, allow_expand=False)
             )
 
-    def on_tree_node_expanded(self, event: Tree.NodeExpanded[Place]) -> None:
+    def on_tree_node_expanded(self, event: Tree.NodeExpanded[TreeItem]) -> None:
         self._fill(event.node)
 
     def action_open(self) -> None:
@@ -97,18 +97,18 @@ class FileTree(Tree[Place]):
         elif node and node.parent is not self.root:
             self.action_cursor_parent()
 
-    def _move_quietly(self, node: TreeNode[Place]) -> None:
+    def _move_quietly(self, node: TreeNode[TreeItem]) -> None:
         with self.prevent(Tree.NodeHighlighted):
             self.move_cursor(node)
 
-    def _fill(self, node: TreeNode[Place]) -> None:
+    def _fill(self, node: TreeNode[TreeItem]) -> None:
         if node.children or not (node.data and node.data.is_folder):
             return
         folder = node.data.path
         names = _names_in(folder, self._paths)
         for name in sorted(names, key=lambda name: (not name.endswith("/"), name.lower())):
             label = Text(one_line(name), "bold" if name.endswith("/") else "")
-            self._branches[folder + name] = node.add(label, Place(folder + name))
+            self._branches[folder + name] = node.add(label, TreeItem(folder + name))
 
 
 def _names_in(folder: str, paths: Sequence[str]) -> Iterator[str]:

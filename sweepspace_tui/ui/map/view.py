@@ -21,7 +21,7 @@ from sweepspace_tui.ui.kit.commands import Command, with_keys
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.map.code_view import CodeView
-from sweepspace_tui.ui.map.file_tree import FileTree, Place
+from sweepspace_tui.ui.map.file_tree import FileTree, TreeItem
 
 RESULTS = 50
 SECONDS_BETWEEN_LOOKS = 3
@@ -31,7 +31,7 @@ _LOOKING_SHARE, _LONGEST_REST_SECONDS = 1 / 20, 15
 _CHOOSE = "Choose a file, or press {map.search} to search."
 
 
-class Repeated:
+class CoalescedJob:
     """Runs one at a time; however often it is wanted meanwhile, it then runs once more."""
 
     def __init__(self, background: Background, job: Callable[[], Awaitable[None]], name: str):
@@ -50,7 +50,7 @@ class Repeated:
             await self._job()
 
 
-class Files(OptionList):
+class ImportList(OptionList):
     """One direction of a file's imports."""
 
     def __init__(self, title: str, id: str) -> None:
@@ -105,11 +105,13 @@ class MapView(ShowsCode, View):
         #title { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
         CodeView { height: 1fr; border-top: solid $border-blurred; text-wrap: nowrap; }
         #links { height: 25%; min-height: 4; max-height: 10; }
-        Files, Files:focus {
+        ImportList, ImportList:focus {
             width: 1fr; height: 100%; padding: 0 1 0 0; background: $background;
             border: none; border-top: solid $border-blurred; border-title-color: $text-muted;
         }
-        CodeView:focus, Files:focus { border-top: heavy $border; border-title-color: $primary; }
+        CodeView:focus, ImportList:focus {
+            border-top: heavy $border; border-title-color: $primary;
+        }
     }
     """
 
@@ -117,9 +119,9 @@ class MapView(ShowsCode, View):
         super().__init__()
         # Not Textual's workers: the next key would wait for those.
         self._background = Background(events)
-        self._looking = Repeated(self._background, self._look, "Reading the map")
-        self._searching = Repeated(self._background, self._search, "Searching the map")
-        self._loading = Repeated(self._background, self._load, "Opening a file")
+        self._looking = CoalescedJob(self._background, self._look, "Reading the map")
+        self._searching = CoalescedJob(self._background, self._search, "Searching the map")
+        self._loading = CoalescedJob(self._background, self._load, "Opening a file")
         self._map = code_map
         self._input = Input(placeholder="/ Words or a name", compact=True, max_length=MAX_NAME)
         self._tree = FileTree()
@@ -128,13 +130,13 @@ class MapView(ShowsCode, View):
         self._invitation = Content(with_keys(_CHOOSE))
         self._title = Static(self._invitation, id="title")
         self._code = CodeView(self._background)
-        self._imports = Files("Imports", "imports")
-        self._imported_by = Files("Imported by", "imported-by")
+        self._imports = ImportList("Imports", "imports")
+        self._imported_by = ImportList("Imported by", "imported-by")
         self._hits: Sequence[Hit] = ()
         self._counts = ""
         self._next_look = 0.0
-        self._place: Place | None = None
-        self._scrolled_to: Place | None = None
+        self._place: TreeItem | None = None
+        self._scrolled_to: TreeItem | None = None
         self._file: FileDetails | None = None
 
     def compose(self) -> ComposeResult:
@@ -211,11 +213,11 @@ class MapView(ShowsCode, View):
             self._invitation = Content(with_keys(_CHOOSE))
             self._title.update(self._invitation)
 
-    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Place]) -> None:
+    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[TreeItem]) -> None:
         if event.node.data and not event.node.data.is_folder:
             self._open(event.node.data)
 
-    def on_tree_node_expanded(self, event: Tree.NodeExpanded[Place]) -> None:
+    def on_tree_node_expanded(self, event: Tree.NodeExpanded[TreeItem]) -> None:
         if (place := event.node.data) and not (place.is_folder or place.definition):
             self._background.start(self._outline(place.path), "Outlining a file")
 
@@ -223,11 +225,11 @@ class MapView(ShowsCode, View):
     def _preview(self, event: OptionList.OptionHighlighted) -> None:
         if event.option_index < len(self._hits):
             path, one = self._hits[event.option_index]
-            self._open(Place(path, None if one.kind == FILE else one))
+            self._open(TreeItem(path, None if one.kind == FILE else one))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if isinstance(files := event.option_list, Files) and files.paths:
-            self._open(Place(files.paths[event.option_index]))
+        if isinstance(files := event.option_list, ImportList) and files.paths:
+            self._open(TreeItem(files.paths[event.option_index]))
             self._tree.reveal(files.paths[event.option_index])
         else:
             self._code.focus()
@@ -276,7 +278,7 @@ class MapView(ShowsCode, View):
             self._show_hits(())
             self._summary.update(self._counts)
 
-    def _open(self, place: Place) -> None:
+    def _open(self, place: TreeItem) -> None:
         self._place = place
         if self._file and self._file.path == place.path:
             self._show_file(self._file, place)
@@ -301,7 +303,7 @@ class MapView(ShowsCode, View):
         else:
             self._tree.set_outline(path, await self._map.outline(path))
 
-    def _show_file(self, file: FileDetails, place: Place) -> None:
+    def _show_file(self, file: FileDetails, place: TreeItem) -> None:
         self._file = file
         title = _name_first(file.path).stylize("bold", 0, len(file.path.rpartition("/")[2]))
         lines = range(0)

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from sweepspace_tui.terminal import layout
-from sweepspace_tui.terminal.desk import LIST_WIDTH
 from sweepspace_tui.terminal.keys import ALT, SHIFT, Key, Mouse
 from sweepspace_tui.terminal.layout import Rect, Side
 from sweepspace_tui.terminal.pane import Pane
+from sweepspace_tui.terminal.tabs import LIST_WIDTH
 from sweepspace_tui.ui.console.textual_events import key_event
 from sweepspace_tui.ui.console.tokens import Paste, Text
 from sweepspace_tui.ui.kit.commands import keymap, textual_name
 from sweepspace_tui.ui.kit.selection import MenuWanted
-from sweepspace_tui.ui.panes.stage import Stage
+from sweepspace_tui.ui.panes.grid import PaneGrid
 
 _LEFT, _RIGHT, _WHEEL_UP, _WHEEL_DOWN = 0, 2, 64, 65
 _WHEEL_ROWS = 3
@@ -29,28 +29,28 @@ def _pages_scrolled_by(key: Key) -> int:
     )
 
 
-class Controls:
-    def __init__(self, stage: Stage) -> None:
-        self._stage, self._panes = stage, stage.panes
+class PaneInput:
+    def __init__(self, grid: PaneGrid) -> None:
+        self._grid, self._panes = grid, grid.panes
         self._drag: Callable[[Mouse], None] | None = None
         self._clicks, self._clicked_at, self._clicked = 0, 0.0, (0, 0)
 
     @property
     def in_front(self) -> bool:
-        return self._stage.has_keyboard
+        return self._grid.has_keyboard
 
     @property
     def takes_keys(self) -> bool:
-        reading = self._stage.reading
+        scrollback = self._grid.scrollback
         in_pane = self.in_front and self._panes.focused is not None
-        return in_pane and not (reading and reading.by_keyboard)
+        return in_pane and not (scrollback and scrollback.by_keyboard)
 
     def take(self, typed: Key | Text | Paste) -> None:
-        stage, pane = self._stage, self._panes.focused
+        grid, pane = self._grid, self._panes.focused
         if pane is None:
             return
         emulator = pane.emulator
-        stage.outer.focused, stage.copied = True, None
+        grid.outer.focused, grid.copied = True, None
         if isinstance(typed, Text):
             data = emulator.encode_text(typed.text)
         elif isinstance(typed, Paste):
@@ -61,15 +61,15 @@ class Controls:
         else:
             data = emulator.encode_key(typed)
         pane.type(data)
-        stage.pacing.key_pressed()
-        if stage.reading and stage.reading.pane is pane:
-            stage.stop_reading()
+        grid.scheduler.key_pressed()
+        if grid.scrollback and grid.scrollback.pane is pane:
+            grid.leave_scrollback()
 
     def take_mouse(self, mouse: Mouse) -> bool:
-        stage = self._stage
-        place = stage.place
-        dragging = self._drag if mouse.action != "press" and stage.on_top else None
-        if place is None or not (dragging or stage.is_open_at(mouse.x, mouse.y)):
+        grid = self._grid
+        place = grid.place
+        dragging = self._drag if mouse.action != "press" and grid.on_top else None
+        if place is None or not (dragging or grid.is_open_at(mouse.x, mouse.y)):
             return False
         mouse = mouse._replace(x=mouse.x - place.x, y=mouse.y - place.y)
         if dragging:
@@ -83,13 +83,13 @@ class Controls:
         if pressed:
             self._drag = None
             self._count_click(mouse)
-            stage.screen.set_focus(stage)
-        for pane_id, tile in stage.tiles.items():
+            grid.screen.set_focus(grid)
+        for pane_id, tile in grid.tiles.items():
             if tile.body.holds(mouse.x, mouse.y):
                 self._in_body(self._panes.get(pane_id), tile.body, mouse, pressed)
                 return True
         if pressed and mouse.button == _LEFT:
-            self._on_chrome(mouse)
+            self._on_decorations(mouse)
         return True
 
     def _count_click(self, mouse: Mouse) -> None:
@@ -98,26 +98,26 @@ class Controls:
         self._clicks, self._clicked_at, self._clicked = self._clicks % 3 * again + 1, now, spot
 
     def _focus(self, pane_id: str) -> None:
-        if pane_id != self._panes.desk.focus:
-            self._panes.arrange(self._panes.desk.focus_on(pane_id))
+        if pane_id != self._panes.tab_set.focus:
+            self._panes.arrange(self._panes.tab_set.focus_on(pane_id))
 
-    def _on_chrome(self, mouse: Mouse) -> None:
-        stage, panes = self._stage, self._panes
-        area, tab = panes.area, panes.desk.tab
+    def _on_decorations(self, mouse: Mouse) -> None:
+        grid, panes = self._grid, self._panes
+        area, tab = panes.area, panes.tab_set.tab
         if area is None or tab is None:
             return
-        for index, columns in stage.tab_columns.items():
+        for index, columns in grid.tab_columns.items():
             if mouse.y == 0 and mouse.x in columns:
-                panes.arrange(replace(panes.desk, current=index))
+                panes.arrange(replace(panes.tab_set, current=index))
                 return
-        if mouse.x < LIST_WIDTH and 0 <= mouse.y - area.y < len(stage.listed):
-            self._focus(stage.listed[mouse.y - area.y].id)
+        if mouse.x < LIST_WIDTH and 0 <= mouse.y - area.y < len(grid.listed):
+            self._focus(grid.listed[mouse.y - area.y].id)
             return
-        for pane_id, tile in stage.tiles.items():
+        for pane_id, tile in grid.tiles.items():
             if tile.holds(mouse.x, mouse.y):
                 self._drag = lambda to: self._drag_edge(pane_id, "up", to)  # noqa: B023
                 if self._clicks == 2 and pane_id == tab.focus:
-                    panes.arrange(panes.desk.with_tab(replace(tab, zoomed=not tab.zoomed)))
+                    panes.arrange(panes.tab_set.with_tab(replace(tab, zoomed=not tab.zoomed)))
                 self._focus(pane_id)
                 return
             if tile.holds(mouse.x + 1, mouse.y):
@@ -125,16 +125,16 @@ class Controls:
                 return
 
     def _drag_edge(self, pane_id: str, side: Side, mouse: Mouse) -> None:
-        panes, tile = self._panes, self._stage.tiles.get(pane_id)
-        tab = panes.desk.tab
-        if mouse.action == "move" and tile and tab and panes.area and len(self._stage.tiles) > 1:
+        panes, tile = self._panes, self._grid.tiles.get(pane_id)
+        tab = panes.tab_set.tab
+        if mouse.action == "move" and tile and tab and panes.area and len(self._grid.tiles) > 1:
             cells = mouse.y - tile.y if side == "up" else mouse.x + 1 - tile.x
             tree = layout.move_edge(tab.tree, panes.area, pane_id, side, cells)
-            panes.arrange(panes.desk.with_tab(replace(tab, tree=tree)))
+            panes.arrange(panes.tab_set.with_tab(replace(tab, tree=tree)))
 
     def _in_body(self, pane: Pane, body: Rect, mouse: Mouse, pressed: bool) -> None:
-        stage, emulator = self._stage, pane.emulator
-        held = stage.reading is not None and stage.reading.pane is pane
+        grid, emulator = self._grid, pane.emulator
+        held = grid.scrollback is not None and grid.scrollback.pane is pane
         had_focus = pane is self._panes.focused
 
         def forward(report: Mouse) -> None:
@@ -145,10 +145,10 @@ class Controls:
         if pressed:
             self._focus(pane.id)
         if pressed and mouse.button == _LEFT:
-            stage.copied = None
+            grid.copied = None
         its_own = pane.pid and emulator.wants_mouse and not held and not mouse.mods & (SHIFT | ALT)
-        if pressed and mouse.button == _RIGHT and (not its_own or stage.selection_in(pane)):
-            stage.post_message(MenuWanted())
+        if pressed and mouse.button == _RIGHT and (not its_own or grid.selection_in(pane)):
+            grid.post_message(MenuWanted())
         elif its_own:
             # The click that only picks a pane must not also answer a question in it.
             if pressed and had_focus:
@@ -165,43 +165,43 @@ class Controls:
             self._select(pane, body, mouse)
 
     def _scroll(self, pane: Pane, rows: int) -> None:
-        stage = self._stage
-        if rows < 0 or (stage.reading and stage.reading.pane is pane):
-            reading = stage.read(pane)
-            reading.scroll(rows)
-            if reading.rows_back or reading.by_keyboard or self._drag:
-                stage.redraw()
+        grid = self._grid
+        if rows < 0 or (grid.scrollback and grid.scrollback.pane is pane):
+            scrollback = grid.read(pane)
+            scrollback.scroll(rows)
+            if scrollback.rows_back or scrollback.by_keyboard or self._drag:
+                grid.redraw()
             else:
-                stage.stop_reading()
+                grid.leave_scrollback()
 
     def _select(self, pane: Pane, body: Rect, press: Mouse) -> None:
-        stage, clicks = self._stage, self._clicks
+        grid, clicks = self._grid, self._clicks
         begun = False
 
         def begin() -> None:
             nonlocal begun
-            begun, reading = True, stage.read(pane)
-            reading.go(reading.top + press.y - body.y, press.x - body.x)
-            reading.anchor, reading.whole_lines = reading.at, clicks == 3
+            begun, scrollback = True, grid.read(pane)
+            scrollback.go(scrollback.top + press.y - body.y, press.x - body.x)
+            scrollback.anchor, scrollback.whole_lines = scrollback.at, clicks == 3
             if clicks == 2:
-                reading.select_word()
-            stage.redraw()
+                scrollback.select_word()
+            grid.redraw()
 
         def unmark() -> None:
-            if (reading := stage.reading) and not self._drag and not reading.by_keyboard:
-                reading.anchor = None
-                self._scroll(reading.pane, 0)
+            if (scrollback := grid.scrollback) and not self._drag and not scrollback.by_keyboard:
+                scrollback.anchor = None
+                self._scroll(scrollback.pane, 0)
 
         def drag(mouse: Mouse) -> None:
             if mouse.action == "move" and not begun:
                 begin()
-            if not begun or not (reading := stage.reading):
+            if not begun or not (scrollback := grid.scrollback):
                 unmark()
             elif mouse.action == "move":
-                reading.go(reading.top + mouse.y - body.y, mouse.x - body.x)
-                stage.redraw()
+                scrollback.go(scrollback.top + mouse.y - body.y, mouse.x - body.x)
+                grid.redraw()
             else:
-                stage.copy_selection()
+                grid.copy_selection()
                 asyncio.get_running_loop().call_later(_DOUBLE_CLICK_SECONDS, unmark)
 
         self._drag = drag

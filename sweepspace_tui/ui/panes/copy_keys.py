@@ -7,11 +7,11 @@ from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import ask_text
 from sweepspace_tui.ui.kit.work import flow
-from sweepspace_tui.ui.panes.reading import Reading
-from sweepspace_tui.ui.panes.stage import Stage
+from sweepspace_tui.ui.panes.grid import PaneGrid
+from sweepspace_tui.ui.panes.scrollback import Scrollback
 
 
-class StageWithCopyKeys(HasCommands, Stage):
+class PaneGridWithCopyKeys(HasCommands, PaneGrid):
     KEYS = [
         Command("escape q ctrl+c", "Back to the program", "leave", "Back"),
         Command("v space", "Select from here", "select(False)", "Select", name="select"),
@@ -35,7 +35,7 @@ class StageWithCopyKeys(HasCommands, Stage):
     ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.reading is not None and self.reading.by_keyboard
+        return self.scrollback is not None and self.scrollback.by_keyboard
 
     def read_by_keyboard(self) -> None:
         if pane := self.panes.focused:
@@ -44,64 +44,64 @@ class StageWithCopyKeys(HasCommands, Stage):
             self.redraw()
 
     def action_leave(self) -> None:
-        self.stop_reading()
+        self.leave_scrollback()
 
     def action_copy(self) -> None:
         self.copy_selection()
-        self.stop_reading()
+        self.leave_scrollback()
 
     def action_select(self, whole_lines: bool) -> None:
-        with self._changing() as reading:
-            again = reading.anchor is not None and reading.whole_lines == whole_lines
-            reading.anchor = None if again else reading.anchor or reading.at
-            reading.whole_lines = whole_lines
+        with self._changing() as scrollback:
+            again = scrollback.anchor is not None and scrollback.whole_lines == whole_lines
+            scrollback.anchor = None if again else scrollback.anchor or scrollback.at
+            scrollback.whole_lines = whole_lines
 
     @flow
     async def action_search(self) -> None:
         wanted = await ask_text(
-            self, "Search this pane", self.reading.wanted if self.reading else ""
+            self, "Search this pane", self.scrollback.wanted if self.scrollback else ""
         )
         if wanted and self.panes.focused:
             self.read_by_keyboard()
-            with self._changing() as reading:
-                reading.wanted = one_line(wanted)
-                reading.find(backwards=True)
+            with self._changing() as scrollback:
+                scrollback.wanted = one_line(wanted)
+                scrollback.find(backwards=True)
 
     def action_find(self, backwards: bool) -> None:
-        with self._changing() as reading:
-            if reading.wanted:
-                reading.find(backwards=backwards)
+        with self._changing() as scrollback:
+            if scrollback.wanted:
+                scrollback.find(backwards=backwards)
 
     def action_step(self, rows: int, columns: int) -> None:
-        with self._changing() as reading:
-            reading.go(reading.at.y + rows, reading.at.x + columns)
+        with self._changing() as scrollback:
+            scrollback.go(scrollback.at.y + rows, scrollback.at.x + columns)
 
     def action_word(self, step: int) -> None:
-        with self._changing() as reading:
-            reading.go_by_word(step)
+        with self._changing() as scrollback:
+            scrollback.go_by_word(step)
 
     def action_page(self, pages: int) -> None:
-        with self._changing() as reading:
-            reading.page(pages)
+        with self._changing() as scrollback:
+            scrollback.page(pages)
 
     def action_line_start(self) -> None:
-        with self._changing() as reading:
-            reading.go(reading.at.y, 0)
+        with self._changing() as scrollback:
+            scrollback.go(scrollback.at.y, 0)
 
     def action_line_end(self) -> None:
-        with self._changing() as reading:
-            reading.go_to_line_end()
+        with self._changing() as scrollback:
+            scrollback.go_to_line_end()
 
     def action_oldest(self) -> None:
-        with self._changing() as reading:
-            reading.go(0, 0)
+        with self._changing() as scrollback:
+            scrollback.go(0, 0)
 
     def action_newest(self) -> None:
-        with self._changing() as reading:
-            reading.go(reading.history.length, 0)
+        with self._changing() as scrollback:
+            scrollback.go(scrollback.history.length, 0)
 
     @contextmanager
-    def _changing(self) -> Iterator[Reading]:
-        assert self.reading
-        yield self.reading
+    def _changing(self) -> Iterator[Scrollback]:
+        assert self.scrollback
+        yield self.scrollback
         self.redraw()

@@ -10,9 +10,9 @@ from textual.containers import Container
 from sweepspace_tui.core.limits import MAX_NAME, check_length
 from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.terminal import layout
-from sweepspace_tui.terminal.desk import Where
 from sweepspace_tui.terminal.events import LayoutChanged, PaneChanged
 from sweepspace_tui.terminal.layout import Side
+from sweepspace_tui.terminal.tabs import Where
 from sweepspace_tui.ui.console.driver import link_driver
 from sweepspace_tui.ui.console.tokens import Paste
 from sweepspace_tui.ui.kit.commands import Command
@@ -21,9 +21,9 @@ from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.kit.view import Empty, View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
-from sweepspace_tui.ui.panes.chrome import state_words
-from sweepspace_tui.ui.panes.controls import Controls
-from sweepspace_tui.ui.panes.copy_keys import StageWithCopyKeys
+from sweepspace_tui.ui.panes.controls import PaneInput
+from sweepspace_tui.ui.panes.copy_keys import PaneGridWithCopyKeys
+from sweepspace_tui.ui.panes.decorations import state_words
 from sweepspace_tui.ui.team.chat import TeamChat
 from sweepspace_tui.workspace import Workspace
 
@@ -83,16 +83,16 @@ class AgentsView(ShowsCode, View):
         Command("]", "Paste what was last copied here", "paste"),
     ]
     DEFAULT_CSS = """
-    AgentsView > #terminals { layers: stage over; height: 1fr; }
-    AgentsView > #terminals > Stage { layer: stage; }
+    AgentsView > #terminals { layers: grid over; height: 1fr; }
+    AgentsView > #terminals > PaneGrid { layer: grid; }
     AgentsView > #terminals > Empty { layer: over; background: $background; }
     """
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._panes, self._events = workspace, workspace.panes, workspace.events
-        self._stage = StageWithCopyKeys(self._panes, self._events)
-        self._controls = Controls(self._stage)
+        self._grid = PaneGridWithCopyKeys(self._panes, self._events)
+        self._controls = PaneInput(self._grid)
         self._empty = Empty(
             "No panes yet",
             "Agents and shells run here side by side, and go on when you detach.",
@@ -105,7 +105,7 @@ class AgentsView(ShowsCode, View):
         self._offered_for: object = None
 
     def compose(self) -> ComposeResult:
-        yield Container(self._stage, self._empty, id="terminals")
+        yield Container(self._grid, self._empty, id="terminals")
         yield TeamChat(self._workspace.team, self._events)
 
     def on_mount(self) -> None:
@@ -116,34 +116,34 @@ class AgentsView(ShowsCode, View):
 
     @property
     def owns_keyboard(self) -> bool:
-        reading = self._stage.reading
-        in_pane = self.screen.focused is self._stage and self._panes.focused is not None
-        return in_pane and not (reading and reading.by_keyboard)
+        scrollback = self._grid.scrollback
+        in_pane = self.screen.focused is self._grid and self._panes.focused is not None
+        return in_pane and not (scrollback and scrollback.by_keyboard)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        pane, desk = self._panes.focused, self._panes.desk
-        if pane is None or desk.tab is None:
+        pane, tab_set = self._panes.focused, self._panes.tab_set
+        if pane is None or tab_set.tab is None:
             return action in _WITHOUT_A_PANE
         if action in _AMONG_SEVERAL:
-            return desk.tab.tree != pane.id or desk.tab.zoomed or desk.tab.listed
+            return tab_set.tab.tree != pane.id or tab_set.tab.zoomed or tab_set.tab.listed
         return {
             "chat": self._workspace.team.in_use,
             "run_again": pane.state == "exited",
             "restart_agent": pane.state != "exited" and pane.agent is not None,
-            "step_pane": len(desk.ids()) > 1,
-            "send_to_tab": len(desk.ids()) > 1,
-            "step_tab": len(desk.tabs) > 1,
+            "step_pane": len(tab_set.ids()) > 1,
+            "send_to_tab": len(tab_set.ids()) > 1,
+            "step_tab": len(tab_set.tabs) > 1,
         }.get(action, True)
 
     @property
     def has_selection(self) -> bool:
-        return bool(self._stage.reading and self._stage.reading.by_keyboard)
+        return bool(self._grid.scrollback and self._grid.scrollback.by_keyboard)
 
     def selected_code(self) -> "Excerpt | None":
         from sweepspace_tui.context.excerpts import Excerpt
 
         pane = self._panes.focused
-        if not (pane and (text := self._stage.selection_in(pane).strip("\n").rstrip())):
+        if not (pane and (text := self._grid.selection_in(pane).strip("\n").rstrip())):
             return None
         return Excerpt(f"{count(len(text.splitlines()), 'line')} from the pane {pane.title}", text)
 
@@ -160,9 +160,9 @@ class AgentsView(ShowsCode, View):
         )
 
     def code_used(self) -> None:
-        self._stage.copied = None
-        self._stage.stop_reading()
-        self.screen.set_focus(self._stage)
+        self._grid.copied = None
+        self._grid.leave_scrollback()
+        self.screen.set_focus(self._grid)
 
     @flow
     async def action_start_agent(self) -> None:
@@ -215,7 +215,7 @@ class AgentsView(ShowsCode, View):
 
     @flow
     async def action_rename_tab(self) -> None:
-        if tab := self._panes.desk.tab:
+        if tab := self._panes.tab_set.tab:
             name = await ask_text(self, "Rename this tab", tab.name, "Empty for its pane's name")
             if name is not None:
                 check_length("A name", name, MAX_NAME)
@@ -224,7 +224,7 @@ class AgentsView(ShowsCode, View):
     @flow
     async def action_go_to(self) -> None:
         choices = [
-            Choice(pane.id, f"{pane.id} {pane.title}", f"{state_words(pane)}  {pane.said.title}")
+            Choice(pane.id, f"{pane.id} {pane.title}", f"{state_words(pane)}  {pane.reports.title}")
             for pane in self._panes.all()
         ]
         if pane_id := await choose(self, "Go to a pane", choices):
@@ -234,28 +234,28 @@ class AgentsView(ShowsCode, View):
         self.query_one(TeamChat).write()
 
     def on_team_chat_left(self) -> None:
-        self.screen.set_focus(self._stage)
+        self.screen.set_focus(self._grid)
 
     def action_step_pane(self, step: int) -> None:
-        desk = self._panes.desk
-        if desk.focus:
-            ids = desk.ids()
-            self._focus(ids[(ids.index(desk.focus) + step) % len(ids)])
+        tab_set = self._panes.tab_set
+        if tab_set.focus:
+            ids = tab_set.ids()
+            self._focus(ids[(ids.index(tab_set.focus) + step) % len(ids)])
 
     def action_step_tab(self, step: int) -> None:
-        desk = self._panes.desk
-        self._panes.arrange(replace(desk, current=(desk.current + step) % len(desk.tabs)))
+        tab_set = self._panes.tab_set
+        self._panes.arrange(replace(tab_set, current=(tab_set.current + step) % len(tab_set.tabs)))
 
     def action_focus(self, side: Side) -> None:
         if other := self._neighbour(side):
             self._focus(other)
 
     def action_swap(self, side: Side) -> None:
-        if (tab := self._panes.desk.tab) and (area := self._panes.area):
+        if (tab := self._panes.tab_set.tab) and (area := self._panes.area):
             self._change_tab(tree=tab.move(area, side).tree)
 
     def action_resize(self, side: Side) -> None:
-        if (tab := self._panes.desk.tab) and (area := self._panes.area):
+        if (tab := self._panes.tab_set.tab) and (area := self._panes.area):
             near: Side = "left" if side in ("left", "right") else "up"
             far: Side = "right" if near == "left" else "down"
             edge = far if layout.neighbour(tab.tree, area, tab.focus, far) else near
@@ -264,47 +264,47 @@ class AgentsView(ShowsCode, View):
             )
 
     def action_even(self) -> None:
-        if tab := self._panes.desk.tab:
+        if tab := self._panes.tab_set.tab:
             self._change_tab(tree=layout.even(tab.tree))
 
     def action_zoom(self) -> None:
-        if tab := self._panes.desk.tab:
+        if tab := self._panes.tab_set.tab:
             self._change_tab(zoomed=not tab.zoomed)
 
     def action_list(self) -> None:
-        if tab := self._panes.desk.tab:
+        if tab := self._panes.tab_set.tab:
             self._change_tab(listed=not tab.listed, zoomed=False)
 
     def action_send_to_tab(self) -> None:
-        desk = self._panes.desk
-        if desk.focus and self._panes.area:
-            self._panes.arrange(desk.send_to_next_tab(desk.focus, self._panes.area))
+        tab_set = self._panes.tab_set
+        if tab_set.focus and self._panes.area:
+            self._panes.arrange(tab_set.send_to_next_tab(tab_set.focus, self._panes.area))
 
     def action_read(self) -> None:
-        self._stage.read_by_keyboard()
+        self._grid.read_by_keyboard()
 
     def action_search(self) -> None:
-        self._stage.action_search()
+        self._grid.action_search()
 
     def action_paste(self) -> None:
         if self.app.clipboard:
             self._controls.take(Paste(self.app.clipboard))
 
     def _neighbour(self, side: Side) -> str | None:
-        tab, area = self._panes.desk.tab, self._panes.area
+        tab, area = self._panes.tab_set.tab, self._panes.area
         return tab.neighbour(area, side) if tab and area else None
 
     def _focus(self, pane_id: str) -> None:
-        self._panes.arrange(self._panes.desk.focus_on(pane_id))
+        self._panes.arrange(self._panes.tab_set.focus_on(pane_id))
 
     def _change_tab(self, **changes: Any) -> None:
-        if tab := self._panes.desk.tab:
-            self._panes.arrange(self._panes.desk.with_tab(replace(tab, **changes)))
+        if tab := self._panes.tab_set.tab:
+            self._panes.arrange(self._panes.tab_set.with_tab(replace(tab, **changes)))
 
     def _changed(self) -> None:
-        pane, desk = self._panes.focused, self._panes.desk
+        pane, tab_set = self._panes.focused, self._panes.tab_set
         self._empty.display = pane is None
-        facts = (pane, pane and pane.state == "exited", len(desk.ids()), len(desk.tabs))
+        facts = (pane, pane and pane.state == "exited", len(tab_set.ids()), len(tab_set.tabs))
         if facts != self._offered_for:
             self._offered_for = facts
             self.refresh_bindings()

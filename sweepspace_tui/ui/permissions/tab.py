@@ -20,7 +20,7 @@ from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import confirm
 from sweepspace_tui.ui.kit.file_editor import edit_file
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
-from sweepspace_tui.ui.permissions.trial import VERDICTS, Trial
+from sweepspace_tui.ui.permissions.try_command import VERDICTS, TryCommandDialog
 
 _LOOK_AGAIN_SECONDS = 1.0
 _BELOW = "\n" + " " * 11
@@ -72,7 +72,7 @@ class Permissions(HasCommands, Vertical):
     def action_try(self) -> None:
         chosen = self._chosen
         bots = (chosen.bot,) if isinstance(chosen, Remembered) else chosen and chosen.bots
-        self.app.push_screen(Trial(self._gatekeeper, bots[0] if bots else "forge"))
+        self.app.push_screen(TryCommandDialog(self._gatekeeper, bots[0] if bots else "forge"))
 
     @flow
     async def action_edit(self) -> None:

@@ -13,7 +13,7 @@ from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.ui.kit.commands import Command, with_keys
 from sweepspace_tui.ui.kit.dialog import confirm, show
 from sweepspace_tui.ui.kit.file_editor import edit_file
-from sweepspace_tui.ui.kit.form import Form, Tick, field
+from sweepspace_tui.ui.kit.form import Form, TextCheckbox, field
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.list_tab import MUTED, ListTab, column, problem_text
 
@@ -45,8 +45,10 @@ class _PromptForm(Form):
             compact=True,
             highlight_cursor_line=False,
         )
-        self._code = Tick("Include selected code", first.include_selected_code, compact=True)
-        self._changes = Tick(
+        self._code = TextCheckbox(
+            "Include selected code", first.include_selected_code, compact=True
+        )
+        self._changes = TextCheckbox(
             "Without it, include the current changes", first.include_changes, compact=True
         )
         self.first = self.typed

@@ -11,7 +11,7 @@ from sweepspace_tui.core.text import visible
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
-from sweepspace_tui.ui.panes.chrome import state_words
+from sweepspace_tui.ui.panes.decorations import state_words
 from sweepspace_tui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _to_pane(
     if not pane.prefill(text, short):
         got = "where the code is, and not the code" if short else "it all on one line"
         screen.notify(f"{pane.title} takes no pastes, so it got {got}.", markup=False)
-    workspace.panes.arrange(workspace.panes.desk.focus_on(pane.id))
+    workspace.panes.arrange(workspace.panes.tab_set.focus_on(pane.id))
 
 
 async def _to_bot(screen: "MainScreen", bot: Bot, text: str) -> None:

@@ -5,7 +5,7 @@ from textual.content import Content
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.runs.spending import Spending, dollars, short_count
 from sweepspace_tui.store.settings import SettingsFile
-from sweepspace_tui.ui.settings.values import Value, ValueList
+from sweepspace_tui.ui.settings.values import SettingRow, ValueList
 
 _ACCOUNTS_SHOWN = 4
 _RUN = "A run is one message, or one step of a task. A bot's own file can set another."
@@ -14,15 +14,15 @@ _TASK = "From a hand-over or a Continue until the task next rests."
 _TOKENS = "Tokens hold where no cost is reported, as on a subscription."
 _GROUPS = {
     "Each bot, and the crew": [
-        Value("budgets.run_usd", "Dollars a run", "dollars", _RUN),
-        Value("budgets.run_tokens", "Tokens a run", "number", f"{_RUN} {_TOKENS}"),
-        Value("budgets.day_usd", "Dollars a day", "dollars", _DAY),
-        Value("budgets.day_tokens", "Tokens a day", "number", f"{_DAY} {_TOKENS}"),
+        SettingRow("budgets.run_usd", "Dollars a run", "dollars", _RUN),
+        SettingRow("budgets.run_tokens", "Tokens a run", "number", f"{_RUN} {_TOKENS}"),
+        SettingRow("budgets.day_usd", "Dollars a day", "dollars", _DAY),
+        SettingRow("budgets.day_tokens", "Tokens a day", "number", f"{_DAY} {_TOKENS}"),
     ],
     "Tasks on the Board": [
-        Value("crew.task_usd", "Dollars a task", "dollars", _TASK),
-        Value("crew.task_tokens", "Tokens a task", "number", f"{_TASK} {_TOKENS}"),
-        Value("crew.at_once", "Tasks at once", "number", "From 1 to 16. The others wait."),
+        SettingRow("crew.task_usd", "Dollars a task", "dollars", _TASK),
+        SettingRow("crew.task_tokens", "Tokens a task", "number", f"{_TASK} {_TOKENS}"),
+        SettingRow("crew.at_once", "Tasks at once", "number", "From 1 to 16. The others wait."),
     ],
 }
 

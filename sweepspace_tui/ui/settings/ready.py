@@ -11,26 +11,28 @@ from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import Dialog
 from sweepspace_tui.ui.kit.work import listen
 from sweepspace_tui.ui.settings.list_tab import MUTED
-from sweepspace_tui.ui.settings.values import Value, ValueList
+from sweepspace_tui.ui.settings.values import SettingRow, ValueList
 from sweepspace_tui.workspace import Workspace
 
-_BRAIN = Value("brain.name", "Brain", "brain", "Automatic is Claude Code if it is installed.")
-_MODEL = Value(
+_BRAIN = SettingRow("brain.name", "Brain", "brain", "Automatic is Claude Code if it is installed.")
+_MODEL = SettingRow(
     "brain.model", "Model", "text", "As the brain names it: opus, or PROVIDER/MODEL for OpenCode."
 )
-_DOCKER = Value("checks.docker", "Checks in Docker", "switch", "Only if an engine answers.")
+_DOCKER = SettingRow("checks.docker", "Checks in Docker", "switch", "Only if an engine answers.")
 _GROUPS = {
     "Bots and the crew": [
         _BRAIN,
         _MODEL,
         *(
-            Value(f"crew.models.{role.lower()}", f"{role}'s model", "text", "Else Ledger picks.")
+            SettingRow(
+                f"crew.models.{role.lower()}", f"{role}'s model", "text", "Else Ledger picks."
+            )
             for role in ("Scout", "Forge", "Warden")
         ),
     ],
     "The checks in sweep.yaml": [
         _DOCKER,
-        Value("checks.panes", "Checks in panes", "switch", "Check the edits of agents too."),
+        SettingRow("checks.panes", "Checks in panes", "switch", "Check the edits of agents too."),
     ],
 }
 

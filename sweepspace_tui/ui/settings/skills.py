@@ -15,7 +15,7 @@ from sweepspace_tui.core.text import count, one_line, visible
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import show
-from sweepspace_tui.ui.kit.form import Form, Tick, field
+from sweepspace_tui.ui.kit.form import Form, TextCheckbox, field
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.list_tab import MUTED, ListTab, column, problem_text
 from sweepspace_tui.ui.settings.own_editor import OwnEditor
@@ -31,7 +31,7 @@ class _NewSkill(Form):
         self._project = project
         self._name_box = Input(placeholder="Such as create-pr", compact=True)
         self._about = Input(placeholder="When to use it. Models choose it by this", compact=True)
-        self._personal = Tick("Personal: yours in every project", compact=True)
+        self._personal = TextCheckbox("Personal: yours in every project", compact=True)
 
     def body(self) -> ComposeResult:
         yield field("Name", self._name_box)

@@ -26,7 +26,7 @@ _LABEL_WIDTH = 30
 
 
 @dataclass(frozen=True)
-class Value:
+class SettingRow:
     key: str
     """As in `budgets.run_usd`."""
     label: str
@@ -61,7 +61,7 @@ def amount(typed: str) -> int | float:
     return int(number) if number == int(number) else float(number)
 
 
-class ValueList(ListTab[Value]):
+class ValueList(ListTab[SettingRow]):
     KEYS = [
         Command("enter e", "Change this setting", "change_value", "Change"),
         Command("x delete", "Put this setting back to its default", "reset_value", "Default"),
@@ -70,7 +70,7 @@ class ValueList(ListTab[Value]):
     ValueList > _Rows, ValueList > _Rows:focus { max-height: 75%; }
     """
 
-    def __init__(self, settings: SettingsFile, groups: Mapping[str, Sequence[Value]]) -> None:
+    def __init__(self, settings: SettingsFile, groups: Mapping[str, Sequence[SettingRow]]) -> None:
         super().__init__()
         self._settings, self._groups = settings, groups
 
@@ -80,9 +80,9 @@ class ValueList(ListTab[Value]):
     def heading(self) -> Content:
         return Content()
 
-    def rows(self) -> Sequence[tuple[Content, Value | None]]:
+    def rows(self) -> Sequence[tuple[Content, SettingRow | None]]:
         now, usual = self._settings.current, Settings()
-        rows: list[tuple[Content, Value | None]] = []
+        rows: list[tuple[Content, SettingRow | None]] = []
         for title, values in self._groups.items():
             rows.append((Content.styled(f" {title}", "bold $foreground"), None))
             for value in values:
@@ -93,10 +93,10 @@ class ValueList(ListTab[Value]):
                 )
         return rows
 
-    def detail(self, item: Value | None) -> Content:
+    def detail(self, item: SettingRow | None) -> Content:
         return Content.assemble(item.about, (f"  {item.key}", MUTED)) if item else Content()
 
-    def open(self, item: Value) -> None:
+    def open(self, item: SettingRow) -> None:
         self.action_change_value()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -133,7 +133,7 @@ class ValueList(ListTab[Value]):
         if value := self.current:
             await self._save(value, None)
 
-    async def _save(self, value: Value, new: object) -> None:
+    async def _save(self, value: SettingRow, new: object) -> None:
         try:
             await attempt(self._settings.change({value.location: new}))
         except FileProblem as problem:

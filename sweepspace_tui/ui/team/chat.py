@@ -11,7 +11,7 @@ from textual.widgets import Input, Static
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.text import one_line, visible
-from sweepspace_tui.team.chat import SWEEPSPACE, USER, Message, TeamChanged
+from sweepspace_tui.team.chat import SWEEPSPACE, USER, ChatMessage, TeamChanged
 from sweepspace_tui.team.team import Team
 from sweepspace_tui.ui.kit.commands import Command, HasCommands, with_keys
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
@@ -149,7 +149,7 @@ def _address(typed: str) -> tuple[str, str]:
     return name, text
 
 
-def _line(said: Message, present: set[str]) -> Content:
+def _line(said: ChatMessage, present: set[str]) -> Content:
     names = [{USER: "you"}.get(name, name) for name in (said.sender, said.recipient) if name]
     waiting = ", ".join(name for name in said.unread_by if name in present)
     return Content.assemble(

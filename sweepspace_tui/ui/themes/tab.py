@@ -16,9 +16,9 @@ from sweepspace_tui.ui.kit.dialog import ask_until_taken
 from sweepspace_tui.ui.kit.file_editor import edit_file
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.list_tab import MUTED, ListTab, column, problem_text
-from sweepspace_tui.ui.themes.shelf import shipped
+from sweepspace_tui.ui.themes.catalog import shipped
+from sweepspace_tui.ui.themes.selector import DEFAULT, ThemeSelector
 from sweepspace_tui.ui.themes.theme import SIXTEEN, as_yaml
-from sweepspace_tui.ui.themes.wardrobe import DEFAULT, Wardrobe
 
 _NAME_WIDTH = 24
 # Windows keeps some names for devices.
@@ -48,77 +48,77 @@ class AppearanceTab(ListTab[str]):
     _in_sight = False
 
     @property
-    def _wardrobe(self) -> Wardrobe:
-        return window_of(self).wardrobe
+    def _selector(self) -> ThemeSelector:
+        return window_of(self).theme_selector
 
     async def on_show(self) -> None:
-        self.redraw(self._wardrobe.chosen)
+        self.redraw(self._selector.chosen)
         self._in_sight = True
 
     def on_hide(self) -> None:
         self._in_sight = False
-        self._wardrobe.try_on(None)
+        self._selector.preview(None)
 
     def on_theme_changed(self) -> None:
         self.redraw()
 
     def on_option_list_option_highlighted(self) -> None:
         if self._in_sight:
-            self._wardrobe.try_on(self.current)
+            self._selector.preview(self.current)
 
     async def look(self) -> None:
         """The window reads the themes itself."""
 
     def heading(self) -> Content:
-        wardrobe = self._wardrobe
-        if wardrobe.overruled:
-            return Content.styled(f"! {wardrobe.overruled}", "$warning")
-        if wardrobe.chosen not in wardrobe.shelf.names:
-            text = f"✗ There is no theme “{one_line(wardrobe.chosen)}”, so {DEFAULT} is in use."
+        selector = self._selector
+        if selector.overruled:
+            return Content.styled(f"! {selector.overruled}", "$warning")
+        if selector.chosen not in selector.catalog.names:
+            text = f"✗ There is no theme “{one_line(selector.chosen)}”, so {DEFAULT} is in use."
             return Content.styled(text, "$error")
         return Content(with_keys("Move to try a theme on. {appearance.use_theme} keeps it."))
 
     def rows(self) -> Sequence[tuple[Content, str | None]]:
-        shelf, rows = self._wardrobe.shelf, []
-        width = min(max(map(len, shelf.names)), _NAME_WIDTH)
-        for name in shelf.names:
-            theme = shelf.get(name)
+        catalog, rows = self._selector.catalog, []
+        width = min(max(map(len, catalog.names)), _NAME_WIDTH)
+        for name in catalog.names:
+            theme = catalog.get(name)
             about = Content.styled(one_line(theme.description[:200]) if theme else "", MUTED)
-            if problem := shelf.problems.get(name):
+            if problem := catalog.problems.get(name):
                 about = problem_text(problem)
-            state = "● in use" if name == self._wardrobe.chosen else ""
+            state = "● in use" if name == self._selector.chosen else ""
             lead = Content.assemble(" ", column(name, width), (f"  {state:10}", "$primary"))
             rows.append((lead + about, name))
         return rows
 
     def detail(self, item: str | None) -> Content:
-        shelf = self._wardrobe.shelf
-        place = Content(f"Your own themes go in {one_line(short_path(shelf.folder))}")
-        if problem := shelf.problems.get(item or ""):
+        catalog = self._selector.catalog
+        place = Content(f"Your own themes go in {one_line(short_path(catalog.folder))}")
+        if problem := catalog.problems.get(item or ""):
             place = problem_text(problem)
-        elif item and item in shelf.files:
-            place = Content(one_line(short_path(shelf.files[item])))
-        swatches = [] if self._wardrobe.no_colour else [_SWATCHES]
+        elif item and item in catalog.files:
+            place = Content(one_line(short_path(catalog.files[item])))
+        swatches = [] if self._selector.no_colour else [_SWATCHES]
         return Content("\n\n").join([_SAMPLE, *swatches, place.stylize_before(MUTED)])
 
     def open(self, item: str) -> None:
         self.action_use_theme()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "edit_theme" or self.current in self._wardrobe.shelf.files
+        return action != "edit_theme" or self.current in self._selector.catalog.files
 
     @flow
     async def action_use_theme(self) -> None:
-        name, shelf = self.current or DEFAULT, self._wardrobe.shelf
-        if shelf.get(name) is None:
-            raise shelf.problems[name]
+        name, catalog = self.current or DEFAULT, self._selector.catalog
+        if catalog.get(name) is None:
+            raise catalog.problems[name]
         await attempt(window_of(self).settings.change({("theme",): name}))
         await window_of(self).read_files()
 
     @flow
     async def action_new_theme(self) -> None:
-        shelf = self._wardrobe.shelf
-        model = shelf.get(self.current or DEFAULT) or shipped(DEFAULT)
+        catalog = self._selector.catalog
+        model = catalog.get(self.current or DEFAULT) or shipped(DEFAULT)
 
         def name_of(typed: str) -> str:
             return "-".join(typed.lower().split())
@@ -126,15 +126,15 @@ class AppearanceTab(ListTab[str]):
         async def take(typed: str) -> None:
             if not _FILE_NAME.fullmatch(name := name_of(typed)):
                 raise UserError("Name it with up to 40 letters, digits and hyphens.")
-            if name in shelf.names:
+            if name in catalog.names:
                 raise UserError(f"There is a theme called {name} already.")
 
         if typed := await ask_until_taken(self, "New theme", "", "A name, such as dusk", take):
-            await self._edit(shelf.folder / f"{name_of(typed)}.yaml", as_yaml(model))
+            await self._edit(catalog.folder / f"{name_of(typed)}.yaml", as_yaml(model))
 
     @flow
     async def action_edit_theme(self) -> None:
-        if path := self._wardrobe.shelf.files.get(self.current or ""):
+        if path := self._selector.catalog.files.get(self.current or ""):
             await self._edit(path, "")
 
     async def _edit(self, path: Path, example: str) -> None:

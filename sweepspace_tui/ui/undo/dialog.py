@@ -17,11 +17,11 @@ from sweepspace_tui.git.diffs import PATCH_BYTES
 from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.runs.undo.checkpoints import Checkpoints
 from sweepspace_tui.runs.undo.records import NOT_COVERED, ChangedFile, Checkpoint, Outcome, Review
-from sweepspace_tui.ui.board import diff_lines
-from sweepspace_tui.ui.board.diff_lines import Line
 from sweepspace_tui.ui.board.patch_view import PatchWithCursor
+from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, confirm, show
+from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.selection import MenuWanted, ShowsCode
 from sweepspace_tui.ui.kit.work import attempt
@@ -121,7 +121,7 @@ class UndoDialog(ShowsCode, Dialog[list[str]]):
     def on_mount(self) -> None:
         self._list_files()
         self._list.focus()
-        self._patch.show([Line("@", "Reading the change…")])
+        self._patch.show([DiffLine("@", "Reading the change…")])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "restore" or bool(self._ticked)
@@ -199,14 +199,14 @@ class UndoDialog(ShowsCode, Dialog[list[str]]):
     async def _read(self, file: ChangedFile) -> None:
         # A held arrow key should not run git for each file that it passes.
         await asyncio.sleep(_SETTLE_SECONDS)
-        heading = Line("@", f"{plain_path(file.path)}: {file.status} during the turn")
+        heading = DiffLine("@", f"{plain_path(file.path)}: {file.status} during the turn")
         try:
             patch = await self._checkpoints.patch(self._review.checkpoint, file.path)
         except UserError as error:
-            self._patch.show([heading, Line("@", one_line(str(error)))])
+            self._patch.show([heading, DiffLine("@", one_line(str(error)))])
             return
         lines = await asyncio.to_thread(diff_lines.parse, patch.text)
         if patch.cut:
-            lines.append(Line("@", f"Cut at {PATCH_BYTES >> 20} MB."))
+            lines.append(DiffLine("@", f"Cut at {PATCH_BYTES >> 20} MB."))
         self._path_shown = file.path
-        self._patch.show([heading, *(lines or [Line("@", "No lines of text to show.")])])
+        self._patch.show([heading, *(lines or [DiffLine("@", "No lines of text to show.")])])

@@ -2,8 +2,9 @@
 
 import re
 
-from sweepspace_tui.ui.board import diff_lines, remarks
-from sweepspace_tui.ui.board.diff_lines import Line
+from sweepspace_tui.ui.board import remarks
+from sweepspace_tui.ui.kit import diff_lines
+from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from tests.support.model import Call, Hold, write
 from tests.support.projects import git, write_files
 from tests.support.sealing import posix_only
@@ -154,11 +155,11 @@ def test_an_empty_folder_gets_a_task_whose_figures_show_on_a_wide_screen(
 
 
 def test_remarks_find_their_lines_however_a_model_writes_the_place():
-    lines = [Line("@", "heading"), Line("-", "old", 4), Line("+", "new", 4)]
+    lines = [DiffLine("@", "heading"), DiffLine("-", "old", 4), DiffLine("+", "new", 4)]
     said = ("`a.py:4-6`: one", "./a.py:90: two", "a.py: three", "a.pyi:4: no", "In general")
     notes = [remarks.Remark("Warden", text) for text in said]
     notes.append(remarks.Remark("You", remarks.comment("a.py", lines[1], "four")))
-    assert [line.text for line in remarks.woven(lines, "a.py", notes)] == [
+    assert [line.text for line in remarks.with_remarks(lines, "a.py", notes)] == [
         *("heading", "Warden, line 90: two", "Warden: three"),
         *("old", "You: four", "new", "Warden: one"),
     ]

@@ -8,9 +8,9 @@ from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.ui.bots.conversation import PAGE
 from sweepspace_tui.ui.bots.form import BotForm
-from sweepspace_tui.ui.bots.markdown import markdown_rows
 from sweepspace_tui.ui.bots.reader import Reader
 from sweepspace_tui.ui.bots.view import BotsView
+from sweepspace_tui.ui.kit.markdown import markdown_rows
 from sweepspace_tui.workspace import open_workspace
 from tests.support.cards import press_on_card
 from tests.support.model import Call, Fail, Hold, edit, read

@@ -8,7 +8,7 @@ from sweepspace_tui.core.actions import Action, Allowance, Decision, Do, Intent,
 from sweepspace_tui.runs.action_log import ActionLog
 from sweepspace_tui.runs.asks import ActionCard, Answer, Choice, Question
 from sweepspace_tui.ui.cards import guard, request_view
-from sweepspace_tui.ui.cards.desk import CardDesk
+from sweepspace_tui.ui.cards.presenter import CardPresenter
 from sweepspace_tui.ui.cards.what_it_did import WhatItDid
 from tests.support.cards import takes_keys
 from tests.support.projects import eventually
@@ -39,7 +39,7 @@ def brief_waits(monkeypatch):
 
 @pytest.fixture
 def app(asks, events):
-    return WidgetApp(Input(), CardDesk(asks, events))
+    return WidgetApp(Input(), CardPresenter(asks, events))
 
 
 async def shown(app, asks, card):
@@ -131,7 +131,7 @@ async def test_cards_queue_and_can_be_put_aside(app, asks):
         await pilot.press("escape")
         await eventually(lambda: len(app.screen_stack) == 1)
         assert len(asks.open) == 2
-        app.query_one(CardDesk).bring_back()
+        app.query_one(CardPresenter).bring_back()
         await eventually(lambda: "/srv/first" in screen_text(app))
         asking[0].cancel()
         await eventually(lambda: "y Use it" in screen_text(app) and takes_keys(screen_text(app)))

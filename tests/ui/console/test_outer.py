@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 from sweepspace_tui.ui.console import outer as outer_module
-from sweepspace_tui.ui.console.outer import Outer, Pointing
+from sweepspace_tui.ui.console.outer import CursorState, OuterTerminal
 
 RECEIPT, LARGE = "\x1b[0n", "x" * 2000
 
@@ -16,7 +16,7 @@ class Wire:
 
 def started():
     wire = Wire()
-    outer = Outer(wire, "256", lambda: None)
+    outer = OuterTerminal(wire, "256", lambda: None)
     outer.start()
     return wire, outer
 
@@ -25,7 +25,7 @@ def test_frames_wait_for_the_terminals_receipt_but_an_echo_does_not():
     wire, outer = started()
     outer.take_reply(RECEIPT)
     for _ in range(8):
-        outer.frame(LARGE, Pointing())
+        outer.frame(LARGE, CursorState())
         if outer.is_behind(urgent=False):
             break
     assert wire.sent.endswith(b"\x1b[5n") and outer.is_behind(urgent=False)
@@ -40,7 +40,7 @@ def test_a_frames_time_on_the_link_is_its_receipts_beyond_the_round_trip(monkeyp
     _, outer = started()
     now = 11
     outer.take_reply(RECEIPT)
-    outer.frame(LARGE, Pointing())
+    outer.frame(LARGE, CursorState())
     now = 14
     outer.take_reply(RECEIPT)
     assert outer.last_frame == (14, 2)
@@ -49,7 +49,7 @@ def test_a_frames_time_on_the_link_is_its_receipts_beyond_the_round_trip(monkeyp
 def test_a_terminal_that_gives_no_receipts_is_paced_by_its_link():
     wire, outer = started()
     for _ in range(20):
-        outer.frame(LARGE, Pointing())
+        outer.frame(LARGE, CursorState())
     assert not outer.is_behind(urgent=False)
     wire.backlog = 1
     assert outer.is_behind(urgent=True)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sweepspace_tui.terminal.keys import ALT, CTRL, SHIFT, Key, Mouse
 from sweepspace_tui.ui.console.textual_events import key_event
-from sweepspace_tui.ui.console.tokens import Paste, Reply, Text, Tokeniser
+from sweepspace_tui.ui.console.tokens import Paste, TerminalReply, Text, Tokeniser
 from tests.support.terminals import Screen
 
 CASES = [
@@ -33,8 +33,8 @@ CASES = [
     (b"\xff", Text("\ufffd")),
     (b"\x1b[<20;5;6m", Mouse("release", 0, 4, 5, SHIFT | CTRL)),
     (b"\x1b[M`!!", Mouse("press", 64, 0, 0)),
-    (b"\x1b]11;rgb:0/0/0\x1b\\", Reply("\x1b]11;rgb:0/0/0")),
-    (b"\x1b[?2026;2$y", Reply("\x1b[?2026;2$y")),
+    (b"\x1b]11;rgb:0/0/0\x1b\\", TerminalReply("\x1b]11;rgb:0/0/0")),
+    (b"\x1b[?2026;2$y", TerminalReply("\x1b[?2026;2$y")),
     (b"\x1b[200~a\r\n\x1b[31m\x1c\x1b[201~", Paste("a\r\n\x1b[31m\x1c")),
     (b"\x1b[97;1:3u", None),
     (b"\x1b[57441;2u", None),
@@ -52,7 +52,7 @@ def test_each_sequence_is_one_token_wherever_a_read_ends(sent, token):
 
 def test_escape_comes_at_once_and_is_not_lost_before_a_reply():
     assert Tokeniser().feed(b"\x1b") == [Key("escape")]
-    assert Tokeniser().feed(b"\x1b\x1b[0n") == [Key("escape"), Reply("\x1b[0n")]
+    assert Tokeniser().feed(b"\x1b\x1b[0n") == [Key("escape"), TerminalReply("\x1b[0n")]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_what_is_never_finished_is_given_up(sent, token):
 
 def test_a_receipt_that_arrives_within_a_paste_is_not_pasted():
     sent = b"\x1b[200~a\x1b[0nb\x1b[201~"
-    assert Tokeniser().feed(sent) == [Reply("\x1b[0n"), Paste("ab")]
+    assert Tokeniser().feed(sent) == [TerminalReply("\x1b[0n"), Paste("ab")]
 
 
 def test_a_classic_program_gets_every_classic_byte_as_it_was_sent():

@@ -14,7 +14,7 @@ from textual.geometry import Region, Size
 from sweepspace_tui.core.screens import Frame
 from sweepspace_tui.ui.console.graphics import Graphics
 from sweepspace_tui.ui.its_screen import kitty, sixel
-from sweepspace_tui.ui.its_screen.drawing import Medium, band_regions, fit
+from sweepspace_tui.ui.its_screen.drawing import PictureFormat, band_regions, fit
 from tests.support.sealing import needs, posix_only
 
 
@@ -49,10 +49,15 @@ def test_a_kitty_picture_is_a_png_in_chunks():
 @pytest.mark.parametrize(
     ("frame", "room", "medium", "area"),
     [
-        ((1280, 800), (32, 18), Medium(), (0, 0, 32, 10)),
-        ((400, 800), (100, 20), Medium("kitty", (10, 20)), (40, 0, 20, 20)),
-        ((1280, 800), (200, 50), Medium("sixel", (8, 16), 256, (1000, 1000)), (37, 0, 125, 39)),
-        ((1280, 1), (1, 1), Medium("sixel", (10, 20)), (0, 0, 1, 1)),
+        ((1280, 800), (32, 18), PictureFormat(), (0, 0, 32, 10)),
+        ((400, 800), (100, 20), PictureFormat("kitty", (10, 20)), (40, 0, 20, 20)),
+        (
+            (1280, 800),
+            (200, 50),
+            PictureFormat("sixel", (8, 16), 256, (1000, 1000)),
+            (37, 0, 125, 39),
+        ),
+        ((1280, 1), (1, 1), PictureFormat("sixel", (10, 20)), (0, 0, 1, 1)),
     ],
 )
 def test_a_frame_keeps_its_shape_within_the_terminals_limits(frame, room, medium, area):

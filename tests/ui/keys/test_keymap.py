@@ -36,8 +36,8 @@ def actions():
 
 @pytest.fixture(scope="module")
 def with_wishes(actions):
-    def make(wishes):
-        keys = {name: tuple(text.split()) for name, text in wishes.items()}
+    def make(overrides):
+        keys = {name: tuple(text.split()) for name, text in overrides.items()}
         return Keymap(list(actions.values()), keys, ["ctrl+\\", "f12"])
 
     return make
@@ -94,8 +94,8 @@ def test_the_page_lists_every_action_with_its_default_keys(actions, updating):
 
 def test_the_example_on_the_page_is_in_force(tmp_path, actions):
     file = read(tmp_path, PAGE.read_text("utf-8").split("```yaml\n")[1].partition("```")[0])
-    assert file.wishes and not file.problems
-    assert Keymap(list(actions.values()), file.wishes).refused == {}
+    assert file.overrides and not file.problems
+    assert Keymap(list(actions.values()), file.overrides).refused == {}
 
 
 @pytest.mark.parametrize(
@@ -116,12 +116,12 @@ def test_a_bad_line_is_named_and_the_others_count(tmp_path):
         "\ufeffAgents:\r\n  Start-Agent: [Ctrl+G, 7]\r\n\r\n  zoom: #\r\n  close: None\r\n"
         "  shell: entr\r\n  chat: ctrl+i\r\n  even: shift+1\r\nboard.new: x\r\nprefix: f1\r\n",
     )
-    assert file.wishes == {"agents.start_agent": ("ctrl+g", "7"), "agents.close": ()}
+    assert file.overrides == {"agents.start_agent": ("ctrl+g", "7"), "agents.close": ()}
     causes = {4: "quotes", 6: "mean `enter`", 7: "`tab`", 8: "sign", 9: "`board:`", 10: "settings"}
     assert [problem.line for problem in file.problems] == list(causes)
     assert all(causes[problem.line] in problem.cause for problem in file.problems)
     file.path.write_text("agents: [\n")
-    assert file.read_again().wishes == file.wishes
+    assert file.read_again().overrides == file.overrides
 
 
 @pytest.mark.parametrize(

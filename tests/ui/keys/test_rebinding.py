@@ -8,7 +8,7 @@ from sweepspace_tui.runs.asks import Question
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.ui.cards import guard
-from sweepspace_tui.ui.kit.commands import wish_for
+from sweepspace_tui.ui.kit.commands import set_overrides
 from sweepspace_tui.workspace import open_workspace
 from tests.support.projects import write_files
 from tests.support.sealing import posix_only
@@ -42,7 +42,7 @@ def brief_waits_and_defaults_afterwards(monkeypatch):
     for name in ("FIRST_QUIET_SECONDS", "QUIET_AFTER_TYPING_SECONDS", "ALONE_SECONDS"):
         monkeypatch.setattr(guard, name, 0.05)
     yield
-    wish_for({}, ())
+    set_overrides({}, ())
 
 
 @posix_only
@@ -83,8 +83,8 @@ async def test_the_keys_of_the_file_work_and_are_the_ones_shown(project, door):
 
 @posix_only
 async def test_the_keys_that_edit_text_and_scroll_a_pane_follow_the_file(project, door):
-    wishes = "text:\n  delete_word_left: ctrl+g\n  line_start: f2\npane:\n  page_up: ctrl+n\n"
-    write_files(app_dir(), {"keys.yaml": wishes})
+    overrides = "text:\n  delete_word_left: ctrl+g\n  line_start: f2\npane:\n  page_up: ctrl+n\n"
+    write_files(app_dir(), {"keys.yaml": overrides})
     typing = ("two three", CTRL_G, CTRL_W, CTRL_A, "end", F2, "one ")
     async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
         await workspace.bots.library.hire("researcher", "personal")

@@ -6,8 +6,8 @@ from rich.console import Console
 from textual.strip import Strip
 
 from sweepspace_tui.ui.panes import ansi
+from sweepspace_tui.ui.themes.catalog import shipped
 from sweepspace_tui.ui.themes.paint import Paint
-from sweepspace_tui.ui.themes.shelf import shipped
 from tests.support.sealing import posix_only
 from tests.support.terminals import Screen
 

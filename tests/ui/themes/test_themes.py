@@ -6,8 +6,8 @@ from rich.color import Color
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.ui.panes import ansi
+from sweepspace_tui.ui.themes.catalog import SHIPPED, SHIPPED_FOLDER, ThemeCatalog, shipped
 from sweepspace_tui.ui.themes.paint import Paint, contrast, nearest_of_256
-from sweepspace_tui.ui.themes.shelf import SHIPPED, SHIPPED_FOLDER, Shelf, shipped
 from sweepspace_tui.ui.themes.theme import CODE, INKS, PAPERS, SIXTEEN, as_yaml
 from sweepspace_tui.workspace import open_workspace
 from tests.support.projects import write_files
@@ -28,7 +28,7 @@ code:
 
 def shelf_of(folder, files):
     write_files(folder, files)
-    return Shelf(folder).read_again()
+    return ThemeCatalog(folder).read_again()
 
 
 def test_the_measure_of_contrast_agrees_with_known_values():
@@ -95,11 +95,11 @@ def test_in_the_terminals_own_colours_a_program_is_told_those():
 
 def test_a_theme_reads_the_same_however_it_is_saved(tmp_path):
     loud = "\ufeff# Mine\r\n\r\n" + DUSK.upper().replace("_", " ").replace("\n", "\r\n")
-    shelf = shelf_of(tmp_path, {"dusk.yaml": DUSK, "Loud.YML": loud})
-    dusk = shelf.get("dusk")
+    catalog = shelf_of(tmp_path, {"dusk.yaml": DUSK, "Loud.YML": loud})
+    dusk = catalog.get("dusk")
     assert (dusk["background"], dusk["accent"], dusk["string"]) == ((253, 246, 227), 9, (175, 0, 0))
     assert dusk["text"] == shipped("light")["text"]
-    assert shelf.get("loud").written == dusk.written
+    assert catalog.get("loud").written == dusk.written
 
 
 @pytest.mark.parametrize(
@@ -118,11 +118,11 @@ def test_a_theme_reads_the_same_however_it_is_saved(tmp_path):
     ],
 )
 def test_a_broken_theme_names_line_and_cause_and_the_others_load(tmp_path, text, line, cause):
-    shelf = shelf_of(tmp_path, {"bad.yaml": text, "dusk.yaml": DUSK})
-    problem = shelf.problems["bad"]
+    catalog = shelf_of(tmp_path, {"bad.yaml": text, "dusk.yaml": DUSK})
+    problem = catalog.problems["bad"]
     assert (problem.path, problem.line) == (str(tmp_path / "bad.yaml"), line)
     assert cause in problem.cause
-    assert shelf.get("dusk") and not shelf.get("bad")
+    assert catalog.get("dusk") and not catalog.get("bad")
 
 
 @posix_only

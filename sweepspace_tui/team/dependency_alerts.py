@@ -17,7 +17,7 @@ MOST_DEFINITIONS = 20
 _HOW = {"removed": "removed", "signature": "changed the signature of", "body": "changed"}
 
 
-class Ripples:
+class DependencyAlerts:
     def __init__(self, team: "Team", code_map: CodeMap, background: Background) -> None:
         self._team, self._map, self._background = team, code_map, background
         self._before: dict[tuple[Member, Path], bytes] = {}

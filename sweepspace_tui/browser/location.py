@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 MOST_FILE_BYTES = 50_000_000
 
 
-class Place(Protocol):
+class BrowserLocation(Protocol):
     def open(
         self, playwright: "Playwright", run: Attendant
     ) -> AbstractAsyncContextManager["BrowserContext"]:

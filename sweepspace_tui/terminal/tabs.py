@@ -14,7 +14,7 @@ _NARROWEST_WITH_LIST = 60
 
 
 @dataclass(frozen=True)
-class Tab:
+class PaneTab:
     tree: Tree
     focus: str
     name: str = ""
@@ -57,12 +57,12 @@ class Tab:
 
 
 @dataclass(frozen=True)
-class Desk:
-    tabs: tuple[Tab, ...] = ()
+class TabSet:
+    tabs: tuple[PaneTab, ...] = ()
     current: int = 0
 
     @property
-    def tab(self) -> Tab | None:
+    def tab(self) -> PaneTab | None:
         return self.tabs[self.current] if self.tabs else None
 
     @property
@@ -79,7 +79,7 @@ class Desk:
     def places(self, area: Rect) -> dict[str, Rect]:
         return {pane: rect for tab in self.tabs for pane, rect in tab.places(area).items()}
 
-    def with_tab(self, tab: Tab, index: int | None = None) -> Self:
+    def with_tab(self, tab: PaneTab, index: int | None = None) -> Self:
         index = self.current if index is None else index
         return replace(self, tabs=(*self.tabs[:index], tab, *self.tabs[index + 1 :]))
 
@@ -87,7 +87,7 @@ class Desk:
         """Next to the focused pane or, with no `where`, wherever it leaves the most room."""
         tab = self.tab
         if tab is None or where == "tab":
-            return replace(self, tabs=(*self.tabs, Tab(pane, pane)))
+            return replace(self, tabs=(*self.tabs, PaneTab(pane, pane)))
         if where:
             tree = layout.add(tab.tree, tab.focus, pane, across=where == "right")
         else:
@@ -121,5 +121,5 @@ class Desk:
         target = self.tabs[(index + 1) % len(self.tabs)].focus
         return rest.focus_on(target).add(pane, None, area).focus_on(pane)
 
-    def _holding(self, pane: str) -> tuple[int, Tab]:
+    def _holding(self, pane: str) -> tuple[int, PaneTab]:
         return next((at, tab) for at, tab in enumerate(self.tabs) if pane in layout.ids(tab.tree))

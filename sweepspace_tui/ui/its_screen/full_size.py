@@ -20,7 +20,7 @@ from sweepspace_tui.ui.kit.dialog import Dialog, show
 from sweepspace_tui.ui.kit.work import attempt
 
 
-class Invitation(Dialog[None]):
+class FullSizeDialog(Dialog[None]):
     """Closes by itself once the address has been opened."""
 
     KEYS = [
@@ -28,8 +28,8 @@ class Invitation(Dialog[None]):
         Command("s", "Copy the ssh command", "copy_tunnel", "Copy command"),
     ]
     DEFAULT_CSS = """
-    Invitation > #box { width: 78; max-width: 100%; }
-    Invitation .line { color: $primary; margin-bottom: 1; }
+    FullSizeDialog > #box { width: 78; max-width: 100%; }
+    FullSizeDialog .line { color: $primary; margin-bottom: 1; }
     """
 
     def __init__(self, ticket: Ticket, client: Mapping[str, str]) -> None:
@@ -72,7 +72,7 @@ async def open_full_size(node: DOMNode, viewer: Viewer, bot: Bot) -> None:
     link, ticket = link_driver(node.app).link, await attempt(viewer.invite(bot.name, bot.title))
     if web_browser.is_at_hand(link.environment):
         link.browse(await viewer.start_page(ticket))
-    await show(node, Invitation(ticket, link.environment))
+    await show(node, FullSizeDialog(ticket, link.environment))
 
 
 def tunnel_command(port: int, ssh_connection: str) -> str:

@@ -7,29 +7,29 @@ from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.core.text import count
 from sweepspace_tui.terminal import layout
 from sweepspace_tui.terminal.cells import Row
-from sweepspace_tui.terminal.desk import LIST_WIDTH
 from sweepspace_tui.terminal.events import Copied, LayoutChanged, PaneChanged
 from sweepspace_tui.terminal.layout import Rect
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
-from sweepspace_tui.ui.console.outer import Pointing
+from sweepspace_tui.terminal.tabs import LIST_WIDTH
+from sweepspace_tui.ui.console.outer import CursorState
 from sweepspace_tui.ui.panes.canvas import Canvas
-from sweepspace_tui.ui.panes.chrome import Chrome
-from sweepspace_tui.ui.panes.pacing import Pacing
-from sweepspace_tui.ui.panes.reading import Reading
+from sweepspace_tui.ui.panes.decorations import PaneDecorations
+from sweepspace_tui.ui.panes.paint_scheduler import PaintScheduler
+from sweepspace_tui.ui.panes.scrollback import Scrollback
 
 _FLASH_SECONDS = 2.0
 
 
-class Stage(Canvas, can_focus=True):
+class PaneGrid(Canvas, can_focus=True):
     DEFAULT_CSS = """
-    Stage { width: 1fr; height: 1fr; background: $background; color: $foreground; }
+    PaneGrid { width: 1fr; height: 1fr; background: $background; color: $foreground; }
     """
 
     def __init__(self, panes: Panes, events: Events) -> None:
         super().__init__()
         self.panes = panes
-        self.reading: Reading | None = None
+        self.scrollback: Scrollback | None = None
         self.tiles: dict[str, Rect] = {}
         """Where each pane that shows is, with its title row."""
         self.tab_columns: dict[int, range] = {}
@@ -49,7 +49,7 @@ class Stage(Canvas, can_focus=True):
 
     def on_theme_changed(self) -> None:
         if self._live:
-            self._dress()
+            self._apply_theme()
             self.terminal_changed()
             self.redraw()
             self.refresh()
@@ -73,91 +73,93 @@ class Stage(Canvas, can_focus=True):
     def has_keyboard(self) -> bool:
         return self._live and self.on_top and self._home.focused is self
 
-    def read(self, pane: Pane) -> Reading:
+    def read(self, pane: Pane) -> Scrollback:
         """Hold a pane's screen still, to scroll or select in it."""
-        if not self.reading or self.reading.pane is not pane:
-            self.reading = Reading(pane)
-        return self.reading
+        if not self.scrollback or self.scrollback.pane is not pane:
+            self.scrollback = Scrollback(pane)
+        return self.scrollback
 
-    def stop_reading(self) -> None:
-        if self.reading:
-            self.reading = None
+    def leave_scrollback(self) -> None:
+        if self.scrollback:
+            self.scrollback = None
             self.call_later(self.refresh_bindings)
             self.redraw()
 
     def copy_selection(self) -> None:
-        if self.reading and (text := self.reading.selected()):
-            self._copy(self.reading.pane.id, text)
+        if self.scrollback and (text := self.scrollback.selected()):
+            self._copy(self.scrollback.pane.id, text)
 
     def selection_in(self, pane: Pane) -> str:
-        held = self.reading.selected() if self.reading and self.reading.pane is pane else ""
+        held = (
+            self.scrollback.selected() if self.scrollback and self.scrollback.pane is pane else ""
+        )
         return held or (self.copied[1] if self.copied and self.copied[0] == pane.id else "")
 
     def redraw(self) -> None:
         if not self._live:
             return
-        desk, place = self.panes.desk, self.place
+        tab_set, place = self.panes.tab_set, self.place
         self._watch()
         if place is None or not place.area:
-            self.pacing.show(set(), None)
+            self.scheduler.show(set(), None)
             self._bodies_for = None
             return
-        tab_row = int(len(desk.tabs) > 1 or bool(desk.tab and desk.tab.name))
+        tab_row = int(len(tab_set.tabs) > 1 or bool(tab_set.tab and tab_set.tab.name))
         area = Rect(0, tab_row, max(place.width, 2), max(place.height - tab_row, 2))
         if area != self.panes.area:
             # Its event brings us back here.
             self.panes.set_area(area)
             return
-        if self._tiles_for != (desk.tab, area):
-            self._tiles_for = desk.tab, area
-            self.tiles = desk.tab.shown(area) if desk.tab else {}
+        if self._tiles_for != (tab_set.tab, area):
+            self._tiles_for = tab_set.tab, area
+            self.tiles = tab_set.tab.shown(area) if tab_set.tab else {}
         shown = [self.panes.get(pane_id) for pane_id in self.tiles]
-        reading = self.reading
-        if reading and not (
-            reading.pane in shown
-            and reading.size == reading.pane.emulator.size
-            and (reading.pane is self.panes.focused or not reading.by_keyboard)
+        scrollback = self.scrollback
+        if scrollback and not (
+            scrollback.pane in shown
+            and scrollback.size == scrollback.pane.emulator.size
+            and (scrollback.pane is self.panes.focused or not scrollback.by_keyboard)
         ):
-            self.stop_reading()
+            self.leave_scrollback()
             return
-        self.pacing.show(set(shown), self.panes.focused)
+        self.scheduler.show(set(shown), self.panes.focused)
         patches = self._surroundings(area)
         bodies = [self.tiles[pane.id].body for pane in shown]
         self.keep_only([*patches, *bodies])
         text = "".join(self.put(rect, rows) for rect, rows in patches.items())
         # A pane's own changes are painted at its pace, which also holds back half-drawn frames.
-        state = (self.reading, self.panes.focused, self.panes.focused and self.panes.focused.pid)
+        state = (self.scrollback, self.panes.focused, self.panes.focused and self.panes.focused.pid)
         bodies_for = (self.tiles, shown, state)
-        if self.reading or bodies_for != self._bodies_for:
+        if self.scrollback or bodies_for != self._bodies_for:
             text += "".join(map(self._put_body, shown))
         self._bodies_for = bodies_for
         self._send(text)
 
-    def after_textual(self) -> tuple[str, Pointing | None]:
+    def after_textual(self) -> tuple[str, CursorState | None]:
         # Not at once: what it repaints must follow this frame, which was drawn before.
         asyncio.get_running_loop().call_soon(self._watch)
-        return self.corrections(), self._pointing()
+        return self.corrections(), self._cursor_state()
 
     def terminal_changed(self) -> None:
         self.panes.set_colors(self._window.paint.told_to_programs(self.outer.colors))
         self._watch()
-        self.pacing.go_on()
+        self.scheduler.go_on()
 
-    def _dress(self) -> None:
+    def _apply_theme(self) -> None:
         paint = self._window.paint
-        self._chrome, text = Chrome(paint), paint.shades["text"]
+        self._decorations, text = PaneDecorations(paint), paint.shades["text"]
         self.outer.colour_cursor(text if isinstance(text, tuple) else None)
 
     def _begin(self) -> None:
-        self._dress()
-        self.pacing = Pacing(self.outer, lambda pane: self._send(self._put_body(pane)))
-        self.outer.canvas, self._live = self, True
+        self._apply_theme()
+        self.scheduler = PaintScheduler(self.outer, lambda pane: self._send(self._put_body(pane)))
+        self.outer.painter, self._live = self, True
         unsubscribe = self._events.subscribe(Event, self._changed)
 
         def end(_: object) -> None:
             self._live = False
             unsubscribe()
-            self.pacing.show(set(), None)
+            self.scheduler.show(set(), None)
             self._watch()
             for pane in self.panes.all():
                 pane.on_output = None
@@ -173,9 +175,9 @@ class Stage(Canvas, can_focus=True):
     def _changed(self, event: Event) -> None:
         if isinstance(event, LayoutChanged | PaneChanged):
             for pane in self.panes.all():
-                pane.on_output = self.pacing.printed
+                pane.on_output = self.scheduler.printed
             self.redraw()
-        elif isinstance(event, Copied) and event.id == self.panes.desk.focus:
+        elif isinstance(event, Copied) and event.id == self.panes.tab_set.focus:
             self._copy(event.id, event.text)
 
     def _copy(self, pane_id: str, text: str) -> None:
@@ -192,7 +194,7 @@ class Stage(Canvas, can_focus=True):
         asyncio.get_running_loop().call_later(_FLASH_SECONDS, fade)
 
     def _watch(self) -> None:
-        self.pacing.behind_dialog = not self.on_top
+        self.scheduler.behind_dialog = not self.on_top
         watched = self.panes.focused if self.has_keyboard and self.outer.focused else None
         if watched is not self._watched:
             before, self._watched = self._watched, watched
@@ -202,40 +204,40 @@ class Stage(Canvas, can_focus=True):
                 watched.set_watched(True)
 
     def _surroundings(self, area: Rect) -> dict[Rect, Sequence[Row]]:
-        desk, chrome, get = self.panes.desk, self._chrome, self.panes.get
+        tab_set, decorations, get = self.panes.tab_set, self._decorations, self.panes.get
         patches: dict[Rect, Sequence[Row]] = {}
         self.tab_columns, self.listed = {}, []
-        if desk.tab is None:
+        if tab_set.tab is None:
             return {area: [Row.blank(area.width)] * area.height}
         if area.y:
             tabs = [
                 (tab.name or get(tab.focus).title, list(map(get, layout.ids(tab.tree))))
-                for tab in desk.tabs
+                for tab in tab_set.tabs
             ]
-            row, self.tab_columns = chrome.tabs(tabs, desk.current, area.width)
+            row, self.tab_columns = decorations.tabs(tabs, tab_set.current, area.width)
             patches[Rect(0, 0, area.width, 1)] = [row]
-        if desk.tab.shows_list(area) and self.tiles[desk.tab.focus].x:
-            ids = layout.ids(desk.tab.tree)
-            first = max(0, ids.index(desk.tab.focus) + 1 - area.height)
+        if tab_set.tab.shows_list(area) and self.tiles[tab_set.tab.focus].x:
+            ids = layout.ids(tab_set.tab.tree)
+            first = max(0, ids.index(tab_set.tab.focus) + 1 - area.height)
             self.listed = list(map(get, ids[first : first + area.height]))
-            rows = chrome.listing(self.listed, desk.tab.focus, LIST_WIDTH, area.height)
+            rows = decorations.listing(self.listed, tab_set.tab.focus, LIST_WIDTH, area.height)
             patches[area._replace(width=LIST_WIDTH)] = rows
         for pane_id, tile in self.tiles.items():
-            focused = pane_id == desk.focus and self._home.focused is self
-            title = chrome.title(
+            focused = pane_id == tab_set.focus and self._home.focused is self
+            title = decorations.title(
                 get(pane_id), tile.width, focused=focused, note=self._note(pane_id)
             )
             patches[tile._replace(height=1)] = [title]
             if tile.x:
-                patches[Rect(tile.x - 1, tile.y, 1, tile.height)] = chrome.divider(tile.height)
+                patches[Rect(tile.x - 1, tile.y, 1, tile.height)] = decorations.divider(tile.height)
         return patches
 
     def _note(self, pane_id: str) -> str:
-        tab = self.panes.desk.tab
+        tab = self.panes.tab_set.tab
         if self._flash and self._flash[0] == pane_id:
             return self._flash[1]
-        if self.reading and self.reading.pane.id == pane_id:
-            return self.reading.note
+        if self.scrollback and self.scrollback.pane.id == pane_id:
+            return self.scrollback.note
         if tab and len(self.tiles) == 1 and not self.listed and tab.tree != pane_id:
             others = [self.panes.get(one) for one in layout.ids(tab.tree) if one != pane_id]
             waiting = sum(pane.state == "waiting" for pane in others)
@@ -245,7 +247,7 @@ class Stage(Canvas, can_focus=True):
 
     def _put_body(self, pane: Pane) -> str:
         body = self.tiles[pane.id].body
-        held = self.reading if self.reading and self.reading.pane is pane else None
+        held = self.scrollback if self.scrollback and self.scrollback.pane is pane else None
         rows, cursor = held.frame() if held else pane.emulator.frame()
         if pane is self.panes.focused:
             visible = cursor.visible and (held or pane.pid)
@@ -254,12 +256,12 @@ class Stage(Canvas, can_focus=True):
 
     def _send(self, text: str) -> None:
         if self.on_top and self.place:
-            self.outer.frame(text, self._pointing())
+            self.outer.frame(text, self._cursor_state())
 
-    def _pointing(self) -> Pointing:
+    def _cursor_state(self) -> CursorState:
         pane, place = self.panes.focused, self.place
         if not (pane and place and self.has_keyboard):
-            return Pointing()
+            return CursorState()
         cursor = self._cursor and (place.x + self._cursor[0], place.y + self._cursor[1])
         cursor = cursor if cursor and self.is_open_at(*cursor) else None
-        return Pointing(cursor, pane.emulator.cursor_shape, pane.emulator.wants_hover)
+        return CursorState(cursor, pane.emulator.cursor_shape, pane.emulator.wants_hover)

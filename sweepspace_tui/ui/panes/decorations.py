@@ -37,7 +37,7 @@ def state_words(pane: Pane) -> str:
     return f"{mark} {words}"
 
 
-class Chrome:
+class PaneDecorations:
     def __init__(self, paint: Paint) -> None:
         self._ink = {role: color_look(FOREGROUND, paint.rgb(role)) for role in INKS}
         self._surface = color_look(BACKGROUND, paint.rgb("surface"))
@@ -54,7 +54,7 @@ class Chrome:
         words = "" if state == "idle" and not pane.agent else f" {state_words(pane)} "
         if width < 2 * len(words) + 4:
             words = words[:3]
-        detail = note or ("" if pane.said.title == pane.title else pane.said.title)
+        detail = note or ("" if pane.reports.title == pane.title else pane.reports.title)
         left = (
             ("▌" if focused else " ", paper + ink["primary"]),
             (f"{pane.id} ", paper + ink["muted"]),

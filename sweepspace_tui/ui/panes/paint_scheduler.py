@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from sweepspace_tui.terminal.pane import Pane
-from sweepspace_tui.ui.console.outer import Outer
+from sweepspace_tui.ui.console.outer import OuterTerminal
 
 _FOCUSED_SECONDS, _OTHER_SECONDS, _BEHIND_DIALOG_SECONDS = 1 / 60, 1 / 30, 1 / 3
 # After a key the other panes are neither read nor painted, and then its own is painted at once.
@@ -19,8 +19,8 @@ _HOLD_SECONDS = 1.0
 _RETRY_SECONDS = 0.05
 
 
-class Pacing:
-    def __init__(self, outer: Outer, paint: Callable[[Pane], None]) -> None:
+class PaintScheduler:
+    def __init__(self, outer: OuterTerminal, paint: Callable[[Pane], None]) -> None:
         self.shown: set[Pane] = set()
         self.focused: Pane | None = None
         self.behind_dialog = False

@@ -20,7 +20,7 @@ _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
 
 
 @dataclass(slots=True)
-class Line:
+class DiffLine:
     sign: str
     """`+`, `-`, a space, `@` for a remark that is not in the file, or `»` for a comment."""
     text: str
@@ -29,7 +29,7 @@ class Line:
     spans: list[Span] = field(default_factory=list)
 
 
-def parse(patch: str) -> list[Line]:
+def parse(patch: str) -> list[DiffLine]:
     raw = patch.removesuffix("\n").split("\n")
     # A carriage return is spelt out only where the change adds or drops it.
     endings = {line.endswith("\r") for line in _in_hunks(raw) if line[:1] in ("+", "-", " ")}
@@ -39,18 +39,18 @@ def parse(patch: str) -> list[Line]:
         if hunk := _HUNK.match(line):
             old, new = int(hunk[1]), int(hunk[2])
             if max(old, new) > 1:
-                lines.append(Line("@", f"⋯ {visible(hunk[3].strip())}"))
+                lines.append(DiffLine("@", f"⋯ {visible(hunk[3].strip())}"))
         elif sign == "\\":
-            lines.append(Line("@", "No newline at the end of the file"))
+            lines.append(DiffLine("@", "No newline at the end of the file"))
         elif sign in ("+", "-", " "):
             text = text.removesuffix("\r") if endings == {True} else text
-            lines.append(Line(sign, _shown(text), old if sign == "-" else new))
+            lines.append(DiffLine(sign, _shown(text), old if sign == "-" else new))
             old += sign != "+"
             new += sign != "-"
     return lines
 
 
-def highlight(lines: list[Line], source: str, path: str) -> Iterator[bool]:
+def highlight(lines: list[DiffLine], source: str, path: str) -> Iterator[bool]:
     """Colours `lines` from the file that they are in, as a hunk may start inside a string.
 
     It yields after each batch, so that the caller can show progress or give up.

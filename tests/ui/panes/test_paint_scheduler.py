@@ -1,6 +1,6 @@
 import asyncio
 
-from sweepspace_tui.ui.panes.pacing import Pacing
+from sweepspace_tui.ui.panes.paint_scheduler import PaintScheduler
 from tests.support.projects import eventually
 from tests.support.terminals import Screen
 
@@ -23,61 +23,61 @@ class Printer:
 
 def paced():
     outer, painted, focused, other = Far(), [], Printer(), Printer()
-    pacing = Pacing(outer, painted.append)
-    pacing.show({focused, other}, focused)
-    return pacing, outer, painted, focused, other
+    scheduler = PaintScheduler(outer, painted.append)
+    scheduler.show({focused, other}, focused)
+    return scheduler, outer, painted, focused, other
 
 
 async def test_an_echo_is_painted_at_once_while_the_others_wait(monkeypatch):
-    pacing, outer, painted, focused, other = paced()
+    scheduler, outer, painted, focused, other = paced()
     outer.behind = True
     with monkeypatch.context() as patch:
         now = asyncio.get_running_loop().time()
         patch.setattr("time.monotonic", lambda: now)
-        pacing.key_pressed()
-        pacing.printed(other)
-        pacing.printed(focused)
+        scheduler.key_pressed()
+        scheduler.printed(other)
+        scheduler.printed(focused)
     assert painted == [focused] and other.pauses and not focused.pauses
     outer.behind = False
     await eventually(lambda: other in painted)
 
 
 async def test_while_the_user_types_the_others_leave_a_slow_link_to_rest(monkeypatch):
-    pacing, outer, painted, _, other = paced()
+    scheduler, outer, painted, _, other = paced()
     start = asyncio.get_running_loop().time()
     outer.last_frame = (start, 0.04)
 
     async def painted_after(seconds):
         with monkeypatch.context() as patch:
             patch.setattr("time.monotonic", lambda: start + seconds)
-            pacing.printed(other)
+            scheduler.printed(other)
             for _ in range(3):
                 await asyncio.sleep(0)
         return painted
 
     with monkeypatch.context() as patch:
         patch.setattr("time.monotonic", lambda: start)
-        pacing.key_pressed()
+        scheduler.key_pressed()
     assert await painted_after(0.03) == []
     assert await painted_after(0.05) == [other]
 
 
 async def test_a_pane_that_prints_at_every_turn_of_the_loop_is_still_painted():
-    pacing, _, painted, _, other = paced()
+    scheduler, _, painted, _, other = paced()
     async with asyncio.timeout(30):
         while len(painted) < 3:
-            pacing.printed(other)
+            scheduler.printed(other)
             await asyncio.sleep(0)
     assert painted == [other] * 3
 
 
 async def test_a_frame_that_never_ends_is_waited_for_only_once():
-    pacing, _, painted, focused, _ = paced()
+    scheduler, _, painted, focused, _ = paced()
     focused.emulator.show("\x1b[?2026h")
-    pacing.key_pressed()
-    pacing.printed(focused)
+    scheduler.key_pressed()
+    scheduler.printed(focused)
     assert painted == []
     await eventually(lambda: painted)
-    pacing.key_pressed()
-    pacing.printed(focused)
+    scheduler.key_pressed()
+    scheduler.printed(focused)
     assert painted == [focused] * 2

@@ -11,7 +11,7 @@ from playwright.async_api import Error
 
 from sweepspace_tui.browser import page_text, phone
 from sweepspace_tui.browser.browser import Browser, DialogOpen, first_line
-from sweepspace_tui.browser.tabs import Tab, Tabs
+from sweepspace_tui.browser.tabs import BrowserTab, Tabs
 from sweepspace_tui.core.background import ignore_unheard_failure
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Picture
@@ -25,7 +25,7 @@ class _Moved(Exception):
     pass
 
 
-class View:
+class PageReporter:
     def __init__(self, browser: Browser) -> None:
         self._browser, self._traffic = browser, browser.traffic
         self._one_at_a_time = asyncio.Lock()
@@ -65,28 +65,28 @@ class View:
         changed = page_text.changes(before, lines) if before is not None else ""
         return f"{await self.heading(tab)}\n{changed or page_text.part(lines, 1)}"
 
-    async def look(self) -> tuple[Tab, list[str]]:
+    async def look(self) -> tuple[BrowserTab, list[str]]:
         """Looks again if the page has stirred meanwhile, so a quiet page costs no waiting."""
         browser, tabs = self._browser, await self.tabs()
         for left in reversed(range(_MOST_LOOKS)):
             await browser.settle(self._began)
-            tab, stirs, self._began = await self.tab(), tabs.stirs, time.monotonic()
+            tab, change_count, self._began = await self.tab(), tabs.change_count, time.monotonic()
             try:
                 if tab.seen is None:
                     with suppress(TimeoutError):
-                        await browser.patiently(tab.page.wait_for_load_state(), _LOAD_SECONDS)
-                lines = await browser.patiently(self._lines(tab) if left else browser.lines(tab))
+                        await browser.with_timeout(tab.page.wait_for_load_state(), _LOAD_SECONDS)
+                lines = await browser.with_timeout(self._lines(tab) if left else browser.lines(tab))
             except _Moved:
                 continue
             except Error:
-                if not left or stirs == tabs.stirs:
+                if not left or change_count == tabs.change_count:
                     raise
                 continue
-            if stirs == tabs.stirs and not self._traffic.asking:
+            if change_count == tabs.change_count and not self._traffic.asking:
                 break
         return tab, lines
 
-    async def _lines(self, tab: Tab) -> list[str]:
+    async def _lines(self, tab: BrowserTab) -> list[str]:
         """If the page goes meanwhile, Playwright would rest for a second before it tried again."""
         tab.moved.clear()
         reading = asyncio.create_task(self._browser.lines(tab))
@@ -101,17 +101,17 @@ class View:
             reading.cancel()
             moving.cancel()
 
-    async def heading(self, tab: Tab) -> str:
+    async def heading(self, tab: BrowserTab) -> str:
         tabs = await self.tabs()
         facts = [f"Page: {self._browser.redact(tab.page.url)[:300]}"]
         if len(tabs.all) > 1:
             facts.append(f"(tab {tabs.all.index(tab) + 1} of {len(tabs.all)})")
         if tab.phone:
-            facts.append(await self._browser.patiently(phone.fit(tab)))
+            facts.append(await self._browser.with_timeout(phone.fit(tab)))
         return " ".join(facts)
 
-    async def shows_pdf(self, tab: Tab) -> bool:
-        kind: str = await self._browser.patiently(tab.page.evaluate("document.contentType"))
+    async def shows_pdf(self, tab: BrowserTab) -> bool:
+        kind: str = await self._browser.with_timeout(tab.page.evaluate("document.contentType"))
         return kind == "application/pdf"
 
     async def tabs(self) -> Tabs:
@@ -119,8 +119,8 @@ class View:
             raise UserError("No page is open. Call `browser_open`.")
         return self._browser.tabs
 
-    async def tab(self) -> Tab:
-        tab = await self._browser.patiently((await self.tabs()).current())
+    async def tab(self) -> BrowserTab:
+        tab = await self._browser.with_timeout((await self.tabs()).current())
         if tab.dialog:
             raise DialogOpen
         return tab

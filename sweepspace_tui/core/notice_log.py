@@ -9,7 +9,7 @@ KEPT_NOTICES = 5
 KEPT_SHOWN = 50
 
 
-class Bulletin:
+class NoticeLog:
     def __init__(self, events: Events) -> None:
         self.progress: dict[str, Progress] = {}
         self.shown: deque[tuple[float, Notice]] = deque(maxlen=KEPT_SHOWN)

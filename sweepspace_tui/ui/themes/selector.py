@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.store.user_files import suggestion
+from sweepspace_tui.ui.themes.catalog import ThemeCatalog, shipped
 from sweepspace_tui.ui.themes.paint import Paint
-from sweepspace_tui.ui.themes.shelf import Shelf, shipped
 
 DEFAULT = "dark"
 
@@ -16,16 +16,16 @@ DEFAULT = "dark"
 _paint = functools.lru_cache(16)(Paint)
 
 
-class Wardrobe:
+class ThemeSelector:
     def __init__(
         self, folder: Path, client: Mapping[str, str], depth: str, changed: Callable[[], None]
     ) -> None:
-        self.shelf = Shelf(folder)
+        self.catalog = ThemeCatalog(folder)
         self.chosen = DEFAULT
         self.no_colour = bool(client.get("NO_COLOR"))
         self.paint = _paint(None, depth)
         self._depth = depth
-        self._tried: str | None = None
+        self._previewed: str | None = None
         self._changed = changed
 
     @property
@@ -40,33 +40,33 @@ class Wardrobe:
     async def read(self, wanted: Callable[[], str]) -> None:
         """`wanted` is asked last, so that a choice made meanwhile is not undone."""
 
-        def read() -> Shelf:
-            self.shelf.get(wanted())
-            return self.shelf.read_again()
+        def read() -> ThemeCatalog:
+            self.catalog.get(wanted())
+            return self.catalog.read_again()
 
-        shelf, chosen = await asyncio.to_thread(read), wanted()
-        changed = shelf is not self.shelf or chosen != self.chosen
-        self.shelf, self.chosen = shelf, chosen
-        if not self._dress() and changed:
+        catalog, chosen = await asyncio.to_thread(read), wanted()
+        changed = catalog is not self.catalog or chosen != self.chosen
+        self.catalog, self.chosen = catalog, chosen
+        if not self._apply_theme() and changed:
             self._changed()
 
-    def try_on(self, name: str | None) -> None:
+    def preview(self, name: str | None) -> None:
         """None goes back to the chosen one."""
-        self._tried = name
-        self._dress()
+        self._previewed = name
+        self._apply_theme()
 
     def set_depth(self, depth: str) -> None:
         self._depth = depth
-        self._dress()
+        self._apply_theme()
 
     def problems(self) -> Iterator[FileProblem | str]:
-        yield from self.shelf.problems.values()
-        if self.chosen not in self.shelf.names:
-            hint = suggestion(self.chosen, self.shelf.names)
+        yield from self.catalog.problems.values()
+        if self.chosen not in self.catalog.names:
+            hint = suggestion(self.chosen, self.catalog.names)
             yield f"settings.yaml: there is no theme `{self.chosen}`. {hint}"
 
-    def _dress(self) -> bool:
-        theme = self.shelf.get(self._tried or self.chosen) or shipped(DEFAULT)
+    def _apply_theme(self) -> bool:
+        theme = self.catalog.get(self._previewed or self.chosen) or shipped(DEFAULT)
         if self._depth == "standard":
             theme = shipped("terminal")
         wanted = (None if self.no_colour else theme, self._depth)

@@ -22,16 +22,16 @@ _PAUSE_SECONDS = 0.15
 _INVITATION = "Type a command to see what would happen. It is not run."
 
 
-class Trial(Dialog[None]):
+class TryCommandDialog(Dialog[None]):
     KEYS = [
         Command("tab", "Next field", "app.focus_next", "Next field"),
         Command("escape", "Close", "cancel", "Close"),
     ]
     DEFAULT_CSS = """
-    Trial Horizontal { height: 1; margin-bottom: 1; }
-    Trial .label { width: 9; color: $text-muted; }
-    Trial Input { width: 1fr; }
-    Trial #verdict { min-height: 5; }
+    TryCommandDialog Horizontal { height: 1; margin-bottom: 1; }
+    TryCommandDialog .label { width: 9; color: $text-muted; }
+    TryCommandDialog Input { width: 1fr; }
+    TryCommandDialog #verdict { min-height: 5; }
     """
 
     def __init__(self, gatekeeper: Gatekeeper, bot: str) -> None:

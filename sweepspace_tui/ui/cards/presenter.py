@@ -11,10 +11,10 @@ HOLDS_CARDS = "-holds-cards"
 """While the focused widget has this class, a card opens only when the user asks for it."""
 
 
-class CardDesk(Widget):
+class CardPresenter(Widget):
     """Draws nothing itself. Mount it once, in the main screen."""
 
-    DEFAULT_CSS = "CardDesk { display: none; }"
+    DEFAULT_CSS = "CardPresenter { display: none; }"
 
     def __init__(self, asks: Asks, events: Events) -> None:
         super().__init__()

@@ -27,7 +27,7 @@ def shipped(name: str) -> Theme:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ThemeCatalog:
     """The user's folder of themes, as it was when it was last read."""
 
     folder: Path
@@ -44,7 +44,7 @@ class Shelf:
     def get(self, name: str) -> Theme | None:
         return self.themes.get(name) or (shipped(name) if name in SHIPPED else None)
 
-    def read_again(self) -> "Shelf":
+    def read_again(self) -> "ThemeCatalog":
         """Itself, if nothing has changed."""
         found = [
             path
@@ -72,4 +72,4 @@ class Shelf:
                 themes[name] = read_theme(name, Document(path), shipped)
             except FileProblem as problem:
                 problems[name] = problem
-        return Shelf(self.folder, files, themes, problems, stamps)
+        return ThemeCatalog(self.folder, files, themes, problems, stamps)

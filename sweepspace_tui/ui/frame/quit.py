@@ -14,7 +14,7 @@ from sweepspace_tui.ui.kit.dialog import Dialog
 
 
 @dataclass(frozen=True)
-class Leaving:
+class ExitRequest:
     stop: bool = False
     open_folder: Path | None = None
 

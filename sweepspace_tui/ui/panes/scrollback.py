@@ -1,7 +1,7 @@
 """Scrolling back, selecting and searching in a pane's history. The program goes on meanwhile."""
 
 from sweepspace_tui.terminal.cells import Cursor, Row
-from sweepspace_tui.terminal.history import Spot
+from sweepspace_tui.terminal.history import Position
 from sweepspace_tui.terminal.pane import Pane
 
 _SELECTED, _FOUND = ";7", ";1;4;7"
@@ -9,7 +9,7 @@ _SELECTED, _FOUND = ";7", ";1;4;7"
 _BETWEEN_WORDS = set(" \"'`()[]{}<>,;|│")
 
 
-class Reading:
+class Scrollback:
     def __init__(self, pane: Pane) -> None:
         self.pane = pane
         self.size = self._width, self._height = pane.emulator.size
@@ -18,11 +18,11 @@ class Reading:
         """Keys move its cursor. Otherwise a key returns to the program."""
         self.top = self._bottom = self.history.length - self._height
         live = pane.emulator.frame()[1]
-        self.at = Spot(self.top + live.y, live.x)
-        self.anchor: Spot | None = None
+        self.at = Position(self.top + live.y, live.x)
+        self.anchor: Position | None = None
         self.whole_lines = False
         self.wanted = ""
-        self._found: tuple[Spot, Spot] | None = None
+        self._found: tuple[Position, Position] | None = None
 
     @property
     def rows_back(self) -> int:
@@ -56,7 +56,7 @@ class Reading:
         self.top, self.at = top, self.at._replace(y=self.at.y + top - self.top)
 
     def go(self, y: int, x: int) -> None:
-        self.at = Spot(min(max(y, 0), self.history.length - 1), min(max(x, 0), self._width - 1))
+        self.at = Position(min(max(y, 0), self.history.length - 1), min(max(x, 0), self._width - 1))
         self.top = min(max(self.top, self.at.y - self._height + 1), self.at.y)
 
     def page(self, pages: int) -> None:
@@ -91,7 +91,7 @@ class Reading:
                 self.scroll(y - self._height // 2 - self.top)
             self.go(y, x)
 
-    def _word_edge(self, step: int) -> Spot:
+    def _word_edge(self, step: int) -> Position:
         edge = self.at
         while True:
             rows, x = divmod(edge.x + step, self._width)
@@ -100,9 +100,9 @@ class Reading:
                 return edge
             if self.history.row(y).cells[x] in _BETWEEN_WORDS:
                 return edge
-            edge = Spot(y, x)
+            edge = Position(y, x)
 
-    def _selection(self) -> tuple[Spot, Spot] | None:
+    def _selection(self) -> tuple[Position, Position] | None:
         if self.anchor is None:
             return None
         first, last = sorted((self.anchor, self.at))
@@ -113,4 +113,4 @@ class Reading:
             top -= 1
         while self.history.wraps(bottom):
             bottom += 1
-        return Spot(top, 0), Spot(bottom, self._width - 1)
+        return Position(top, 0), Position(bottom, self._width - 1)
