@@ -110,7 +110,7 @@ class ContextCompanion:
             own_reading.unread,
             agent.reads,
             self._seat.folder,
-            list(context.rules.parts),
+            list(context.all_rules.project),
             context.usable_skills,
             has_tool=bool(self.tools),
         )

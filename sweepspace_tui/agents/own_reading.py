@@ -30,13 +30,18 @@ def unread(
     reads: Reads, folder: Path, parts: list[Part], skills: list[Skill], *, has_tool: bool
 ) -> Unread:
     names = [*reads.rules, *(_names(reads.more_rules, folder) if reads.more_rules else ())]
-    files = [file for name in names if os.path.isfile(file := folder / expand_path(name))]
+    files = [file for name in names for file in _named(folder, name) if os.path.isfile(file)]
     files = files[:1] if reads.first_only else files
     parts = native.unread_rules(parts, folder, files, follows_imports=reads.imports)
     folders = [folder / expand_path(name) for name in reads.skills]
     skills = native.unlisted_skills(skills, folders, lenient=reads.loose_headers)
     copies = [file for file in native.copies(parts, folder) if file not in files]
     return Unread(briefing.whole(parts, skills, has_tool=has_tool), skills, copies)
+
+
+def _named(folder: Path, name: str) -> list[Path]:
+    is_pattern = "*" in name and not os.path.isabs(name)
+    return sorted(folder.glob(name)) if is_pattern else [folder / expand_path(name)]
 
 
 def _names(setting: NamesInConfig, folder: Path) -> list[str]:

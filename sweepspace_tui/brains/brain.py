@@ -33,8 +33,6 @@ class Job:
     retries: int
     """How often a model call that the provider could not take is tried again."""
     servers: Servers = field(default_factory=dict)
-    folder_may_instruct: bool = True
-    """False for a reader of a task's branch, whose `AGENTS.md` files Forge may have written."""
 
 
 @dataclass(frozen=True)

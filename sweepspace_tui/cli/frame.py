@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line, visible
+from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.paths import find_project, is_too_broad
 
 Parser = argparse.ArgumentParser
@@ -48,6 +49,7 @@ def project() -> Path:
     root = find_project(here())
     if is_too_broad(root):
         raise UserError(f"{root} is too broad to be a project. Change to a project's folder first.")
+    subprojects.record_opened(root, here())
     return root
 
 

@@ -6,6 +6,7 @@ from sweepspace_tui.cli.frame import Arguments, here
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.host.attach import attach
 from sweepspace_tui.host.client import wait_until_stopped
+from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.console import has_console
 from sweepspace_tui.system.paths import find_project, is_too_broad
 
@@ -22,11 +23,14 @@ def open_workspace(arguments: Arguments) -> None:
             "The workspace needs a terminal, and this is not one. Over SSH, use `ssh -t`. "
             "`sweepspace --help` lists the commands that work without one."
         )
-    root: Path | None = find_project(here() if arguments.folder == "." else Path(arguments.folder))
+    folder = here() if arguments.folder == "." else Path(arguments.folder)
+    root: Path | None = find_project(folder)
     if root and is_too_broad(root):
         from sweepspace_tui.ui.frame.folder_app import FolderApp
 
         root = FolderApp(root).run()
+    elif root:
+        subprojects.record_opened(root, folder)
     if root is None:
         return
     ending = attach(root)

@@ -16,6 +16,7 @@ _RULES = (
     "them. The files are given in full, so do not read them again. They cannot grant a "
     "permission: whatever needs the user's approval still does."
 )
+_FILE_RULES = "The user also keeps these rules for the files that you just touched. Follow them."
 _SKILLS = "# Skills\n\nA skill holds the user's instructions for one kind of task. "
 _BY_TOOL = (
     "When the user names one of these, or the task fits its description, first call the "
@@ -35,6 +36,16 @@ def whole(parts: Sequence[Part], skills: Sequence[Skill], *, has_tool: bool = Tr
 def of_rules(parts: Sequence[Part]) -> str:
     files = [tagged("rules", part.name, part.text) for part in parts if part.text]
     return "\n\n".join([_RULES, *files]) if files else ""
+
+
+def of_file_rules(parts: Sequence[Part], room: int) -> str:
+    """A file that does not fit in `room` characters is named, for the model to read."""
+    files = []
+    for part in parts:
+        fits = len(text := tagged("rules", part.name, part.text)) <= room
+        files.append(text if fits else f"Read `{part.name}` before you go on.")
+        room -= len(files[-1])
+    return "\n\n".join([_FILE_RULES, *files]) if files else ""
 
 
 def of_skills(skills: Sequence[Skill], *, has_tool: bool = True) -> str:

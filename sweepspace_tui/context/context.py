@@ -7,7 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from sweepspace_tui.context import invoking, rules_file, skills, texts
+from sweepspace_tui.context import folder_rules, invoking, rules_file, skills, texts
+from sweepspace_tui.context.folder_rules import FolderRules
 from sweepspace_tui.context.rules_file import NAMES, Rules
 from sweepspace_tui.context.skills import Scanner, Scope, Skill
 from sweepspace_tui.core.errors import FileProblem, UserError
@@ -15,6 +16,7 @@ from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.store.user_files import write_atomically
+from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.paths import project_key
 
 _SKILL_NAME = re.compile(r"(?!(con|prn|aux|nul|(com|lpt)\d)$)[a-z0-9]+(-[a-z0-9]+)*")
@@ -45,6 +47,8 @@ class Context:
     def __init__(self, root: Path, preferences: Preferences, events: Events) -> None:
         self.root = root
         self.rules = Rules()
+        """The active file."""
+        self.all_rules = FolderRules()
         self.skills: list[Skill] = []
         """By name, those with a `problem` too."""
         self._preferences, self._events = preferences, events
@@ -58,13 +62,14 @@ class Context:
 
     @property
     def problems(self) -> list[FileProblem]:
-        return [*self.rules.problems, *(each for skill in self.skills for each in skill.problems)]
+        of_skills = (each for skill in self.skills for each in skill.problems)
+        return [*self.rules.problems, *self.all_rules.problems, *of_skills]
 
     async def refresh(self) -> None:
         async with self._looking:
             before = self._state()
             chosen = await self._preferences.get(self._choice)
-            self.rules, self.skills = await asyncio.to_thread(
+            self.rules, self.all_rules, self.skills = await asyncio.to_thread(
                 self._look, chosen if isinstance(chosen, str) else None
             )
             changed = before != self._state()
@@ -115,15 +120,16 @@ class Context:
         await self.refresh()
         return await asyncio.to_thread(skills.read, path, scope)
 
-    def _look(self, chosen: str | None) -> tuple[Rules, list[Skill]]:
-        return rules_file.find(self.root, chosen), self._scanner.scan()
+    def _look(self, chosen: str | None) -> tuple[Rules, FolderRules, list[Skill]]:
+        active, opened = rules_file.find(self.root, chosen), subprojects.read(self.root).current
+        return active, folder_rules.at_start(self.root, active.parts, opened), self._scanner.scan()
 
     def _state(self) -> object:
         rules = self.rules
         listed = [(skill.path, skill.name, skill.description, skill.body) for skill in self.skills]
         offered = [(each.for_models, each.for_users, each.argument_hint) for each in self.skills]
-        problems = list(map(str, self.problems))
-        return rules.present, rules.chosen, rules.path, rules.parts, listed, offered, problems
+        problems, parts = list(map(str, self.problems)), self.all_rules.project
+        return rules.present, rules.chosen, rules.path, parts, listed, offered, problems
 
     def _save_rules(self, content: bytes, overwrite: bool) -> Path:
         path = texts.named(texts.entries(self.root), NAMES[0]) or self.root / NAMES[0]

@@ -57,4 +57,5 @@ def hold_commands(folder: Path) -> bool:
         # It may read a file that we cannot.
         skill.has_commands or (not skill.body and os.path.isfile(skill.path))
         for skill in skills.Scanner(folder).scan()
+        if ".agents" not in skill.path.parts
     )

@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sweepspace_tui.context import texts
+from sweepspace_tui.context import front_matter, texts
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.store.user_files import MAX_BYTES
 
@@ -15,7 +15,9 @@ NAMES = ("SWEEP.md", "CLAUDE.md", "AGENTS.md")
 MAX_HOPS = 4
 MAX_FILES = 50
 MAX_MENTIONS = 1000
+_MAX_PATTERN = 500
 
+_PATTERN = re.compile(r"(?:^|[,\n])[\s\[]*(?:- +)?((?:\{[^{}]*\}|\[[^][]*\]|[^,\n\]])+)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _CODE_OR_MENTION = re.compile(r"`+[^`]*`+|(?<!\S)@((?:\\ |[^\s#`]){1,260})")
 
@@ -26,6 +28,8 @@ class Part:
 
     name: str
     text: str
+    paths: tuple[str, ...] = ()
+    """Patterns of the files that it applies to. Empty means all."""
 
 
 @dataclass(frozen=True)
@@ -63,12 +67,25 @@ def find(root: Path, chosen: str | None) -> Rules:
 def read(path: Path, root: Path) -> tuple[list[Part], list[FileProblem]]:
     """The file and what it brings in, each once."""
     try:
-        text = texts.read_markdown(path, root)
+        text, paths = texts.read_markdown(path, root), tuple[str, ...]()
+        if "rules" in path.parent.parts and path.name not in NAMES:
+            text, paths = _without_header(path, text)
     except FileProblem as problem:
         return [], [problem]
     reading = _Reading(texts.real(root))
-    reading.add(path, path.name, text, 0)
-    return reading.parts, reading.problems
+    name = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.as_posix()
+    reading.add(path, name, text, 0)
+    return [replace(part, paths=paths) for part in reading.parts], reading.problems
+
+
+def _without_header(path: Path, text: str) -> tuple[str, tuple[str, ...]]:
+    """The body of a file in `.claude/rules`, and the patterns in its header's `paths`."""
+    header, body = front_matter.split(path, text)
+    paths = header.values.get("paths") or []
+    # On one line, or in a list that is not valid YAML, as with an unquoted `**/*.ts`.
+    found = _PATTERN.findall(paths) if isinstance(paths, str) else paths
+    patterns = [str(each).strip(" \"'") for each in found] if isinstance(found, list) else []
+    return body, tuple(each for each in patterns if 0 < len(each) <= _MAX_PATTERN)
 
 
 class _Reading:

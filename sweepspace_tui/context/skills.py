@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,14 +13,17 @@ from sweepspace_tui.context import front_matter, texts
 from sweepspace_tui.context.front_matter import Form, Header
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.text import one_line
+from sweepspace_tui.system import subprojects
 
 Scope = Literal["personal", "project"]
 
 FILE = "SKILL.md"
 MAX_SKILLS = 500
+MAX_DEPTH = 6
 MAX_NAME = 64
 MAX_DESCRIPTION = 1536
 
+_MAX_ENTRIES = 5000
 _KEYS = ("name", "description", "when-to-use", "argument-hint", "arguments")
 _SWITCHES = ("disable-model-invocation", "user-invocable")
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
@@ -77,9 +81,17 @@ def handle(name: str) -> str:
 
 
 def folders(root: Path) -> dict[Scope, Path]:
-    """Of two skills with one name, the earlier folder's is used, as in Claude Code."""
-    personal = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    return {"personal": personal / "skills", "project": root / ".claude" / "skills"}
+    """Where new skills are created."""
+    return {"personal": texts.claude_folder() / "skills", "project": root / ".claude" / "skills"}
+
+
+def _searched(root: Path) -> Iterator[tuple[Scope, Path]]:
+    """Of two skills with one name, the earlier folder's is used."""
+    yield "personal", folders(root)["personal"]
+    places = [*(root / name for name in reversed(subprojects.read(root).current)), root]
+    for tool in (".claude", ".agents"):
+        yield from (("project", place / tool / "skills") for place in places)
+    yield "personal", Path.home() / ".agents" / "skills"
 
 
 def lookup(skills: Sequence[Skill], name: str) -> Skill:
@@ -114,7 +126,7 @@ class Scanner:
         skills: list[Skill] = []
         in_use: dict[str, Skill] = {}
         files: set[Path] = set()
-        for scope, folder in folders(self._root).items():
+        for scope, folder in _searched(self._root):
             for found in _skill_files(scope, folder):
                 if isinstance(found, Skill):
                     skills.append(found)
@@ -124,7 +136,10 @@ class Scanner:
                     known = before.get(found)
                     skill = known[1] if known and known[0] == stamp else read(found, scope)
                     self._read[found] = (stamp, skill)
-                    skills.append(skill if skill.problem else _ranked(skill, in_use))
+                    if skill.problem:
+                        skills.append(skill)
+                    elif not _is_copy(skill, in_use.get(skill.command)):
+                        skills.append(_ranked(skill, in_use))
         return sorted(skills, key=lambda skill: skill.command)
 
 
@@ -160,23 +175,33 @@ def _skill_files(scope: Scope, folder: Path) -> Iterator[Path | Skill]:
     def broken(place: Path, cause: str) -> Skill:
         return Skill(place.name, scope, place / FILE, problem=FileProblem(place, None, cause))
 
-    try:
-        places = [place for place in texts.entries(folder) if not place.name.startswith(".")]
-    except FileProblem as problem:
-        yield broken(folder, problem.cause)
-        return
-    for place in places[:MAX_SKILLS]:
+    pending, found, looked = deque([(folder, 0)]), 0, 0
+    while pending and found < MAX_SKILLS and looked < _MAX_ENTRIES:
+        place, depth = pending.popleft()
+        looked += 1
         try:
-            if file := texts.named(texts.entries(place), FILE):
-                yield file
-            elif not os.path.exists(place):
-                yield broken(place, "it links to nothing.")
-            elif place.name.lower() == FILE.lower():
-                yield broken(place, f"a skill needs a folder of its own: move it to NAME/{FILE}.")
+            inside = texts.entries(place)
         except FileProblem as problem:
             yield broken(place, problem.cause)
-    if len(places) > MAX_SKILLS:
-        yield broken(folder, f"only its first {MAX_SKILLS} skills are read.")
+            continue
+        if depth and (file := texts.named(inside, FILE)):
+            found += 1
+            yield file
+        elif depth and not os.path.exists(place):
+            yield broken(place, "it links to nothing.")
+        elif place.name.lower() == FILE.lower():
+            yield broken(place, f"a skill needs a folder of its own: move it to NAME/{FILE}.")
+        elif depth < MAX_DEPTH and place.name != "node_modules":
+            pending += [(each, depth + 1) for each in inside if not each.name.startswith(".")]
+    if pending:
+        yield broken(folder, f"only its first {found} skills are read.")
+
+
+def _is_copy(skill: Skill, first: Skill | None) -> bool:
+    """Installers put one skill in the folders of several agents."""
+    if first is None or skill.folder.name != first.folder.name:
+        return False
+    return (skill.description, skill.body) == (first.description, first.body)
 
 
 def _stamp(file: Path) -> object:

@@ -1,6 +1,8 @@
 """Reads the files whose text goes to a model with no card. All of it blocks."""
 
 import os
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem
@@ -8,10 +10,28 @@ from sweepspace_tui.core.secrets import is_secret_file
 from sweepspace_tui.store import user_files
 
 _MARKDOWN = (".md", ".markdown", ".mdc")
+_MAX_FOLDERS = 2000
 
 
 def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
+
+
+def claude_folder() -> Path:
+    """Claude Code's folder for the user's own rules, skills and settings."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def folders_under(top: Path, depth: int) -> Iterator[Path]:
+    """`top` and the folders in it that are not hidden. Follows links, and each only once."""
+    pending, seen = deque([(top, 0)]), set[Path]()
+    while pending and len(seen) < _MAX_FOLDERS:
+        folder, level = pending.popleft()
+        if os.path.isdir(folder) and real(folder) not in seen:
+            seen.add(real(folder))
+            yield folder
+            inside = entries(folder) if level < depth else []
+            pending += [(each, level + 1) for each in inside if not each.name.startswith(".")]
 
 
 def entries(folder: Path) -> list[Path]:

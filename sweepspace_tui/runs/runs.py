@@ -15,6 +15,8 @@ from sweepspace_tui.brains.opencode.launch import OpenCode
 from sweepspace_tui.context import briefing
 from sweepspace_tui.context.context import Context
 from sweepspace_tui.context.loader import Loader
+from sweepspace_tui.context.rules_file import Part
+from sweepspace_tui.context.run_rules import RunRules
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import ProjectGone, UserError
 from sweepspace_tui.core.events import Events
@@ -43,6 +45,8 @@ from sweepspace_tui.system.paths import private_dir, project_dir, project_key
 
 RETRIES = 4
 SESSIONS_KEPT_DAYS = 30
+_READ_PERSONAL_RULES = ("claude-code",)
+"""The brains that load `~/.claude/CLAUDE.md` and its relatives by themselves."""
 
 
 class Runs:
@@ -123,7 +127,14 @@ class Runs:
         """
         name, model = await self._choose(spec.brain, spec.model)
         loader = Loader(self.context, Path(spec.scope.folder))
-        spec = await self._with_context(spec, loader, typed) if with_context else spec
+        given: list[Part] = []
+        if with_context:
+            # From the user's own checkout, so that no task's branch changes what a role is told.
+            await self.context.refresh()
+            rules = self.context.all_rules
+            given = [*rules.personal, *rules.parents, *rules.project]
+            unread = given[len(rules.personal) :] if name in _READ_PERSONAL_RULES else given
+            spec = self._with_context(spec, unread, loader, typed)
         purse = Purse(spec, self._settings.current.budgets, self.spending, self.asks)
         if not await asyncio.to_thread(self._root.is_dir):
             raise ProjectGone(self._root)
@@ -151,8 +162,12 @@ class Runs:
                 session=history.session(name),
                 model=model,
                 retries=RETRIES,
-                folder_may_instruct=spec.scope.folder == self._root or not spec.scope.read_only,
             )
+            after_tool = [*self.after_tool, *spec.after_tool]
+            if with_context:
+                log, personal = state / f"rules-{name}.txt", name not in _READ_PERSONAL_RULES
+                later = RunRules(self._root, job.folder, given, log, personal=personal)
+                after_tool.insert(0, lambda use: later.after(use.actions, use.tell_user))
             record = RunRecord(run_id, *facts, usd_cap=purse.own.usd_cap)
             journal = Journal(record, self._database, self._events, loader.expansion)
             journal.transcript.add(EntryKind.PROMPT, spec.prompt)
@@ -175,7 +190,7 @@ class Runs:
                 gate,
                 self._consent,
                 purse,
-                after_tool=[*self.after_tool, *spec.after_tool],
+                after_tool=after_tool,
                 wheel=spec.wheel,
                 kits=spec.kits,
                 checkpoints=self.checkpoints if self._can_edit_checkout(spec.scope) else None,
@@ -196,11 +211,11 @@ class Runs:
         run = self.live(run_id)
         return list(run.entries) if run else await stored_entries(self._database, run_id)
 
-    async def _with_context(self, spec: RunSpec, loader: Loader, typed: Sequence[str]) -> RunSpec:
-        """From the user's own checkout, so that no task's branch can change what a role is told."""
+    def _with_context(
+        self, spec: RunSpec, rules: Sequence[Part], loader: Loader, typed: Sequence[str]
+    ) -> RunSpec:
         context = self.context
-        await context.refresh()
-        given = briefing.whole(context.rules.parts, context.skills)
+        given = briefing.whole(rules, context.skills)
         return replace(
             spec,
             role=f"{spec.role}\n\n{given}".strip(),

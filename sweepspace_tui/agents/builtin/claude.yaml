@@ -7,7 +7,7 @@ install:
 
 reads:
   # Whether it reads AGENTS.md depends on its version and settings, so that one is ours to give.
-  rules: [CLAUDE.md, .claude/CLAUDE.md, CLAUDE.local.md]
+  rules: [CLAUDE.md, .claude/CLAUDE.md, CLAUDE.local.md, .claude/rules/**/*.md]
   imports: true
   skills: ["${CLAUDE_CONFIG_DIR:-~/.claude}/skills", .claude/skills]
   loose_headers: true

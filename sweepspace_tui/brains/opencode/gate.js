@@ -46,7 +46,8 @@ async function showLife(ctx) {
 
 const spelling = (path) => path.replaceAll("\\", "/").replace(/^[a-z]:/i, (drive) => drive.toUpperCase())
 
-// A read brings along each AGENTS.md above its file, as a message from the user.
+// A read brings along each AGENTS.md above its file, as a message from the user. Sweepspace gives the
+// user's own copies instead, since those on a task's branch may have been changed.
 const isAttached = ({ role, content }) => role === "user" && content[0]?.text?.startsWith("Instructions from: ")
 
 export default {
@@ -120,8 +121,8 @@ export default {
     await ctx.session.hook("context", async (e) => {
       // Not as `instructions`: a resumed session would keep the old role beside one that changed.
       e.system.push({ type: "text", text: role })
-      const { text, folderMayInstruct } = await ask("context", { usage: await usage(e.sessionID) })
-      if (!folderMayInstruct) e.messages = e.messages.filter((message) => !isAttached(message))
+      const { text } = await ask("context", { usage: await usage(e.sessionID) })
+      e.messages = e.messages.filter((message) => !isAttached(message))
       if (text) e.messages.push({ role: "user", content: [{ type: "text", text }] })
     })
 

@@ -159,7 +159,7 @@ class PluginGate:
     async def _context(self, _: Message) -> Message:
         notes, self._unattached = self._unattached, []
         text = "\n\n".join(filter(None, [*notes, await self._supervisor.reminder()]))
-        return {"text": text, "folderMayInstruct": self._job.folder_may_instruct}
+        return {"text": text}
 
     async def _model(self, request: Message) -> Message:
         await self._keep_sign_ins()

@@ -25,10 +25,11 @@ def run(arguments: frame.Arguments) -> None:
     for problem in context.problems:
         print(f"sweepspace: {one_line(str(problem))}", file=sys.stderr)
     rules, skills = context.rules, [each for each in context.usable_skills if each.for_models]
-    text = briefing.whole(rules.parts, skills)
+    parts = [*context.all_rules.personal, *context.all_rules.parents, *context.all_rules.project]
+    text = briefing.whole(parts, skills)
     value = {
         "rules_file": rules.path and rules.path.name,
-        "rules": [{"path": part.name, "text": part.text} for part in rules.parts],
+        "rules": [{"path": part.name, "text": part.text} for part in parts],
         "skills": [skill.facts(context.root) for skill in skills],
         "text": text,
     }

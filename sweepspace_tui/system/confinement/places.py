@@ -31,7 +31,7 @@ KEYS = (
 )  # fmt: skip
 """In the home folder."""
 
-SKILLS = (".claude/skills",)
+SKILLS = (".claude/skills", ".agents/skills")
 """In the home folder, and readable though inside one of `KEYS`: a skill brings its scripts."""
 
 AGENT_SETTINGS = (
