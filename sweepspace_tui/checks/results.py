@@ -22,6 +22,7 @@ _FINDING = re.compile(
 )
 # Source that a tool quotes round a finding, and its advice, change with edits nearby.
 _QUOTED = re.compile(r"^\s*(\d*\s*[|│]|\d+ +[-+] |help:|note:|info:|[>E] {3})")
+_WORD = re.compile(r"\b[^\W\d]\w*")
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,15 @@ class Rewrite:
         lines = difflib.unified_diff(old, new, f"a/{self.path}", f"b/{self.path}", n=2, lineterm="")
         return visible("\n".join(lines) or f"{self.path}: only its line endings changed")
 
+    @property
+    def lost_words(self) -> tuple[str, ...]:
+        """What it removes or renames. Empty if it only lays out, sorts or adds."""
+        old, new = (
+            Counter(_WORD.findall(text.decode(errors="replace").casefold()))
+            for text in (self.before, self.after)
+        )
+        return tuple(old - new)
+
 
 @dataclass(frozen=True)
 class Report:
@@ -83,6 +93,8 @@ class Report:
     notes: Sequence[str] = ()
     loosened: Sequence[str] = ()
     """Files in which the change alters how the checks are set up."""
+    deferred: Sequence[Rewrite] = ()
+    """Not applied, because they may remove what the next edit needs."""
 
     @property
     def passed(self) -> bool:
@@ -136,6 +148,13 @@ class Report:
             parts.append(
                 "The project's formatters rewrote your edit, and the files on disk now hold the "
                 "new text. Keep it. Read a file again before you next edit it.\n" + diff
+            )
+        if self.deferred:
+            diff = trimmed("\n".join(each.diff for each in self.deferred), MODEL_CHARACTERS)
+            parts.append(
+                "The project's fixers would make this change. It was not applied, since your next "
+                "edits may need what it removes. Make it if it still fits when you are done.\n"
+                + diff
             )
         if first:
             share = max(MODEL_CHARACTERS // len(first), 500)

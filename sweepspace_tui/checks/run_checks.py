@@ -48,6 +48,7 @@ class RunChecks:
         self._on_base: dict[Step, Result] = {}
         self._failed_installs: dict[str, InstallFailed] = {}
         self._told: set[str] = set()
+        self._deferred: dict[str, tuple[str, ...]] = {}
         self._turn = asyncio.Lock()
 
     @property
@@ -165,10 +166,28 @@ class RunChecks:
             if whole_project:
                 raise UserError(f"The checks could not run. {error}") from error
             return Report(unchecked=str(error))
+        deferred: list[Rewrite] = []
+        if not whole_project:
+            rewrites, deferred = await asyncio.to_thread(self._defer_removals, rewrites)
         rewrites = await asyncio.to_thread(apply_rewrites, self._source.folder, rewrites)
         for rewrite in rewrites:
             self._seen[rewrite.path] = self._seen[rewrite.path].holding(rewrite.after)
-        return Report(await self._compared(results), rewrites, where=where, notes=notes)
+        results = await self._compared(results)
+        return Report(results, rewrites, where=where, notes=notes, deferred=deferred)
+
+    def _defer_removals(self, rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[Rewrite]]:
+        """Those to apply now, and the others that the model has not yet been shown.
+
+        A fixer cannot tell an unused import or variable from one that the next edit uses.
+        """
+        now, deferred = [], []
+        for rewrite in rewrites:
+            if not (lost := rewrite.lost_words):
+                now.append(rewrite)
+            elif lost != self._deferred.get(rewrite.path):
+                deferred.append(rewrite)
+            self._deferred[rewrite.path] = lost
+        return now, deferred
 
     async def _run(
         self,

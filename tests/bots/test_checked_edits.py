@@ -8,7 +8,7 @@ from tests.support.model import Fail, Hold, read, shell, write
 from tests.support.projects import eventually, write_files
 
 DOCTOR = "You are CI Doctor"
-SWEEP_YAML = "sandbox:\n  check:\n    - sed -i s/untidy/tidy/ {file_path}\n"
+SWEEP_YAML = "sandbox:\n  check:\n    - sed -i s/^~// {file_path}\n"
 
 
 @pytest.fixture
@@ -43,11 +43,11 @@ async def test_the_user_sees_a_failing_check_that_the_bot_keeps_quiet(workspace,
 async def test_only_its_own_edits_are_formatted_and_undo_takes_both_back(workspace, project, model):
     await workspace.trust.trust_all()
     thinking = Hold(shell("ls"))
-    model.script(DOCTOR, thinking, write("bots.txt", "untidy\n"), "Written.")
+    model.script(DOCTOR, thinking, write("bots.txt", "~tidy\n"), "Written.")
 
     await workspace.bots.send("ci-doctor", "Write it.")
     await eventually(thinking.reached.is_set)
-    (project / "users.txt").write_bytes(b"untidy\n")
+    (project / "users.txt").write_bytes(b"~tidy\n")
     thinking.release()
     await workspace.bots.wait("ci-doctor")
 
@@ -60,11 +60,11 @@ async def test_only_its_own_edits_are_formatted_and_undo_takes_both_back(workspa
     outcome = await checkpoints.restore(turn.id, ticked)
     assert (outcome.restored, outcome.clashes) == (["bots.txt"], {})
     assert not (project / "bots.txt").exists()
-    assert (project / "users.txt").read_bytes() == b"untidy\n"
+    assert (project / "users.txt").read_bytes() == b"~tidy\n"
 
 
 async def test_a_bot_whose_edit_waits_for_trust_is_asking(workspace, model, project):
-    model.script(DOCTOR, write(project / "bots.txt", "untidy\n"))
+    model.script(DOCTOR, write(project / "bots.txt", "~tidy\n"))
     await workspace.bots.send("ci-doctor", "Write it.")
     await eventually(lambda: workspace.bots.status("ci-doctor") == "asking", 120)
     assert [card.title for card in workspace.asks.open] == ["Trust sweep.yaml?"]
