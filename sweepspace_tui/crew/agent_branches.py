@@ -48,6 +48,7 @@ class AgentBranches:
         if seen.new != await self._repository.tree(tip):
             tip = (await worktree.commit(tip, message)).commit
         trusted = worktree.trusted_programs
+        message = message if method is Method.SQUASH else ""
         async with self._landing.turn():
             merged = await merging.merge(
                 self._repository, base, tip, worktree.branch, trusted, method, message

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
-from sweepspace_tui.crew import prompts
+from sweepspace_tui.crew import commit_messages
 from sweepspace_tui.crew.board import Board
 from sweepspace_tui.crew.pipeline import SETTLED, commit, current_fork
 from sweepspace_tui.crew.states import Move, State
@@ -108,7 +108,8 @@ class Landing:
         assert task.base and task.branch
         tip, overruled = await self.approved_tip(task, anyway)
         fork = await current_fork(self._repository, task, tip)
-        trusted, message = await self._trusted(task), prompts.squash_message(task)
+        trusted = await self._trusted(task)
+        message = await commit_messages.for_branch(self._repository, task, fork, tip)
         merged = await merging.merge(
             self._repository, task.base, tip, task.branch, trusted, method, message
         )
@@ -142,7 +143,7 @@ class Landing:
         if not base or not await self.look_for_clashes(task, await self._repository.tips()):
             raise UserError(f"Task {task.id} has no conflict with {task.base}.")
         worktree = await self._worktrees.open(task.worktree)
-        message = prompts.merge_message(task)
+        message = commit_messages.for_update(task)
         draft, files = await worktree.take_in(await self._tip(task), base, message)
         self._board.show(task.id, clashes=())
         return await self._board.update(task.id, head=draft, draft=draft, conflicts=tuple(files))

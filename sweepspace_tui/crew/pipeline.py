@@ -9,7 +9,7 @@ from typing import Any
 from sweepspace_tui.checks.run_checks import RunChecks
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError, in_words
-from sweepspace_tui.crew import dependencies, prompts
+from sweepspace_tui.crew import commit_messages, dependencies, prompts
 from sweepspace_tui.crew.board import Board
 from sweepspace_tui.crew.flags import LOOSENS, flags_in
 from sweepspace_tui.crew.means import Means
@@ -55,7 +55,9 @@ class Pipeline:
             await self._shift.chore("Reading sweep.yaml", self._means.checks.trusted_config)
             await self._shift.chore("", turn.wait)
             while role := self._shift.task.at_work:
-                await work[role](await self._worktree())
+                worktree = await self._worktree()
+                await self._install(worktree)
+                await work[role](worktree)
         except UserError as error:
             await self._board.pause(self._id, str(error))
         except OSError as error:
@@ -82,12 +84,22 @@ class Pipeline:
         await self._board.update(task.id, worktree=made.name, branch=made.branch)
         return made
 
+    async def _install(self, worktree: Worktree) -> None:
+        """Once, before the first role, so that each can run the project's code."""
+        if self._shift.task.setup is None:
+            rulebook, path = self._means.rulebook, self._means.installs.path()
+            setup = await self._shift.chore(
+                "Installing the worktree's dependencies",
+                lambda: dependencies.prepare(worktree, rulebook, path),
+            )
+            await self._board.update(self._id, setup=setup)
+
     async def _plan(self, worktree: Worktree) -> None:
         opening = Reason.CONTINUED if self._shift.task.steps else Reason.FIRST
         config = await self._means.checks.config()
         for reason in (opening, Reason.REMINDED):
             prompt = functools.partial(prompts.for_scout, reason=reason, config=config)
-            outcome = await self._shift.step(Role.SCOUT, reason, worktree.folder, prompt)
+            outcome = await self._shift.step(Role.SCOUT, reason, worktree, prompt)
             self._shift.require_done(outcome)
             plan = _plan_in(await self._means.runs.transcript(outcome.id))
             # "Let me look at the tests:" is a model that stopped short.
@@ -112,6 +124,7 @@ class Pipeline:
         checks = await self._equip(worktree)
         config = await self._means.checks.config()
         reason, reminded, failures = _why_forge_starts(task), False, 0
+        subjects = await commit_messages.examples(worktree.repository, task.fork or task.head)
         left_out: list[str] = []
         while True:
             prompt = functools.partial(
@@ -119,11 +132,10 @@ class Pipeline:
                 reason=reason,
                 config=config,
                 checks=checks.instructions,
+                subjects=subjects,
                 left_out=left_out,
             )
-            outcome = await self._shift.step(
-                Role.FORGE, reason, worktree.folder, prompt, checks=checks
-            )
+            outcome = await self._shift.step(Role.FORGE, reason, worktree, prompt, checks=checks)
             self._shift.require_done(outcome)
             worktree = await self._worktree()
             if failure := await self._failure(worktree, checks):
@@ -137,7 +149,7 @@ class Pipeline:
                     return
                 reason = Reason.MENDING
                 continue
-            saved = await commit(worktree, task, task.head)
+            saved = await commit(worktree, self._shift.task, task.head)
             left_out = saved.left_out
             summary = self._shift.task.checks.partition("\n")[0]
             await self._board.close_step(task.id, f"{summary} {_noticed(saved, worktree)}".strip())
@@ -157,12 +169,6 @@ class Pipeline:
         task, means = self._shift.task, self._means
         assert task.head
         base = await current_fork(worktree.repository, task, task.head)
-        if task.setup is None:
-            setup = await self._shift.chore(
-                "Installing the worktree's dependencies",
-                lambda: dependencies.prepare(worktree, means.rulebook, means.installs.path()),
-            )
-            await self._board.update(task.id, setup=setup)
         checks = await self._shift.chore(
             "Getting the checks ready", lambda: means.checks.for_task(worktree, base)
         )
@@ -203,9 +209,7 @@ class Pipeline:
             prompt = functools.partial(
                 prompts.for_warden, reason=reason, config=config, change=change, left_out=left_out
             )
-            outcome = await self._shift.step(
-                Role.WARDEN, reason, worktree.folder, prompt, desk.tools
-            )
+            outcome = await self._shift.step(Role.WARDEN, reason, worktree, prompt, desk.tools)
             if desk.review:
                 await self._board.close_step(task.id, desk.note, desk.review)
                 await self._board.update(task.id, reviewed=task.head)
@@ -239,7 +243,9 @@ class Pipeline:
 
 
 async def commit(worktree: Worktree, task: Task, parent: str) -> Saved:
-    return await worktree.commit(parent, prompts.commit_message(task), amend=parent == task.draft)
+    return await worktree.commit(
+        parent, commit_messages.for_round(task), amend=parent == task.draft
+    )
 
 
 async def current_fork(repository: Repository, task: Task, tip: str) -> str:

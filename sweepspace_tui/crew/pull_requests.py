@@ -9,7 +9,7 @@ from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice, Progress
 from sweepspace_tui.core.text import count
-from sweepspace_tui.crew import prompts
+from sweepspace_tui.crew import commit_messages, prompts
 from sweepspace_tui.crew.board import Board
 from sweepspace_tui.crew.flags import flags_in
 from sweepspace_tui.crew.landing import Landing, NotPassed
@@ -33,6 +33,7 @@ class Proposal:
 
     github: GitHub
     commit: str
+    title: str
     body: str
     text: str
 
@@ -72,6 +73,8 @@ class PullRequests:
             flags = await flags_in(await diffs.compare(self._repository, fork, tip))
             if flags and not anyway:
                 raise NotPassed(f"Sweepspace flags this: {'; '.join(flags[:3])}.")
+            message = await commit_messages.for_branch(self._repository, task, fork, tip)
+            title = commit_messages.subject(message)
             body = prompts.pull_request_text(task, await self._checks.config())
             lines = [f"This pushes {task.branch} to {github.remote} ({await github.push_url()})."]
             if own := await github.unpushed(fork):
@@ -84,8 +87,8 @@ class PullRequests:
                 lines.append(f"That updates {task.pull_request}.")
             else:
                 lines.append(f"It then opens this in {github.url}, for {task.base}:\n")
-                lines.append(f"{task.title}\n\n{body}")
-            return Proposal(github, tip, body, "\n".join(lines).strip())
+                lines.append(f"{title}\n\n{body}")
+            return Proposal(github, tip, title, body, "\n".join(lines).strip())
 
         return await self._orders.carry_out(task_id, work)
 
@@ -100,7 +103,7 @@ class PullRequests:
             url = await github.pull_request(task.branch)
             await github.push(proposal.commit, task.branch)
             url = url or await github.open_pull_request(
-                task.branch, task.base, task.title, proposal.body
+                task.branch, task.base, proposal.title, proposal.body
             )
         finally:
             self._events.emit(replace(progress, finished=True))

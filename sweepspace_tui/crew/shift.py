@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 from sweepspace_tui.checks.run_checks import RunChecks
@@ -11,14 +10,16 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.crew import prompts
 from sweepspace_tui.crew.board import Board
+from sweepspace_tui.crew.dependencies import Builds
 from sweepspace_tui.crew.means import Means
 from sweepspace_tui.crew.purser import ACCOUNT, BUDGET_SOURCE, Purser
 from sweepspace_tui.crew.states import Role
 from sweepspace_tui.crew.tasks import Reason, Step, Task, Whisper
+from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.runs.asks import on_behalf_of
 from sweepspace_tui.runs.run import Run
-from sweepspace_tui.runs.spec import RunRecord, RunSpec, RunState, TeamBudget
+from sweepspace_tui.runs.spec import AfterTool, RunRecord, RunSpec, RunState, TeamBudget
 from sweepspace_tui.runs.transcript import EntryKind, EntryState
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ class Shift:
         self.task_id = task.id
         self.stopping = False
         self._board = board
+        self._means = means
         self._runs = means.runs
         self._savings = means.savings
         self._purser = Purser(task, board, means.runs, means.settings)
@@ -76,13 +78,18 @@ class Shift:
         self,
         role: Role,
         reason: Reason,
-        folder: Path,
+        worktree: Worktree,
         prompt: Callable[[Task], str],
         tools: Sequence[Tool] = (),
         checks: RunChecks | None = None,
     ) -> RunRecord:
         """Returns how the run ended. Warden starts afresh, unless it is being reminded."""
         pick, budget = await self.chore("", lambda: self._purser.allow(self.task, role, reason))
+        folder = worktree.folder
+        builds = Builds(worktree, self._means.rulebook, self._means.installs.path())
+        after_tool: list[AfterTool] = [lambda _: builds.take_news()]
+        if checks:
+            after_tool.append(lambda use: checks.after_tool(tell_user=use.tell_user))
         map_tools = await self._savings.tools(role.value, folder)
         task = self.task
         earlier = task.last_step(role)
@@ -103,9 +110,8 @@ class Shift:
                 account=ACCOUNT,
                 team=self._team,
                 by_continue=self._by_continue,
-                after_tool=[lambda use: checks.after_tool(tell_user=use.tell_user)]
-                if checks
-                else [],
+                before_command=builds.refresh,
+                after_tool=after_tool,
             ),
             typed=[
                 whisper.text

@@ -48,7 +48,7 @@ async def merge(
 ) -> Merged:
     """Merge the commit `tip` of `branch`. Raises `UserError`, with nothing changed.
 
-    `message` is for a squash. `branch` itself never moves.
+    `message` is for a squash or a merge commit. `branch` itself never moves.
     """
     old = await repository.tip(base)
     if not old:
@@ -81,7 +81,8 @@ async def merge(
     elif not signer and await repository.contains(tip, old):
         new = tip
     else:
-        new = await repository.write_commit(tree, [old, tip], f"Merge branch '{branch}'", signer)
+        message = f"{message}\n\nMerge branch '{branch}'"
+        new = await repository.write_commit(tree, [old, tip], message, signer)
 
     if folder:
         await Advance(str(folder), base, old, new, dict(trusted_programs)).carry_out(

@@ -25,6 +25,7 @@ class Outfit:
     gate: AbstractAsyncContextManager[RunGate]
     consent: FreeModelConsent
     purse: Purse
+    before_command: Callable[[], Awaitable[None]] | None
     after_tool: Sequence[AfterTool]
     wheel: Wheel
     checkpoints: Checkpoints | None

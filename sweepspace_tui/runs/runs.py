@@ -191,6 +191,7 @@ class Runs:
                 self._consent,
                 purse,
                 after_tool=after_tool,
+                before_command=spec.before_command,
                 wheel=spec.wheel,
                 kits=spec.kits,
                 checkpoints=self.checkpoints if self._can_edit_checkout(spec.scope) else None,

@@ -88,6 +88,8 @@ class RunSpec:
     """The user pressed Continue, which renews a team's budget, and may ask to renew a day's."""
     mcp: bool = False
     """It has the user's MCP servers."""
+    before_command: Callable[[], Awaitable[None]] | None = None
+    """Each allowed shell command waits for it."""
     after_tool: Sequence[AfterTool] = ()
     wheel: Wheel = field(default_factory=Wheel)
     """No tool runs while the user has it."""

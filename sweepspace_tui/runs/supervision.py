@@ -156,6 +156,8 @@ class Supervision:
     async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> None:
         with self.waiting_for_the_user():
             await self._outfit.wheel.wait()
+        if self._outfit.before_command and any(it.intent is Intent.SHELL for it in actions):
+            await self._outfit.before_command()
         names = [each.text for each in actions if each.intent is Intent.FILE and each.write]
         written = await asyncio.to_thread(self._real_paths, names) if names else ()
         self._allowed[call_id] = actions, written

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from sweepspace_tui.crew import dependencies
+from sweepspace_tui.crew.recipes import recipes_for
 from sweepspace_tui.crew.tasks import Planning
 from sweepspace_tui.git.worktrees import Worktrees
 from tests.support.clis import cached
@@ -77,4 +78,34 @@ async def test_an_install_that_a_rule_forbids_is_left_to_forge(workspace, crew, 
     commit(project, {"package-lock.json": "{}", ".sweepspace/rules.yaml": rules})
     worktree = await Worktrees(crew.repository).create("a", "a", git(project, "rev-parse", "HEAD"))
     told = await dependencies.prepare(worktree, workspace.rulebook, os.environ["PATH"])
-    assert told == "Before you run the tests, install with: npm ci --no-audit --no-fund"
+    assert told.endswith("left to Forge: npm ci --no-audit --no-fund")
+
+
+PYPROJECT = """\ufeff[project]\r
+optional-dependencies = {testing = ["a"], gpu = ["b"]}
+[dependency-groups]
+dev = ["ruff>=1", {include-group = "dev"}, "--pre"]
+unit_tests = ["pytest"]
+docs = ["sphinx"]
+[tool.poetry.group.test]
+optional = true
+"""
+GROUPS = "'ruff>=1' pytest"
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("file", "ending"),
+    [
+        ("uv.lock", "--all-packages --group dev --group unit_tests --extra testing"),
+        ("poetry.lock", f"--with test --extras testing && .venv/bin/pip install -q {GROUPS}"),
+        ("requirements.txt", f"-r requirements.txt {GROUPS}"),
+        ("README.md", f"-e '.[testing]' pytest {GROUPS}"),
+    ],
+)
+def test_each_installer_gets_the_groups_that_tests_need(tmp_path, file, ending):
+    write_files(tmp_path, {"pyproject.toml": PYPROJECT, file: "", "uv": "", "poetry": ""})
+    for program in ("uv", "poetry"):
+        (tmp_path / program).chmod(0o755)
+    [recipe] = recipes_for(tmp_path, str(tmp_path))
+    assert recipe.install.endswith(ending)
