@@ -18,6 +18,7 @@ from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.core.notice_log import NoticeLog
 from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import AgentDoor
+from sweepspace_tui.git.relink import relink
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.runs.asks import Asks, Question
 from sweepspace_tui.store.database import Database
@@ -27,6 +28,7 @@ from sweepspace_tui.system import paths
 from sweepspace_tui.team.team import Team
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
+from sweepspace_tui.terminal.saved import SavedLayout
 
 log = logging.getLogger(__name__)
 
@@ -209,16 +211,25 @@ async def _soon(work: Callable[[], Awaitable[object]]) -> None:
     await work()
 
 
+async def _follow_move(root: Path, database: Database) -> None:
+    """Updates the stored paths if the project has moved. A crash leaves it to be done again."""
+    if (old_root := paths.recorded_root(root)) != root:
+        await asyncio.to_thread(relink, old_root, root)
+        await (await SavedLayout.read(database)).after_move(old_root, root).write(database)
+    await asyncio.to_thread(paths.record_project, root)
+
+
 @asynccontextmanager
 async def open_workspace(
     root: Path, door: AgentDoor, *, complete: bool = True
 ) -> AsyncIterator[Workspace]:
-    folder = paths.private_dir(paths.project_dir(root))
+    folder = paths.made_project_dir(root)
     async with AsyncExitStack() as closing:
         shared = await Database.open(paths.shared_database(), "shared")
         closing.push_async_callback(shared.close)
         database = await Database.open(folder / "project.db", "project")
         closing.push_async_callback(database.close)
+        await _follow_move(root, database)
         workspace = Workspace(root, door, database, shared)
         closing.push_async_callback(workspace.close)
         await workspace.load()

@@ -6,6 +6,7 @@ from sweepspace_tui.cli.frame import Arguments, here
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.host.attach import attach
 from sweepspace_tui.host.client import wait_until_stopped
+from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.console import has_console
 from sweepspace_tui.system.paths import find_project, is_too_broad
@@ -36,6 +37,6 @@ def open_workspace(arguments: Arguments) -> None:
     ending = attach(root)
     if ending["reason"] == "stopped":
         print("Stopping…", end="\r", flush=True)
-        wait_until_stopped(ending["root"], ending["pid"])
+        wait_until_stopped(HostFiles(ending["root"]), ending["pid"])
     if farewell := _FAREWELLS.get(ending["reason"]):
         print(farewell)

@@ -1,4 +1,4 @@
-"""`python -m sweepspace_tui.host ROOT`, as a client starts it."""
+"""`python -m sweepspace_tui.host ROOT KEY VERSION`, as a client starts it."""
 
 import os
 import sys
@@ -7,9 +7,11 @@ from pathlib import Path
 from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system.keeper import keep_descendants
 from sweepspace_tui.system.locks import try_lock
+from sweepspace_tui.system.paths import pinned_keys
 
 
-def main(root: Path) -> None:
+def main(root: Path, key: str, version: str) -> None:
+    pinned_keys[root] = key
     files = HostFiles(root)
     if try_lock(files.lock) is None:
         return
@@ -30,7 +32,7 @@ def main(root: Path) -> None:
     log_to(files.log)
 
     async def serve() -> None:
-        await Host(root, keeper_pid).run()
+        await Host(root, version, keeper_pid).run()
         # All is saved and closed. A thread that is still busy must not keep the lock.
         os._exit(0)
 
@@ -38,4 +40,4 @@ def main(root: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *sys.argv[2:])

@@ -9,15 +9,16 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui import __version__
 from sweepspace_tui.core.errors import UserError, disk_is_full, is_full
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.host import wire
 from sweepspace_tui.host.files import HostFiles
+from sweepspace_tui.host.version import code_version
 from sweepspace_tui.system.channel import Channel
+from sweepspace_tui.system.file_ids import same_file
 from sweepspace_tui.system.locks import is_locked
 from sweepspace_tui.system.marks import AGENT_MARK, HOST_MODULE
-from sweepspace_tui.system.paths import private_dir
+from sweepspace_tui.system.paths import private_dir, project_key
 
 CRASH_LOG_BYTES = 1024 * 1024
 PATIENCE_SECONDS = 30
@@ -39,6 +40,8 @@ class Connection:
             raise ConnectionResetError
         self.pid: int = greeting["pid"]
         self.version: str = greeting["version"]
+        self.root: str = greeting.get("root", "")
+        self.idle: bool = greeting.get("idle", False)
 
     def send(self, frame: wire.Message | bytes) -> None:
         """A host that has gone shows in `receive`."""
@@ -81,9 +84,8 @@ class NotAnswering(UserError):
         super().__init__("This project's host is not answering. `sweepspace stop` ends it.")
 
 
-def find_host(root: Path) -> Connection | None:
+def find_host(files: HostFiles) -> Connection | None:
     """Never starts one."""
-    files = HostFiles(root)
     try:
         # On Windows another user could take over the pipe's name once its host has gone.
         if sys.platform == "win32" and not is_locked(files.lock):
@@ -94,14 +96,17 @@ def find_host(root: Path) -> Connection | None:
 
 
 def connect(root: Path) -> Connection:
-    connection = find_host(root) or _start_host(root)
-    if connection.version != __version__:
-        connection.close()
-        raise UserError(
-            f"This project's host is Sweepspace {connection.version}, and this command is "
-            f"{__version__}. When its work can be interrupted, run `sweepspace stop` and try again."
-        )
-    return connection
+    """To a host that runs this code for this folder, which is started if need be."""
+    files, version = HostFiles(root), code_version()
+    while True:
+        connection = find_host(files) or _start_host(files, version)
+        if connection.version != version:
+            why = f"runs Sweepspace {connection.version}, and this command is {version}"
+        elif not same_file(connection.root, root):
+            why = f"was started when the project was at {connection.root}"
+        else:
+            return connection
+        _retire(files, connection, f"This project's host {why}.")
 
 
 def ask(root: Path, method: str, /, **params: object) -> Any:
@@ -110,9 +115,30 @@ def ask(root: Path, method: str, /, **params: object) -> Any:
         return connection.call(method, **params)
 
 
-def stop_host(root: Path) -> bool:
-    """Returns when the host and all that it started are gone; False if there was none."""
-    files = HostFiles(root)
+def _retire(files: HostFiles, connection: Connection, why: str) -> None:
+    """Stops a host that cannot serve this command, unless that would interrupt something."""
+    with contextlib.closing(connection):
+        if not connection.idle:
+            raise UserError(
+                f"{why} When its work can be interrupted, run `sweepspace stop` and try again."
+            )
+        connection.call("stop")
+    if not wait_until_stopped(files, connection.pid):
+        raise NotAnswering
+
+
+def hosts_of(root: Path) -> list[HostFiles]:
+    """Any running host of a project that was at `root` before, and last the project's own."""
+    key = project_key(root)
+    others = [it for it in HostFiles.of_running_hosts() if it.root == root and it.key != key]
+    return [*others, HostFiles(root, key)]
+
+
+def stop_host(files: HostFiles) -> bool:
+    """Returns when the host and all that it started are gone; False if there was none.
+
+    It works on a host of any version, so the greeting's `pid` and the `stop` request never change.
+    """
     if not is_locked(files.lock):
         return False
     pid = None
@@ -120,19 +146,18 @@ def stop_host(root: Path) -> bool:
     with contextlib.suppress(NotAnswering):
         # A host that holds the lock and does not greet is starting, or already ending.
         while pid is None and is_locked(files.lock) and time.monotonic() < deadline:
-            if connection := find_host(root):
+            if connection := find_host(files):
                 with contextlib.closing(connection):
                     connection.call("stop")
                 pid = connection.pid
             time.sleep(0.02)
-    if not (pid and wait_until_stopped(root, pid)) and is_locked(files.lock):
-        _kill_host(root)
+    if not (pid and wait_until_stopped(files, pid)) and is_locked(files.lock):
+        _kill_host(files)
     return True
 
 
-def wait_until_stopped(root: Path, pid: int) -> bool:
+def wait_until_stopped(files: HostFiles, pid: int) -> bool:
     """A successor, which a script may start at once, counts as the end of this host."""
-    files = HostFiles(root)
     deadline = time.monotonic() + PATIENCE_SECONDS
     while is_locked(files.lock) and files.pid.read_text(encoding="utf-8") == str(pid):
         if time.monotonic() > deadline:
@@ -141,35 +166,36 @@ def wait_until_stopped(root: Path, pid: int) -> bool:
     return True
 
 
-def _kill_host(root: Path) -> None:
+def _kill_host(files: HostFiles) -> None:
     import psutil
 
-    files = HostFiles(root)
     pid = int(files.pid.read_text(encoding="utf-8"))
     with contextlib.suppress(psutil.NoSuchProcess):
         if HOST_MODULE in (host := psutil.Process(pid)).cmdline():
             host.kill()
-    if not wait_until_stopped(root, pid):
+    if not wait_until_stopped(files, pid):
         raise UserError(f"The host would not end. Its log is {files.log}.")
 
 
-def _start_host(root: Path) -> Connection:
+def _start_host(files: HostFiles, version: str) -> Connection:
     from sweepspace_tui.system.detach import start_detached
 
     if AGENT_MARK in os.environ:
         # It would resume the user's agents and shells, with this agent's variables and tokens.
         raise UserError(
-            f"Sweepspace is not running for {root}, and only the user can start it. "
+            f"Sweepspace is not running for {files.root}, and only the user can start it. "
             "Go on without it, or tell the user what you need."
         )
-    files = HostFiles(root)
+    for earlier in hosts_of(files.root)[:-1]:
+        if connection := find_host(earlier):
+            _retire(earlier, connection, "A host still runs for the project that was here before.")
     private_dir(files.folder)
     private_dir(files.log.parent)
     with contextlib.suppress(OSError):
         if files.crash_log.stat().st_size > CRASH_LOG_BYTES:
             files.crash_log.replace(f"{files.crash_log}.1")
     # -P keeps the current folder off the module path.
-    argv = [sys.executable, "-P", "-m", HOST_MODULE, str(root)]
+    argv = [sys.executable, "-P", "-m", HOST_MODULE, str(files.root), files.key, version]
     host = None
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
@@ -178,7 +204,7 @@ def _start_host(root: Path) -> Connection:
             host = start_detached(argv, files.folder, files.crash_log)
         time.sleep(0.005)
         with contextlib.suppress(NotAnswering):
-            if connection := find_host(root):
+            if connection := find_host(files):
                 return connection
         if host and host.poll():
             if is_full(files.folder):

@@ -2,14 +2,16 @@
 
 import os
 from pathlib import Path
+from typing import Self
 
 from sweepspace_tui.system.locks import is_locked
 from sweepspace_tui.system.paths import app_dir, project_key
 
 
 class HostFiles:
-    def __init__(self, root: Path) -> None:
-        key = project_key(root)
+    def __init__(self, root: Path, key: str = "") -> None:
+        self.root = root
+        self.key = key = key or project_key(root)
         self.folder = app_dir() / "hosts" / key
         self.lock = self.folder / "lock"
         """Held until the host and all that it started are gone."""
@@ -19,8 +21,11 @@ class HostFiles:
         self.log = app_dir() / "logs" / f"{key}.log"
         self.crash_log = app_dir() / "logs" / f"{key}.crash.log"
 
-
-def running_projects() -> list[Path]:
-    noted = sorted(app_dir().glob("hosts/*/project"))
-    roots = (Path(os.fsdecode(file.read_bytes())) for file in noted)
-    return [root for root in roots if is_locked(HostFiles(root).lock)]
+    @classmethod
+    def of_running_hosts(cls) -> list[Self]:
+        """Each `root` is where that project was when its host started."""
+        return [
+            cls(Path(os.fsdecode(file.read_bytes())), file.parent.name)
+            for file in sorted(app_dir().glob("hosts/*/project"))
+            if is_locked(file.with_name("lock"))
+        ]

@@ -8,7 +8,6 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweepspace_tui import __version__
 from sweepspace_tui.core.errors import ProjectGone, UserError, in_words
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.host.files import HostFiles
@@ -29,8 +28,9 @@ IDLE_SECONDS = 10
 
 
 class Host:
-    def __init__(self, root: Path, keeper_pid: int) -> None:
-        self._root = root
+    def __init__(self, root: Path, version: str, keeper_pid: int) -> None:
+        self._root, self._version = root, version
+        self._workspace: Workspace | None = None
         self._root_is_there = True
         self._keeper_pid = keeper_pid
         self._files = HostFiles(root)
@@ -66,6 +66,7 @@ class Host:
         door = LoopbackDoor()
         try:
             async with open_workspace(self._root, door, complete=False) as workspace:
+                self._workspace = workspace
                 os.environ["PATH"] = workspace.installs.path()
                 if os.environ.get(TIED_MARK):
                     workspace.events.emit(Notice(TIED_WARNING, "error"))
@@ -115,7 +116,10 @@ class Host:
         if self._stopping.is_set():
             peer.close()
             return
-        peer.send({"version": __version__, "pid": os.getpid()})
+        idle = self._workspace is not None and not (self._callers or self._workspace.running)
+        peer.send(
+            {"version": self._version, "pid": os.getpid(), "root": str(self._root), "idle": idle}
+        )
         self._callers[peer] = asyncio.create_task(self._converse(peer))
 
     async def _converse(self, peer: Peer) -> None:

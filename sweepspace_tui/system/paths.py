@@ -1,12 +1,16 @@
 """Where things live."""
 
-import hashlib
+import json
 import os
-import re
 import sys
 from pathlib import Path
 
+from sweepspace_tui.system.project_keys import RECORD, find_key, fingerprint, read_record
+
 APP_NAME = "ai.sweepspace.app"
+
+pinned_keys: dict[Path, str] = {}
+"""A host keeps its project's key for life, whatever becomes of the folder."""
 
 
 def app_dir() -> Path:
@@ -70,13 +74,51 @@ def tools_dir() -> Path:
 
 
 def project_key(root: Path) -> str:
-    digest = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:10]
-    return f"{re.sub(r'[^a-z0-9]+', '-', root.name.lower())[:16]}-{digest}".lstrip("-")
+    """Names a project in the app folder. It stays the same when the project is moved."""
+    return pinned_keys.get(root) or find_key(app_dir() / "projects", root)
 
 
 def project_dir(root: Path) -> Path:
     """What Sweepspace keeps about a project. Nothing is written into the project itself."""
     return app_dir() / "projects" / project_key(root)
+
+
+def made_project_dir(root: Path) -> Path:
+    """`project_dir`, created if need be, with the record by which the project is recognised."""
+    folder = private_dir(project_dir(root))
+    if not read_record(folder):
+        record_project(root)
+    return folder
+
+
+def recorded_root(root: Path) -> Path:
+    """Where the project was at the last `record_project`."""
+    record = read_record(project_dir(root))
+    return Path(record.root) if record else root
+
+
+def record_project(root: Path) -> None:
+    folder, now = private_dir(project_dir(root)), fingerprint(root)
+    was = read_record(folder)
+    if was and not now.has_git:
+        # So that a repository made here later is known to be another.
+        now = now._replace(git_id=was.git_id, git_made=was.git_made)
+    if now != was:
+        draft = folder / f".{RECORD}.{os.urandom(4).hex()}"
+        with draft.open("w", encoding="utf-8") as file:
+            json.dump(now._asdict(), file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(folder / RECORD)
+
+
+def moved(path: Path, old_root: Path, root: Path) -> Path:
+    """Where `path` is after the folder `old_root` has become `root`."""
+    if path.is_relative_to(old_root) and not (
+        root.is_relative_to(old_root) and path.is_relative_to(root)
+    ):
+        return root / path.relative_to(old_root)
+    return path
 
 
 def worktrees_dir(root: Path) -> Path:

@@ -1,10 +1,12 @@
 """What is kept of the panes between one host and the next. Never their screens or environments."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from sweepspace_tui.store.database import Database
+from sweepspace_tui.system.paths import moved
 from sweepspace_tui.terminal.layout import Split, Tree
 from sweepspace_tui.terminal.tabs import PaneTab, TabSet
 
@@ -39,6 +41,10 @@ class SavedLayout:
             for pane in data["panes"]
         ]
         return cls(TabSet(tabs, data["desk"]["current"]), panes, data["last_id"])
+
+    def after_move(self, old_root: Path, root: Path) -> Self:
+        panes = [replace(it, cwd=str(moved(Path(it.cwd), old_root, root))) for it in self.panes]
+        return replace(self, panes=panes)
 
     async def write(self, database: Database) -> None:
         data = asdict(self)

@@ -18,6 +18,7 @@ from pathlib import Path
 import psutil
 
 from sweepspace_tui.host.client import ask, connect, stop_host, wait_until_stopped
+from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system.paths import app_dir, project_dir, worktrees_dir
 from sweepspace_tui.system.trees import is_alive, wait_until_gone
 from tests.faults.workload import BOT, BOT_FILE, ERRANDS, FILES_A_TASK, Killed, Workload, answer
@@ -116,7 +117,7 @@ class Crashes:
         for each in doing:
             with suppress(Killed):
                 each.result()
-        assert wait_until_stopped(self._project, host.pid)
+        assert wait_until_stopped(HostFiles(self._project), host.pid)
 
     def _git_is_writing(self):
         return any(project_dir(self._project).glob("merges/*.json"))
@@ -188,7 +189,7 @@ class Crashes:
         branches = git(project, "branch", "--list", "sweep/*", "--format=%(refname:short)")
         assert sorted(branches.split()) == sorted(task["branch"] for task in tasks)
         git(project, "fsck", "--strict")
-        stop_host(project)
+        stop_host(HostFiles(project))
         self._check_remains(everything=False)
         assert not (self._engine and self._engine.containers(all=True))
         self.tally += {

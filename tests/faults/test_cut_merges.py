@@ -12,6 +12,7 @@ import pytest
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import locks
 from sweepspace_tui.host.client import ask, wait_until_stopped
+from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system.processes import spawn
 from sweepspace_tui.workspace import open_workspace
 from tests.support.crew import commit, ready_task
@@ -52,7 +53,7 @@ def kill_during(sweepspace, project, home, request, everything, **params):
         with pytest.raises(UserError, match="ended before it answered"):
             asking.result()
     (home / "go").touch()
-    assert wait_until_stopped(project, host.pid)
+    assert wait_until_stopped(HostFiles(project), host.pid)
 
 
 def is_merged(project):

@@ -13,6 +13,7 @@ import pytest
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.host.client import ask, stop_host
+from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.store import damage
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import app_dir, project_dir, worktrees_dir
@@ -198,7 +199,7 @@ def spoil(path, table):
 def test_a_damaged_database_is_kept_and_what_can_be_read_goes_on(sweepspace, project):
     sweepspace.run(project, "task", "add", "Tax")
     ask(project, "team.send", text="Lost", to="")
-    stop_host(project)
+    stop_host(HostFiles(project))
     spoilt = spoil(project_dir(project) / "project.db", "chat_messages")
     (app_dir() / "shared.db").write_bytes(b"\0rubbish" * 1000)
 

@@ -74,7 +74,7 @@ def test_strangers_get_nothing(open_app_folder, brain, sweepspace, project, mode
     for port in {it.laddr.port for it in listening}:
         assert httpx2.get(f"http://127.0.0.1:{port}/api/session").status_code in (401, 403)
 
-    stop_host(project)
+    stop_host(HostFiles(project))
     stored = [*open_app_folder.glob("logs/*"), *open_app_folder.glob("**/project.db*")]
     for file in stored:
         assert not any(secret.encode() in file.read_bytes() for secret in (SECRET, KEY)), file

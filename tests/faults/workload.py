@@ -12,6 +12,7 @@ import threading
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.host.client import find_host
+from sweepspace_tui.host.files import HostFiles
 from tests.support.crew import FORGE, SCOUT, WARDEN, verdict
 from tests.support.model import shell
 
@@ -60,7 +61,7 @@ class Workload:
     def ask(self, method, **params):
         """Unlike a command, it never starts a host."""
         with self._connecting:
-            connection = find_host(self.project)
+            connection = find_host(HostFiles(self.project))
         if connection is None:
             raise Killed
         with contextlib.closing(connection):

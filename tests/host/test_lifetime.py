@@ -6,10 +6,7 @@ import stat
 import sys
 
 import psutil
-import pytest
 
-from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host import client
 from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.system.trees import is_alive
@@ -57,15 +54,6 @@ def test_a_detached_host_with_nothing_running_ends(sweepspace, project):
     assert sweepspace.json(project, "pane", "list") == []
     host = psutil.Process(sweepspace.json(project, "status")["pid"])
     until(lambda: not is_alive(host))
-
-
-def test_a_host_of_another_version_is_refused_but_can_be_stopped(sweepspace, project, monkeypatch):
-    sweepspace.run(project, "pane", "new")
-    monkeypatch.setattr(client, "__version__", "99.0")
-    with pytest.raises(UserError, match="run `sweepspace stop`"):
-        client.ask(project, "pane.list")
-    assert client.stop_host(project)
-    assert not sweepspace.json(project, "status")["running"]
 
 
 def test_why_a_workspace_cannot_open_reaches_the_user(sweepspace, project):

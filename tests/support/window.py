@@ -13,8 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from sweepspace_tui.host.client import stop_host
-from sweepspace_tui.host.files import HostFiles
+from sweepspace_tui.host.client import hosts_of, stop_host
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.paths import find_project
 from sweepspace_tui.terminal.emulator import Emulator
@@ -238,9 +237,9 @@ def sweepspace(home):
     os.environ.pop(AGENT_MARK, None)
     logs = ""
     for root in {find_project(folder) for folder in driver.folders}:
-        stop_host(root)
-        files = HostFiles(root)
-        logs += "".join(
-            log.read_text("utf-8") for log in (files.log, files.crash_log) if log.exists()
-        )
+        for files in hosts_of(root):
+            stop_host(files)
+            logs += "".join(
+                log.read_text("utf-8") for log in (files.log, files.crash_log) if log.exists()
+            )
     assert "Traceback" not in logs, logs

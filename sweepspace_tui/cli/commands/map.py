@@ -110,7 +110,7 @@ def _ask(question: Callable[["Checkout"], T], only: str = "") -> T:
     from sweepspace_tui.codemap.index import Index
 
     root = frame.project()
-    with closing(Index(root, paths.private_dir(paths.project_dir(root)) / "map")) as opened:
+    with closing(Index(root, paths.made_project_dir(root) / "map")) as opened:
         return opened.answer(question, Need(only=only))
 
 

@@ -24,7 +24,7 @@ async def _serve(root: Path) -> None:
 
     events = Events()
     background = Background(events)
-    code_map = CodeMap(root, paths.private_dir(paths.project_dir(root)) / "map", events)
+    code_map = CodeMap(root, paths.made_project_dir(root) / "map", events)
     try:
         background.start(code_map.refresh(), "Building the map")
         await preload("sweepspace_tui.host.mcp_server")

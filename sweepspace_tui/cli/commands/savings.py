@@ -47,7 +47,7 @@ async def _read(root: Path) -> tuple[list["Entry"], list[str]]:
     from sweepspace_tui.store.database import Database
     from sweepspace_tui.store.preferences import Preferences
 
-    folder = paths.private_dir(paths.project_dir(root))
+    folder = paths.made_project_dir(root)
     async with AsyncExitStack() as closing:
         project = await Database.open(folder / "project.db", "project")
         closing.push_async_callback(project.close)

@@ -2,6 +2,7 @@
 
 from sweepspace_tui.cli.frame import Arguments, Parser, command, here, report
 from sweepspace_tui.host.client import find_host
+from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system.paths import find_project
 
 
@@ -11,7 +12,7 @@ def configure(parser: Parser) -> None:
 
 def status(arguments: Arguments) -> None:
     root = find_project(here())
-    if connection := find_host(root):
+    if connection := find_host(HostFiles(root)):
         connection.close()
         text = f"Running for {root} (pid {connection.pid})."
         report(arguments, {"running": True, "pid": connection.pid}, text)

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from sweepspace_tui.cli.frame import Arguments, Parser, command, here, report
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.client import stop_host
-from sweepspace_tui.host.files import running_projects
+from sweepspace_tui.host.client import hosts_of, stop_host
+from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system.paths import find_project
 
 
@@ -15,12 +15,13 @@ def configure(parser: Parser) -> None:
 
 def stop(arguments: Arguments) -> None:
     if arguments.all:
-        roots = running_projects()
+        hosts = HostFiles.of_running_hosts()
         # This project comes last, as the command may be running in one of its panes.
         with suppress(UserError):
-            roots = sorted(roots, key=find_project(here()).__eq__)
+            own = HostFiles(find_project(here()))
+            hosts.sort(key=lambda host: host.key == own.key)
     else:
-        roots = [find_project(here())]
-    stopped = [root for root in roots if stop_host(root)]
+        hosts = hosts_of(find_project(here()))
+    stopped = [host.root for host in hosts if stop_host(host)]
     text = "\n".join(f"Stopped {root}." for root in stopped) if arguments.all else "Stopped."
     report(arguments, {"stopped": bool(stopped)}, text if stopped else "Nothing was running.")

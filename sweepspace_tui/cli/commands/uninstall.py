@@ -7,7 +7,7 @@ from functools import partial
 from sweepspace_tui.cli.frame import Arguments, Parser, command, report
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.host.files import running_projects
+from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system import paths
 
 Addition = tuple[str, Callable[[], object] | None]
@@ -23,8 +23,8 @@ def configure(parser: Parser) -> None:
 
 
 def uninstall(arguments: Arguments) -> int:
-    if not arguments.dry_run and (running := running_projects()):
-        where = ", ".join(map(str, running))
+    if not arguments.dry_run and (running := HostFiles.of_running_hosts()):
+        where = ", ".join(str(host.root) for host in running)
         raise UserError(f"Sweepspace is running for {where}. Run `sweepspace stop --all` first.")
     removed: list[str] = []
     kept: list[str] = []

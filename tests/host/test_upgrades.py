@@ -1,0 +1,43 @@
+"""A command and a host that come from different code."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import sweepspace_tui
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """A copy of the package, which the commands run from."""
+    package = tmp_path / "site" / "sweepspace_tui"
+    shutil.copytree(Path(sweepspace_tui.__file__).parent, package)
+    monkeypatch.setenv("PYTHONPATH", str(package.parent))
+    return package
+
+
+def upgrade(package):
+    with (package / "core" / "limits.py").open("a") as file:
+        file.write("# Newer.\n")
+
+
+def test_an_upgrade_replaces_an_idle_host_and_spares_a_busy_one(installed, sweepspace, project):
+    def pid():
+        return sweepspace.json(project, "status")["pid"]
+
+    sweepspace.run(project, "pane", "list")
+    first = pid()
+    upgrade(installed)
+    sweepspace.run(project, "pane", "new")
+    assert (second := pid()) != first
+
+    os.utime(installed / "core" / "limits.py", (1, 1))
+    assert len(sweepspace.json(project, "pane", "list")) == 1
+
+    upgrade(installed)
+    assert "run `sweepspace stop`" in sweepspace.run(project, "pane", "list", status=1).stderr
+    assert pid() == second
+    assert sweepspace.json(project, "stop") == {"stopped": True}
+    assert len(sweepspace.json(project, "pane", "list")) == 1
