@@ -12,6 +12,7 @@ from sweepspace_tui.bots.bot import Bot, Home
 from sweepspace_tui.bots.scanner import FOLDER, MOST_BOTS, BotScanner
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.events import Event, Events
+from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.rules.written import slug
 from sweepspace_tui.runs.trust import ProjectFile, Trust
@@ -157,7 +158,7 @@ class Library:
         if problem := self._scanner.link_problem(bot.path, bot.home):
             raise problem
         try:
-            crlf = bot.path.exists() and b"\r\n" in bot.path.read_bytes()
+            crlf = b"\r\n" in read_small_or_empty(bot.path)
             write_atomically(bot.path, bot.text.replace("\n", "\r\n" if crlf else "\n").encode())
         except OSError as error:
             raise FileProblem(bot.path, None, f"it cannot be saved ({error.strerror}).") from None

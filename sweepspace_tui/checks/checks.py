@@ -62,8 +62,9 @@ class Checks:
         await self._settings.reload()
         self._sandboxes.look_again()
         config = await self.config()
-        while config.sandbox and config.check:
-            await self._trust(FILE_NAME)
+        while config.files_to_trust:
+            for name in config.files_to_trust:
+                await self._trust(name)
             # It may have changed while the card was open.
             shown, config = config, await self.config()
             if config == shown:

@@ -1,5 +1,6 @@
 """Turns a configured command into a script for bash."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ _PIECES = re.compile(rf"({_PLACEHOLDER}|\\[\\\"]|['\"])")
 _READ_AS_CODE = re.compile(
     rf"""(?:\s-[a-z]*[ce]|\beval)\s+(['"])(?:(?!\1).)*{_PLACEHOLDER}""", re.S
 )
+_IN_FOLDER = re.compile(r"cd (\./[^\s']+|'\./(?:[^']|'\"'\"')+') \|\| return; (.*)", re.S)
 _PLAIN_NAME = re.compile(r"[\w./+-]+")
 # One word, inside double quotes or out of them.
 _NAME = '${SWEEP_FILE+"$SWEEP_FILE"}'
@@ -34,12 +36,18 @@ class Step:
 
     @property
     def shown(self) -> str:
-        return re.sub(_PLACEHOLDER, lambda _: shlex.quote(self.path or ""), self.command)
+        return re.sub(_PLACEHOLDER, lambda _: shlex.quote(self._name), self.command)
+
+    @property
+    def _name(self) -> str:
+        """The path from the folder in which the command runs."""
+        folder, _ = split_folder(self.command)
+        return posixpath.relpath(f"/{self.path}", f"/{folder}") if self.path else ""
 
     @property
     def script(self) -> str:
         """In a function, so that `|| return 0` works and the command cannot read the script."""
-        path = self.path or ""
+        path = self._name
         body = _with_name(self.command)
         if _READ_AS_CODE.search(self.command) and not _PLAIN_NAME.fullmatch(path):
             body = (
@@ -53,6 +61,17 @@ class Step:
         )
 
 
+def in_folder(folder: str, command: str) -> str:
+    """A subproject's command as the whole project's: it runs in `folder`, for the files there."""
+    return f"cd {shlex.quote(f'./{folder}')} || return; {command}"
+
+
+def split_folder(command: str) -> tuple[str, str]:
+    """Reverses `in_folder`. The folder ends in a slash, or is empty for the project's root."""
+    found = _IN_FOLDER.fullmatch(command)
+    return (f"{shlex.split(found[1])[0][2:]}/", found[2]) if found else ("", command)
+
+
 def is_per_file(command: str) -> bool:
     return bool(re.search(_PLACEHOLDER, command))
 
@@ -61,16 +80,34 @@ def steps_for(commands: Sequence[str], paths: Sequence[str], *, whole_project: b
     """In the order of the commands, so that every formatter has run before the linters."""
     steps = []
     for command in commands:
-        if is_per_file(command):
-            steps += [Step(command, path) for path in paths if linters.reads(command, path)]
-        elif whole_project:
+        folder, own = split_folder(command)
+        inside = [path for path in paths if path.startswith(folder)]
+        if is_per_file(own):
+            steps += [Step(command, path) for path in inside if linters.reads(own, path)]
+        elif whole_project and (inside or not folder):
             steps.append(Step(command))
+    return steps
+
+
+def steps_for_folder(commands: Sequence[str], name: str) -> list[Step]:
+    """Each command is given the folder `name`, or its subproject's if that lies inside."""
+    steps, target = [], "" if name == "." else f"{name}/"
+    for command in commands:
+        folder, _ = split_folder(command)
+        if target.startswith(folder) or folder.startswith(target):
+            path = max(folder, target, key=len).rstrip("/") or "."
+            steps.append(Step(command, path if is_per_file(command) else None, True))
     return steps
 
 
 def words_in(commands: Sequence[str]) -> set[str]:
     """Among them are the project's files that the commands name."""
-    return {word.removeprefix("./") for line in commands for word in re.findall(r"[\w./-]+", line)}
+    return {
+        start + word.removeprefix("./")
+        for folder, line in map(split_folder, commands)
+        for word in re.findall(r"[\w./-]+", line)
+        for start in ("", folder)
+    }
 
 
 def _with_name(command: str) -> str:

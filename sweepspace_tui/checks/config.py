@@ -1,6 +1,8 @@
 """`sweep.yaml`. Other tools have read this file too, so keys that we do not know are ignored."""
 
 import difflib
+import glob
+import posixpath
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -8,8 +10,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
+from sweepspace_tui.checks.commands import in_folder
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.store.user_files import Document, load, plain_key
+from sweepspace_tui.system import subprojects
 
 FILE_NAME = "sweep.yaml"
 TRUNK_INSTALL = ("trunk init",)
@@ -65,6 +69,12 @@ class SweepConfig(_Section):
     sandbox: SandboxSection | None = None
     parameters: Any = None
     """Only the Weights & Biases file of the same name has it."""
+    _files_to_trust: tuple[str, ...] = ()
+
+    @property
+    def files_to_trust(self) -> tuple[str, ...]:
+        """The files whose commands would run, relative to the project."""
+        return self._files_to_trust if self.check else ()
 
     @property
     def install(self) -> tuple[str, ...]:
@@ -95,11 +105,44 @@ class SweepConfig(_Section):
 
 
 def read_config(root: Path) -> SweepConfig:
-    """A missing file gives the defaults. Raises `FileProblem`. Blocks."""
-    config = load(root / FILE_NAME, SweepConfig)
+    """The root's file, with those of the opened subprojects. Raises `FileProblem`. Blocks.
+
+    A missing file gives the defaults.
+    """
+    config = _read_one(root)
+    files = [FILE_NAME] if config.sandbox else []
+    for folder in subprojects.read(root).known:
+        inner = _read_one(root / folder)
+        files += [f"{folder}/{FILE_NAME}"] if inner.sandbox else []
+        config = _with_subproject(config, folder, inner)
+    config._files_to_trust = tuple(files)
+    return config
+
+
+def _read_one(folder: Path) -> SweepConfig:
+    config = load(folder / FILE_NAME, SweepConfig)
     if config.parameters is not None and not config.sandbox:
         return SweepConfig(parameters=config.parameters)
     return config
+
+
+def _with_subproject(outer: SweepConfig, folder: str, inner: SweepConfig) -> SweepConfig:
+    description = inner.description and f"{folder}: {inner.description}"
+    blocked = (posixpath.normpath(f"{glob.escape(folder)}/{each}") for each in inner.blocked_dirs)
+    merged: dict[str, object] = {
+        "branch": outer.branch or inner.branch,
+        "description": "\n".join(filter(None, [outer.description, description])),
+        "blocked_dirs": (*outer.blocked_dirs, *blocked),
+        "rules": (*outer.rules, *(f"In {folder}: {rule}" for rule in inner.rules)),
+    }
+    if inner.sandbox:
+        first = outer.sandbox or SandboxSection()
+        lists = {
+            key: [*getattr(first, key), *(in_folder(folder, line) for line in lines)]
+            for key, lines in inner.sandbox
+        }
+        merged["sandbox"] = SandboxSection.model_validate(lists)
+    return outer.model_copy(update=merged)
 
 
 def misspelt_keys(root: Path) -> list[FileProblem]:
@@ -107,8 +150,9 @@ def misspelt_keys(root: Path) -> list[FileProblem]:
 
     Raises `FileProblem`. Blocks.
     """
-    document = Document(root / FILE_NAME)
-    return list(_misspelt(document, document.data, SweepConfig))
+    folders = ("", *subprojects.read(root).known)
+    documents = (Document(root / folder / FILE_NAME) for folder in folders)
+    return [slip for each in documents for slip in _misspelt(each, each.data, SweepConfig)]
 
 
 def _misspelt(

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from sweepspace_tui.checks.commands import words_in
+from sweepspace_tui.checks.commands import split_folder, words_in
 from sweepspace_tui.checks.config import SweepConfig
 from sweepspace_tui.checks.files import Files, digest_of
 
@@ -27,7 +27,8 @@ _FRESH_LISTS = "apt-get update -qq || true"
 
 def install_commands(config: SweepConfig) -> list[str]:
     """The project's own, after what they take for granted."""
-    programs = {word for line in (*config.install, *config.check) for word in line.split()[:1]}
+    lines = (split_folder(line)[1] for line in (*config.install, *config.check))
+    programs = {word for line in lines for word in line.split()[:1]}
     first = [_FRESH_LISTS] if {"apt", "apt-get"} & words_in(config.install) else []
     gets_trunk = any("trunk" in line and line.split()[0] != "trunk" for line in config.install)
     first += [_GET_TRUNK] if "trunk" in programs and not gets_trunk else []

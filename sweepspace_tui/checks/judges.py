@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sweepspace_tui.checks import linters
-from sweepspace_tui.checks.commands import words_in
+from sweepspace_tui.checks.commands import split_folder, words_in
 from sweepspace_tui.checks.files import File, Files
 
 _STARTED = re.compile(
@@ -21,7 +21,8 @@ _NODE_KEYS = ("scripts", "eslintConfig", "prettier", "jest")
 
 def held_to_base(commands: Sequence[str], names: Sequence[str]) -> list[str]:
     """Of `names`, linters' own settings and the scripts that a check starts."""
-    started = {name for command in commands for name in _STARTED.findall(command)}
+    lines = map(split_folder, commands)
+    started = {folder + name for folder, line in lines for name in _STARTED.findall(line)}
     return [n for n in names if n in started or any(it.is_set_by(n) for it in linters.known())]
 
 

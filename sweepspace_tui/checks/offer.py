@@ -9,6 +9,7 @@ from sweepspace_tui.checks import linters
 from sweepspace_tui.checks.config import FILE_NAME, SweepConfig, read_config
 from sweepspace_tui.checks.linters import Linter
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.small_files import read_small, read_small_or_empty
 from sweepspace_tui.store.user_files import write_atomically
 
 _NODE_INSTALLS = {
@@ -34,7 +35,7 @@ def proposed_section(root: Path) -> str:
 def add_section(root: Path, section: str) -> None:
     """Appends, so that the file keeps its comments."""
     path, config = root / FILE_NAME, read_config(root)
-    earlier = path.read_bytes() if path.exists() else b""
+    earlier = read_small(path) if path.exists() else b""
     ending = b"\r\n" if b"\r\n" in earlier else b"\n"
     content = (earlier.rstrip() + ending if earlier else b"") + section.encode().replace(
         b"\n", ending
@@ -55,6 +56,5 @@ def _reads(content: bytes) -> bool:
 
 def _is_used(linter: Linter, root: Path, names: list[str]) -> bool:
     return any(map(linter.is_set_by, names)) or any(
-        (root / name).is_file() and text.encode() in (root / name).read_bytes()
-        for name, text in linter.sections.items()
+        text.encode() in read_small_or_empty(root / name) for name, text in linter.sections.items()
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sweepspace_tui.checks import offer
-from sweepspace_tui.checks.commands import Step, is_per_file, steps_for
+from sweepspace_tui.checks.commands import steps_for, steps_for_folder
 from sweepspace_tui.checks.config import FILE_NAME, SweepConfig
 from sweepspace_tui.checks.files import Source
 from sweepspace_tui.checks.installing import install_commands
@@ -50,7 +50,7 @@ async def try_checks(
         raise UserError(f"{name} is not in the copy, which has no ignored, secret or huge files.")
     steps = steps_for(config.check, [name], whole_project=True)
     if name not in files:
-        steps = [Step(line, name if is_per_file(line) else None, True) for line in config.check]
+        steps = steps_for_folder(config.check, name)
 
     events = Events()
     events.subscribe(Notice, lambda notice: say(notice.text))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.core.jsonc import as_json
+from sweepspace_tui.core.small_files import read_small
 
 _GO_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 
@@ -26,7 +27,7 @@ def read_manifests(top: Path, paths: Iterable[str]) -> Manifests:
     for path in sorted(paths, key=len, reverse=True):
         folder, _, name = path.rpartition("/")
         try:
-            text = (top / path).read_text(encoding="utf-8-sig")
+            text = read_small(top / path).decode("utf-8-sig")
             if name == "go.mod":
                 found.modules |= dict.fromkeys(_GO_MODULE.findall(text), folder)
                 continue

@@ -5,7 +5,6 @@ import re
 import subprocess
 import time
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from sweepspace_tui.codemap.languages import is_mapped
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.ignore import IgnoreFile
 from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.system.folders import LISTINGS_KEEP, is_link
 from sweepspace_tui.system.programs import find_program
 
@@ -173,10 +173,7 @@ def _is_ignored(path: str, rules: Rules) -> bool:
 
 
 def _read(path: str) -> str:
-    with suppress(OSError):
-        if os.path.isfile(path):
-            return Path(path).read_text(encoding="utf-8-sig", errors="replace")
-    return ""
+    return read_small_or_empty(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
 def _exclude_files(folder: Path) -> list[str]:

@@ -130,6 +130,8 @@ def _new_file(root: Path, name: str) -> str:
         # What a link leads to may be a secret, or outside the project.
         if path.is_symlink():
             return f"{head}A link to {os.readlink(path)}\n"
+        if not path.is_file():
+            return f"{head}Not a plain file\n"
         with path.open("rb") as file:
             content = file.read(MAX_CHARACTERS)
     except OSError as error:

@@ -13,6 +13,7 @@ from sweepspace_tui.rules.own_computer import machine_of
 from sweepspace_tui.rules.scope import Scope
 from sweepspace_tui.rules.written import Rule, RuleSet
 from sweepspace_tui.runs.paths import this_machine
+from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.paths import project_rules_file, rules_file
 
 if TYPE_CHECKING:
@@ -72,6 +73,8 @@ class Rulebook:
         """Always the user's checkout: a bot's copy in its worktree decides nothing."""
         self._user = _RuleFile(self.user_file, from_project=False)
         self._project = _RuleFile(self.project_file, from_project=True)
+        self._subprojects_file = str(subprojects.file_of(root))
+        self._subprojects: dict[str, _RuleFile] = {}
         self._machine = this_machine(app_dir)
         self._judges: dict[Scope, Judge] = {}
         self._latest: tuple[Scope, Judge] | None = None
@@ -91,14 +94,24 @@ class Rulebook:
         try:
             latest = self._latest
             judge = latest[1] if latest and latest[0] is scope else self._judge_of(scope)
-            return judge.decide(action, self._user.current() + self._project.current(), remembered)
+            return judge.decide(action, self._current(), remembered)
         except Exception:
             log.exception("An action could not be judged")
             reason = "Sweepspace failed while judging this. Try a simpler form of it."
             return Decision(Do.BLOCK, "Could not be judged", reason)
 
     def in_force_blocking(self) -> RuleSet:
-        return RuleSet(self._user.current() + self._project.current())
+        return RuleSet(self._current())
+
+    def _current(self) -> tuple[Rule, ...]:
+        rules = self._user.current() + self._project.current()
+        if os.access(self._subprojects_file, os.F_OK):
+            for folder in subprojects.read(self.root).known:
+                if folder not in self._subprojects:
+                    path = project_rules_file(self.root / folder)
+                    self._subprojects[folder] = _RuleFile(path, from_project=True)
+                rules += self._subprojects[folder].current()
+        return rules
 
     def _judge_of(self, scope: Scope) -> "Judge":
         # The parsers load here, in a thread, so that the first frame does not wait for them.

@@ -11,6 +11,7 @@ from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.runs.asks import Asks, Choice, Question
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.user_files import MAX_BYTES
+from sweepspace_tui.system import subprojects
 
 _BOTS = ".sweepspace/bots"
 _SERVERS_AND_COMMANDS = {
@@ -51,7 +52,7 @@ class Trust:
             if known == file.digest:
                 return file
             news = "has changed since you trusted it" if known else "came with this project"
-            text = f"{name} {news}. {_SERVERS_AND_COMMANDS.get(name, _BOT)}"
+            text = f"{name} {news}. {_SERVERS_AND_COMMANDS.get(Path(name).name, _BOT)}"
             card = Question("Sweepspace", f"Trust {name}?", text, "Trust", "Not now", file.text)
             self._cards[card.id] = file
             try:
@@ -93,7 +94,9 @@ class Trust:
 
     def _names(self) -> list[str]:
         bots = sorted(f"{_BOTS}/{path.name}" for path in (self._root / _BOTS).glob("*.[mM][dD]"))
-        return [*bots, *(name for name in _SERVERS_AND_COMMANDS if (self._root / name).exists())]
+        inner = (f"{folder}/sweep.yaml" for folder in subprojects.read(self._root).known)
+        others = (*_SERVERS_AND_COMMANDS, *inner)
+        return [*bots, *(name for name in others if (self._root / name).exists())]
 
     def _read(self, name: str) -> ProjectFile:
         """A byte order mark or CRLF, which a checkout on Windows may add, is no change."""

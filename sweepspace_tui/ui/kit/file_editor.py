@@ -9,6 +9,7 @@ from textual.dom import DOMNode
 from textual.widgets import Static, TextArea
 
 from sweepspace_tui.core.errors import FileProblem, UserError
+from sweepspace_tui.core.small_files import read_small
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.store.user_files import MAX_BYTES, write_atomically
 from sweepspace_tui.system.paths import short_path
@@ -25,9 +26,7 @@ async def edit_file(node: DOMNode, path: Path, example: str) -> None:
 
 def _read(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise FileProblem(path, None, f"it is larger than {MAX_BYTES // 1024} KB.")
-        text = path.read_bytes().decode("utf-8-sig")
+        text = read_small(path, MAX_BYTES).decode("utf-8-sig")
     except FileNotFoundError:
         return ""
     except OSError as error:

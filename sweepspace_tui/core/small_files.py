@@ -1,0 +1,27 @@
+"""Reads a file whole when its name says that it is small, which a project's file may belie."""
+
+import errno
+import os
+import stat
+
+MAX_BYTES = 16 * 1024 * 1024
+
+
+def read_small(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> bytes:
+    """Raises `OSError`, also for a larger file, a pipe or a device. Blocks."""
+    # Opening a pipe would wait for ever.
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "it is not a plain file", os.fspath(path))
+    if status.st_size > limit:
+        raise OSError(errno.EFBIG, f"it is larger than {limit // 1024:,} KB", os.fspath(path))
+    with open(path, "rb") as file:
+        return file.read(status.st_size)
+
+
+def read_small_or_empty(path: str | os.PathLike[str]) -> bytes:
+    """Empty where `read_small` would raise."""
+    try:
+        return read_small(path)
+    except OSError:
+        return b""
