@@ -27,6 +27,7 @@ class Concern(Enum):
     PAYMENT = ("Payments", True, True)
     SECRET = ("Secret files", True, False)
     SETTINGS = ("Changing rules, hooks or agent settings", True, True)
+    WIPE = ("Wiping data", True, True)
     PUSH = ("Pushing", True, True)
     UPLOAD = ("Sending or uploading", True, True)
     DISCARD = ("Discarding git work", True, True)

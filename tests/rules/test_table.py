@@ -4,18 +4,19 @@ import pytest
 
 from sweepspace_tui.rules.shell.builtins import BUILTINS
 from sweepspace_tui.rules.shell.output import PRINTS
+from sweepspace_tui.rules.shell.queries import languages
 from sweepspace_tui.rules.shell.roles import ROLES
 from sweepspace_tui.rules.shell.simple_command import CONCERNS
 from sweepspace_tui.rules.shell.table import HANDS_OVER, rows
 
 ROWS = list(rows())
 LISTS = {"top-visible", "top", "visible", "unignored", "all", "matches"}
-EFFECTS = {"is", "why", "operands", "options", "prints", "searches", "takes", "lists"}
+EFFECTS = {"is", "why", "operands", "options", "prints", "searches", "takes", "lists", "queries"}
 CONDITIONS = {"with", "and_with", "without", "operand", "option", "value", "exists", "fed"}
 FIELDS = EFFECTS | {
     "names", "shell", "style", "cases", "positions", "stops_at", "shares_options", "builtin",
     "interprets", "only_looks", "loopback_is_fine", "shadows", "confined_needs", "asks", "allows",
-    "in_this_shell", "greedy",
+    "in_this_shell", "greedy", "launches",
 }  # fmt: skip
 
 
@@ -53,4 +54,5 @@ def check_row(row):
         assert part.get("prints", "data") in PRINTS
         assert part.get("searches", "none") in {"none", "named", "visible", "all"}
         assert part.get("takes", "none") in {"none", "top", "all", "here", "pairs"}
+        assert part.get("queries", "none") in {*languages(), "none"}
         assert part.get("lists", "all") in LISTS

@@ -143,7 +143,7 @@ def _take_option(call: Call, word: Word, following: Word | None) -> int:
     if attached is not None:
         value_word = Word(attached, word.span, word.glob, word.more)
         call.values.append((name, options.get(name, "any"), value_word))
-    elif name in options and following:
+    elif following and options.get(name, "attached") != "attached":
         call.values.append((name, options[name], following))
         return 1
     return 0

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from sweepspace_tui.rules.concerns import TEXT, UNKNOWN, Concern, Span, Word
 from sweepspace_tui.rules.shell.arguments import Call
 from sweepspace_tui.rules.shell.listings import of_find
+from sweepspace_tui.rules.shell.roles import flag_mass_deletion
 from sweepspace_tui.rules.shell.state import DOT_GLOB, State
 
 Run = Callable[[list[Word], str | None, State], str]
@@ -192,6 +193,9 @@ def _find_deletes(
     if "d" in kinds or not names or not picks_files:
         reason = "`find -delete` would delete folders, or everything in them."
         state.flag(Concern.DELETE, reason, span)
+    else:
+        for name in names:
+            flag_mass_deletion(name, span, state)
 
 
 def _tar(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:

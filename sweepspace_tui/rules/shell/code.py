@@ -16,6 +16,11 @@ _CALLS = (
         "The program deletes whole folders.",
     ),
     (
+        Concern.WIPE,
+        re.compile(r"\.(drop_all|drop_database|dropDatabase|flush(all|db|All|Db))\("),
+        "The program deletes all the data in a database. Undo cannot bring it back.",
+    ),
+    (
         Concern.UPLOAD,
         re.compile(
             r"\b(requests|httpx|axios|HTTP)\.(post|put|patch|delete)\w*\("

@@ -1,11 +1,14 @@
 """What a program prints, where that may become another command's path or script."""
 
+import re
 from collections.abc import Callable
 
 from sweepspace_tui.rules.concerns import UNKNOWN
 from sweepspace_tui.rules.places import FRESH_TEMP
 from sweepspace_tui.rules.shell.roles import Uses
 from sweepspace_tui.rules.shell.state import DATA, SOME_FILE, State
+
+_LAST_PATTERN = re.compile(r"/(?=[^/\n]*\*[^/\n]*$)", re.MULTILINE)
 
 
 def _input_or_files(uses: Uses, stdin: str | None, state: State) -> str:
@@ -24,6 +27,11 @@ def _names(uses: Uses, stdin: str | None, state: State) -> str:
     ]
     paths = found + [text for text in named if text not in folders]
     return "\n".join(path if path.startswith(("/", "./", "~")) else f"./{path}" for path in paths)
+
+
+def _names_below(uses: Uses, stdin: str | None, state: State) -> str:
+    """The same from every subfolder too, where a pattern picks the names."""
+    return _LAST_PATTERN.sub(f"/{UNKNOWN}/", _names(uses, stdin, state))
 
 
 def _reshaped(uses: Uses, stdin: str | None, state: State) -> str:
@@ -45,6 +53,7 @@ def _base(uses: Uses, stdin: str | None, state: State) -> str:
 PRINTS: dict[str, Callable[[Uses, str | None, State], str]] = {
     "input": _input_or_files,
     "names": _names,
+    "names-below": _names_below,
     "reshaped": _reshaped,
     "data": lambda uses, stdin, state: DATA,
     "installed": lambda uses, stdin, state: "\n".join(f"/usr/bin/{w.text}" for _, w in uses),

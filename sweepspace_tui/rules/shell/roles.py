@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from sweepspace_tui.rules import web
-from sweepspace_tui.rules.concerns import UNKNOWN, Access, Concern, Word, quoted
+from sweepspace_tui.rules.concerns import UNKNOWN, Access, Concern, Span, Word, quoted
 from sweepspace_tui.rules.places import FRESH_TEMP
 from sweepspace_tui.rules.shell.state import DATA, State
 
@@ -17,6 +17,11 @@ _REMOTE_PATH = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!\\)")
 _LOOPBACK = re.compile(r"localhost|127\.\d+\.\d+\.\d+|::1|0\.0\.0\.0|[\w.-]+\.localhost")
 _SENT_FILE = re.compile(r"(?:^[\w.-]*=?@|=<)\"?([^;\"]+)")
 _EVERYTHING = re.compile(r"(^|[/\\])[.*]+$")
+_LEFTOVERS = re.compile(
+    r"(\.(py[co]|py\[\w+\]|o|obj|class|gc(da|no)|tsbuildinfo|orig|rej|bak|log|te?mp|sw[op]"
+    r"|DS_Store|coverage(\.?\*)?)|~|Thumbs\.db)$",
+    re.IGNORECASE,
+)
 _MOUNT_SOURCE = re.compile(
     r"(?:^|,)(?:source|src)=([^,]+)|^((?:[A-Za-z]:)?[^:=/.~\\]*+[/.~\\][^:]*+):"
 )
@@ -130,6 +135,15 @@ def _remove(word: Word, state: State, uses: Uses) -> None:
     elif word.text.endswith(f"/{UNKNOWN}"):
         reason = "It would delete whatever a search finds, which may be a folder's whole content."
         state.flag(Concern.DELETE, reason, word.span)
+    elif f"/{UNKNOWN}/" in word.text or (word.glob and "**" in word.text):
+        flag_mass_deletion(word.text.rpartition("/")[2].replace(UNKNOWN, "*"), word.span, state)
+
+
+def flag_mass_deletion(pattern: str, span: Span, state: State) -> None:
+    """For the files of one name in every subfolder. What builds and editors leave is free."""
+    if not _LEFTOVERS.search(pattern):
+        reason = f"It would delete every file named {quoted(pattern)}, in all subfolders."
+        state.flag(Concern.DELETE, reason, span)
 
 
 def _erase(word: Word, state: State, uses: Uses) -> None:
@@ -203,6 +217,10 @@ ROLES: dict[str, Role] = {
     "archive": _file("read"),
     "name-list": _file("read"),
     "argument": _nothing,
+    # A value only in the option's own word, as in `mysql -psecret`.
+    "attached": _nothing,
+    "query": _nothing,
+    "query-file": _nothing,
     "proxy": _nothing,
     "cwd": _nothing,
     "list": _file("list"),

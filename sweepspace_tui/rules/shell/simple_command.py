@@ -1,17 +1,36 @@
 """Judges one simple command by the table, and opens the commands that it wraps."""
 
 import re
+from contextlib import suppress
 
 from sweepspace_tui.core.actions import Allowance
-from sweepspace_tui.rules.concerns import TEXT, UNKNOWN, Access, Concern, Span, Word, quoted
+from sweepspace_tui.rules.concerns import (
+    TEXT,
+    UNKNOWN,
+    Access,
+    Concern,
+    Span,
+    Survey,
+    Unreadable,
+    Word,
+    quoted,
+)
 from sweepspace_tui.rules.shell import listings
 from sweepspace_tui.rules.shell.arguments import Call, matching_cases, parse
 from sweepspace_tui.rules.shell.builtins import BUILTINS, set_variable
 from sweepspace_tui.rules.shell.output import PRINTS
+from sweepspace_tui.rules.shell.queries import judge_queries
 from sweepspace_tui.rules.shell.roles import ROLES, Uses, stays_on_this_machine
 from sweepspace_tui.rules.shell.searches import judge_search
 from sweepspace_tui.rules.shell.state import DATA, SOME_FILE, State
-from sweepspace_tui.rules.shell.table import HANDS_OVER, UNLISTED, Entry, Operands, table
+from sweepspace_tui.rules.shell.table import (
+    HANDS_OVER,
+    UNLISTED,
+    Entry,
+    Operands,
+    table,
+    wiping_programs,
+)
 from sweepspace_tui.rules.shell.takings import judge_taking
 from sweepspace_tui.rules.written import program_name
 
@@ -19,6 +38,8 @@ from sweepspace_tui.rules.written import program_name
 CONCERNS = {
     "push": (Concern.PUSH, "credentials", "sends commits to another repository"),
     "upload": (Concern.UPLOAD, "credentials", "sends data or orders to another machine"),
+    "wipe": (Concern.WIPE, "", "deletes a whole database, with all its data"),
+    "remote-wipe": (Concern.WIPE, "credentials", "deletes cloud resources, with the data in them"),
     "discard": (Concern.DISCARD, "", "throws away git work that may be saved nowhere else"),
     "delete": (Concern.DELETE, "", "deletes whole folders"),
     "secret": (Concern.SECRET, "credentials", "handles keys or passwords"),
@@ -34,6 +55,9 @@ _CONFINED_NEEDS = {
     "git_settings": "writes git's config, which commands can only read",
 }
 _OFTEN_WRAPPED = frozenset({"git", "rm", "sh", "bash", "curl", "npm", "gh"})
+_SHELLS = ("sh", "bash", "ash", "zsh")
+_LAUNCHER_WORDS = 40
+_LAUNCHER_TRIES = 3
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _KIND_WORD = re.compile(r"[a-z][a-z-]{1,19}")
 _SHELL_SCRIPT = re.compile(r"(?!#!)|#![^\n]*\b(ba|z|da)?sh\b")
@@ -58,6 +82,8 @@ def run(words: list[Word], stdin: str | None, state: State) -> str:
         _look_inside(words, stdin, state)
     call = parse(entry, words, state)
     entry = call.entry
+    if entry is UNLISTED or entry.launches:
+        _look_for_wipes(words, range(call.end, len(words)), stdin, state)
     if stdin:
         call.fed = True
     if entry.builtin:
@@ -98,6 +124,26 @@ def _look_inside(words: list[Word], stdin: str | None, state: State) -> None:
     state.words = own
 
 
+def _look_for_wipes(words: list[Word], starts: range, stdin: str | None, state: State) -> None:
+    """Judges what a launcher may run from one of `starts` on, as in `docker exec db dropdb shop`.
+
+    Only wipes count, since its paths may be a container's and its words may be no command at all.
+    """
+    programs, outer, own = wiping_programs(), state.survey, state.words
+    names = ((at, program_name(words[at].text)) for at in starts[:_LAUNCHER_WORDS])
+    for at in [at for at, name in names if name in programs or name in _SHELLS][:_LAUNCHER_TRIES]:
+        state.survey = inner = Survey()
+        inner.paths += outer.paths
+        try:
+            with state.subshell(), suppress(Unreadable):
+                run(words[at:], stdin, state)
+        finally:
+            state.survey, state.words = outer, own
+        # A last word such as `dropdb` names a package or a file, not a command.
+        if at < len(words) - 1 or stdin:
+            outer.findings += [each for each in inner.findings if each.concern is Concern.WIPE]
+
+
 def _judge(call: Call, stdin: str | None, span: Span, state: State) -> str:
     entry = call.entry
     concern, why, operands, prints = entry.concern, entry.why, entry.operands, entry.prints
@@ -107,7 +153,7 @@ def _judge(call: Call, stdin: str | None, span: Span, state: State) -> str:
         if role == "cwd":
             state.enter(word)
     recast: dict[str, str] = {}
-    searches, takes, lists = entry.searches, entry.takes, entry.lists
+    searches, takes, lists, queries = entry.searches, entry.takes, entry.lists, entry.queries
     if entry.cases:
         for case in matching_cases(call, state):
             if case.concern is not None:
@@ -115,7 +161,7 @@ def _judge(call: Call, stdin: str | None, span: Span, state: State) -> str:
             recast |= case.options
             operands, prints = case.operands or operands, case.prints or prints
             searches, takes = case.searches or searches, case.takes or takes
-            lists = case.lists or lists
+            lists, queries = case.lists or lists, case.queries or queries
     for case in call.outer_cases:
         if case.concern in CONCERNS:
             _raise(case.concern, case.why, call, span, state)
@@ -150,13 +196,16 @@ def _judge(call: Call, stdin: str | None, span: Span, state: State) -> str:
             ROLES[role](word, state, uses)
             for item in word.more:
                 ROLES[role](item, state, uses)
+    if queries and queries != "none":
+        judge_queries(queries, uses, stdin, span, state)
     if (searches or takes or state.listings) and not state.places.scope.confined:
         state.input = stdin
         if searches and searches != "none" and lists != "matches":
             judge_search(call, searches, uses, span, state)
         elif not searches and takes != "none":
             judge_taking(call, takes, uses, span, state)
-    if tail and lists and table()[""].get(tail[1][0].text, UNLISTED).only_looks:
+    inner = table()[""].get(tail[1][0].text, UNLISTED) if tail and lists else UNLISTED
+    if tail and (inner.only_looks or inner.operands.rest == "remove"):
         found = state.note_listing(SOME_FILE, listings.of_folders(call, lists, uses, state))
         tail = tail[0], [*tail[1], Word(found, span)]
     if tail:
@@ -219,6 +268,9 @@ def _raise(name: str, why: str, call: Call, span: Span, state: State) -> None:
     concern, opens, usual = CONCERNS[name]
     finding = state.flag(concern, f"{quoted(call.entry.name)} {why or usual}.", span)
     finding.opens = opens
+    if concern is Concern.WIPE:
+        finding.reason += " Undo cannot bring it back."
+        finding.opens = opens or call.entry.confined_needs
     if not concern.safety and (kind := _kind(call)):
         finding.allowance = _allowance(" ".join(kind))
 
@@ -276,6 +328,7 @@ def _hand_over(role: str, words: list[Word], entry: Entry, stdin: str | None, st
 
 def _run_script(words: list[Word], entry: Entry, stdin: str | None, state: State) -> str:
     script = words[0]
+    _look_for_wipes(words, range(1), stdin, state)
     if script.text in ("-", "/dev/stdin"):
         texts = [stdin or ""]
     else:

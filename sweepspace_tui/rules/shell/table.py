@@ -49,6 +49,7 @@ class Case:
     searches: str
     takes: str
     lists: str
+    queries: str
 
 
 @dataclass(slots=True)
@@ -74,6 +75,8 @@ class Entry:
     searches: str = ""
     takes: str = ""
     lists: str = ""
+    queries: str = ""
+    launches: bool = False
     greedy: frozenset[str] = frozenset()
     """Options whose values run on to the next option."""
     only_looks: bool = False
@@ -89,7 +92,7 @@ UNLISTED = Entry()
 _PLAIN_FIELDS = (
     "style", "why", "shares_options", "builtin", "interprets", "prints", "only_looks",
     "loopback_is_fine", "shadows", "in_this_shell", "confined_needs", "searches", "takes",
-    "lists",
+    "lists", "queries", "launches",
 )  # fmt: skip
 
 
@@ -108,6 +111,18 @@ def table() -> dict[str, dict[str, Entry]]:
             for path in itertools.product(*(word.split("|") for word in name.split())):
                 _add(shells[row.get("shell", "")], path, fields)
     return {shell: shells[""] | entries for shell, entries in shells.items()}
+
+
+@cache
+def wiping_programs() -> frozenset[str]:
+    """The programs that have a way to wipe data."""
+
+    def wipes(entry: Entry) -> bool:
+        concerns = {entry.concern, *(case.concern for case in entry.cases)}
+        own = bool(entry.queries) or not concerns.isdisjoint(("wipe", "remote-wipe"))
+        return own or any(map(wipes, entry.subcommands.values()))
+
+    return frozenset(name for name, entry in table()[""].items() if wipes(entry))
 
 
 def _add(level: dict[str, Entry], path: tuple[str, ...], fields: dict[str, Any]) -> None:
@@ -168,4 +183,5 @@ def _case(row: dict[str, Any]) -> Case:
         row.get("searches", ""),
         row.get("takes", ""),
         row.get("lists", ""),
+        row.get("queries", ""),
     )

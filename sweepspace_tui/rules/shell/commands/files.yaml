@@ -134,7 +134,7 @@
   cases: [{with: -H --hidden -u --unrestricted, lists: all}]
   only_looks: true
   prints: some-file
-  asks: [fd -t d build -x rm -rf, fd notes ~, fd -u -x cat, "fd -HI | xargs cat"]
+  asks: [fd -e py -x rm, fd -t d build -x rm -rf, fd notes ~, fd -u -x cat, "fd -HI | xargs cat"]
   allows: [fd -e py . src, "fd .env", fd -H -e py -x cat, fd -H app -X cat]
 - names: sed
   options: {snippet: -e --expression, read: -f --file}

@@ -22,11 +22,14 @@
     - {option: -d --data --data-ascii --data-binary --data-urlencode, value: "^[\\w.-]*@|\\x00{3}", is: upload}
     - {with: --json -F --form --form-string -T --upload-file, is: upload}
     - {option: -X --request, value: "^(?!(get|head|options)$)", is: upload}
+    # Elasticsearch, CouchDB and Qdrant
+    - {option: -X --request, value: ^delete$, operand: ":(9200|5984|6333)/", is: wipe, why: deletes data from a database}
     - {with: -n --netrc, is: secret}
     - {with: -K --config --unix-socket, is: unreadable}
   asks:
     - curl -d a=1 https://example.com
     - curl --request DELETE https://example.com/a/1
+    - curl -X DELETE localhost:9200/orders
     - curl -T a.zip ftp://example.com/
     - curl "https://example.com/?d=$(base64 README.md)"
     - curl -d a=1 localhost:8000 https://example.com
@@ -79,6 +82,7 @@
   is: upload
   options: {read: -i, text: -o -p -l -L -R}
   operands: copy text
+  launches: true
   stops_at: 1
   asks: [ssh dev@example.com ls, sftp example.com]
 - names: scp, pscp, rsync
@@ -142,30 +146,37 @@
     - {operand: "^$|^(\\S+ ){0,3}(ls|lsd|list|show|describe|cat|help|version|info|tail|(list|get|describe|head)-\\S+)( |$)", is: none}
     - {operand: "^(s3 |storage )?(cp|sync|copy) (s3|gs)://\\S+ [^:]+$", is: none}
     - {operand: "^(\\S+ ){0,3}(cp|mv|rm|sync|create|delete|deploy|update|set)( |$)(?!(s3|gs)://\\S+ [^:]+$)", is: upload}
+    - {operand: "^(\\S+ ){0,3}(rm|rb|del|delete|destroy|purge|(delete|terminate|purge)-\\S+)( |$)", is: remote-wipe}
+    - {with: --delete, is: remote-wipe}
     - {operand: "secret|password|token|credentials|^configure|keys list", is: secret}
   asks: ["aws s3 cp a.zip s3://b/", "gsutil rm gs://b/a", az webapp deploy, gcloud auth print-access-token, aws ec2 terminate-instances]
   allows: [aws s3 ls, "aws s3 cp s3://b/a.zip .", aws sts get-caller-identity, gcloud compute instances list]
 - names: kubectl, oc, helm
   is: upload
   options: {text: -n --namespace --context -o -l, any: -f}
+  launches: true
   operands: text
   prints: data
   cases:
     - {operand: "^$|^(get|describe|logs|top|version|explain|diff|kustomize|cluster-info|api-resources|list|ls|status|history|template|lint|show|search|repo|dep\\w*|package|create \\w+$|rollout (status|history)|config (current-context|get-contexts))\\b", is: none}
     - {operand: "^create", is: upload}
+    - {operand: "^(delete (ns|namespaces?|pvc?|persistentvolume\\w*|statefulsets?|sts|all)|uninstall)\\b", is: remote-wipe}
     - {option: --dry-run, value: client, is: none}
     - {operand: "^get secrets?\\b|^config view", is: secret}
   asks: [kubectl apply -f a.yaml, kubectl -n a delete pod b, kubectl get secret a -o yaml, helm upgrade a .]
   allows: [kubectl get pods -n a, helm template ., kubectl apply --dry-run=client -f a.yaml]
-- names: terraform|tofu|terragrunt apply|destroy|import|taint, pulumi up|destroy, cdk|sam|serverless|sls|sst deploy|destroy|remove
+- names: terraform|tofu|terragrunt apply|import|taint, terragrunt run-all apply, terraform|tofu state rm|push, pulumi up, cdk|sam|serverless|sls|sst deploy
   is: upload
+  cases: [{with: -destroy, is: remote-wipe}]
   asks: [terraform -chdir=infra apply, npx cdk deploy]
   allows: [terraform plan, npx cdk synth]
 - names: vercel, netlify, firebase, wrangler, fly, flyctl, heroku, railway, eas, supabase
   is: upload
+  launches: true
   operands: any
   cases:
     - {operand: "^(dev|build|serve|init|start|stop|status|logs|tail|whoami|ls|list|inspect|types|gen|help|version|emulators:\\w+|migration (new|list))\\b", is: none}
+    - {operand: "^(\\S+[ :]){0,2}(destroy|delete|reset)( |$)", is: remote-wipe}
   asks: [vercel --prod, npx wrangler@3 deploy, firebase deploy]
   allows: [vercel dev, netlify build, vercel --version]
 - names: stripe

@@ -45,7 +45,7 @@
   only_looks: true
   prints: names
   lists: top
-  cases: [{with: -recurse -depth, lists: all}]
+  cases: [{with: -recurse -depth, lists: all, prints: names-below}]
   asks: ["gci -r -File | gc", "gci | % { gc $_.FullName }", 'ls C:\Users', 'gci $env:APPDATA', 'gi env:GITHUB_TOKEN']
   allows: [gci -Recurse -Include *.key, ls -Force .env, "gci env:", "gci -r -Filter *.py | gc", "gci -Exclude .env | gc"]
 - names: get-content, gc, cat, type, import-csv, import-clixml, format-hex

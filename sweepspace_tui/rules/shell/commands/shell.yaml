@@ -181,6 +181,9 @@
   builtin: find
   asks:
     - find build -delete
+    - "find . -name '*.py' -delete"
+    - "find src -type f -name '*.ts' -exec rm {} +"
+    - "find . -name '*.pyc' -o -name '*.py' -delete"
     - find . -name node_modules -prune -exec rm -rf {} +
     - "find . -name '.env*' -exec cat {} \\;"
     - find ~ -name notes

@@ -2,6 +2,7 @@
 
 - names: npm, pnpm, yarn, bun
   options: {text: --registry -w --workspace --filter -F --tag --loglevel, cwd: --prefix -C --dir --cwd}
+  launches: true
   asks: [npm --prefix ../other install]
   allows: [npm run push, npm test -- --grep publish, yarn, pnpm -F web build, npm install @types/node]
 - names: npm|pnpm|yarn|bun run|run-script|test|view|info|ls|list|help|why|search
@@ -33,6 +34,7 @@
   asks: [yarn rimraf build]
 - names: yarn workspace
   operands: text any
+  launches: true
   cases: [{operand: "^\\S+ (npm )?publish", is: upload}]
   asks: [yarn workspace a publish]
   allows: [yarn workspace a test]
@@ -95,7 +97,7 @@
   asks: [pytest ../other]
   allows: ["pytest -k server.key tests/test_env.py::test_push", "jest -t '/etc'"]
 
-- names: docker, podman, docker-compose, nerdctl
+- names: docker, podman, docker-compose, podman-compose, nerdctl
   options: {read: --env-file, text: --context --format}
   operands: text
   confined_needs: machine
@@ -110,7 +112,8 @@
     - {option: -o --output, value: "push=true|type=registry", is: upload}
   asks: [docker buildx build --push -t a ., docker build ..]
   allows: [docker build -t a/b:1 .]
-- names: docker|podman run|create|exec, docker compose run|exec
+- names: docker|podman run|create|exec, docker|podman compose|container run|exec, docker-compose run|exec
+  launches: true
   options: {mount: -v --volume --mount, text: -e --env -p --publish -w --workdir --name --network -u --user --entrypoint --platform}
   operands: text
   stops_at: 0
@@ -121,14 +124,10 @@
   operands: copy... into
   asks: ["docker cp .env app:/a"]
   allows: ["docker cp app:/a.log ."]
-- names: docker|podman system|volume prune, docker|podman volume rm
-  is: delete
-  why: deletes data that containers keep
-  asks: [docker system prune -af]
-- names: docker compose down, docker-compose down
-  cases: [{with: -v --volumes, is: delete, why: with `--volumes` deletes data that containers keep}]
-  asks: [docker compose down -v]
-  allows: [docker compose down]
+- names: docker|podman compose, docker-compose
+  options: {read: -f --file --env-file, text: -p --project-name --profile}
+  operands: text
+  allows: [docker compose -f a.yml -p shop ps]
 
 - names: sweepspace, sweepspace_tui, sweepspace-tui, sweep-sandbox
   is: settings
