@@ -18,10 +18,10 @@ from sweepspace_tui.git.command import Git, GitError, as_input
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.locks import clear_stale
 from sweepspace_tui.git.repository import HEADS, Repository
-from sweepspace_tui.git.versions import is_real_folder
 from sweepspace_tui.store.user_files import write_atomically
 from sweepspace_tui.system import paths
 from sweepspace_tui.system.marks import FINISH_MARK
+from sweepspace_tui.system.removal import is_real_folder
 
 _NAMES = ("-z", "--no-renames", "--ignore-submodules=dirty")
 

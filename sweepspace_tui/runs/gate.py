@@ -1,8 +1,8 @@
-"""The one way from a brain's wish to its tool: judge, ask, log, and only then allow."""
+"""Checks each tool call against the rules, asks if needed, and logs it before it runs."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent, Ruling
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.rules.scope import NOT_ON_THIS_PC, TEAM_FOLDER
 from sweepspace_tui.rules.written import slug
@@ -25,6 +26,10 @@ from sweepspace_tui.system.shells import command_shell
 
 log = logging.getLogger(__name__)
 
+Protect = Callable[[Action, Scope], Awaitable[Sequence[str]]]
+"""Saves the files that an action would remove or overwrite, and returns those that it cannot."""
+
+_NO_UNDO = "Changing what undo cannot restore"
 _GO_ON = (
     "Do not try it again, or reach the same result by another command or tool. Carry on with what "
     "you can do without it, and say in your final message what you could not do."
@@ -88,6 +93,7 @@ class Gatekeeper:
         *,
         path: str | None = None,
         cut_calls: Iterable[str] = (),
+        protect: Protect | None = None,
     ) -> AsyncIterator["RunGate"]:
         """`who` is the name that the user sees, and `path` the PATH of the run's commands."""
         root, folder = self.rulebook.root, Path(scope.folder)
@@ -95,14 +101,14 @@ class Gatekeeper:
             scope = replace(scope, confined=not shell.unconfined)
             if scope.own_computer:
                 scope = replace(scope, folder=PurePosixPath(scope.own_computer), confined=False)
-            yield RunGate(self, run_id, who, scope, shell, set(map(mask, cut_calls)))
+            yield RunGate(self, run_id, who, scope, shell, set(map(mask, cut_calls)), protect)
 
     async def judge(self, action: Action, scope: Scope) -> Decision:
-        """What the rules and remembered answers say now. Asks nobody, and logs nothing."""
+        """Decides by the rules and remembered answers, without asking or logging."""
         return await self.rulebook.judge(action, scope, await self.answers.keys(identity(scope)))
 
     async def try_command(self, command: str, bot: str) -> Decision:
-        """As for a run of `bot` in the project's own folder."""
+        """Judges a command as if `bot` ran it in the project's own folder."""
         language, _ = await asyncio.to_thread(command_shell)
         confined = isinstance(await find_bubblewrap((self.rulebook.root,)), Bubblewrap)
         scope = Scope(slug(bot), self.rulebook.root, confined=confined)
@@ -117,7 +123,8 @@ class RunGate:
     scope: Scope
     shell: RunShell
     cut_calls: set[str]
-    """Those of the run before whose outcome is unknown, until the user lets them be repeated."""
+    """The previous run's calls whose outcome is unknown, until the user lets them be repeated."""
+    protect: Protect | None = None
 
     @property
     def unconfined(self) -> str:
@@ -170,6 +177,9 @@ class RunGate:
 
     async def _judge(self, action: Action) -> Decision:
         decision = await self.keeper.judge(action, self.scope)
+        may_run = decision.do is not Do.BLOCK
+        if may_run and self.protect and (unsaved := await self.protect(action, self.scope)):
+            decision = _without_undo(decision, unsaved)
         # A file's write or edit comes to the same thing the second time, or fails.
         may_add_up = (action.intent is Intent.MCP and action.write) or (
             action.intent is Intent.SHELL and not self.scope.read_only
@@ -186,11 +196,11 @@ class RunGate:
         )
 
     def _was_cut(self, action: Action) -> bool:
-        """Calls are stored with their keys hidden."""
+        """Whether the previous run was cut off during this call. Stored calls are masked."""
         return bool(self.cut_calls) and mask(action.text) in self.cut_calls
 
     async def _ask(self, action: Action, decision: Decision) -> tuple[Decision, Answer | None]:
-        """No answer is needed if Always allow, given on another card, comes to cover this one."""
+        """Shows a card and waits. The answer is None if a rule or another card settles it."""
         folder = str(self.scope.folder / (action.cwd or ""))
         card = ActionCard(self.who, action, decision, folder, self.scope.confined)
         asking = asyncio.create_task(self.keeper.asks.ask(card))
@@ -221,6 +231,24 @@ class RunGate:
             return decision
         finally:
             unsubscribe()
+
+
+def _without_undo(decision: Decision, unsaved: Sequence[str]) -> Decision:
+    """Turns a decision into a safety ask that names the files which no checkpoint holds."""
+    reason = (
+        f"It would remove or overwrite {listing(unsaved, 3)}, too large for a checkpoint, so "
+        "undo may not bring that back."
+    )
+    rule = decision.rule if decision.safety else _NO_UNDO
+    return replace(
+        decision,
+        do=Do.ASK,
+        rule=rule,
+        reason=f"{decision.reason} {reason}".lstrip(),
+        safety=True,
+        allowances=(),
+        no_always=f"“{rule}” is a safety ask, which asks every time.",
+    )
 
 
 def _cause(decision: Decision) -> str:

@@ -15,7 +15,8 @@ from sweepspace_tui.runs.journal import Journal
 from sweepspace_tui.runs.outfit import Outfit
 from sweepspace_tui.runs.spec import RunRecord, RunState
 from sweepspace_tui.runs.supervision import Supervision
-from sweepspace_tui.runs.transcript import Entry
+from sweepspace_tui.runs.transcript import Entry, EntryKind
+from sweepspace_tui.runs.undo.checkpoints import Checkpoints
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +95,11 @@ class Run:
                 closing.push_async_callback(journal.close)
                 closing.push_async_callback(outfit.purse.bank)
                 if outfit.checkpoints:
-                    closing.push_async_callback(outfit.checkpoints.finish, self.id)
+                    closing.push_async_callback(self._end_checkpoint, outfit.checkpoints)
+
+    async def _end_checkpoint(self, checkpoints: Checkpoints) -> None:
+        if note := await checkpoints.finish(self.id):
+            self._journal.transcript.add(EntryKind.NOTE, note)
 
     async def _attend(self, outfit: Outfit, job: Job, supervision: Supervision) -> None:
         """Only the talk is ever cancelled, so that nothing cuts the brain's clean-up short."""

@@ -174,12 +174,14 @@ class Runs:
             await journal.save()
             run = Run(journal)
             self._live[first or run_id] = run
+            checkpoints = self.checkpoints if self._can_edit_checkout(spec.scope) else None
             gate = self._gatekeeper.gate(
                 run_id,
                 spec.who,
                 spec.scope,
                 path=self._installs.path(),
                 cut_calls=history.cut_calls,
+                protect=partial(checkpoints.protect, run_id) if checkpoints else None,
             )
             outfit = Outfit(
                 self._brains[name],
@@ -194,7 +196,7 @@ class Runs:
                 before_command=spec.before_command,
                 wheel=spec.wheel,
                 kits=spec.kits,
-                checkpoints=self.checkpoints if self._can_edit_checkout(spec.scope) else None,
+                checkpoints=checkpoints,
                 servers=self._servers if spec.mcp else None,
             )
             self._background.start(run.carry_out(outfit), f"{spec.who}'s run")

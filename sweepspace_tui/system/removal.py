@@ -33,6 +33,11 @@ def remove_tree(path: Path) -> None:
         os.rmdir(folder)
 
 
+def is_real_folder(folder: Path) -> bool:
+    """Whether no link or junction leads to it. It may be missing. Blocks."""
+    return Path(os.path.realpath(folder)) == folder
+
+
 def _remove_file(path: str) -> None:
     try:
         os.unlink(path)

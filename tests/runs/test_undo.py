@@ -1,14 +1,17 @@
 """Checkpoints over real files and git."""
 
 import os
-import subprocess
+import shutil
 
 import pytest
 
+from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.git import checkpoints as snapshots
-from sweepspace_tui.runs.undo import checkpoints as module
+from sweepspace_tui.rules import Scope
+from sweepspace_tui.runs.undo import retention, snapshots
+from sweepspace_tui.runs.undo import store as content_store
 from sweepspace_tui.runs.undo.checkpoints import Checkpoints
+from sweepspace_tui.system.removal import remove_tree
 from tests.support.projects import git, write_files
 from tests.support.sealing import posix_only
 from tests.support.turns import authors, turn
@@ -36,8 +39,7 @@ def replace(path, old, new):
 
 
 def stored(store):
-    everything = ["git", "cat-file", "--batch-all-objects", "--batch"]
-    return subprocess.check_output(everything, cwd=store, encoding="latin-1")
+    return b"".join(contents(store).values()).decode("latin-1")
 
 
 async def test_undo_is_exact_leaves_git_alone_and_can_be_undone(checkpoints, project, store):
@@ -60,18 +62,18 @@ async def test_undo_is_exact_leaves_git_alone_and_can_be_undone(checkpoints, pro
 
     review = await checkpoints.review(1)
     assert authors(review) == {
+        ".env": "own",
         "README.md": "own",
         "[dos] é.txt": "own",
         "new/deep/file.py": "own",
         "shop/coupons.py": "other",
     }
-    assert review.beyond == [".env"]
-    assert "hunter" not in stored(store)
-    assert "+second" in (await checkpoints.patch(review.checkpoint, "README.md")).text
+    assert "hunter" not in (await checkpoints.patch(review, ".env")).text
+    assert "+second" in (await checkpoints.patch(review, "README.md")).text
 
     outcome = await checkpoints.restore(1, authors(review))
-    assert (len(outcome.restored), outcome.clashes) == (4, {})
-    assert contents(project) == before | {".env": after[".env"]}
+    assert (len(outcome.restored), outcome.clashes) == (5, {})
+    assert contents(project) == before
     assert not (project / "new").exists()
     assert "already undone" in (await checkpoints.restore(1, authors(review))).summary
 
@@ -137,26 +139,128 @@ async def test_a_clash_is_named_and_even_overwriting_loses_nothing(checkpoints, 
         await checkpoints.restore(1, ["../x"])
 
 
-async def test_what_was_not_covered_never_looks_new_or_deleted(checkpoints, project, monkeypatch):
-    monkeypatch.setattr(snapshots, "MAX_FILE_BYTES", 1000)
-    files = {"data/db": "mine", "logs/a/old.log": "mine", "big": "x" * 2000, "grows": "x"}
-    write_files(project, files | {".gitignore": "data/\n*.log\n", "notes": "mine", "in/f": "x"})
-    git(project / "in", "init")
-    async with turn(checkpoints, project) as write:
-        await write(".gitignore", "notes\n")
-        await write("notes", "bot")
-        await write("data/db", "bot")
-        await write("logs/new.py", "bot")
-        write_files(project, {"big": "x", "grows": "x" * 2000})
-        (project / "in" / ".git").rename(project.parent / "moved")
+@pytest.fixture
+def small_limits(monkeypatch):
+    for module in (snapshots, content_store):
+        monkeypatch.setattr(module, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(snapshots, "MAX_FOLDER_FILES", 1)
+
+
+async def unsaved(checkpoints, project, command):
+    return await checkpoints.protect(1, Action(Intent.SHELL, command), Scope("doc", project))
+
+
+async def test_what_is_not_copied_survives_a_delete_as_a_link(checkpoints, project, small_limits):
+    large = dict.fromkeys(["deleted", "replaced", "written", "idle", "shrinks"], "x" * 2000)
+    packages = {f"node_modules/{name}": name for name in "abc"}
+    write_files(project, large | packages | {"grows": "x"})
+    before = contents(project)
+    async with turn(checkpoints, project):
+        assert await unsaved(checkpoints, project, "echo x > node_modules/c") == []
+        (project / "deleted").unlink()
+        write_files(project, {"new": "y" * 2000, "node_modules/c": "x", "grows": "y" * 2000})
+        write_files(project, {"written": "in place", "small": "x"})
+        (project / "new").replace(project / "replaced")
+        (project / "small").replace(project / "shrinks")
+        shutil.rmtree(project / "node_modules")
+    after = contents(project)
+    assert (project / "idle").stat().st_nlink == 1
 
     review = await checkpoints.review(1)
-    assert authors(review) == dict.fromkeys([".gitignore", "logs/new.py", "notes"], "own")
-    assert review.beyond == ["data/db"]
-    undone = await checkpoints.restore(1, ["notes"])
-    assert (project / "notes").read_text() == "mine"
-    await checkpoints.restore(undone.checkpoint, ["notes"])
-    assert (project / "notes").read_text() == "bot"
+    assert review.unrestorable == ["written"]
+    assert "node_modules/" in authors(review)
+    outcome = await checkpoints.restore(1, authors(review))
+    assert list(outcome.clashes) == ["written"]
+    assert contents(project) == before | {"written": b"in place"}
+    assert not (await checkpoints.restore(1, authors(review))).restored
+    await checkpoints.restore(outcome.checkpoint, outcome.restored)
+    assert contents(project) == after
+
+
+async def test_only_a_call_that_endangers_a_large_file_is_named(checkpoints, project, small_limits):
+    write_files(project, {"data/big.bin": "x" * 2000, "small": "x"})
+    risky = [
+        "rm data/big.bin", "cd data && : > big.bin", "rm data/*.bin", "cp small data/big.bin",
+        "mv small data/big.bin", "sed -i s/x/y/ data/big.bin", "truncate -s0 data/big.bin",
+        "dd if=small of=data/big.bin", "echo x | tee data/big.bin", "bash -c 'rm data/big.bin'",
+    ]  # fmt: skip
+    harmless = [
+        "wc -c data/big.bin", "cp data/big.bin copy", "cp small data", "mv data/big.bin moved",
+        "mv data moved", "chmod 600 data/big.bin", "rm small", "python train.py data/big.bin",
+    ]  # fmt: skip
+    async with turn(checkpoints, project):
+        found = {each: await unsaved(checkpoints, project, each) for each in risky + harmless}
+    assert found == {each: ["data/big.bin"] * (each in risky) for each in found}
+
+
+async def test_where_no_link_can_be_made_a_folder_is_not_safe_to_delete(
+    checkpoints, project, small_limits, monkeypatch
+):
+    def another_drive(*_):
+        raise OSError(18, "Invalid cross-device link")
+
+    monkeypatch.setattr(os, "link", another_drive)
+    write_files(project, {"data/big": "x" * 2000, "data/small": "x"})
+    async with turn(checkpoints, project):
+        assert await unsaved(checkpoints, project, "rm -r data") == ["data/big"]
+        shutil.rmtree(project / "data")
+    assert (await checkpoints.review(1)).unrestorable == ["data/big"]
+    assert (await checkpoints.restore(1, ["data"])).restored == ["data/small"]
+
+
+async def test_past_the_limit_named_files_are_saved_and_none_looks_new(
+    checkpoints, project, monkeypatch
+):
+    monkeypatch.setattr(snapshots, "MAX_FILES", 2)
+    async with turn(checkpoints, project):
+        assert await unsaved(checkpoints, project, "rm shop/cart.py") == []
+        (project / "shop" / "cart.py").unlink()
+        monkeypatch.setattr(snapshots, "MAX_FILES", 100)
+    outcome = await checkpoints.restore(1, authors(await checkpoints.review(1)))
+    assert outcome.restored == ["shop/cart.py"]
+
+
+async def test_the_routine_work_of_tools_is_not_listed(checkpoints, project):
+    caches = {
+        "shop/__pycache__/cart.cpython-311.pyc": "1", ".pytest_cache/v/lastfailed": "1",
+        ".pytest_cache/CACHEDIR.TAG": "Signature", "vendor/.git/index": "1",
+    }  # fmt: skip
+    by_hand = {"shop/__pycache__/notes": "mine", "node_modules/a/patch.js": "mine"}
+    write_files(project, caches | by_hand | {".gitignore": "dist/\n", "vendor/.git/HEAD": "x"})
+    async with turn(checkpoints, project):
+        write_files(project, dict.fromkeys([*caches, "node_modules/b/i.js", ".venv/bin/x"], "2"))
+    assert not await checkpoints.all()
+
+    async with turn(checkpoints, project):
+        write_files(project, dict.fromkeys([*by_hand, *(f"dist/{n}.js" for n in range(30))], "3"))
+    [listed] = await checkpoints.all()
+    review = await checkpoints.review(listed.id)
+    assert list(authors(review)) == ["dist/", "node_modules/", "shop/__pycache__/"]
+    assert "a/patch.js" in (await checkpoints.patch(review, "node_modules/")).text
+    await checkpoints.restore(listed.id, ["node_modules/a/patch.js", "shop/__pycache__", "dist/"])
+    assert {name: (project / name).read_text() for name in by_hand} == by_hand
+    assert not (project / "dist").exists()
+
+
+async def test_a_nested_repository_is_never_left_half_undone(checkpoints, project):
+    async with turn(checkpoints, project):
+        git(project, "clone", ".", "copy")
+    git(project / "copy", "commit", "--allow-empty", "-m", "Mine")
+    history = contents(project / "copy" / ".git")
+    assert (await checkpoints.restore(1, ["copy/.git/"])).clashes
+    assert contents(project / "copy" / ".git") == history
+
+    async with turn(checkpoints, project):
+        remove_tree(project / "copy" / ".git" / "objects")
+    await checkpoints.restore((await checkpoints.all())[0].id, ["copy"])
+    assert contents(project / "copy" / ".git") == history
+
+
+async def test_a_secret_that_was_moved_is_still_not_shown(checkpoints, project):
+    write_files(project, {".env": "KEY=hunter2\n"})
+    async with turn(checkpoints, project):
+        (project / ".env").rename(project / "notes.txt")
+    assert "hunter" not in (await checkpoints.patch(await checkpoints.review(1), "notes.txt")).text
 
 
 @posix_only
@@ -192,25 +296,32 @@ async def test_a_folder_without_git_and_a_host_that_died(folder, store, database
     write_files(folder, {"a": "two", "skip": "x"})
     await watch.after([folder / "a"], failed=False)
     write_files(folder, {"users": "written while no host ran"})
-    (store / "index.lock").touch()
 
     checkpoints = Checkpoints(folder, store, database)
     await checkpoints.recover()
     review = await checkpoints.review(1)
-    assert authors(review) == {"a": "own", "users": "other"}
+    assert authors(review) == {"a": "own", "skip": "other", "users": "other"}
     assert "closed during this turn" in review.caveats[0]
     assert not (folder / ".git").exists()
 
 
 async def test_idle_and_old_turns_are_pruned(checkpoints, project, store, monkeypatch):
-    monkeypatch.setattr(module, "KEPT", 1)
+    monkeypatch.setattr(retention, "KEPT", 1)
     for words in ("first-words", "second-words", "third-words", "third-words"):
         async with turn(checkpoints, project) as write:
             await write("a", words)
     assert [each.id for each in await checkpoints.all()] == [3]
     assert "first-words" not in stored(store)
     assert "second-words" in stored(store)
-    monkeypatch.setattr(module, "KEPT_DAYS", 0)
+    monkeypatch.setattr(retention, "KEPT_DAYS", 0)
     await checkpoints.recover()
     assert not await checkpoints.all()
     assert "second-words" not in stored(store)
+
+
+async def test_the_oldest_turns_make_room(checkpoints, project, monkeypatch):
+    monkeypatch.setattr(retention, "MAX_KEPT_BYTES", 350_000)
+    for letter in "abcd":
+        async with turn(checkpoints, project) as write:
+            await write("a", letter * 100_000)
+    assert [each.id for each in await checkpoints.all()] == [4, 3]

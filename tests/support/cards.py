@@ -1,5 +1,8 @@
 """Answers a card in the real window, as a person does."""
 
+from sweepspace_tui.host.client import ask
+from tests.support.projects import until
+
 
 def press_on_card(window, key):
     """`y`, `a`, `n` or `w`, once the card takes keys. Press nothing more until it has acted."""
@@ -10,3 +13,17 @@ def press_on_card(window, key):
 def takes_keys(screen):
     held_back = "Keys work in a moment" in screen or "Your typing stopped" in screen
     return "Esc Later" in screen and not held_back
+
+
+def allow_until(finished, project):
+    """Answers each card with Allow once, until `finished()`. Returns the cards."""
+    answered = {}
+
+    def step():
+        for card in ask(project, "asks.list"):
+            answered[card["id"]] = card
+            ask(project, "asks.answer", id=card["id"], choice="once", note="")
+        return finished()
+
+    until(step, 300)
+    return list(answered.values())

@@ -37,7 +37,7 @@ async def restore(
     return {
         "restored": outcome.restored,
         "clashes": [{"path": path, "reason": why} for path, why in outcome.clashes.items()],
-        "left": sorted({file.path for file in files} - set(chosen)),
+        "left": sorted({file.path for file in files} - set(chosen) - set(outcome.restored)),
         "checkpoint": outcome.checkpoint,
         "summary": outcome.summary,
     }

@@ -1,20 +1,17 @@
 """What is known about a checkpoint, and how an undo went."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from sweepspace_tui.core.text import count
-from sweepspace_tui.git.checkpoints import Change
 from sweepspace_tui.git.listing import listing, plain_path
-from sweepspace_tui.git.versions import MAX_FILE_BYTES
+from sweepspace_tui.runs.undo.snapshots import FileChange
 
-NOT_COVERED = (
-    f"Not covered: ignored files, secret files, files over {MAX_FILE_BYTES >> 20} MB, "
-    "submodules, commits, and anything outside the project."
-)
+NOT_COVERED = "Not covered: commits, and anything outside the project."
 LATE = "Sweepspace closed during this turn, so the list runs up to its next start."
 
-Author = Literal["own", "mixed", "other"]
+ChangeAuthor = Literal["own", "mixed", "other"]
 """Whether a change came from the turn's edit tools, partly from them, or not from them."""
 
 
@@ -30,35 +27,34 @@ class Checkpoint:
     late: bool
     tree_before: str
     tree_after: str
+    """The names of its two snapshots."""
 
 
 @dataclass(frozen=True)
 class ChangedFile:
-    change: Change
-    author: Author
-
-    @property
-    def path(self) -> str:
-        return self.change.path
+    path: str
+    """Ends in a slash if the row stands for all the changes in a folder."""
+    changes: Sequence[FileChange]
+    author: ChangeAuthor
 
     @property
     def status(self) -> str:
-        if self.change.old and self.change.new:
-            return "modified"
-        return "added" if self.change.new else "deleted"
+        if not any(change.old for change in self.changes):
+            return "added"
+        return "modified" if any(change.new for change in self.changes) else "deleted"
 
     @property
     def ticked(self) -> bool:
-        """At first. The rest may be the user's work, or another agent's."""
+        """Whether it is chosen at first. The rest may be the user's work, or another agent's."""
         return self.author != "other"
 
 
 @dataclass(frozen=True)
-class Review:
+class TurnReview:
     checkpoint: Checkpoint
     files: list[ChangedFile]
-    beyond: list[str]
-    """What its edit tools wrote that cannot be restored from here."""
+    unrestorable: list[str]
+    """The changed files whose earlier content is not held."""
 
     def origin(self, file: ChangedFile) -> str:
         who = "the undo" if self.checkpoint.undoes else self.checkpoint.who
@@ -70,17 +66,19 @@ class Review:
 
     @property
     def caveats(self) -> list[str]:
-        beyond = f"Written, but not restorable: {listing(self.beyond, 5)}." if self.beyond else ""
-        return list(filter(None, [LATE if self.checkpoint.late else "", beyond, NOT_COVERED]))
+        lost = (
+            self.unrestorable and f"Changed, but not restorable: {listing(self.unrestorable, 5)}."
+        )
+        return [each for each in (self.checkpoint.late and LATE, lost, NOT_COVERED) if each]
 
 
 @dataclass
-class Outcome:
+class RestoreResult:
     restored: list[str] = field(default_factory=list)
     clashes: dict[str, str] = field(default_factory=dict)
     """The files that were left as they are, and why."""
     checkpoint: int | None = None
-    """Undoes this undo."""
+    """The checkpoint that takes this undo back."""
 
     @property
     def summary(self) -> str:

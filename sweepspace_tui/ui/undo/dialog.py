@@ -16,7 +16,13 @@ from sweepspace_tui.core.text import count, one_line, visible
 from sweepspace_tui.git.diffs import PATCH_BYTES
 from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.runs.undo.checkpoints import Checkpoints
-from sweepspace_tui.runs.undo.records import NOT_COVERED, ChangedFile, Checkpoint, Outcome, Review
+from sweepspace_tui.runs.undo.records import (
+    NOT_COVERED,
+    ChangedFile,
+    Checkpoint,
+    RestoreResult,
+    TurnReview,
+)
 from sweepspace_tui.ui.board.patch_view import PatchWithCursor
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.commands import Command
@@ -32,7 +38,7 @@ _PATH_COLUMN = 32
 
 
 async def undo(node: DOMNode, checkpoints: Checkpoints, run_ids: Collection[int]) -> None:
-    """For the turns of these runs. Call it in a `@flow`."""
+    """Lets the user take back a turn of these runs. Call it in a `@flow`."""
     turns = await checkpoints.all(set(run_ids))
     if not turns:
         node.app.notify(f"Nothing to undo: no finished turn has changed a file. {NOT_COVERED}")
@@ -58,7 +64,7 @@ def _choice(turn: Checkpoint) -> Choice[Checkpoint]:
     return Choice(turn, f"{when}  {count(turn.files, 'file')}", turn.title)
 
 
-def _clash(outcome: Outcome) -> str:
+def _clash(outcome: RestoreResult) -> str:
     return (
         f"{outcome.summary} These were left as they are:\n\n{outcome.clash_lines}\n\n"
         "Overwrite puts them back as they were before the turn, without the other edits. That can "
@@ -98,7 +104,7 @@ class UndoDialog(ShowsCode, Dialog[list[str]]):
     UndoDialog #caveats { color: $text-muted; }
     """
 
-    def __init__(self, checkpoints: Checkpoints, review: Review) -> None:
+    def __init__(self, checkpoints: Checkpoints, review: TurnReview) -> None:
         super().__init__(f"Undo “{review.checkpoint.title}”")
         self._checkpoints = checkpoints
         self._review = review
@@ -144,7 +150,7 @@ class UndoDialog(ShowsCode, Dialog[list[str]]):
     async def changes_shown(self) -> excerpts.Excerpt:
         turn, paths = self._review.checkpoint, [file.path for file in self._review.files]
         where = f"The changes during a turn of {turn.who}"
-        return await excerpts.of_paths(where, paths, partial(self._checkpoints.patch, turn))
+        return await excerpts.of_paths(where, paths, partial(self._checkpoints.patch, self._review))
 
     def code_used(self) -> None:
         self.answer(None)
@@ -201,7 +207,7 @@ class UndoDialog(ShowsCode, Dialog[list[str]]):
         await asyncio.sleep(_SETTLE_SECONDS)
         heading = DiffLine("@", f"{plain_path(file.path)}: {file.status} during the turn")
         try:
-            patch = await self._checkpoints.patch(self._review.checkpoint, file.path)
+            patch = await self._checkpoints.patch(self._review, file.path)
         except UserError as error:
             self._patch.show([heading, DiffLine("@", one_line(str(error)))])
             return
@@ -209,4 +215,4 @@ class UndoDialog(ShowsCode, Dialog[list[str]]):
         if patch.cut:
             lines.append(DiffLine("@", f"Cut at {PATCH_BYTES >> 20} MB."))
         self._path_shown = file.path
-        self._patch.show([heading, *(lines or [DiffLine("@", "No lines of text to show.")])])
+        self._patch.show([heading, *(lines or [DiffLine("@", one_line(patch.text))])])

@@ -31,7 +31,7 @@ async def test_pick_restore_meet_a_clash_and_take_it_back(project, tmp_path, dat
     async with app.run_test() as pilot:
         opener.open(checkpoints)
         await sees(app, "Fix [b]it", "[x] M README.md", "[x] A [b]kept.txt", "[ ] A users.txt")
-        await sees(app, "+ by the bot", "Not covered: ignored files", "2 ticked")
+        await sees(app, "+ by the bot", "Not covered: commits", "2 ticked")
         await pilot.press("down", "space")
         await sees(app, "[ ] A [b]kept.txt", "+ wanted")
         await pilot.press("r")

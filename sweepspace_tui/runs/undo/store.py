@@ -1,0 +1,159 @@
+"""Saved file contents, and the JSON documents that refer to them. All of it blocks.
+
+A file is saved as a copy, named by its hash, or as a hard link, named by its inode, size and
+modification time. A link costs nothing and survives a delete, a move or a replacement, but not a
+write into the file.
+"""
+
+import contextlib
+import filecmp
+import hashlib
+import io
+import json
+import os
+import stat
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from sweepspace_tui.store.user_files import write_atomically
+from sweepspace_tui.system.paths import private_dir
+from sweepspace_tui.system.removal import remove_tree
+
+MAX_FILE_BYTES = 100 * 1024**2
+MAX_TEXT_BYTES = 10 * 1024**2
+
+_CHUNK = 1 << 20
+_LINKED = "link-"
+_BINARY = getattr(os, "O_BINARY", 0)
+# The file may have become a link or a pipe since it was looked at.
+_READ = os.O_RDONLY | _BINARY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+class FileVersion(NamedTuple):
+    mode: int
+    """Its type and permissions, as in `st_mode`."""
+    key: str
+    """The name of its content in the store. Empty for a folder."""
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def is_symlink(self) -> bool:
+        return stat.S_ISLNK(self.mode)
+
+    @property
+    def is_hard_link(self) -> bool:
+        """Whether it is saved as a hard link, and not as a copy."""
+        return self.key.startswith(_LINKED)
+
+
+def link_key(status: os.stat_result) -> str:
+    return f"{_LINKED}{status.st_ino}-{status.st_size}-{status.st_mtime_ns}"
+
+
+class ContentStore:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._contents = str(folder / "contents")
+        self._documents = folder / "snapshots"
+
+    def prepare(self) -> None:
+        """Only the owner can enter the folders, as secret files are saved too."""
+        for folder in (self.folder, Path(self._contents), self._documents):
+            private_dir(folder).chmod(0o700)
+
+    def path(self, key: str) -> str:
+        return f"{self._contents}{os.sep}{key}"
+
+    def keys(self) -> set[str]:
+        return set(os.listdir(self._contents))
+
+    def save(self, path: str, status: os.stat_result, *, copy: bool = True) -> FileVersion | None:
+        """Saves what is at `path`. None for a pipe, a socket or a device.
+
+        What cannot be copied is linked. What cannot be linked either still has a version, so
+        that a change to it is noticed.
+        """
+        mode = status.st_mode
+        if stat.S_ISLNK(mode):
+            return FileVersion(stat.S_IFLNK, self.save_bytes(os.fsencode(os.readlink(path))))
+        if stat.S_ISDIR(mode):
+            return FileVersion(mode, "")
+        if not stat.S_ISREG(mode):
+            return None
+        if copy and status.st_size <= MAX_FILE_BYTES:
+            with contextlib.suppress(OSError), open(os.open(path, _READ), "rb") as file:
+                return FileVersion(mode, self._copy(file))
+        key = link_key(status)
+        with contextlib.suppress(OSError):
+            os.link(path, self.path(key))
+        return FileVersion(mode, key)
+
+    def save_bytes(self, content: bytes) -> str:
+        return self._copy(io.BytesIO(content))
+
+    def holds(self, version: FileVersion) -> bool:
+        if version.is_folder:
+            return True
+        try:
+            status = os.lstat(self.path(version.key))
+        except OSError:
+            return False
+        return not version.is_hard_link or link_key(status) == version.key
+
+    def same_content(self, one: FileVersion, other: FileVersion) -> bool:
+        if one.key == other.key:
+            return True
+        return (
+            (one.is_hard_link or other.is_hard_link)
+            and all(stat.S_ISREG(each.mode) and self.holds(each) for each in (one, other))
+            and filecmp.cmp(self.path(one.key), self.path(other.key), shallow=False)
+        )
+
+    def is_comparable(self, version: FileVersion) -> bool:
+        """Whether it is held, and small enough for a diff or a merge."""
+        return self.holds(version) and self.size(version.key) <= MAX_TEXT_BYTES
+
+    def size(self, key: str) -> int:
+        try:
+            return os.lstat(self.path(key)).st_size
+        except OSError:
+            return 0
+
+    def read_document(self, name: str) -> Any:
+        """None if there is none."""
+        try:
+            return json.loads((self._documents / name).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def write_document(self, name: str, value: object) -> None:
+        write_atomically(self._documents / name, json.dumps(value).encode())
+
+    def keep_only(self, documents: Collection[str], keys: set[str]) -> None:
+        unused = [str(it) for it in self._documents.iterdir() if it.name not in documents]
+        for path in (*unused, *map(self.path, self.keys() - keys)):
+            # Windows refuses while the file is read-only or running. It goes at a later turn.
+            with contextlib.suppress(OSError):
+                os.unlink(path)
+
+    def drop_all_else(self) -> None:
+        """Removes whatever in the folder is not this store's."""
+        for path in set(self.folder.iterdir()) - {Path(self._contents), self._documents}:
+            remove_tree(path)
+
+    def _copy(self, source: BinaryIO) -> str:
+        chunk = source.read(_CHUNK)
+        digest = hashlib.sha256(chunk)
+        if len(chunk) < _CHUNK and os.path.exists(self.path(key := digest.hexdigest()[:32])):
+            return key
+        temporary = self.path(f"new-{os.urandom(8).hex()}")
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | _BINARY, 0o600), "wb") as copy:
+            while chunk:
+                copy.write(chunk)
+                digest.update(chunk := source.read(_CHUNK))
+        os.replace(temporary, self.path(key := digest.hexdigest()[:32]))
+        return key
