@@ -14,12 +14,14 @@ from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.runs.action_log import ActionLog
 from sweepspace_tui.runs.transcript import Entry, EntryKind, EntryState
 from sweepspace_tui.ui.app import WorkspaceApp
-from sweepspace_tui.ui.board import transcript, words
+from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.column import Column
 from sweepspace_tui.ui.board.tab import TaskTab
 from sweepspace_tui.ui.cards import what_it_did
 from sweepspace_tui.ui.map.file_tree import FileTree
 from sweepspace_tui.ui.map.view import MapView
+from sweepspace_tui.ui.transcript import view as transcript
+from sweepspace_tui.ui.transcript.items import ToolCall
 from sweepspace_tui.workspace import open_workspace
 from tests.support.projects import eventually
 from tests.support.screens import window_on
@@ -124,15 +126,15 @@ async def test_what_it_did_holds_a_page_and_reads_earlier_ones_on_request(
 
 async def test_a_long_step_is_drawn_from_its_end(counted):
     entries = [Entry(n, EntryKind.TOOL, EntryState.DONE, f"<{n}>", "read") for n in range(500)]
-    view, drawn = transcript.TranscriptView(), counted(transcript, "folded_call")
+    view, drawn = transcript.TranscriptView("reader"), counted(transcript, "call_text")
     app = WidgetApp(TaskTab(view))
     async with app.run_test() as pilot:
-        view.show(entries, to_end=True)
+        view.show([ToolCall(1, entry) for entry in entries], follow=True)
         await sees(app, "<499>")
         assert len(drawn) <= 2 * transcript.PAGE
         view.scroll_to(y=0, animate=False)
         await eventually(lambda: view.scroll_y == transcript.PAGE)
-        assert screen_text(app).startswith(f"✓ read <{500 - transcript.PAGE}>")
+        assert screen_text(app).startswith(f"▸ ✓ read <{500 - transcript.PAGE}>")
         await pilot.press("home")
         await sees(app, "<0>")
 

@@ -12,16 +12,16 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileChange
 from sweepspace_tui.git.listing import plain_path
-from sweepspace_tui.ui.board.patch_view import PatchWithCursor
+from sweepspace_tui.ui.board.patch_view import PatchView
 from sweepspace_tui.ui.board.remarks import Remark, comment, with_remarks
 from sweepspace_tui.ui.board.tab import WIDE_INDEX, TabIndex, TaskTab
-from sweepspace_tui.ui.board.words import MUTED
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import ask_text
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import flow
 
 FILES_LISTED = 200
@@ -39,7 +39,7 @@ class ChangeView(ShowsCode, TaskTab):
 
     def __init__(self) -> None:
         self._index = TabIndex()
-        self.front = self._patch = PatchWithCursor()
+        self.front = self._patch = PatchView()
         super().__init__(self._index, self._patch)
         self._lines: list[DiffLine] = []
         self._remarks: Sequence[Remark] = ()

@@ -18,6 +18,7 @@ from textual.widgets import Static
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.ui.board import words
+from sweepspace_tui.ui.kit.text import MUTED
 
 _TITLE_CELLS = 70
 _MARGINS = 2
@@ -58,7 +59,7 @@ class Column(ScrollView, can_focus=False):
         self._held: int | None = None
 
     def show(self, tasks: list[Task], selected: int | None) -> None:
-        heading = Content.assemble((self.title, "bold"), (f"  {len(tasks) or ''}", words.MUTED))
+        heading = Content.assemble((self.title, "bold"), (f"  {len(tasks) or ''}", MUTED))
         if heading != self.heading.content:
             self.heading.update(heading)
         task_ids = [task.id for task in tasks]
@@ -89,7 +90,7 @@ class Column(ScrollView, can_focus=False):
         if part < len(title):
             content = Content.styled(f" {title[part]}", "bold" if chosen else "")
         elif part == len(title):
-            mark, look = ("▸", "bold $primary") if chosen else ("#", words.MUTED)
+            mark, look = ("▸", "bold $primary") if chosen else ("#", MUTED)
             content = Content.assemble((f" {mark} {task.id}  ", look), words.state_of(task))
         else:
             return _rule(width, self.get_visual_style("column--rule").rich_style)

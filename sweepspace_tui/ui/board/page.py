@@ -16,12 +16,13 @@ from sweepspace_tui.runs.action_log import ActionLog
 from sweepspace_tui.store.user_files import plain_key
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.change_view import ChangeView
-from sweepspace_tui.ui.board.prose import PlanTab, ReviewTab
 from sweepspace_tui.ui.board.remarks import remarks_on
 from sweepspace_tui.ui.board.steps import StepsTab
 from sweepspace_tui.ui.board.tab import TaskTab
+from sweepspace_tui.ui.board.text_tabs import PlanTab, ReviewTab
 from sweepspace_tui.ui.cards.what_it_did import WhatItDid
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt
 
 TABS = ("Steps", "Plan", "Review", "Diff", "What it did")
@@ -115,15 +116,15 @@ class TaskPage(HasCommands, Vertical):
         if self._current == "Diff":
             note = words.verdicts(task)
         elif not note.plain and task.checks.startswith(UNCHECKED):
-            note = Content.styled(one_line(task.checks.partition("\n")[0]), words.MUTED)
+            note = Content.styled(one_line(task.checks.partition("\n")[0]), MUTED)
         said = [note, words.next_step(task, in_diff=self._current == "Diff")]
         if "\n" in note.plain:
             # A log would push the next step out of sight.
             said.reverse()
         if task.at_work and task.steps and (reason := task.steps[-1].run.unconfined):
-            said.append(Content.styled(visible(f"Not confined: {reason}"), words.MUTED))
+            said.append(Content.styled(visible(f"Not confined: {reason}"), MUTED))
         texts = {
-            "title": Content.assemble((f"{task.id}  ", words.MUTED), one_line(task.title)),
+            "title": Content.assemble((f"{task.id}  ", MUTED), one_line(task.title)),
             "state": words.state_of(task),
             "facts": Content(visible(f"{task.branch} → {task.base}" if task.branch else "")),
             "said": Content("\n").join(line for line in said if line.plain),

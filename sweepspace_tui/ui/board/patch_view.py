@@ -6,41 +6,39 @@ import itertools
 from rich.cells import cell_len, chop_cells
 from textual.content import Content
 from textual.geometry import Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.style import Style
 from textual.visual import Visual
 
 from sweepspace_tui.context.excerpts import Excerpt, line_span
 from sweepspace_tui.git.listing import plain_path
-from sweepspace_tui.ui.board.words import MUTED
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.line_cursor import SELECTED, LineCursor, on_selected_ground
-
-_SIGNS = {"+": "bold $success", "-": "bold $error", "»": "bold $accent"}
-_REMARKS = {"@": MUTED, "»": "$accent"}
-_CLASSES = {"+": "patch--added", "-": "patch--removed"}
+from sweepspace_tui.ui.kit.text import MUTED
 
 
-class PatchView(ScrollView, can_focus=True):
-    COMPONENT_CLASSES = set(_CLASSES.values())
-    DEFAULT_CSS = """
-    PatchView > .patch--added { background: $diff-added; }
-    PatchView > .patch--removed { background: $diff-removed; }
-    """
+class PatchView(LineCursor, can_focus=True):
+    """The cursor stops only on the file's own lines."""
 
     def __init__(self) -> None:
         super().__init__(classes="reader")
         self._lines: list[DiffLine] = []
         self._first_rows = [0]
-        self.cursor: int | None = None
-        """The index of the line that is marked."""
         self._digits = 3
         self._room = 1
         self._pieces: dict[int, list[int]] = {}
 
     def show(self, lines: list[DiffLine], *, from_top: bool = True) -> None:
+        places = {(line.sign, line.number): at for at, line in enumerate(lines) if line.number}
+
+        def moved(at: int | None) -> int | None:
+            before = None if from_top or at is None else self._lines[at]
+            return places.get((before.sign, before.number)) if before else None
+
+        cursor, anchor = moved(self.cursor), moved(self._anchor)
+        if cursor is None:
+            cursor, anchor = min(places.values(), default=None), None
         self._lines = lines
+        self.place_cursor(cursor, anchor)
         self._digits = max(3, len(str(max((line.number for line in lines[-200:]), default=0))))
         self._room = max(8, self.scrollable_content_region.width - self._digits - 3)
         self._pieces = {
@@ -54,43 +52,6 @@ class PatchView(ScrollView, can_focus=True):
         if from_top:
             self.scroll_home(animate=False, immediate=True)
         self.refresh()
-
-    def is_selected(self, line: int) -> bool:
-        return False
-
-    def on_resize(self) -> None:
-        self.show(self._lines, from_top=False)
-
-    def render_line(self, y: int) -> Strip:
-        row, width = y + self.scroll_offset.y, self.size.width
-        if row >= self._first_rows[-1]:
-            return Strip.blank(width, self.rich_style)
-        at = bisect.bisect_right(self._first_rows, row) - 1
-        line, part = self._lines[at], row - self._first_rows[at]
-        start, end = self._pieces.get(at, (0, len(line.text)))[part : part + 2]
-        text = Content(line.text, line.spans)[start:end] if line.spans else line.text[start:end]
-        number = str(line.number) if line.number and not part else ""
-        content = Content.assemble(
-            (f"{number:>{self._digits}}", SELECTED if self.is_selected(at) else MUTED),
-            ("▸" if at == self.cursor and not part else " ", "bold $primary"),
-            (f"{' ' if line.sign == '@' else line.sign} ", _SIGNS.get(line.sign, "")),
-            (str(text), _REMARKS[line.sign]) if line.sign in _REMARKS else text,
-        )
-        if self.is_selected(at):
-            content = on_selected_ground(content, width)
-        style: Style = self.visual_style
-        if line.sign in _CLASSES:
-            style = self.get_visual_style(_CLASSES[line.sign])
-        return Visual.to_strips(self, content, width, 1, style, pad=True)[0]
-
-    def _breaks(self, text: str) -> list[int]:
-        if cell_len(text) == len(text):
-            return [*range(0, len(text), self._room), len(text)]
-        return list(itertools.accumulate(map(len, chop_cells(text, self._room)), initial=0))
-
-
-class PatchWithCursor(PatchView, LineCursor):
-    """The mark stops only on the file's own lines."""
 
     @property
     def line(self) -> DiffLine | None:
@@ -123,19 +84,28 @@ class PatchWithCursor(PatchView, LineCursor):
     def takes_cursor(self, line: int) -> bool:
         return bool(self._lines[line].number)
 
-    def is_selected(self, line: int) -> bool:
-        return line in self.selected_lines
+    def on_resize(self) -> None:
+        self.show(self._lines, from_top=False)
 
-    def show(self, lines: list[DiffLine], *, from_top: bool = True) -> None:
-        places = {(line.sign, line.number): at for at, line in enumerate(lines) if line.number}
+    def render_line(self, y: int) -> Strip:
+        row, width = y + self.scroll_offset.y, self.size.width
+        if row >= self._first_rows[-1]:
+            return Strip.blank(width, self.rich_style)
+        at = bisect.bisect_right(self._first_rows, row) - 1
+        line, part = self._lines[at], row - self._first_rows[at]
+        start, end = self._pieces.get(at, (0, len(line.text)))[part : part + 2]
+        number = str(line.number) if line.number and not part else ""
+        selected = at in self.selected_lines
+        content = Content.assemble(
+            (f"{number:>{self._digits}}", SELECTED if selected else MUTED),
+            ("▸" if at == self.cursor and not part else " ", "bold $primary"),
+            (line.styled_sign() or Content(" ")).extend_right(1),
+            line.styled_text(start, end),
+        )
+        content = (on_selected_ground if selected else line.on_background)(content, width)
+        return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
 
-        def moved(at: int | None) -> int | None:
-            before = None if from_top or at is None else self._lines[at]
-            return places.get((before.sign, before.number)) if before else None
-
-        cursor, anchor = moved(self.cursor), moved(self._anchor)
-        if cursor is None:
-            cursor, anchor = min(places.values(), default=None), None
-        self._lines = lines
-        self.place_cursor(cursor, anchor)
-        super().show(lines, from_top=from_top)
+    def _breaks(self, text: str) -> list[int]:
+        if cell_len(text) == len(text):
+            return [*range(0, len(text), self._room), len(text)]
+        return list(itertools.accumulate(map(len, chop_cells(text, self._room)), initial=0))

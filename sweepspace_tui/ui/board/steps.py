@@ -1,18 +1,25 @@
 """The Steps tab: each run with its model, time, tokens and cost, and the chosen one live."""
 
+import os
+from dataclasses import replace
+
 from textual.content import Content
 
-from sweepspace_tui.core.text import one_line, visible
+from sweepspace_tui.core.text import one_line
 from sweepspace_tui.crew.crew import Crew
 from sweepspace_tui.crew.tasks import Step, Task
-from sweepspace_tui.runs.transcript import Entry, EntryChanged
+from sweepspace_tui.runs.transcript import Entry, EntryChanged, EntryKind, EntryState
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.tab import TabIndex, TaskTab
-from sweepspace_tui.ui.board.transcript import TranscriptView
 from sweepspace_tui.ui.kit.commands import Command
+from sweepspace_tui.ui.kit.markdown import Prose
+from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.kit.work import listen
+from sweepspace_tui.ui.transcript.items import Item, ToolCall
+from sweepspace_tui.ui.transcript.view import TranscriptView
 
 _FRAME_SECONDS = 0.1
+_WHISPERS = {EntryState.OPEN: " (queued)", EntryState.CUT: " (kept for the next step)"}
 
 
 class StepsTab(TaskTab):
@@ -24,7 +31,7 @@ class StepsTab(TaskTab):
 
     def __init__(self, crew: Crew) -> None:
         self._index = TabIndex()
-        self.front = self._transcript = TranscriptView()
+        self.front = self._transcript = TranscriptView(classes="reader")
         super().__init__(self._index, self._transcript)
         self._crew = crew
         self._shown: Task | None = None
@@ -36,6 +43,8 @@ class StepsTab(TaskTab):
         self.set_interval(1, self._tick)
 
     def show(self, task: Task) -> None:
+        if not self._shown:
+            self._transcript.show([plain("Reading…", MUTED)])
         self._shown = task
         self._draw_index()
         self._redraw_soon()
@@ -47,7 +56,7 @@ class StepsTab(TaskTab):
         self._index.step(by)
 
     async def action_in_full(self) -> None:
-        self._transcript.in_full = not self._transcript.in_full
+        self._transcript.toggle_all()
         await self._redraw()
 
     async def on_option_list_option_highlighted(self) -> None:
@@ -74,7 +83,7 @@ class StepsTab(TaskTab):
         steps, index = self._shown.steps if self._shown else (), self._index
         index.display = bool(steps)
         if len(steps) > index.option_count:
-            # A new step takes the stage, unless the user is reading an earlier one.
+            # A new step is selected, unless the user is reading an earlier one.
             following = index.highlighted in (None, index.option_count - 1)
             index.add_options([""] * (len(steps) - index.option_count))
             if following:
@@ -92,7 +101,7 @@ class StepsTab(TaskTab):
         who = Content.assemble(
             ("▸ " if chosen else "  ", "$primary"),
             (step.role.value, "bold"),
-            (f" {step.reason}", words.MUTED),
+            (f" {step.reason}", MUTED),
         )
         outcome = words.outcome_of(step, asking=bool(self._shown and self._shown.asking))
         lead = words.fitted(who, 19) + words.fitted(outcome, 12)
@@ -100,7 +109,7 @@ class StepsTab(TaskTab):
         if self._shown and self._shown.cost:
             figures += f"{words.cost(step.run.cost):>8}"
         room = self._index.scrollable_content_region.width - 1 - len(figures)
-        model = Content.styled(one_line(step.run.model), words.MUTED)
+        model = Content.styled(one_line(step.run.model), MUTED)
         if self.has_class("-wide"):
             return Content.assemble(words.fitted(lead, room), figures, "\n  ", model)
         return Content.assemble(words.fitted(lead + model, room), figures)
@@ -111,18 +120,34 @@ class StepsTab(TaskTab):
         if not task:
             return
         step = task.steps[chosen] if chosen is not None else None
-        items: list[Entry | Content] = []
+        items: list[Item] = [plain("No steps yet.", MUTED), plain(task.body)]
         if step:
-            items.append(Content.styled(visible(f"Ledger: {step.why}"), words.MUTED))
-            items += await self._crew.runs.transcript(step.run.id)
-            items.append(Content.styled(visible(step.note), "$accent"))
-        else:
-            items.append(Content.styled("No steps yet.", words.MUTED))
-            items.append(Content(visible(task.body)).expand_tabs(4))
+            entries = await self._crew.runs.transcript(step.run.id)
+            folder = str(self._crew.folder_of(task) or "")
+            items = [
+                plain(f"Ledger: {step.why}", MUTED),
+                *(self._item(step.run.id, entry, folder) for entry in entries),
+                plain(step.note, "$accent"),
+            ]
         if not step or step is task.steps[-1]:
-            waiting = (f"» You (waiting): {whisper.text}" for whisper in task.waiting_whispers)
-            items += (Content.styled(visible(text), "$primary") for text in waiting)
-        run_id, before = step.run.id if step else None, self._run_id
-        self._run_id = run_id
-        self._transcript.folder = str(self._crew.folder_of(task) or "")
-        self._transcript.show(items, to_end=run_id != before)
+            items += (
+                plain(f"» You (waiting): {it.text}", "$primary") for it in task.waiting_whispers
+            )
+        before, self._run_id = self._run_id, step.run.id if step else None
+        self._transcript.show(items, follow=self._run_id != before or None)
+
+    def _item(self, run_id: int, entry: Entry, folder: str) -> Item:
+        """Paths under `folder` are shown relative to it."""
+        text = entry.text.strip()
+        match entry.kind:
+            case EntryKind.PROMPT:
+                return plain(text if self._transcript.all_open else "", MUTED)
+            case EntryKind.REPLY:
+                return Prose(text)
+            case EntryKind.WHISPER:
+                return plain(f"» You{_WHISPERS.get(entry.state, '')}: {text}", "$primary")
+            case EntryKind.NOTE:
+                return plain(text, "$accent")
+        if folder and folder in text:
+            entry = replace(entry, text=text.replace(folder + os.sep, ""))
+        return ToolCall(run_id, entry)

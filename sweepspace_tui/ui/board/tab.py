@@ -1,11 +1,10 @@
 """What the tabs of a task's page have in common."""
 
 from textual import events
-from textual.containers import Container, VerticalScroll
-from textual.content import Content
+from textual.containers import Container
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 
 from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.ui.kit.commands import HasCommands
@@ -57,24 +56,3 @@ class TabIndex(OptionList, can_focus=False):
     def step(self, by: int) -> None:
         if self.highlighted is not None:
             self.highlighted = max(0, self.highlighted + by)
-
-
-class TextTab(TaskTab):
-    DEFAULT_CSS = """
-    TextTab Static { max-width: 110; }
-    """
-
-    def __init__(self) -> None:
-        self._text = Static()
-        self.front = VerticalScroll(self._text, classes="reader")
-        super().__init__(self.front)
-        self._shown: Content | None = None
-
-    def text_for(self, task: Task) -> Content:
-        raise NotImplementedError
-
-    def show(self, task: Task) -> None:
-        text = self.text_for(task)
-        if text != self._shown:
-            self._shown = text
-            self._text.update(text)

@@ -11,8 +11,7 @@ from sweepspace_tui.git.listing import listing
 from sweepspace_tui.runs.spec import RunState
 from sweepspace_tui.runs.spending import dollars
 from sweepspace_tui.ui.kit.commands import key_of, with_keys
-
-MUTED = "$text-muted"
+from sweepspace_tui.ui.kit.text import MUTED
 
 STATES = {
     State.TODO: ("○", MUTED),

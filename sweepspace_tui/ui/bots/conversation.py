@@ -20,14 +20,15 @@ from sweepspace_tui.runs.transcript import EntryKind
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.composer import Composer
-from sweepspace_tui.ui.bots.items import Item, Prose, items_of
+from sweepspace_tui.ui.bots.items import items_of
 from sweepspace_tui.ui.bots.reader import Reader
 from sweepspace_tui.ui.kit.commands import key_of
-from sweepspace_tui.ui.transcripts import MUTED, plain
+from sweepspace_tui.ui.kit.markdown import Prose
+from sweepspace_tui.ui.kit.text import MUTED, plain
+from sweepspace_tui.ui.transcript.items import Item
+from sweepspace_tui.ui.transcript.view import PAGE
 from sweepspace_tui.workspace import Workspace
 
-PAGE = 80
-"""How many more items are drawn each time that the user scrolls to the top."""
 _JOBS_SHOWN = 4
 _NEXT = {
     Status.ASKING: "It waits for your answer on a card. {cards}",
@@ -63,7 +64,9 @@ class BotPanel(Vertical):
         self._texts = {name: Static(id=name) for name in names}
         self._said: dict[str, object] = {}
         self._shown: object = None
-        self._wanted = self._drawn = PAGE
+        self._first_turn = 0
+        """The index of the oldest turn that is loaded."""
+        self._wants_earlier = False
         self._ended: dict[int, list[Item]] = {}
         self._bot = ""
 
@@ -99,8 +102,8 @@ class BotPanel(Vertical):
         self.composer.complete()
         self.composer.focus()
 
-    def on_reader_at_top(self) -> None:
-        self._wanted = self._drawn + PAGE
+    def on_transcript_view_at_top(self) -> None:
+        self._wants_earlier = True
 
     async def show_document(self, name: str, stamp: int) -> None:
         self.composer.display = self.composer.menu.display = False
@@ -114,16 +117,16 @@ class BotPanel(Vertical):
     async def show_bot(self, bot: Bot) -> None:
         bots, fresh = self._bots, self._shown != bot.name
         if fresh:
-            self._shown, self._wanted, self._drawn, self._ended = bot.name, PAGE, PAGE, {}
-        status, wanted = bots.status(bot.name), self._wanted
+            self._shown, self._wants_earlier, self._ended = bot.name, False, {}
+            self._first_turn = len(bots.records.turns(bot.name))
+        status, earlier, self._wants_earlier = bots.status(bot.name), self._wants_earlier, False
         self.composer.display = status is not Status.BROKEN or self.composer.has_focus
         steers = bots.desks.live(bot.name)
         self.composer.placeholder = Content(
             f"{'Steer' if steers else 'Message'} {one_line(bot.title)}. @ names a file, / a skill."
         )
-        items = await self._items(bot, wanted)
-        self.reader.show(items, follow=fresh or None, grown_above=wanted > self._drawn)
-        self._drawn = wanted
+        items = await self._items(bot, earlier)
+        self.reader.show(items, follow=fresh or None, grown_above=earlier)
         self.query_one("#head").set_class(self.reader.has_focus, "-reading")
         typing = self.composer.has_focus
         resume = key_of("bots.resume_while_typing" if typing else "bots.resume")
@@ -147,15 +150,20 @@ class BotPanel(Vertical):
             spent=await self._spent(bot),
         )
 
-    async def _items(self, bot: Bot, wanted: int) -> list[Item]:
+    async def _items(self, bot: Bot, earlier: bool) -> list[Item]:
+        """Loads whole turns until there is a page of items, or with `earlier` a page more."""
         library, turns = self._bots.library, self._bots.records.turns(bot.name)
-        items: list[Item] = []
-        while turns and len(items) < wanted:
-            items[:0] = await self._items_of(turns.pop())
+        first = min(self._first_turn, len(turns))
+        items = [item for turn in turns[first:] for item in await self._items_of(turn)]
+        wanted = max(PAGE, self.app.size.height) + (len(items) if earlier else 0)
+        while first and len(items) < wanted:
+            first -= 1
+            items[:0] = await self._items_of(turns[first])
+        self._first_turn = first
         place = short_path(Path(library.shown(bot.path)))
         about = words.introduction(bot, place, await library.is_trusted(bot))
-        if turns or len(items) > wanted:
-            items = [plain("Scroll up for more.", MUTED), *items[-wanted:]]
+        if first:
+            items.insert(0, plain("Scroll up for more.", MUTED))
         elif not bot.problem:
             items[:0] = about
         return items + about if bot.problem else items

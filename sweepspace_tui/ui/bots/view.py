@@ -186,7 +186,7 @@ class BotsView(View):
     def on_descendant_focus(self) -> None:
         self._show_soon()
 
-    def on_reader_at_top(self) -> None:
+    def on_transcript_view_at_top(self) -> None:
         self._show_soon()
 
     async def on_option_list_option_highlighted(self) -> None:
@@ -251,7 +251,7 @@ class BotsView(View):
         reader.scroll_relative(y=step * (reader.size.height - 1), animate=False)
 
     def action_unfold(self) -> None:
-        self._talk.reader.open_all()
+        self._talk.reader.toggle_all()
 
     async def action_actions(self) -> None:
         if self._place.on_its_screen:

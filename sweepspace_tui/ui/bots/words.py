@@ -4,8 +4,9 @@ from textual.content import Content
 
 from sweepspace_tui.bots.bot import BRAINS, PLACES, Bot
 from sweepspace_tui.bots.bots import Status
-from sweepspace_tui.ui.bots.items import Item, Prose
-from sweepspace_tui.ui.transcripts import MUTED, plain
+from sweepspace_tui.ui.kit.markdown import Prose
+from sweepspace_tui.ui.kit.text import MUTED, plain
+from sweepspace_tui.ui.transcript.items import Item
 
 TOOLS = {
     "browser": "Browser",

@@ -14,10 +14,11 @@ from sweepspace_tui.core.text import one_line
 from sweepspace_tui.runs.asks import ActionCard, Answer, Asks, Card, Choice, Question
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.cards.guard import KeyGuard
-from sweepspace_tui.ui.cards.request_view import Line, RequestView, detail_lines, marked_lines
+from sweepspace_tui.ui.cards.request_view import RequestView, Sentence, detail_lines, marked_lines
 from sweepspace_tui.ui.keys.spelling import key_label
 from sweepspace_tui.ui.kit.commands import Command, Offer, keymap, textual_name
 from sweepspace_tui.ui.kit.dialog import Dialog
+from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.hints import Hints
 
 _NOT_YET = "Keys work in a moment."
@@ -213,17 +214,17 @@ def _remarks(card: Card) -> dict[str, str]:
     return {name: one_line(text) for name, text in remarks.items()}
 
 
-def _lines(card: Card, remarks: dict[str, str]) -> Iterator[Line]:
+def _lines(card: Card, remarks: dict[str, str]) -> Iterator[DiffLine]:
     if isinstance(card, Question):
-        yield from marked_lines(card.text, look="prose")
+        yield from marked_lines(card.text, kind=Sentence)
         if card.detail:
-            yield Line("")
+            yield DiffLine("", "")
             yield from marked_lines(card.detail)
         return
     action = card.action
     yield from marked_lines(action.text, card.decision.spans)
     if action.detail:
-        yield Line("")
+        yield DiffLine("", "")
         yield from detail_lines(action.detail)
     notes = [text for text in remarks.values() if len(text) > _LONGEST_REMARK]
     if action.on_own_computer and action.intent in (Intent.SHELL, Intent.FILE):
@@ -231,7 +232,7 @@ def _lines(card: Card, remarks: dict[str, str]) -> Iterator[Line]:
     elif action.intent is Intent.SHELL:
         notes.insert(0, f"Runs in {one_line(short_path(Path(card.folder)))}")
     for note in notes:
-        yield from (Line(""), Line(note, "quiet"))
+        yield from (DiffLine("", ""), DiffLine("@", note))
 
 
 def _cut(text: str, longest: int = _LONGEST_REMARK) -> str:

@@ -2,67 +2,57 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice, pairwise, tee
-from typing import ClassVar
 
 from rich.cells import chop_cells
-from rich.segment import Segment
 from textual import work
+from textual.content import Content, Span
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from sweepspace_tui.core.text import count, visible
+from sweepspace_tui.core.text import count
+from sweepspace_tui.ui.kit.diff_lines import DiffLine, of_edit, shown
+from sweepspace_tui.ui.kit.text import MUTED
 
 _CONTINUED = "↪ "
 _ROWS_AT_ONCE = 500
-_DIFF_LOOKS = {"+": "added", "-": "removed", "@": "quiet"}
+_RISKY = "bold underline $error"
 
-Spans = Sequence[tuple[int, int]]
-
-
-@dataclass(frozen=True)
-class Line:
-    text: str
-    look: str = "plain"
-    risky: Spans = ()
+Row = tuple[DiffLine, int, int]
+"""A line, and where this row of it starts and ends."""
 
 
-Row = tuple[Line, int, int]
+class Sentence(DiffLine):
+    """Wraps without the continuation mark that a command needs."""
 
 
-def marked_lines(text: str, spans: Spans = (), look: str = "plain") -> Iterator[Line]:
-    """`spans` are offsets in `text`. Spelling out a hidden character moves what follows it."""
+def marked_lines(
+    text: str, risky: Sequence[tuple[int, int]] = (), kind: type[DiffLine] = DiffLine
+) -> Iterator[DiffLine]:
+    """`risky` holds offsets in `text`. Spelling out a hidden character moves what follows it."""
     start = 0
     for line in text.split("\n"):
         end = start + len(line)
-        inside = [
-            (max(a - start, 0), min(b, end) - start) for a, b in spans if a < end and b > start
+        spans = [
+            Span(len(shown(line[: max(a - start, 0)])), len(shown(line[: b - start])), _RISKY)
+            for a, b in risky
+            if a < end and b > start
         ]
-        yield Line(_shown(line), look, [_moved(line, span) for span in inside])
+        yield kind("", shown(line), spans=spans)
         start = end + 1
 
 
-def _moved(line: str, span: tuple[int, int]) -> tuple[int, int]:
-    return len(_shown(line[: span[0]])), len(_shown(line[: span[1]]))
-
-
-def detail_lines(detail: str) -> Iterator[Line]:
+def detail_lines(detail: str) -> Iterator[DiffLine]:
     is_diff = detail.startswith(("--- ", "diff ", "@@", "*** ", "+", "-"))
-    for line in detail.removesuffix("\n").split("\n"):
-        yield Line(_shown(line), _DIFF_LOOKS.get(line[:1], "plain") if is_diff else "plain")
+    return of_edit(detail) if is_diff else marked_lines(detail.removesuffix("\n"))
 
 
-def _shown(text: str) -> str:
-    return visible(text).replace("\t", "    ")
-
-
-def _breaks(text: str, width: int) -> Iterator[int]:
+def _breaks(line: DiffLine, width: int) -> Iterator[int]:
     """Where each row ends: after a space if one is near, so that no character is dropped."""
-    start = 0
+    text, start = line.text, 0
     while True:
-        room = max(width - (len(_CONTINUED) if start else 0), 2)
+        room = max(width - len(_CONTINUED if start else line.sign), 2)
         piece = text[start : start + room]
         fits = len(piece if piece.isascii() else chop_cells(piece, room)[0]) or 1
         if start + fits >= len(text):
@@ -76,29 +66,22 @@ def _breaks(text: str, width: int) -> Iterator[int]:
 class RequestView(ScrollView, can_focus=True):
     """Draws only the rows in sight, and opens at the first risky one."""
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = {
-        f"request--{look}" for look in ("plain", "prose", "risky", *_DIFF_LOOKS.values())
-    }
     DEFAULT_CSS = """
     RequestView {
         height: 3; overflow-x: hidden; scrollbar-gutter: stable; padding-left: 1;
         background: $background; border: round $border-blurred;
         border-title-color: $text-muted; border-subtitle-color: $warning;
-        & > .request--risky { color: $error; text-style: bold underline; }
-        & > .request--added { color: $success; }
-        & > .request--removed { color: $error; }
-        & > .request--quiet { color: $text-muted; }
     }
     """
 
-    def __init__(self, lines: Iterable[Line]) -> None:
+    def __init__(self, lines: Iterable[DiffLine]) -> None:
         super().__init__()
         self._lines = iter(lines)
         self._rows: list[Row] = []
         self._width = 0
 
     def fit(self, width: int, most_rows: int) -> None:
-        """Both are outer sizes."""
+        """Both sizes include the border."""
         width -= self.styles.gutter.width + 1
         if width != self._width:
             self._width = width
@@ -106,7 +89,7 @@ class RequestView(ScrollView, can_focus=True):
             rows = (
                 (line, start, end)
                 for line in lines
-                for start, end in pairwise(chain([0], _breaks(line.text, width)))
+                for start, end in pairwise(chain([0], _breaks(line, width)))
             )
             self._rows = list(islice(rows, _ROWS_AT_ONCE))
             self._wrap_the_rest(rows, self._rows)
@@ -132,19 +115,14 @@ class RequestView(ScrollView, can_focus=True):
         if index >= len(self._rows):
             return Strip.blank(self.size.width, self.rich_style)
         line, start, end = self._rows[index]
-        edges = {start, end, *(at for span in line.risky for at in span if start < at < end)}
-        parts = [(_CONTINUED, "quiet")] if start and line.look != "prose" else []
-        for a, b in pairwise(sorted(edges)):
-            risky = any(first <= a < last for first, last in line.risky)
-            parts.append((line.text[a:b], "risky" if risky else line.look))
-        segments = [
-            Segment(text, self.get_component_rich_style(f"request--{look}")) for text, look in parts
-        ]
+        continued = Content.styled("" if isinstance(line, Sentence) else _CONTINUED, MUTED)
+        row = (continued if start else line.styled_sign()) + line.styled_text(start, end)
+        segments = line.on_background(row, self._width).render_segments(self.visual_style)
         return Strip(segments).adjust_cell_length(self.size.width, self.rich_style)
 
     def _show_the_risk(self) -> None:
         for index, (line, _, end) in enumerate(self._rows):
-            if line.risky and any(first < end for first, _ in line.risky):
+            if line.spans and any(span.start < end for span in line.spans):
                 if index >= self.size.height:
                     self.scroll_to(y=index - self.size.height // 2, animate=False)
                 return

@@ -17,7 +17,7 @@ from sweepspace_tui.ui.cards.request_view import RequestView, marked_lines
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import Dialog
 from sweepspace_tui.ui.kit.work import listen
-from sweepspace_tui.ui.transcripts import tool_name
+from sweepspace_tui.ui.transcript.items import tool_name
 
 PAGE, EARLIER_PAGE = 60, 200
 """How many of the latest actions are listed, and how many more when the user reaches the first."""

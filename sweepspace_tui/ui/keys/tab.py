@@ -17,8 +17,9 @@ from sweepspace_tui.ui.kit.commands import Command, keymap
 from sweepspace_tui.ui.kit.dialog import ask_until_taken, confirm, show
 from sweepspace_tui.ui.kit.file_editor import edit_file
 from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
-from sweepspace_tui.ui.settings.list_tab import MUTED, ListTab, column, problem_text
+from sweepspace_tui.ui.settings.list_tab import ListTab, column, problem_text
 
 _PREFIX = "prefix"
 _TITLE_WIDTH, _KEYS_WIDTH = 46, 18

@@ -9,6 +9,7 @@ from textual.scroll_view import ScrollView
 
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.selection import MenuWanted
+from sweepspace_tui.ui.kit.text import on_background
 
 SELECTED = "bold reverse $primary"
 """For the numbers of selected lines, which then stand out without colours too."""
@@ -17,8 +18,7 @@ _LEFT, _RIGHT = 1, 3
 
 
 def on_selected_ground(row: Content, width: int) -> Content:
-    padded = row.extend_right(max(width - row.cell_length, 0))
-    return padded.stylize_before("on $block-cursor-background")
+    return on_background(row, width, "$block-cursor-background")
 
 
 class LineCursor(HasCommands, ScrollView):

@@ -1,6 +1,7 @@
-"""A model's Markdown as rows of styled text that can do nothing."""
+"""Renders Markdown as rows of styled text, with no links and no control characters."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from string import Template
 
 from markdown_it import MarkdownIt
@@ -26,10 +27,19 @@ _STYLES = {
     **{f"h{level}": "bold" for level in range(1, 7)},
 }
 _CONSOLE = Console()
-# Without HTML, `List<T>` is text, which would otherwise vanish. An image shows its address.
+# Rich would drop HTML such as `List<T>`, an image's address, and a `[name]: text` line.
 _PARSER = (
-    MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"]).disable("image")
+    MarkdownIt(options_update={"html": False})
+    .enable(["strikethrough", "table"])
+    .disable(["image", "reference"])
 )
+
+
+@dataclass(frozen=True)
+class Prose:
+    """Text to be rendered as Markdown."""
+
+    text: str
 
 
 class _Style(Template):
@@ -66,8 +76,12 @@ class _Markdown(Markdown):
         super().__init__("", _CodeTheme(variables), hyperlinks=False)  # type: ignore[arg-type]
         self.parsed = _PARSER.parse(text)
         for token in (child for block in self.parsed for child in block.children or ()):
-            # In a chat, a new line is meant.
-            token.type = "hardbreak" if token.type == "softbreak" else token.type
+            if token.type == "softbreak":
+                # A model means its line breaks.
+                token.type = "hardbreak"
+            elif token.markup == "__" and token.tag == "strong":
+                # More often `__init__.py` than bold.
+                token.type, token.tag, token.content = "text", "", "__"
 
 
 def markdown_rows(text: str, width: int, style: Style, variables: Mapping[str, str]) -> list[Strip]:

@@ -13,24 +13,16 @@ from textual.visual import Visual
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.ui.kit.line_cursor import SELECTED, LineCursor, on_selected_ground
-from sweepspace_tui.ui.themes.code import code_style
+from sweepspace_tui.ui.themes.code import Runs, highlighted_lines
 
 MAX_COLUMNS = 1000
 
 _LINES_AT_ONCE = 100
 
-Runs = list[tuple[str, str]]
-
 
 def _highlighted(text: str, lexer: str) -> Iterator[Runs]:
-    line: Runs = []
-    for _, kind, piece in get_lexer_by_name(lexer).get_tokens_unprocessed(text + "\n"):
-        style = code_style(kind)
-        *ended, rest = piece.split("\n")
-        for part in ended:
-            yield [*line, (part, style)]
-            line = []
-        line.append((rest, style))
+    """A generator, so that the lexer loads in the thread that reads it."""
+    yield from highlighted_lines(text, get_lexer_by_name(lexer))
 
 
 class CodeView(LineCursor, can_focus=True):

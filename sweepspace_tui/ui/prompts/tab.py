@@ -14,8 +14,9 @@ from sweepspace_tui.ui.kit.commands import Command, with_keys
 from sweepspace_tui.ui.kit.dialog import confirm, show
 from sweepspace_tui.ui.kit.file_editor import edit_file
 from sweepspace_tui.ui.kit.form import Form, TextCheckbox, field
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
-from sweepspace_tui.ui.settings.list_tab import MUTED, ListTab, column, problem_text
+from sweepspace_tui.ui.settings.list_tab import ListTab, column, problem_text
 
 _NAME_WIDTH = 30
 _ON_A_PROMPT = ("edit_prompt", "delete_prompt", "move_prompt")

@@ -17,7 +17,6 @@ from sweepspace_tui.ui.kit.commands import Command, HasCommands
 
 T = TypeVar("T")
 
-MUTED = "$text-muted"
 
 _LOOK_SECONDS = 1.0
 

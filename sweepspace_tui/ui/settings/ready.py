@@ -9,8 +9,8 @@ from sweepspace_tui.store.settings import SettingsChanged, SettingsFile
 from sweepspace_tui.ui.agents.getting_ready import GettingReady
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import Dialog
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import listen
-from sweepspace_tui.ui.settings.list_tab import MUTED
 from sweepspace_tui.ui.settings.values import SettingRow, ValueList
 from sweepspace_tui.workspace import Workspace
 

@@ -11,8 +11,9 @@ from sweepspace_tui.context.rules_file import NAMES, Rules
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import show
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
-from sweepspace_tui.ui.settings.list_tab import MUTED, ListTab, column, problem_text
+from sweepspace_tui.ui.settings.list_tab import ListTab, column, problem_text
 from sweepspace_tui.ui.settings.own_editor import OwnEditor
 from sweepspace_tui.ui.settings.rules_draft import RulesDraft
 from sweepspace_tui.workspace import Workspace

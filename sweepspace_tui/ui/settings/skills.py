@@ -16,8 +16,9 @@ from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.form import Form, TextCheckbox, field
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
-from sweepspace_tui.ui.settings.list_tab import MUTED, ListTab, column, problem_text
+from sweepspace_tui.ui.settings.list_tab import ListTab, column, problem_text
 from sweepspace_tui.ui.settings.own_editor import OwnEditor
 from sweepspace_tui.workspace import Workspace
 

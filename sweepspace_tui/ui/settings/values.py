@@ -17,8 +17,9 @@ from sweepspace_tui.store.settings import Settings, SettingsFile
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import ask_until_taken
 from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
-from sweepspace_tui.ui.settings.list_tab import MUTED, ListTab, column
+from sweepspace_tui.ui.settings.list_tab import ListTab, column
 
 _AMOUNT = re.compile(r"\$? *(\d{1,3}(?:,\d{3}){1,4}(?:\.\d+)?|\d{0,15}\.?\d{1,15}) *([km]?)")
 _FACTORS = {"": 1, "k": 10**3, "m": 10**6}

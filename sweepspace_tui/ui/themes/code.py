@@ -1,8 +1,13 @@
 """How code is coloured, wherever it is shown."""
 
 import functools
+from collections.abc import Iterator
 
+from pygments.lexer import Lexer
 from pygments.token import Token
+
+Runs = list[tuple[str, str]]
+"""The pieces of one line, each with its style."""
 
 _STYLES = {
     Token.Comment: "italic $code-comment",
@@ -25,6 +30,17 @@ _STYLES = {
 
 @functools.cache
 def code_style(token: tuple[str, ...]) -> str:
-    """That of the nearest kind of Pygments token that has one."""
+    """The style of a Pygments token type, or of its nearest parent that has one."""
     kinds = (token[:length] for length in range(len(token), 0, -1))
     return next((_STYLES[kind] for kind in kinds if kind in _STYLES), "")
+
+
+def highlighted_lines(text: str, lexer: Lexer) -> Iterator[Runs]:
+    line: Runs = []
+    for _, kind, piece in lexer.get_tokens_unprocessed(text + "\n"):
+        style = code_style(kind)
+        *ended, rest = piece.split("\n")
+        for part in ended:
+            yield [*line, (part, style)]
+            line = []
+        line.append((rest, style))

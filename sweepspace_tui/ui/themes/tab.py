@@ -14,8 +14,9 @@ from sweepspace_tui.ui.kit.base_app import window_of
 from sweepspace_tui.ui.kit.commands import Command, with_keys
 from sweepspace_tui.ui.kit.dialog import ask_until_taken
 from sweepspace_tui.ui.kit.file_editor import edit_file
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
-from sweepspace_tui.ui.settings.list_tab import MUTED, ListTab, column, problem_text
+from sweepspace_tui.ui.settings.list_tab import ListTab, column, problem_text
 from sweepspace_tui.ui.themes.catalog import shipped
 from sweepspace_tui.ui.themes.selector import DEFAULT, ThemeSelector
 from sweepspace_tui.ui.themes.theme import SIXTEEN, as_yaml

@@ -23,7 +23,7 @@ from sweepspace_tui.runs.undo.records import (
     RestoreResult,
     TurnReview,
 )
-from sweepspace_tui.ui.board.patch_view import PatchWithCursor
+from sweepspace_tui.ui.board.patch_view import PatchView
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, confirm, show
@@ -114,7 +114,7 @@ class UndoDialog(ShowsCode, Dialog[list[str]]):
         self._column = min(max(widths), _PATH_COLUMN)
         self._count = Static(id="count")
         self._list = OptionList(compact=True)
-        self._patch = PatchWithCursor()
+        self._patch = PatchView()
         self._path_shown = ""
 
     def body(self) -> ComposeResult:

@@ -1,16 +1,19 @@
 """The Bots screen in the real window."""
 
+import re
+
+import pytest
 from rich.style import Style
 from textual.widgets import Input, TextArea
 
 from sweepspace_tui.bots.records import Turn
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import project_dir
-from sweepspace_tui.ui.bots.conversation import PAGE
 from sweepspace_tui.ui.bots.form import BotForm
 from sweepspace_tui.ui.bots.reader import Reader
 from sweepspace_tui.ui.bots.view import BotsView
 from sweepspace_tui.ui.kit.markdown import markdown_rows
+from sweepspace_tui.ui.transcript.view import PAGE
 from sweepspace_tui.workspace import open_workspace
 from tests.support.cards import press_on_card
 from tests.support.model import Call, Fail, Hold, edit, read
@@ -184,31 +187,43 @@ def test_the_spring_sale_goes_from_a_goal_to_a_reviewed_branch(
     window.sees(".sweepspace/team/plan-spring-sale.md", "The crew mends the coupon.")
 
 
-async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, door):
+@pytest.mark.parametrize("turns", [1, 300])
+async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, door, turns):
     async with open_workspace(project, door) as workspace:
         await workspace.bots.library.hire("researcher", "personal")
         database = await Database.open(project_dir(project) / "project.db", "project")
-        await database.execute(
-            "INSERT INTO runs (who, brain, started_at, token_cap, state) "
-            "VALUES ('Researcher', 'opencode', 0, 1, 'done')"
-        )
         async with database.transaction() as writing:
-            for number in range(3000):
+            for _ in range(turns):
                 await writing.execute(
-                    "INSERT INTO run_entries VALUES (1, ?, 'reply', 'done', ?, '', '', '')",
-                    (number, f"Answer **{number}**."),
+                    "INSERT INTO runs (who, brain, started_at, token_cap, state) "
+                    "VALUES ('Researcher', 'opencode', 0, 1, 'done')"
+                )
+            for number in range(3000):
+                run, at = divmod(number, 3000 // turns)
+                await writing.execute(
+                    "INSERT INTO run_entries VALUES (?, ?, 'reply', 'done', ?, '', '', '')",
+                    (run + 1, at, f"Answer **{number}**."),
                 )
         await database.close()
-        await workspace.bots.records.add_turn(Turn(1, "researcher", "You", "Count."))
+        for run in range(turns):
+            await workspace.bots.records.add_turn(Turn(run + 1, "researcher", "You", "Count."))
         app = WidgetApp(BotsView(workspace))
         async with app.run_test() as pilot:
             await eventually(lambda: "Answer 2999." in screen_text(app))
             reader = app.query_one(Reader)
             assert reader.virtual_size.height < 3 * PAGE
             reader.focus()
-            await pilot.press("home")
-            await eventually(lambda: reader.virtual_size.height > 3 * PAGE)
-            await eventually(lambda: f"Answer {3000 - PAGE}." in screen_text(app))
+
+            def top():
+                return int(re.search(r"Answer (\d+)", screen_text(app))[1])
+
+            # Each press reaches the oldest answer that is drawn, which then stays in sight.
+            for _ in range(5):
+                before, height = top(), reader.virtual_size.height
+                await pilot.press("home")
+                await eventually(lambda height=height: reader.virtual_size.height > height)
+                await pilot.pause()
+                assert before - PAGE <= top() < before and reader.scroll_y > 0
 
 
 async def test_the_form_takes_amounts_as_settings_does(project, door):
@@ -234,6 +249,7 @@ async def test_the_form_takes_amounts_as_settings_does(project, door):
 def test_markdown_hides_nothing_and_does_nothing():
     text = (
         "# Title\nList<T> [red]x\x1b[2J &#x202e;\n[see](https://example.com/a)\n\n<div>kept</div>"
+        "\n\n[//]: # (also)\n\na/__init__.py"
     )
     rows = markdown_rows(text, 60, Style(), WidgetApp().theme_variables)
     assert [row.text.strip() for row in rows if row.text.strip()] == [
@@ -241,5 +257,7 @@ def test_markdown_hides_nothing_and_does_nothing():
         r"List<T> [red]x\x1b[2J \u202e",
         "see (https://example.com/a)",
         "<div>kept</div>",
+        "[//]: # (also)",
+        "a/__init__.py",
     ]
     assert not any(part.style.link for row in rows for part in row)

@@ -1,0 +1,95 @@
+"""The Plan and Review tabs."""
+
+import textwrap
+from collections.abc import Iterator
+
+from rich.text import Text
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from sweepspace_tui.crew.tasks import Planning, Task
+from sweepspace_tui.ui.board import words
+from sweepspace_tui.ui.board.tab import TaskTab
+from sweepspace_tui.ui.kit.markdown import Prose, markdown_rows
+from sweepspace_tui.ui.kit.text import MUTED, plain
+
+_WIDEST = 110
+
+Section = list[Content | Prose]
+
+
+class TextTab(TaskTab):
+    """Sections with a blank line between them, in a `Static` so that the mouse can select text."""
+
+    DEFAULT_CSS = f"TextTab Static {{ max-width: {_WIDEST}; }}"
+
+    def __init__(self) -> None:
+        self._text = Static()
+        self.front = VerticalScroll(self._text, classes="reader")
+        super().__init__(self.front)
+        self._sections: list[Section] = []
+
+    def sections(self, task: Task) -> Iterator[Section]:
+        raise NotImplementedError
+
+    def show(self, task: Task) -> None:
+        if (sections := list(self.sections(task))) != self._sections:
+            self._sections = sections
+            self._draw()
+
+    def on_resize(self) -> None:  # type: ignore[override]
+        self._draw()
+
+    def on_theme_changed(self) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        # One column is the scrollbar's.
+        if (width := min(self.size.width - 1, _WIDEST)) > 0:
+            drawn = ([self._content(part, width) for part in each] for each in self._sections)
+            self._text.update(Content("\n\n").join(map(Content("\n").join, drawn)))
+
+    def _content(self, part: Content | Prose, width: int) -> Content:
+        if isinstance(part, Content):
+            return part
+        rows = markdown_rows(part.text, width, self.rich_style, self.app.theme_variables)
+        lines = (Text.assemble(*((it.text, it.style or "") for it in row)) for row in rows)
+        return Content.from_rich_text(Text("\n").join(lines))
+
+
+class PlanTab(TextTab):
+    def sections(self, task: Task) -> Iterator[Section]:
+        asked = [f"{task.title}\n{task.body}".strip(), *(f"» {it.text}" for it in task.whispers)]
+        none = "You skipped Scout." if task.planning is Planning.SKIP else "No plan yet."
+        yield [_heading("What you asked"), plain("\n".join(asked))]
+        yield [_heading("Scout's plan"), Prose(task.plan) if task.plan else plain(none, MUTED)]
+
+
+class ReviewTab(TextTab):
+    def sections(self, task: Task) -> Iterator[Section]:
+        if task.pull_request:
+            yield [_heading("Pull request  ") + plain(task.pull_request)]
+        if task.flags:
+            flags = (plain(f"  ! {flag}", "$error") for flag in task.flags)
+            yield [_heading("Flagged by Sweepspace"), *flags]
+        reviews = list(_reviews(task))[::-1]
+        yield reviews[0] if reviews else [plain("Warden has not given a verdict yet.", MUTED)]
+        if task.checks:
+            yield [_heading("Checks"), plain(task.checks)]
+        yield from reviews[1:]
+
+
+def _reviews(task: Task) -> Iterator[Section]:
+    reviewed = ((step, step.review) for step in task.steps if step.review)
+    for number, (step, review) in enumerate(reviewed, 1):
+        yield [
+            _heading(f"Review {number}  ") + words.outcome_of(step),
+            Prose(review.summary),
+            *(Prose(f"- {textwrap.indent(it, '  ').lstrip()}") for it in review.findings),
+            *([plain(step.note, "$accent")] if step.note else []),
+        ]
+
+
+def _heading(text: str) -> Content:
+    return Content.styled(text, f"bold {MUTED}")

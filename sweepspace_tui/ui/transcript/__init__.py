@@ -1,0 +1,1 @@
+"""How a crew step and a bot's conversation are shown."""
