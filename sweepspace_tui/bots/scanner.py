@@ -2,12 +2,14 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sweepspace_tui.bots import files
 from sweepspace_tui.bots.bot import Bot, Home
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.rules.written import slug
+from sweepspace_tui.store.file_cache import FileCache
 from sweepspace_tui.system.paths import bots_dir
 
 FOLDER = ".sweepspace/bots"
@@ -18,32 +20,29 @@ _TAKEN_TITLES = (*files.TAKEN_NAMES, "you")
 class BotScanner:
     def __init__(self, root: Path) -> None:
         self.folders: dict[Home, Path] = {"personal": bots_dir(), "project": root / FOLDER}
-        self._read: dict[Path, tuple[object, Bot]] = {}
+        self._cache = FileCache[Bot]()
 
     def link_problem(self, path: Path, home: Home) -> FileProblem | None:
-        """Outside that folder, a bot could change its own file without a card."""
+        """Refuses a link out of the folder: a bot could change that file without a card."""
         if home == "project" and path.resolve().parent != self.folders[home]:
             return FileProblem(path, None, f"it is reached by a link that leads out of {FOLDER}.")
         return None
 
     def scan(self) -> dict[str, Bot]:
         found: dict[str, Bot] = {}
-        earlier, self._read = self._read, {}
+        seen: set[Path] = set()
         for home, folder in self.folders.items():
             for path in sorted(folder.glob("[!.]*.[mM][dD]"))[:MOST_BOTS]:
                 if slug(path.stem) in ("", "readme") or not path.is_file():
                     continue
-                status = path.stat()
-                stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+                seen.add(path)
                 if problem := self.link_problem(path, home):
                     bot = Bot(slug(path.stem), home, path, problem=problem)
-                elif path in earlier and earlier[path][0] == stamp:
-                    bot = earlier[path][1]
                 else:
-                    bot = files.read(path, home)
-                self._read[path] = stamp, bot
+                    bot = self._cache.get(path, partial(files.read, home=home))
                 hidden = found.get(bot.name)
                 found[bot.name] = replace(bot, hides=hidden.path) if hidden else bot
+        self._cache.keep_only(seen)
         return _with_shared_titles_marked(dict(sorted(found.items())))
 
 

@@ -1,6 +1,7 @@
 """`settings.yaml` in the app folder."""
 
 import asyncio
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +12,8 @@ from pydantic import AfterValidator, Field
 
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.events import Event, Events, Notice
-from sweepspace_tui.store.user_files import AnyCase, OneOrMany, UserModel, load, stamp_of
+from sweepspace_tui.store.file_cache import FileCache
+from sweepspace_tui.store.user_files import AnyCase, OneOrMany, UserModel, load
 
 
 def _prefix_key(key: str) -> str:
@@ -95,7 +97,7 @@ class SettingsFile:
         self.current = _defaults()
         self.problem: FileProblem | None = None
         self._events = events
-        self._stamp: tuple[int, int] | None = None
+        self._cache = FileCache[Settings | FileProblem]()
         self._turn = asyncio.Lock()
 
     async def change(self, values: Mapping[tuple[str, ...], object]) -> None:
@@ -109,26 +111,26 @@ class SettingsFile:
 
         async with self._turn:
             await asyncio.to_thread(yaml_edits.edit, self.path, Settings, changed)
-            # Two changes within one tick of the file system's clock may leave the same stamp.
-            self._stamp = None
+            self._cache.clear()
         await self.reload()
 
     async def reload(self) -> None:
         """Afterwards `current` is as new as the file was at the call, whoever else is reading."""
         async with self._turn:
-            if (stamp := await asyncio.to_thread(stamp_of, self.path)) != self._stamp:
-                await self._read()
-                self._stamp = stamp
-
-    async def _read(self) -> None:
-        try:
-            settings = await asyncio.to_thread(load, self.path, Settings)
-        except FileProblem as problem:
-            self.problem = problem
-            where = f", line {problem.line}" if problem.line else ""
+            found = await asyncio.to_thread(self._cache.get, self.path, _read)
+        if isinstance(found, Settings):
+            if found != self.current or self.problem:
+                self.current, self.problem = found, None
+                self._events.emit(SettingsChanged())
+        elif found is not self.problem:
+            self.problem = found
+            where = f", line {found.line}" if found.line else ""
             advice = "The last good settings stay in force."
-            self._events.emit(Notice(f"{self.path.name}{where}: {problem.cause} {advice}", "error"))
-            return
-        if settings != self.current or self.problem:
-            self.current, self.problem = settings, None
-            self._events.emit(SettingsChanged())
+            self._events.emit(Notice(f"{self.path.name}{where}: {found.cause} {advice}", "error"))
+
+
+def _read(path: Path) -> Settings | FileProblem:
+    try:
+        return load(path, Settings) if os.path.exists(path) else _defaults()
+    except FileProblem as problem:
+        return problem

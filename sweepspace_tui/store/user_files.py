@@ -250,15 +250,6 @@ def _check_size(path: Path, content: bytes) -> None:
         raise FileProblem(path, None, f"it is larger than {MAX_BYTES // 1024} KB.")
 
 
-def stamp_of(path: Path) -> tuple[int, int] | None:
-    """It changes when the file does. None if it is missing, as while an editor replaces it."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
-
-
 def write_atomically(path: Path, content: bytes) -> None:
     """Readers see the old content or the new, even after a crash. A new file is owner-only."""
     path = path.resolve()

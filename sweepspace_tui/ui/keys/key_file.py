@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.core.errors import FileProblem
-from sweepspace_tui.store.user_files import Document, plain_key, stamp_of
+from sweepspace_tui.store.user_files import Document, plain_key
 from sweepspace_tui.ui.keys.keymap import Keys
 from sweepspace_tui.ui.keys.spelling import spelt
 
@@ -28,16 +28,13 @@ class KeyFile:
     overrides: Mapping[str, Keys] = field(default_factory=dict)
     lines: Mapping[str, int] = field(default_factory=dict)
     problems: tuple[FileProblem, ...] = ()
-    stamp: tuple[int, int] | None = None
 
-    def read_again(self, *, surely: bool = False) -> "KeyFile":
-        """Itself, if nothing has changed. A file that does not parse keeps the last wishes."""
-        if (stamp := stamp_of(self.path)) == self.stamp and not surely:
-            return self
+    def read_again(self) -> "KeyFile":
+        """A file that does not parse keeps the last overrides."""
         try:
-            return _read(Document(self.path), stamp)
+            return _read(Document(self.path))
         except FileProblem as problem:
-            return KeyFile(self.path, self.overrides, self.lines, (problem,), stamp)
+            return KeyFile(self.path, self.overrides, self.lines, (problem,))
 
     def change(self, overrides: Mapping[str, Keys | None]) -> None:
         """None is the default. Raises `FileProblem`."""
@@ -52,7 +49,7 @@ class KeyFile:
         yaml_edits.edit(self.path, dict[Any, Any], changed)
 
 
-def _read(document: Document, stamp: tuple[int, int] | None) -> KeyFile:
+def _read(document: Document) -> KeyFile:
     path, data = document.path, {} if document.data is None else document.data
     if not isinstance(data, dict):
         raise FileProblem(path, document.line(), "this should be groups, with actions under each.")
@@ -77,7 +74,7 @@ def _read(document: Document, stamp: tuple[int, int] | None) -> KeyFile:
                 overrides[name], lines[name] = _keys(value), line
             except ValueError as error:
                 problems.append(FileProblem(path, line, f"{name}: {error}"))
-    return KeyFile(path, overrides, lines, tuple(problems), stamp)
+    return KeyFile(path, overrides, lines, tuple(problems))
 
 
 def _keys(value: object) -> Keys:

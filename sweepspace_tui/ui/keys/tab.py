@@ -142,7 +142,7 @@ class KeysTab(ListTab[str]):
     @flow
     async def action_edit_file(self) -> None:
         await edit_file(self, self._user_keys.file.path, EXAMPLE)
-        await self._user_keys.read(surely=True)
+        await self._user_keys.read(force=True)
 
     async def _set_prefix(self, keys: list[str] | None) -> None:
         try:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.store.file_cache import FileCache
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.ui.keys.key_file import KeyFile
 from sweepspace_tui.ui.keys.keymap import Keys
@@ -15,15 +16,20 @@ class UserKeys:
     def __init__(self, path: Path, settings: SettingsFile, changed: Callable[[], None]) -> None:
         self.file = KeyFile(path)
         self._settings, self._changed = settings, changed
+        self._cache = FileCache[KeyFile]()
         self._knows_all = False
         self._turn = asyncio.Lock()
 
-    async def read(self, *, surely: bool = False) -> None:
+    async def read(self, *, force: bool = False) -> None:
         async with self._turn:
+            if force:
+                self._cache.clear()
             before = self.file
-            self.file = await asyncio.to_thread(before.read_again, surely=surely)
+            self.file = await asyncio.to_thread(
+                self._cache.get, before.path, lambda _: before.read_again()
+            )
             new = set_overrides(self.file.overrides, self._settings.current.keys.prefix)
-        if new or self.file is not before:
+        if new or self.file != before:
             self._changed()
 
     async def change(self, keys: Mapping[str, Keys]) -> None:
@@ -33,7 +39,7 @@ class UserKeys:
         }
         async with self._turn:
             await asyncio.to_thread(self.file.change, overrides)
-        await self.read(surely=True)
+        await self.read(force=True)
 
     async def learn_all(self) -> None:
         """It imports every view, so the first frame does not wait for it."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem
-from sweepspace_tui.store.user_files import Document, stamp_of, suggestion
+from sweepspace_tui.store.file_cache import FileCache
+from sweepspace_tui.store.user_files import Document, suggestion
 from sweepspace_tui.ui.themes.theme import Theme, read_theme
 
 SHIPPED = ("dark", "light", "high-contrast", "terminal")
@@ -35,7 +36,7 @@ class ThemeCatalog:
     themes: Mapping[str, Theme] = field(default_factory=dict)
     """A file that has broken keeps its last good colours, so that it can be mended by them."""
     problems: Mapping[str, FileProblem] = field(default_factory=dict)
-    stamps: Mapping[Path, tuple[int, int] | None] = field(default_factory=dict)
+    cache: FileCache[Theme | FileProblem] = field(default_factory=FileCache)
 
     @property
     def names(self) -> list[str]:
@@ -45,15 +46,13 @@ class ThemeCatalog:
         return self.themes.get(name) or (shipped(name) if name in SHIPPED else None)
 
     def read_again(self) -> "ThemeCatalog":
-        """Itself, if nothing has changed."""
+        """Returns itself if nothing has changed."""
         found = [
             path
             for path in sorted(self.folder.glob("*"))
             if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
         ]
-        stamps = {path: stamp_of(path) for path in found}
-        if stamps == self.stamps:
-            return self
+        self.cache.keep_only(set(found))
         files: dict[str, Path] = {}
         themes: dict[str, Theme] = {}
         problems: dict[str, FileProblem] = {}
@@ -66,10 +65,18 @@ class ThemeCatalog:
             if name in self.themes:
                 themes[name] = self.themes[name]
             files[name] = path
-            try:
-                if len(files) > MOST_THEMES:
-                    raise FileProblem(path, None, f"only the first {MOST_THEMES} themes are read.")
-                themes[name] = read_theme(name, Document(path), shipped)
-            except FileProblem as problem:
-                problems[name] = problem
-        return ThemeCatalog(self.folder, files, themes, problems, stamps)
+            too_many = FileProblem(path, None, f"only the first {MOST_THEMES} themes are read.")
+            theme = too_many if len(files) > MOST_THEMES else self.cache.get(path, _read)
+            if isinstance(theme, Theme):
+                themes[name] = theme
+            else:
+                problems[name] = theme
+        same = (files, themes, str(problems)) == (self.files, self.themes, str(self.problems))
+        return self if same else ThemeCatalog(self.folder, files, themes, problems, self.cache)
+
+
+def _read(path: Path) -> Theme | FileProblem:
+    try:
+        return read_theme(path.stem.lower(), Document(path), shipped)
+    except FileProblem as problem:
+        return problem
