@@ -26,6 +26,7 @@ async def test_a_diff_has_the_same_colours_in_a_patch_a_card_and_a_transcript():
         card.fit(80, 6)
         calls.show([ToolCall(1, Entry(0, EntryKind.TOOL, EntryState.DONE, "a.py", "edit", DIFF))])
         await eventually(lambda: "▸ ✓ edit a.py +1 -1" in screen_text(app))
+        await pilot.pause()
         await pilot.click(calls)
         await eventually(lambda: screen_text(app).count("new") == 3)
         for word, background in (("old", "diff-removed"), ("new", "diff-added")):
