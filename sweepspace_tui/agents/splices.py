@@ -89,7 +89,7 @@ def _each_table(text: str, mark: str) -> str:
 
 
 def _without_marked(value: object, mark: str) -> object:
-    """Also without what that leaves empty."""
+    """`value` without our entries, and without the tables and lists that they leave empty."""
     if isinstance(value, list):
         return [item for item in value if mark not in repr(item)]
     if isinstance(value, dict):

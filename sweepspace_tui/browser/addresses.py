@@ -23,7 +23,7 @@ _LOCAL = re.compile(r"(([\w.-]+\.)?localhost|[\d.]+|\[.*\])(:\d+)?(/|$)|[\w.-]+:
 
 
 def completed(address: str) -> str:
-    """As an address bar takes it. Raises `UserError` for what is no page of the web or file."""
+    """Adds a missing scheme. Raises `UserError` unless it is a web or `file:` address."""
     address = re.sub(r"[\t\r\n]", "", address).strip()
     if not _SCHEME.match(address):
         address = f"{'http' if _LOCAL.match(address) else 'https'}://{address}"
@@ -44,13 +44,13 @@ def host_of(address: str) -> str:
 
 
 def site_of(address: str) -> str:
-    """Without its query and its path, which were judged when it was opened."""
+    """The address's origin. Its path and query were judged when it was opened."""
     parts = urlsplit(address)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/"
 
 
 def same_site(one: str, other: str) -> bool:
-    """Of two hosts. It errs towards yes under endings such as `.co.uk`."""
+    """Whether two hosts share a domain. It errs towards yes under endings such as `.co.uk`."""
     return one == other or (not _literal(one) and one.split(".")[-2:] == other.split(".")[-2:])
 
 
@@ -93,7 +93,7 @@ class AddressFilter:
 
 
 async def _look_up(host: str) -> list[IP]:
-    """A name that only a proxy can resolve has no address here."""
+    """The host's addresses. Empty if only a proxy can resolve it."""
     try:
         async with asyncio.timeout(_LOOKUP_SECONDS):
             found = await asyncio.get_running_loop().getaddrinfo(host, None)

@@ -37,7 +37,7 @@ _MOST_ENTRIES = 50
 
 
 class DialogOpen(Exception):
-    """The page stands still until its dialog is answered."""
+    """Raised while a dialog blocks the page."""
 
 
 class Browser:
@@ -50,7 +50,7 @@ class Browser:
         *,
         has_window: bool = False,
     ) -> None:
-        """`call_user` waits for Hand back. `shown` hears when the browser comes and goes.
+        """`call_user` waits for Hand back. `shown` is called when the browser opens or closes.
 
         With `has_window`, the user may be able to act in it without taking control.
         """
@@ -63,7 +63,7 @@ class Browser:
         self.tabs: Tabs | None = None
         self.run: Attendant | None = None
         self.used_at = time.monotonic()
-        """By the bot or the user."""
+        """When the bot or the user last used it."""
         self._shown = shown
         self._lifetime: asyncio.Task[None] | None = None
         self._starting = asyncio.Lock()
@@ -106,7 +106,7 @@ class Browser:
             await asyncio.wait([lifetime])
 
     async def check(self, action: Action) -> Ruling:
-        """The run's gate, which no secret passes."""
+        """Asks the run's gate about the action, with its secrets hidden."""
         if self.run is None:
             return Ruling(False, "This run has ended.")
         # A path with a piece hidden would be judged as another file.
@@ -144,7 +144,7 @@ class Browser:
     async def acting(
         self, label: str, manner: Manner = Manner.OTHER, page: str = ""
     ) -> AsyncIterator[Interaction]:
-        """Input in this block is the bot's. Leaving it waits for the cards that it raises."""
+        """Counts input in this block as the bot's. Leaving waits for the cards that it raises."""
         tabs = await self.start()
         tab, began = await tabs.current(), time.monotonic()
         interaction, interactions = (
@@ -168,7 +168,7 @@ class Browser:
         return list(map(self.redact, notes))
 
     async def with_timeout(self, work: Coroutine[Any, Any, T], seconds: float = 0) -> T:
-        """Time spent on cards does not count. Raises `DialogOpen` and `TimeoutError`."""
+        """Awaits `work`, not counting time on cards. Raises `DialogOpen` and `TimeoutError`."""
         task, left = asyncio.create_task(work), seconds or STEP_SECONDS
         task.add_done_callback(ignore_unheard_failure)
         try:
@@ -244,7 +244,7 @@ class Browser:
                 ready.set_exception(failure)
 
     async def _watch_driver(self, playwright: Playwright) -> None:
-        """No event tells that Playwright's own process has died. Only a call does."""
+        """Polls Playwright's own process, as no event reports its death."""
         with suppress(Error):
             while True:
                 await asyncio.sleep(_DRIVER_SECONDS)
@@ -266,5 +266,5 @@ class Browser:
 
 
 def first_line(error: Exception) -> str:
-    """Playwright adds a log, which quotes the page."""
+    """The error's message without Playwright's log, which quotes the page."""
     return re.sub(r"^\w+\.\w+: (Error: )?", "", str(error).strip().partition("\n")[0])[:300]

@@ -43,12 +43,12 @@ class PageControl:
 
     @property
     def manner(self) -> Manner:
-        """Of a click."""
+        """What a click on it counts as."""
         return manner_of(self.name, search=self.search, browses=self.browses)
 
     @property
     def quiet_manner(self) -> Manner:
-        """Of typing and scrolling, where only a request that carries the text is a sending."""
+        """What typing and scrolling count as. Only a request that carries the text then sends."""
         return Manner.SEARCH if self.search else Manner.BROWSE
 
     def pressing(self, key: str, *, submits: bool, moves: bool) -> tuple[str, Manner]:
@@ -66,7 +66,7 @@ class PageControl:
 
 @dataclass(frozen=True)
 class Fields:
-    """Those of a page, at one moment."""
+    """A page's input fields at one moment."""
 
     secret: list[Locator]
     sure: bool
@@ -74,12 +74,12 @@ class Fields:
     values: list[str]
 
     def hold(self, value: str) -> bool:
-        """A snapshot has spaces of its own, and the user may have typed on since."""
+        """Whether a field contains `value`. Spaces are ignored, as a snapshot changes them."""
         return any("".join(value.split()) in "".join(each.split()) for each in self.values)
 
 
 async def describe(frame: Frame, selector: str) -> PageControl | None:
-    """None if there is none. A locator would wait for one, and takes twice the round trips."""
+    """The control at `selector`, or None. A locator would wait, and take twice as long."""
     with suppress(Error):
         return PageControl(**await frame.eval_on_selector(selector, _DESCRIBE))
     return None
@@ -97,7 +97,7 @@ async def focused(page: Page) -> PageControl:
 
 
 async def fields(page: Page, secrets: Secrets) -> Fields:
-    """Learns the values of the secret ones."""
+    """Reads the page's fields, and adds the values of secret ones to `secrets`."""
     frames = [frame for frame in page.frames if frame.url]
     inputs = [frame.locator(_FIELDS) for frame in frames]
     answers = await asyncio.gather(*map(_values, inputs))

@@ -34,14 +34,14 @@ class HttpSignIn:
         self._secrets = secrets
         self._action = f"/sweepspace-sign-in/{uuid.uuid4().hex[:8]}/"
         self._realms: dict[str, str] = {}
-        """By the address that was challenged, until its response comes."""
+        """The realm of each address that was challenged, until its response comes."""
         self._addresses: dict[str, str] = {}
-        """By the address that a form posts to."""
+        """The challenged address, by the address that its form posts to."""
         self._given: dict[str, Reply] = {}
         self._tried: set[str] = set()
 
     def answer(self, url: str, realm: str) -> Reply:
-        """To a tab's challenge. What the user gave is used once, and then Chromium keeps it."""
+        """Answers a tab's challenge. Credentials are sent once, and then Chromium keeps them."""
         if given := self._given.pop(url, None):
             self._tried.add(url)
             return {"response": "ProvideCredentials", **given}
@@ -49,7 +49,7 @@ class HttpSignIn:
         return {"response": "CancelAuth"}
 
     def form_for(self, url: str, status: int | None) -> Reply | None:
-        """To stand in for the response from `url`, if that was a challenge."""
+        """The sign-in form that replaces the response from `url`, if that was a challenge."""
         was_tried, realm = url in self._tried, self._realms.pop(url, None)
         self._tried.discard(url)
         self._given.pop(url, None)
@@ -68,7 +68,7 @@ class HttpSignIn:
         return {"responseCode": 200, "responseHeaders": headers, "body": body}
 
     def take(self, out: Outgoing) -> Reply | None:
-        """If it is what a form sends, the way back to the address that asked."""
+        """If `out` posts our form, keeps the credentials and returns a redirect to the site."""
         if not out.path.startswith(self._action):
             return None
         url, fields = self._addresses.get(out.url, site_of(out.url)), dict(out.fields)

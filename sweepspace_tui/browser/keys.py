@@ -24,7 +24,7 @@ _KEY_NAMES = {
 
 
 def key_name(key: str) -> str:
-    """Models write `ctrl+a`, `ENTER` and `Page_Down`."""
+    """Playwright's name for a key. Models write `ctrl+a`, `ENTER` and `Page_Down`."""
     return "+".join(
         _KEY_NAMES.get(re.sub("[_ ]", "", each.lower()), each[0].upper() + each[1:])
         if len(each) > 1

@@ -71,12 +71,12 @@ class Outgoing:
 
     @cached_property
     def shape(self) -> int:
-        """The same for a request that is repeated with other numbers."""
+        """A hash that stays the same when the request is repeated with other numbers."""
         return hash(re.sub(r"\d+", "0", f"{self.target} {self.body[:_MOST_READ]}"))
 
     @cached_property
     def fields(self) -> list[tuple[str, str]]:
-        """Of the body. One that has no structure is a single field without a name."""
+        """The body's names and values. A body with no structure is one field without a name."""
         body = self.body
         if "multipart/" in self.content_type and (parts := _PART.findall(body)):
             return [(name, f"(the file {file})" if file else text) for name, file, text in parts]

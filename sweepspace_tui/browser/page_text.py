@@ -16,7 +16,7 @@ _MOST_OPTIONS = 25
 _MOST_MATCHES = 40
 
 Node = dict[str, Any] | str
-"""Of Playwright's accessibility snapshot."""
+"""A node of Playwright's accessibility snapshot."""
 
 _TYPED_IN = {"textbox", "searchbox", "spinbutton"}
 _FIELDS = _TYPED_IN | {"combobox", "slider"}
@@ -34,7 +34,7 @@ class Renderer:
     is_secret: Callable[[str], bool]
     redact: Callable[[str], str]
     for_user: bool = False
-    """It marks the focus, and leaves out references and addresses."""
+    """If set, the focus is marked, and references and addresses are left out."""
 
     def lines(self, tree: Sequence[Node]) -> list[str]:
         return [
@@ -117,7 +117,7 @@ class Renderer:
 
 
 def has_filled_field(tree: Sequence[Node]) -> bool:
-    """A drop-down's options are no value that could be secret."""
+    """Whether any field holds text. A drop-down's options do not count."""
     return any(
         "text" in node or any(isinstance(each, str) for each in node.get("children", ()))
         for node in _all(tree)
@@ -126,7 +126,7 @@ def has_filled_field(tree: Sequence[Node]) -> bool:
 
 
 def typed_values(tree: Sequence[Node]) -> list[str]:
-    """Of the fields that could be secret."""
+    """The text of each field that could be secret."""
     return [
         text
         for node in _all(tree)
@@ -166,7 +166,7 @@ def search(lines: Sequence[str], wanted: str) -> str:
 
 
 def changes(before: Sequence[str], after: Sequence[str]) -> str:
-    """Empty where the page itself is the shorter thing to read."""
+    """What changed between two readings. Empty if the page itself would be shorter."""
     gone, new = _only_in(before, after), _only_in(after, before)
     if not (gone or new):
         return "Nothing on the page has changed." if list(before) == list(after) else ""

@@ -1,4 +1,4 @@
-"""Makes one tab pass for a phone, with the same profile and logins."""
+"""Emulates a phone in one tab, with the same profile and logins."""
 
 from sweepspace_tui.browser.tabs import BrowserTab
 
@@ -24,7 +24,7 @@ async def emulate(tab: BrowserTab, on: bool) -> None:
 
 
 async def fit(tab: BrowserTab) -> str:
-    """What a page's text cannot show."""
+    """Says whether the page fits a phone's width, which its text cannot show."""
     width = await tab.page.evaluate("document.documentElement.scrollWidth")
     fits = f"does not fit: it is {width} px wide" if width > WIDTH else "fits"
     return f"(as a phone, {WIDTH} px wide; the page {fits})"

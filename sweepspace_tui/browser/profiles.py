@@ -28,7 +28,7 @@ class Profile:
 
     @asynccontextmanager
     async def lease(self, noted: Callable[[str], object]) -> AsyncIterator[Path]:
-        """It is a lock of the operating system's, so it ends with a host that is killed."""
+        """Locks the profile. The operating system frees the lock if the host is killed."""
         await asyncio.to_thread(private_dir, self.folder)
         if (held := try_lock(self._lock)) is None:
             noted("Its browser is open in another project. Waiting for that to close.")

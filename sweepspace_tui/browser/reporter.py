@@ -32,7 +32,7 @@ class PageReporter:
         self._began = 0.0
 
     async def take(self, step: Callable[[], Awaitable[str | Picture | None]]) -> str | Picture:
-        """A step that returns nothing is answered with the page, or with what changed in it."""
+        """Runs one step. If it returns nothing, the result is the page or what changed in it."""
         browser = self._browser
         async with self._one_at_a_time:
             await browser.wheel.wait()
@@ -66,7 +66,7 @@ class PageReporter:
         return f"{await self.heading(tab)}\n{changed or page_text.part(lines, 1)}"
 
     async def look(self) -> tuple[BrowserTab, list[str]]:
-        """Looks again if the page has stirred meanwhile, so a quiet page costs no waiting."""
+        """Reads the page, and again if it changed meanwhile, so a quiet page costs no waiting."""
         browser, tabs = self._browser, await self.tabs()
         for left in reversed(range(_MOST_LOOKS)):
             await browser.settle(self._began)
@@ -87,7 +87,7 @@ class PageReporter:
         return tab, lines
 
     async def _lines(self, tab: BrowserTab) -> list[str]:
-        """If the page goes meanwhile, Playwright would rest for a second before it tried again."""
+        """Reads the page, giving up if it navigates. Playwright would wait a second and retry."""
         tab.moved.clear()
         reading = asyncio.create_task(self._browser.lines(tab))
         reading.add_done_callback(ignore_unheard_failure)

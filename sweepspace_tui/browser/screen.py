@@ -51,7 +51,7 @@ class BrowserScreen:
             await asyncio.sleep(_LOOK_SECONDS)
 
     async def _cast(self, tab: BrowserTab) -> AsyncGenerator[Frame]:
-        """Each reader has a session of its own. Chromium paints no more than is acknowledged."""
+        """Streams frames on a CDP session of its own. Chromium waits for each acknowledgement."""
         cdp = await tab.page.context.new_cdp_session(tab.page)
         arrived: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         cdp.on("Page.screencastFrame", arrived.put_nowait)

@@ -1,4 +1,4 @@
-"""What has stood in password and card fields. It is kept in memory alone, in order to hide it."""
+"""The values seen in password and card fields, kept in memory only so as to hide them."""
 
 import json
 import re
@@ -22,20 +22,20 @@ class Secrets:
         return any(value in (each, " ".join(each.split())) for each in self._all)
 
     def typed(self, value: str, field: str) -> None:
-        """A field's next value replaces its last, or each keystroke would add a secret."""
+        """Records a typed value. It replaces the field's last, or each key would add a secret."""
         self._keep(self._typed, value, field)
         for each in self._recordings:
             each.typed(value, f"{field} {value}")
 
     def seen(self, value: str, field: str) -> None:
-        """It may be half typed. Hiding `spring` in every page would give away `spring2024`."""
+        """Records a value that may be half typed. Hiding `spring` would give away `spring2024`."""
         self._keep(self._seen, value, field)
         for each in self._recordings:
             each.seen(value, f"{field} {value}")
 
     @contextmanager
     def recording(self) -> Iterator["Secrets"]:
-        """Every value from now until the block ends. A page that is read meanwhile may hold any."""
+        """Collects every value until the block ends, as a page read meanwhile may hold any."""
         kept = Secrets()
         kept._typed, kept._seen, kept._pattern = dict(self._typed), dict(self._seen), self._pattern
         self._recordings.append(kept)
@@ -46,7 +46,7 @@ class Secrets:
 
     @property
     def pattern(self) -> re.Pattern[str] | None:
-        """Leaves out values as short as a card's code, which any text is full of."""
+        """Matches the secrets, except those as short as a card's code, which any text contains."""
         return self._pattern
 
     def redact(self, text: str) -> str:

@@ -62,7 +62,7 @@ class Manner(Enum):
 class Verdict(Enum):
     PASS = auto()
     DROP = auto()
-    """It only counts visitors, so the user is not asked."""
+    """Analytics: not sent, and the user is not asked."""
     HOLD = auto()
     """Not sent, and the bot is told how to ask for it."""
     ASK = auto()
@@ -76,7 +76,7 @@ class TypedText:
 
 @dataclass
 class Interaction:
-    """One action of the bot's, which answers for what the page sends after it."""
+    """One click or keystroke of the bot's. The requests that follow are attributed to it."""
 
     label: str
     """Such as `Click "Apply"`."""
@@ -189,7 +189,7 @@ def _operations(out: Outgoing) -> list[str]:
 
 
 def _is_lookup(out: Outgoing, manner: Manner) -> bool:
-    """By the operations that it names, else by the end of its path."""
+    """Whether the request only reads, judged by the operations it names, else by its path."""
     names = map(_words, _operations(out) or [out.path.rstrip("/").rpartition("/")[2]])
     # Alone, `list` may be a thing that a button makes.
     return all(

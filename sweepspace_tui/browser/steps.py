@@ -290,7 +290,7 @@ class Steps:
         await self._browser.wheel.wait()
 
     async def _may_look(self) -> BrowserTab:
-        """The user may have opened the page, or a rule may be newer than it."""
+        """Checks that the bot may read this tab: the user may have opened it, or a rule be new."""
         tab = await self._view.tab()
         if (url := tab.page.url).startswith("file:"):
             await self._must(Action(Intent.FILE, addresses.file_path(url)))

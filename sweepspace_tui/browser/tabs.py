@@ -1,4 +1,4 @@
-"""The tabs of one running browser, and what happens in them unbidden."""
+"""The tabs of one running browser, and the handling of their events."""
 
 import asyncio
 import json
@@ -57,7 +57,7 @@ class Tabs:
         self.leaving_at = 0.0
         """When a tab's page asked for another, until the request for that begins."""
         self.pointer: tuple[int, int] | None = None
-        """Where on the screen a page last saw it."""
+        """Where on the screen a page last saw the mouse pointer."""
         self.presses = 0
         """Counts the keys and buttons that pages have got."""
         self.change_count = 0
@@ -83,7 +83,7 @@ class Tabs:
         return next(tab for tab in self.all if tab.page is page)
 
     async def close(self, tab: BrowserTab) -> None:
-        """The browser would end with its last tab."""
+        """Opens a blank tab first if this is the last, or the browser would exit."""
         if self.all == [tab]:
             await self.new()
         await tab.page.close()

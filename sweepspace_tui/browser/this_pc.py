@@ -106,5 +106,5 @@ class ThisPC:
             raise UserError(f"{path} was not saved: {error.strerror}. Give another path.") from None
 
     def _file(self, path: str) -> Path:
-        """As the rules have read it."""
+        """Resolves `path` the same way as the rules did."""
         return self._folder / os.path.expanduser(path.strip().replace("\\", "/"))

@@ -1,4 +1,4 @@
-"""The browser's tools, as the model is told of them."""
+"""The browser tools that a model gets: their names, descriptions and arguments."""
 
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Literal

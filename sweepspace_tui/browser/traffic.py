@@ -68,7 +68,7 @@ class Traffic:
         return bool(self._checks)
 
     async def watch(self, context: BrowserContext) -> None:
-        """At the browser's level, since `context.route` misses redirects and parting beacons."""
+        """Intercepts requests browser-wide, as `context.route` misses redirects and beacons."""
         assert context.browser
         cdp = await context.browser.new_browser_cdp_session()
         cdp.on("Target.targetCreated", lambda it: self._tabs.add(it["targetInfo"]["targetId"]))
@@ -81,7 +81,7 @@ class Traffic:
         await context.route_web_socket(lambda _: True, self._relay)
 
     def leave(self) -> None:
-        """The run is over, so whatever waits for a card is not sent."""
+        """Call when the run ends. Requests that wait for a card are not sent."""
         self.gate = None
         self._frames.clear()
         for check in self._checks:
@@ -198,14 +198,14 @@ class Traffic:
         return await self._may_read(out, address)
 
     def _note_held(self, out: Outgoing, *, is_own: bool) -> None:
-        """In one note, the site's own first, or a page's trackers would push all others out."""
+        """Lists held requests in one note, the site's own first, so trackers cannot fill it."""
         at = next((n for n, it in enumerate(self.notes) if it.startswith(_HELD_BACK)), None)
         held = [] if at is None else self.notes.pop(at).split("\n")[1:]
         held.insert(0 if is_own else len(held), out.target)
         self.note("\n".join([_HELD_BACK, *list(dict.fromkeys(held))[:_MOST_NAMED]]))
 
     def _note_dropped(self, out: Outgoing) -> None:
-        """Once, as the bot might otherwise report a page that needs it as broken."""
+        """Tells the bot once, as it might otherwise report the page as broken."""
         if out.kind != "Ping" and out.path not in self._dropped:
             self._dropped.add(out.path)
             self.note(f"Your browser drops {out.target}, which it takes for analytics.")
@@ -232,7 +232,7 @@ class Traffic:
         return True
 
     async def _may_frame(self, out: Outgoing) -> bool:
-        """By its host alone and once a run, as pages hold dozens with long addresses."""
+        """Judges a frame by its host, once a run, as pages hold dozens with long addresses."""
         if out.host not in self._frames:
             action = Action(Intent.READ, site_of(out.url), host=out.host, detail="In a frame")
             self._frames[out.host] = self._start(self._check(action))
@@ -296,7 +296,7 @@ class Traffic:
         return _NO_RUN if check.cancelled() else check.result()
 
     def _interaction_behind(self, out: Outgoing) -> Interaction | None:
-        """The latest on a page that could have made the request."""
+        """The latest interaction on a page that could have made the request."""
         origin = host_of(out.origin)
         for page, interaction in reversed(self.interactions.items()):
             if interaction.left is None:
@@ -310,7 +310,7 @@ class Traffic:
         return None
 
     def _interaction_continued_by(self, out: Outgoing) -> Interaction | None:
-        """A button such as Confirm may only lead to a page whose script does the sending."""
+        """The interaction that led here: Confirm may open a page whose script does the sending."""
         interaction = next(reversed(self.interactions.values()), None)
         if not interaction or interaction.manner is not Manner.SEND or interaction.allowed:
             return None

@@ -1,4 +1,4 @@
-"""What a window that attaches later still needs to be told."""
+"""Keeps notices and progress for a window that attaches later."""
 
 from collections import deque
 from collections.abc import Iterator

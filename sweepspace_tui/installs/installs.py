@@ -70,7 +70,7 @@ class Installs:
         return await self._first(command, at_least, os.pathsep.join([self.path(), *map(str, also)]))
 
     async def version(self, argv: Sequence[str]) -> str | None:
-        """Such as `2.2.5`; empty if the program names none, and None if it does not run."""
+        """The program's version: empty if it names none, and None if it does not run."""
         try:
             key = (argv[-1], (await asyncio.to_thread(os.stat, argv[-1])).st_ctime_ns)
             if key not in self._versions:
@@ -218,7 +218,7 @@ class Installs:
 
 @asynccontextmanager
 async def _locked(path: Path) -> AsyncIterator[None]:
-    """Waits by polling, since a thread blocked on a lock could not be cancelled."""
+    """Holds the lock. It polls, since a thread blocked on a lock could not be cancelled."""
     while (descriptor := try_lock(path)) is None:  # noqa: ASYNC110
         await asyncio.sleep(0.2)
     try:

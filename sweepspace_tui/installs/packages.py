@@ -75,7 +75,7 @@ async def with_uv(
 
 
 def publish(bin_folder: Path, command: str, argv: list[str], own_node: list[str] | None) -> None:
-    """The one step that makes a finished install visible."""
+    """Writes the launchers that put a finished install on the PATH."""
     script = os.path.realpath(argv[-1])
     if own_node and script.endswith(SCRIPT_SUFFIXES):
         # The user's older Node.js stays first on the PATH, for their own projects.
@@ -86,7 +86,7 @@ def publish(bin_folder: Path, command: str, argv: list[str], own_node: list[str]
 
 
 def remove_unused(bin_folder: Path, command: str) -> None:
-    """Copies that an update replaced, or that a killed host left unfinished, unless they run."""
+    """Removes copies that an update replaced or a killed host left, unless they are running."""
     launcher = bin_folder / command
     in_use = launcher.read_bytes() if launcher.exists() else b""
     for folder in bin_folder.parent.glob(f"{command}@*"):
@@ -95,7 +95,7 @@ def remove_unused(bin_folder: Path, command: str) -> None:
 
 
 def discard(folder: Path) -> None:
-    """Windows keeps a program that is running. The next install tries again."""
+    """Removes the folder if it can. Windows keeps a running program; the next install retries."""
     with contextlib.suppress(OSError):
         remove_tree(folder)
 

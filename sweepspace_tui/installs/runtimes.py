@@ -123,6 +123,6 @@ def _listed(url: str, text: str) -> list[Archive]:
 
 
 def _remove(tools: Path, pattern: str) -> None:
-    """Also takes what a killed host left behind."""
+    """Removes the staging folders, including those that a killed host left behind."""
     for folder in tools.glob(pattern):
         discard(folder)

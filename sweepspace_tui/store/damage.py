@@ -1,4 +1,4 @@
-"""What becomes of a database that SQLite cannot read. All of it blocks."""
+"""Detects a damaged database, keeps a copy, and recovers its rows. All of it blocks."""
 
 import os
 import shutil
@@ -34,7 +34,7 @@ def is_sound(database: sqlite3.Connection, path: Path) -> bool:
 
 
 def set_aside(path: Path, create: Callable[[Path], object]) -> str:
-    """Keeps the file, and puts one with what can be read in its place. Returns what to tell."""
+    """Keeps a copy, and replaces the file with its readable rows. Returns a notice."""
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
     kept, fresh = (path.with_name(f"{path.name}.{word}-{stamp}") for word in ("damaged", "new"))
     log = path.with_name(f"{path.name}-wal")
@@ -85,7 +85,7 @@ def _copy_rows(damaged: Path, fresh: Path) -> bool:
 
 
 def _drop_lost_steps(database: sqlite3.Connection) -> None:
-    """A step names its run without a foreign key, and a whisper outlives its step."""
+    """Deletes steps whose run was lost, and unlinks their whispers. No foreign key does so."""
     database.execute("DELETE FROM task_steps WHERE run_id NOT IN (SELECT id FROM runs)")
     database.execute(
         "UPDATE task_whispers SET step_id = NULL WHERE step_id NOT IN (SELECT id FROM task_steps)"

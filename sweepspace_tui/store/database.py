@@ -110,7 +110,7 @@ def _prepare(path: Path, kind: Kind) -> str:
 
 
 def _migrate(path: Path, kind: Kind) -> bool:
-    """False, with nothing changed, if the file is damaged."""
+    """Applies the missing migrations. False, with nothing changed, if the file is damaged."""
     scripts = {int(file.name[:3]): file for file in (_MIGRATIONS / kind).glob("*.sql")}
     latest = max(scripts, default=0)
     # Closing a file drops this process's locks on it, so one that exists is not opened.
@@ -139,7 +139,7 @@ def _migrate(path: Path, kind: Kind) -> bool:
 
 
 def _statements(script: str) -> list[str]:
-    """`executescript` would commit first, and give up the lock."""
+    """Splits a script, since `executescript` would commit first and give up the lock."""
     statements = [""]
     for line in script.splitlines(keepends=True):
         statements[-1] += line

@@ -35,5 +35,5 @@ class FileCache(Generic[T]):
             self._entries = {path: it for path, it in self._entries.items() if path in paths}
 
     def clear(self) -> None:
-        """Call it after a write: two within one tick of the disk's clock can look the same."""
+        """Call it after a write, as two within one tick of the disk's clock can look the same."""
         self._entries = {}

@@ -79,7 +79,7 @@ class SettingsChanged(Event):
 
 
 def _defaults() -> Settings:
-    """Unvalidated, since building the validators would add 40 ms to the first frame."""
+    """The defaults, unvalidated, since building the validators would delay the first frame."""
     return Settings.model_construct(
         brain=BrainChoice.model_construct(),
         keys=KeySettings.model_construct(),
@@ -101,7 +101,7 @@ class SettingsFile:
         self._turn = asyncio.Lock()
 
     async def change(self, values: Mapping[tuple[str, ...], object]) -> None:
-        """As in `{("budgets", "run_usd"): 3}`. None is the default. Raises `FileProblem`."""
+        """Saves such as `{("budgets", "run_usd"): 3}`. None resets. Raises `FileProblem`."""
         from sweepspace_tui.store import yaml_edits
 
         def changed(text: str) -> str:
@@ -115,7 +115,7 @@ class SettingsFile:
         await self.reload()
 
     async def reload(self) -> None:
-        """Afterwards `current` is as new as the file was at the call, whoever else is reading."""
+        """Updates `current` if the file has changed."""
         async with self._turn:
             found = await asyncio.to_thread(self._cache.get, self.path, _read)
         if isinstance(found, Settings):

@@ -177,7 +177,7 @@ class Document:
         raise FileProblem(self.path, self.line(*location), cause)
 
     def _check_shape(self, root: yaml.Node) -> None:
-        """Aliases count each time that they are used, which is how a small file explodes."""
+        """Enforces the limits on depth and size. An alias counts each time that it is used."""
         pending, values, characters = [(root, 0)], 0, 0
         while pending:
             node, depth = pending.pop()
@@ -232,7 +232,7 @@ def read_text(path: Path) -> str:
 
 
 def _read(path: Path) -> bytes:
-    """Whether a missing file is a problem is the caller's to say."""
+    """Reads up to one byte past the limit. The error for a missing file is passed on."""
     try:
         # Opening a pipe would wait for ever.
         if path.exists() and not path.is_file():
@@ -269,7 +269,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def replace(source: Path | str, target: Path) -> None:
-    """Windows refuses while another program has either open, which is seldom for long."""
+    """`os.replace` with retries, as Windows refuses while another program has either open."""
     for pause in (0.01, 0.05, 0.2, 0.5, 1, 2):
         try:
             return os.replace(source, target)

@@ -18,7 +18,7 @@ _BOM = "\ufeff"
 
 
 class UnsafeEdit(UserError):
-    """The change would have touched something else too."""
+    """The edit cannot be made without changing another value or a comment."""
 
     def __init__(self) -> None:
         super().__init__("its anchors or braces keep this from being changed alone. Edit the file.")
@@ -126,7 +126,7 @@ def _spliced(text: str, node: Any, wanted: Any, location: Location) -> str:
 
 
 def _in_place_of(text: str, node: yaml.Node, new: str) -> str:
-    """For what is in braces or brackets, which is written anew."""
+    """Replaces a collection in braces or brackets, unless it holds a comment."""
     start, end = node.start_mark.index, node.end_mark.index
     if re.search(r"\s#.*\n", text[start:end]):
         raise UnsafeEdit
@@ -152,7 +152,7 @@ def _key_in(mapping: dict[Any, Any], name: str) -> Any:
 
 
 def _pruned(data: Any) -> Any:
-    """A key left empty means the same as no key."""
+    """Drops empty keys, which mean the same as missing ones."""
     if isinstance(data, dict):
         pairs = ((key, _pruned(value)) for key, value in data.items())
         return {key: value for key, value in pairs if value is not None} or None
@@ -175,7 +175,7 @@ def _compose(text: str) -> Any:
 
 
 def _end(text: str, node: Any) -> int:
-    """A block's own end lies after the comments that belong to what follows it."""
+    """Where the node's text ends. PyYAML's own mark includes the comments that follow it."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
     return len(text[: node.end_mark.index].rstrip())

@@ -24,7 +24,7 @@ def find_chromium() -> tuple[str, Path] | None:
 
 
 def can_sandbox() -> bool:
-    """Chromium refuses to start its own sandbox as root."""
+    """Whether Chromium can use its own sandbox, which it refuses as root."""
     if sys.platform == "win32":
         return True
     return os.geteuid() != 0
@@ -46,6 +46,6 @@ def _candidates() -> list[tuple[str, Path]]:
 
 
 def _is_snap(program: Path) -> bool:
-    """A snap cannot reach a profile in a hidden folder. Ubuntu's script only starts the snap."""
+    """Whether it is, or only starts, a snap, which cannot reach a profile in a hidden folder."""
     with program.open("rb") as file:
         return program.resolve().name == "snap" or b"/snap/bin/" in file.read(4096)

@@ -12,7 +12,7 @@ def console_size() -> tuple[int, int]:
 
 
 def console_pixels() -> tuple[int, int]:
-    """Zeros where the system is not told. xterm tells it, and by default answers no question."""
+    """The terminal's size in pixels, or zeros. xterm sets this, but answers no query for it."""
     if sys.platform == "win32":
         return 0, 0
     import fcntl
@@ -63,7 +63,7 @@ if sys.platform == "win32":
         return mode.value if found else None
 
     def has_console() -> bool:
-        """`isatty` would also say yes to NUL."""
+        """Whether input and output are a console. `isatty` would also say yes to NUL."""
         return _mode(0) is not None and _mode(1) is not None
 
     @contextmanager
@@ -85,7 +85,7 @@ if sys.platform == "win32":
             yield decoder.decode(buffer.raw[: length.value * 2]).encode()
 
     def on_resize(callback: Callable[[], None]) -> None:
-        """Resize events do not arrive through `ReadConsoleW`."""
+        """Polls the size, as resize events do not arrive through `ReadConsoleW`."""
 
         def watch() -> None:
             size = console_size()

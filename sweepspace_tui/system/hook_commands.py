@@ -20,7 +20,7 @@ def hook_launchers(script: Path) -> dict[Path, bytes]:
 
 
 def hook_command(script: Path, windows_shell: str | None) -> str:
-    """No quoting suits cmd, PowerShell and Git Bash alike, so an unknown shell gets a bare name."""
+    """The command line for `script`. An unknown shell gets a bare name: no quoting suits all."""
     if sys.platform == "win32":
         batch = str(script.with_suffix(".cmd"))
         quoted = {"cmd": f'"{batch}"', "powershell": "& '{}'".format(batch.replace("'", "''"))}

@@ -16,7 +16,7 @@ _listeners: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 class _ServerWithoutSignals(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Generator[None, None, None]:
-        """Signals are the host's."""
+        """Leaves the host's signal handlers in place."""
         yield
 
 

@@ -7,7 +7,7 @@ from sweepspace_tui.system.programs import find_programs
 
 
 def posix_shell() -> str:
-    """Found from git, because the `bash` on PATH is WSL's. Reads the disk."""
+    """The path of Git's bash, as the `bash` on PATH is WSL's. Reads the disk."""
     for git in find_programs("git"):
         for folder in Path(git[0]).parents[1:3]:
             if (folder / "bin" / "bash.exe").is_file():

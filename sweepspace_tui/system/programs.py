@@ -59,7 +59,7 @@ def launchers(
 
 
 def _with_suffixes(file: Path) -> list[Path]:
-    """npm also writes a script without a suffix, for Git Bash. Windows cannot start that one."""
+    """The names that Windows can start. That excludes npm's script for Git Bash."""
     if file.suffix.lower() in _STARTABLE:
         return [file]
     suffixes = os.environ.get("PATHEXT", "").lower().split(";")
@@ -68,7 +68,7 @@ def _with_suffixes(file: Path) -> list[Path]:
 
 
 def _through_shim(file: Path, path: str) -> list[str]:
-    """cmd.exe would cut arguments at a newline, expand `%NAME%`, and run what follows `&`."""
+    """What a `.cmd` shim runs. cmd.exe would cut arguments at a newline, and obey `%` and `&`."""
     if file.suffix.lower() not in (".cmd", ".bat"):
         return [str(file)]
     text = file.read_text(encoding="utf-8", errors="replace")

@@ -80,7 +80,7 @@ class Pty:
             self._pty.set_size(*size)
 
     def close(self) -> None:
-        """The console goes when its threads have let go of it."""
+        """Stops the threads. The console closes once they have ended."""
         self._open = False
         self._unsent.put(None)
         self._taken.set()

@@ -59,7 +59,7 @@ if sys.platform == "win32":
                 self._root = psutil.Process(pid)
 
         def release(self) -> None:
-            """Let go of a tree whose root has ended by itself."""
+            """Frees the tree's handles after its root has ended by itself."""
             self._inner.close()
             self._outer.close()
 
@@ -90,7 +90,7 @@ else:
             self._root: psutil.Process | None = None
 
         def environment(self, base: Mapping[str, str]) -> dict[str, str]:
-            """Marks add up, so that a tree holds the trees started inside it."""
+            """Adds this tree's mark to any others, so a tree includes those started inside it."""
             return {**base, OWNER_MARK: f"{base.get(OWNER_MARK, '')}:{self._mark}"}
 
         def adopt(self, pid: int) -> None:
@@ -98,10 +98,10 @@ else:
                 self._root = psutil.Process(pid)
 
         def release(self) -> None:
-            """Let go of a tree whose root has ended by itself."""
+            """Frees the tree's handles after its root has ended by itself."""
 
         def end(self, *, let_finish: bool = False) -> None:
-            """Ask, then insist. Blocks until all are gone, so call it in a thread."""
+            """Sends SIGTERM, then SIGKILL. Blocks until all are gone, so call it in a thread."""
             members = self._members()
             finishing = set(filter(_must_finish, members)) if let_finish else set()
             # Interactive shells ignore SIGTERM; stopped jobs hear nothing until they continue.

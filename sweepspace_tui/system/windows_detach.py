@@ -56,7 +56,7 @@ class DetachedProcess:
 def start_free(
     argv: list[str], cwd: Path, env: Mapping[str, str], errors: Path, tied_mark: str
 ) -> DetachedProcess:
-    """If there is no way out it starts all the same, with the variable `tied_mark` set."""
+    """Starts `argv` outside our job or, failing that, inside it with `tied_mark` set."""
     for way, tied in ((_break_away, False), (_through_wmi, False), (_in_place, True)):
         variables = {**env, tied_mark: "1"} if tied else dict(env)
         order = {"argv": argv, "cwd": str(cwd), "env": variables, "errors": str(errors)}

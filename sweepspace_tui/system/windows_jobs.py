@@ -58,7 +58,7 @@ class JobObject:
             _kernel.CloseHandle(process)
 
     def pids(self) -> list[int]:
-        """With those of the jobs inside it."""
+        """The job's processes, including those of the jobs inside it."""
         members = _Members()
         # Without a handle, Windows would answer for the caller's own job.
         if self._handle:

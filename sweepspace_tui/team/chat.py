@@ -36,7 +36,7 @@ class ChatMessage:
 
 @dataclass(frozen=True)
 class TeamChanged(Event):
-    """A message, a delivery, a claim or a member."""
+    """A message was posted or delivered, or a claim or a member has changed."""
 
 
 class Chat:
@@ -71,7 +71,7 @@ class Chat:
         return (await _select(self._database, "ORDER BY id DESC LIMIT ?", most))[::-1]
 
     async def unread(self, reader: str) -> list[ChatMessage]:
-        """Without those that are on their way to it."""
+        """The reader's unread messages, except those that are being delivered."""
         mine = "WHERE id IN (SELECT message FROM chat_unread WHERE reader = ?) ORDER BY id"
         messages = await _select(self._database, mine, reader)
         return [message for message in messages if (reader, message.id) not in self._on_the_way]

@@ -25,7 +25,7 @@ class Claims(Generic[Holder]):
         return [path for each, path in self.all() if each == holder]
 
     def claim(self, holder: Holder, paths: Iterable[Path]) -> list[tuple[Holder, Path]]:
-        """Returns the claims of others that it was not yet warned of, and then claims nothing."""
+        """Returns the clashes that it was not yet warned of. Only with none, claims the paths."""
         wanted = set(paths)
         clashes = [
             (other, path)

@@ -25,14 +25,14 @@ class DependencyAlerts:
         self._reading = asyncio.Lock()
 
     async def expect(self, editor: "Member", paths: list[Path]) -> None:
-        """Keep the files as they are. A change in a worktree of its own reaches nobody else."""
+        """Copies the files before an edit, to compare later. Files in a worktree are skipped."""
         async with self._reading:
             for path in paths:
                 if path.is_relative_to(self._map.root) and (editor, path) not in self._before:
                     self._before[editor, path] = await asyncio.to_thread(_read, path)
 
     def look(self, editor: "Member", finished: bool) -> None:
-        """In the background, since the map may still be building and the agent is waiting."""
+        """Compares the copies in the background, as the map may be building and the agent waits."""
         if paths := [path for each, path in self._before if each is editor]:
             self._background.start(self._look(editor, paths, finished), "Following a change")
 
@@ -71,7 +71,7 @@ class DependencyAlerts:
 
 
 def _read(path: Path) -> bytes:
-    """Empty for what the map would not read either."""
+    """The file's bytes. Empty if it is unreadable or too large for the map."""
     try:
         return path.read_bytes() if path.is_file() and path.stat().st_size <= MOST_BYTES else b""
     except OSError:

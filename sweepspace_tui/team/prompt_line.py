@@ -17,7 +17,7 @@ _BEFORE_ENTER_SECONDS = 0.3
 
 
 class PromptLine:
-    """When in doubt it says that there is a draft. The message then waits for the next prompt."""
+    """Tracks the user's draft. In doubt it assumes one, and messages wait for the next prompt."""
 
     def __init__(self, pane: Pane, on_enter: Callable[[], None]) -> None:
         """`on_enter` hears each Enter of the user's own."""
@@ -38,7 +38,7 @@ class PromptLine:
         return not self._typed or (drawn and self._pane.text() == self._screen_when_empty)
 
     def submitted(self) -> None:
-        """The agent took a prompt. Enter alone proves nothing: it also picks from menus."""
+        """Call when the agent has taken a prompt. Enter alone may only have picked from a menu."""
         if self._ended_with_enter:
             self._typed = False
 

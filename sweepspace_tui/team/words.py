@@ -31,13 +31,13 @@ def sent(readers: Sequence[str], slow: Sequence[str], hooked: bool) -> str:
 
 
 def briefing(roster: str, messages: Sequence[ChatMessage]) -> str:
-    """It is read again with each request, by an agent that has no tools."""
+    """The roster and messages for an agent without tools, which rereads them at each request."""
     again = "\nThese stay here after you have read them: act on each only once." * bool(messages)
     return f"Other agents here:\n{roster}\n\n{mail(messages, can_answer=False)}{again}"
 
 
 def mail(messages: Sequence[ChatMessage], can_answer: bool = True) -> str:
-    """Each line of a message is quoted, so that none can pass for the start of another."""
+    """The messages as text. Each line is quoted, so that none can pass for a new message."""
     if not messages:
         return ""
     parts = [

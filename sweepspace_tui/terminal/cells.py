@@ -1,4 +1,4 @@
-"""What a terminal shows, in words that neither the engine nor the window owns."""
+"""Rows, colours and the cursor of a terminal, independent of the engine and the window."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -57,7 +57,7 @@ class Row(NamedTuple):
                 start = end
 
     def marked(self, start: int, stop: int, mark: Look) -> "Row":
-        """With another look between two columns."""
+        """A copy with the look `mark` between two columns."""
         width = len(self.cells)
         stop = min(stop, width)
         if start >= stop:

@@ -82,7 +82,7 @@ class Emulator:
         return "\n".join(line.rstrip(" ") for line in lines).rstrip("\n")
 
     def holds(self, text: str) -> bool:
-        """On the screen or in the scrollback, even where the terminal wrapped it."""
+        """Whether `text` is on the screen or in the scrollback, even where it wrapped."""
         return text in self._engine.text(unwrap=True) or text in self.text()
 
     def history(self) -> ScreenHistory:
@@ -125,7 +125,7 @@ class Emulator:
 
     @property
     def brackets_pastes(self) -> bool:
-        """Otherwise the program cannot tell a pasted newline from Enter."""
+        """Whether bracketed paste is on. Without it, a pasted newline looks like Enter."""
         return self._engine.mode(2004)
 
     def encode_paste(self, text: str) -> bytes:
@@ -147,7 +147,7 @@ class Emulator:
         return (b"\x1b[I" if focused else b"\x1b[O") if self._engine.mode(1004) else b""
 
     def _feed_and_watch(self, data: bytes) -> None:
-        """The engine is fed up to each watched sequence, so that replies keep their order."""
+        """Feeds the engine up to each watched sequence, so that replies keep their order."""
         fed = len(self._unfinished)
         data = self._unfinished + data
         seen = 0

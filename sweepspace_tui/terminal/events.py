@@ -5,14 +5,14 @@ from sweepspace_tui.core.events import Event
 
 @dataclass(frozen=True)
 class PaneChanged(Event):
-    """Its title or state, not its screen."""
+    """A pane's title or state has changed. Output does not raise this."""
 
     id: str
 
 
 @dataclass(frozen=True)
 class PaneClosed(Event):
-    """Gone for good. Stopping the host closes no pane: they return at the next start."""
+    """A pane was closed. Stopping the host closes none: they return at the next start."""
 
     id: str
 

@@ -26,7 +26,7 @@ class ScreenHistory:
         return y in self._wrapping
 
     def between(self, first: Position, last: Position) -> str:
-        """Both ends included. A line that the terminal wrapped comes out whole."""
+        """The text from `first` to `last` inclusive. A wrapped line comes out whole."""
         parts = []
         for y in range(first.y, last.y + 1):
             if y in (first.y, last.y):
@@ -79,7 +79,7 @@ class ScreenHistory:
 
     @cached_property
     def _wrapping(self) -> set[int]:
-        """Only one build of the engine marks wrapped rows, but both can join them: compare."""
+        """The rows that wrap, found by comparing both texts, as one engine does not mark them."""
         wrapping = set()
         rows = enumerate(map(_ink, self._lines))
         for whole in filter(None, map(_ink, self._unwrapped.split("\n"))):

@@ -184,7 +184,7 @@ class Pane:
                 self._pty.resize(size)
 
     def set_watched(self, watched: bool) -> None:
-        """Whether it has the keyboard in a window that has the user's eyes."""
+        """Call with whether the pane has the keyboard in a focused window."""
         if watched != self._watched:
             self._watched, self._input_at = watched, time.monotonic()
             self._reply(self.emulator.encode_focus(watched))

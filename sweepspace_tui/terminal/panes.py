@@ -64,11 +64,11 @@ class Panes:
         return self._panes[pane_id]
 
     def was_closed(self, pane_id: str) -> bool:
-        """Ids are never used twice."""
+        """Whether a pane had this id. Ids are never used twice."""
         return pane_id not in self._panes and pane_id in map(str, range(1, self._last_id + 1))
 
     def is_starting(self, pane_id: str) -> bool:
-        """Its program is being replaced, or it is an agent's that has yet to resume."""
+        """Whether its program is being replaced, or is an agent that has yet to resume."""
         pane = self._panes.get(pane_id)
         return bool(pane and pane.exit_code is None and (pane.agent or self._turn.locked()))
 
@@ -151,7 +151,7 @@ class Panes:
         await self.dismiss(pane_id)
 
     def dismiss(self, pane_id: str) -> asyncio.Task[None]:
-        """The pane goes at once, and its processes in the background."""
+        """Removes the pane at once, and ends its processes in the background."""
         pane = self.get(pane_id)
         del self._panes[pane_id]
         self._ending.add(pane)
@@ -176,7 +176,7 @@ class Panes:
         self._fit()
 
     def set_colors(self, colors: Colors) -> None:
-        """What panes are drawn in, for programs that ask."""
+        """Sets the colours that programs are told when they ask."""
         if colors != self._colors:
             self._colors = colors
             for pane in self._panes.values():

@@ -32,7 +32,7 @@ class ProgramReports:
 
     @property
     def status(self) -> Activity | None:
-        """By OSC 7501. A part of the program, such as a sub-agent, counts only when it asks."""
+        """The state from OSC 7501. A part, such as a sub-agent, counts only while it is blocked."""
         if "blocked" in self._records.values():
             return "waiting"
         return _ACTIVITIES.get(self._records.get("", ""))

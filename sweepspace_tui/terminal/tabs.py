@@ -1,4 +1,4 @@
-"""Tabs of panes, and which one has the keyboard. Pure, like the layout."""
+"""Tabs of panes, and which pane has the keyboard. Immutable, with no I/O."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -84,7 +84,7 @@ class TabSet:
         return replace(self, tabs=(*self.tabs[:index], tab, *self.tabs[index + 1 :]))
 
     def add(self, pane: str, where: Where | None, area: Rect) -> Self:
-        """Next to the focused pane or, with no `where`, wherever it leaves the most room."""
+        """Adds a pane next to the focused one or, with no `where`, where there is most room."""
         tab = self.tab
         if tab is None or where == "tab":
             return replace(self, tabs=(*self.tabs, PaneTab(pane, pane)))
@@ -111,7 +111,7 @@ class TabSet:
         return replace(self.with_tab(tab, index), current=index)
 
     def send_to_next_tab(self, pane: str, area: Rect) -> Self:
-        """From the last tab it goes to a new one or, if it was alone there, to the first."""
+        """Moves a pane on. From the last tab it goes to a new one or, if alone, to the first."""
         index, tab = self._holding(pane)
         rest = self.remove(pane)
         if index + 1 == len(self.tabs) and tab.tree != pane:

@@ -54,7 +54,7 @@ VIEWS: dict[str, Callable[[Workspace], View]] = {
 
 
 async def prepare(title: str, workspace: Workspace) -> None:
-    """The slow part of making a view, which the first frame's has none of."""
+    """Loads a view's services and modules off the event loop. Agents needs none."""
     if title != "Agents":
         await workspace.complete()
         module = "settings.tabs" if title == "Settings" else f"{title.lower()}.view"

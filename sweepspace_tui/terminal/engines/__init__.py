@@ -63,7 +63,7 @@ class TerminalEngine(Protocol):
         """Whether the program asked for even plain letters as escape sequences."""
 
     def encode_key(self, key: Key) -> bytes:
-        """As the program's keyboard modes say."""
+        """The bytes for a key under the keyboard modes that the program has set."""
 
 
 def engine_for_this_system() -> type[TerminalEngine]:
@@ -77,7 +77,7 @@ def engine_for_this_system() -> type[TerminalEngine]:
 
 
 def scrollback_bytes(columns: int) -> int:
-    """Ghostty's limit in lines makes it four times slower than its limit in bytes."""
+    """The scrollback limit in bytes. A limit in lines would make Ghostty four times slower."""
     return (SCROLLBACK_LINES + 1000) * (columns + 2) * 9
 
 

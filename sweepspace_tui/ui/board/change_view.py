@@ -128,7 +128,7 @@ class ChangeView(ShowsCode, TaskTab):
         return self.diff.files if self.diff else []
 
     async def _catch_up(self) -> None:
-        """One load at a time, and none is given up, so that a busy Forge cannot starve them."""
+        """Loads until up to date. No load is cancelled, so constant edits cannot starve it."""
         stamp = None
         while self._loaded_for not in (stamp, None):
             stamp = self._loaded_for
@@ -155,7 +155,7 @@ class ChangeView(ShowsCode, TaskTab):
             self._remark(remark)
 
     def _go_to(self, at: int) -> None:
-        """The list holds one batch of files, as laying out thousands would be slow."""
+        """Selects a file. The list holds one batch, as laying out thousands would be slow."""
         assert self.diff
         self._at, first = at, at - at % FILES_LISTED
         if first != self._listed_from:
@@ -165,7 +165,7 @@ class ChangeView(ShowsCode, TaskTab):
         self._soon(partial(self._read, self.diff, at), "patch")
 
     def _soon(self, work: Callable[[], Awaitable[None]], group: str) -> None:
-        """Keys wait for a worker that they start, and a held key should not run git each time."""
+        """Starts `work` after a short delay, so that a held key does not run git each time."""
         self.workers.cancel_group(self, group)
         if earlier := self._timers_by_group.get(group):
             earlier.stop()

@@ -21,7 +21,7 @@ class Remark:
     """Starts with `path:line:` or `path:`, if it is about a file."""
 
     def about(self, path: str) -> tuple[int, str] | None:
-        """Its line, or 0, and the rest of it. Models put backticks and ranges in the place."""
+        """Its line in `path`, or 0, and its text. Allows for a model's backticks and ranges."""
         place = (
             rf"[`*]*(?:\./)?{re.escape(plain_path(path))}[`*]*(?::(\d{{1,9}})(?:[-:]\d+)?)?[`*]*"
         )
@@ -32,7 +32,7 @@ class Remark:
 
 
 def remarks_on(task: Task) -> list[Remark]:
-    """Those on the change as it stands: earlier ones name lines that have moved since."""
+    """The remarks on the current change. Earlier ones name lines that have since moved."""
     review = task.steps[-1].review if task.steps else None
     flags = task.flags if task.built else ()
     return [
@@ -43,14 +43,14 @@ def remarks_on(task: Task) -> list[Remark]:
 
 
 def comment(path: str, line: DiffLine, text: str) -> str:
-    """With the line's text, as its number may be wrong by the time that it is read."""
+    """A comment for the agent. It quotes the line, whose number may have changed by then."""
     removed = _REMOVED if line.sign == "-" else ""
     quoted = line.text.strip()[:_QUOTED_CHARACTERS]
     return f"{plain_path(path)}:{line.number}: {text}{_QUOTE}`{quoted}`{removed}"
 
 
 def with_remarks(lines: Sequence[DiffLine], path: str, remarks: Sequence[Remark]) -> list[DiffLine]:
-    """A remark on a line that the patch does not show goes under the first line, the heading."""
+    """Inserts each remark below its line, or below the heading if the patch lacks that line."""
     where = {line.number: at for at, line in enumerate(lines) if line.sign == "-"}
     old = dict(where)
     where |= {line.number: at for at, line in enumerate(lines) if line.sign in "+ "}

@@ -45,7 +45,7 @@ class TaskTab(HasCommands, Container):
 
 class TabIndex(OptionList, can_focus=False):
     class Resized(Message):
-        """Its width follows the tab's a layout later, when the tab turns wide or narrow."""
+        """Sent one layout after the tab has turned wide or narrow."""
 
     def __init__(self) -> None:
         super().__init__(compact=True)

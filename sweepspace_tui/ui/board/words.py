@@ -99,7 +99,7 @@ def verdicts(task: Task) -> Content:
 
 
 def next_step(task: Task, *, in_diff: bool = False) -> Content:
-    """Warm only when it is the user's turn."""
+    """What to press next. It has the accent colour only when it is the user's turn."""
     text = _next_step(task)
     if in_diff and text == with_keys(_NEXT[State.READY]):
         text = with_keys(
@@ -147,7 +147,7 @@ def tokens(number: int) -> str:
 
 
 def cost(usd: float) -> str:
-    """Free models and subscriptions report none."""
+    """Empty for no cost, as free models and subscriptions report."""
     return dollars(usd) if usd else ""
 
 

@@ -78,7 +78,7 @@ class BotPanel(Vertical):
         yield from (texts["brain"], texts["spent"])
 
     def turn_to(self, name: str) -> None:
-        """The box holds this bot's draft from now on."""
+        """Saves the current draft, and puts this bot's in the message box."""
         if name != self._bot:
             self.keep_draft()
             self._bot = name
@@ -89,7 +89,7 @@ class BotPanel(Vertical):
         self._bots.place.drafts[self._bot] = self.composer.text
 
     def give_back(self, name: str, text: str) -> None:
-        """A message that could not be sent is a draft again."""
+        """Restores a message that could not be sent as the bot's draft."""
         if name == self._bot:
             self.composer.insert(text, (0, 0))
         else:

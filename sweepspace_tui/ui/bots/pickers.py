@@ -64,7 +64,7 @@ class BrainPicker(Picker[Brain]):
 
 
 class FilePicker(Picker[str]):
-    """What matches no file is taken as it was typed."""
+    """Picks a project file. Text that matches none is returned as it was typed."""
 
     COMING = "Listing the files…"
 

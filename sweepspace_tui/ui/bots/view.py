@@ -350,7 +350,7 @@ class BotsView(View):
         return bool(self._bot and self._bot.settings.where == "own-computer")
 
     async def _look(self) -> None:
-        """Files are edited behind our back."""
+        """Rereads the bots' files and documents, which other programs may have changed."""
         if self.display:
             await self._bots.library.refresh()
             self._documents = await asyncio.to_thread(self._bots.documents.stamps)

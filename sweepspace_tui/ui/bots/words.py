@@ -38,7 +38,7 @@ def brain(name: str | None, model: str | None) -> str:
 
 
 def introduction(bot: Bot, path: str, trusted: bool) -> list[Item]:
-    """Stands above its conversation."""
+    """The bot's description, shown above its conversation."""
     if bot.problem:
         line = f", line {bot.problem.line}" if bot.problem.line else ""
         return [plain(f"{path}{line}: {bot.problem.cause}", "$error")]

@@ -32,7 +32,7 @@ _LONGEST_REMARK = 180
 
 
 class CardDialog(Dialog[Answer]):
-    """Gives None if it is put aside, or if its card has gone."""
+    """Returns None if it is put aside, or if its card has gone."""
 
     KEYS = [
         Command("y", "Allow once, or say yes", "press('allow_once')", name="allow_once"),

@@ -54,7 +54,7 @@ class KeyGuard:
         self._after(ALONE_SECONDS, stood_alone)
 
     def scrolled(self) -> None:
-        """Reading the card does not hold it back, but an editor's arrow keys do."""
+        """Call for a scrolling key. It restarts the wait only if the card is not ready yet."""
         if not self.ready or self._pending:
             self.start()
 

@@ -98,7 +98,7 @@ class RequestView(ScrollView, can_focus=True):
 
     @work(exclusive=True)
     async def _wrap_the_rest(self, rows: Iterator[Row], wrapped: list[Row]) -> None:
-        """A little at a time, so that a huge diff holds up no pane."""
+        """Wraps the remaining rows in batches, so that a huge diff holds up no pane."""
         while more := list(islice(rows, _ROWS_AT_ONCE)):
             wrapped += more
             await asyncio.sleep(0)

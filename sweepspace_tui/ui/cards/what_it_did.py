@@ -59,7 +59,7 @@ class WhatItDid(HasCommands, Vertical):
         self.watch(self._list, "scroll_y", self._read_earlier, init=False)
 
     async def show(self, run_ids: Iterable[int]) -> None:
-        """Costs nothing if these are the runs that it shows already."""
+        """Lists the actions of these runs. Does nothing if they are shown already."""
         if (wanted := frozenset(run_ids)) != self._run_ids:
             self._run_ids = wanted
             self._nothing.update("Reading…")

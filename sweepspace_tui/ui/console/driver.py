@@ -46,7 +46,7 @@ class LinkDriver(Driver):
             self.outer.textual_frame(text)
 
     def send_message(self, message: Message) -> None:
-        """At once, as input is read on the app's own thread."""
+        """Posts directly, as input is read on the app's own thread."""
         self._app.post_message(message)
 
     def start_application_mode(self) -> None:

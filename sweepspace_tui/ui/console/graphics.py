@@ -1,4 +1,4 @@
-"""Whether the attached terminal shows pictures, by its own word."""
+"""Which graphics protocol the attached terminal reports, and its cell size."""
 
 import re
 from typing import Literal

@@ -50,7 +50,7 @@ class DirectPainter(Protocol):
         """What to add to a frame of Textual's."""
 
     def terminal_changed(self) -> None:
-        """It has caught up, gained or lost the focus, or told its colours."""
+        """Called when the terminal has caught up, changed focus, or reported its colours."""
 
 
 class Overlay(Protocol):
@@ -60,7 +60,7 @@ class Overlay(Protocol):
         """What must be erased before a frame of Textual's."""
 
     def check(self) -> None:
-        """The terminal may have told of another size of cell."""
+        """Called when the terminal may have reported another cell size."""
 
 
 class OuterTerminal:
@@ -91,7 +91,7 @@ class OuterTerminal:
         self.write(_MODES + _KEYBOARD + _QUESTIONS + self.graphics.questions + _RECEIPT_WANTED)
 
     def resized(self) -> None:
-        """It may be the font that has changed."""
+        """Asks for the cell size again, as the font may have changed."""
         if self.graphics.protocol:
             self._in_flight.append(time.monotonic())
             self.write(SIZE_QUESTIONS + _RECEIPT_WANTED)
@@ -100,7 +100,7 @@ class OuterTerminal:
         self._link.write(text.encode(errors="replace"))
 
     def colour_cursor(self, colour: Rgb | None) -> None:
-        """None is the terminal's own, which might not show on a theme's background."""
+        """Sets the cursor's colour. None restores the terminal's own."""
         if colour != self._cursor_colour:
             self._cursor_colour = colour
             self.write(f"\x1b]12;#{bytes(colour).hex()}\x1b\\" if colour else "\x1b]112\x1b\\")
@@ -135,7 +135,7 @@ class OuterTerminal:
         self.write(text)
 
     def is_behind(self, *, urgent: bool) -> bool:
-        """Frames are held back, not queued, so that a key's echo never waits behind many."""
+        """Whether to skip a frame. None is queued, so that a key's echo never waits behind many."""
         if self._link.backlog:
             return True
         if self._round_trip is None or not self._in_flight:
@@ -146,7 +146,7 @@ class OuterTerminal:
         return len(self._in_flight) >= room + 2 * urgent
 
     async def catch_up(self) -> None:
-        """Before leaving: a reply that came later would be typed into the user's shell."""
+        """Waits for pending replies, which would otherwise be typed into the user's shell."""
         if self._round_trip is not None and self._in_flight:
             self._caught_up.clear()
             with contextlib.suppress(TimeoutError):

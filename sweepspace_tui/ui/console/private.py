@@ -34,7 +34,7 @@ class LiveBindings:
 
 
 def rebind(widget: Widget, bindings: BindingsMap) -> None:
-    """In place of those of its class."""
+    """Replaces the bindings that the widget has from its class."""
     widget._bindings = bindings
 
 
@@ -44,12 +44,12 @@ def failure_of(app: App[Any]) -> Exception | None:
 
 
 def leave_streams(app: App[Any]) -> None:
-    """A module that notes `sys.stderr` as it is imported would keep the app alive for good."""
+    """Stops Textual capturing output: a module that kept its `sys.stderr` would leak the app."""
     app._capture_stdout, app._capture_stderr = sys.stdout, sys.stderr  # type: ignore[assignment]
 
 
 def forget_widgets() -> None:
-    """A cached method holds a thousand widgets' drawn lines, long after their apps have ended."""
+    """Clears a cache of Textual's that keeps widgets' drawn lines after their app has ended."""
     StylesCache.get_inner_outer.cache_clear()
 
 

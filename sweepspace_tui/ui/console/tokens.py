@@ -16,7 +16,7 @@ class Paste(NamedTuple):
 
 
 class TerminalReply(NamedTuple):
-    """The terminal speaking for itself: an answer, or a change of focus."""
+    """The terminal's answer to a query, or a change of focus."""
 
     text: str
 
@@ -24,7 +24,7 @@ class TerminalReply(NamedTuple):
 Token = Key | Text | Paste | Mouse | TerminalReply
 
 RECEIPT = "\x1b[0n"
-"""The terminal's word that it has taken in all that was written before it was asked."""
+"""The terminal's status reply: it has processed all that was written before the query."""
 
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _TOKEN = re.compile(
@@ -73,7 +73,7 @@ class Tokeniser:
 
     @property
     def patience(self) -> float | None:
-        """With a sequence unfinished: after how many quiet seconds to call `give_up`."""
+        """How many seconds to wait for the rest of a sequence before calling `give_up`."""
         if self._pasted is not None:
             return 10
         return (0.03 if len(self._rest) <= 2 else 1) if self._rest else None

@@ -1,4 +1,4 @@
-"""The notices that have come and gone, newest first."""
+"""A dialog that lists past notices, newest first."""
 
 import time
 from collections.abc import Sequence

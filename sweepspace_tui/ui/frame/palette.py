@@ -50,7 +50,7 @@ class Palette(Picker[Offer | KeyAction | T], Generic[T]):
 
 
 def run_in(view: View, action: KeyAction) -> None:
-    """The view has only just been shown, so nothing is done to a task or a file still unseen."""
+    """Runs an action of a view just shown. For one that acts on a selection, names its key."""
     view.reveal(classes_of(action.group.name))
     offer = next((each for each in offers(view.screen) if each.command.name == action.name), None)
     if offer is None:

@@ -93,7 +93,7 @@ class MainScreen(HasCommands, Screen[None]):
         self._show_soon(event.title)
 
     def _show_soon(self, title: str) -> None:
-        # In the app's turn, as for a key: the screen cannot draw during its own.
+        # On the app's queue, as for a key: the screen cannot draw while it handles a message.
         self.app.call_later(self.action_show_view, title)
 
     def show_prefix(self, pending: bool) -> None:
@@ -104,7 +104,7 @@ class MainScreen(HasCommands, Screen[None]):
         bar.display = pending
 
     async def action_show_view(self, title: str) -> None:
-        """One switch at a time, so that the caller finds its view whole and in front."""
+        """Shows a view. Switches are serialised, so on return it is mounted and in front."""
         async with self._switching:
             await self._switch_to(title)
 
@@ -127,7 +127,7 @@ class MainScreen(HasCommands, Screen[None]):
     def set_focus(
         self, widget: Widget | None, scroll_visible: bool = True, from_app_focus: bool = False
     ) -> None:
-        """Never to a hidden view, whose keys would then act out of sight."""
+        """Refuses focus to a hidden view, whose keys would then act out of sight."""
         around = widget.ancestors_with_self if widget else ()
         if all(node.display for node in around if isinstance(node, View)):
             super().set_focus(widget, scroll_visible, from_app_focus)
@@ -217,7 +217,7 @@ class MainScreen(HasCommands, Screen[None]):
         return " or ".join(map(key_label, self._workspace.settings.current.keys.prefix))
 
     def _pane_changed(self) -> None:
-        """Busy agents change their titles and states many times a second, and hints seldom."""
+        """Redraws the hints only if they changed, as busy agents send many events a second."""
         panes = self._workspace.panes
         facts = [
             (pane.state if pane is panes.focused else pane.state == "exited", pane.agent)

@@ -52,7 +52,7 @@ class StatusLine(Widget):
             self.call_later(self.set_timer, _REDRAW_SECONDS, self._redraw)
 
     def _look_at_flows(self) -> None:
-        """One is slow if it ran at two looks, and had no dialog or card to wait for."""
+        """Finds slow flows: those running at two checks in a row, with no dialog or card open."""
         running = {worker for worker in self.workers if worker.group == FLOWS}
         if not running:
             self._flow_timer.pause()

@@ -64,7 +64,7 @@ def as_cells(frame: Frame, size: Size) -> list[list[Look]]:
 
 
 def band_regions(area: Region, covers: Sequence[Region]) -> list[Region]:
-    """Each ends where something, such as a notice, lies over it. That may leave it no cell."""
+    """Splits the area into bands. Each ends where a widget covers it, and may be empty."""
     rows, regions = math.ceil(area.height / _BANDS), []
     for top in range(area.y, area.bottom, rows):
         band = Region(area.x, top, area.width, min(rows, area.bottom - top))

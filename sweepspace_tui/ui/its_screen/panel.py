@@ -79,12 +79,12 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
 
     @property
     def takes_keys(self) -> bool:
-        """Even after control has gone: the rest of a password must not run as commands."""
+        """Stays true after control is lost, so the rest of a password cannot run as commands."""
         yours = self._screens.with_user(self._bot)
         return self._home.focused is self and (yours or self._typed_here)
 
     def turn_to(self, name: str, title: str) -> None:
-        """No name while it is out of sight."""
+        """Shows this bot's screen. The name is empty while the panel is hidden."""
         if name != self._bot:
             self._typed_here = False
         self._bot, self._title = name, title

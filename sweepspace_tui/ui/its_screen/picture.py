@@ -65,7 +65,7 @@ class ScreenPicture(Canvas):
         return self.offered if self.wants_graphics else PictureFormat()
 
     async def draw(self, frame: Frame) -> None:
-        """Returns when there is room for the next."""
+        """Draws a frame, and returns once the terminal is ready for the next."""
         self._frame = frame
         self._drawn.clear()
         self._stale.set()

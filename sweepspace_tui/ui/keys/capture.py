@@ -18,7 +18,7 @@ class KeyCapture(Dialog[str]):
     DEFAULT_CSS = "KeyCapture #problem { color: $error; }"
 
     def __init__(self, title: str, objection: Callable[[str], str]) -> None:
-        """It stays open until a key meets no `objection`."""
+        """`objection` returns why a key cannot be used. The dialog stays open until one can."""
         super().__init__(title)
         self._objection = objection
         self._problem = Static(id="problem")

@@ -22,7 +22,7 @@ EXAMPLE = """\
 
 @dataclass(frozen=True)
 class KeyFile:
-    """As it was when it was last read. A bad line is left out, and the others count."""
+    """The file as last read. A bad line is left out, and the others count."""
 
     path: Path
     overrides: Mapping[str, Keys] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The keys in force: the defaults, and those of the user's wishes that are safe. No I/O."""
+"""The keys in force: the defaults, and the user's overrides that are safe. No I/O."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class KeyAction:
 
     @property
     def kept(self) -> Keys:
-        """What no wish takes away, so that there is always a way round and a way out."""
+        """The keys that no override removes, so that the user can always move and cancel."""
         if self.group.name == "text":
             return tuple(key for key in self.defaults if key in _EDITING)
         return self.defaults if self.group.name == "lists" else ("escape",) * self.has("escape")
@@ -48,7 +48,7 @@ class KeyAction:
         return key in self.defaults
 
     def is_same(self, own: str, key: str) -> bool:
-        """On a card, Caps Lock must not turn a no into a yes."""
+        """Whether two keys match. Cards ignore case, so Caps Lock cannot turn a no into a yes."""
         return own == key or (self.group.any_case and own.lower() == key.lower())
 
     def is_among(self, patterns: str) -> bool:
@@ -65,14 +65,14 @@ class Keymap:
         self.actions = {action.name: action for action in actions}
         self.overrides, self.prefixes = overrides, prefixes
         self.refused: dict[str, str] = {}
-        """The wishes that are not in force, and why."""
+        """The overrides that are not in force, and why."""
         self._accepted: dict[str, Keys] = {}
         for name, keys in overrides.items():
             if why := self._objection(name, keys):
                 self.refused[name] = why
             else:
                 self._accepted[name] = tuple(dict.fromkeys(keys + self.actions[name].kept))
-        # A wish that is refused gets its defaults back, which another may have counted on.
+        # A refused override restores the defaults, which may clash with another override.
         while self._refuse_clashes():
             pass
 
@@ -80,7 +80,7 @@ class Keymap:
         return self._accepted.get(name, self.actions[name].defaults)
 
     def changes_for(self, name: str, keys: Keys) -> dict[str, Keys]:
-        """What gives an action these keys, taking them from others. Raises `UserError`."""
+        """The overrides that give an action these keys and free them. Raises `UserError`."""
         changes = {name: keys}
         for key in keys:
             for other in self._holders(name, key):
@@ -136,7 +136,7 @@ class Keymap:
                     yield other
 
     def _refuse_clashes(self) -> bool:
-        """Of two wishes, the later gives way. Returns whether any did."""
+        """Refuses the later of two overrides that clash. Returns whether any was refused."""
         before = len(self._accepted)
         for name, keys in reversed(list(self._accepted.items())):
             new = (key for key in keys if not self.actions[name].has(key))

@@ -42,7 +42,7 @@ class UserKeys:
         await self.read(force=True)
 
     async def learn_all(self) -> None:
-        """It imports every view, so the first frame does not wait for it."""
+        """Imports every view to learn its keys. Call it only after the first frame."""
         if not self._knows_all:
             await asyncio.to_thread(load_all)
             self._knows_all = True

@@ -64,7 +64,7 @@ class BaseApp(App[T], inherit_bindings=False):
         return [self.paint]
 
     def notify(self, message: str, *, severity: SeverityLevel = "information", **more: Any) -> None:
-        """Textual tells a warning from an error by colour alone."""
+        """Adds a mark, as Textual tells a warning from an error by colour alone."""
         super().notify(NOTICE_MARKS[severity] + message, severity=severity, **more)
 
     async def on_load(self) -> None:
@@ -120,7 +120,7 @@ class BaseApp(App[T], inherit_bindings=False):
                 node.post_message(kind())
 
     def _tell(self, problems: Iterable[FileProblem | str]) -> None:
-        """Each once, for as long as it lasts."""
+        """Notifies the user of each problem once, until it is mended."""
         told, now = self._told, [in_brief(problem) for problem in problems]
         self._told = set(now)
         if new := [text for text in now if text not in told]:

@@ -76,19 +76,19 @@ _overrides: tuple[tuple[tuple[str, Keys], ...], Keys] = ((), ())
 
 
 def set_overrides(overrides: Mapping[str, Keys], prefixes: Sequence[str]) -> bool:
-    """Whether they are new."""
+    """Puts the user's keys in force. Returns whether they have changed."""
     global _overrides
     before, _overrides = _overrides, (tuple(overrides.items()), tuple(prefixes))
     return before != _overrides
 
 
 def keymap() -> Keymap:
-    """It knows every action once `load_all` has run."""
+    """The keys in force. It knows every action once `load_all` has run."""
     return _keymap(len(_loaded), _overrides)
 
 
 def load_all(group: str = "") -> None:
-    """Or all of one group. It blocks: call it in a thread."""
+    """Imports the classes of every group, or of one. It blocks: call it in a thread."""
     for path in GROUP_OF_CLASS:
         if group in ("", GROUP_OF_CLASS[path].name):
             importlib.import_module(path.rpartition(".")[0])
@@ -99,7 +99,7 @@ def classes_of(group: str) -> tuple[type[HasCommands], ...]:
 
 
 def key_of(name: str) -> str:
-    """For a sentence that says what to press. `name` is as in `board.merge`."""
+    """The label of an action's key, for a sentence. `name` is as in `board.merge`."""
     if name not in keymap().actions:
         load_all(name.partition(".")[0])
     in_force = keymap()
@@ -114,7 +114,7 @@ def with_keys(text: str) -> str:
 
 
 def offers(screen: Screen[Any]) -> list[Offer]:
-    """From the focused widget outwards. Each command has its full name."""
+    """The commands that can run now, from the focused widget outwards."""
     found = []
     for node in (screen.focused or screen).ancestors_with_self:
         for _, command in declared(type(node)):
@@ -150,14 +150,14 @@ def editing_bindings(is_box: bool, in_force: Keymap) -> BindingsMap:
 
 
 def declared(kind: type) -> list[tuple[type, Command]]:
-    """A class's own come before those of its bases."""
+    """The commands of a class, then those of its bases."""
     bases = (base for base in kind.__mro__ if issubclass(base, HasCommands))
     return [(base, command) for base in bases for command in vars(base).get("KEYS", [])]
 
 
 @functools.cache
 def action_of(kind: type, keys: str, action: str) -> KeyAction | None:
-    """A command that only words a base's differently is the same action as that one."""
+    """A command's action in keys.yaml. One that only rewords a base's shares its action."""
     for owner, command in reversed(declared(kind)):
         group = GROUP_OF_CLASS.get(f"{owner.__module__}.{owner.__name__}")
         if group and (command.keys, command.action) == (keys, action):
@@ -195,7 +195,7 @@ def _keymap(classes: int, overrides: tuple[tuple[tuple[str, Keys], ...], Keys]) 
 
 @functools.lru_cache(64)
 def _bindings(kind: type, in_force: Keymap) -> dict[str, list[Binding]]:
-    """A key that a class uses is not also its base's."""
+    """Textual's bindings for a class. Its own keys override its bases'."""
     bindings: dict[str, list[Binding]] = {}
     owners: dict[str, type] = {}
     for owner, command in declared(kind):

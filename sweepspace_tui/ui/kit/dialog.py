@@ -58,7 +58,7 @@ class Dialog(HasCommands, ModalScreen[T | None]):
         return offers(self)
 
     def answer(self, value: T | None) -> None:
-        """Unlike `dismiss`, this is safe when a key is held down."""
+        """Closes with `value`. Unlike `dismiss`, this is safe when a key is held down."""
         if self.is_active:
             self.dismiss(value)
 
@@ -139,7 +139,7 @@ async def show(node: DOMNode, dialog: Dialog[T]) -> T | None:
 
 
 async def confirm(node: DOMNode, title: str, text: str, yes: str = "Yes") -> bool:
-    """`y` says yes. Enter does not, so that a habit cannot."""
+    """Asks yes or no. Only `y` says yes, so that Enter pressed by habit cannot."""
     return bool(await show(node, _Confirm(title, text, yes)))
 
 

@@ -1,4 +1,4 @@
-"""A dialog whose fields are saved, and are not lost unasked."""
+"""A dialog that saves its fields, and asks before it discards edits."""
 
 from typing import Any
 
@@ -68,7 +68,7 @@ def field(caption: str, *widgets: Widget) -> Horizontal:
 
 
 class TextCheckbox(Checkbox):
-    """Checkbox tells on from off by colour alone."""
+    """Drawn as `[x]`, since Textual's own tells on from off by colour alone."""
 
     def render(self) -> Content:
         style = "reverse" if self.has_focus else ""

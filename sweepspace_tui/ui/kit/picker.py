@@ -77,7 +77,7 @@ class Picker(Dialog[T]):
         return None if self._list.highlighted is None else self._shown[self._list.highlighted]
 
     async def offer(self, choices: Sequence[Choice[T]]) -> None:
-        """For choices that arrive late. The highlighted one stays so."""
+        """Replaces the choices, and keeps the highlighted one."""
         before = await self.highlighted()
         self.choices, self._shown_for = choices, None
         self._nothing.update(_NOTHING)

@@ -1,4 +1,4 @@
-"""A screen of the top bar."""
+"""The base of the views that the top bar switches between."""
 
 from collections.abc import Sequence
 

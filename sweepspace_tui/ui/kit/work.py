@@ -21,11 +21,11 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 workspace_background: contextvars.ContextVar[Background] = contextvars.ContextVar("heir")
-"""Takes over each `attempt` whose window has gone, so that the next window hears of a failure."""
+"""Adopts each `attempt` whose window has closed, so that the next window shows its failure."""
 
 
 FLOWS = "flows"
-"""The group of their workers, whose description says what the user asked for."""
+"""The worker group of `@flow` methods. A worker's description names its command."""
 
 
 class FlowStarted(Message):

@@ -112,7 +112,7 @@ class FileTree(Tree[TreeItem]):
 
 
 def _names_in(folder: str, paths: Sequence[str]) -> Iterator[str]:
-    """It steps over what lies deeper. After `/` comes `0`."""
+    """The names directly in `folder`. It skips subfolders by bisection: `0` sorts after `/`."""
     at = bisect.bisect_left(paths, folder)
     while at < len(paths) and paths[at].startswith(folder):
         name, slash, _ = paths[at][len(folder) :].partition("/")

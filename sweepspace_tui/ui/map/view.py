@@ -70,7 +70,7 @@ class ImportList(OptionList):
 
 
 def _name_first(path: str) -> Content:
-    """A narrow list cuts off the folder, not the name."""
+    """The file's name, then its folder, so that a narrow list cuts off the folder."""
     folder, _, name = one_line(path).rpartition("/")
     return Content.assemble(name, (f" {folder}", "$text-muted"))
 

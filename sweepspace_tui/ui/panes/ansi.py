@@ -98,7 +98,7 @@ def segments(row: Row, paint: Paint) -> list[Segment]:
 
 
 def strip_is_exact(row: Row) -> bool:
-    """If not, the row is drawn again after Textual has drawn its segments."""
+    """Whether Textual can draw the row exactly. If not, it is drawn again after Textual."""
     if isinstance(row.cells, tuple):
         if any(len(cell) > 1 or cell >= "\U0001f000" for cell in row.cells):
             return False
@@ -131,7 +131,7 @@ def _width(cells: Sequence[str], x: int) -> int:
 
 
 def _careful(cells: tuple[str, ...], start: int, end: int, x: int, stop: int) -> str:
-    """Terminals disagree on the width of emoji and joined characters. None may shift the rest."""
+    """Draws cells at fixed columns, as terminals disagree on the width of emoji."""
     parts = []
     for column in range(start, end):
         cell = cells[column]

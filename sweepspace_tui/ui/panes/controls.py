@@ -1,4 +1,4 @@
-"""What keys and the mouse do on the stage."""
+"""What keys and the mouse do in the panes."""
 
 import asyncio
 import time

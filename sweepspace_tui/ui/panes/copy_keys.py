@@ -1,4 +1,4 @@
-"""The stage's own keys, which apply while the user reads back through a pane."""
+"""The keys that apply while the user scrolls back through a pane."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

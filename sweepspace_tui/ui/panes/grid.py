@@ -74,7 +74,7 @@ class PaneGrid(Canvas, can_focus=True):
         return self._live and self.on_top and self._home.focused is self
 
     def read(self, pane: Pane) -> Scrollback:
-        """Hold a pane's screen still, to scroll or select in it."""
+        """Freezes a pane's screen, to scroll or select in it."""
         if not self.scrollback or self.scrollback.pane is not pane:
             self.scrollback = Scrollback(pane)
         return self.scrollback

@@ -10,7 +10,7 @@ from sweepspace_tui.ui.console.outer import OuterTerminal
 _FOCUSED_SECONDS, _OTHER_SECONDS, _BEHIND_DIALOG_SECONDS = 1 / 60, 1 / 30, 1 / 3
 # After a key the other panes are neither read nor painted, and then its own is painted at once.
 _HUSH_SECONDS, _ECHO_SECONDS = 0.004, 0.05
-# While the user types, floods leave the cores idle often enough for a key to find one free.
+# While the user types, busy panes are paused often enough to keep a core free.
 _TYPING_SECONDS, _BREATH_SECONDS = 0.5, 0.001
 # Painting one pane takes at most this part of the host's time.
 _ECHO_SHARE, _SHARE = 1 / 3, 1 / 16
@@ -101,7 +101,7 @@ class PaintScheduler:
             self._timer, self._timer_at = self._loop.call_later(at - now, self._paint_next), at
 
     def _paint_next(self) -> None:
-        """One pane a turn, so that the keyboard is looked at between them."""
+        """Paints one pane for each turn of the event loop, so that keys are read in between."""
         self._timer, now = None, time.monotonic()
         if not self._stale:
             return

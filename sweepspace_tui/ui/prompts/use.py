@@ -72,7 +72,7 @@ async def _excerpt(
 
 
 async def _targets(workspace: Workspace) -> list[Choice[Pane | Bot]]:
-    """The one that the user was last with comes first."""
+    """The agents and bots that can take a prompt, the last used first."""
     await workspace.complete()
     bots, panes = workspace.bots, workspace.panes
     await bots.library.refresh()

@@ -77,7 +77,7 @@ class ListTab(HasCommands, Vertical, Generic[T]):
         raise NotImplementedError
 
     def rows(self) -> Sequence[tuple[Content, T | None]]:
-        """One without an item is a remark."""
+        """The rows with their items. A row without an item cannot be selected."""
         raise NotImplementedError
 
     def detail(self, item: T | None) -> Content:

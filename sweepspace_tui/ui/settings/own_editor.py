@@ -14,7 +14,7 @@ from sweepspace_tui.workspace import Workspace
 
 
 class OwnEditor(Widget):
-    """Unseen. When the editor ends well, it closes the pane and comes back to Settings."""
+    """An invisible widget. When the editor exits with 0, it closes the pane and shows Settings."""
 
     DEFAULT_CSS = "OwnEditor { display: none; }"
 

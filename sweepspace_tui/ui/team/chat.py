@@ -23,12 +23,12 @@ _LAPSE_CHECK_SECONDS = 60
 
 class _Line(Input):
     def on_paste(self, event: events.Paste) -> None:
-        """An input would keep only the first line."""
+        """Joins the pasted lines, as an `Input` would keep only the first."""
         event.text = visible(" ".join(event.text.splitlines()))
 
 
 class TeamChat(HasCommands, Vertical):
-    """Its height does not follow its focus or its messages, since that would resize every pane."""
+    """Has a fixed height, since a change with focus or messages would resize every pane."""
 
     KEYS = [
         Command("enter", "Send the message", "send", "Send", priority=True),

@@ -74,7 +74,7 @@ class Paint(LineFilter):
         return Painted(self.reduce(front), self.reduce(back), tuple(effects))
 
     def legible(self, ink: Color, paper: Color) -> Color:
-        """Programs take white on anything, and black on a colour, to be readable. Make it so."""
+        """Returns `ink`, or a readable colour where a program assumes white or black shows."""
         assumed = ink in _WHITES or (ink in (None, 0) and paper is not None)
         front, back = self._shade(ink, "text", None), self._shade(paper, "background", None)
         others = [each for each in map(self.shades.get, _PLAIN) if isinstance(each, tuple)]
@@ -141,7 +141,7 @@ def _luminance(color: Rgb) -> float:
 
 
 def nearest_of_256(color: Rgb) -> int:
-    """Rich's own choice turns even some of the palette's greys into their neighbours."""
+    """The nearest palette index. Rich's own turns some exact greys into their neighbours."""
     red, green, blue = (min(range(6), key=lambda at: abs(CUBE_LEVELS[at] - part)) for part in color)
     grey = min(max(round((sum(color) / 3 - 8) / 10), 0), 23)
     choices = {

@@ -1,4 +1,4 @@
-"""Which theme a window wears: the chosen one, one that is being tried on, or none."""
+"""Which theme a window uses: the chosen one, a preview, or none."""
 
 import asyncio
 import functools
@@ -38,7 +38,7 @@ class ThemeSelector:
         return ""
 
     async def read(self, wanted: Callable[[], str]) -> None:
-        """`wanted` is asked last, so that a choice made meanwhile is not undone."""
+        """Rereads the themes. `wanted` is called last, so that a choice made meanwhile holds."""
 
         def read() -> ThemeCatalog:
             self.catalog.get(wanted())
@@ -51,7 +51,7 @@ class ThemeSelector:
             self._changed()
 
     def preview(self, name: str | None) -> None:
-        """None goes back to the chosen one."""
+        """Shows a theme without saving it. None goes back to the chosen one."""
         self._previewed = name
         self._apply_theme()
 

@@ -1,4 +1,4 @@
-"""The Appearance tab. The window wears the highlighted theme for as long as it is in sight."""
+"""The Appearance tab. While it is shown, the window previews the highlighted theme."""
 
 import asyncio
 import re
