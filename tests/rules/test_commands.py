@@ -1,5 +1,9 @@
+import re
+from pathlib import Path
+
 import pytest
 
+from sweepspace_tui.rules.shell import bash
 from tests.support.labelled_commands import labelled_commands
 from tests.support.sealing import WINDOWS
 
@@ -128,3 +132,19 @@ def test_a_huge_command_is_refused_and_a_long_file_is_not(plain_court):
     refusal = plain_court.shell(f"cat > a.py <<'EOF'\n{lines * 2}EOF")
     assert refusal.do == "block"
     assert "200,000 characters" in refusal.reason
+
+
+@pytest.mark.parametrize("text", ["ls &&", "ls |", "ls >", "echo 'a", "ls $(ls"])
+def test_a_broken_chain_asks(plain_court, text):
+    assert plain_court.shell(text).rule == "Commands that cannot be read"
+
+
+def test_a_here_document_that_ends_on_a_continued_line_hides_nothing(plain_court):
+    assert plain_court.shell("cat <<END\nEN\\\nD\ngit push\nEND").do == "ask"
+    assert plain_court.shell("cat <<END\nmake \\\n  all\ngit push\nEND").do == "allow"
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Debian 12's Python 3.11.2 matches those wrongly, which would hide redirects."""
+    for file in Path(bash.__file__).parents[1].rglob("*.py"):
+        assert not re.search(r"(?<!\\)\)[*+?]\+", file.read_text(encoding="utf-8")), file

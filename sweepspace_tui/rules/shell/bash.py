@@ -5,13 +5,12 @@ import re
 from tree_sitter import Node
 
 from sweepspace_tui.rules.concerns import UNKNOWN, Unreadable, Word
-from sweepspace_tui.rules.shell import bash_chains, bash_source
-from sweepspace_tui.rules.shell.bash_chains import end_list, go_on, together
+from sweepspace_tui.rules.shell import bash_source
 from sweepspace_tui.rules.shell.bash_words import Lexer, Line, plain_words
 from sweepspace_tui.rules.shell.builtins import set_variable
 from sweepspace_tui.rules.shell.redirects import read_from, write_to
 from sweepspace_tui.rules.shell.simple_command import run
-from sweepspace_tui.rules.shell.state import MAX_NESTING, Position, State
+from sweepspace_tui.rules.shell.state import MAX_NESTING, MAX_VALUE, Position, State
 
 _SIMPLE = frozenset({
     "command", "declaration_command", "unset_command", "variable_assignment",
@@ -26,12 +25,6 @@ _STARTS_A_COMMENT = re.compile(r"(^|[ \t\n;&|(])(\\\n)*\Z")
 
 
 def read(text: str, state: State, stdin: str | None) -> str:
-    words = plain_words(text, 0, len(text))
-    if words and words[0].text not in _KEYWORDS:
-        return run(words, stdin, state)
-    if chain := bash_chains.split(text):
-        links, source = chain
-        return bash_chains.walk(text, links, _Walker(source, state).simple, stdin, state)
     root, heredocs = bash_source.parse(text)
     walker = _Walker(bash_source.Source(text, root, heredocs), state)
     printed = walker.sequence(root.named_children, stdin)
@@ -61,13 +54,13 @@ class _Walker:
                     printed.append(self.statement(node, stdin))
             else:
                 printed.append(self.statement(node, stdin))
-        return together(printed)
+        return _joined(printed)
 
     def statement(self, node: Node, stdin: str | None, end: int = 0) -> str:
         """`end` takes in the redirects that the grammar hung on a whole list or pipeline."""
         kind = node.type
         if kind in _SIMPLE or (kind == "test_command" and not self._starts(node, "[[", "((")):
-            return self.simple(node.start_byte, end or node.end_byte, stdin)
+            return self._simple(node.start_byte, end or node.end_byte, stdin)
         if kind == "list":
             return self._list(node, stdin, end)
         if kind == "pipeline":
@@ -75,7 +68,7 @@ class _Walker:
         if kind == "redirected_statement":
             if body := node.child_by_field_name("body"):
                 return self.statement(body, stdin, end or node.end_byte)
-            return self.simple(node.start_byte, end or node.end_byte, stdin)
+            return self._simple(node.start_byte, end or node.end_byte, stdin)
         if kind == "negated_command":
             return self.statement(node.named_children[-1], stdin, end)
         if end <= node.end_byte:
@@ -117,12 +110,13 @@ class _Walker:
             return self._define(node)
         raise Unreadable(f"it has a {kind.replace('_', ' ')} where a command should be")
 
-    def simple(self, start: int, end: int, stdin: str | None) -> str:
+    def _simple(self, start: int, end: int, stdin: str | None) -> str:
         """Judged once for each value that its variables may have."""
-        lexer, state = self.lexer, self.state
+        state = self.state
         words = plain_words(self.source.text, start, end)
         if words and words[0].text not in _KEYWORDS:
             return run(words, stdin, state)
+        lexer = self.lexer
         outer = lexer.choice, lexer.choices
         lexer.choice, lexer.choices = 0, 1
         before = state.cwds, state.variables
@@ -131,7 +125,7 @@ class _Walker:
             lexer.choice += 1
             after = state.position()
             state.cwds, state.variables = before
-            printed = together([printed, self._run(lexer.line(start, end), stdin)])
+            printed = _joined([printed, self._run(lexer.line(start, end), stdin)])
             state.merge(after)
         lexer.choice, lexer.choices = outer
         return printed
@@ -175,11 +169,11 @@ class _Walker:
         printed, skipped = [self.statement(node, stdin)], list[Position]()
         while steps:
             joint, step = steps.pop()
-            go_on(joint, self._starts(node, "mkdir -p "), skipped, state)
+            _pass_operator(joint, self._starts(node, "mkdir -p "), skipped, state)
             node = step
             printed.append(self.statement(step, stdin, 0 if steps else end))
-        end_list(skipped, state)
-        return together(printed)
+        _end_list(skipped, state)
+        return _joined(printed)
 
     def _pipeline(self, node: Node, stdin: str | None, end: int) -> str:
         state, stages = self.state, node.named_children
@@ -210,7 +204,7 @@ class _Walker:
             positions.append(state.position())
         for position in positions[:1] + positions[-3:]:
             state.merge(position)
-        return together(printed)
+        return _joined(printed)
 
     def _case(self, node: Node, stdin: str | None) -> str:
         state, printed = self.state, []
@@ -225,7 +219,7 @@ class _Walker:
             body = [child for child in item.named_children if child.start_byte >= close]
             printed.append(self.sequence(body, stdin))
             state.merge(before)
-        return together(printed)
+        return _joined(printed)
 
     def _for(self, node: Node, stdin: str | None) -> str:
         state, body = self.state, node.named_children[-1]
@@ -242,7 +236,7 @@ class _Walker:
             printed.append(self.statement(body, stdin))
             state.settle()
         state.merge(before)
-        return together(printed)
+        return _joined(printed)
 
     def _define(self, node: Node) -> str:
         state, name_node = self.state, node.named_children[0]
@@ -273,3 +267,28 @@ class _Walker:
 
     def _starts(self, node: Node, *texts: str) -> bool:
         return self.source.text.startswith(texts, node.start_byte)
+
+
+def _pass_operator(joint: str, made_a_folder: bool, skipped: list[Position], state: State) -> None:
+    """Pass a `&&` or a `||`. `skipped` gathers where the shell is if what follows does not run."""
+    if joint != "&&":
+        state.settle()
+        for position in skipped:
+            state.merge(position)
+    # `mkdir -p a && cd a` is as good as certain.
+    if joint != "&&" or not made_a_folder:
+        skipped.append((state.cwds, state.variables))
+
+
+def _end_list(skipped: list[Position], state: State) -> None:
+    for cwds, variables in skipped:
+        # Only a later command, and not the rest of an outer `&&`, can find itself there.
+        if cwds is not state.cwds:
+            state.stranded += cwds
+        if variables is not state.variables:
+            state.merge((state.cwds, variables))
+
+
+def _joined(printed: list[str]) -> str:
+    text = "\n".join(filter(None, printed))
+    return text if len(text) <= MAX_VALUE else UNKNOWN

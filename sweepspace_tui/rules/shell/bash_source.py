@@ -44,8 +44,7 @@ class Heredoc:
 @dataclass(slots=True)
 class Source:
     text: str
-    root: Node | None
-    """A chain has no tree."""
+    root: Node
     heredocs: dict[int, Heredoc]
     """By the offset of each `<<`."""
 

@@ -227,8 +227,7 @@ class Lexer:
         return "$", at + 1
 
     def _substitution(self, at: int, end: int) -> tuple[str, int]:
-        root = self._source.root
-        token = root and root.descendant_for_byte_range(at, at + 2)
+        token = self._source.root.descendant_for_byte_range(at, at + 2)
         node = token and token.parent
         if node and token and token.type in ("$(", "<(", ">(") and node.end_byte <= end:
             return self._substitute(node).strip("\n"), node.end_byte
@@ -249,8 +248,7 @@ class Lexer:
             return self._state.read("bash", script, span).strip("\n")
 
     def _extent(self, at: int, kind: str) -> Node:
-        root = self._source.root
-        token = root and root.descendant_for_byte_range(at, at + 1)
+        token = self._source.root.descendant_for_byte_range(at, at + 1)
         if not (token and token.parent and token.parent.type == kind):
             raise Unreadable("its commands cannot be told apart")
         return token.parent

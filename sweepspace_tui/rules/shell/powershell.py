@@ -7,7 +7,6 @@ import tree_sitter_pwsh
 from tree_sitter import Language, Node, Parser
 
 from sweepspace_tui.rules.concerns import UNKNOWN, Span, Unreadable, Word
-from sweepspace_tui.rules.shell import powershell_chains
 from sweepspace_tui.rules.shell.redirects import write_to
 from sweepspace_tui.rules.shell.simple_command import run
 from sweepspace_tui.rules.shell.state import MAX_VALUE, State
@@ -37,8 +36,6 @@ _CONSTANTS = {"null": "", "true": "true", "false": "false", "psscriptroot": "."}
 
 
 def read(text: str, state: State, stdin: str | None) -> str:
-    if pipelines := powershell_chains.split(text):
-        return _walk_chain(pipelines, state)
     try:
         parser = _parsers.powershell
     except AttributeError:
@@ -52,18 +49,6 @@ def read(text: str, state: State, stdin: str | None) -> str:
     if root.has_error:
         raise Unreadable("it is not PowerShell that can be parsed")
     return _Walker(text, state).value(root)
-
-
-def _walk_chain(pipelines: list[powershell_chains.Pipeline], state: State) -> str:
-    printed = []
-    for first, *rest in pipelines:
-        state.settle()
-        output = run(first, None, state)
-        for words in rest:
-            output = run(words, _lines(output), state)
-        if output:
-            printed.append(output)
-    return _limited("\n".join(printed))
 
 
 class _Walker:

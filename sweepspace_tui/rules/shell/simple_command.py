@@ -55,7 +55,6 @@ _CONFINED_NEEDS = {
     "git_settings": "writes git's config, which commands can only read",
 }
 _OFTEN_WRAPPED = frozenset({"git", "rm", "sh", "bash", "curl", "npm", "gh"})
-_SHELLS = ("sh", "bash", "ash", "zsh")
 _LAUNCHER_WORDS = 40
 _LAUNCHER_TRIES = 3
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
@@ -82,7 +81,7 @@ def run(words: list[Word], stdin: str | None, state: State) -> str:
         _look_inside(words, stdin, state)
     call = parse(entry, words, state)
     entry = call.entry
-    if entry is UNLISTED or entry.launches:
+    if (entry is UNLISTED or entry.launches) and call.end < len(words):
         _look_for_wipes(words, range(call.end, len(words)), stdin, state)
     if stdin:
         call.fed = True
@@ -130,8 +129,8 @@ def _look_for_wipes(words: list[Word], starts: range, stdin: str | None, state: 
     Only wipes count, since its paths may be a container's and its words may be no command at all.
     """
     programs, outer, own = wiping_programs(), state.survey, state.words
-    names = ((at, program_name(words[at].text)) for at in starts[:_LAUNCHER_WORDS])
-    for at in [at for at, name in names if name in programs or name in _SHELLS][:_LAUNCHER_TRIES]:
+    found = [at for at in starts[:_LAUNCHER_WORDS] if program_name(words[at].text) in programs]
+    for at in found[:_LAUNCHER_TRIES]:
         state.survey = inner = Survey()
         inner.paths += outer.paths
         try:

@@ -115,12 +115,12 @@ def table() -> dict[str, dict[str, Entry]]:
 
 @cache
 def wiping_programs() -> frozenset[str]:
-    """The programs that have a way to wipe data."""
+    """The programs that have a way to wipe data, and the shells, which can run them."""
 
     def wipes(entry: Entry) -> bool:
         concerns = {entry.concern, *(case.concern for case in entry.cases)}
         own = bool(entry.queries) or not concerns.isdisjoint(("wipe", "remote-wipe"))
-        return own or any(map(wipes, entry.subcommands.values()))
+        return own or entry.interprets == "bash" or any(map(wipes, entry.subcommands.values()))
 
     return frozenset(name for name, entry in table()[""].items() if wipes(entry))
 
