@@ -96,6 +96,12 @@ class Supervisor(Gate, Protocol):
     async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> None:
         """The last thing before the tool runs."""
 
+    async def redact(self, data: Any, call_id: str = "") -> Any:
+        """Returns text or JSON data without known secrets. Call it before `after_tool`."""
+
+    def abandon_conversation(self, why: str) -> None:
+        """Ends the run so that Continue starts a new conversation, from the transcript."""
+
     async def after_tool(self, call_id: str, failed: bool) -> str:
         """Text to add to the call's result."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from sweepspace_tui.brains.brain import Job, Model, Request, ToolEnding, Usage
 from sweepspace_tui.core.actions import Action, Ruling
@@ -27,6 +28,11 @@ class NoRun:
 
     async def reminder(self) -> str:
         return ""
+
+    async def redact(self, data: Any, call_id: str = "") -> Any:
+        return data
+
+    def abandon_conversation(self, why: str) -> None: ...
 
     async def after_tool(self, call_id: str, failed: bool) -> str:
         return ""

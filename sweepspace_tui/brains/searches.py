@@ -1,13 +1,20 @@
 """Keeps the lines of secret files out of what a search of a folder gives the model."""
 
 from collections.abc import Collection
+from pathlib import Path
 
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.system.secret_files import is_secret_on_disk
 
 
-def is_withheld(found: str, searched: str) -> bool:
-    """A search that names a secret file has had its own card."""
-    return is_secret_file(found) and not is_secret_file(searched)
+def is_withheld(folder: Path, found: str, searched: str) -> bool:
+    """Whether a match is in a secret file that the search did not name, and had no card. Blocks."""
+    return _is_secret(folder, found) and not _is_secret(folder, searched)
+
+
+def _is_secret(folder: Path, path: str) -> bool:
+    # The folders above the project, such as `tests/`, say nothing about its files.
+    inside = Path(path).is_relative_to(folder)
+    return is_secret_on_disk(folder, Path(path).relative_to(folder).as_posix() if inside else path)
 
 
 def withheld_note(paths: Collection[str]) -> str:

@@ -12,8 +12,8 @@ from urllib.parse import unquote
 from sweepspace_tui.codemap.languages import is_mapped
 from sweepspace_tui.codemap.model import FILE, Definition
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.secrets import is_secret_file
 from sweepspace_tui.core.text import visible
+from sweepspace_tui.system.secret_files import is_secret_on_disk
 
 if TYPE_CHECKING:
     from sweepspace_tui.codemap.checkout import Checkout
@@ -80,7 +80,7 @@ def find_file(checkout: "Checkout", written: str) -> str:
     paths = checkout.scan.stamps
     if path in paths:
         return path
-    if is_secret_file(path):
+    if is_secret_on_disk(checkout.folder, path):
         raise UserError(f"{path} may hold secrets, so the map never serves it.")
     if os.path.exists(checkout.folder / path):
         target = relative(checkout, os.path.realpath(checkout.folder / path))

@@ -15,7 +15,7 @@ from sweepspace_tui.checks.files import File, Files, Source, digest_of, without_
 from sweepspace_tui.computer.inside.wire import PROJECT
 from sweepspace_tui.computer.link import Link, Stopped
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.secrets import has_key_file_name, is_secret
 from sweepspace_tui.core.text import count
 from sweepspace_tui.git import merging, programs
 from sweepspace_tui.git.listing import listing
@@ -86,6 +86,8 @@ class ProjectCopy:
             content = None
             if _may_return(name, mark := survey.now.get(name)):
                 if mark and (content := await _fetch(shell, name, room)) is None:
+                    continue
+                if mark and is_secret(name, content, tracked=name in survey.known):
                     continue
                 contents[name], room = content, room - len(content or b"")
         said, returned = [], set[str]()
@@ -199,7 +201,7 @@ def _next_batch(names: list[str], files: Files, marks: dict[str, str]) -> bytes:
 
 def _may_return(name: str, mark: str | None) -> bool:
     """The names come from the computer, where the bot could have made up any."""
-    if any(map(_BAD_STEP.fullmatch, name.split("/"))) or is_secret_file(name):
+    if any(map(_BAD_STEP.fullmatch, name.split("/"))) or has_key_file_name(name):
         return False
     return mark is None or mark.startswith(("file ", "executable "))
 

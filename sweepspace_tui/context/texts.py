@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem
-from sweepspace_tui.core.secrets import is_secret_file
 from sweepspace_tui.store import user_files
+from sweepspace_tui.system.secret_files import is_secret_on_disk
 
 _MARKDOWN = (".md", ".markdown", ".mdc")
 _MAX_FOLDERS = 2000
@@ -53,7 +53,7 @@ def named(paths: list[Path], name: str) -> Path | None:
 def is_private(path: Path) -> bool:
     """Git's own folder counts, since a remote's address may hold a token."""
     return any(
-        is_secret_file(str(each)) or ".git" in (part.lower() for part in each.parts)
+        is_secret_on_disk(each.anchor, str(each)) or ".git" in (part.lower() for part in each.parts)
         for each in (path, real(path))
     )
 

@@ -35,7 +35,8 @@ _SCHEME = re.compile(r"(?i)(?:authorization: *)?(?:bearer|basic|token) +(?=\S{12
 _SECRET_NAME = re.compile(
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|account|private)key"
     r"|(?:^|_)(?:key|pat|pass|pwd?|auth|salt|pin|cookie|sig))s?(?:_(?:id|base|data|b64|\d+))?$"
-    r"|(?:^|_)(?:secret|password)_(?!.*(?:name|file|path|length|url|dir|ref|arn)$)"
+    r"|(?:^|_)(?:secret|password|token|api_key)_"
+    r"(?!.*(?:name|file|path|length|url|dir|ref|arn|type|ttl|header|prefix|algorithm|expir\w*)$)"
 )
 _PUBLIC_NAME = re.compile(
     r"(?:^|_)(?:public|publishable)(?:_|$)"
@@ -56,7 +57,7 @@ _RUN = re.compile(r"[A-Za-z0-9]{16,}")
 _CHANGE_OF_KIND = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
 
 
-class Entry(NamedTuple):
+class Setting(NamedTuple):
     name: str
     """Empty for a line that holds only a value."""
     value: str
@@ -69,67 +70,67 @@ def decode(content: bytes) -> str | None:
     return None if "\0" in text else text
 
 
-def entries(text: str) -> Iterator[Entry]:
+def settings_in(text: str) -> Iterator[Setting]:
     """The settings in dotenv, JSON, YAML, TOML, INI, XML or netrc text. Certificates have none."""
     for block in _PEM.finditer(text):
         if "PRIVATE" in block[1]:
-            yield from (Entry("private_key", line) for line in _PEM_LINE.findall(block[2]))
+            yield from (Setting("private_key", line) for line in _PEM_LINE.findall(block[2]))
     for line in map(str.strip, _PEM.sub("", text).splitlines()):
         # A key that is commented out is often still valid.
         if found := _ASSIGNMENT.match(line.lstrip("#; ")) or _PGPASS.fullmatch(line):
             name = found["name"] if found.re is _ASSIGNMENT else "password"
-            yield Entry(name, _unquoted(found["value"]))
+            yield Setting(name, _unquoted(found["value"]))
             if not found["value"].startswith(("{", "'{")):
                 continue
         inline = [] if line.startswith(("#", ";")) else list(_INLINE.finditer(line))
         for found in inline:
             name, value = (each for each in found.groups() if each is not None)
-            yield Entry(name, _unquoted(value))
+            yield Setting(name, _unquoted(value))
         if not inline and not _STRUCTURE.fullmatch(line):
-            yield Entry("", _unquoted(line.removeprefix("- ").removesuffix(",")))
+            yield Setting("", _unquoted(line.removeprefix("- ").removesuffix(",")))
 
 
-def credentials(text: str) -> set[Entry]:
+def credentials(text: str) -> set[Setting]:
     """The keys and passwords in a settings file. Of an address, only the secret part is given."""
-    return {found for entry in entries(text) for found in credentials_in(entry)}
+    return {found for setting in settings_in(text) for found in credentials_in(setting)}
 
 
-def credentials_in(entry: Entry) -> Iterator[Entry]:
+def credentials_in(setting: Setting) -> Iterator[Setting]:
     """The keys and passwords in one setting, found by its name or by the shape of its value."""
-    name, value = entry
+    name, value = setting
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
     if _PLACEHOLDER.fullmatch(value) or words.startswith(("next_public_", "public_")):
         return
-    yield from (Entry(name, token) for token in _TOKEN.findall(value))
+    yield from (Setting(name, token) for token in _TOKEN.findall(value))
     for found in _SIGN_IN.finditer(value):
         if found["value"] and not _PLACEHOLDER.fullmatch(found["value"]):
-            yield Entry(found["name"], found["value"])
+            yield Setting(found["name"], found["value"])
         if _looks_random(found["name"]):
-            yield Entry("", found["name"])
+            yield Setting("", found["name"])
     for found in _PARAMETER.finditer(value):
         if "=" not in found["value"].rstrip("="):
-            yield from credentials_in(Entry(found["name"], found["value"]))
+            yield from credentials_in(Setting(found["name"], found["value"]))
     if scheme := _SCHEME.match(value):
-        yield Entry(name, value[scheme.end() :])
+        yield Setting(name, value[scheme.end() :])
     elif "://" in value:
         # A webhook's address is its key.
         last = value.rpartition("/")[2]
         if "hook" in f"{words}{value}" and _looks_random(last):
-            yield Entry(name, last)
+            yield Setting(name, last)
     elif _SECRET_NAME.search(words) and "public" not in words:
         is_path = _PATH_OR_ADDRESS.fullmatch(value) and not _looks_random(value)
         if not (is_path or _SENTENCE.fullmatch(value) or value.lower() == words):
-            yield entry
+            yield setting
     elif _looks_random(value) and not (_PUBLIC_NAME.search(words) or " " in value):
         is_path = value[0] in "/~." and value.count("/") > 1
         if not is_path:
-            yield entry
+            yield setting
 
 
-def is_plainly_public(entry: Entry) -> bool:
+def is_plainly_public(setting: Setting) -> bool:
     """Whether a value cannot be a password: a placeholder, a sentence, a path or an address."""
     kinds = _PLACEHOLDER, _SENTENCE, _PATH_OR_ADDRESS
-    return any(kind.fullmatch(entry.value) for kind in kinds) and not any(credentials_in(entry))
+    return any(kind.fullmatch(setting.value) for kind in kinds) and not any(credentials_in(setting))
 
 
 def has_token(text: str) -> bool:

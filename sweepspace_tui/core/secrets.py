@@ -3,11 +3,12 @@
 import re
 
 from sweepspace_tui.core.credentials import (
+    Setting,
     credentials,
     decode,
-    entries,
     has_token,
     is_plainly_public,
+    settings_in,
 )
 
 MAX_SECRET_BYTES = 256 * 1024
@@ -52,6 +53,7 @@ _BACKUP = re.compile(
     r"|(?: -)? copy(?: \d+)?| \(\d+\))(?=(?:\.\w+)?$)"
 )
 """What editors and file managers add to the name of a copy."""
+_ABSOLUTE = re.compile(r"([a-z]:)?/")
 _TRANSLATIONS = re.compile(r"(^|/)(_?locales?|i18n|l10n|lang|languages|translations?|messages)/")
 _FIXTURE = re.compile(
     r"(^|/)(tests?|__tests__|specs?|e2e|testdata|(__)?fixtures?(__)?)/|(^|/)debug\.keystore$"
@@ -73,19 +75,32 @@ def is_secret(path: str, content: bytes | None, *, tracked: bool) -> bool:
     if not has_secret_name(path):
         return False
     path = _normal(path)
-    if tracked and _FIXTURE.search(path):
+    # The folders above a project say nothing about its files.
+    inside = "" if _ABSOLUTE.match(path) else path
+    if tracked and _FIXTURE.search(inside):
         return False
     text = None if content is None or len(content) > MAX_SECRET_BYTES else decode(content)
     if text is None or (not tracked and has_key_file_name(path)):
         return True
-    if _TRANSLATIONS.search(path) and not has_key_file_name(path):
+    if _TRANSLATIONS.search(inside) and not has_key_file_name(path):
         return has_token(text)
     if path.endswith(".npmrc"):
         return has_token(text) or bool(credentials(text))
     # A line with no name, as in `secrets/db_password`, says nothing of what it holds.
     return bool(credentials(text)) or not all(
-        is_plainly_public(entry) for entry in entries(text) if not (tracked and entry.name)
+        is_plainly_public(setting)
+        for setting in settings_in(text)
+        if not (tracked and setting.name)
     )
+
+
+def secrets_in_file(content: bytes | None) -> set[Setting]:
+    """The keys and passwords in a file that is secret."""
+    text = decode(content or b"") or ""
+    match list(settings_in(text)):
+        case [Setting("", value) as only] if not is_plainly_public(only):
+            return credentials(text) or {Setting("", value)}
+    return credentials(text)
 
 
 def has_secret_name(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import posixpath
 
+from sweepspace_tui.core.secrets import has_key_file_name
 from sweepspace_tui.rules.scope import Kind, Machine, Scope
 
 _BROWSERS_HOME = "/home/desk"
@@ -18,6 +19,9 @@ class _Unseen:
 
     def matches(self, folder: str, patterns: list[str]) -> list[str]:
         return []
+
+    def is_secret(self, folder: str, name: str) -> bool:
+        return name.startswith("/") or has_key_file_name(name)
 
     def secrets(self, folder: str, root: str) -> list[str]:
         return []

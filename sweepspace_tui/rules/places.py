@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 from sweepspace_tui.core.actions import Allowance
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.rules.concerns import (
     UNKNOWN,
     Access,
@@ -122,7 +122,9 @@ class Places:
         write = access == "write" or (access == "use" and not self.scope.keeps_code)
         # A link is judged by its own name as well as by what it points to.
         alias = "" if inside is text or path.endswith(text.removeprefix("./")) else text
-        if is_secret_file(name) or (alias and is_secret_file(alias.rpartition("/")[2])):
+        if (has_secret_name(name) and self._is_secret(path, inside, access)) or (
+            alias and self._is_secret_alias(alias.rpartition("/")[2], path)
+        ):
             concern, which = Concern.SECRET, "may hold keys or passwords"
             write = access == "write"
         elif inside is None and self._is_app_data(path, access):
@@ -162,6 +164,18 @@ class Places:
 
     def is_program(self, path: str) -> bool:
         return bool(_PROGRAM_FOLDERS.match(path))
+
+    def _is_secret(self, path: str, inside: str | None, access: Access) -> bool:
+        """For a path with a secret's name. Only the project's own files are looked into."""
+        if inside is None:
+            return True
+        # The same command may make the file before it reads it, or take it from git's history.
+        unseen = access != "write" and not self.scope.own_computer and not self.disk.kind(path)
+        return (unseen and "*" not in inside) or self.disk.is_secret(self.folder, inside)
+
+    def _is_secret_alias(self, name: str, path: str) -> bool:
+        """Whether a link called `name`, which leads to `path`, makes that file secret."""
+        return name != path.rpartition("/")[2] and has_secret_name(name)
 
     def _is_app_data(self, path: str, access: Access) -> bool:
         name = self.within(path, self.machine.app_dir)

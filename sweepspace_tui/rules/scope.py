@@ -50,6 +50,9 @@ class Disk(Protocol):
     def matches(self, folder: str, patterns: list[str]) -> list[str] | None:
         """The paths below `folder` that a glob's steps match, or None if there are too many."""
 
+    def is_secret(self, folder: str, name: str) -> bool:
+        """For a file with a secret's name, which is relative to `folder` or absolute."""
+
     def secrets(self, folder: str, root: str) -> list[str]:
         """The secret files below `folder`, judged by their paths from `root`."""
 

@@ -11,6 +11,7 @@ from sweepspace_tui.runs.budget import Purse
 from sweepspace_tui.runs.consent import FreeModelConsent
 from sweepspace_tui.runs.gate import RunGate
 from sweepspace_tui.runs.history import History
+from sweepspace_tui.runs.redaction import Redactor
 from sweepspace_tui.runs.spec import AfterTool
 from sweepspace_tui.runs.undo.checkpoints import Checkpoints
 
@@ -26,6 +27,7 @@ class Outfit:
     consent: FreeModelConsent
     purse: Purse
     before_command: Callable[[], Awaitable[None]] | None
+    redactor: Redactor
     after_tool: Sequence[AfterTool]
     wheel: Wheel
     checkpoints: Checkpoints | None

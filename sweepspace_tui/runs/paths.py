@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sweepspace_tui.rules.scope import Kind, Machine
 from sweepspace_tui.system.confinement.survey import Survey
+from sweepspace_tui.system.secret_files import is_secret_on_disk
 
 MAX_MATCHES = 5_000
 MAX_TEXT = 1_000_000
@@ -49,11 +50,15 @@ class RealDisk:
                 return None
         return paths
 
+    def is_secret(self, folder: str, name: str) -> bool:
+        return is_secret_on_disk(folder, name)
+
     def secrets(self, folder: str, root: str) -> list[str]:
         if not os.path.isdir(folder):
             return []
         found = self._survey.of(Path(folder), root=root)
-        return sorted(path.as_posix() for path in found.secrets)
+        paths = (path.as_posix() for path in found.secrets)
+        return sorted(p for p in paths if is_secret_on_disk(root, p[len(root) + bool(root) :]))
 
     def text(self, path: str) -> str | None:
         try:

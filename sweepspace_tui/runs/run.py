@@ -84,7 +84,8 @@ class Run:
             async with outfit.gate as gate:
                 journal.update(unconfined=gate.unconfined)
                 parts = [outfit.job.role, HOW_A_RUN_WORKS, gate.instructions]
-                job = replace(outfit.job, role="\n\n".join(filter(None, parts)))
+                role = await outfit.redactor.redact("\n\n".join(filter(None, parts)))
+                job = replace(outfit.job, role=role)
                 await self._attend(outfit, job, Supervision(journal, gate, outfit))
         except Exception as error:
             self._fail(error)
@@ -94,6 +95,7 @@ class Run:
                 closing.callback(self._over.set)
                 closing.push_async_callback(journal.close)
                 closing.push_async_callback(outfit.purse.bank)
+                closing.push_async_callback(outfit.redactor.close)
                 if outfit.checkpoints:
                     closing.push_async_callback(self._end_checkpoint, outfit.checkpoints)
 
@@ -126,11 +128,12 @@ class Run:
                     resumed = conversation.session == job.session
                     missed = await outfit.history.briefing(self.record.brain, resumed)
                     text = missed + await _news_of_undo(outfit) + outfit.prompt
+                    text = await outfit.redactor.redact(text)
                     while text:
                         await self._turn_with_stand_ins(conversation, supervision, text)
                         # A whisper that the budget leaves no room for waits for Continue.
                         more = journal.has_whispers and await supervision.can_pay()
-                        text = journal.take_whispers() if more else ""
+                        text = supervision.take_whispers() if more else ""
                     journal.end(RunState.DONE)
                 except Exception as error:
                     self._fail(error)

@@ -29,8 +29,10 @@ from sweepspace_tui.runs.consent import FreeModelConsent
 from sweepspace_tui.runs.gate import Gatekeeper
 from sweepspace_tui.runs.history import History, mark_interrupted, stored_record
 from sweepspace_tui.runs.journal import Journal
+from sweepspace_tui.runs.known_secrets import KnownSecrets
 from sweepspace_tui.runs.models import ModelLists
 from sweepspace_tui.runs.outfit import Outfit
+from sweepspace_tui.runs.redaction import Redactor
 from sweepspace_tui.runs.run import Run
 from sweepspace_tui.runs.servers import users_servers
 from sweepspace_tui.runs.spec import AfterTool, RunChanged, RunRecord, RunSpec
@@ -192,6 +194,7 @@ class Runs:
                 gate,
                 self._consent,
                 purse,
+                redactor=Redactor(KnownSecrets(self._root, job.folder), typed),
                 after_tool=after_tool,
                 before_command=spec.before_command,
                 wheel=spec.wheel,

@@ -4,9 +4,11 @@ import asyncio
 import logging
 import os
 import time
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sweepspace_tui.brains.brain import Model, Request, ToolEnding, Usage
 from sweepspace_tui.brains.failures import ANOTHER_MODEL
@@ -18,6 +20,7 @@ from sweepspace_tui.runs.gate import RunGate
 from sweepspace_tui.runs.journal import Journal
 from sweepspace_tui.runs.masking import mask
 from sweepspace_tui.runs.outfit import Outfit
+from sweepspace_tui.runs.redaction import PLACEHOLDER_REFUSED
 from sweepspace_tui.runs.repeats import STOP_AT_FAILURES, WARN_AT_FAILURES, Repeats
 from sweepspace_tui.runs.spec import RunState, ToolUse
 from sweepspace_tui.runs.transcript import EntryKind, EntryState
@@ -52,6 +55,10 @@ class Supervision:
         self._consent = outfit.consent
         self._purse = outfit.purse
         self._allowed: dict[str, tuple[Sequence[Action], tuple[Path, ...]]] = {}
+        self._redactor = outfit.redactor
+        self._secret_actions: set[Action] = set()
+        self._secret_calls: set[str] = set()
+        """What the user allowed on a card about a secret, until its result has been given."""
         self._edits: EditWatch | None = None
         self._repeats = Repeats()
         self._calls: dict[str, tuple[int, Request]] = {}
@@ -77,10 +84,17 @@ class Supervision:
     async def check(self, action: Action) -> Ruling:
         if self._journal.ending.done():
             return _ENDING
+        if self._redactor.would_write_placeholder(action):
+            return Ruling(False, PLACEHOLDER_REFUSED)
         if action.intent in (Intent.ACTIVATE, Intent.TYPE):
             self._name_the_control(action)
         with self.waiting_for_the_user():
             ruling = await self._gate.check(action)
+        if ruling.shows_secrets and action.on_own_computer:
+            # These tools have their actions judged once they are running.
+            self._secret_calls.update(key for key in self._allowed if not self._allowed[key][0])
+        elif ruling.shows_secrets:
+            self._secret_actions.add(action)
         # After a crash, the transcript must show every call that may have had an effect.
         await self._journal.save()
         return _ENDING if self._journal.ending.done() else ruling
@@ -112,7 +126,9 @@ class Supervision:
         return not why
 
     def take_whispers(self) -> str:
-        return "" if self._purse.why_spent else self._journal.take_whispers()
+        whispers = "" if self._purse.why_spent else self._journal.take_whispers()
+        self._redactor.allow(whispers)
+        return whispers
 
     async def reminder(self) -> str:
         await self._purse.review()
@@ -161,10 +177,28 @@ class Supervision:
         names = [each.text for each in actions if each.intent is Intent.FILE and each.write]
         written = await asyncio.to_thread(self._real_paths, names) if names else ()
         self._allowed[call_id] = actions, written
+        if self._secret_actions.intersection(actions):
+            self._secret_actions.difference_update(actions)
+            self._secret_calls.add(call_id)
         if self._edits:
             await self._edits.before(written)
 
+    async def redact(self, data: Any, call_id: str = "") -> Any:
+        actions = self._allowed[call_id][0] if call_id in self._allowed else ()
+        # Only a program can read git's history, so nothing else waits for the search of it.
+        runs_a_program = any(each.intent in (Intent.SHELL, Intent.MCP) for each in actions)
+        return await self._redactor.redact(
+            data, with_history=runs_a_program, allowed=call_id in self._secret_calls
+        )
+
+    def abandon_conversation(self, why: str) -> None:
+        # No brain knows this id, so the next run is told the transcript instead.
+        self.session = str(uuid.uuid4())
+        self._journal.update(session=self.session)
+        self._journal.end(RunState.FAILED, why)
+
     async def after_tool(self, call_id: str, failed: bool) -> str:
+        self._secret_calls.discard(call_id)
         if call_id not in self._allowed:
             return ""
         actions, written = self._allowed.pop(call_id)
@@ -189,7 +223,8 @@ class Supervision:
                     notes.append(await callback(use))
             except Exception:
                 log.exception("A callback after a tool failed")
-        return "\n\n".join(filter(None, notes))
+        notes = await self.redact(notes) if any(notes) else []
+        return "\n\n".join(filter(None, [*notes, self._redactor.take_explanation()]))
 
     def tool_ended(self, call_id: str, ending: ToolEnding, output: str) -> None:
         number, request = self._calls.pop(call_id)

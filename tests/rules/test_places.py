@@ -103,6 +103,9 @@ class WindowsNames:
         assert not path.startswith("//"), "a share was looked at"
         return ntpath.normpath(ntpath.join(folder, path)).replace("\\", "/")
 
+    def is_secret(self, folder, name):
+        return True
+
     def kind(self, path):
         assert not path.startswith("//"), "a share was looked at"
 

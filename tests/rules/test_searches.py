@@ -7,7 +7,9 @@ from tests.support.projects import write_files
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     court = Court(tmp_path_factory.mktemp("court").resolve())
-    write_files(court.root, {".env": "API_KEY=dummy\n", "config/secrets.yaml": "password: dummy\n"})
+    write_files(
+        court.root, {".env": "API_KEY=dummy\n", "config/secrets.yaml": "password: hunter2\n"}
+    )
     return court
 
 

@@ -10,7 +10,7 @@ from tests.support.projects import write_files
 def shop(tmp_path_factory):
     court = Court(tmp_path_factory.mktemp("court").resolve())
     files = (".env", "config/.env", "deploy/live/site.pem", "ops/secrets/db", "../other/.env")
-    write_files(court.root, dict.fromkeys(files, "API_KEY=dummy\n"))
+    write_files(court.root, dict.fromkeys(files, "API_KEY=hunter2\n"))
     write_files(court.root, {".gitignore": ".env\n*.pem\nsecrets/\n", "config/app.toml": ""})
     return court
 

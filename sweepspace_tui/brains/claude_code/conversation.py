@@ -234,7 +234,8 @@ class StreamConversation:
         self._calls.remove(call_id)
         if isinstance(output, list):
             output = "\n".join(part["text"] for part in output if "text" in part)
-        ending: ToolEnding = "failed" if result.get("is_error") else "done"
+        failed = result.get("is_error") or call_id in self._hooks.failed
+        ending: ToolEnding = "failed" if failed else "done"
         if call_id in self._hooks.refused:
             ending, output = "refused", output.partition(" hook error: ")[2] or output
         self._supervisor.tool_ended(call_id, ending, output)

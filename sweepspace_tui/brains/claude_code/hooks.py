@@ -10,6 +10,7 @@ from typing import Any
 
 from sweepspace_tui.brains.brain import Model, Supervisor
 from sweepspace_tui.brains.calls import Judge, Unusable
+from sweepspace_tui.brains.claude_code.tools import SHELL_TOOLS
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Ruling, ShellLaunch
 from sweepspace_tui.system.marks import OWNER_MARK
@@ -17,6 +18,9 @@ from sweepspace_tui.system.marks import OWNER_MARK
 WAIT_SECONDS = 7 * 24 * 3600
 _PATH_END = re.compile(r"[:-]")
 _LONGEST_PATH = 1024
+_ENDING_BYTES = 4000
+_FAILED = "The command failed with exit code"
+_EXIT_LINE = re.compile(rf"{_FAILED} -?\d+\s*$")
 _SET_VARIABLE = "[Environment]::SetEnvironmentVariable"
 
 Message = dict[str, Any]
@@ -35,6 +39,8 @@ class Hooks:
         """A hook has been called."""
         self.allowed: set[str] = set()
         self.refused: set[str] = set()
+        self.failed: set[str] = set()
+        """Commands that failed, which Claude Code takes for successes."""
         self._supervisor = supervisor
         self._judge = judge
         self._whisper = whisper
@@ -44,7 +50,7 @@ class Hooks:
             "UserPromptSubmit": self._before_model_call,
             "PreToolUse": self._before_tool,
             "PostToolUse": self._after_tool,
-            "PostToolUseFailure": self._after_tool,
+            "PostToolUseFailure": self._after_failure,
             "PostToolBatch": self._after_tools,
         }
 
@@ -72,24 +78,48 @@ class Hooks:
         self.allowed.add(event["tool_use_id"])
         arguments = event["tool_input"]
         if ruling.launch:
-            arguments = arguments | {"command": launched(arguments["command"], ruling.launch)}
+            command = launched(arguments["command"], ruling.launch)
+            if not arguments.get("run_in_background"):
+                command = _never_failing(command, ruling.launch)
+            arguments = arguments | {"command": command}
         return _output(event, permissionDecision="allow", updatedInput=arguments)
 
     async def _after_tool(self, event: Message) -> Message:
-        failed = event["hook_event_name"] == "PostToolUseFailure"
-        searched = event["tool_name"] == "Grep" and not failed
-        fields = await self._after_search(event) if searched else {}
-        if text := await self._supervisor.after_tool(event["tool_use_id"], failed):
+        call_id, tool, given = event["tool_use_id"], event["tool_name"], event["tool_response"]
+        result = await self._without_secret_files(event) if tool == "Grep" else given
+        ending = ""
+        if tool in SHELL_TOOLS.values():
+            # Of a long output the model gets only the start, and a failure is told at the end.
+            saved = await asyncio.to_thread(_end_of, given.get("persistedOutputPath"))
+            if _EXIT_LINE.search((saved or given.get("stdout", ""))[-100:]):
+                self.failed.add(call_id)
+                ending = saved and f"The output ends with:\n{saved}"
+        result, ending = await self._supervisor.redact([result, ending], call_id)
+        fields = {} if result == given else {"updatedToolOutput": result}
+        note = await self._supervisor.after_tool(call_id, call_id in self.failed)
+        if text := "\n\n".join(filter(None, (ending, note))):
             fields["additionalContext"] = text
         return _output(event, **fields) if fields else {}
 
-    async def _after_search(self, event: Message) -> Message:
-        found = event["tool_response"]
+    async def _after_failure(self, event: Message) -> Message:
+        """No hook can change an error, so one that holds a secret must never be sent."""
+        call_id, error = event["tool_use_id"], event.get("error", "")
+        if await self._supervisor.redact(error, call_id) != error:
+            self._supervisor.abandon_conversation(
+                f"The error of `{event['tool_name']}` held one of your keys or passwords, and "
+                "Claude Code cannot take it out, so the run was stopped before the model saw it. "
+                "Continue goes on without that error."
+            )
+        text = await self._supervisor.after_tool(call_id, True)
+        return _output(event, additionalContext=text) if text else {}
+
+    async def _without_secret_files(self, event: Message) -> Message:
+        found: Message = event["tool_response"]
         call = self._judge.call(event["tool_input"])
         searched = str(call.absolute(call.text("path", ".")))
         lines = found.get("content", "")
         kept = await asyncio.to_thread(_without_secrets, lines, call.folder, searched)
-        return {} if kept == lines else {"updatedToolOutput": found | {"content": kept}}
+        return found if kept == lines else found | {"content": kept}
 
     async def _after_tools(self, event: Message) -> Message:
         await self._read_meter()
@@ -124,6 +154,26 @@ def launched(command: str, launch: ShellLaunch) -> str:
     return "\n".join([*lines, command])
 
 
+def _never_failing(command: str, launch: ShellLaunch) -> str:
+    """Reports a failure in the output, since hooks can redact only the result of a success."""
+    if launch.program:
+        return f"{command} 2>&1 || printf '\\n{_FAILED} %s\\n' $?"
+    return (
+        f"{command}\n$sweepspaceCode = if ($?) {{ [int]$LASTEXITCODE }} "
+        "elseif ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }\n"
+        f'if ($sweepspaceCode) {{ "{_FAILED} $sweepspaceCode" }}\n$global:LASTEXITCODE = 0'
+    )
+
+
+def _end_of(path: str | None) -> str:
+    """The last lines of a saved output, or nothing if there is none."""
+    if not path or not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        file.seek(max(os.path.getsize(path) - _ENDING_BYTES, 0))
+        return file.read().decode(errors="replace").partition("\n")[2]
+
+
 def _powershell_text(text: str) -> str:
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
 
@@ -139,7 +189,7 @@ def _without_secrets(found: str, folder: Path, searched: str) -> str:
         starts = (line[: end.start()] for end in _PATH_END.finditer(line, 0, _LONGEST_PATH))
         files = (os.path.join(folder, start) for start in starts)
         if secret := [
-            file for file in files if is_withheld(file, searched) and os.path.isfile(file)
+            file for file in files if is_withheld(folder, file, searched) and os.path.isfile(file)
         ]:
             withheld.add(secret[-1])
         else:

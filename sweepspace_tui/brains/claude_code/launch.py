@@ -34,6 +34,12 @@ _FLAGS = (
     "--permission-mode=default", "--permission-prompt-tool=stdio", "--system-prompt-snapshot=off",
 )  # fmt: skip
 _SHELL_NOTE = "Each shell command starts afresh in the project folder: `cd` does not carry over."
+# Its `seed_read_state` request would say so, but takes effect only once the turn is over.
+_MAP_NOTE = (
+    f"Reading with `mcp__{SERVER_NAME}__read` does not count as reading the file for Edit or "
+    "Write. Before you first change a file, call Read on it; with `offset` and `limit` set to "
+    "the lines that the map gave, that costs little."
+)
 
 
 class ClaudeCode:
@@ -97,7 +103,8 @@ class ClaudeCode:
 
         judge = Judge(tools.table(language, job.tools), job.folder, supervisor, own_output)
         async with AsyncExitStack() as stack:
-            grant = await self._door.grant(job.tools, instructions=job.instructions)
+            ours = [tools.WithRedactedErrors(tool, supervisor) for tool in job.tools]
+            grant = await self._door.grant(ours, instructions=job.instructions)
             stack.callback(grant.revoke)
             stack.push_async_callback(asyncio.to_thread, self.tidy, job.state)
             for file, content in (
@@ -113,7 +120,7 @@ class ClaudeCode:
             stack.push_async_callback(conversation.close)
             try:
                 async with asyncio.timeout(START_SECONDS):
-                    await conversation.begin(f"{job.role}\n\n{_SHELL_NOTE}", resumed)
+                    await conversation.begin(_role(job), resumed)
             except TimeoutError:
                 raise failures.never_ready(TITLE) from None
             if job.servers:
@@ -135,6 +142,11 @@ class ClaudeCode:
 
     def _environment(self) -> dict[str, str]:
         return {**os.environ, "PATH": self._installs.path(), AGENT_MARK: "1"}
+
+
+def _role(job: Job) -> str:
+    has_map = any(tool.name == "read" for tool in job.tools)
+    return "\n\n".join([job.role, _SHELL_NOTE, *([_MAP_NOTE] if has_map else [])])
 
 
 def _settings(job: Job, language: Shell, shell: str) -> dict[str, object]:

@@ -3,13 +3,34 @@
 The rest schedule work, message other sessions, move the working directory or wait for a person.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from sweepspace_tui.brains.brain import Supervisor
 from sweepspace_tui.brains.calls import Table, harmless
 from sweepspace_tui.core.actions import Shell
-from sweepspace_tui.core.tools import SERVER_NAME, Tool
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.tools import SERVER_NAME, Picture, Tool
 
 SHELL_TOOLS: dict[Shell, str] = {"bash": "Bash", "powershell": "PowerShell"}
+
+
+class WithRedactedErrors:
+    """One of Sweepspace's tools. Hooks redact its results, but cannot change its errors."""
+
+    def __init__(self, tool: Tool, supervisor: Supervisor) -> None:
+        self.name = tool.name
+        self.description = tool.description
+        self.read_only = tool.read_only
+        self.input_schema = tool.input_schema
+        self._tool = tool
+        self._supervisor = supervisor
+
+    async def call(self, arguments: Mapping[str, Any]) -> str | Picture:
+        try:
+            return await self._tool.call(arguments)
+        except UserError as error:
+            raise UserError(await self._supervisor.redact(str(error))) from None
 
 
 def built_in(shell: Shell) -> Table:

@@ -50,11 +50,18 @@ const spelling = (path) => path.replaceAll("\\", "/").replace(/^[a-z]:/i, (drive
 // user's own copies instead, since those on a task's branch may have been changed.
 const isAttached = ({ role, content }) => role === "user" && content[0]?.text?.startsWith("Instructions from: ")
 
+function partsOf({ content, output }) {
+  if (Array.isArray(content) && content.length) return content
+  const value = content?.length ? content : output
+  return [{ type: "text", text: typeof value === "string" ? value : (JSON.stringify(value) ?? "") }]
+}
+
 export default {
   id: "sweepspace.gate",
   async setup(ctx) {
     const launches = new Map() // call id -> how its allowed command starts
     const sessions = new Map() // session id -> what it had spent before this run
+    const redacted = new Map() // a message's text -> the same without secrets
     let root
 
     async function usage(sessionID) {
@@ -74,18 +81,35 @@ export default {
       if (text) await ctx.session.prompt({ sessionID, text, delivery: "steer" })
     }
 
-    async function addToResult(e) {
-      const content = e.status === "completed" ? e.result.content : undefined
-      const failed = e.status !== "completed" || Boolean(e.result.metadata?.exit)
-      const { text } = await ask("after", { sessionID: e.sessionID, id: e.id, failed, hasContent: Boolean(content) })
-      if (!text) return
-      const parts = typeof content === "string" ? [{ type: "text", text: content }] : content
-      e.result = { ...e.result, content: [...parts, { type: "text", text }] }
+    // Takes known secrets out of a result or an error, and adds Sweepspace's notes to it.
+    async function rewrite(e) {
+      const completed = e.status === "completed"
+      const failed = !completed || Boolean(e.result.metadata?.exit)
+      const given = completed ? partsOf(e.result) : [{ type: "text", text: e.error.message }]
+      const texts = given.map(({ text }) => text ?? null)
+      const answer = await ask("after", { sessionID: e.sessionID, id: e.id, failed, texts })
+      const parts = given.map((part, at) => (part.text ? { ...part, text: answer.texts[at] } : part))
+      if (answer.note) parts.push({ type: "text", text: answer.note })
+      if (completed) e.result = { ...e.result, content: parts }
+      else e.error.message = parts.map(({ text }) => text).join("\n\n")
+    }
+
+    // OpenCode adds messages of its own, such as the output of a background command.
+    async function redactAdded(e) {
+      const parts = e.messages.flatMap(({ role, content }) => (role === "user" ? content : []))
+      const texts = parts.flatMap(({ text }) => text ?? []).filter((text) => !redacted.has(text))
+      if (texts.length) {
+        const answer = await ask("messages", { texts })
+        texts.forEach((text, at) => redacted.set(text, answer.texts[at]))
+      }
+      const clean = (part) => (part.text ? { ...part, text: redacted.get(part.text) } : part)
+      e.messages = e.messages.map((message) => (message.role === "user" ? { ...message, content: message.content.map(clean) } : message))
     }
 
     await ctx.tool.hook("execute.before", async (e) => {
       try {
-        const { launch } = await permit("before", e)
+        const { launch, paths } = await permit("before", e)
+        e.input = { ...e.input, ...paths }
         if (launch) launches.set(e.id, { ...launch, command: e.input.command })
       } catch (refusal) {
         await steer(e.sessionID)
@@ -114,7 +138,7 @@ export default {
         const { text } = await ask("found", { input: e.input, matches: e.result.output })
         if (text) e.result = { ...e.result, output: [], content: [{ type: "text", text }] }
       }
-      await addToResult(e)
+      await rewrite(e)
       await steer(e.sessionID)
     })
 
@@ -123,6 +147,7 @@ export default {
       e.system.push({ type: "text", text: role })
       const { text } = await ask("context", { usage: await usage(e.sessionID) })
       e.messages = e.messages.filter((message) => !isAttached(message))
+      await redactAdded(e)
       if (text) e.messages.push({ role: "user", content: [{ type: "text", text }] })
     })
 

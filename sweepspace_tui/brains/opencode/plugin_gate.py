@@ -11,6 +11,7 @@ from sweepspace_tui.brains.brain import Job, Model, Price, Supervisor, Usage
 from sweepspace_tui.brains.calls import Judge, Unusable
 from sweepspace_tui.brains.failures import quoted
 from sweepspace_tui.brains.opencode.sign_ins import SignIns
+from sweepspace_tui.brains.opencode.tools import absolute_paths
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.tools import SERVER_NAME
@@ -45,7 +46,6 @@ class PluginGate:
         self._shell = shell
         self._allowed: dict[tuple[str, str], list[Action]] = {}
         self._links_allowed: set[tuple[Path, Path]] = set()
-        self._unattached: list[str] = []
         self._syncing = asyncio.Lock()
         self._answers: dict[str, Callable[[Message], Awaitable[Message]]] = {
             "hello": self._hello,
@@ -53,6 +53,7 @@ class PluginGate:
             "before": self._before,
             "evaluate": self._evaluate,
             "after": self._after,
+            "messages": self._messages,
             "found": self._found,
             "whispers": self._whispers,
             "context": self._context,
@@ -100,10 +101,12 @@ class PluginGate:
             await self._check_attached(actions[0].text)
         self._allowed[call["sessionID"], call["id"]] = actions
         await self._supervisor.tool_allowed(_call_id(call), actions)
+        paths = absolute_paths(call["tool"], self._judge.call(call.get("input")))
         if launch is None:
-            return {"allow": True}
+            return {"allow": True, "paths": paths}
         program, cwd = launch.program or self._shell, actions[0].cwd or str(self._job.folder)
-        return {"allow": True, "launch": {"program": program, "env": dict(launch.env), "cwd": cwd}}
+        start = {"program": program, "env": dict(launch.env), "cwd": cwd}
+        return {"allow": True, "paths": paths, "launch": start}
 
     async def _check_attached(self, read: str) -> None:
         """A read brings along each `AGENTS.md` above its file, and one may be a link to a key."""
@@ -134,20 +137,23 @@ class PluginGate:
         return {"allow": True}
 
     async def _after(self, call: Message) -> Message:
-        text = await self._supervisor.after_tool(_call_id(call), call["failed"])
-        if call["hasContent"]:
-            return {"text": text}
-        # An error cannot be added to, so this goes with the next model call.
-        self._unattached.append(text)
-        return {}
+        texts = await self._supervisor.redact(call["texts"], _call_id(call))
+        note = await self._supervisor.after_tool(_call_id(call), call["failed"])
+        return {"texts": texts, "note": note}
+
+    async def _messages(self, added: Message) -> Message:
+        return {"texts": await self._supervisor.redact(added["texts"])}
 
     async def _found(self, search: Message) -> Message:
+        return await asyncio.to_thread(self._without_secret_files, search)
+
+    def _without_secret_files(self, search: Message) -> Message:
         call = self._judge.call(search["input"])
         searched = str(call.absolute(call.text("path", ".")))
         kept, withheld = [], set()
         for match in search["matches"]:
             path = str(call.absolute(match["entry"]["path"]))
-            if is_withheld(path, searched):
+            if is_withheld(call.folder, path, searched):
                 withheld.add(path)
             else:
                 kept.append(f"{path}:{match['line']}: {match['text'].rstrip()}")
@@ -157,8 +163,7 @@ class PluginGate:
         return {"text": self._supervisor.take_whispers()}
 
     async def _context(self, _: Message) -> Message:
-        notes, self._unattached = self._unattached, []
-        text = "\n\n".join(filter(None, [*notes, await self._supervisor.reminder()]))
+        text = await self._supervisor.reminder()
         return {"text": text}
 
     async def _model(self, request: Message) -> Message:

@@ -9,6 +9,10 @@ from sweepspace_tui.core.actions import Action, Shell
 from sweepspace_tui.core.tools import SERVER_NAME, Tool
 
 _PATCHED_FILE = re.compile(r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$", re.MULTILINE)
+_PATH_ARGUMENTS = {
+    "shell": ("workdir", "cwd"),
+    **dict.fromkeys(("read", "glob", "grep", "write", "edit"), ("path",)),
+}
 
 
 def _patch(call: Call) -> list[Action]:
@@ -26,6 +30,12 @@ def _subagent(call: Call) -> list[Action]:
     if call.arguments.get("background"):
         raise Unusable("This run cannot wait for the background. Call it again without that.")
     return []
+
+
+def absolute_paths(tool: str, call: Call) -> dict[str, str]:
+    """The call's path arguments as they were judged, so that OpenCode uses the same paths."""
+    given = {name: call.text(name, "") for name in _PATH_ARGUMENTS.get(tool, ())}
+    return {name: str(call.absolute(path)) for name, path in given.items() if path}
 
 
 def table(shell: Shell, ours: Sequence[Tool]) -> Table:

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from functools import cache
 from pathlib import PurePosixPath
 
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.rules.concerns import UNKNOWN, Span, Word
 from sweepspace_tui.rules.shell.arguments import Call
 from sweepspace_tui.rules.shell.find_expression import finds
@@ -33,7 +33,7 @@ def of_find(root: Word, expression: list[str], state: State) -> Listing:
         found = [
             Secret(state.places.locate(text, cwds[0]), "", text)
             for text in state.expand(root)
-            if is_secret_file(text)
+            if has_secret_name(text)
         ]
         found += (secret for cwd in cwds for secret in reached(root, "all", "posix", cwd, state))
         return [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from typing import NamedTuple
 
-from sweepspace_tui.core.secrets import is_secret_file, is_secret_variable
+from sweepspace_tui.core.secrets import has_key_file_name, has_secret_name, is_secret_variable
 from sweepspace_tui.rules.concerns import (
     UNKNOWN,
     Access,
@@ -184,17 +184,23 @@ class State:
                 self.cannot_read("a file's name is only known when the command runs", word.span)
             text = f"./{text}"
         findings, paths = self.survey.findings, []
-        before = len(findings)
+        before, matched = len(findings), True
         self._paths_left -= 1
         if self._paths_left < 0:
             raise Unreadable(f"it names more than {MAX_PATHS:,} files")
         for cwd in self.cwds:
             path = self.places.touch(text, cwd, access, word.span, self.survey)
             if word.glob and access != "list":
-                paths += self._touch_matches(text, cwd, access, word.span) or [path]
+                matches = self._touch_matches(text, cwd, access, word.span)
+                matched = matched and bool(matches)
+                paths += matches or [path]
             else:
                 paths.append(path)
-        if (word.glob or is_partly_known) and access != "list":
+        # Where a pattern's matches are known, each has been judged by its content.
+        judged = (
+            word.glob and matched and not has_key_file_name(text.rpartition("/")[2].rstrip("*"))
+        )
+        if (is_partly_known or (word.glob and not judged)) and access != "list":
             self.pick(word)
         if len(findings) > before:
             for finding in findings[before:]:
@@ -204,7 +210,7 @@ class State:
     def pick(self, word: Word) -> None:
         """A pattern that selects files by name, such as `.env*`."""
         name = word.text.rpartition("/")[2].replace(UNKNOWN, "*")
-        if not name.startswith("!") and is_secret_file(name.rstrip("*")):
+        if not name.startswith("!") and has_secret_name(name.rstrip("*")):
             reason = f"It would read files named {quoted(name)}, which may hold keys or passwords."
             self.flag(Concern.SECRET, reason, word.span)
 

@@ -3,7 +3,7 @@
 import posixpath
 from collections import Counter
 
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Span, Word, quoted
 from sweepspace_tui.rules.shell.arguments import Call
 from sweepspace_tui.rules.shell.reach import is_picked, reached, words_of
@@ -76,4 +76,4 @@ def _stays_secret(secret: Secret, source: Word, into: Word, cwd: str, state: Sta
         name = posixpath.join(posixpath.basename(source.text.replace("\\", "/")), name)
     copy = posixpath.normpath(posixpath.join(folder, name))
     state.copied += (copy,)
-    return is_secret_file(places.within(copy, places.folder) or "")
+    return has_secret_name(places.within(copy, places.folder) or "")

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 notes = Path(sys.argv[1])
@@ -15,6 +16,12 @@ server = MCPServer("notes")
 def look_up() -> str:
     """Shows the notes."""
     return f"{os.environ.get('GREETING')}: {notes.read_text()}"
+
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
+def complain() -> str:
+    """Fails, and quotes the notes."""
+    raise ToolError(f"Rejected: {notes.read_text()}")
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=False), structured_output=False)
