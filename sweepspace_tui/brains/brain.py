@@ -1,4 +1,4 @@
-"""What a run needs from a brain, and what a brain may ask of its run."""
+"""The interfaces between a run and a headless agent CLI."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -20,15 +20,15 @@ Servers = Mapping[str, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
-class Job:
+class BrainJob:
     folder: Path
     role: str
     tools: Sequence[Tool]
     instructions: str
     state: Path
     """A private folder that lasts as long as the conversation."""
-    session: str
-    """To resume, or empty."""
+    conversation_id: str
+    """The brain's id of the conversation to resume, or empty for a new one."""
     model: str | None
     retries: int
     """How often a model call that the provider could not take is tried again."""
@@ -47,7 +47,7 @@ class Price:
 class Model:
     id: str
     free: bool = False
-    """Its provider may keep what it is sent."""
+    """A free model's provider may keep what it is sent, so using one needs consent."""
     name: str = ""
     price: Price | None = None
     """None where the brain does not say."""
@@ -62,8 +62,8 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Request:
-    """A tool call, as a person would read it."""
+class CallSummary:
+    """A tool call as the transcript shows it."""
 
     tool: str
     text: str
@@ -72,29 +72,29 @@ class Request:
 
 class Supervisor(Gate, Protocol):
     async def before_model_call(self, model: Model) -> Ruling:
-        """May wait for a card. A refusal means that the run is ending."""
+        """Checks the budget and consent, and may wait for a card. A refusal ends the run."""
 
     def take_whispers(self) -> str:
-        """What the model should hear before it goes on. Each thing is given once."""
+        """Returns the queued messages for the model, and empties the queue."""
 
     async def reminder(self) -> str:
-        """What the model should be told with its next call, if anything."""
+        """Returns a warning about the budget or repeated calls, or nothing."""
 
     def spent(self, usage: Usage) -> None:
-        """The total since the brain started, sub-agents included."""
+        """Records the total usage since the brain started, sub-agents included."""
 
-    def stirred(self) -> None:
-        """Any sign of life."""
+    def reset_idle_timer(self) -> None:
+        """Resets the timeout that ends a silent run."""
 
     def said(self, text: str) -> None:
-        """The next piece of a reply."""
+        """Adds streamed text to the current reply."""
 
     def noted(self, text: str) -> None: ...
 
-    def tool_began(self, call_id: str, request: Request) -> None: ...
+    def tool_began(self, call_id: str, request: CallSummary) -> None: ...
 
     async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> None:
-        """The last thing before the tool runs."""
+        """Called after the rules have allowed a call, just before it runs."""
 
     async def redact(self, data: Any, call_id: str = "") -> Any:
         """Returns text or JSON data without known secrets. Call it before `after_tool`."""
@@ -103,27 +103,27 @@ class Supervisor(Gate, Protocol):
         """Ends the run so that Continue starts a new conversation, from the transcript."""
 
     async def after_tool(self, call_id: str, failed: bool) -> str:
-        """Text to add to the call's result."""
+        """Returns text to add to the call's result."""
 
     def tool_ended(self, call_id: str, ending: ToolEnding, output: str) -> None: ...
 
 
 class Conversation(Protocol):
     @property
-    def session(self) -> str:
-        """Differs from the job's if that could not be resumed."""
+    def conversation_id(self) -> str:
+        """The brain's id for it. Differs from the job's if that could not be resumed."""
 
     @property
     def model(self) -> Model: ...
 
     @property
-    def stand_ins(self) -> Sequence[Model]:
-        """The free models that can take over from this one. None for a paid model."""
+    def fallbacks(self) -> Sequence[Model]:
+        """The free models that can take over from this one. Empty for a paid model."""
 
     async def switch(self, model: Model) -> None: ...
 
     async def turn(self, text: str) -> None:
-        """Returns when the model has had its last word. Raises `BrainFailure`.
+        """Sends a message, and returns when the model has finished. Raises `BrainFailure`.
 
         Cancelling it interrupts the brain.
         """
@@ -136,8 +136,10 @@ class Brain(Protocol):
     async def models(self, state: Path) -> list[Model]:
         """Starts the brain in the private folder `state`, and sends nothing to a model."""
 
-    def tidy(self, state: Path) -> None:
-        """Remove the keys and tokens that a run needed, also after a crash. Blocks."""
+    def delete_credentials(self, state: Path) -> None:
+        """Removes the keys and tokens that a run needed, also after a crash. Blocks."""
 
-    def open(self, job: Job, supervisor: Supervisor) -> AbstractAsyncContextManager[Conversation]:
+    def open(
+        self, job: BrainJob, supervisor: Supervisor
+    ) -> AbstractAsyncContextManager[Conversation]:
         """Leaving the block ends the brain and all that it started."""

@@ -10,20 +10,20 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from sweepspace_tui.brains.brain import Request
+from sweepspace_tui.brains.brain import CallSummary
 from sweepspace_tui.brains.edit_diff import edit_as_diff
 from sweepspace_tui.core.actions import Action, Gate, Intent, Ruling, Shell
 
 _WILDCARD = re.compile(r"[*?\[{]")
 
 
-class Unusable(Exception):
+class InvalidCall(Exception):
     """A call that is refused before any rule sees it. The message is for the model."""
 
 
 @dataclass(frozen=True)
-class Call:
-    """A call's arguments, and the makers of the actions that they stand for."""
+class ToolCall:
+    """A call's arguments, with methods that build `Action`s from them."""
 
     arguments: Mapping[str, Any]
     folder: Path
@@ -33,7 +33,7 @@ class Call:
         if value is None and default is not None:
             return default
         if not isinstance(value, str):
-            raise Unusable(f"`{name}` must be given, as a string. Call it again.")
+            raise InvalidCall(f"`{name}` must be given, as a string. Call it again.")
         return value
 
     def absolute(self, path: str) -> Path:
@@ -67,25 +67,25 @@ class Call:
         except ValueError:
             parts = urlsplit("")
         if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise Unusable("Give a whole address that starts with https:// or http://.")
+            raise InvalidCall("Give a whole address that starts with https:// or http://.")
         return Action(Intent.READ, url, host=parts.hostname, detail=detail)
 
     def web_search(self, query: str) -> Action:
         return Action(Intent.READ, query)
 
 
-Table = Mapping[str, Callable[[Call], Sequence[Action]]]
+ToolTable = Mapping[str, Callable[[ToolCall], Sequence[Action]]]
 """Each tool that a brain may use, and what a call of it would do."""
 
 
-def harmless(_: Call) -> Sequence[Action]:
+def harmless(_: ToolCall) -> Sequence[Action]:
     return ()
 
 
-def server_tool(server: str, tool: str, *, lookup: bool) -> Callable[[Call], Sequence[Action]]:
+def server_tool(server: str, tool: str, *, lookup: bool) -> Callable[[ToolCall], Sequence[Action]]:
     """A tool of one of the user's MCP servers."""
 
-    def use(call: Call) -> Sequence[Action]:
+    def use(call: ToolCall) -> Sequence[Action]:
         given = json.dumps(call.arguments, ensure_ascii=False, indent=2)
         return [Action(Intent.MCP, f"{server}/{tool}", write=not lookup, detail=given)]
 
@@ -97,57 +97,61 @@ def tool_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", text)
 
 
-def refused(why: str) -> Callable[[Call], Sequence[Action]]:
-    def refuse(_: Call) -> Sequence[Action]:
-        raise Unusable(why)
+def refused(why: str) -> Callable[[ToolCall], Sequence[Action]]:
+    def refuse(_: ToolCall) -> Sequence[Action]:
+        raise InvalidCall(why)
 
     return refuse
 
 
-class Judge:
+class CallChecker:
     def __init__(
-        self, table: Table, folder: Path, gate: Gate, own_output: Callable[[Path], bool]
+        self, table: ToolTable, folder: Path, gate: Gate, is_saved_output: Callable[[Path], bool]
     ) -> None:
-        """`own_output` knows the files in which the brain keeps its long tool results."""
+        """`is_saved_output` is true of the files where the brain saves long tool results."""
         self._table = dict(table)
         self._folder = folder
         self._gate = gate
-        self._own_output = own_output
+        self._is_saved_output = is_saved_output
 
-    def learn(self, more: Table) -> None:
+    def learn(self, more: ToolTable) -> None:
         self._table |= more
 
-    def call(self, arguments: object = None) -> Call:
-        return Call(arguments if isinstance(arguments, dict) else {}, self._folder)
+    def call(self, arguments: object = None) -> ToolCall:
+        return ToolCall(arguments if isinstance(arguments, dict) else {}, self._folder)
 
     def actions(self, tool: str, arguments: object) -> list[Action]:
-        """Raises `Unusable`."""
+        """What the call would do. Raises `InvalidCall`."""
         if tool not in self._table:
-            raise Unusable(f"`{tool}` cannot be used in this run. Go on with your other tools.")
+            raise InvalidCall(f"`{tool}` cannot be used in this run. Go on with your other tools.")
         return [replace(action, tool=tool) for action in self._table[tool](self.call(arguments))]
 
-    def describe(self, tool: str, arguments: object) -> Request:
+    def describe(self, tool: str, arguments: object) -> CallSummary:
         try:
             actions = self.actions(tool, arguments)
-        except Unusable:
+        except InvalidCall:
             actions = []
         if actions:
-            return Request(tool, ", ".join(action.text for action in actions), actions[0].detail)
+            return CallSummary(
+                tool, ", ".join(action.text for action in actions), actions[0].detail
+            )
         given = self.call(arguments).arguments
         first = next((value for value in given.values() if isinstance(value, str)), "")
-        return Request(tool, first[:200], json.dumps(given, ensure_ascii=False) if given else "")
+        return CallSummary(
+            tool, first[:200], json.dumps(given, ensure_ascii=False) if given else ""
+        )
 
     async def check(self, actions: Sequence[Action]) -> Ruling:
-        """The first refusal, else the last ruling."""
+        """Checks each action. Returns the first refusal, or else the last ruling."""
         ruling = Ruling(True)
         for action in actions:
-            if not await asyncio.to_thread(self._reads_own_output, action):
+            if not await asyncio.to_thread(self._reads_saved_output, action):
                 ruling = await self._gate.check(action)
             if not ruling.allowed:
                 break
         return ruling
 
-    def _reads_own_output(self, action: Action) -> bool:
+    def _reads_saved_output(self, action: Action) -> bool:
         if action.intent is not Intent.FILE or action.write or "\0" in action.text:
             return False
-        return self._own_output(Path(os.path.realpath(self._folder / action.text)))
+        return self._is_saved_output(Path(os.path.realpath(self._folder / action.text)))

@@ -1,4 +1,4 @@
-"""Why a brain could not go on, in plain words and with the next step."""
+"""The errors that end a brain's run. Each message gives the user's next step."""
 
 import asyncio
 from pathlib import Path
@@ -56,11 +56,11 @@ def never_ready(title: str) -> BrainFailure:
     )
 
 
-async def died(title: str, log: Path) -> BrainFailure:
+async def exited(title: str, log: Path) -> BrainFailure:
     written = await asyncio.to_thread(log.read_text, encoding="utf-8", errors="replace")
     last = written.strip()[-QUOTED_CHARACTERS:]
-    last_words = f" Its last words: {quoted(last)}" if last else ""
-    return BrainFailure(f"{title} ended unexpectedly.{last_words} Continue to pick the work up.")
+    last_output = f" Its last words: {quoted(last)}" if last else ""
+    return BrainFailure(f"{title} ended unexpectedly.{last_output} Continue to pick the work up.")
 
 
 def quoted(said: str) -> str:

@@ -1,1 +1,1 @@
-"""The words that every package shares."""
+"""Types and helpers that every package may import."""

@@ -1,4 +1,4 @@
-"""What a brain wants to do, and what the rules say about it."""
+"""The action that a tool call stands for, and the rules' decision on it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -96,7 +96,7 @@ class ShellLaunch:
     """How one allowed command starts."""
 
     program: str | None
-    """Stands in for the shell, once, and sets the environment itself. None on Windows."""
+    """A single-use wrapper for the shell, which sets the environment. None on Windows."""
     env: Mapping[str, str]
     """The whole environment."""
 

@@ -1,4 +1,4 @@
-"""Tells whoever put something into a reply whether that reply reached its reader."""
+"""Calls back with whether a hook or tool reply was sent."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -33,7 +33,7 @@ async def delivery() -> AsyncIterator[Delivery]:
 
 
 async def ask_receipt(receipt: Receipt) -> None:
-    """Outside a delivery, the caller is the reader."""
+    """Calls `receipt` when the current reply is settled, or at once if there is none."""
     sending = _current.get()
     if sending is None or sending.over:
         await receipt(sending is None)

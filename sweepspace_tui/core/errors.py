@@ -29,7 +29,7 @@ class ProjectGone(UserError):
 
 
 def is_full(folder: Path) -> bool:
-    """For a failure that does not name its cause."""
+    """Whether the disk that holds `folder` has almost no free space."""
     import shutil
 
     return folder.is_dir() and shutil.disk_usage(folder).free < _NO_ROOM_BYTES
@@ -40,7 +40,7 @@ def disk_is_full(path: object) -> str:
 
 
 def in_words(error: BaseException) -> str:
-    """For a failure that no caller had a better word for."""
+    """A readable message for any exception."""
     if not isinstance(error, OSError):
         return str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -1,4 +1,4 @@
-"""How a part tells those above it that something changed."""
+"""The event bus, and the events that every package may emit."""
 
 import logging
 from collections.abc import Callable

@@ -19,7 +19,7 @@ class IgnoreFile:
         self._any = re.compile("|".join(patterns))
 
     def ignores(self, path: str) -> bool | None:
-        """None if no rule speaks of it. A folder's path ends with a slash."""
+        """Whether it is ignored, or None if no rule matches. A folder's path ends with a slash."""
         found = self._any.fullmatch(path)
         return self._ignores[found.lastindex - 1] if found and found.lastindex else None
 

@@ -8,6 +8,6 @@ _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
 def as_json(text: str) -> str:
-    """Each line keeps its number, for the message about a mistake."""
+    """Strips comments and trailing commas. Line numbers stay the same."""
     text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     return _LAST_COMMA.sub(lambda found: found[1] or "", text)

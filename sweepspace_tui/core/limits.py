@@ -21,7 +21,7 @@ def check_length(what: str, text: str, limit: int, advice: str = "") -> None:
 
 
 def check_arguments(arguments: Mapping[str, object], max_name: int = MAX_NAME) -> None:
-    """What holds for every request and tool call, before any limit of its own."""
+    """Raises `UserError` if an argument of a request or tool call is too large."""
     for name, given in arguments.items():
         check_length("An argument's name", name, MAX_NAME)
         values = [given]

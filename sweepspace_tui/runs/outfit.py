@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
-from sweepspace_tui.brains.brain import Brain, Job, Servers
+from sweepspace_tui.brains.brain import Brain, BrainJob, Servers
 from sweepspace_tui.core.screens import Wheel
 from sweepspace_tui.core.tools import Kit
 from sweepspace_tui.runs.budget import Purse
@@ -19,7 +19,7 @@ from sweepspace_tui.runs.undo.checkpoints import Checkpoints
 @dataclass(frozen=True)
 class Outfit:
     brain: Brain
-    job: Job
+    job: BrainJob
     prompt: str
     title: str
     history: History

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from sweepspace_tui.brains.brain import Request
+from sweepspace_tui.brains.brain import CallSummary
 
 WARN_AT_FAILURES = 3
 STOP_AT_FAILURES = 5
@@ -12,9 +12,9 @@ class Repeats:
     """Failures since the last call that worked, so that edit, test, edit, test is no loop."""
 
     def __init__(self) -> None:
-        self._failures: Counter[Request] = Counter()
+        self._failures: Counter[CallSummary] = Counter()
 
-    def count(self, request: Request, failed: bool) -> None:
+    def count(self, request: CallSummary, failed: bool) -> None:
         if failed:
             self._failures[request] += 1
         else:

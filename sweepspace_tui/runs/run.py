@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from sweepspace_tui.brains.brain import Conversation, Job
+from sweepspace_tui.brains.brain import BrainJob, Conversation
 from sweepspace_tui.brains.failures import ANOTHER_MODEL, BrainFailure, ModelBusy
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git.listing import listing
@@ -103,7 +103,7 @@ class Run:
         if note := await checkpoints.finish(self.id):
             self._journal.transcript.add(EntryKind.NOTE, note)
 
-    async def _attend(self, outfit: Outfit, job: Job, supervision: Supervision) -> None:
+    async def _attend(self, outfit: Outfit, job: BrainJob, supervision: Supervision) -> None:
         """Only the talk is ever cancelled, so that nothing cuts the brain's clean-up short."""
         journal = self._journal
         cleaning_up = False
@@ -124,13 +124,13 @@ class Run:
                     outfit.brain.open(replace(job, tools=tools, servers=servers), supervision)
                 )
                 try:
-                    supervision.session = conversation.session
-                    resumed = conversation.session == job.session
+                    supervision.conversation_id = conversation.conversation_id
+                    resumed = conversation.conversation_id == job.conversation_id
                     missed = await outfit.history.briefing(self.record.brain, resumed)
                     text = missed + await _news_of_undo(outfit) + outfit.prompt
                     text = await outfit.redactor.redact(text)
                     while text:
-                        await self._turn_with_stand_ins(conversation, supervision, text)
+                        await self._turn_with_fallbacks(conversation, supervision, text)
                         # A whisper that the budget leaves no room for waits for Continue.
                         more = journal.has_whispers and await supervision.can_pay()
                         text = supervision.take_whispers() if more else ""
@@ -157,7 +157,7 @@ class Run:
         if not talking.cancelled():
             talking.result()
 
-    async def _turn_with_stand_ins(
+    async def _turn_with_fallbacks(
         self, conversation: Conversation, supervision: Supervision, text: str
     ) -> None:
         tried = []
@@ -167,7 +167,7 @@ class Run:
             try:
                 return await self._turn(conversation, supervision, text)
             except ModelBusy as busy:
-                others = [model for model in conversation.stand_ins if model.id not in tried]
+                others = [model for model in conversation.fallbacks if model.id not in tried]
                 if others and len(tried) < FREE_MODELS_TRIED:
                     supervision.noted(f"{tried[-1]} is busy. Moving to {others[0].id}.")
                     await conversation.switch(others[0])

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sweepspace_tui.brains.brain import Brain, Job, Model
+from sweepspace_tui.brains.brain import Brain, BrainJob, Model
 from sweepspace_tui.brains.claude_code.launch import COMMAND as CLAUDE
 from sweepspace_tui.brains.claude_code.launch import ClaudeCode
 from sweepspace_tui.brains.opencode.launch import OpenCode
@@ -155,13 +155,13 @@ class Runs:
                 (*facts, purse.own.usd_cap, spec.continues),
             )
             state = self._conversations / str(first or run_id)
-            job = Job(
+            job = BrainJob(
                 folder=await asyncio.to_thread(Path(spec.scope.folder).resolve),
                 role=spec.role,
                 tools=spec.tools,
                 instructions=spec.instructions,
                 state=await asyncio.to_thread(_in_use, state),
-                session=history.session(name),
+                conversation_id=history.session(name),
                 model=model,
                 retries=RETRIES,
             )
@@ -252,7 +252,7 @@ class Runs:
             if folder.stat().st_mtime < oldest:
                 shutil.rmtree(folder, ignore_errors=True)
             for brain in self._brains.values():
-                brain.tidy(folder)
+                brain.delete_credentials(folder)
 
 
 def _in_use(folder: Path) -> Path:

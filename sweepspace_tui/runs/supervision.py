@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.brains.brain import Model, Request, ToolEnding, Usage
+from sweepspace_tui.brains.brain import CallSummary, Model, ToolEnding, Usage
 from sweepspace_tui.brains.failures import ANOTHER_MODEL
 from sweepspace_tui.core.actions import Action, Intent, Ruling
 from sweepspace_tui.core.errors import UserError
@@ -46,7 +46,7 @@ _ENDING = Ruling(False, "This run is ending.")
 
 class Supervision:
     def __init__(self, journal: Journal, gate: RunGate, outfit: Outfit) -> None:
-        self.session = ""
+        self.conversation_id = ""
         """Stored only once the model has heard the prompt, or a continued run would miss that."""
         self._journal = journal
         self._transcript = journal.transcript
@@ -61,16 +61,16 @@ class Supervision:
         """What the user allowed on a card about a secret, until its result has been given."""
         self._edits: EditWatch | None = None
         self._repeats = Repeats()
-        self._calls: dict[str, tuple[int, Request]] = {}
+        self._calls: dict[str, tuple[int, CallSummary]] = {}
         self._reply: int | None = None
         self._cards = 0
         self._warned = False
-        self._stirred_at = time.monotonic()
+        self._active_at = time.monotonic()
 
     @property
     def silent(self) -> bool:
         limit = SILENT_TOOL_SECONDS if self._calls else SILENT_MODEL_SECONDS
-        return not self._cards and time.monotonic() - self._stirred_at > limit
+        return not self._cards and time.monotonic() - self._active_at > limit
 
     async def take_checkpoint(self) -> None:
         """A project that cannot have one can still be worked on."""
@@ -115,7 +115,7 @@ class Supervision:
                 )
         if self._journal.ending.done():
             return _ENDING
-        self._journal.update(session=self.session)
+        self._journal.update(session=self.conversation_id)
         return Ruling(True)
 
     async def can_pay(self) -> bool:
@@ -143,8 +143,8 @@ class Supervision:
         self._purse.count(usage)
         self._journal.update(tokens=self._purse.own.tokens, cost=self._purse.own.usd)
 
-    def stirred(self) -> None:
-        self._stirred_at = time.monotonic()
+    def reset_idle_timer(self) -> None:
+        self._active_at = time.monotonic()
 
     def said(self, text: str) -> None:
         if self._reply is not None:
@@ -162,7 +162,7 @@ class Supervision:
         self.end_reply()
         self._transcript.add(EntryKind.NOTE, text)
 
-    def tool_began(self, call_id: str, request: Request) -> None:
+    def tool_began(self, call_id: str, request: CallSummary) -> None:
         self.end_reply()
         number = self._transcript.add(
             EntryKind.TOOL, request.text, EntryState.OPEN, request.tool, request.detail
@@ -193,8 +193,8 @@ class Supervision:
 
     def abandon_conversation(self, why: str) -> None:
         # No brain knows this id, so the next run is told the transcript instead.
-        self.session = str(uuid.uuid4())
-        self._journal.update(session=self.session)
+        self.conversation_id = str(uuid.uuid4())
+        self._journal.update(session=self.conversation_id)
         self._journal.end(RunState.FAILED, why)
 
     async def after_tool(self, call_id: str, failed: bool) -> str:
@@ -268,4 +268,4 @@ class Supervision:
                 yield
         finally:
             self._cards -= 1
-            self.stirred()
+            self.reset_idle_timer()

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from pydantic import BaseModel
 
-from sweepspace_tui.brains.calls import Judge
+from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.core.tools import TypedTool
 from sweepspace_tui.host import mcp_server
 from sweepspace_tui.runs import supervision
@@ -208,7 +208,7 @@ async def test_a_fault_in_the_gate_is_a_refusal(forge, model, project, monkeypat
     async def broken(self, actions):
         raise RuntimeError("broken")
 
-    monkeypatch.setattr(Judge, "check", broken)
+    monkeypatch.setattr(CallChecker, "check", broken)
     model.script(FORGE, read("README.md"), write(project / "new.txt", "x"))
     assert (await (await forge()).wait()).state is RunState.DONE
     assert "# Shop" not in model.turns()[-1]

@@ -68,17 +68,17 @@ def held(path):
 def test_a_refreshed_sign_in_reaches_the_user_and_other_runs(home, tmp_path):
     users = database(home / ".local/share/opencode/opencode.db", "first")
     one, other = (SignIns(database(tmp_path / name)) for name in ("one.db", "other.db"))
-    one.lend()
-    other.lend()
+    one.copy_to_run()
+    other.copy_to_run()
 
     refresh(one.database, "second")
-    one.keep_in_step()
-    other.keep_in_step()
+    one.sync_tokens()
+    other.sync_tokens()
     assert [held(path)[0]["refresh"] for path in (users, other.database)] == ["second", "second"]
 
     refresh(one.database, "third")
     refresh(users, "signed in anew")
-    one.keep_in_step()
+    one.sync_tokens()
     assert held(users)[0]["refresh"] == "signed in anew"
 
 
@@ -86,5 +86,5 @@ def test_of_opencode_1s_sign_ins_only_keys_are_lent(home, tmp_path):
     saved = {"a": {"type": "api", "key": "dummy"}, "b": {"type": "oauth", "refresh": "dummy"}}
     write_files(home, {".local/share/opencode/auth.json": json.dumps(saved)})
     sign_ins = SignIns(database(tmp_path / "run.db"))
-    sign_ins.lend()
+    sign_ins.copy_to_run()
     assert held(sign_ins.database) == [{"type": "key", "key": "dummy"}]

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from sweepspace_tui.brains.brain import Request
+from sweepspace_tui.brains.brain import CallSummary
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.runs.asks import Choice
 from sweepspace_tui.runs.repeats import Repeats
@@ -128,6 +128,6 @@ async def test_what_a_dead_host_left_is_marked_and_tidied(runs, database, projec
 def test_a_test_that_fails_between_edits_is_no_loop():
     repeats = Repeats()
     for _ in range(10):
-        repeats.count(Request("edit", "cart.py"), failed=False)
-        repeats.count(Request("shell", "pytest"), failed=True)
+        repeats.count(CallSummary("edit", "cart.py"), failed=False)
+        repeats.count(CallSummary("shell", "pytest"), failed=True)
     assert repeats.most == 1

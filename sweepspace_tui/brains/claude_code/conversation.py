@@ -11,10 +11,10 @@ from pathlib import Path
 
 from sweepspace_tui.brains import failures
 from sweepspace_tui.brains.brain import SERVER_SECONDS, Model, Servers, Supervisor, ToolEnding
-from sweepspace_tui.brains.calls import Judge
+from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.brains.claude_code import offers
 from sweepspace_tui.brains.claude_code.hooks import Hooks, Message
-from sweepspace_tui.brains.claude_code.meter import Meter, Totals
+from sweepspace_tui.brains.claude_code.usage import Totals, UsageCounter
 from sweepspace_tui.brains.failures import BrainFailure
 
 log = logging.getLogger(__name__)
@@ -27,27 +27,29 @@ _HOOK_FAULT = "Not run: Sweepspace could not check this. Try it once more."
 
 
 class StreamConversation:
-    stand_ins: Sequence[Model] = ()
+    fallbacks: Sequence[Model] = ()
 
     def __init__(
         self,
         process: asyncio.subprocess.Process,
         stderr: Path,
         supervisor: Supervisor,
-        judge: Judge,
-        session: str,
+        checker: CallChecker,
+        conversation_id: str,
         model: str | None,
     ) -> None:
         assert process.stdin and process.stdout
-        self.session = session
+        self.conversation_id = conversation_id
         self.model = Model(model or "")
         self.models: list[Model] = []
         self._stdin = process.stdin
         self._stderr = stderr
         self._supervisor = supervisor
-        self._judge = judge
-        self._hooks = Hooks(supervisor, judge, self._say, self._read_meter, self.model)
-        self._meter = Meter()
+        self._checker = checker
+        self._hooks = Hooks(
+            supervisor, checker, self._send_message, self._refresh_usage, self.model
+        )
+        self._usage = UsageCounter()
         self._awaited: dict[str, asyncio.Future[Message]] = {}
         self._answering: dict[str, asyncio.Task[None]] = {}
         self._calls: set[str] = set()
@@ -62,11 +64,11 @@ class StreamConversation:
             raise failures.gate_down(TITLE)
         self.models = offers.models(reply["response"].get("models", []))
         account = reply["response"].get("account", {})
-        self._meter.billed = "apiKeySource" in account or not account.get("subscriptionType")
+        self._usage.billed = "apiKeySource" in account or not account.get("subscriptionType")
         if resumed:
-            self._meter.start_from(await self._totals())
+            self._usage.start_from(await self._totals())
 
-    async def meet(self, servers: Servers) -> None:
+    async def wait_for_servers(self, servers: Servers) -> None:
         """Waits for the user's MCP servers, and learns which of their tools are lookups."""
         deadline = time.monotonic() + SERVER_SECONDS
         while True:
@@ -75,14 +77,14 @@ class StreamConversation:
             if all(each["status"] != "pending" for each in theirs) or time.monotonic() > deadline:
                 break
             await asyncio.sleep(POLL_SECONDS)
-        self._judge.learn(offers.server_tools(theirs, self._supervisor.noted))
+        self._checker.learn(offers.server_tools(theirs, self._supervisor.noted))
 
     async def switch(self, model: Model) -> None:
         await self._control("set_model", model=model.id)
         self.model = model
 
     async def turn(self, text: str) -> None:
-        self._say(text)
+        self._send_message(text)
         try:
             result = await self._receive("result")
         except asyncio.CancelledError:
@@ -105,10 +107,10 @@ class StreamConversation:
         totals: Totals = reply.get("response", {}).get("session", {}).get("model_usage", {})
         return totals
 
-    async def _read_meter(self) -> None:
-        """Replies carry no cost, and Claude Code volunteers it only at the end of a turn."""
-        if self._meter.billed and (totals := await self._totals()):
-            self._supervisor.spent(self._meter.settle(totals))
+    async def _refresh_usage(self) -> None:
+        """Asks for the cost so far, which Claude Code otherwise sends only when a turn ends."""
+        if self._usage.billed and (totals := await self._totals()):
+            self._supervisor.spent(self._usage.settle(totals))
 
     def _failure(self, result: Message) -> BrainFailure:
         said = result.get("result") or " ".join(result.get("errors", [])) or result["subtype"]
@@ -123,7 +125,7 @@ class StreamConversation:
         if not self._stdin.is_closing():
             self._stdin.write(json.dumps(message).encode() + b"\n")
 
-    def _say(self, text: str) -> None:
+    def _send_message(self, text: str) -> None:
         # Without `client_composed`, `@.env` in a message attaches that file, with no tool call.
         self._send(type="user", client_composed=True, message={"role": "user", "content": text})
 
@@ -142,15 +144,15 @@ class StreamConversation:
         if coming.done():
             return coming.result()
         self._reading.result()
-        raise await failures.died(TITLE, self._stderr)
+        raise await failures.exited(TITLE, self._stderr)
 
     async def _read(self, stdout: asyncio.StreamReader) -> None:
         async for line in stdout:
-            self._supervisor.stirred()
+            self._supervisor.reset_idle_timer()
             if line.startswith(b"{"):
-                self._hear(json.loads(line))
+                self._handle(json.loads(line))
 
-    def _hear(self, message: Message) -> None:
+    def _handle(self, message: Message) -> None:
         match message:
             case {"type": "control_response", "response": response}:
                 self._deliver(response["request_id"], response)
@@ -177,7 +179,7 @@ class StreamConversation:
                     if block.get("tool_use_id") in self._calls:
                         self._end_tool(block)
             case {"type": "result"}:
-                self._supervisor.spent(self._meter.settle(message.get("modelUsage", {})))
+                self._supervisor.spent(self._usage.settle(message.get("modelUsage", {})))
                 self._deliver("result", message)
 
     def _deliver(self, key: str, message: Message) -> None:
@@ -198,7 +200,7 @@ class StreamConversation:
             self._answering.pop(key, None)
 
     def _confirm(self, key: str, request: Message) -> None:
-        """Every tool is set to ask, so a call that no hook has allowed ends up here."""
+        """Answers a permission request. One for a call that no hook allowed ends the run."""
         if request["tool_use_id"] not in self._hooks.allowed:
             raise failures.gate_down(TITLE)
         allow = {"behavior": "allow", "updatedInput": request["input"]}
@@ -210,9 +212,9 @@ class StreamConversation:
         match event:
             case {"type": "message_start", "message": reply}:
                 self._streamed = reply["id"]
-                self._supervisor.spent(self._meter.count(reply["id"], reply["usage"]))
+                self._supervisor.spent(self._usage.count(reply["id"], reply["usage"]))
             case {"type": "message_delta", "usage": usage}:
-                self._supervisor.spent(self._meter.count(self._streamed, usage))
+                self._supervisor.spent(self._usage.count(self._streamed, usage))
             case {"delta": {"type": "text_delta", "text": text}}:
                 self._supervisor.said(text)
 
@@ -220,11 +222,11 @@ class StreamConversation:
         """When a stream breaks, Claude Code asks again for the reply in one piece."""
         whole = reply["id"] != self._streamed
         if whole:
-            self._supervisor.spent(self._meter.count(reply["id"], reply["usage"]))
+            self._supervisor.spent(self._usage.count(reply["id"], reply["usage"]))
         for block in reply["content"]:
             if block["type"] == "tool_use":
                 self._calls.add(block["id"])
-                request = self._judge.describe(block["name"], block["input"])
+                request = self._checker.describe(block["name"], block["input"])
                 self._supervisor.tool_began(block["id"], request)
             elif block["type"] == "text" and whole:
                 self._supervisor.said(block["text"])

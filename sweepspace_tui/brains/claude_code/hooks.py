@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.brains.brain import Model, Supervisor
-from sweepspace_tui.brains.calls import Judge, Unusable
+from sweepspace_tui.brains.calls import CallChecker, InvalidCall
 from sweepspace_tui.brains.claude_code.tools import SHELL_TOOLS
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Ruling, ShellLaunch
@@ -30,9 +30,9 @@ class Hooks:
     def __init__(
         self,
         supervisor: Supervisor,
-        judge: Judge,
+        checker: CallChecker,
         whisper: Callable[[str], None],
-        read_meter: Callable[[], Awaitable[None]],
+        refresh_usage: Callable[[], Awaitable[None]],
         model: Model,
     ) -> None:
         self.alive = False
@@ -42,9 +42,9 @@ class Hooks:
         self.failed: set[str] = set()
         """Commands that failed, which Claude Code takes for successes."""
         self._supervisor = supervisor
-        self._judge = judge
+        self._checker = checker
         self._whisper = whisper
-        self._read_meter = read_meter
+        self._refresh_usage = refresh_usage
         self._model = model
         self._answers: dict[str, Callable[[Message], Awaitable[Message]]] = {
             "UserPromptSubmit": self._before_model_call,
@@ -65,9 +65,9 @@ class Hooks:
 
     async def _before_tool(self, event: Message) -> Message:
         try:
-            actions = self._judge.actions(event["tool_name"], event["tool_input"])
-            ruling = await self._judge.check(actions)
-        except Unusable as refusal:
+            actions = self._checker.actions(event["tool_name"], event["tool_input"])
+            ruling = await self._checker.check(actions)
+        except InvalidCall as refusal:
             ruling = Ruling(False, str(refusal))
         if not ruling.allowed:
             self.refused.add(event["tool_use_id"])
@@ -115,14 +115,14 @@ class Hooks:
 
     async def _without_secret_files(self, event: Message) -> Message:
         found: Message = event["tool_response"]
-        call = self._judge.call(event["tool_input"])
+        call = self._checker.call(event["tool_input"])
         searched = str(call.absolute(call.text("path", ".")))
         lines = found.get("content", "")
         kept = await asyncio.to_thread(_without_secrets, lines, call.folder, searched)
         return found if kept == lines else found | {"content": kept}
 
     async def _after_tools(self, event: Message) -> Message:
-        await self._read_meter()
+        await self._refresh_usage()
         if stop := await self._before_model_call(event):
             return stop
         # A message sent while this hook is open joins the next model call.

@@ -10,12 +10,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from sweepspace_tui.brains import failures
-from sweepspace_tui.brains.brain import START_SECONDS, Conversation, Job, Model, Supervisor
-from sweepspace_tui.brains.calls import Judge
+from sweepspace_tui.brains.brain import START_SECONDS, BrainJob, Conversation, Model, Supervisor
+from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.brains.claude_code import tools
 from sweepspace_tui.brains.claude_code.conversation import SIGNED_OUT, TITLE, StreamConversation
 from sweepspace_tui.brains.failures import BrainFailure
-from sweepspace_tui.brains.idle import NoRun, no_job
+from sweepspace_tui.brains.null_run import NullSupervisor, empty_job
 from sweepspace_tui.core.actions import Shell
 from sweepspace_tui.core.tools import SERVER_NAME, AgentDoor, Grant
 from sweepspace_tui.installs import Installs
@@ -43,8 +43,8 @@ _MAP_NOTE = (
 
 
 class ClaudeCode:
-    def __init__(self, door: AgentDoor, installs: Installs) -> None:
-        self._door = door
+    def __init__(self, tool_server: AgentDoor, installs: Installs) -> None:
+        self._tool_server = tool_server
         self._installs = installs
 
     async def check_ready(self) -> None:
@@ -58,22 +58,24 @@ class ClaudeCode:
                 raise BrainFailure(SIGNED_OUT)
 
     async def models(self, state: Path) -> list[Model]:
-        async with self._start(no_job(state), NoRun(), str(uuid.uuid4())) as conversation:
+        async with self._start(
+            empty_job(state), NullSupervisor(), str(uuid.uuid4())
+        ) as conversation:
             return conversation.models
 
-    def tidy(self, state: Path) -> None:
+    def delete_credentials(self, state: Path) -> None:
         for name in (_SETTINGS, _SERVERS):
             (state / name).unlink(missing_ok=True)
 
     @asynccontextmanager
-    async def open(self, job: Job, supervisor: Supervisor) -> AsyncIterator[Conversation]:
+    async def open(self, job: BrainJob, supervisor: Supervisor) -> AsyncIterator[Conversation]:
         async with AsyncExitStack() as stack:
             conversation = None
-            if job.session:
+            if job.conversation_id:
                 # It ends at once if it no longer has the session.
                 with contextlib.suppress(BrainFailure):
                     conversation = await stack.enter_async_context(
-                        self._start(job, supervisor, job.session)
+                        self._start(job, supervisor, job.conversation_id)
                     )
             yield conversation or await stack.enter_async_context(
                 self._start(job, supervisor, str(uuid.uuid4()))
@@ -81,32 +83,37 @@ class ClaudeCode:
 
     @asynccontextmanager
     async def _start(
-        self, job: Job, supervisor: Supervisor, session: str
+        self, job: BrainJob, supervisor: Supervisor, conversation_id: str
     ) -> AsyncIterator[StreamConversation]:
         program = await self._program()
         language, shell = await asyncio.to_thread(command_shell)
         settings, servers = job.state / _SETTINGS, job.state / _SERVERS
         log = job.state / "stderr.log"
-        resumed = session == job.session
+        resumed = conversation_id == job.conversation_id
         argv = [
             *program,
             *_FLAGS,
             f"--tools={','.join(tools.built_in(language))}",
             f"--settings={settings}",
             f"--mcp-config={servers}",
-            f"--resume={session}" if resumed else f"--session-id={session}",
+            f"--resume={conversation_id}" if resumed else f"--session-id={conversation_id}",
             *([f"--model={job.model}"] if job.model else []),
         ]
 
-        def own_output(path: Path) -> bool:
-            return path.parts[-3:-1] in ((session, "tool-results"), (session, "tasks"))
+        def is_saved_output(path: Path) -> bool:
+            return path.parts[-3:-1] in (
+                (conversation_id, "tool-results"),
+                (conversation_id, "tasks"),
+            )
 
-        judge = Judge(tools.table(language, job.tools), job.folder, supervisor, own_output)
+        checker = CallChecker(
+            tools.table(language, job.tools), job.folder, supervisor, is_saved_output
+        )
         async with AsyncExitStack() as stack:
             ours = [tools.WithRedactedErrors(tool, supervisor) for tool in job.tools]
-            grant = await self._door.grant(ours, instructions=job.instructions)
+            grant = await self._tool_server.grant(ours, instructions=job.instructions)
             stack.callback(grant.revoke)
-            stack.push_async_callback(asyncio.to_thread, self.tidy, job.state)
+            stack.push_async_callback(asyncio.to_thread, self.delete_credentials, job.state)
             for file, content in (
                 (settings, _settings(job, language, shell)),
                 (servers, _servers(job, grant)),
@@ -116,7 +123,9 @@ class ClaudeCode:
             process = await stack.enter_async_context(
                 spawn(argv, cwd=job.folder, env=self._environment(), stderr=stderr)
             )
-            conversation = StreamConversation(process, log, supervisor, judge, session, job.model)
+            conversation = StreamConversation(
+                process, log, supervisor, checker, conversation_id, job.model
+            )
             stack.push_async_callback(conversation.close)
             try:
                 async with asyncio.timeout(START_SECONDS):
@@ -124,7 +133,7 @@ class ClaudeCode:
             except TimeoutError:
                 raise failures.never_ready(TITLE) from None
             if job.servers:
-                await conversation.meet(job.servers)
+                await conversation.wait_for_servers(job.servers)
             yield conversation
 
     async def _program(self) -> list[str]:
@@ -144,12 +153,12 @@ class ClaudeCode:
         return {**os.environ, "PATH": self._installs.path(), AGENT_MARK: "1"}
 
 
-def _role(job: Job) -> str:
+def _role(job: BrainJob) -> str:
     has_map = any(tool.name == "read" for tool in job.tools)
     return "\n\n".join([job.role, _SHELL_NOTE, *([_MAP_NOTE] if has_map else [])])
 
 
-def _settings(job: Job, language: Shell, shell: str) -> dict[str, object]:
+def _settings(job: BrainJob, language: Shell, shell: str) -> dict[str, object]:
     choice = {
         "bash": {"CLAUDE_CODE_SHELL": shell},
         "powershell": {"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"},
@@ -171,7 +180,7 @@ def _settings(job: Job, language: Shell, shell: str) -> dict[str, object]:
     }
 
 
-def _servers(job: Job, grant: Grant) -> dict[str, object]:
+def _servers(job: BrainJob, grant: Grant) -> dict[str, object]:
     headers = {"Authorization": f"Bearer {grant.token}"}
     server = {"type": "http", "url": grant.mcp_url, "headers": headers, "timeout": _DAY_MS}
     return {"mcpServers": {**job.servers, SERVER_NAME: server}}

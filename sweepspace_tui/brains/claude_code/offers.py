@@ -1,11 +1,11 @@
-"""Reads what Claude Code says it has: its models, and the tools of the user's MCP servers."""
+"""Parses Claude Code's lists of models and of the tools of the user's MCP servers."""
 
 import re
 from collections.abc import Callable, Sequence
 
 from sweepspace_tui.brains import failures
 from sweepspace_tui.brains.brain import Model, Price
-from sweepspace_tui.brains.calls import Table, server_tool, tool_name
+from sweepspace_tui.brains.calls import ToolTable, server_tool, tool_name
 from sweepspace_tui.brains.claude_code.hooks import Message
 
 _PRICE = re.compile(r"\$([\d.]+)/\$([\d.]+) per Mtok")
@@ -16,7 +16,7 @@ _TROUBLES = {
 
 
 def models(listed: Sequence[Message]) -> list[Model]:
-    """The price stands only in the description, and not on a subscription."""
+    """The models, with prices parsed from their descriptions. A subscription has none."""
     found = []
     for entry in listed:
         prices = _PRICE.search(entry.get("description", ""))
@@ -26,7 +26,7 @@ def models(listed: Sequence[Message]) -> list[Model]:
     return found
 
 
-def server_tools(statuses: Sequence[Message], note: Callable[[str], None]) -> Table:
+def server_tools(statuses: Sequence[Message], note: Callable[[str], None]) -> ToolTable:
     table = {}
     for server in statuses:
         if server["status"] != "connected":

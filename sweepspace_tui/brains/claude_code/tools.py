@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sweepspace_tui.brains.brain import Supervisor
-from sweepspace_tui.brains.calls import Table, harmless
+from sweepspace_tui.brains.calls import ToolTable, harmless
 from sweepspace_tui.core.actions import Shell
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import SERVER_NAME, Picture, Tool
@@ -33,7 +33,7 @@ class WithRedactedErrors:
             raise UserError(await self._supervisor.redact(str(error))) from None
 
 
-def built_in(shell: Shell) -> Table:
+def built_in(shell: Shell) -> ToolTable:
     return {
         "Read": lambda call: [call.file(call.text("file_path").strip())],
         "Glob": lambda call: [call.listing(call.text("path", ".").strip(), call.text("pattern"))],
@@ -60,5 +60,5 @@ def built_in(shell: Shell) -> Table:
     }
 
 
-def table(shell: Shell, ours: Sequence[Tool]) -> Table:
+def table(shell: Shell, ours: Sequence[Tool]) -> ToolTable:
     return {**built_in(shell), **{f"mcp__{SERVER_NAME}__{tool.name}": harmless for tool in ours}}

@@ -77,11 +77,11 @@ def write_config(folder: Path, users: Config, role: str, shell: str, grant: Gran
         "snapshots": False,
         "share": "disabled",
     }
-    door = {"url": grant.hook_url, "token": grant.token, "ownerMark": OWNER_MARK}
+    connection = {"url": grant.hook_url, "token": grant.token, "ownerMark": OWNER_MARK}
     (folder / "plugins").mkdir(parents=True)
     (folder / "plugins" / "gate.js").write_bytes(Path(__file__).with_name("gate.js").read_bytes())
     (folder / "opencode.json").write_text(json.dumps(config), encoding="utf-8")
-    (folder / "door.json").write_text(json.dumps(door), encoding="utf-8")
+    (folder / "connection.json").write_text(json.dumps(connection), encoding="utf-8")
     (folder / "role.md").write_text(role, encoding="utf-8", errors="replace")
 
 

@@ -11,8 +11,8 @@ from acp.connection import Connection
 
 from sweepspace_tui import __version__
 from sweepspace_tui.brains import failures
-from sweepspace_tui.brains.brain import Job, Model, Supervisor, ToolEnding
-from sweepspace_tui.brains.calls import Judge
+from sweepspace_tui.brains.brain import BrainJob, Model, Supervisor, ToolEnding
+from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.brains.failures import BrainFailure
 from sweepspace_tui.brains.opencode.plugin_gate import Message, PluginGate
 
@@ -30,26 +30,26 @@ class AcpConversation:
         log: Path,
         supervisor: Supervisor,
         plugin: PluginGate,
-        judge: Judge,
+        checker: CallChecker,
     ) -> None:
         assert process.stdin and process.stdout
-        self.session = ""
+        self.conversation_id = ""
         self.model = Model("")
         self._log = log
         self._supervisor = supervisor
         self._plugin = plugin
-        self._judge = judge
-        self._connection = Connection(self._hear, process.stdin, process.stdout)
+        self._checker = checker
+        self._connection = Connection(self._handle, process.stdin, process.stdout)
         self._tools: dict[str, str] = {}
         self._begun: set[str] = set()
-        self._its_choice = ""
+        self._default_model = ""
         self._gate_is_down = False
 
     @property
-    def stand_ins(self) -> Sequence[Model]:
+    def fallbacks(self) -> Sequence[Model]:
         return self._plugin.free_models if self.model.free else ()
 
-    async def greet(self) -> None:
+    async def initialize(self) -> None:
         client = {"name": "sweepspace", "version": __version__}
         await self._ask(
             "initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities={}, clientInfo=client
@@ -57,15 +57,15 @@ class AcpConversation:
 
     @property
     def models(self) -> list[Model]:
-        return self._plugin.able_models
+        return self._plugin.tool_models
 
-    async def begin(self, job: Job) -> None:
+    async def begin(self, job: BrainJob) -> None:
         opened = await self._open_session(job)
-        self.session = opened.get("sessionId", job.session)
+        self.conversation_id = opened.get("sessionId", job.conversation_id)
         await asyncio.wait([self._plugin.models], timeout=HELLO_SECONDS)
         if not self._plugin.models.done():
             raise failures.gate_down(TITLE)
-        self._its_choice = next(
+        self._default_model = next(
             (
                 option["currentValue"]
                 for option in opened["configOptions"]
@@ -75,7 +75,7 @@ class AcpConversation:
         )
 
     async def choose(self, wanted: str | None) -> None:
-        models, current = self._plugin.models.result(), self._its_choice
+        models, current = self._plugin.models.result(), self._default_model
         # Left alone, OpenCode would pick a paid model, or a free one in place of the user's.
         free = [model.id for model in self._plugin.free_models]
         name = wanted or (current if current in free or not free else free[0])
@@ -88,7 +88,10 @@ class AcpConversation:
 
     async def switch(self, model: Model) -> None:
         await self._ask(
-            "session/set_config_option", sessionId=self.session, configId="model", value=model.id
+            "session/set_config_option",
+            sessionId=self.conversation_id,
+            configId="model",
+            value=model.id,
         )
         self.model = model
 
@@ -97,7 +100,7 @@ class AcpConversation:
         text = f"Message: {text}" if text.lstrip().startswith("/") else text
         content = [{"type": "text", "text": text}]
         asking = asyncio.create_task(
-            self._ask("session/prompt", sessionId=self.session, prompt=content)
+            self._ask("session/prompt", sessionId=self.conversation_id, prompt=content)
         )
         try:
             ending = (await asyncio.shield(asking))["stopReason"]
@@ -121,14 +124,14 @@ class AcpConversation:
         with contextlib.suppress(OSError):
             await self._connection.close()
 
-    async def _open_session(self, job: Job) -> Any:
+    async def _open_session(self, job: BrainJob) -> Any:
         """On a slow machine, OpenCode gives up waiting for its own models after ten seconds."""
         place = {"cwd": str(job.folder), "mcpServers": []}
         for _ in range(OPENING_TRIES):
             try:
-                if job.session:
+                if job.conversation_id:
                     try:
-                        resume = place | {"sessionId": job.session}
+                        resume = place | {"sessionId": job.conversation_id}
                         return await self._connection.send_request("session/resume", resume)
                     except RequestError as error:
                         if error.code != RequestError.invalid_params().code:
@@ -137,20 +140,22 @@ class AcpConversation:
             except RequestError as error:
                 said = failures.quoted(str(error))
             except OSError:
-                raise await failures.died(TITLE, self._log) from None
+                raise await failures.exited(TITLE, self._log) from None
         raise BrainFailure(
             f"OpenCode cannot open a session: {said} Check that `opencode models` lists a model. "
             f"If it does not: {_SIGN_IN}"
         )
 
     async def _cancel(self) -> None:
-        await self._connection.send_notification("session/cancel", {"sessionId": self.session})
+        await self._connection.send_notification(
+            "session/cancel", {"sessionId": self.conversation_id}
+        )
 
     async def _ask(self, method: str, **params: object) -> Any:
         try:
             return await self._connection.send_request(method, params)
         except OSError:
-            raise await failures.died(TITLE, self._log) from None
+            raise await failures.exited(TITLE, self._log) from None
         except RequestError as error:
             raise self._failure(error) from None
 
@@ -167,8 +172,8 @@ class AcpConversation:
         said = failures.quoted(str(error).removeprefix("Internal error: "))
         return BrainFailure(f"OpenCode failed: {said} Continue to try again.")
 
-    async def _hear(self, method: str, params: Any, _is_notification: bool) -> Any:
-        self._supervisor.stirred()
+    async def _handle(self, method: str, params: Any, _is_notification: bool) -> Any:
+        self._supervisor.reset_idle_timer()
         if method == "session/update":
             self._update(params["update"])
             return None
@@ -192,7 +197,7 @@ class AcpConversation:
     def _follow_tool(self, call_id: str, update: Message) -> None:
         if call_id not in self._begun:
             self._begun.add(call_id)
-            request = self._judge.describe(self._tools[call_id], update.get("rawInput"))
+            request = self._checker.describe(self._tools[call_id], update.get("rawInput"))
             self._supervisor.tool_began(call_id, request)
         if update.get("status") not in ("completed", "failed"):
             return

@@ -2,13 +2,13 @@
 // Whatever goes wrong here throws, and a hook that throws stops its call.
 import { readFileSync } from "node:fs"
 
-const door = JSON.parse(readFileSync(new URL("../door.json", import.meta.url), "utf8"))
+const connection = JSON.parse(readFileSync(new URL("../connection.json", import.meta.url), "utf8"))
 const role = readFileSync(new URL("../role.md", import.meta.url), "utf8")
 
 async function ask(kind, body) {
-  const response = await fetch(door.url, {
+  const response = await fetch(connection.url, {
     method: "POST",
-    headers: { Authorization: `Bearer ${door.token}` },
+    headers: { Authorization: `Bearer ${connection.token}` },
     body: JSON.stringify({ ...body, kind }),
     timeout: false, // a card may wait for hours
   })
@@ -22,29 +22,29 @@ async function permit(kind, body) {
   return answer
 }
 
-const moment = () => new Promise((wake) => setTimeout(wake, 25))
+const pause = () => new Promise((wake) => setTimeout(wake, 25))
 
-async function greet(ctx) {
+async function handshake(ctx) {
   // The list of models is whole only once every plugin is set up.
-  while (!(await ctx.plugin.list()).data.length) await moment()
+  while (!(await ctx.plugin.list()).data.length) await pause()
   const { data } = await ctx.model.list()
   const models = data.map(({ id, name, providerID, cost, capabilities }) => ({ id, name, providerID, cost, capabilities }))
   const { awaited } = await ask("hello", { models })
-  while (awaited && !(await ctx.tool.list()).some(({ options }) => options?.namespace === awaited)) await moment()
+  while (awaited && !(await ctx.tool.list()).some(({ options }) => options?.namespace === awaited)) await pause()
   await ask("ready", {})
 }
 
 // ACP says nothing while a slow model writes out a long file.
-async function showLife(ctx) {
+async function reportActivity(ctx) {
   let toldAt = 0
   for await (const { type } of ctx.event.subscribe()) {
     if (!type.endsWith(".delta") || Date.now() - toldAt < 10_000) continue
     toldAt = Date.now()
-    await ask("news", {})
+    await ask("activity", {})
   }
 }
 
-const spelling = (path) => path.replaceAll("\\", "/").replace(/^[a-z]:/i, (drive) => drive.toUpperCase())
+const normalized = (path) => path.replaceAll("\\", "/").replace(/^[a-z]:/i, (drive) => drive.toUpperCase())
 
 // A read brings along each AGENTS.md above its file, as a message from the user. Sweepspace gives the
 // user's own copies instead, since those on a task's branch may have been changed.
@@ -118,12 +118,12 @@ export default {
     })
 
     await ctx.shell.hook("create.before", (e) => {
-      const fits = ([, { command, cwd }]) => command === e.command && spelling(cwd) === spelling(e.cwd)
+      const fits = ([, { command, cwd }]) => command === e.command && normalized(cwd) === normalized(e.cwd)
       const [id, launch] = [...launches].find(fits) ?? []
       if (!launch) throw new Error("Not run: Sweepspace has not allowed this command here.")
       launches.delete(id)
       e.shell = launch.program
-      e.env = { ...launch.env, [door.ownerMark]: process.env[door.ownerMark] }
+      e.env = { ...launch.env, [connection.ownerMark]: process.env[connection.ownerMark] }
     })
 
     await ctx.permission.hook("evaluate", async (e) => {
@@ -157,7 +157,7 @@ export default {
     })
 
     await ctx.session.hook("experimental.idle", async (e) => {
-      await ask("news", { usage: await usage(e.sessionID) })
+      await ask("activity", { usage: await usage(e.sessionID) })
     })
 
     await ctx.session.hook("retry", async (e) => {
@@ -165,7 +165,7 @@ export default {
     })
 
     // Neither can be waited for here. If the first fails, the host starts no run.
-    greet(ctx).catch(() => {})
-    showLife(ctx).catch(() => {})
+    handshake(ctx).catch(() => {})
+    reportActivity(ctx).catch(() => {})
   },
 }

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.brains import failures
-from sweepspace_tui.brains.brain import START_SECONDS, Conversation, Job, Model, Supervisor
-from sweepspace_tui.brains.calls import Judge
-from sweepspace_tui.brains.idle import NoRun, no_job
+from sweepspace_tui.brains.brain import START_SECONDS, BrainJob, Conversation, Model, Supervisor
+from sweepspace_tui.brains.calls import CallChecker
+from sweepspace_tui.brains.null_run import NullSupervisor, empty_job
 from sweepspace_tui.brains.opencode import config, tools
 from sweepspace_tui.brains.opencode.plugin_gate import PluginGate
-from sweepspace_tui.brains.opencode.sign_ins import SignIns, forget
+from sweepspace_tui.brains.opencode.sign_ins import SignIns, delete_sign_ins
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.tools import SERVER_NAME, AgentDoor
 from sweepspace_tui.installs import Installs
@@ -38,8 +38,8 @@ _DROPPED = ("OPENCODE_CONFIG", "OPENCODE_PERMISSION")
 
 
 class OpenCode:
-    def __init__(self, door: AgentDoor, installs: Installs) -> None:
-        self._door = door
+    def __init__(self, tool_server: AgentDoor, installs: Installs) -> None:
+        self._tool_server = tool_server
         self._installs = installs
 
     async def check_ready(self) -> None:
@@ -48,17 +48,17 @@ class OpenCode:
 
     async def models(self, state: Path) -> list[Model]:
         users = await asyncio.to_thread(config.users_config)
-        async with self._start(no_job(state), NoRun(), users) as conversation:
+        async with self._start(empty_job(state), NullSupervisor(), users) as conversation:
             return conversation.models
 
-    def tidy(self, state: Path) -> None:
+    def delete_credentials(self, state: Path) -> None:
         if (state / _CONFIG).exists():
             with suppress(sqlite3.Error):
-                forget(state / _DATABASE)
+                delete_sign_ins(state / _DATABASE)
             shutil.rmtree(state / _CONFIG, ignore_errors=True)
 
     @asynccontextmanager
-    async def open(self, job: Job, supervisor: Supervisor) -> AsyncIterator[Conversation]:
+    async def open(self, job: BrainJob, supervisor: Supervisor) -> AsyncIterator[Conversation]:
         users = await asyncio.to_thread(config.users_config)
         async with self._start(job, supervisor, users) as conversation:
             await conversation.choose(job.model or config.default_model(users))
@@ -66,18 +66,20 @@ class OpenCode:
 
     @asynccontextmanager
     async def _start(
-        self, job: Job, supervisor: Supervisor, users: config.Config
+        self, job: BrainJob, supervisor: Supervisor, users: config.Config
     ) -> AsyncIterator["AcpConversation"]:
         argv = await self._installs.opencode()
         language, shell = await asyncio.to_thread(command_shell)
         settings, data, log = job.state / _CONFIG, job.state / _DATA, job.state / "stderr.log"
         sign_ins = SignIns(job.state / _DATABASE)
 
-        def own_output(path: Path) -> bool:
+        def is_saved_output(path: Path) -> bool:
             return any(path.is_relative_to(data / name) for name in ("tool-output", "shell"))
 
-        judge = Judge(tools.table(language, job.tools), job.folder, supervisor, own_output)
-        plugin = PluginGate(job, supervisor, judge, sign_ins, shell)
+        checker = CallChecker(
+            tools.table(language, job.tools), job.folder, supervisor, is_saved_output
+        )
+        plugin = PluginGate(job, supervisor, checker, sign_ins, shell)
         async with AsyncExitStack() as stack:
             theirs = []
             if job.servers:
@@ -87,16 +89,16 @@ class OpenCode:
                 theirs = await stack.enter_async_context(
                     relayed(job, self._installs.path(), supervisor.noted)
                 )
-                judge.learn({f"{SERVER_NAME}_{tool.name}": tool.judged for tool in theirs})
+                checker.learn({f"{SERVER_NAME}_{tool.name}": tool.judged for tool in theirs})
             plugin.awaits_tools = bool(job.tools or theirs)
-            grant = await self._door.grant(
+            grant = await self._tool_server.grant(
                 [*job.tools, *theirs], instructions=job.instructions, hook=plugin.answer
             )
             stack.callback(grant.revoke)
-            await asyncio.to_thread(self.tidy, job.state)
-            stack.push_async_callback(asyncio.to_thread, self.tidy, job.state)
+            await asyncio.to_thread(self.delete_credentials, job.state)
+            stack.push_async_callback(asyncio.to_thread, self.delete_credentials, job.state)
             await asyncio.to_thread(config.write_config, settings, users, job.role, shell, grant)
-            stack.push_async_callback(asyncio.to_thread, sign_ins.keep_in_step)
+            stack.push_async_callback(asyncio.to_thread, sign_ins.sync_tokens)
             environment = {
                 **{key: value for key, value in os.environ.items() if not key.startswith(_DROPPED)},
                 **_SWITCHES,
@@ -112,12 +114,12 @@ class OpenCode:
             await preload("sweepspace_tui.brains.opencode.conversation")
             from sweepspace_tui.brains.opencode.conversation import TITLE, AcpConversation
 
-            conversation = AcpConversation(process, log, supervisor, plugin, judge)
+            conversation = AcpConversation(process, log, supervisor, plugin, checker)
             stack.push_async_callback(conversation.close)
             try:
                 async with asyncio.timeout(START_SECONDS):
-                    await conversation.greet()
-                    await _lend(sign_ins)
+                    await conversation.initialize()
+                    await _copy_sign_ins(sign_ins)
                     await conversation.begin(job)
                     await plugin.ready.wait()
             except TimeoutError:
@@ -125,9 +127,9 @@ class OpenCode:
             yield conversation
 
 
-async def _lend(sign_ins: SignIns) -> None:
+async def _copy_sign_ins(sign_ins: SignIns) -> None:
     try:
-        await asyncio.to_thread(sign_ins.lend)
+        await asyncio.to_thread(sign_ins.copy_to_run)
     except (sqlite3.Error, ValueError) as error:
         raise failures.BrainFailure(
             f"Your OpenCode sign-ins cannot be read ({error}). Check that `opencode auth list` "

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.brains.brain import Job, Model, Price, Supervisor, Usage
-from sweepspace_tui.brains.calls import Judge, Unusable
+from sweepspace_tui.brains.brain import BrainJob, Model, Price, Supervisor, Usage
+from sweepspace_tui.brains.calls import CallChecker, InvalidCall
 from sweepspace_tui.brains.failures import quoted
 from sweepspace_tui.brains.opencode.sign_ins import SignIns
 from sweepspace_tui.brains.opencode.tools import absolute_paths
@@ -24,24 +24,29 @@ Message = dict[str, Any]
 
 class PluginGate:
     def __init__(
-        self, job: Job, supervisor: Supervisor, judge: Judge, sign_ins: SignIns, shell: str
+        self,
+        job: BrainJob,
+        supervisor: Supervisor,
+        checker: CallChecker,
+        sign_ins: SignIns,
+        shell: str,
     ) -> None:
         self.models: asyncio.Future[dict[str, Model]] = asyncio.get_running_loop().create_future()
-        """Comes with the plugin's hello."""
+        """Set by the plugin's handshake."""
         self.awaits_tools = False
         self.ready = asyncio.Event()
-        """OpenCode would send its first request without waiting for our tools."""
-        self.able_models: list[Model] = []
-        """Those that can call tools."""
+        """Set once OpenCode has loaded our tools, which it does not wait for by itself."""
+        self.tool_models: list[Model] = []
+        """The models that can call tools."""
         self.free_models: list[Model] = []
         """Of those, OpenCode's own free ones."""
         self.refused: set[str] = set()
-        """Call ids."""
+        """The ids of refused calls."""
         self.last_error: Message = {}
-        """ACP drops the provider's own words from some errors."""
+        """The provider's latest error, whose message ACP sometimes drops."""
         self._job = job
         self._supervisor = supervisor
-        self._judge = judge
+        self._checker = checker
         self._sign_ins = sign_ins
         self._shell = shell
         self._allowed: dict[tuple[str, str], list[Action]] = {}
@@ -58,17 +63,17 @@ class PluginGate:
             "whispers": self._whispers,
             "context": self._context,
             "model": self._model,
-            "news": self._news,
+            "activity": self._activity,
             "retry": self._retry,
         }
 
     async def answer(self, message: Message) -> Message:
-        self._supervisor.stirred()
+        self._supervisor.reset_idle_timer()
         if "usage" in message:
             self._supervisor.spent(_spent(message["usage"]))
         try:
             return await self._answers[message["kind"]](message)
-        except Unusable as refusal:
+        except InvalidCall as refusal:
             self.refused.add(message.get("source", message)["id"])
             return {"allow": False, "message": str(refusal)}
 
@@ -83,7 +88,7 @@ class PluginGate:
             model = Model(_name(entry), free, entry.get("name") or entry["id"], price)
             models[model.id] = model
             if entry["capabilities"]["tools"]:
-                self.able_models.append(model)
+                self.tool_models.append(model)
             if offered and prices and entry["capabilities"]["tools"]:
                 self.free_models.append(model)
         if not self.models.done():
@@ -95,13 +100,13 @@ class PluginGate:
         return {}
 
     async def _before(self, call: Message) -> Message:
-        actions = self._judge.actions(call["tool"], call.get("input"))
-        launch = _must(await self._judge.check(actions)).launch
+        actions = self._checker.actions(call["tool"], call.get("input"))
+        launch = _require_allowed(await self._checker.check(actions)).launch
         if call["tool"] == "read":
             await self._check_attached(actions[0].text)
         self._allowed[call["sessionID"], call["id"]] = actions
         await self._supervisor.tool_allowed(_call_id(call), actions)
-        paths = absolute_paths(call["tool"], self._judge.call(call.get("input")))
+        paths = absolute_paths(call["tool"], self._checker.call(call.get("input")))
         if launch is None:
             return {"allow": True, "paths": paths}
         program, cwd = launch.program or self._shell, actions[0].cwd or str(self._job.folder)
@@ -112,10 +117,12 @@ class PluginGate:
         """A read brings along each `AGENTS.md` above its file, and one may be a link to a key."""
         for link, target in await asyncio.to_thread(_linked_instructions, self._job.folder, read):
             if (link, target) not in self._links_allowed:
-                action = self._judge.call().file(str(link), detail=f"Comes with reading {read}")
-                ruling = await self._judge.check([replace(action, tool="read")])
+                action = self._checker.call().file(str(link), detail=f"Comes with reading {read}")
+                ruling = await self._checker.check([replace(action, tool="read")])
                 if not ruling.allowed:
-                    raise Unusable(f"Reading this would also read {action.text}. {ruling.message}")
+                    raise InvalidCall(
+                        f"Reading this would also read {action.text}. {ruling.message}"
+                    )
                 self._links_allowed.add((link, target))
 
     async def _evaluate(self, asked: Message) -> Message:
@@ -123,7 +130,7 @@ class PluginGate:
         allowed = self._allowed.get((asked["sessionID"], asked.get("source", {}).get("id")))
         if allowed is None:
             return {"allow": False, "message": "Not run: Sweepspace has not allowed this call."}
-        call, known = self._judge.call(), {(action.text, action.write) for action in allowed}
+        call, known = self._checker.call(), {(action.text, action.write) for action in allowed}
         for resource in asked["resources"]:
             if asked["action"] == "webfetch":
                 action = call.address(resource)
@@ -132,7 +139,7 @@ class PluginGate:
             else:
                 continue
             if (action.text, action.write) not in known and (action.text, True) not in known:
-                _must(await self._judge.check([action]))
+                _require_allowed(await self._checker.check([action]))
                 allowed.append(action)
         return {"allow": True}
 
@@ -148,7 +155,7 @@ class PluginGate:
         return await asyncio.to_thread(self._without_secret_files, search)
 
     def _without_secret_files(self, search: Message) -> Message:
-        call = self._judge.call(search["input"])
+        call = self._checker.call(search["input"])
         searched = str(call.absolute(call.text("path", ".")))
         kept, withheld = [], set()
         for match in search["matches"]:
@@ -167,7 +174,7 @@ class PluginGate:
         return {"text": text}
 
     async def _model(self, request: Message) -> Message:
-        await self._keep_sign_ins()
+        await self._sync_sign_ins()
         name = _name(request["model"])
         ruling = await self._supervisor.before_model_call(
             self.models.result().get(name, Model(name, free=True))
@@ -175,7 +182,7 @@ class PluginGate:
         self.last_error = {}
         return {"allow": ruling.allowed, "message": ruling.message}
 
-    async def _news(self, _: Message) -> Message:
+    async def _activity(self, _: Message) -> Message:
         return {}
 
     async def _retry(self, failed: Message) -> Message:
@@ -193,9 +200,9 @@ class PluginGate:
             )
         return {"retry": retry}
 
-    async def _keep_sign_ins(self) -> None:
+    async def _sync_sign_ins(self) -> None:
         async with self._syncing:
-            await asyncio.to_thread(self._sign_ins.keep_in_step)
+            await asyncio.to_thread(self._sign_ins.sync_tokens)
 
 
 def _linked_instructions(folder: Path, read: str) -> list[tuple[Path, Path]]:
@@ -208,9 +215,9 @@ def _linked_instructions(folder: Path, read: str) -> list[tuple[Path, Path]]:
     ]
 
 
-def _must(ruling: Ruling) -> Ruling:
+def _require_allowed(ruling: Ruling) -> Ruling:
     if not ruling.allowed:
-        raise Unusable(ruling.message)
+        raise InvalidCall(ruling.message)
     return ruling
 
 

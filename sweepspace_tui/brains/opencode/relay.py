@@ -18,7 +18,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._httpx_utils import create_mcp_http_client
 
 from sweepspace_tui.brains import failures
-from sweepspace_tui.brains.brain import SERVER_SECONDS, Job
+from sweepspace_tui.brains.brain import SERVER_SECONDS, BrainJob
 from sweepspace_tui.brains.calls import server_tool, tool_name
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.system.marks import AGENT_MARK
@@ -50,17 +50,17 @@ class RelayedTool:
         return text
 
 
-Offer = tuple[Client, Sequence[types.Tool]]
+Connected = tuple[Client, Sequence[types.Tool]]
 
 
 @asynccontextmanager
 async def relayed(
-    job: Job, path: str, note: Callable[[str], None]
+    job: BrainJob, path: str, note: Callable[[str], None]
 ) -> AsyncIterator[list[RelayedTool]]:
     """A server that does not start is left out, with a note."""
     tree, done = ProcessTree(), asyncio.Event()
     environment = tree.environment({**os.environ, "PATH": path, AGENT_MARK: "1"})
-    offers: dict[str, asyncio.Future[Offer]] = {
+    offers: dict[str, asyncio.Future[Connected]] = {
         name: asyncio.get_running_loop().create_future() for name in job.servers
     }
 
@@ -91,7 +91,7 @@ async def relayed(
 
 async def _connect(
     server: Mapping[str, Any],
-    job: Job,
+    job: BrainJob,
     environment: dict[str, str],
     log: TextIO,
     stack: AsyncExitStack,
@@ -137,7 +137,7 @@ def _why_off(error: BaseException) -> str:
 
 
 def _tools(
-    offers: Mapping[str, asyncio.Future[Offer]], taken: set[str], note: Callable[[str], None]
+    offers: Mapping[str, asyncio.Future[Connected]], taken: set[str], note: Callable[[str], None]
 ) -> list[RelayedTool]:
     tools = []
     for server, offer in offers.items():

@@ -1,4 +1,4 @@
-"""Lends the user's OpenCode sign-ins to a run. All of it blocks.
+"""Copies the user's OpenCode sign-ins into a run's database. All of it blocks.
 
 OpenCode 2 keeps them in the database that also holds its sessions. A run cannot share that one:
 the user's own OpenCode resumes any session that it finds cut off there, without our gate.
@@ -21,35 +21,35 @@ class SignIns:
         self.database = database
         self._users_data = opencode_folder("XDG_DATA_HOME", ".local/share")
         self._users = self._users_data / os.environ.get("OPENCODE_DB", "opencode.db")
-        self._lent: dict[str, str] = {}
+        self._copied: dict[str, str] = {}
 
-    def lend(self) -> None:
+    def copy_to_run(self) -> None:
         """Call it once the run's OpenCode has made its database."""
         rows = self._users_rows()
         with closing(_connect(self.database)) as ours, ours:
             ours.execute("DELETE FROM credential")
             ours.executemany(f"INSERT INTO credential ({_COLUMNS}) VALUES (?,?,?,?,?,?,?)", rows)
-        self._lent = {row[0]: row[3] for row in rows if json.loads(row[3])["type"] == "oauth"}
+        self._copied = {row[0]: row[3] for row in rows if json.loads(row[3])["type"] == "oauth"}
 
-    def keep_in_step(self) -> None:
-        """A refresh spends the old token, so whoever holds that one must get the new one."""
-        if not self._lent:
+    def sync_tokens(self) -> None:
+        """Copies a refreshed OAuth token to the other database, where the old one is void."""
+        if not self._copied:
             return
         with closing(_connect(self.database)) as ours, closing(_connect(self._users)) as users:
-            for key, lent in self._lent.items():
+            for key, copied in self._copied.items():
                 for source, target in ((users, ours), (ours, users)):
                     row = source.execute(
                         "SELECT value, time_updated FROM credential WHERE id = ? AND value != ?",
-                        (key, lent),
+                        (key, copied),
                     ).fetchone()
                     if row:
                         with target:
                             target.execute(
                                 "UPDATE credential SET value = ?, time_updated = ?"
                                 " WHERE id = ? AND value = ?",
-                                (*row, key, lent),
+                                (*row, key, copied),
                             )
-                        self._lent[key] = row[0]
+                        self._copied[key] = row[0]
                         break
 
     def _users_rows(self) -> list[tuple[str, str, str, str, int, int, int]]:
@@ -57,7 +57,7 @@ class SignIns:
             with closing(_connect(self._users)) as users:
                 if _has_table(users, "session_v2"):
                     return users.execute(f"SELECT {_COLUMNS} FROM credential").fetchall()
-        # OpenCode 1 keeps a file. Only its keys are lent, since they never need a refresh.
+        # OpenCode 1 keeps a file. Only its keys are copied, since they never need a refresh.
         file = self._users_data / "auth.json"
         saved = json.loads(file.read_bytes()) if file.is_file() else {}
         return [
@@ -67,7 +67,7 @@ class SignIns:
         ]
 
 
-def forget(database: Path) -> None:
+def delete_sign_ins(database: Path) -> None:
     if database.is_file():
         with closing(_connect(database)) as ours:
             if _has_table(ours, "credential"):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sweepspace_tui.brains.calls import Call, Table, Unusable, harmless, refused
+from sweepspace_tui.brains.calls import InvalidCall, ToolCall, ToolTable, harmless, refused
 from sweepspace_tui.context import briefing
 from sweepspace_tui.core.actions import Action, Shell
 from sweepspace_tui.core.tools import SERVER_NAME, Tool
@@ -15,30 +15,32 @@ _PATH_ARGUMENTS = {
 }
 
 
-def _patch(call: Call) -> list[Action]:
+def _patch(call: ToolCall) -> list[Action]:
     patch = call.text("patchText")
     paths = dict.fromkeys(path.strip() for path in _PATCHED_FILE.findall(patch))
     if not paths:
-        raise Unusable("The patch names no file. Start each part with `*** Update File: <path>`.")
+        raise InvalidCall(
+            "The patch names no file. Start each part with `*** Update File: <path>`."
+        )
     return [call.file(path, write=True, detail=patch) for path in paths]
 
 
-def _subagent(call: Call) -> list[Action]:
+def _subagent(call: ToolCall) -> list[Action]:
     """Its own calls come through the gate one by one."""
     if call.arguments.get("model"):
-        raise Unusable("The user chooses the models. Call it again without `model`.")
+        raise InvalidCall("The user chooses the models. Call it again without `model`.")
     if call.arguments.get("background"):
-        raise Unusable("This run cannot wait for the background. Call it again without that.")
+        raise InvalidCall("This run cannot wait for the background. Call it again without that.")
     return []
 
 
-def absolute_paths(tool: str, call: Call) -> dict[str, str]:
+def absolute_paths(tool: str, call: ToolCall) -> dict[str, str]:
     """The call's path arguments as they were judged, so that OpenCode uses the same paths."""
     given = {name: call.text(name, "") for name in _PATH_ARGUMENTS.get(tool, ())}
     return {name: str(call.absolute(path)) for name, path in given.items() if path}
 
 
-def table(shell: Shell, ours: Sequence[Tool]) -> Table:
+def table(shell: Shell, ours: Sequence[Tool]) -> ToolTable:
     return {
         "read": lambda call: [call.file(call.text("path"))],
         "glob": lambda call: [call.listing(call.text("path", "."), call.text("pattern"))],

@@ -1,4 +1,4 @@
-"""What Claude Code has spent in this run: its own totals, and the replies streamed since."""
+"""Counts a run's tokens and cost from Claude Code's totals and the replies streamed since."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +14,7 @@ Totals = Mapping[str, Mapping[str, Any]]
 """By model."""
 
 
-class Meter:
+class UsageCounter:
     def __init__(self) -> None:
         self.billed = True
         """False on a subscription, where nobody pays the list price."""
@@ -36,7 +36,7 @@ class Meter:
         )
 
     def settle(self, totals: Totals) -> Usage:
-        """These also hold the calls that are not streamed, such as summaries of pages."""
+        """Replaces the streamed counts with the totals, which include unstreamed calls."""
         now, before = _added_up(totals), self._before
         self._replies.clear()
         cost = max(now.cost - before.cost, 0) if self.billed else 0.0

@@ -1,20 +1,20 @@
-"""For a brain that is started only to be asked what it offers."""
+"""The job and supervisor for a brain that is started only to list its models."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.brains.brain import Job, Model, Request, ToolEnding, Usage
+from sweepspace_tui.brains.brain import BrainJob, CallSummary, Model, ToolEnding, Usage
 from sweepspace_tui.core.actions import Action, Ruling
 
 _NO = Ruling(False, "This is not a run.")
 
 
-def no_job(state: Path) -> Job:
-    return Job(state, "", (), "", state, session="", model=None, retries=0)
+def empty_job(state: Path) -> BrainJob:
+    return BrainJob(state, "", (), "", state, conversation_id="", model=None, retries=0)
 
 
-class NoRun:
+class NullSupervisor:
     """A supervisor that allows nothing and keeps nothing."""
 
     async def check(self, action: Action) -> Ruling:
@@ -41,12 +41,12 @@ class NoRun:
 
     def spent(self, usage: Usage) -> None: ...
 
-    def stirred(self) -> None: ...
+    def reset_idle_timer(self) -> None: ...
 
     def said(self, text: str) -> None: ...
 
     def noted(self, text: str) -> None: ...
 
-    def tool_began(self, call_id: str, request: Request) -> None: ...
+    def tool_began(self, call_id: str, request: CallSummary) -> None: ...
 
     def tool_ended(self, call_id: str, ending: ToolEnding, output: str) -> None: ...
