@@ -119,7 +119,9 @@ def credentials_in(setting: Setting) -> Iterator[Setting]:
             yield Setting(name, last)
     elif _SECRET_NAME.search(words) and "public" not in words:
         is_path = _PATH_OR_ADDRESS.fullmatch(value) and not _looks_random(value)
-        if not (is_path or _SENTENCE.fullmatch(value) or value.lower() == words):
+        # "Enter your password" is a label, but another sentence may be a passphrase.
+        names_itself = any(word in value.lower() for word in words.split("_") if len(word) > 2)
+        if not (is_path or (names_itself and _SENTENCE.fullmatch(value)) or value.lower() == words):
             yield setting
     elif _looks_random(value) and not (_PUBLIC_NAME.search(words) or " " in value):
         is_path = value[0] in "/~." and value.count("/") > 1
@@ -129,7 +131,7 @@ def credentials_in(setting: Setting) -> Iterator[Setting]:
 
 def is_plainly_public(setting: Setting) -> bool:
     """Whether a value cannot be a password: a placeholder, a sentence, a path or an address."""
-    kinds = _PLACEHOLDER, _SENTENCE, _PATH_OR_ADDRESS
+    kinds = [_PLACEHOLDER, _PATH_OR_ADDRESS, *([_SENTENCE] if setting.name else [])]
     return any(kind.fullmatch(setting.value) for kind in kinds) and not any(credentials_in(setting))
 
 

@@ -63,6 +63,8 @@ def test_names_that_only_look_secret(name):
         (".env", "# STRIPE=9fK2mQ7xLp04ZtR8vB1n\n", ALWAYS),
         ("credentials.json", '{"a":{"user":"b","clientSecret":"dragonfly"}}', ALWAYS),
         ("locales/credentials.json", '{"a": "ghp_' + "a1" * 18 + '"}', ALWAYS),
+        ("secrets.yaml", "password: Correct horse battery\n", ALWAYS),
+        ("secrets/db", "Correct horse battery\n", ALWAYS),
         ("secrets/db_password", "dragonfly\n", ALWAYS),
         (".netrc", "machine a.test login me password dragonfly\n", ALWAYS),
         (".pgpass", "db:5432:shop:me:dragonfly\n", ALWAYS),
