@@ -13,7 +13,6 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import secrets_in_file
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.secret_history import secrets_in_config, secrets_in_history
-from sweepspace_tui.store.user_files import stamp_of
 from sweepspace_tui.system.confinement.environment import may_hold_a_key
 from sweepspace_tui.system.confinement.survey import Survey
 from sweepspace_tui.system.paths import private_dir, project_dir
@@ -102,7 +101,11 @@ class KnownSecrets:
 
     def _has_changed(self, file: Path) -> bool:
         """True the first time, also for a missing file."""
-        stamp = stamp_of(file)
+        try:
+            status = file.stat()
+            stamp: _Stamp = (status.st_mtime_ns, status.st_size)
+        except OSError:
+            stamp = None
         changed = file not in self._stamps or self._stamps[file] != stamp
         self._stamps[file] = stamp
         return changed

@@ -20,18 +20,43 @@ async def redactor(project):
     ("name", "content", "text", "shown"),
     [
         (".env", f"\ufeffexport STRIPE='{KEY}'\r\n", f"a {KEY}.", "a [hidden secret STRIPE]."),
-        (".env", "DB_PASS=p@ss/w0rd!", "//me:p%40ss%2Fw0rd%21@db", "//me:[hidden secret DB_PASS]@db"),
-        (".env", "DB_PASS=dragonfly", "DB_PASS: dragonfly, a dragonfly", "DB_PASS: [hidden secret DB_PASS], a dragonfly"),
+        (
+            ".env",
+            "DB_PASS=p@ss/w0rd!",
+            "//me:p%40ss%2Fw0rd%21@db",
+            "//me:[hidden secret DB_PASS]@db",
+        ),
+        (
+            ".env",
+            "DB_PASS=dragonfly",
+            "DB_PASS: dragonfly, a dragonfly",
+            "DB_PASS: [hidden secret DB_PASS], a dragonfly",
+        ),
         (".env", "DB=mysql://me:dragonfly@db", "//me:dragonfly@db", "//me:[hidden secret me]@db"),
         ("secrets/db", "s3cret-w0rds\n", "s3cret-w0rds", "[hidden secret value]"),
-        ("a.pem", f"-----BEGIN PRIVATE KEY-----\n{KEY}\n", f"+{KEY}", "+[hidden secret private_key]"),
+        (
+            "a.pem",
+            f"-----BEGIN PRIVATE KEY-----\n{KEY}\n",
+            f"+{KEY}",
+            "+[hidden secret private_key]",
+        ),
         ("credentials.json", f'{{"a": {{"b": "{KEY}"}}}}', KEY, "[hidden secret b]"),
-        (".env", "KEY=username\nPORT=5432\nTLS_KEY=/etc/tls/a.key", "KEY=username 5432 /etc/tls/a.key", None),
-        (".env", "DB_PASSWORD=postgres\nHOST=db1.shop.test", "DB_PASSWORD=postgres db1.shop.test", None),
+        (
+            ".env",
+            "KEY=username\nPORT=5432\nTLS_KEY=/etc/tls/a.key",
+            "KEY=username 5432 /etc/tls/a.key",
+            None,
+        ),
+        (
+            ".env",
+            "DB_PASSWORD=postgres\nHOST=db1.shop.test",
+            "DB_PASSWORD=postgres db1.shop.test",
+            None,
+        ),
         (".env", f"GIT_SHA={KEY}\nNEXT_PUBLIC_KEY={OTHER}", f"{KEY} {OTHER}", None),
         (".env.example", f"API_KEY={KEY}", KEY, None),
     ],
-)  # fmt: skip
+)
 async def test_keys_are_hidden_and_ordinary_values_are_not(
     redactor, project, name, content, text, shown
 ):
