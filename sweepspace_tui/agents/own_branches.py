@@ -2,7 +2,6 @@
 
 from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.git.first_commit import NeedsFirstCommit
-from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
@@ -29,16 +28,10 @@ class OwnBranches:
         return await self._worktrees.open(name)
 
     async def remove_if_spent(self, name: str, base: str) -> None:
-        """One that holds anything which `base` lacks is kept, and the user is told where."""
+        """Removes the worktree unless it has unmerged work. Tells what is kept or saved."""
         try:
-            # Nobody is asked here, so ignored files count as well.
-            if (worktree := await self._worktrees.find(name)) and (
-                files := await worktree.leftovers()
-            ):
-                raise UnmergedWork(
-                    f"{worktree.folder} has files that are in no commit: {listing(files)}."
-                )
-            await self._worktrees.remove(name, base)
+            if saved := await self._worktrees.remove(name, base):
+                self._events.emit(Notice(saved.message))
         except UnmergedWork as work:
             folder = worktrees_dir(self._repository.root) / name
             where = "It is kept." if str(folder) in str(work) else f"It is kept in {folder}."

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -53,12 +52,12 @@ def project() -> Path:
     return root
 
 
-def report(arguments: Arguments, value: object, text: str = "", *, exact: bool = False) -> None:
-    """Print `value` for `--json`, else `text`. Only `exact` text reaches a pipe byte for byte."""
+def report(arguments: Arguments, value: object, text: str = "") -> None:
+    """Print `value` for `--json`, else `text`."""
     if arguments.json:
         print(json.dumps(value))
     elif text:
-        print(text if exact and not sys.stdout.isatty() else visible(text))
+        print(visible(text))
 
 
 def table(rows: Iterable[Sequence[object]]) -> str:

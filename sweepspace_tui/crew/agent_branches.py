@@ -4,8 +4,10 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.crew.board import Board
 from sweepspace_tui.crew.landing import Landing, outcome
 from sweepspace_tui.git import diffs, merging
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.merging import Method
 from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.terminal.pane import Pane
@@ -44,6 +46,7 @@ class AgentBranches:
             raise UserError(f"There is nothing to merge: {worktree.branch} has no changes.")
         if (await worktree.snapshot(tip)).tree != seen.new:
             raise UserError(f"{worktree.branch} has just changed. Read the diff again, then merge.")
+        await worktree.require_fetchable(seen.old, seen.new)
         message = f"Work on {worktree.branch}"
         if seen.new != await self._repository.tree(tip):
             tip = (await worktree.commit(tip, message)).commit
@@ -53,14 +56,21 @@ class AgentBranches:
             merged = await merging.merge(
                 self._repository, base, tip, worktree.branch, trusted, method, message
             )
-        return outcome(merged, method, base, self._repository)
+        note = outcome(merged, method, base, self._repository)
+        omitted = await worktree.omitted_work(seen.old, tip, ())
+        return (
+            f"{note} Not merged, and still in its worktree: {listing(list(omitted))}."
+            if omitted
+            else note
+        )
 
-    async def delete(self, name: str, *, discard: bool = False) -> None:
+    async def delete(self, name: str, *, discard: bool = False) -> SavedWork | None:
         """Raises `UnmergedWork`, unless told to `discard` that."""
         if self.pane(name):
             raise UserError("An agent still works on this branch. Close its pane first.")
         record = await self._worktrees.record(name)
-        await self._worktrees.remove(name, (record and record.base) or "HEAD", discard=discard)
+        base = (record and record.base) or "HEAD"
+        return await self._worktrees.remove(name, base, discard=discard)
 
     def tell(self, name: str, text: str) -> None:
         """Puts it at the agent's prompt. The user presses Enter."""

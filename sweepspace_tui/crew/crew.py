@@ -28,7 +28,9 @@ from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.merging import Method
 from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.runs.action_log import ActionLog
 from sweepspace_tui.runs.asks import CardsChanged
 from sweepspace_tui.runs.spec import TeamBudget
 from sweepspace_tui.store.database import Database
@@ -49,7 +51,9 @@ class Crew:
         self.shared_budgets: dict[int, TeamBudget] = {}
         """By task: the budget of the team that asked for it."""
         self._means = means
+        self._actions = ActionLog(database, events)
         self._worktrees = Worktrees(repository)
+        self.saved_work = self._worktrees.saved
         self._landing = Landing(board, repository, self._worktrees, events)
         self._queue = Queue(board, means.settings, events)
         self._orders = Orders(board)
@@ -84,6 +88,7 @@ class Crew:
         except UserError as error:
             text = f"A merge that was cut off could not be undone. {error}"
             self.events.emit(Notice(text, "error"))
+        self._background.start(self.saved_work.expire(), "Removing old saved work")
 
     async def close(self) -> None:
         """Before `Runs.close`. A merge that has begun is seen to its end."""
@@ -105,20 +110,25 @@ class Crew:
 
         return await self._order(task_id, work)
 
-    async def delete(self, task_id: int, *, discard: bool = False) -> None:
-        """With its worktree and branch. Raises `UnmergedWork`, unless told to `discard` that."""
+    async def delete(self, task_id: int, *, discard: bool = False) -> SavedWork | None:
+        """Deletes the task, its worktree and its branch. Returns what was saved from those.
 
-        async def work(task: Task) -> None:
+        Raises `UnmergedWork`, unless told to `discard` that.
+        """
+
+        async def work(task: Task) -> SavedWork | None:
+            saved = None
             if task.at_work:
                 raise refusal(task)
             if task.worktree and task.base:
                 landed = task.head if task.state is State.MERGED else None
-                await self._worktrees.remove(
+                saved = await self._worktrees.remove(
                     task.worktree, task.base, discard=discard, landed=landed
                 )
             await self.board.delete(task_id)
+            return saved
 
-        await self._order(task_id, work)
+        return await self._order(task_id, work)
 
     async def edit_plan(self, task_id: int, plan: str) -> Task:
         plan = _within("A plan", plan, MAX_BODY)
@@ -325,7 +335,9 @@ class Crew:
         return self.board.get(task.id)
 
     async def _work(self, shift: Shift, turn: asyncio.Event) -> None:
-        pipeline = Pipeline(shift, self.board, self._means, self._worktrees, self._background)
+        pipeline = Pipeline(
+            shift, self.board, self._means, self._worktrees, self._actions, self._background
+        )
         try:
             task = await pipeline.run(turn)
         finally:

@@ -2,8 +2,9 @@
 
 import asyncio
 import re
+from pathlib import PurePosixPath
 
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.git import git_crypt
 from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.listing import plain_path
 
@@ -48,6 +49,10 @@ async def flags_in(diff: Diff) -> tuple[str, ...]:
         for path in dict.fromkeys((file.old_path, file.path))
         if (what := controlled_by(path))
     ]
+    for file in diff.files:
+        if await diff.is_secret(file):
+            found.append(f"{plain_path(file.path)}: is a secret file")
+    found += [f"{plain_path(path)}: is no longer encrypted" for path in await _decrypted(diff)]
     patch = await diff.patch(limit=SCANNED_BYTES)
     keys = await asyncio.to_thread(keys_in, patch.text)
     found += [f"{path}:{line}: holds what looks like {what}" for path, line, what in keys]
@@ -63,11 +68,27 @@ async def flags_in(diff: Diff) -> tuple[str, ...]:
     return tuple(found[:MOST_FLAGS])
 
 
+async def _decrypted(diff: Diff) -> list[str]:
+    """Files that git-crypt should encrypt, and that the change stores or moves as plain text."""
+    stored = {it.path: it for it in diff.files if it.status != "deleted"}
+    covered = await git_crypt.among(diff.repository, [it.path for it in diff.files])
+    # A file that moves out of an encrypted folder no longer looks like its old self to git.
+    gone = {PurePosixPath(path).name for path in covered - stored.keys()}
+    return [
+        path
+        for path, file in stored.items()
+        if (path in covered or (file.status == "added" and PurePosixPath(path).name in gone))
+        and "link" not in file.kind
+        and "submodule" not in file.kind
+        and not git_crypt.is_encrypted(await diff.blob(file, len(git_crypt.HEADER), old=False))
+    ]
+
+
 def controlled_by(path: str) -> str:
     for what, pattern in _CONTROLS.items():
         if re.search(rf"(^|/)({pattern})(/|$)", path, re.IGNORECASE):
             return f"changes {what}"
-    return "is a secret file" if is_secret_file(path) else ""
+    return ""
 
 
 def keys_in(patch: str) -> list[tuple[str, int, str]]:

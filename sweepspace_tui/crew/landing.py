@@ -73,9 +73,9 @@ class Landing:
 
         Edits from a pane, or ones that failed the checks, are committed once the user insists.
         """
-        if task.paused_in in (State.PLANNING, State.BUILDING):
+        if not task.branch or task.paused_in in (State.PLANNING, State.BUILDING):
             raise UserError("Forge has not finished this task. Continue it first.")
-        assert task.base and task.branch and task.fork
+        assert task.base and task.fork
         tip = await self._tip(task)
         edited = await self._edited(task, tip)
         if tip == task.fork and not edited:
@@ -99,14 +99,16 @@ class Landing:
                     f"Conflict markers are still in {listing(marked)}. Continue the task, or take "
                     "it over and remove them."
                 )
+        if task.worktree and (worktree := await self._worktrees.record(task.worktree)):
+            await worktree.require_fetchable(await current_fork(self._repository, task, tip), tip)
         if edited:
             tip = (await commit(edited, task, tip)).commit
             await self._board.update(task.id, **SETTLED)
         return tip, bool(doubt)
 
     async def merge(self, task: Task, anyway: bool, method: Method = Method.MERGE) -> Task:
-        assert task.base and task.branch
         tip, overruled = await self.approved_tip(task, anyway)
+        assert task.base and task.branch
         fork = await current_fork(self._repository, task, tip)
         trusted = await self._trusted(task)
         message = await commit_messages.for_branch(self._repository, task, fork, tip)
@@ -164,10 +166,12 @@ class Landing:
             )
             return await self._board.update(task.id, note=note)
         try:
-            await self._worktrees.put_away(task.worktree)
+            saved = await self._worktrees.remove_folder(task.worktree)
         except UserError as error:
             note = f"{task.note} Its worktree is kept: {error}"
             return await self._board.update(task.id, note=note)
+        if saved:
+            return await self._board.update(task.id, note=f"{task.note} {saved.message}")
         return task
 
     async def _edited(self, task: Task, tip: str) -> Worktree | None:

@@ -9,7 +9,7 @@ from typing import Any
 from sweepspace_tui.checks.run_checks import RunChecks
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError, in_words
-from sweepspace_tui.crew import commit_messages, dependencies, prompts
+from sweepspace_tui.crew import commit_messages, dependencies, omissions, prompts
 from sweepspace_tui.crew.board import Board
 from sweepspace_tui.crew.flags import LOOSENS, flags_in
 from sweepspace_tui.crew.means import Means
@@ -20,8 +20,9 @@ from sweepspace_tui.crew.tasks import UNCHECKED, Hold, Planning, Reason, Task
 from sweepspace_tui.git import diffs
 from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.repository import Repository
-from sweepspace_tui.git.worktree import Saved, Worktree
+from sweepspace_tui.git.worktree import Committed, Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
+from sweepspace_tui.runs.action_log import ActionLog
 from sweepspace_tui.runs.spec import RunState
 from sweepspace_tui.runs.transcript import Entry, EntryKind, shortened
 
@@ -38,13 +39,20 @@ class Pipeline:
     """Each role is reminded once. A `UserError` from any step pauses the task with its message."""
 
     def __init__(
-        self, shift: Shift, board: Board, means: Means, worktrees: Worktrees, background: Background
+        self,
+        shift: Shift,
+        board: Board,
+        means: Means,
+        worktrees: Worktrees,
+        actions: ActionLog,
+        background: Background,
     ) -> None:
         self._shift = shift
         self._board = board
         self._means = means
         self._background = background
         self._worktrees = worktrees
+        self._actions = actions
         self._id = shift.task_id
 
     async def run(self, turn: asyncio.Event) -> Task:
@@ -88,10 +96,11 @@ class Pipeline:
         """Once, before the first role, so that each can run the project's code."""
         if self._shift.task.setup is None:
             rulebook, path = self._means.rulebook, self._means.installs.path()
-            setup = await self._shift.chore(
-                "Installing the worktree's dependencies",
-                lambda: dependencies.prepare(worktree, rulebook, path),
-            )
+            async with worktree.providing():
+                setup = await self._shift.chore(
+                    "Installing the worktree's dependencies",
+                    lambda: dependencies.prepare(worktree, rulebook, path),
+                )
             await self._board.update(self._id, setup=setup)
 
     async def _plan(self, worktree: Worktree) -> None:
@@ -126,6 +135,7 @@ class Pipeline:
         reason, reminded, failures = _why_forge_starts(task), False, 0
         subjects = await commit_messages.examples(worktree.repository, task.fork or task.head)
         left_out: list[str] = []
+        advised = False
         while True:
             prompt = functools.partial(
                 prompts.for_forge,
@@ -138,6 +148,9 @@ class Pipeline:
             outcome = await self._shift.step(Role.FORGE, reason, worktree, prompt, checks=checks)
             self._shift.require_done(outcome)
             worktree = await self._worktree()
+            if not advised and (advised := await self._advise_on_omissions(worktree)):
+                reason = Reason.MENDING
+                continue
             if failure := await self._failure(worktree, checks):
                 await self._board.close_step(task.id, f"Not committed. {failure}")
                 failures += 1
@@ -162,6 +175,8 @@ class Pipeline:
             reason, reminded = Reason.REMINDED, True
         said = shortened(outcome.reply.strip(), QUOTED_CHARACTERS)
         note = "Forge changed nothing, even when reminded."
+        if found := await omissions.find(worktree, self._shift.task, self._actions):
+            note = f"Forge changed nothing that can be committed. {omissions.summary(found)}"
         note += f" It said: {said}" if said else ""
         await self._board.move(task.id, Move.BLOCK, note, head=saved.commit, **SETTLED)
 
@@ -177,6 +192,14 @@ class Pipeline:
         if checks.can_offer:
             self._background.start(means.checks.offer_config(), "Offering a sweep.yaml")
         return checks
+
+    async def _advise_on_omissions(self, worktree: Worktree) -> bool:
+        """Sends Forge the files that a commit would lack, if it can do something about them."""
+        found = await omissions.find(worktree, self._shift.task, self._actions)
+        if advice := omissions.advice(found):
+            await self._board.close_step(self._id, f"Not committed. {omissions.summary(found)}")
+            await self._board.update(self._id, setback=advice)
+        return bool(advice)
 
     async def _failure(self, worktree: Worktree, checks: RunChecks) -> str:
         """In a line, what stands in the way of a commit. The task gets the whole of it."""
@@ -200,7 +223,8 @@ class Pipeline:
         fork = await current_fork(worktree.repository, task, task.head)
         diff = await diffs.compare(worktree.repository, fork, task.head)
         from_checks = [flag for flag in task.flags if flag.endswith(LOOSENS)]
-        await self._board.update(task.id, flags=(*from_checks, *await flags_in(diff)))
+        omitted = omissions.flags(await omissions.find(worktree, task, self._actions))
+        await self._board.update(task.id, flags=(*omitted, *from_checks, *await flags_in(diff)))
         config = await self._means.checks.config()
         desk = ReviewDesk(diff, self._shift.verdict_given)
         change = await desk.presentation()
@@ -242,7 +266,7 @@ class Pipeline:
             await self._board.move(task.id, Move.FINISH, caveat)
 
 
-async def commit(worktree: Worktree, task: Task, parent: str) -> Saved:
+async def commit(worktree: Worktree, task: Task, parent: str) -> Committed:
     return await worktree.commit(
         parent, commit_messages.for_round(task), amend=parent == task.draft
     )
@@ -289,7 +313,7 @@ def _may_stand(task: Task) -> bool:
     return any((whisper.step_id or 0) > reviewed.id for whisper in task.whispers)
 
 
-def _noticed(saved: Saved, worktree: Worktree) -> str:
+def _noticed(saved: Committed, worktree: Worktree) -> str:
     notes = []
     if saved.strayed_to:
         notes.append(

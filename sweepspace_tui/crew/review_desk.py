@@ -8,7 +8,6 @@ from collections.abc import Callable
 from pydantic import BaseModel, Field
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.secrets import is_secret_file
 from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import Tool, TypedTool
 from sweepspace_tui.crew.review import Review
@@ -83,7 +82,7 @@ class ReviewDesk:
 
     async def _patch(self, file: FileChange, limit: int = PATCH_BYTES) -> Patch:
         """The diff of a deleted secret file would be the whole secret."""
-        if is_secret_file(file.path) or is_secret_file(file.old_path):
+        if await self._diff.is_secret(file):
             return Patch(f"{plain_path(file.path)} is a secret file, and is not shown.\n", False)
         return await self._diff.patch(file, limit)
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -84,7 +85,9 @@ class Git:
             while len(output) <= limit and (chunk := await process.stdout.read(1 << 16)):
                 output += chunk
             if len(output) > limit:
-                process.kill()
+                # Git may have ended by itself since the last read.
+                with suppress(ProcessLookupError):
+                    process.kill()
             _, errors = await process.communicate(b"")
             if process.returncode and len(output) <= limit:
                 raise _failure(arguments, errors)

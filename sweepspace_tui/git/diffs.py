@@ -1,7 +1,9 @@
 """What changed between two commits or trees, a file at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from sweepspace_tui.core.secrets import MAX_SECRET_BYTES, has_secret_name, is_secret
+from sweepspace_tui.git import git_crypt
 from sweepspace_tui.git.repository import Repository
 
 PATCH_BYTES = 2 * 1024 * 1024
@@ -22,12 +24,15 @@ class FileChange:
     binary: bool
     kind: str
     """Empty for a plain file. Else such as "link", or "file to executable"."""
+    encrypted: bool = False
+    """Git-crypt encrypts it, and the repository is unlocked."""
 
     @property
     def summary(self) -> str:
         """What the lines of the patch do not show."""
         status = f"renamed from {self.old_path}" if self.status == "renamed" else self.status
-        return ", ".join(filter(None, (status, self.kind, "binary" if self.binary else "")))
+        content = "encrypted" if self.encrypted else "binary" if self.binary else ""
+        return ", ".join(filter(None, (status, self.kind, content)))
 
 
 @dataclass(frozen=True)
@@ -45,18 +50,50 @@ class Diff:
     files: list[FileChange]
 
     async def patch(self, file: FileChange | None = None, limit: int = PATCH_BYTES) -> Patch:
-        """The unified diff of one file, or of all."""
+        """The unified diff of one file, or of all, to read. One encrypted file is decrypted."""
         names = dict.fromkeys((file.old_path, file.path)) if file else {}
-        output = await self.repository.git.with_variables(GIT_LITERAL_PATHSPECS="1").first_bytes(
-            limit, *_DIFF, "-p", self.old, self.new, "--", *names
+        git, options = self.repository.git, ["-p"]
+        if file and file.encrypted:
+            git, options = await git_crypt.decrypting(self.repository), ["-p", "--textconv"]
+        output = await git.with_variables(GIT_LITERAL_PATHSPECS="1").first_bytes(
+            limit, *_DIFF, *options, self.old, self.new, "--", *names
         )
         return Patch(output[:limit].decode(errors="replace"), len(output) > limit)
 
+    async def patch_bytes(self, limit: int, *, binary: bool) -> bytes:
+        """The whole diff, unchanged, or more than `limit` bytes of it.
+
+        With `binary`, `git apply` takes it. The plain text of encrypted files comes first, as
+        comments, which that command skips.
+        """
+        comments = ""
+        for file in self.files:
+            if file.encrypted and len(comments) <= limit and not await self.is_secret(file):
+                text = (await self.patch(file, limit)).text
+                comments += "".join(f"# {line}\n" for line in text.removesuffix("\n").split("\n"))
+        return comments.encode() + await self.repository.git.first_bytes(
+            limit, *_DIFF, "--binary" if binary else "-p", self.old, self.new
+        )
+
     async def source(self, file: FileChange, limit: int, *, old: bool) -> str:
         """The start of the file as it was or as it is. Not for a submodule."""
+        if file.encrypted:
+            return ""
+        return (await self.blob(file, limit, old=old))[:limit].decode(errors="replace")
+
+    async def blob(self, file: FileChange, limit: int, *, old: bool) -> bytes:
+        """The stored bytes, or more than `limit` of them."""
         name = f"{self.old}:{file.old_path}" if old else f"{self.new}:{file.path}"
-        output = await self.repository.git.first_bytes(limit, "cat-file", "blob", name)
-        return output[:limit].decode(errors="replace")
+        return await self.repository.git.first_bytes(limit, "cat-file", "blob", name)
+
+    async def is_secret(self, file: FileChange) -> bool:
+        """Whether the file is a secret file, before the change or after it."""
+        for path, old, missing in ((file.old_path, True, "added"), (file.path, False, "deleted")):
+            if file.status != missing and "submodule" not in file.kind and has_secret_name(path):
+                content = await self.blob(file, MAX_SECRET_BYTES, old=old)
+                if is_secret(path, content, tracked=file.status != "added"):
+                    return True
+        return False
 
 
 async def compare(repository: Repository, old: str, new: str) -> Diff:
@@ -79,6 +116,8 @@ async def compare(repository: Repository, old: str, new: str) -> Diff:
         binary = added == "-"
         counts = (0, 0) if binary else (int(added), int(removed))
         files.append(FileChange(path, old_path, status, *counts, binary, kind))
+    if encrypted := await git_crypt.among(repository, [it.path for it in files if it.binary]):
+        files = [replace(it, encrypted=it.path in encrypted) for it in files]
     return Diff(repository, old, new, files)
 
 

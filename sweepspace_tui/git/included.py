@@ -15,7 +15,7 @@ LARGEST_SETTINGS_FILE = 64 * 1024
 
 
 async def copy_included(worktree: Worktree, holds_key: Callable[[str], bool]) -> list[str]:
-    """Returns what it held back: secret files, and links and environments that lead home."""
+    """Returns what it held back: secret files, and what points into the user's checkout."""
     git, root = worktree.repository.git, worktree.repository.root
     if not await asyncio.to_thread((root / FILE_NAME).is_file):
         return []

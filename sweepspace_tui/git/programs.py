@@ -1,4 +1,4 @@
-"""The programs that git's config can name, held to what they were before a bot started."""
+"""Limits the programs that git's config names to those configured before a bot started."""
 
 import re
 import shlex
@@ -20,6 +20,8 @@ _LFS = {
     "filter.lfs.process": "git-lfs filter-process",
     "filter.lfs.required": "true",
 }
+# A filter such as git-crypt looks for its key in the git folder, and must find the user's.
+_OWN_REPOSITORY = "unset GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE"
 _TEXT_MERGE = "git merge-file %A %O %B"
 _SIGNERS = {
     "gpg.program": "gpg",
@@ -46,7 +48,7 @@ async def held_to(git: Git, trusted: Mapping[str, str], checkout: Path) -> Git:
             # `./clean.sh` and `python -m clean` must find the user's copy, not the bot's.
             folder = shlex.quote(checkout.as_posix())
             folder = folder if found[2] == "process" else folder.replace("%", "%%")
-            settings[key] = f"cd {folder} && {value}"
+            settings[key] = f"cd {folder} && {_OWN_REPOSITORY} && {value}"
         else:
             settings[key] = value
     return git.with_settings(settings)

@@ -1,13 +1,16 @@
-"""Submodules in a worktree. Git runs inside them only before a bot has been there."""
+"""Submodules in a worktree. No program that their config names is run."""
 
 import asyncio
-import fnmatch
 import os
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+from sweepspace_tui.git import programs, staging
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.repository import Repository
-from sweepspace_tui.git.staging import LITTER
+from sweepspace_tui.git.staging import is_litter
+from sweepspace_tui.system.removal import walk_files
 
 _GITLINK = "160000 "
 
@@ -31,14 +34,67 @@ async def populate(source: Path, target: Path) -> None:
             await populate(theirs, ours)
 
 
-def edited_since(folder: Path, moment: int) -> bool:
-    """Goes by file times, as asking git would obey the submodule's config. Blocks."""
-
-    def counts(name: str) -> bool:
-        return name != ".git" and not any(fnmatch.fnmatch(name, litter) for litter in LITTER)
-
-    for parent, folders, files in os.walk(folder):
-        folders[:] = filter(counts, folders)
-        if any(Path(parent, name).lstat().st_mtime_ns > moment for name in filter(counts, files)):
-            return True
+async def can_be_fetched(root: Path, folder: Path, path: str, commit: str) -> bool:
+    """Whether the commit outlives the worktree: the user's copy has it, or a remote does."""
+    for copy, refs in ((root / path, "refs/"), (folder / path, "refs/remotes/")):
+        if await asyncio.to_thread(os.path.exists, copy / ".git"):
+            # Listing refs starts no program, so the bot's config is harmless here.
+            git = Git(copy).with_variables(GIT_ALLOW_PROTOCOL="none")
+            if await git.text("for-each-ref", "--contains", commit, refs, ok=(0, 128, 129)):
+                return True
     return False
+
+
+async def new_pointers(git: Git, old: str, new: str) -> dict[str, str]:
+    """The submodules that `new` points at another commit than `old` does, with that commit."""
+    fields = await git.fields(
+        "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new
+    )
+    changes = zip(fields[1::2], map(str.split, fields[::2]), strict=True)
+    return {path: words[3] for path, words in changes if words[1] == _GITLINK.strip()}
+
+
+async def is_edited(root: Path, folder: Path, path: str, commit: str, since_ns: int) -> bool:
+    """Whether the submodule's files differ from `commit`, apart from ignored files and litter.
+
+    The user's copy of the repository compares them, since a bot can write the other's config.
+    """
+    theirs, ours = root / path, folder / path
+    if not await asyncio.to_thread(_has_files, ours):
+        return False
+    if not await asyncio.to_thread(os.path.exists, theirs / ".git"):
+        return await asyncio.to_thread(_written_after_checkout, ours, since_ns)
+    with tempfile.TemporaryDirectory() as scratch:
+        git = Git(ours).with_variables(
+            GIT_DIR=str(await Repository(theirs).git_dir()),
+            GIT_WORK_TREE=str(ours),
+            GIT_INDEX_FILE=str(Path(scratch, "index")),
+            GIT_ALLOW_PROTOCOL="none",
+        )
+        git = await programs.held_to(git, await programs.configured(Git(theirs)), theirs)
+        if (await git.run("read-tree", commit, ok=(0, 128))).code:
+            return await asyncio.to_thread(_written_after_checkout, ours, since_ns)
+        if await staging.changed_files(git) or await staging.untracked(git):
+            return True
+        for inner, pin in (await pinned(git)).items():
+            if await is_edited(theirs, ours, inner, pin, since_ns):
+                return True
+    return False
+
+
+def _has_files(folder: Path) -> bool:
+    return folder.is_dir() and any(folder.iterdir())
+
+
+def _written_after_checkout(folder: Path, since_ns: int) -> bool:
+    """For a commit that the user's copy lacks. A checkout ends by writing HEAD and its log."""
+    with suppress(OSError):
+        git_dir = folder / ".git"
+        if git_dir.is_file():
+            git_dir = folder / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
+        since_ns = (git_dir / "HEAD").stat().st_mtime_ns
+        since_ns = max(since_ns, (git_dir / "logs" / "HEAD").stat().st_mtime_ns)
+    return any(
+        status.st_mtime_ns > since_ns and path.partition("/")[0] != ".git" and not is_litter(path)
+        for path, status in walk_files(folder)
+    )

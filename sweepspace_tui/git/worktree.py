@@ -1,38 +1,47 @@
 """One bot's folder and branch. Nothing that the bot can write decides what git runs here."""
 
 import asyncio
-import filecmp
 import os
 import shutil
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from pathlib import Path
 
-from sweepspace_tui.core.secrets import is_secret_file
-from sweepspace_tui.git import merging, programs, staging, submodules
-from sweepspace_tui.git.command import Git, as_input
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.git import disposable, merging, programs, staging, submodules
+from sweepspace_tui.git.build_output import BuildOutput
+from sweepspace_tui.git.command import Git, GitError, as_input
+from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.git.repository import HEADS, Repository
 
-_NOBODYS_WORK = ("site-packages", "**/.claude/settings.local.json")
-_BUILT = (
-    "build/", "dist/", "target/", "obj/", "_build/", ".build/", "venv/", "coverage/", "htmlcov/",
-    ".cache/", ".gradle/", ".next/", ".nuxt/", ".svelte-kit/", ".turbo/", ".parcel-cache/",
-    ".dart_tool/", ".hypothesis/", ".nox/", "**/.husky/_/", ".coverage", ".eslintcache",
-    "*.tsbuildinfo", "*.o", "*.class",
-)  # fmt: skip
-"""Where a project ignores these, the next build or test run makes them again."""
+_SEARCHED_BYTES = 4 * 1024 * 1024
+
+
+class Omission(IntEnum):
+    """Why a new or changed path is left out of a commit. The most serious comes first."""
+
+    SUBMODULE = auto()
+    CHANGED_SECRET = auto()
+    NEW_SECRET = auto()
+    REPOSITORY = auto()
+    IGNORED = auto()
+    OUTPUT = auto()
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class WorktreeSnapshot:
     tree: str
-    left_out: list[str]
-    """New or changed, yet not in the tree: secrets, nested repositories, edits in submodules."""
+    omissions: Mapping[str, Omission]
+
+    @property
+    def left_out(self) -> list[str]:
+        return sorted(self.omissions, key=lambda path: (self.omissions[path], path))
 
 
 @dataclass(frozen=True)
-class Saved:
+class Committed:
     commit: str
     left_out: list[str]
     strayed_to: str | None
@@ -55,6 +64,18 @@ class Worktree:
         """What `Worktrees.open` takes."""
         return self.folder.name
 
+    @property
+    def provided_list(self) -> Path:
+        """The file that lists what Sweepspace itself put into the folder."""
+        return self.folder.with_name(f"{self.name}.provided")
+
+    @asynccontextmanager
+    async def providing(self) -> AsyncIterator[None]:
+        """Records the files that the block writes, so that they are not taken for work."""
+        before = await asyncio.to_thread(disposable.stamps, self.folder)
+        yield
+        await asyncio.to_thread(disposable.record, self.provided_list, self.folder, before)
+
     async def git(self) -> Git:
         """Git for this folder. It is told where the repository is, and never reads `.git`."""
         git = Git(self.folder).with_variables(
@@ -64,12 +85,12 @@ class Worktree:
         )
         return await programs.held_to(git, self.trusted_programs, self.repository.root)
 
-    async def snapshot(self, parent: str) -> Snapshot:
+    async def snapshot(self, parent: str) -> WorktreeSnapshot:
         """The folder as `commit` would record it. Leaves the bot's index and branch alone."""
         async with self._own_index() as (git, _):
             return await self._stage(git, parent)
 
-    async def commit(self, parent: str, message: str, *, amend: bool = False) -> Saved:
+    async def commit(self, parent: str, message: str, *, amend: bool = False) -> Committed:
         """Make the branch `parent` plus one commit of the folder, if the folder differs.
 
         Only the files count. Commits that the bot made are folded in, so that what they should
@@ -84,12 +105,13 @@ class Worktree:
                 commit = await self.repository.write_commit(snapshot.tree, parents, message)
             elif snapshot.tree != await self.repository.tree(parent):
                 commit = await self.repository.write_commit(snapshot.tree, [parent], message)
-            return Saved(commit, snapshot.left_out, await self._point_at(commit, git, index))
+            return Committed(commit, snapshot.left_out, await self._point_at(commit, git, index))
 
     async def rewind(self, commit: str) -> None:
-        """Undo the bot's own commits, and keep their files as edits."""
+        """Undo the bot's own commits, and keep their files as edits. New files stay staged."""
         async with self._own_index() as (git, index):
-            await git.run("read-tree", "--reset", commit)
+            added = await self._reset_index(git, commit)
+            await git.run("update-index", "-z", "--index-info", stdin=as_input(added.values()))
             await self._point_at(commit, git, index)
 
     async def take_in(self, parent: str, other: str, message: str) -> tuple[str, list[str]]:
@@ -122,42 +144,90 @@ class Worktree:
         return [path for entry in found if (path := entry.removeprefix(f"{tree}:")) in paths]
 
     async def unsaved(self) -> list[str]:
-        """What exists only in the folder, apart from ignored files and litter."""
+        """Lists the uncommitted work, apart from ignored files and build output."""
         git = await self.git()
         parent = await self.repository.tip(self.branch) or await git.text("rev-parse", "HEAD")
         snapshot = await self.snapshot(parent)
         changed = await git.fields("diff-tree", "-r", "-z", "--name-only", parent, snapshot.tree)
-        return changed + snapshot.left_out
+        return changed + [
+            path for path, why in snapshot.omissions.items() if why < Omission.IGNORED
+        ]
 
-    async def unsaved_secrets(self) -> list[str]:
-        """Ignored or not. Sweepspace copies none in, so it may exist nowhere else."""
-        found = await self._untracked()
-        return await asyncio.to_thread(self._without_copies, filter(is_secret_file, found))
+    async def unchanged(self) -> set[str]:
+        """The files that are as the branch has them, or as HEAD does if the branch is gone."""
+        async with self._own_index() as (git, _):
+            await self._reset_index(git, await self.repository.tip(self.branch) or "HEAD")
+            return set(await git.fields("ls-files", "-z")) - set(await staging.changed_files(git))
 
-    async def leftovers(self) -> list[str]:
-        """Untracked files, ignored or not, apart from what a build or a copy brings back."""
-        excludes = (f"--exclude={it}" for it in _BUILT)
-        tracked = await (await self.git()).fields("ls-files", "-z", "-c", "--ignored", *excludes)
-        # Where git tracks files in a folder of such a name, it is source.
-        sources = {f"{step}/" for path in tracked for step in path.split("/")[:-1]}
-        found = await self._untracked(*(it for it in _BUILT if it not in sources))
-        return await asyncio.to_thread(self._without_copies, found)
+    async def private_commits(self) -> list[str]:
+        """The commits that HEAD, its reflog and this worktree's own refs name.
 
-    async def _untracked(self, *left_out: str) -> list[str]:
-        excludes = (f"--exclude={it}" for it in (*staging.LITTER, *_NOBODYS_WORK, *left_out))
-        return await (await self.git()).fields("ls-files", "-z", "--others", *excludes)
+        Staged content that the folder no longer has is committed for this list.
+        """
+        git = self.repository.git.with_variables(
+            GIT_DIR=str(self.git_dir), GIT_COMMON_DIR=str(self.git_dir.parent.parent)
+        )
+        own = ("HEAD", "--glob=refs/worktree", "--glob=refs/bisect")
+        found = await git.text("rev-list", "--ignore-missing", "--no-walk", *own, "--")
+        logged = await git.text("rev-list", "--ignore-missing", "--walk-reflogs", "HEAD", "--")
+        commits = [*found.split(), *logged.split()]
+        with suppress(GitError):
+            async with self._own_index() as (git, _):
+                staged = await git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD")
+                if staged and not set(staged).isdisjoint(await staging.changed_files(git)):
+                    tree, head = await git.text("write-tree"), await git.text("rev-parse", "HEAD")
+                    commits.append(await self.repository.write_commit(tree, [head], "Staged files"))
+        return commits
 
-    def _without_copies(self, names: Iterable[str]) -> list[str]:
-        """A copy equals the file of that name in the user's checkout, or its template there."""
+    async def omitted_work(
+        self, fork: str, parent: str, written: Collection[str]
+    ) -> dict[str, Omission]:
+        """What a commit on `parent` would leave out, though it looks like work since `fork`.
 
-        def is_copy(name: str) -> bool:
-            for source in (name, f"{name}.example", f"{name}.sample"):
-                with suppress(OSError):
-                    if filecmp.cmp(self.repository.root / source, self.folder / name, False):
-                        return True
-            return False
+        `written` are paths known to have been written with an edit tool, and so never output.
+        """
+        snapshot = await self.snapshot(parent)
+        found = {path: why for path, why in snapshot.omissions.items() if why < Omission.IGNORED}
+        folders = tuple(path for path in found if path.endswith("/"))
+        ignored = await self._ignored_source(fork, snapshot.tree, written)
+        return found | {path: Omission.IGNORED for path in ignored if not path.startswith(folders)}
 
-        return [name for name in names if not is_copy(name)]
+    async def _ignored_source(self, fork: str, tree: str, written: Collection[str]) -> list[str]:
+        async with self._own_index() as (git, _):
+            await git.run("read-tree", "--reset", tree)
+            tracked = set(await git.fields("ls-files", "-z"))
+            others = await staging.untracked(git, ignored_too=True)
+        patch = await self.repository.git.first_bytes(
+            _SEARCHED_BYTES, "diff-tree", "-r", "-p", "-U0", "--no-ext-diff", "--no-textconv",
+            fork, tree, "--", ".", ":(exclude,glob)**/.*ignore",
+        )  # fmt: skip
+
+        def search() -> list[str]:
+            provided = disposable.provided(self.provided_list)
+            new = [path for path in others if path not in provided and not path.endswith("/")]
+            found = BuildOutput(self.folder, tracked).sources_among(new, os.fsdecode(patch))
+            return sorted({*found, *filter(self._is_file, set(written) - tracked)})
+
+        found = await asyncio.to_thread(search)
+        inside = tuple(f"{path}/" for path in await submodules.pinned(await self.git()))
+        secrets = await staging.secret_files(self.folder, found, tracked=False)
+        return [path for path in found if path not in secrets and not path.startswith(inside)]
+
+    async def require_fetchable(self, fork: str, tip: str) -> None:
+        """Raises `UserError` if `tip` points a submodule at a commit that only this folder has."""
+        root = self.repository.root
+        for path, commit in (await submodules.new_pointers(self.repository.git, fork, tip)).items():
+            if not await submodules.can_be_fetched(root, self.folder, path, commit):
+                raise UserError(
+                    f"{self.branch} points the submodule {plain_path(path)} at {commit[:12]}, a "
+                    f"commit that nobody can fetch. Push it from {self.folder / path}, or fetch "
+                    "it into a branch of your own copy, then try again."
+                )
+
+    def _is_file(self, path: str) -> bool:
+        """Whether it is a file or a link, with no link on the way to it."""
+        file, real = self.folder / path, self.folder.resolve() / path
+        return (file.is_symlink() or file.is_file()) and file.parent.resolve() == real.parent
 
     async def _point_at(self, commit: str, git: Git, index: Path) -> str | None:
         """Returns where the bot had moved HEAD, if off its own branch."""
@@ -182,31 +252,85 @@ class Worktree:
         finally:
             await asyncio.to_thread(index.unlink, missing_ok=True)
 
-    async def _stage(self, git: Git, parent: str) -> Snapshot:
+    async def _reset_index(self, git: Git, parent: str) -> dict[str, str]:
+        """Makes the index match `parent`. Returns, by path, the new files that it had staged."""
+        before = await git.fields("ls-files", "-z", "--stage")
         await git.run("read-tree", "--reset", parent)
-        fields = await git.fields(
-            "diff", "--name-status", "-z", "--no-renames", "--no-ext-diff", "--no-textconv",
-            "--ignore-submodules=dirty",
-        )  # fmt: skip
-        changed = dict(zip(fields[1::2], fields[::2], strict=True))
+        tags = {entry[2:]: entry[0] for entry in await git.fields("ls-files", "-z", "-v")}
+        # `--assume-unchanged` and `--skip-worktree` hide edits. A sparse checkout lacks the file.
+        marked = (path for path, tag in tags.items() if tag != "H")
+        if hidden := await asyncio.to_thread(list, filter(self._is_file, marked)):
+            for option in ("--no-assume-unchanged", "--no-skip-worktree"):
+                await git.run("update-index", option, "-z", "--stdin", stdin=as_input(hidden))
+        return {path: it for it in before if (path := it.partition("\t")[2]) not in tags}
+
+    async def _stage(self, git: Git, parent: str) -> WorktreeSnapshot:
+        staged = await self._reset_index(git, parent)
+        changed = await staging.changed_files(git)
         deleted = [path for path, status in changed.items() if status == "D"]
         # Deletions go first: a file that became a folder hides what is in it until then.
         await git.run("update-index", "--force-remove", "-z", "--stdin", stdin=as_input(deleted))
         edited = [path for path, status in changed.items() if status != "D"]
-        new = await staging.new_files(git)
-        # The bot may have edited .gitignore, and the user's own may not be committed.
-        ignored = await self.repository.git.fields(
-            "check-ignore", "--no-index", "-z", "--stdin",
-            stdin=as_input(f"./{path}" for path in new.added), ok=(0, 1, 128),
-        )  # fmt: skip
-        left_out = {*new.left_out, *filter(is_secret_file, edited)}
-        left_out |= {path.removeprefix("./") for path in ignored}
-        tree = await staging.write_tree(
-            git, [path for path in edited + new.added if path not in left_out]
-        )
-        for path in await submodules.pinned(git):
-            if await asyncio.to_thread(
-                submodules.edited_since, self.folder / path, self.created_ns
+        secrets = await staging.secret_files(self.folder, edited, tracked=True)
+        added, omissions = await self._new_files(git, staged)
+        omissions |= dict.fromkeys(secrets, Omission.CHANGED_SECRET)
+        before = await submodules.pinned(git)
+        tree = await staging.write_tree(git, [it for it in edited if it not in secrets] + added)
+        root = self.repository.root
+        for path, commit in (await submodules.pinned(git)).items():
+            if commit != before.get(path) and not await submodules.can_be_fetched(
+                root, self.folder, path, commit
             ):
-                left_out.add(f"{path}/")
-        return Snapshot(tree, sorted(left_out))
+                entry = f"160000 {before[path]}" if path in before else f"0 {commit}"
+                await git.run(
+                    "update-index", "-z", "--index-info", stdin=as_input([f"{entry}\t{path}"])
+                )
+                tree = await git.text("write-tree")
+                omissions[f"{path}/"] = Omission.SUBMODULE
+            elif await submodules.is_edited(root, self.folder, path, commit, self.created_ns):
+                omissions[f"{path}/"] = Omission.SUBMODULE
+        return WorktreeSnapshot(tree, omissions)
+
+    async def _new_files(
+        self, git: Git, staged: Collection[str]
+    ) -> tuple[list[str], dict[str, Omission]]:
+        """Returns the new files to commit, and those to leave out.
+
+        One that the bot staged, as with `git add -f` or `git mv`, is committed though ignored.
+        """
+        others = await staging.untracked(git)
+        if not (others or staged):
+            return [], {}
+        output = BuildOutput(self.folder, set(await git.fields("ls-files", "-z")))
+
+        def sort() -> tuple[set[str], set[str]]:
+            present = filter(self._is_file, staged)
+            wanted = {path for path in present if not output.is_never_source(path)}
+            return wanted, {it for it in others if it not in wanted and output.is_certain(it)}
+
+        wanted, built = await asyncio.to_thread(sort)
+        unstaged = [path for path in others if path not in wanted and path not in built]
+        ignored = await self._ignored_by_user(unstaged)
+        new = await staging.select(git, [*wanted, *(it for it in unstaged if it not in ignored)])
+        omissions = dict.fromkeys(built, Omission.OUTPUT) | dict.fromkeys(ignored, Omission.IGNORED)
+        for path in new.left_out:
+            omissions[path] = Omission.REPOSITORY if path.endswith("/") else Omission.NEW_SECRET
+        return new.added, omissions
+
+    async def _ignored_by_user(self, paths: list[str]) -> set[str]:
+        """Those that the user's checkout ignores by a rule that is not committed yet."""
+        git = self.repository.git
+        fields = await git.fields(
+            "check-ignore", "--no-index", "-v", "-z", "--stdin",
+            stdin=as_input(f"./{path}" for path in paths), ok=(0, 1, 128),
+        )  # fmt: skip
+        rules = list(zip(fields[::4], fields[2::4], fields[3::4], strict=True))
+        committed = {}
+        for source in {source for source, _, _ in rules}:
+            lines = (await git.text("cat-file", "blob", f"HEAD:{source}", ok=(0, 128))).split("\n")
+            committed[source] = {line.lstrip("\ufeff").rstrip() for line in lines}
+        return {
+            path.removeprefix("./")
+            for source, pattern, path in rules
+            if pattern not in committed[source] and not pattern.startswith("!")
+        }

@@ -9,12 +9,13 @@ import unicodedata
 from pathlib import Path
 
 from sweepspace_tui.core.errors import ProjectGone, UserError
-from sweepspace_tui.git import programs, submodules
+from sweepspace_tui.git import git_crypt, programs, submodules
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.locks import clear_stale
 from sweepspace_tui.git.repository import HEADS, Repository
+from sweepspace_tui.git.saved_work import SavedWork, SavedWorkStore
 from sweepspace_tui.git.worktree import Worktree
-from sweepspace_tui.store.user_files import replace, write_atomically
+from sweepspace_tui.store.user_files import write_atomically
 from sweepspace_tui.system import paths
 from sweepspace_tui.system.removal import remove_tree
 
@@ -32,6 +33,7 @@ class Worktrees:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self.home = paths.worktrees_dir(repository.root)
+        self.saved = SavedWorkStore(repository, self.home / ".saved")
         self._turn = asyncio.Lock()
 
     async def create(self, name: str, title: str, commit: str) -> Worktree:
@@ -117,25 +119,28 @@ class Worktrees:
 
     async def remove(
         self, name: str, base: str, *, discard: bool = False, landed: str | None = None
-    ) -> None:
-        """Remove the folder and the branch. Unmerged work is refused, unless told to `discard`."""
+    ) -> SavedWork | None:
+        """Removes the folder and the branch, and returns what was saved from them.
+
+        Raises `UnmergedWork`, unless told to `discard`. Discarded work is saved too.
+        """
         async with self._turn:
             if not discard and (loss := await self.unmerged(name, base, landed)):
                 raise UnmergedWork(f"{loss}.")
-            if record := await self.record(name):
-                await self._remove(name, record.branch)
+            record = await self.record(name)
+            return await self._remove(name, record.branch, landed) if record else None
 
-    async def put_away(self, name: str) -> None:
-        """Remove the folder and keep the branch. Work that is in no commit is refused."""
+    async def remove_folder(self, name: str) -> SavedWork | None:
+        """Like `remove`, but keeps the branch. Raises `UnmergedWork` for uncommitted work."""
         async with self._turn:
             if loss := await self._uncommitted(name):
                 raise UnmergedWork(f"{loss}.")
-            await self._remove_folder(name)
+            return await self._remove_folder(name)
 
     async def _uncommitted(self, name: str) -> str | None:
         if not (worktree := await self.find(name)):
             return None
-        files = await worktree.unsaved() or await worktree.unsaved_secrets()
+        files = await worktree.unsaved()
         return (
             f"{worktree.folder} has work that is in no commit: {listing(files)}" if files else None
         )
@@ -148,9 +153,13 @@ class Worktrees:
         git_dir = await Repository(folder).git_dir()
         record = {"branch": branch, "git_dir": str(git_dir), "programs": trusted, "base": base}
         try:
-            git = await Worktree(repository, folder, branch, git_dir, trusted, 0).git()
+            new = Worktree(repository, folder, branch, git_dir, trusted, 0)
+            await git_crypt.share_keys(repository, git_dir)
+            git = await new.git()
             await git.run("read-tree", "--reset", "-u", "HEAD")
-            await submodules.populate(repository.root, folder)
+            if await submodules.pinned(git):
+                async with new.providing():
+                    await submodules.populate(repository.root, folder)
         except BaseException:
             # Half a checkout would read as a bot's deletions.
             for leftover in (folder, git_dir):
@@ -178,36 +187,42 @@ class Worktrees:
             folders.append(worktree.folder)
         await clear_stale(locks, folders)
 
-    async def _remove(self, name: str, branch: str) -> None:
-        await self._remove_folder(name)
+    async def _remove(self, name: str, branch: str, landed: str | None = None) -> SavedWork | None:
         # The user may have checked the branch out somewhere, and then it is theirs.
-        if all(checkout.branch != branch for checkout in await self._repository.checkouts()):
-            await self._repository.git.run("update-ref", "--no-deref", "-d", HEADS + branch)
+        others = (it for it in await self._repository.checkouts() if it.folder != self.home / name)
+        deleted = None if any(it.branch == branch for it in others) else branch
+        saved = await self._remove_folder(name, deleted, landed)
+        if deleted:
+            await self._repository.git.run("update-ref", "--no-deref", "-d", HEADS + deleted)
         await asyncio.to_thread(self._record(name).unlink, missing_ok=True)
         await asyncio.to_thread(self._unfinished(name).unlink, missing_ok=True)
+        return saved
 
-    async def _remove_folder(self, name: str) -> None:
+    async def _remove_folder(
+        self, name: str, deleted_branch: str | None = None, landed: str | None = None
+    ) -> SavedWork | None:
         """`git worktree remove` follows junctions, and `prune` would take the user's too."""
         folder, entries = self.home / name, await self._repository.common_dir() / "worktrees"
 
-        def remove() -> None:
-            # In one step, since half a folder would read as a bot's deletions.
-            doomed = self.home / f".{name}.removed"
-            remove_tree(doomed)
-            if os.path.lexists(folder):
-                replace(folder, doomed)
-            remove_tree(doomed)
-            for git_dir in entries.glob("*"):
-                if _belongs(git_dir, folder):
-                    remove_tree(git_dir)
+        def drop_unworked() -> list[Path]:
+            if self._unfinished(name).exists() or not _is_own_folder(folder):
+                remove_tree(folder)
+            return [git_dir for git_dir in entries.glob("*") if _belongs(git_dir, folder)]
 
         try:
-            await asyncio.to_thread(remove)
+            git_dirs, saved = await asyncio.to_thread(drop_unworked), None
+            if worktree := await self.record(name):
+                known = worktree.git_dir in git_dirs
+                saved = await self.saved.take(worktree, known, deleted_branch, landed)
+                await asyncio.to_thread(worktree.provided_list.unlink, missing_ok=True)
+            for git_dir in git_dirs:
+                await asyncio.to_thread(remove_tree, git_dir)
         except OSError as error:
             raise UserError(
                 f"{error.filename} cannot be removed: {error.strerror}. Close what uses it, "
                 "and try again."
             ) from error
+        return saved
 
     def _record(self, name: str) -> Path:
         """Not `.json`: OpenCode reads an `opencode.json` above its folder as its settings."""

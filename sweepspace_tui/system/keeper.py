@@ -46,7 +46,13 @@ else:
         if host == 0:
             os.environ[OWNER_MARK] = mark
             return keeper
-        signal.signal(signal.SIGTERM, lambda *_: os.kill(host, signal.SIGTERM))
+
+        def pass_on(*_: object) -> None:
+            # The signal may come just after the host has ended.
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(host, signal.SIGTERM)
+
+        signal.signal(signal.SIGTERM, pass_on)
         while (ended := os.wait())[0] != host:
             pass
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

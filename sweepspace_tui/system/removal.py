@@ -1,18 +1,40 @@
-"""Deleting a folder that somebody else has filled."""
+"""Lists and deletes a folder's contents without following links."""
 
 import os
 import stat
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 _LONG_PATH = "\\\\?\\"
 
 
+def walk_files(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Yields the relative path, with forward slashes, and the status of each file. Blocks.
+
+    A link, a junction and a folder that cannot be read each count as one file.
+    """
+    pending = [("", _long_path(folder))]
+    while pending:
+        prefix, path = pending.pop()
+        try:
+            children = [(it, it.stat(follow_symlinks=False)) for it in os.scandir(path)]
+        except OSError:
+            if os.path.lexists(path):
+                if not prefix:
+                    raise
+                yield prefix[:-1], os.lstat(path)
+            continue
+        for child, status in children:
+            if stat.S_ISDIR(status.st_mode) and not _is_link(status):
+                pending.append((f"{prefix}{child.name}/", child.path))
+            else:
+                yield prefix + child.name, status
+
+
 def remove_tree(path: Path) -> None:
     """A link or junction is removed, never followed. Read-only and deep entries go too. Blocks."""
-    top = os.path.abspath(path)
-    if sys.platform == "win32" and not top.startswith("\\\\"):
-        top = _LONG_PATH + top
+    top = _long_path(path)
     pending, folders = [top] if os.path.lexists(top) else [], []
     while pending:
         entry = pending.pop()
@@ -36,6 +58,11 @@ def remove_tree(path: Path) -> None:
 def is_real_folder(folder: Path) -> bool:
     """Whether no link or junction leads to it. It may be missing. Blocks."""
     return Path(os.path.realpath(folder)) == folder
+
+
+def _long_path(path: Path) -> str:
+    full = os.path.abspath(path)
+    return _LONG_PATH + full if sys.platform == "win32" and not full.startswith("\\\\") else full
 
 
 def _remove_file(path: str) -> None:

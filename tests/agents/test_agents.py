@@ -169,13 +169,17 @@ async def test_an_own_branch_is_kept_only_if_it_holds_work(agents, project, noti
     await tell(worker, "touch new.txt")
     assert (await agents.restart(worker.id)).launch.cwd == worker.launch.cwd
 
-    write_files(idler.launch.cwd, {"node_modules/a.js": "", ".claude/settings.local.json": "{}"})
+    write_files(idler.launch.cwd, {"__pycache__/a.pyc": ""})
     for pane in (worker, idler):
         await agents.panes.close_pane(pane.id)
     await eventually(lambda: notices and not idler.launch.cwd.exists())
 
-    assert str(worker.launch.cwd) in notices[0]
-    assert (worker.launch.cwd / "new.txt").read_text() == "work"
+    kept = worker.launch.cwd
+    if ignored:
+        kept = kept.parent / ".saved" / kept.name / "files"
+    [notice] = notices
+    assert str(kept) in notice
+    assert (kept / "new.txt").read_text() == "work"
     assert git(project, "status", "--porcelain") == " M README.md"
 
 

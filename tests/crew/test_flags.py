@@ -4,8 +4,10 @@ from sweepspace_tui.crew.flags import controlled_by, flags_in, keys_in
 from sweepspace_tui.crew.review_desk import ReviewDesk
 from sweepspace_tui.git import diffs
 from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.git.worktrees import Worktrees
 from tests.support.crew import commit
-from tests.support.projects import git
+from tests.support.projects import git, write_files
+from tests.support.sealing import needs, posix_only
 
 RANDOM = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7c"
 
@@ -55,3 +57,21 @@ async def test_a_deleted_secret_file_is_flagged_and_not_shown_to_warden(project)
     diff = await diffs.compare(Repository(project), "HEAD~", "HEAD")
     assert await flags_in(diff) == (".env: is a secret file",)
     assert "hush" not in await ReviewDesk(diff).presentation()
+
+
+@posix_only
+async def test_a_file_that_loses_its_encryption_is_flagged(project):
+    needs("git-crypt", "install git-crypt")
+    git(project, "crypt", "init")
+    files = {f"private/{name}.txt": name for name in ("moved", "plain", "kept")}
+    commit(project, {".gitattributes": "private/** filter=git-crypt\n", **files})
+    worktree = await Worktrees(Repository(project)).create("a", "a", "HEAD")
+    git(worktree.folder, "mv", "private/moved.txt", "moved.txt")
+    changed = {".gitattributes": "kept.txt filter=git-crypt\n"}
+    write_files(worktree.folder, changed | {"private/plain.txt": "2", "private/kept.txt": "2"})
+    tip = (await worktree.commit(git(project, "rev-parse", "HEAD"), "Work")).commit
+
+    assert await flags_in(await diffs.compare(Repository(project), "HEAD", tip)) == (
+        "moved.txt: is no longer encrypted",
+        "private/plain.txt: is no longer encrypted",
+    )

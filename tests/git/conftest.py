@@ -2,6 +2,7 @@ import pytest
 
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
+from tests.support.crew import add_submodule
 from tests.support.projects import git
 
 
@@ -24,3 +25,8 @@ def branch_off(project, worktrees):
         return await worktrees.create("task-1", title, start), start
 
     return make
+
+
+@pytest.fixture
+def library(project, tmp_path):
+    return add_submodule(project, tmp_path / "library")

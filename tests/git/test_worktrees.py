@@ -70,8 +70,8 @@ async def test_secrets_and_litter_stay_out_even_if_the_bot_commits_them(project,
     saved = await worktree.commit(start, "Work")
 
     touched = git(project, "log", "--format=", "--name-only", f"main..{worktree.branch}")
-    assert touched.split() == [".env.example", ".gitignore"]
-    assert saved.left_out == [".env", "build/out.js", "test.pem"]
+    assert touched.split() == [".env.example", ".gitignore", "build/out.js"]
+    assert saved.left_out == ["test.pem", ".env"]
     assert (worktree.folder / ".env").read_text() == "KEY=1"
 
 
@@ -169,45 +169,11 @@ async def test_unmerged_work_is_removed_only_when_asked(project, worktrees, bran
     with pytest.raises(UnmergedWork, match="not in main"):
         await worktrees.remove(worktree.name, "main")
 
-    await worktrees.remove(worktree.name, "main", discard=True)
-    assert list(worktree.folder.parent.iterdir()) == []
+    saved = await worktrees.remove(worktree.name, "main", discard=True)
+    assert git(project, "show", f"{saved.commits[0]}:a.py") == "1"
+    assert os.listdir(worktree.folder.parent) == [".saved"]
     assert git(project, "branch", "--format=%(refname:short)") == "main"
     assert len(git(project, "worktree", "list").splitlines()) == 1
-
-
-async def test_an_ignored_secret_file_keeps_the_folder(project, worktrees, branch_off):
-    worktree, _ = await branch_off()
-    write_files(project, {".git/info/exclude": ".env\ndist/\n"})
-    write_files(worktree.folder, {".env": "KEY=dummy", "dist/a.js": "", ".venv/cacert.pem": ""})
-    with pytest.raises(UnmergedWork, match=r"in no commit: \.env\.$"):
-        await worktrees.put_away(worktree.name)
-    (worktree.folder / ".env").unlink()
-    await worktrees.put_away(worktree.name)
-    assert not worktree.folder.exists()
-
-
-async def test_what_a_build_or_a_copy_brings_back_is_no_work(project, worktrees, branch_off):
-    worktree, _ = await branch_off()
-    write_files(project, {".env": "KEY=dummy", "web/.env.example": "KEY=", "data.db": "mine"})
-    write_files(project, {".git/info/exclude": ".env\ntarget/\n.next/\n*.db\n"})
-    copied = {".env": "KEY=dummy", "web/.env": "KEY="}
-    built = dict.fromkeys(("target/debug/shop", "web/.next/trace"), "")
-    write_files(worktree.folder, {**copied, **built, "data.db": "ours"})
-    assert await worktree.leftovers() == ["data.db"]
-    await worktrees.put_away(worktree.name)
-    assert not worktree.folder.exists()
-
-
-async def test_a_source_folder_is_no_build_output_whatever_its_name(project, worktrees, branch_off):
-    worktree, _ = await branch_off()
-    write_files(project, {".git/info/exclude": "build/\ndist/\n"})
-    write_files(worktree.folder, {"shop/build/old.py": "", "dist/a.js": ""})
-    git(worktree.folder, "add", "--force", "shop/build/old.py")
-    git(worktree.folder, "commit", "-qm", "Add a build step")
-    write_files(worktree.folder, {"shop/build/new.py": "", "coverage/new.py": ""})
-    assert await worktree.leftovers() == ["shop/build/new.py"]
-    with pytest.raises(UnmergedWork, match=r"in no commit: coverage/new\.py\.$"):
-        await worktrees.put_away(worktree.name)
 
 
 @not_under_wine("junctions")

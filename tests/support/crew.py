@@ -28,6 +28,15 @@ def commit(folder, files):
     git(folder, "commit", "-qm", "Mine")
 
 
+def add_submodule(project, library):
+    """Makes a repository at `library`, and commits it as the project's submodule `lib`."""
+    git(project, "init", "-q", str(library))
+    commit(library, {"lib.py": "1", ".gitignore": "*.o\n"})
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library), "lib")
+    git(project, "commit", "-qm", "Use the library")
+    return library
+
+
 async def ready_task(crew, files, title="Tax"):
     """As if Forge had written `files`, and Warden had passed them."""
     task, fork = await crew.add(title), git(crew.repository.root, "rev-parse", "HEAD")

@@ -1,5 +1,6 @@
 """Write tasks, hand them to the crew, and merge the result."""
 
+import base64
 import sys
 from typing import Any
 
@@ -70,6 +71,7 @@ def configure(parser: Parser) -> None:
     on_task("delete", delete).add_argument(
         "--discard", action="store_true", help="delete unmerged work too"
     )
+    add_command("saved", saved).add_argument("--delete", metavar="NAME", help="delete one for good")
     add_command("init", init).add_argument("--yes", action="store_true", help="make the commit")
 
 
@@ -206,9 +208,12 @@ def stop(arguments: Arguments) -> None:
 
 
 def diff(arguments: Arguments) -> None:
-    """Print what the task changes, as a unified diff."""
-    change = ask(project(), "task.diff", task=arguments.id)
-    report(arguments, change, change["patch"].removesuffix("\n"), exact=True)
+    """Print what the task changes, as a unified diff. From a pipe, `git apply` takes it."""
+    if arguments.json or sys.stdout.isatty():
+        change = ask(project(), "task.diff", task=arguments.id)
+        report(arguments, change, change["patch"].removesuffix("\n"))
+    else:
+        sys.stdout.buffer.write(base64.b64decode(ask(project(), "task.patch", task=arguments.id)))
 
 
 def merge(arguments: Arguments) -> None:
@@ -221,8 +226,16 @@ def merge(arguments: Arguments) -> None:
 
 def delete(arguments: Arguments) -> None:
     """Delete a task, with its worktree and branch."""
-    ask(project(), "task.delete", task=arguments.id, discard=arguments.discard)
-    report(arguments, {"id": arguments.id}, f"Deleted task {arguments.id}.")
+    kept = ask(project(), "task.delete", task=arguments.id, discard=arguments.discard)
+    text = f"Deleted task {arguments.id}. {kept['detail'] if kept else ''}".strip()
+    report(arguments, {"id": arguments.id} | ({"saved": kept} if kept else {}), text)
+
+
+def saved(arguments: Arguments) -> None:
+    """List the files and commits that were saved from removed worktrees."""
+    found = ask(project(), "task.saved", delete=arguments.delete)
+    lines = [f"{each['name']}: {each['detail']}" for each in found]
+    report(arguments, found, "\n".join(lines) or "Nothing is saved.")
 
 
 def init(arguments: Arguments) -> None:

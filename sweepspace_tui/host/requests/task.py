@@ -1,13 +1,16 @@
 """The Board and the crew, for `sweepspace task`."""
 
 import asyncio
+import base64
 import time
 from typing import Any
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.crew.tasks import Planning, Step, Task
 from sweepspace_tui.git import first_commit
+from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.merging import Conflict, Method
+from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktrees import UnmergedWork
 from sweepspace_tui.host.handlers import request
 from sweepspace_tui.workspace import Workspace
@@ -116,29 +119,35 @@ async def actions(workspace: Workspace, *, task: int) -> str:
 
 
 @request()
-async def delete(workspace: Workspace, *, task: int, discard: bool) -> None:
+async def delete(workspace: Workspace, *, task: int, discard: bool) -> Json | None:
     try:
-        await workspace.crew.delete(task, discard=discard)
+        kept = await workspace.crew.delete(task, discard=discard)
     except UnmergedWork as loss:
         raise UserError(f"{loss} To delete that too, add --discard.") from None
+    return _saved(kept) if kept else None
+
+
+@request()
+async def saved(workspace: Workspace, *, delete: str | None) -> list[Json]:
+    if delete is not None:
+        await workspace.crew.saved_work.delete(delete)
+    return list(map(_saved, await workspace.crew.saved_work.all()))
 
 
 @request(agents_may=True)
 async def diff(workspace: Workspace, *, task: int) -> Json:
-    change = await workspace.crew.diff(task)
-    if not change:
-        raise UserError(f"Task {task} has no branch yet. Run it first.")
-    patch = await change.patch(limit=DIFF_BYTES)
-    if patch.cut:
-        raise UserError(
-            f"The diff is larger than {DIFF_BYTES >> 20} MB. "
-            f"Run `git diff {change.old[:12]} {change.new[:12]}` to read it."
-        )
+    change, content = await _patch(workspace, task, binary=False)
     files = [
         {"path": file.path, "status": file.status, "added": file.added, "removed": file.removed}
         for file in change.files
     ]
-    return {"files": files, "patch": patch.text}
+    return {"files": files, "patch": content.decode(errors="replace")}
+
+
+@request(agents_may=True)
+async def patch(workspace: Workspace, *, task: int) -> str:
+    """The bytes that `git apply` takes, in base64."""
+    return base64.b64encode((await _patch(workspace, task, binary=True))[1]).decode()
 
 
 @request()
@@ -150,6 +159,32 @@ async def init(workspace: Workspace, *, yes: bool) -> Json:
     if yes:
         await first_commit.make(repository, selection.added)
     return {"committed": yes, "files": selection.added, "left_out": selection.left_out}
+
+
+async def _patch(workspace: Workspace, task: int, *, binary: bool) -> tuple[Diff, bytes]:
+    change = await workspace.crew.diff(task)
+    if not change:
+        raise UserError(f"Task {task} has no branch yet. Run it first.")
+    content = await change.patch_bytes(DIFF_BYTES, binary=binary)
+    if len(content) > DIFF_BYTES:
+        raise UserError(
+            f"The diff is larger than {DIFF_BYTES >> 20} MB. "
+            f"Run `git diff {change.old[:12]} {change.new[:12]}` to read it."
+        )
+    return change, content
+
+
+def _saved(work: SavedWork) -> Json:
+    return {
+        "name": work.name,
+        "branch": work.branch,
+        "folder": work.folder,
+        "files": work.files,
+        "file_count": work.file_count,
+        "commits": work.commits,
+        "expires_at": work.expires_at,
+        "detail": work.message,
+    }
 
 
 async def _described(workspace: Workspace, task: Task) -> Json:

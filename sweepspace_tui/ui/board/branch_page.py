@@ -13,7 +13,6 @@ from sweepspace_tui.crew.agent_branches import AgentBranches
 from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.merging import can_rebase
 from sweepspace_tui.git.worktree import Worktree
-from sweepspace_tui.git.worktrees import UnmergedWork
 from sweepspace_tui.ui.board import flows
 from sweepspace_tui.ui.board.change_view import ChangeView
 from sweepspace_tui.ui.board.merge_dialog import MergeDialog, extent
@@ -94,13 +93,8 @@ class BranchPage(HasCommands, Vertical):
         name, branch = self.worktree.name, self.worktree.branch
         if not await confirm(self, f"Delete {branch}?", "Its worktree goes with it.", "Delete"):
             return
-        try:
-            await attempt(self._branches.delete(name))
-        except UnmergedWork as loss:
-            if not await flows.confirm_loss(self, loss):
-                return
-            await attempt(self._branches.delete(name, discard=True))
-        self.action_close()
+        if await flows.remove_worktree(self, lambda it: self._branches.delete(name, discard=it)):
+            self.action_close()
 
     @property
     def _base(self) -> str:

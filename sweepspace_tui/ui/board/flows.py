@@ -1,5 +1,8 @@
 """The actions on a task that may have to ask the user something first."""
 
+from collections.abc import Callable, Coroutine
+from typing import Any
+
 from textual.dom import DOMNode
 
 from sweepspace_tui.core.errors import UserError
@@ -9,6 +12,7 @@ from sweepspace_tui.crew.landing import NotPassed
 from sweepspace_tui.crew.states import State
 from sweepspace_tui.crew.tasks import Planning, Task
 from sweepspace_tui.git.merging import Conflict, can_rebase
+from sweepspace_tui.git.saved_work import KEPT_DAYS, SavedWork
 from sweepspace_tui.git.worktrees import UnmergedWork
 from sweepspace_tui.ui.board.merge_dialog import MergeDialog, extent
 from sweepspace_tui.ui.board.plan_form import PlanForm
@@ -64,7 +68,8 @@ async def resume(node: DOMNode, crew: Crew, task: Task) -> None:
 
 
 async def merge(node: DOMNode, crew: Crew, task: Task) -> None:
-    assert task.base and task.branch
+    if not (task.base and task.branch):
+        raise UserError("Forge has not finished this task. Continue it first.")
     await attempt(crew.look_for_clashes())
     # Uncommitted edits in the worktree may have resolved them.
     if not task.loose and (clashes := crew.board.get(task.id).clashes):
@@ -114,16 +119,23 @@ async def delete(node: DOMNode, crew: Crew, task: Task) -> None:
     text = task.title + (f"\n\nIts branch {task.branch} goes with it." if task.branch else "")
     if not await confirm(node, f"Delete task {task.id}?", text, "Delete"):
         return
+    await remove_worktree(node, lambda discard: crew.delete(task.id, discard=discard))
+
+
+async def remove_worktree(
+    node: DOMNode, remove: Callable[[bool], Coroutine[Any, Any, SavedWork | None]]
+) -> bool:
+    """Calls `remove(discard)`, and asks before it discards. Returns False if the user declines."""
     try:
-        await attempt(crew.delete(task.id))
-    except UnmergedWork as loss:
-        if await confirm_loss(node, loss):
-            await attempt(crew.delete(task.id, discard=True))
-
-
-async def confirm_loss(node: DOMNode, loss: UnmergedWork) -> bool:
-    text = f"{loss} That work will be lost."
-    return await confirm(node, "Delete unmerged work?", text, "Delete it all")
+        saved = await attempt(remove(False))
+    except UnmergedWork as work:
+        text = f"{work} A copy is saved for {KEPT_DAYS} days."
+        if not await confirm(node, "Delete unmerged work?", text, "Delete it all"):
+            return False
+        saved = await attempt(remove(True))
+    if saved:
+        tell(node, f"{saved.message}\n`sweepspace task saved` shows this again.")
+    return True
 
 
 def tell(node: DOMNode, text: str) -> None:

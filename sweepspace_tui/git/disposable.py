@@ -1,0 +1,74 @@
+"""Which files of a worktree can be made again, and so may be deleted. Everything here blocks."""
+
+import json
+import os
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from sweepspace_tui.store.user_files import write_atomically
+from sweepspace_tui.system.removal import walk_files
+
+Stamps = dict[str, list[int]]
+"""The size and modification time of each file, by its path."""
+
+CACHE_TAG = "CACHEDIR.TAG"
+_CACHE_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
+
+
+def stamps(folder: Path) -> Stamps:
+    return {path: [status.st_size, status.st_mtime_ns] for path, status in walk_files(folder)}
+
+
+def provided(file: Path) -> Stamps:
+    """Reads the list of files that Sweepspace made. A missing or damaged list is empty."""
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except (OSError, ValueError):
+        return {}
+
+
+def record(file: Path, folder: Path, before: Stamps) -> None:
+    """Adds to the list in `file` the files of `folder` that are new since `before`."""
+    new = {path: stamp for path, stamp in stamps(folder).items() if path not in before}
+    write_atomically(file, json.dumps(provided(file) | new).encode())
+
+
+def declares_cache(folder: Path) -> bool:
+    """Whether its maker has marked it as https://bford.info/cachedir/ describes."""
+    tag = folder / CACHE_TAG
+    if not (os.path.isfile(tag) and os.access(tag, os.R_OK)):
+        return False
+    with tag.open("rb") as file:
+        return file.read(len(_CACHE_SIGNATURE)) == _CACHE_SIGNATURE
+
+
+def irreplaceable(
+    folder: Path, files: Stamps, committed: Collection[str], made: Mapping[str, list[int]]
+) -> set[str]:
+    """Those of `files` that are not `committed`, not as Sweepspace `made` them, and no cache."""
+    tags = (path for path in files if path.endswith(f"/{CACHE_TAG}") and path not in committed)
+    caches = {name for tag in tags if declares_cache(folder / (name := tag.rpartition("/")[0]))}
+    caches -= {parent for path in committed for parent in parents(path)} if caches else set()
+    kept = {
+        path
+        for path, stamp in files.items()
+        if path not in committed
+        and made.get(path) != stamp
+        and path != ".git"
+        # Even `git status` rewrites the index.
+        and not (path in made and path.endswith("/.git/index"))
+        and not (path.endswith(".pyc") and "/__pycache__/" in f"/{path}")
+        and caches.isdisjoint(parents(path))
+    }
+    # Half a repository is of no use, so one with any change is kept whole.
+    repositories = {path.partition("/.git/")[0] for path in files if "/.git/" in path}
+    repositories &= {parent for path in kept for parent in parents(path)}
+    if repositories:
+        kept |= {path for path in files if not repositories.isdisjoint(parents(path))}
+    return kept
+
+
+def parents(path: str) -> Iterator[str]:
+    """Yields `a/b` and `a` for `a/b/c`."""
+    while path := path.rpartition("/")[0]:
+        yield path

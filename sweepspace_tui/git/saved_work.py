@@ -1,0 +1,231 @@
+"""Keeps the files and commits of a removed worktree that exist nowhere else."""
+
+import asyncio
+import itertools
+import json
+import re
+import shutil
+import stat
+import time
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.git import disposable
+from sweepspace_tui.git.build_output import BuildOutput
+from sweepspace_tui.git.command import GitError
+from sweepspace_tui.git.listing import listing
+from sweepspace_tui.git.repository import HEADS, Repository
+from sweepspace_tui.git.worktree import Worktree
+from sweepspace_tui.store import user_files
+from sweepspace_tui.system.paths import private_dir
+from sweepspace_tui.system.removal import remove_tree, walk_files
+
+KEPT_DAYS = 30
+MAX_PACKAGE_BYTES = 2 * 1024**3
+"""Of installed packages, in all the saved work of a project. The oldest go first."""
+NAMES_RECORDED = 200
+REFS = "refs/sweepspace/saved/"
+
+_RECORD = "saved.json"
+_PACKAGE_FOLDER = re.compile(r"((?:[^/]+/)*?(?:node_modules|site-packages))/")
+
+
+@dataclass(frozen=True)
+class SavedWork:
+    name: str
+    branch: str
+    folder: str
+    """Holds the files, at the paths that they had in the worktree."""
+    saved_at: float
+    commits: list[str]
+    """The newest commit of each line of history that no branch has."""
+    files: list[str] = field(default_factory=list)
+    """The first `NAMES_RECORDED`, with build output last."""
+    file_count: int = 0
+    packages: dict[str, int] = field(default_factory=dict)
+    """The bytes in each folder of installed packages."""
+
+    @property
+    def expires_at(self) -> float:
+        return self.saved_at + KEPT_DAYS * 24 * 3600
+
+    @property
+    def message(self) -> str:
+        """Tells the user what was saved, and how to get it back."""
+        day = time.strftime("%Y-%m-%d", time.localtime(self.expires_at))
+        parts = [f"Saved from {self.branch} until {day}."]
+        if self.files or not self.commits:
+            more = self.file_count - len(self.files[:5])
+            names = listing(self.files[:5]) + (f" and {more:,} more" if more else "")
+            parts.append(f"Copy {names or 'its files'} back from {self.folder}")
+        if self.commits:
+            commands = ", ".join(f"`git branch NAME {commit[:12]}`" for commit in self.commits)
+            parts.insert(1, f"Get its commits back with {commands}.")
+        return " ".join(parts)
+
+
+class SavedWorkStore:
+    """Files are moved, so they keep their bytes and modes. Commits get a ref under `REFS`."""
+
+    def __init__(self, repository: Repository, home: Path) -> None:
+        self._repository = repository
+        self._home = home
+
+    async def all(self) -> list[SavedWork]:
+        """Oldest first."""
+
+        def read() -> list[SavedWork]:
+            found = []
+            for record in self._home.glob(f"*/{_RECORD}"):
+                with suppress(OSError, ValueError, TypeError):
+                    saved = SavedWork(**json.loads(record.read_bytes()))
+                    place = record.parent
+                    found.append(replace(saved, name=place.name, folder=str(place / "files")))
+            return sorted(found, key=lambda saved: saved.saved_at)
+
+        return await asyncio.to_thread(read)
+
+    async def take(
+        self, worktree: Worktree, known_to_git: bool, deleted_branch: str | None, landed: str | None
+    ) -> SavedWork | None:
+        """Moves the worktree's folder here, then deletes from it what can be made again.
+
+        Also saves the commits that would go with the worktree and `deleted_branch`, apart from
+        `landed`, which was squashed or rebased. Returns None if nothing had to be saved.
+        """
+        committed: set[str] = set()
+        if known_to_git:
+            # If git cannot tell, every file is saved.
+            with suppress(GitError):
+                committed = await worktree.unchanged()
+        commits = await self._orphans(worktree, known_to_git, deleted_branch, landed)
+        place = await asyncio.to_thread(self._new_place, worktree.name)
+        saved = SavedWork(place.name, worktree.branch, str(place / "files"), time.time(), commits)
+        await asyncio.to_thread(self._write, saved)
+        for commit in commits:
+            await self._repository.git.run("update-ref", f"{REFS}{saved.name}/{commit}", commit)
+        try:
+            # In one step, since half a folder would read as a bot's deletions.
+            with suppress(FileNotFoundError):
+                await asyncio.to_thread(user_files.replace, worktree.folder, place / "files")
+        except OSError:
+            await self.delete(saved.name)
+            raise
+        if known_to_git:
+            await self._take_submodule_repositories(worktree, place / "files")
+        saved = await asyncio.to_thread(self._prune, saved, worktree, committed)
+        if not (saved.files or commits):
+            await asyncio.to_thread(remove_tree, place)
+            return None
+        await self.expire()
+        return saved
+
+    async def delete(self, name: str) -> None:
+        if all(saved.name != name for saved in await self.all()):
+            raise UserError(f"Nothing is saved as {name}. `sweepspace task saved` lists what is.")
+        git = self._repository.git
+        orders = await git.text("for-each-ref", "--format=delete %(refname)", f"{REFS}{name}/")
+        if orders:
+            await git.run("update-ref", "--stdin", stdin=f"{orders}\n".encode())
+        for path in (self._home / name / "files", self._home / name):
+            await asyncio.to_thread(remove_tree, path)
+
+    async def expire(self) -> None:
+        """Applies `KEPT_DAYS` and `MAX_PACKAGE_BYTES`. The newest is spared the second."""
+        room = MAX_PACKAGE_BYTES
+        for age, saved in enumerate(reversed(await self.all())):
+            room -= sum(saved.packages.values())
+            # What cannot be removed now is tried again next time.
+            with suppress(OSError, UserError):
+                if saved.expires_at < time.time():
+                    await self.delete(saved.name)
+                elif room < 0 and age and saved.packages:
+                    for path in saved.packages:
+                        await asyncio.to_thread(remove_tree, Path(saved.folder, path))
+                    await asyncio.to_thread(self._write, replace(saved, packages={}))
+
+    async def _orphans(
+        self, worktree: Worktree, known_to_git: bool, deleted_branch: str | None, landed: str | None
+    ) -> list[str]:
+        """The newest commits among those that only the worktree or the branch refers to."""
+        git, found = self._repository.git, []
+        if deleted_branch:
+            for walk in ("--no-walk", "--walk-reflogs"):
+                ref = HEADS + deleted_branch
+                found += (await git.text("rev-list", "--ignore-missing", walk, ref, "--")).split()
+        if known_to_git:
+            found += await worktree.private_commits()
+        spared = [f"--exclude={deleted_branch}"] if deleted_branch else []
+        history = await git.text(
+            "rev-list", "--parents", "--ignore-missing", "--stdin", "--not", "HEAD", *spared,
+            "--branches", "--tags", "--remotes", *([landed] if landed else []), "--",
+            stdin="".join(f"{commit}\n" for commit in found).encode(),
+        )  # fmt: skip
+        rows = list(map(str.split, history.splitlines()))
+        older = {parent for row in rows for parent in row[1:]}
+        return [row[0] for row in rows if row[0] not in older]
+
+    async def _take_submodule_repositories(self, worktree: Worktree, folder: Path) -> None:
+        """`git submodule update` keeps them in the worktree's git folder, which is removed next."""
+
+        def move() -> list[Path]:
+            if not (modules := worktree.git_dir / "modules").is_dir() or modules.is_symlink():
+                return []
+            target = private_dir(folder) / ".git-modules"
+            shutil.move(modules, target)
+            names = (name for name, status in walk_files(target) if stat.S_ISREG(status.st_mode))
+            configs = (target / name for name in names if name.endswith("/config"))
+            return [config for config in configs if config.with_name("objects").is_dir()]
+
+        for config in await asyncio.to_thread(move):
+            # Git refuses a repository whose working folder is gone.
+            unset = ("config", "--file", str(config), "--unset", "core.worktree")
+            await self._repository.git.run(*unset, ok=range(256))
+
+    def _new_place(self, name: str) -> Path:
+        private_dir(self._home)
+        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+        place = next(self._home / it for it in names if not (self._home / it).exists())
+        place.mkdir()
+        return place
+
+    def _write(self, saved: SavedWork) -> None:
+        record = self._home / saved.name / _RECORD
+        user_files.write_atomically(record, json.dumps(asdict(saved)).encode())
+
+    def _prune(self, saved: SavedWork, worktree: Worktree, committed: Collection[str]) -> SavedWork:
+        folder = Path(saved.folder)
+        files = disposable.stamps(folder)
+        made = disposable.provided(worktree.provided_list)
+        kept = disposable.irreplaceable(folder, files, committed, made)
+        needed = {parent for path in kept for parent in disposable.parents(path)}
+        for path in {_topmost(path, needed) for path in files.keys() - kept}:
+            with suppress(OSError):
+                remove_tree(folder / path)
+        packages: Counter[str] = Counter()
+        for path in kept:
+            if found := _PACKAGE_FOLDER.match(path):
+                packages[found[1]] += files[path][0]
+        # What is left of an install of our own is somebody's edit, and stays for the whole time.
+        ours = {found[1] for path in made if (found := _PACKAGE_FOLDER.match(path))}
+        output = BuildOutput(folder, committed)
+        # A repository is named by its folder.
+        names = {re.sub(r"(?s)((^|/)\.git(-modules)?/).*", r"\1", path) for path in kept}
+        ranked = sorted(names, key=lambda path: (output.is_certain(path), path))
+        saved = replace(
+            saved,
+            files=ranked[:NAMES_RECORDED],
+            file_count=len(ranked),
+            packages={path: size for path, size in packages.items() if path not in ours},
+        )
+        self._write(saved)
+        return saved
+
+
+def _topmost(path: str, needed: Collection[str]) -> str:
+    """The highest folder above `path` that is not `needed`, or else `path`."""
+    return [path, *(parent for parent in disposable.parents(path) if parent not in needed)][-1]
