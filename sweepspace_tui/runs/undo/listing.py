@@ -1,7 +1,7 @@
 """Which of a turn's changes are kept, and how they are put in rows."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from sweepspace_tui.runs.undo.edits import FileEdit
@@ -24,13 +24,21 @@ def worth_keeping(
     start: ProjectSnapshot, end: ProjectSnapshot, edited: Collection[str]
 ) -> list[FileChange]:
     """The changes from `start` to `end`, less the routine work of tools in their own folders."""
-    generated = start.generated | end.generated
+    changes, generated = start.changes_to(end), start.generated | end.generated
+    were_files = {f"{path}/" for path, old, _ in changes if old and not old.is_folder}
+    in_repository = Counter(repository_of(change.path) for change in changes)
 
     def is_routine(path: str, existed: bool, exists: bool) -> bool:
+        if folder_among(path, were_files):
+            # It must go before the file can come back.
+            return False
         if repository := repository_of(path):
-            # Its commits are not taken back, but what was deleted from it is kept.
-            stays = all(f"{repository}HEAD" in each.versions for each in (start, end))
-            return stays and exists and not path.startswith(f"{repository}config")
+            if existed:
+                # Even `git status` writes the index.
+                return exists and path == f"{repository}index" and in_repository[repository] == 1
+            # A later commit may need a new object, so it is never taken back alone.
+            is_object = path.startswith(f"{repository}objects/")
+            return is_object and f"{repository}HEAD" in start.versions
         if not existed:
             return bool(folder_among(f"{path}/", generated))
         if source := _BYTECODE.fullmatch(path):
@@ -40,7 +48,6 @@ def worth_keeping(
         cache = _CACHE.match(path)
         return bool(exists and cache and f"{cache[0]}CACHEDIR.TAG" in start.versions)
 
-    changes = start.changes_to(end)
     kept = {
         path
         for path, old, new in changes

@@ -99,9 +99,14 @@ def repository_of(path: str) -> str:
 def status_of(root: Path, name: str) -> os.stat_result | None:
     """None where the project has nothing of that name. Raises `OSError`."""
     try:
-        return (root / name).lstat() if is_real_folder((root / name).parent) else None
+        status = os.lstat(os.path.join(root, name))
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except OSError:
+        if is_real_folder((root / name).parent):
+            raise
+        return None
+    return status if is_real_folder((root / name).parent) else None
 
 
 def save_file(root: Path, name: str, store: ContentStore) -> FileVersion | None:
