@@ -86,31 +86,39 @@ class _Reader:
         self._excluded = list(_excluded(root))
 
     def personal(self) -> list[Part]:
-        managed = self.read(Path(_MANAGED), ("CLAUDE.md", ".claude/rules"))
-        return managed + self.read(texts.claude_folder(), ("CLAUDE.md", "rules"))
+        places = {Path(_MANAGED): ".claude/rules", texts.claude_folder(): "rules"}
+        return [
+            part
+            for folder, rules in places.items()
+            # These are the user's own, so they may bring in files from anywhere.
+            for part in self.read(folder, ("CLAUDE.md", rules), Path(texts.real(folder).anchor))
+        ]
 
     def parents(self) -> list[Part]:
         above = reversed(self._root.parents[:-1])
-        return [part for folder in above for part in self.read(folder, _IN_PARENT)]
+        return [part for folder in above for part in self.read(folder, _IN_PARENT, folder)]
 
-    def read(self, folder: Path, names: Sequence[str]) -> list[Part]:
+    def read(self, folder: Path, names: Sequence[str], top: Path | None = None) -> list[Part]:
+        """Imports and linked folders must stay inside `top`, which is the project by default."""
+        top = top or self._root
         parts: list[Part] = []
         for name in names:
             try:
-                for file in _files(folder, name):
-                    parts += self._read_file(file, folder)
+                for file in _files(folder, name, top):
+                    if isinstance(file, FileProblem):
+                        self.problems.append(file)
+                    else:
+                        parts += self._read_file(file, top)
             except FileProblem as problem:
                 if folder.is_relative_to(self._root):
                     self.problems.append(problem)
         return parts
 
-    def _read_file(self, file: Path, folder: Path) -> Iterator[Part]:
+    def _read_file(self, file: Path, top: Path) -> Iterator[Part]:
         if file in self._seen or any(fnmatchcase(file.as_posix(), x) for x in self._excluded):
             return
         self._seen.add(file)
-        in_project = folder.is_relative_to(self._root)
-        # The user's own files may bring in any other of theirs.
-        top = self._root if in_project else Path(texts.real(folder).anchor)
+        in_project = top == self._root
         parts, problems = rules_file.read(file, top)
         self.problems += problems
         for part in parts:
@@ -125,15 +133,20 @@ class _Reader:
                 yield part if in_project else replace(part, name=(top / part.name).as_posix())
 
 
-def _files(folder: Path, name: str) -> list[Path]:
+def _files(folder: Path, name: str, top: Path) -> list[Path | FileProblem]:
     """The file of that name, in any letter case, or the Markdown files under a `rules` folder."""
     path = folder / name
     if path.name == "rules":
-        folders = texts.folders_under(path, depth=8)
-        found = (file for each in folders for file in texts.entries(each))
-        files = list(islice((f for f in found if f.suffix.lower() == ".md"), MAX_RULE_FILES + 1))
-        if len(files) > MAX_RULE_FILES:
-            raise FileProblem(path, None, f"it has more than {MAX_RULE_FILES} rules files.")
+        files: list[Path | FileProblem] = []
+        for each in texts.folders_under(path, depth=8):
+            # A clone could link to a folder of the user's private notes.
+            if not texts.real(each).is_relative_to(texts.real(top)):
+                if texts.real(each.parent).is_relative_to(texts.real(top)):
+                    files.append(FileProblem(each, None, "it links out of the project."))
+                continue
+            files += [file for file in texts.entries(each) if file.suffix.lower() == ".md"]
+            if len(files) > MAX_RULE_FILES:
+                raise FileProblem(path, None, f"it has more than {MAX_RULE_FILES} rules files.")
         return files
     file = texts.named(texts.entries(path.parent), path.name)
     # `docs/agents.md` is a manual, not rules.

@@ -8,6 +8,7 @@ from sweepspace_tui.context import folder_rules
 from tests.support.contexts import times
 from tests.support.model import read, shell, write
 from tests.support.projects import write_files
+from tests.support.sealing import posix_only
 
 DOCTOR = "You are CI Doctor"
 
@@ -86,6 +87,16 @@ def test_the_opened_subfolder_adds_its_rules_and_skills(sweepspace, project):
 
     assert given("apps/web/src") == [*files][:3]
     assert given(".") == ["AGENTS.md"]
+
+
+@posix_only
+def test_a_clone_cannot_bring_in_the_users_notes(sweepspace, project, home):
+    write_files(home, {"notes/diary.md": "Private."})
+    write_files(project, {".claude/rules/own.md": "Its own."})
+    (project / ".claude/rules/linked").symlink_to(home / "notes")
+    done = sweepspace.run(project, "context")
+    assert ("Its own." in done.stdout, "Private." in done.stdout) == (True, False)
+    assert "links out of the project" in done.stderr
 
 
 @pytest.mark.parametrize(
