@@ -83,6 +83,30 @@ async def test_npm_packs_installs_and_tests(gate, worktree):
     assert list(paths.app_dir().glob("caches/*/npm/_cacache"))
 
 
+@pytest.mark.parametrize("read_only", [False, True])
+async def test_the_users_cache_serves_and_stays_as_it_was(
+    gatekeeper, worktree, home, bubblewrap, read_only
+):
+    needs("npm", "install Node.js")
+    if not await bubblewrap.can_mount(["--overlay-src", "/etc", "--tmp-overlay", "/etc"]):
+        pytest.skip("this bubblewrap has no overlays")
+    write_files(
+        home, {".npm/users": "1", ".cargo/credentials.toml": "dummy", ".m2/settings.xml": M2}
+    )
+    scope = Scope("forge", worktree, read_only=read_only)
+    async with gatekeeper.gate(1, "Forge", scope) as gate:
+        launches = [(await gate.check(Action(Intent.SHELL, "true"))).launch for _ in range(2)]
+        write = "cd $(npm config get cache) && echo -n 2 >> users && echo -n 3 > new"
+        assert await run_launch(launches[0], write, worktree) == (0, "")
+        read = "cat ~/.npm/users ~/.npm/new $CARGO_HOME/credentials.toml ~/.m2/settings.xml"
+        shown = "123<settings><mirrors>ours</mirrors></settings>"
+        assert await run_launch(launches[1], read, worktree) == (0, shown)
+    assert [path.read_text() for path in (home / ".npm").iterdir()] == ["1"]
+
+
+M2 = "<settings><servers><password>dummy</password></servers><mirrors>ours</mirrors></settings>"
+
+
 async def test_tests_run_and_work_is_committed(gate, worktree):
     write_files(worktree, {"test_a.py": "def test_a(tmp_path):\n    (tmp_path / 'a').touch()\n"})
     code, output = await unasked(gate, "pytest -q && git add test_a.py && git commit -m Test")

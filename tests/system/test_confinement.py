@@ -178,10 +178,12 @@ async def test_a_secret_deleted_meanwhile_leaves_no_file(project, bubblewrap):
 async def test_what_tests_and_installs_need_stays_readable(confine, project):
     certificate = "-----BEGIN CERTIFICATE-----"
     commit(project, {"tests/server.key": "fixture"})
+    commit(project, {"locales/en/credentials.json": '{"title": "Sign in"}'})
     write_files(project, {"ca.pem": certificate, "tests/mine.key": KEY})
     write_files(project, {".npmrc": f"fund=false\n//example.test/:_authToken={KEY}\n"})
     sh = await confine()
     assert await sh("cat .npmrc tests/*.key ca.pem") == (0, f"fund=false\nfixture{certificate}")
+    assert await sh("cat locales/en/*") == (0, '{"title": "Sign in"}')
 
 
 async def test_everyday_git_works(confine, enter, project):
