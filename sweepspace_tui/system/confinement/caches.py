@@ -8,6 +8,7 @@ import os
 import shutil
 import tomllib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
@@ -16,6 +17,7 @@ from string import Template
 
 from sweepspace_tui.system import paths
 from sweepspace_tui.system.confinement.mounts import real
+from sweepspace_tui.system.locks import is_locked, try_lock
 from sweepspace_tui.system.removal import remove_tree
 
 _DEFAULTS = {"XDG_CACHE_HOME": "~/.cache", "XDG_DATA_HOME": "~/.local/share"}
@@ -87,12 +89,17 @@ def caches_dir(root: Path) -> Path:
     return paths.app_dir() / "caches" / paths.project_key(root)
 
 
-def layer_for(root: Path, folder: Path) -> Path:
-    """Where commands in `folder` write to overlays. Removes the layers of folders that are gone."""
+def claim_layer(root: Path, folder: Path) -> tuple[Path, int | None]:
+    """Where commands in `folder` write to overlays, and its lock. None if another holds that.
+
+    Also removes the layers of folders that are gone.
+    """
     layers = paths.private_dir(caches_dir(root).with_suffix(".layers"))
     for owner in layers.glob(f"*/{_LAYER_OWNER}"):
-        if not os.path.exists(owner.read_bytes()):
-            remove_tree(owner.parent)
+        with suppress(OSError):
+            if not (os.path.exists(owner.read_bytes()) or is_locked(owner.with_name("lock"))):
+                remove_tree(owner.parent)
     layer = paths.private_dir(layers / paths.project_key(folder))
-    (layer / _LAYER_OWNER).write_bytes(os.fsencode(folder))
-    return layer
+    if (lock := try_lock(layer / "lock")) is not None:
+        (layer / _LAYER_OWNER).write_bytes(os.fsencode(folder))
+    return layer, lock

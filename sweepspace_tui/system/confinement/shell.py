@@ -21,13 +21,12 @@ from sweepspace_tui.system.confinement.bubblewrap import (
     Unavailable,
     find_bubblewrap,
 )
-from sweepspace_tui.system.confinement.caches import Caches, caches_dir, layer_for
+from sweepspace_tui.system.confinement.caches import Caches, caches_dir, claim_layer
 from sweepspace_tui.system.confinement.environment import without_keys
 from sweepspace_tui.system.confinement.kept_files import KeptFiles, kept_dir, remove_expired
 from sweepspace_tui.system.confinement.layout import Layout, Site, shells_dir
 from sweepspace_tui.system.confinement.mounts import Kind, real
 from sweepspace_tui.system.confinement.worktree_environment import for_folder
-from sweepspace_tui.system.locks import try_lock
 from sweepspace_tui.system.marks import AGENT_MARK, OWNER_MARK
 from sweepspace_tui.system.removal import remove_tree
 
@@ -126,12 +125,11 @@ async def open_shell(
         def new_site(bubblewrap: Bubblewrap) -> Site:
             own = paths.private_dir(scratch / "caches" if read_only else caches_dir(root))
             caches = Caches(_users_environment(path), own, (root, folder, paths.app_dir()))
-            layers = [layer_for(root, folder)]
-            # Two mounts must not write one layer, so a second shell only reads it.
-            if read_only or (lock := try_lock(layers[0] / "lock")) is None:
-                layers.append(scratch / "layer")
-            else:
+            layer, lock = claim_layer(root, folder)
+            if lock is not None:
                 closing.callback(os.close, lock)
+            # Two mounts must not write one layer, so a second shell only reads it.
+            layers = [layer, scratch / "layer"] if read_only or lock is None else [layer]
             return Site(bubblewrap, root, folder, read_only, kept, caches, layers)
 
         async def report() -> None:
