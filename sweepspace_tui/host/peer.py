@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import cast
 
-from sweepspace_tui.host import wire
+from sweepspace_tui.client import wire
 from sweepspace_tui.system.channel_server import caller_pid
 
 Frame = wire.Message | bytes

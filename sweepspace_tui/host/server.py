@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.core.errors import ProjectGone, UserError, in_words
 from sweepspace_tui.core.events import Notice
-from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.host.garbage import imports_kept_for_good
 from sweepspace_tui.host.peer import Peer
 from sweepspace_tui.system.channel import new_address

@@ -6,12 +6,12 @@ import os
 import sys
 from collections.abc import Mapping
 
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.wire import Message
 from sweepspace_tui.core.background import preload
-from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.host.garbage import Sweeper, imports_kept_for_good
 from sweepspace_tui.host.link import ClientLink
 from sweepspace_tui.host.peer import Peer
-from sweepspace_tui.host.wire import Message
 from sweepspace_tui.workspace import Workspace
 
 log = logging.getLogger(__name__)

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import psutil
 
-from sweepspace_tui.host.client import ask, connect, stop_host, wait_until_stopped
-from sweepspace_tui.host.files import HostFiles
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import ask, connect, stop_host, wait_until_stopped
 from sweepspace_tui.system.paths import app_dir, project_dir, worktrees_dir
 from sweepspace_tui.system.trees import is_alive, wait_until_gone
 from tests.faults.workload import BOT, BOT_FILE, ERRANDS, FILES_A_TASK, Killed, Workload, answer

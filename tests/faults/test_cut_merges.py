@@ -9,10 +9,10 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import ask, wait_until_stopped
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import locks
-from sweepspace_tui.host.client import ask, wait_until_stopped
-from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system.processes import spawn
 from sweepspace_tui.workspace import open_workspace
 from tests.support.crew import commit, ready_task

@@ -2,7 +2,7 @@
 
 import json
 
-from sweepspace_tui.host.client import ask
+from sweepspace_tui.client.hosts import ask
 from sweepspace_tui.system.paths import app_dir
 from tests.support.crew import FORGE, SCOUT, WARDEN, commit, on_claude, verdict
 from tests.support.model import shell, write

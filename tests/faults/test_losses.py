@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import ask, stop_host
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.client import ask, stop_host
-from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.store import damage
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import app_dir, project_dir, worktrees_dir

@@ -14,9 +14,9 @@ import httpx2
 import psutil
 import pytest
 
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import ask, stop_host
 from sweepspace_tui.host import logs
-from sweepspace_tui.host.client import ask, stop_host
-from sweepspace_tui.host.files import HostFiles
 from tests.support.crew import FORGE
 from tests.support.model import KEY, Hold, shell
 from tests.support.projects import until

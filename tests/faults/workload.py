@@ -10,9 +10,9 @@ import itertools
 import re
 import threading
 
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import find_host
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.client import find_host
-from sweepspace_tui.host.files import HostFiles
 from tests.support.crew import FORGE, SCOUT, WARDEN, verdict
 from tests.support.model import shell
 

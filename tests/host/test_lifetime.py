@@ -7,7 +7,7 @@ import sys
 
 import psutil
 
-from sweepspace_tui.host.files import HostFiles
+from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.system.trees import is_alive
 from tests.support.projects import until

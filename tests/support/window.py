@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from sweepspace_tui.host.client import hosts_of, stop_host
+from sweepspace_tui.client.hosts import hosts_of, stop_host
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.paths import find_project
 from sweepspace_tui.terminal.emulator import Emulator

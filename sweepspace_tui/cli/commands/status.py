@@ -1,8 +1,8 @@
 """Say whether this project's host is running."""
 
 from sweepspace_tui.cli.frame import Arguments, Parser, command, here, report
-from sweepspace_tui.host.client import find_host
-from sweepspace_tui.host.files import HostFiles
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import find_host
 from sweepspace_tui.system.paths import find_project
 
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from sweepspace_tui.host.client import ask
+from sweepspace_tui.client.hosts import ask
 from tests.support.sealing import needs, posix_only
 from tests.support.terminals import dumper
 from tests.support.window import ENTER, ESCAPE, LEFT, PREFIX

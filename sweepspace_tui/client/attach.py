@@ -5,10 +5,10 @@ import os
 import threading
 from pathlib import Path
 
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import Connection, connect
+from sweepspace_tui.client.wire import Message
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.client import Connection, connect
-from sweepspace_tui.host.files import HostFiles
-from sweepspace_tui.host.wire import Message
 from sweepspace_tui.system import console
 
 CLIENT_VARIABLES = (

@@ -9,11 +9,11 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
+from sweepspace_tui.client import wire
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.version import code_version
 from sweepspace_tui.core.errors import UserError, disk_is_full, is_full
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.host import wire
-from sweepspace_tui.host.files import HostFiles
-from sweepspace_tui.host.version import code_version
 from sweepspace_tui.system.channel import Channel
 from sweepspace_tui.system.file_ids import same_file
 from sweepspace_tui.system.locks import is_locked
