@@ -1,12 +1,13 @@
-"""The client's whole job: make a terminal ready, then lend it to the host or relay its bytes."""
+"""Attaches a terminal: puts it in raw mode, then lends it to the host or relays its bytes."""
 
 import contextlib
 import os
 import threading
 from pathlib import Path
 
+from sweepspace_tui.client.connection import Connection
 from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.hosts import Connection, connect
+from sweepspace_tui.client.hosts import connect
 from sweepspace_tui.client.wire import Message
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.system import console
@@ -29,7 +30,7 @@ _ASKS = {"relay", "browse"}
 
 
 def attach(root: Path) -> Message:
-    """Show the workspace until it is left. Returns the host's last word, its `root` and `pid`."""
+    """Show the workspace until it is left. Returns the host's last message, `root` and `pid`."""
     connection = _open(root)
 
     def relay_input() -> None:
@@ -49,7 +50,7 @@ def attach(root: Path) -> Message:
         finally:
             with contextlib.suppress(OSError):
                 console.write_console(_RESET + _LEAVE)
-    return {**ending, "root": root, "pid": connection.pid}
+    return {**ending, "root": root, "pid": connection.host.pid}
 
 
 def _open(root: Path) -> Connection:

@@ -1,6 +1,7 @@
 """The files by which a client finds a project's host."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Self
 
@@ -21,9 +22,16 @@ class HostFiles:
         self.log = app_dir() / "logs" / f"{key}.log"
         self.crash_log = app_dir() / "logs" / f"{key}.crash.log"
 
+    def read_address(self) -> str:
+        """Returns where the host listens. Raises `OSError` if it is known not to be running."""
+        # On Windows another user could take over the pipe's name once its host has gone.
+        if sys.platform == "win32" and not is_locked(self.lock):
+            raise ConnectionRefusedError
+        return self.address.read_text(encoding="utf-8")
+
     @classmethod
     def of_running_hosts(cls) -> list[Self]:
-        """Each `root` is where that project was when its host started."""
+        """Lists the running hosts. Each `root` is where that project was when its host started."""
         return [
             cls(Path(os.fsdecode(file.read_bytes())), file.parent.name)
             for file in sorted(app_dir().glob("hosts/*/project"))

@@ -1,116 +1,51 @@
-"""Calling a project's host. Every command imports this, so it imports nothing heavy."""
+"""Finds, starts and stops hosts. Every command imports this, so it imports nothing heavy."""
 
 import contextlib
 import os
 import sys
-import threading
 import time
-from collections import deque
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.client import wire
+from sweepspace_tui.client.connection import Connection
 from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.replies import TIMEOUT_SECONDS, NotAnswering
 from sweepspace_tui.client.version import code_version
 from sweepspace_tui.core.errors import UserError, disk_is_full, is_full
-from sweepspace_tui.core.text import visible
-from sweepspace_tui.system.channel import Channel
 from sweepspace_tui.system.file_ids import same_file
 from sweepspace_tui.system.locks import is_locked
 from sweepspace_tui.system.marks import AGENT_MARK, HOST_MODULE
 from sweepspace_tui.system.paths import private_dir, project_key
 
 CRASH_LOG_BYTES = 1024 * 1024
-PATIENCE_SECONDS = 30
 START_SECONDS = 120
 """A first start compiles every module, perhaps on a busy machine with a virus scanner."""
 
 
-class Connection:
-    """The host greets first, and does not end by itself once it has."""
-
-    def __init__(self, address: str) -> None:
-        self._channel = Channel(address)
-        self._decoder = wire.Decoder()
-        self._frames: deque[wire.Message | bytes] = deque()
-        self._sending = threading.Lock()
-        greeting = self.receive(PATIENCE_SECONDS)
-        if not isinstance(greeting, dict):
-            self.close()
-            raise ConnectionResetError
-        self.pid: int = greeting["pid"]
-        self.version: str = greeting["version"]
-        self.root: str = greeting.get("root", "")
-        self.idle: bool = greeting.get("idle", False)
-
-    def send(self, frame: wire.Message | bytes) -> None:
-        """A host that has gone shows in `receive`."""
-        with self._sending, contextlib.suppress(OSError):
-            self._channel.write(wire.encode(frame))
-
-    def receive(self, timeout: float | None = None) -> wire.Message | bytes | None:
-        """None once the host has hung up."""
-        while not self._frames:
-            try:
-                data = self._channel.read(timeout)
-            except TimeoutError:
-                raise NotAnswering from None
-            except OSError:
-                return None
-            if not data:
-                return None
-            self._frames.extend(self._decoder.feed(data))
-        return self._frames.popleft()
-
-    def call(self, method: str, **params: object) -> Any:
-        self.send({"method": method, "params": params})
-        while isinstance(reply := self.receive(), dict) and "warning" in reply:
-            print(f"sweepspace: {visible(reply['warning'])}", file=sys.stderr)
-        if not isinstance(reply, dict):
-            raise UserError(
-                "The host ended before it answered, so this may or may not have been done. "
-                "Look, then run the command again if need be."
-            )
-        if "error" in reply:
-            raise UserError(reply["error"])
-        return reply["result"]
-
-    def close(self) -> None:
-        self._channel.close()
-
-
-class NotAnswering(UserError):
-    def __init__(self) -> None:
-        super().__init__("This project's host is not answering. `sweepspace stop` ends it.")
-
-
 def find_host(files: HostFiles) -> Connection | None:
-    """Never starts one."""
+    """Connects to the host if it is running. Never starts one."""
     try:
-        # On Windows another user could take over the pipe's name once its host has gone.
-        if sys.platform == "win32" and not is_locked(files.lock):
-            return None
-        return Connection(files.address.read_text(encoding="utf-8"))
+        return Connection(files.read_address())
     except OSError:
         return None
 
 
 def connect(root: Path) -> Connection:
-    """To a host that runs this code for this folder, which is started if need be."""
+    """Connects to a host that runs this code for this folder, and starts one if need be."""
     files, version = HostFiles(root), code_version()
     while True:
         connection = find_host(files) or _start_host(files, version)
-        if connection.version != version:
-            why = f"runs Sweepspace {connection.version}, and this command is {version}"
-        elif not same_file(connection.root, root):
-            why = f"was started when the project was at {connection.root}"
+        if connection.host.version != version:
+            why = f"runs Sweepspace {connection.host.version}, and this command is {version}"
+        elif not same_file(connection.host.root, root):
+            why = f"was started when the project was at {connection.host.root}"
         else:
             return connection
         _retire(files, connection, f"This project's host {why}.")
 
 
 def ask(root: Path, method: str, /, **params: object) -> Any:
-    """One request, to a host that is started if need be."""
+    """Sends one request and returns its result. Starts the host if need be."""
     with contextlib.closing(connect(root)) as connection:
         return connection.call(method, **params)
 
@@ -118,12 +53,12 @@ def ask(root: Path, method: str, /, **params: object) -> Any:
 def _retire(files: HostFiles, connection: Connection, why: str) -> None:
     """Stops a host that cannot serve this command, unless that would interrupt something."""
     with contextlib.closing(connection):
-        if not connection.idle:
+        if not connection.host.idle:
             raise UserError(
                 f"{why} When its work can be interrupted, run `sweepspace stop` and try again."
             )
         connection.call("stop")
-    if not wait_until_stopped(files, connection.pid):
+    if not wait_until_stopped(files, connection.host.pid):
         raise NotAnswering
 
 
@@ -142,14 +77,14 @@ def stop_host(files: HostFiles) -> bool:
     if not is_locked(files.lock):
         return False
     pid = None
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     with contextlib.suppress(NotAnswering):
         # A host that holds the lock and does not greet is starting, or already ending.
         while pid is None and is_locked(files.lock) and time.monotonic() < deadline:
             if connection := find_host(files):
                 with contextlib.closing(connection):
                     connection.call("stop")
-                pid = connection.pid
+                pid = connection.host.pid
             time.sleep(0.02)
     if not (pid and wait_until_stopped(files, pid)) and is_locked(files.lock):
         _kill_host(files)
@@ -157,8 +92,8 @@ def stop_host(files: HostFiles) -> bool:
 
 
 def wait_until_stopped(files: HostFiles, pid: int) -> bool:
-    """A successor, which a script may start at once, counts as the end of this host."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    """Returns False on a timeout. A new host with another pid also counts as this one's end."""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while is_locked(files.lock) and files.pid.read_text(encoding="utf-8") == str(pid):
         if time.monotonic() > deadline:
             return False

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 Message = dict[str, Any]
+Frame = Message | bytes
 
 MAX_FRAME_BYTES = 64 * 1024 * 1024
 _HEADER = struct.Struct("!cI")
 _JSON, _BYTES = b"J", b"B"
 
 
-def encode(frame: Message | bytes) -> bytes:
+def encode(frame: Frame) -> bytes:
     if isinstance(frame, bytes):
         return _HEADER.pack(_BYTES, len(frame)) + frame
     payload = json.dumps(frame).encode()
@@ -23,7 +24,7 @@ class Decoder:
     def __init__(self) -> None:
         self._buffer = bytearray()
 
-    def feed(self, data: bytes) -> Iterator[Message | bytes]:
+    def feed(self, data: bytes) -> Iterator[Frame]:
         """Raises `ValueError` for anything that `encode` would not have made."""
         self._buffer += data
         while len(self._buffer) >= _HEADER.size:

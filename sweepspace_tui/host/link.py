@@ -4,7 +4,8 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from sweepspace_tui.host.peer import Frame, Peer
+from sweepspace_tui.client.wire import Frame
+from sweepspace_tui.host.peer import Peer
 
 MAX_UNSENT_BYTES = 32 * 1024 * 1024
 

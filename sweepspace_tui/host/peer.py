@@ -4,16 +4,14 @@ import asyncio
 from collections.abc import Callable
 from typing import cast
 
-from sweepspace_tui.client import wire
+from sweepspace_tui.client.wire import Decoder, Frame, encode
 from sweepspace_tui.system.channel_server import caller_pid
-
-Frame = wire.Message | bytes
 
 
 class Peer(asyncio.Protocol):
     def __init__(self, on_connected: Callable[["Peer"], object]) -> None:
         self._on_connected = on_connected
-        self._decoder = wire.Decoder()
+        self._decoder = Decoder()
         self._waiting: asyncio.Queue[Frame] = asyncio.Queue()
         self._deliver: Callable[[Frame], None] = self._waiting.put_nowait
         self.gone = asyncio.get_running_loop().create_future()
@@ -46,7 +44,7 @@ class Peer(asyncio.Protocol):
 
     def send(self, frame: Frame) -> None:
         if not self._transport.is_closing():
-            self._transport.write(wire.encode(frame))
+            self._transport.write(encode(frame))
 
     @property
     def unsent_bytes(self) -> int:

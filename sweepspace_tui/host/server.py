@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.replies import Greeting
 from sweepspace_tui.core.errors import ProjectGone, UserError, in_words
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.host.garbage import imports_kept_for_good
@@ -117,9 +118,7 @@ class Host:
             peer.close()
             return
         idle = self._workspace is not None and not (self._callers or self._workspace.running)
-        peer.send(
-            {"version": self._version, "pid": os.getpid(), "root": str(self._root), "idle": idle}
-        )
+        peer.send(Greeting(self._version, os.getpid(), str(self._root), idle)._asdict())
         self._callers[peer] = asyncio.create_task(self._converse(peer))
 
     async def _converse(self, peer: Peer) -> None:

@@ -75,7 +75,7 @@ class Crashes:
     def _kill(self, aim, delay, everything):
         user, killed = self._user, threading.Event()
         with closing(connect(self._project)) as connection:
-            host = psutil.Process(connection.pid)
+            host = psutil.Process(connection.host.pid)
         calls, merged = self._calls[aim], len(user.merged)
         user.merging.clear()
         saving = threading.Event()

@@ -14,7 +14,7 @@ def status(arguments: Arguments) -> None:
     root = find_project(here())
     if connection := find_host(HostFiles(root)):
         connection.close()
-        text = f"Running for {root} (pid {connection.pid})."
-        report(arguments, {"running": True, "pid": connection.pid}, text)
+        text = f"Running for {root} (pid {connection.host.pid})."
+        report(arguments, {"running": True, "pid": connection.host.pid}, text)
     else:
         report(arguments, {"running": False, "pid": None}, f"Not running for {root}.")
