@@ -1,4 +1,4 @@
-"""The user's door: answers one request, or one attach, for each connection."""
+"""Checks who is calling on the control channel, and answers the connection's one request."""
 
 import asyncio
 import logging

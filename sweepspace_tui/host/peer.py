@@ -37,7 +37,7 @@ class Peer(asyncio.Protocol):
         return await self._waiting.get()
 
     def stream_to(self, deliver: Callable[[Frame], None]) -> None:
-        """From now on frames are handed over as they arrive, with no queue between."""
+        """Passes queued frames to `deliver`, and then each new one as it arrives."""
         self._deliver = deliver
         while not self._waiting.empty():
             deliver(self._waiting.get_nowait())
@@ -51,7 +51,7 @@ class Peer(asyncio.Protocol):
         return self._transport.get_write_buffer_size()
 
     def close(self) -> None:
-        """After what was sent has gone out."""
+        """Closes the connection once all that was sent has been written."""
         self._transport.close()
 
     def drop(self) -> None:

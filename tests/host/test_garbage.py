@@ -16,10 +16,10 @@ def sweeps(monkeypatch):
 
 
 async def test_closed_windows_are_freed_when_alone_or_once_they_pile_up(sweeps):
-    sweeper = garbage.Sweeper()
+    collector = garbage.WindowCollector()
     for _ in range(4):
-        with sweeper.window():
+        with collector.window():
             assert not sweeps
-    with sweeper.window():
+    with collector.window():
         assert len(sweeps) == 1
     await eventually(lambda: len(sweeps) == 2)

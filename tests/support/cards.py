@@ -1,6 +1,6 @@
 """Answers a card in the real window, as a person does."""
 
-from sweepspace_tui.host.client import ask
+from sweepspace_tui.client.hosts import ask
 from tests.support.projects import until
 
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from sweepspace_tui.core.events import Events
-from sweepspace_tui.host.agent_door import LoopbackDoor
+from sweepspace_tui.host.tool_server import LoopbackToolServer
 from sweepspace_tui.store.database import Database
 from tests.support.sealing import needs
 
@@ -92,6 +92,6 @@ async def shared_database(tmp_path):
 
 @pytest.fixture
 async def door():
-    opened = LoopbackDoor()
+    opened = LoopbackToolServer()
     yield opened
     await opened.close()

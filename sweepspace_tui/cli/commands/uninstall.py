@@ -11,7 +11,7 @@ from sweepspace_tui.core.text import visible
 from sweepspace_tui.system import paths
 
 Addition = tuple[str, Callable[[], object] | None]
-"""What it is, and how to remove it, unless it is to stay."""
+"""A description, and the function that removes it, or None if it is kept."""
 
 
 def configure(parser: Parser) -> None:

@@ -1,4 +1,4 @@
-"""The HTTP behind the agents' door."""
+"""The tool server's HTTP endpoints, `/mcp` and `/hook`."""
 
 import asyncio
 import json
@@ -13,42 +13,42 @@ from starlette.types import Message, Receive, Scope, Send
 
 from sweepspace_tui.core.delivery import delivery
 from sweepspace_tui.core.tools import Hook, Tool
-from sweepspace_tui.host.mcp_server import tool_server
+from sweepspace_tui.host.mcp_server import mcp_server
 from sweepspace_tui.system import loopback_http
 
 MAX_HOOK_BYTES = 32 * 1024 * 1024
 
 
-class Visitor:
-    """What one token may do."""
+class TokenAccess:
+    """The tools and the hook that one token may use."""
 
     def __init__(self, tools: Sequence[Tool], instructions: str, hook: Hook | None) -> None:
-        self.server = tool_server(tools, instructions)
+        self.server = mcp_server(tools, instructions)
         self.hook = hook
 
 
 async def serve(
-    listener: socket.socket, address: str, visitors: Mapping[str, Visitor], closing: asyncio.Event
+    listener: socket.socket, address: str, tokens: Mapping[str, TokenAccess], closing: asyncio.Event
 ) -> None:
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        visitor = visitors.get(request.headers.get("authorization", "").removeprefix("Bearer "))
+        access = tokens.get(request.headers.get("authorization", "").removeprefix("Bearer "))
         response: Response
         # A page always sends Origin with a POST, and a rebound name shows in Host.
         if "origin" in request.headers or request.headers.get("host") != address:
             response = PlainTextResponse("Requests from web pages are refused.", 403)
-        elif visitor is None:
+        elif access is None:
             response = PlainTextResponse("This token is unknown or has ended.", 401)
         elif scope["path"] == "/mcp":
             sessions = StreamableHTTPSessionManager(
-                visitor.server, json_response=True, stateless=True
+                access.server, json_response=True, stateless=True
             )
             async with _delivering(request, send) as watched, sessions.run():
                 await sessions.handle_request(scope, receive, watched)
             return
-        elif scope["path"] == "/hook" and request.method == "POST" and visitor.hook:
+        elif scope["path"] == "/hook" and request.method == "POST" and access.hook:
             async with _delivering(request, send) as watched:
-                await (await _answer_hook(request, visitor.hook))(scope, receive, watched)
+                await (await _answer_hook(request, access.hook))(scope, receive, watched)
             return
         else:
             response = PlainTextResponse("There is nothing here.", 404)
@@ -59,7 +59,7 @@ async def serve(
 
 @asynccontextmanager
 async def _delivering(request: Request, send: Send) -> AsyncIterator[Send]:
-    """The server drops a reply without a word when its caller has given up waiting."""
+    """Wraps `send` to record whether the caller was still connected when the reply was sent."""
     async with delivery() as reply:
 
         async def watched(message: Message) -> None:
