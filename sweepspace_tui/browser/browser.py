@@ -128,11 +128,11 @@ class Browser:
         self.traffic.interactions.clear()
         self.traffic.entered.clear()
 
-    async def hand_over(self, wish: str, page: str) -> None:
+    async def hand_over(self, request: str, page: str) -> None:
         """Returns after Hand back. Raises `UserError` if the user declines."""
         assert self.run
         with self.run.waiting_for_the_user():
-            done = await self._call_user(f"{wish} at {host_of(page) or 'its page'}")
+            done = await self._call_user(f"{request} at {host_of(page) or 'its page'}")
         if not done:
             raise UserError(
                 "Nothing was typed there: passwords and card numbers are the user's to enter, and "

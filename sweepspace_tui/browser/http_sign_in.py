@@ -11,7 +11,7 @@ from http import HTTPStatus
 from typing import Any
 
 from sweepspace_tui.browser.addresses import site_of
-from sweepspace_tui.browser.outgoing import Outgoing
+from sweepspace_tui.browser.outgoing import OutgoingRequest
 from sweepspace_tui.browser.secrets import Secrets
 
 Reply = dict[str, Any]
@@ -67,7 +67,7 @@ class HttpSignIn:
         body = base64.b64encode(page.encode(errors="replace")).decode()
         return {"responseCode": 200, "responseHeaders": headers, "body": body}
 
-    def take(self, out: Outgoing) -> Reply | None:
+    def take(self, out: OutgoingRequest) -> Reply | None:
         """If `out` posts our form, keeps the credentials and returns a redirect to the site."""
         if not out.path.startswith(self._action):
             return None

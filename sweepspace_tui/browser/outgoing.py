@@ -23,7 +23,7 @@ _SECRET_NAME = re.compile(r"pass(word|wd|code|phrase)|\bpwd\b|card.?num|cv[vc]|c
 
 
 @dataclass(frozen=True)
-class Outgoing:
+class OutgoingRequest:
     method: str
     url: str
     body: str = ""

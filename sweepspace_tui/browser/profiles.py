@@ -20,11 +20,11 @@ class Profile:
     def __init__(self, key: str) -> None:
         self.folder = browsers_dir() / key
         self._lock = self.folder.with_name(f"{key}.lock")
-        self._wish = self.folder.with_name(f"{key}.wanted")
+        self._waiting_lock = self.folder.with_name(f"{key}.wanted")
 
     def is_wanted(self) -> bool:
         """Whether another host waits for it. Reads the disk."""
-        return is_locked(self._wish)
+        return is_locked(self._waiting_lock)
 
     @asynccontextmanager
     async def lease(self, noted: Callable[[str], object]) -> AsyncIterator[Path]:
@@ -46,16 +46,16 @@ class Profile:
                 await asyncio.to_thread(remove_tree, self.folder)
 
     async def _wait(self) -> int:
-        wish = None
+        waiting = None
         try:
             for _ in range(int(WAIT_SECONDS / _LOOK_SECONDS)):
-                wish = try_lock(self._wish) if wish is None else wish
+                waiting = try_lock(self._waiting_lock) if waiting is None else waiting
                 await asyncio.sleep(_LOOK_SECONDS)
                 if (held := try_lock(self._lock)) is not None:
                     return held
         finally:
-            if wish is not None:
-                os.close(wish)
+            if waiting is not None:
+                os.close(waiting)
         raise UserError(
             "This bot's browser is in use in another project. Try again once it is done there."
         )

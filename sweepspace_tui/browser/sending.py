@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from sweepspace_tui.browser.addresses import host_of, same_site
-from sweepspace_tui.browser.outgoing import SOCKET, Outgoing
+from sweepspace_tui.browser.outgoing import SOCKET, OutgoingRequest
 from sweepspace_tui.rules.web import pays
 
 
@@ -108,7 +108,7 @@ def manner_of(name: str, *, search: bool, browses: bool) -> Manner:
 
 
 def verdict(
-    out: Outgoing,
+    out: OutgoingRequest,
     interaction: Interaction | None,
     entered: Sequence[TypedText],
     *,
@@ -159,7 +159,7 @@ def verdict(
     return Verdict.ASK if changes and not late and same_site(out.host, page) else Verdict.HOLD
 
 
-def names_a_change(out: Outgoing) -> bool:
+def names_a_change(out: OutgoingRequest) -> bool:
     return not out.only_gets and (
         out.method not in ("POST", SOCKET)
         or bool(_CHANGES.search(_purpose(out)))
@@ -167,28 +167,28 @@ def names_a_change(out: Outgoing) -> bool:
     )
 
 
-def _purpose(out: Outgoing) -> str:
+def _purpose(out: OutgoingRequest) -> str:
     return _words(" ".join([out.path, *_operations(out)]))
 
 
-def _graphql(out: Outgoing) -> list[str]:
+def _graphql(out: OutgoingRequest) -> list[str]:
     return [value for name, value in out.fields if name.rpartition(".")[2] == "query"]
 
 
-def _only_queries(out: Outgoing) -> bool:
+def _only_queries(out: OutgoingRequest) -> bool:
     documents = _graphql(out)
     return bool(documents) and all(
         _GRAPHQL.match(each) and "{" in each and not _MUTATION.search(each) for each in documents
     )
 
 
-def _operations(out: Outgoing) -> list[str]:
+def _operations(out: OutgoingRequest) -> list[str]:
     naming = ("operationName", "action", "method", "_method", "op")
     named = [value for name, value in out.query + out.fields if name.rpartition(".")[2] in naming]
     return [each[:100] for each in named[:20]]
 
 
-def _is_lookup(out: Outgoing, manner: Manner) -> bool:
+def _is_lookup(out: OutgoingRequest, manner: Manner) -> bool:
     """Whether the request only reads, judged by the operations it names, else by its path."""
     names = map(_words, _operations(out) or [out.path.rstrip("/").rpartition("/")[2]])
     # Alone, `list` may be a thing that a button makes.

@@ -27,13 +27,13 @@ _CONTROL_MS = 5000
 _DOWNLOAD_SECONDS = 600
 _TALLEST_PICTURE = 4000
 _SAVE_PAGE = "Object.assign(document.createElement('a'), {href: location, download: ''}).click()"
-_WISHES = {"password": "sign in", "card": "enter the card"}
+_REQUESTS = {"password": "sign in", "card": "enter the card"}
 
 
-class Steps:
-    def __init__(self, browser: Browser, view: PageReporter) -> None:
+class BrowserSteps:
+    def __init__(self, browser: Browser, reporter: PageReporter) -> None:
         self._browser, self._traffic = browser, browser.traffic
-        self._view = view
+        self._reporter = reporter
 
     async def open(self, url: str, new_tab: bool) -> None:
         url = addresses.completed(url)
@@ -54,15 +54,15 @@ class Steps:
         await self._go(tab, tab.page.goto(url, wait_until="commit", timeout=0))
 
     async def back(self) -> None:
-        tab = await self._view.tab()
+        tab = await self._reporter.tab()
         await self._go(tab, tab.page.go_back(wait_until="commit", timeout=0))
 
     async def read(self, part: int, find: str) -> str:
         await self._may_look()
-        tab, lines = await self._view.look()
+        tab, lines = await self._reporter.look()
         tab.seen = lines
         found = page_text.search(lines, find) if find.strip() else page_text.part(lines, part)
-        return f"{await self._view.heading(tab)}\n{found}"
+        return f"{await self._reporter.heading(tab)}\n{found}"
 
     async def click(self, ref: str, sends: bool) -> None:
         target, control = await self._control(ref)
@@ -82,7 +82,7 @@ class Steps:
     async def type(self, ref: str, text: str, enter: bool, sends: bool) -> None:
         target, control = await self._control(ref)
         if kind := control.secret or ("card" if has_card_number(text) else ""):
-            await self._hand_over(_WISHES[kind], control.page)
+            await self._hand_over(_REQUESTS[kind], control.page)
             return
         if not control.field:
             raise UserError(f"`{ref}` takes no text. Use `browser_click` or `browser_select`.")
@@ -117,10 +117,10 @@ class Steps:
             if PASTING_KEYS.search(key):
                 raise UserError("The clipboard is the user's. Use `browser_type`.")
             control = await self._browser.with_timeout(
-                controls.focused((await self._view.tab()).page)
+                controls.focused((await self._reporter.tab()).page)
             )
             if control.secret and not (key == "Enter" or MOVING_KEYS.fullmatch(key)):
-                await self._hand_over(_WISHES[control.secret], control.page)
+                await self._hand_over(_REQUESTS[control.secret], control.page)
                 return
             if control.field and len(key.removeprefix("Shift+")) == 1:
                 raise UserError("Use `browser_type` to put text into a field.")
@@ -139,7 +139,7 @@ class Steps:
         await asyncio.sleep(0.2)
 
     async def tabs(self, switch: int | None, close: int | None) -> str | None:
-        tabs = await self._view.tabs()
+        tabs = await self._reporter.tabs()
         for number in filter(None, (switch, close)):
             if number > len(tabs.all):
                 raise UserError(f"There is no tab {number}.\n{_listed(tabs)}")
@@ -157,14 +157,14 @@ class Steps:
         await self._may_look()
         end = time.monotonic() + seconds
         while time.monotonic() < end:
-            if text and text.casefold() in " ".join((await self._view.look())[1]).casefold():
+            if text and text.casefold() in " ".join((await self._reporter.look())[1]).casefold():
                 return
             await asyncio.sleep(0.25)
         if text:
             self._traffic.note(f'"{text}" did not appear in {seconds:g} seconds.')
 
     async def answer(self, accept: bool, text: str) -> None:
-        tab = await (await self._view.tabs()).current()
+        tab = await (await self._reporter.tabs()).current()
         if not (dialog := tab.dialog):
             raise UserError("No dialog is open. What is part of the page takes `browser_click`.")
         label = f'Answer {"OK" if accept else "Cancel"} to "{dialog.message[:100]}"'
@@ -203,7 +203,7 @@ class Steps:
             timeout=0,
         )
         jpeg = await with_timeout(shoot)
-        return Picture(await self._view.heading(tab), jpeg)
+        return Picture(await self._reporter.heading(tab), jpeg)
 
     async def upload(self, ref: str, path: str) -> None:
         target, control = await self._control(ref)
@@ -226,12 +226,12 @@ class Steps:
             await self._browser.with_timeout(
                 target.set_input_files(file) if control.file else choose()
             )
-            await self._view.look()
+            await self._reporter.look()
         self._traffic.notes[:0] = [f"{name} is attached.", *interaction.notes]
 
     async def download(self, path: str, ref: str) -> str:
-        tabs = await self._view.tabs()
-        is_pdf = not ref and await self._view.shows_pdf(await self._view.tab())
+        tabs = await self._reporter.tabs()
+        is_pdf = not ref and await self._reporter.shows_pdf(await self._reporter.tab())
         if ref or is_pdf:
             tabs.download = None
             if ref:
@@ -258,10 +258,10 @@ class Steps:
         await self._go(tab, tab.page.reload(wait_until="commit", timeout=0))
 
     async def call_user(self, to: str) -> None:
-        await self._hand_over(to, (await self._view.tab()).page.url)
+        await self._hand_over(to, (await self._reporter.tab()).page.url)
 
     async def _control(self, ref: str) -> tuple[Locator, PageControl]:
-        page = (await self._view.tab()).page
+        page = (await self._reporter.tab()).page
         if not (found := re.search(r"\b(f\d+)?e\d+\b", ref)):
             raise UserError("`ref` is what the page shows in square brackets, such as e12.")
         describing = controls.describe(page.main_frame, f"aria-ref={found[0]}")
@@ -291,7 +291,7 @@ class Steps:
 
     async def _may_look(self) -> BrowserTab:
         """Checks that the bot may read this tab: the user may have opened it, or a rule be new."""
-        tab = await self._view.tab()
+        tab = await self._reporter.tab()
         if (url := tab.page.url).startswith("file:"):
             await self._must(Action(Intent.FILE, addresses.file_path(url)))
         elif url.startswith("http"):
@@ -317,7 +317,7 @@ class Steps:
         self._traffic.notes[:0] = interaction.notes
 
     async def _press(self, key: str, control: PageControl, sends: bool) -> None:
-        page = (await self._view.tab()).page
+        page = (await self._reporter.tab()).page
         submits = key.endswith("Enter")
         moves = bool(MOVING_KEYS.fullmatch(key) or SCROLLING_KEYS.fullmatch(key))
         label, manner = control.pressing(key, submits=submits, moves=moves)
@@ -326,9 +326,9 @@ class Steps:
             label, control, Manner.SEND if sends else manner, lambda: page.keyboard.press(key)
         )
 
-    async def _hand_over(self, wish: str, page: str) -> None:
-        await self._browser.hand_over(wish, page)
-        (await self._view.tab()).seen = None
+    async def _hand_over(self, request: str, page: str) -> None:
+        await self._browser.hand_over(request, page)
+        (await self._reporter.tab()).seen = None
 
 
 async def _click(target: Locator) -> None:

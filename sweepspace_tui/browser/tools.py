@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.browser.reporter import PageReporter
-from sweepspace_tui.browser.steps import Steps
+from sweepspace_tui.browser.steps import BrowserSteps
 from sweepspace_tui.core.tools import Picture, Tool, TypedTool
 
 Ref = Annotated[str, Field(description="Such as e12")]
@@ -99,8 +99,8 @@ class AskUserArgs(BaseModel):
 
 
 def browser_tools(browser: Browser) -> list[Tool]:
-    view = PageReporter(browser)
-    steps = Steps(browser, view)
+    reporter = PageReporter(browser)
+    steps = BrowserSteps(browser, reporter)
 
     def tool(
         name: str,
@@ -109,7 +109,7 @@ def browser_tools(browser: Browser) -> list[Tool]:
         description: str,
     ) -> Tool:
         async def run(given: Any) -> str | Picture:
-            return await view.take(lambda: step(**vars(given)))
+            return await reporter.take(lambda: step(**vars(given)))
 
         looks = arguments in (ReadArgs, ScreenshotArgs, WaitArgs)
         return TypedTool(f"browser_{name}", description, arguments, run, read_only=looks)

@@ -12,7 +12,7 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Page, WebSoc
 
 from sweepspace_tui.browser.addresses import AddressFilter, file_path, host_of, same_site, site_of
 from sweepspace_tui.browser.http_sign_in import HttpSignIn
-from sweepspace_tui.browser.outgoing import SOCKET, Outgoing
+from sweepspace_tui.browser.outgoing import SOCKET, OutgoingRequest
 from sweepspace_tui.browser.secrets import Secrets, has_card_number
 from sweepspace_tui.browser.sending import (
     Interaction,
@@ -113,7 +113,7 @@ class Traffic:
                 if stand_in and not self.by_user:
                     self.note(_SIGN_IN)
             else:
-                out = Outgoing.paused(event)
+                out = OutgoingRequest.paused(event)
                 if await self._allows(out, is_tab=self._is_tab(event)):
                     allowed, stand_in = True, self._sign_in.take(out)
         except Exception as error:
@@ -156,12 +156,14 @@ class Traffic:
         async def forward(message: str | bytes) -> None:
             text = message if isinstance(message, str) else message.decode(errors="replace")
             async with in_order:
-                if await self._allows(Outgoing(SOCKET, page.url, text, SOCKET), is_tab=False):
+                if await self._allows(
+                    OutgoingRequest(SOCKET, page.url, text, SOCKET), is_tab=False
+                ):
                     server.send(message)
 
         page.on_message(lambda message: self._start(forward(message)) and None)
 
-    async def _allows(self, out: Outgoing, *, is_tab: bool) -> bool:
+    async def _allows(self, out: OutgoingRequest, *, is_tab: bool) -> bool:
         if refusal := await self._bounds.refusal(out.url):
             self.note(f"A request was refused. {refusal}")
             return False
@@ -197,20 +199,20 @@ class Traffic:
             address = address if out.redirected else out.with_only([it.text for it in self.entered])
         return await self._may_read(out, address)
 
-    def _note_held(self, out: Outgoing, *, is_own: bool) -> None:
+    def _note_held(self, out: OutgoingRequest, *, is_own: bool) -> None:
         """Lists held requests in one note, the site's own first, so trackers cannot fill it."""
         at = next((n for n, it in enumerate(self.notes) if it.startswith(_HELD_BACK)), None)
         held = [] if at is None else self.notes.pop(at).split("\n")[1:]
         held.insert(0 if is_own else len(held), out.target)
         self.note("\n".join([_HELD_BACK, *list(dict.fromkeys(held))[:_MOST_NAMED]]))
 
-    def _note_dropped(self, out: Outgoing) -> None:
+    def _note_dropped(self, out: OutgoingRequest) -> None:
         """Tells the bot once, as it might otherwise report the page as broken."""
         if out.kind != "Ping" and out.path not in self._dropped:
             self._dropped.add(out.path)
             self.note(f"Your browser drops {out.target}, which it takes for analytics.")
 
-    async def _may_read(self, out: Outgoing, address: str) -> bool:
+    async def _may_read(self, out: OutgoingRequest, address: str) -> bool:
         """`address` is empty unless a tab goes there."""
         is_tab = bool(address)
         if self.gate is None:
@@ -231,14 +233,14 @@ class Traffic:
                 return False
         return True
 
-    async def _may_frame(self, out: Outgoing) -> bool:
+    async def _may_frame(self, out: OutgoingRequest) -> bool:
         """Judges a frame by its host, once a run, as pages hold dozens with long addresses."""
         if out.host not in self._frames:
             action = Action(Intent.READ, site_of(out.url), host=out.host, detail="In a frame")
             self._frames[out.host] = self._start(self._check(action))
         return (await asyncio.shield(self._frames[out.host])).allowed
 
-    async def _may_get(self, out: Outgoing, action: Action) -> bool:
+    async def _may_get(self, out: OutgoingRequest, action: Action) -> bool:
         if out.url.rstrip("/") == self.cleared.partition("#")[0].rstrip("/"):
             self.cleared = ""
             return True
@@ -247,7 +249,7 @@ class Traffic:
             self.note(f"{self._secrets.redact(out.url)[:200]} was not opened. {ruling.message}")
         return ruling.allowed
 
-    async def _may_send(self, out: Outgoing, interaction: Interaction | None) -> bool:
+    async def _may_send(self, out: OutgoingRequest, interaction: Interaction | None) -> bool:
         host = host_of(interaction.page if interaction else out.referrer) or out.host
         if interaction:
             if out.shape in interaction.refused:
@@ -295,7 +297,7 @@ class Traffic:
             self._checks.discard(check)
         return _NO_RUN if check.cancelled() else check.result()
 
-    def _interaction_behind(self, out: Outgoing) -> Interaction | None:
+    def _interaction_behind(self, out: OutgoingRequest) -> Interaction | None:
         """The latest interaction on a page that could have made the request."""
         origin = host_of(out.origin)
         for page, interaction in reversed(self.interactions.items()):
@@ -309,7 +311,7 @@ class Traffic:
                 return interaction
         return None
 
-    def _interaction_continued_by(self, out: Outgoing) -> Interaction | None:
+    def _interaction_continued_by(self, out: OutgoingRequest) -> Interaction | None:
         """The interaction that led here: Confirm may open a page whose script does the sending."""
         interaction = next(reversed(self.interactions.values()), None)
         if not interaction or interaction.manner is not Manner.SEND or interaction.allowed:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sweepspace_tui.browser.outgoing import SOCKET, Outgoing
+from sweepspace_tui.browser.outgoing import SOCKET, OutgoingRequest
 from sweepspace_tui.browser.secrets import Secrets, has_card_number
 from sweepspace_tui.browser.sending import (
     Interaction,
@@ -23,7 +23,9 @@ FORM = "application/x-www-form-urlencoded"
 
 def post(address, body="", method="POST", **more):
     address = f"https://shop.test{address}" if address[0] == "/" else f"https://{address}"
-    return Outgoing(method, address, body if isinstance(body, str) else json.dumps(body), **more)
+    return OutgoingRequest(
+        method, address, body if isinstance(body, str) else json.dumps(body), **more
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,7 +70,7 @@ def post(address, body="", method="POST", **more):
         (OTHER, post("/live", '{"click": "remove-7"}', SOCKET), ASK),
         (None, post("/live", "say Dear Ada, hello", SOCKET), ASK),
     ],
-    ids=lambda value: value.target if isinstance(value, Outgoing) else None,
+    ids=lambda value: value.target if isinstance(value, OutgoingRequest) else None,
 )
 def test_verdicts(manner, out, expected):
     interaction = manner and Interaction("Click", "https://shop.test/", manner)

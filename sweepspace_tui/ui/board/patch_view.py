@@ -12,7 +12,7 @@ from textual.visual import Visual
 from sweepspace_tui.context.excerpts import Excerpt, line_span
 from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
-from sweepspace_tui.ui.kit.line_cursor import SELECTED, LineCursor, on_selected_ground
+from sweepspace_tui.ui.kit.line_cursor import SELECTED, LineCursor, on_selection_background
 from sweepspace_tui.ui.kit.text import MUTED
 
 
@@ -102,7 +102,7 @@ class PatchView(LineCursor, can_focus=True):
             (line.styled_sign() or Content(" ")).extend_right(1),
             line.styled_text(start, end),
         )
-        content = (on_selected_ground if selected else line.on_background)(content, width)
+        content = (on_selection_background if selected else line.on_background)(content, width)
         return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
 
     def _breaks(self, text: str) -> list[int]:

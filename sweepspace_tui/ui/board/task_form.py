@@ -16,13 +16,13 @@ from sweepspace_tui.ui.kit.work import flow
 
 
 @dataclass(frozen=True)
-class Written:
+class TaskInput:
     title: str
     body: str
     hand_over: bool
 
 
-class TaskForm(Dialog[Written]):
+class TaskForm(Dialog[TaskInput]):
     """A new task's text is kept as a draft until it is saved."""
 
     KEYS = [
@@ -80,7 +80,7 @@ class TaskForm(Dialog[Written]):
 
     def action_save(self, hand_over: bool) -> None:
         try:
-            self.answer(Written(*checked(*self._text), hand_over))
+            self.answer(TaskInput(*checked(*self._text), hand_over))
         except UserError as error:
             self._problem.update(Content(str(error)))
             self._problem.display = True

@@ -17,7 +17,7 @@ SELECTED = "bold reverse $primary"
 _LEFT, _RIGHT = 1, 3
 
 
-def on_selected_ground(row: Content, width: int) -> Content:
+def on_selection_background(row: Content, width: int) -> Content:
     return on_background(row, width, "$block-cursor-background")
 
 

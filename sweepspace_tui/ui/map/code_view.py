@@ -12,7 +12,7 @@ from textual.visual import Visual
 
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.ui.kit.line_cursor import SELECTED, LineCursor, on_selected_ground
+from sweepspace_tui.ui.kit.line_cursor import SELECTED, LineCursor, on_selection_background
 from sweepspace_tui.ui.themes.code import Runs, highlighted_lines
 
 MAX_COLUMNS = 1000
@@ -92,7 +92,7 @@ class CodeView(LineCursor, can_focus=True):
         runs = self._coloured[row] if row < len(self._coloured) else [(self._lines[row], "")]
         content = Content.assemble(margin, *runs[:MAX_COLUMNS])[: self._gutter + MAX_COLUMNS]
         if selected:
-            content = on_selected_ground(content, left + width)
+            content = on_selection_background(content, left + width)
         strip = Visual.to_strips(self, content, content.cell_length, 1, self.visual_style)[0]
         code = strip.crop(self._gutter + left, left + width)
         line = Strip.join([strip.crop(0, self._gutter), code])
