@@ -16,7 +16,7 @@ from pathlib import Path
 
 from sweepspace_tui.codemap.languages import FOLDER
 from sweepspace_tui.codemap.model import Definition
-from sweepspace_tui.codemap.sources import Source, is_test
+from sweepspace_tui.codemap.sources import SourceFile, is_test
 from sweepspace_tui.codemap.words import search_rows
 
 COLUMNS = ", ".join(f"d.{name}" for name in Definition._fields)
@@ -46,7 +46,7 @@ _SHAPED_BY = ("cache.py", "extract.py", "headings.py", "languages.toml", "source
 
 
 def cache_file(folder: Path) -> Path:
-    """Named after the code that fills it, so that no release reads another's."""
+    """The cache's path. It holds a hash of the code that fills it, so releases share none."""
     files = [*(FOLDER / name for name in _SHAPED_BY), *sorted(FOLDER.glob("queries/*.scm"))]
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
     return folder / f"map-{digest.hexdigest()[:12]}.db"
@@ -110,7 +110,7 @@ class Cache:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Holds one state of the cache while other processes write."""
+        """Opens a read transaction, which other processes' writes do not change."""
         self.sql.execute("BEGIN")
         with self.sql:
             yield
@@ -144,12 +144,12 @@ class Cache:
         return zlib.decompress(self.sql.execute(query, (version,)).fetchone()[0]).decode()
 
     def definitions(self, version: int) -> list[Definition]:
-        """In the file's order, starting with the one that stands for the file itself."""
+        """A file's definitions in order, starting with the one that stands for the file itself."""
         query = f"SELECT {COLUMNS} FROM definitions d WHERE version = ? ORDER BY id"
         return list(map(Definition._make, self.sql.execute(query, (version,))))
 
-    def store(self, checkout: int, sources: Sequence[Source]) -> list[Source]:
-        """Returns those left unstored, because another process dropped their version meanwhile."""
+    def store(self, checkout: int, sources: Sequence[SourceFile]) -> list[SourceFile]:
+        """Stores the sources. Returns those whose version another process dropped meanwhile."""
         rows: dict[str, list[Sequence[object]]] = {}
         lost = []
         with self._writing():
@@ -183,7 +183,7 @@ class Cache:
             self._drop_unused(versions)
 
     def _insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
-        """Many rows a statement: each statement has to win the GIL back from the parsers."""
+        """Inserts many rows a statement, since each statement has to wait for the GIL."""
         marks = f"({','.join('?' * len(rows[0]))})"
         verb = "REPLACE" if table == "files" else "INSERT"
         # Short statements are prepared once, but a search table writes a segment for each.
@@ -219,7 +219,7 @@ def _words_table(path: str) -> str:
 
 
 def _add_rows(
-    rows: dict[str, list[Sequence[object]]], source: Source, version: int, ids: Iterator[int]
+    rows: dict[str, list[Sequence[object]]], source: SourceFile, version: int, ids: Iterator[int]
 ) -> None:
     symbols = max(0, len(source.definitions) - 1)
     rows.setdefault("versions", []).append(

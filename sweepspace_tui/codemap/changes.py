@@ -8,7 +8,7 @@ from sweepspace_tui.codemap.sources import decode, reason_to_skip
 
 
 def changed_definitions(path: str, before: bytes, after: bytes) -> list[Change]:
-    """Moving a definition, or changing blank lines, is no change. Nor is a member's to a class."""
+    """The definitions that differ. Moves, blank lines and a class's members do not count."""
     if not is_mapped(path) or reason_to_skip(path, before) or reason_to_skip(path, after):
         return []
     old, new = _shapes(path, before), _shapes(path, after)

@@ -10,14 +10,14 @@ from sweepspace_tui.codemap.graph import Graph
 from sweepspace_tui.codemap.loaders import AT_ONCE, WORTH_PROCESSES, Loaders, load_batch
 from sweepspace_tui.codemap.model import FILE, Definition, Hit, Summary
 from sweepspace_tui.codemap.scan import UNSETTLED, Scan, Scanner
-from sweepspace_tui.codemap.sources import Source, is_test
+from sweepspace_tui.codemap.sources import SourceFile, is_test
 from sweepspace_tui.core.text import visible
 
 BATCH = 100
 
 
 class Checkout:
-    """`look` finds what changed; `work` then stores it, a batch at a time, source before tests."""
+    """One folder's files. `look` finds what changed, and `work` stores it in batches."""
 
     def __init__(
         self, number: int, folder: Path, root: Path, cache: Cache, loaders: Loaders
@@ -36,7 +36,7 @@ class Checkout:
         self._seen_writes = -1
         self._urgent: set[str] = set()
         self._queue: deque[str] = deque()
-        self._loading: deque[Future[list[Source]]] = deque()
+        self._loading: deque[Future[list[SourceFile]]] = deque()
         self._many = False
         self._graph = Graph()
 
@@ -67,7 +67,7 @@ class Checkout:
 
     @property
     def lacks_only_new_tests(self) -> bool:
-        """Nothing stored is stale, and all the source is there."""
+        """Whether everything is stored and current, apart from new test files."""
         return not self._urgent
 
     def work(self) -> None:
@@ -80,16 +80,16 @@ class Checkout:
             self._loading.append(self._loaders.submit(self.folder, stamps, cached, apart))
         self._store(self._loading.popleft().result())
         if not self._loading:
-            self._loaders.rest()
+            self._loaders.stop_idle()
 
-    def hurry(self, path: str) -> None:
+    def store_now(self, path: str) -> None:
         """Store one file now, ahead of its turn."""
         if path in self.pending:
             self._store(
                 load_batch(self.folder, {path: self.pending[path]}, self.cache.digests([path]))
             )
 
-    def _store(self, sources: Sequence[Source]) -> None:
+    def _store(self, sources: Sequence[SourceFile]) -> None:
         sources = [source for source in sources if source.path in self.pending]
         for source in sources:
             self.parsed += source.packed is not None

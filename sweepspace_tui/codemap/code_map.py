@@ -36,7 +36,7 @@ _PROGRESS = partial(Progress, "map", "Building the map")
 
 
 class CodeMap:
-    """Its process starts at the first question, and again after it has died."""
+    """The client of the map's process, which it starts on first use and after a crash."""
 
     def __init__(self, root: Path, cache_dir: Path, events: Events) -> None:
         self.root = root.resolve()
@@ -46,7 +46,7 @@ class CodeMap:
         self._events = events
         self._numbers = itertools.count()
         self._waiting: dict[int, asyncio.Future[wire.Reply]] = {}
-        self._outbox: asyncio.Queue[wire.Request] = asyncio.Queue()
+        self._outbox: asyncio.Queue[wire.MapRequest] = asyncio.Queue()
         self._worker: asyncio.Task[None] | None = None
         self._ending: set[asyncio.Task[None]] = set()
         self._building = False
@@ -67,12 +67,12 @@ class CodeMap:
         return map_tools(partial(self._ask, folder), meter)
 
     async def overview(self, budget: int, folder: Path | None = None) -> str:
-        """As the tool gives it, for an agent that can only be handed a file."""
+        """The `overview` tool's text, for an agent that can only be handed a file."""
         answer = await self._ask(folder, "overview", SOURCE, path="", budget=budget)
         return cast(Answer, answer).text
 
     async def files(self) -> list[str]:
-        """Sorted."""
+        """The mapped files' paths, sorted."""
         self.last_files = cast(list[str], await self._ask(None, "files", SOURCE))
         return self.last_files
 
@@ -103,7 +103,7 @@ class CodeMap:
         number = next(self._numbers)
         answered = self._waiting[number] = asyncio.get_running_loop().create_future()
         self._outbox.put_nowait(
-            wire.Request(number, folder or self.root, question, arguments, need)
+            wire.MapRequest(number, folder or self.root, question, arguments, need)
         )
         self._worker = self._worker or asyncio.create_task(self._run_worker(self._outbox))
         reply = await answered
@@ -114,7 +114,7 @@ class CodeMap:
             raise UserError(reply.refusal)
         return reply.value
 
-    async def _run_worker(self, outbox: asyncio.Queue[wire.Request]) -> None:
+    async def _run_worker(self, outbox: asyncio.Queue[wire.MapRequest]) -> None:
         # With -P, a project's own `json.py` cannot stand in for Python's.
         argv = [sys.executable, "-P", "-m", "sweepspace_tui.codemap.worker"]
         argv += [str(self.root), str(self._cache_dir)]
@@ -159,6 +159,6 @@ class CodeMap:
             self._deliver(wire.Reply(number, refusal="The map's process ended. Ask again."))
 
 
-async def _send_all(outbox: asyncio.Queue[wire.Request], stream: asyncio.StreamWriter) -> None:
+async def _send_all(outbox: asyncio.Queue[wire.MapRequest], stream: asyncio.StreamWriter) -> None:
     while True:
         stream.write(wire.frame(await outbox.get()))

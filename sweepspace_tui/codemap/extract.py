@@ -91,7 +91,7 @@ def extract(language: Language, text: str) -> Extracted:
             if one.name and (position not in found or pattern < found[position].pattern):
                 found[position] = one
     if root.has_error and language.rescue:
-        _rescue(language, source, root, found)
+        _add_hidden_definitions(language, source, root, found)
     result.definitions = _nest(language, text.split("\n"), list(found.values()), extents)
     result.imports = list(imports)
     if language.implicit:
@@ -180,7 +180,9 @@ def _declared(node: Node) -> tuple[Node, list[Node]]:
     return node, owners
 
 
-def _rescue(language: Language, source: bytes, root: Node, found: dict[int, _Found]) -> None:
+def _add_hidden_definitions(
+    language: Language, source: bytes, root: Node, found: dict[int, _Found]
+) -> None:
     """Add the definitions that a syntax error hid, judging their extent by indentation."""
     lines = source.split(b"\n")
     pattern = re.compile(language.rescue.encode())

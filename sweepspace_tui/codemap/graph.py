@@ -60,13 +60,13 @@ class Graph:
 
     @functools.cached_property
     def popularity(self) -> Counter[str]:
-        """How many source files import each file. It spares resolving the tests."""
+        """How many source files import each file. Tests are left out, to save time."""
         source = (path for path in self._project.files if not is_test(path))
         return Counter(target for path in source for target in self._imports_of(path))
 
     @functools.cached_property
     def imported_by(self) -> dict[str, list[str]]:
-        """Source before tests."""
+        """The files that import each file, source before tests."""
         users: dict[str, list[str]] = {path: [] for path in self.imports}
         for path in sorted(self.imports, key=lambda path: (is_test(path), path)):
             for target in self.imports[path]:

@@ -89,7 +89,7 @@ def _python(project: Project, path: str, links: Links) -> Iterator[str]:
 
 
 def _importable(project: Project, path: str, name: str, tails: Iterable[str]) -> Iterator[str]:
-    """`import json` must not lead to some `formats/json.py`: the rest has to be a source root."""
+    """The files that a module name can mean. `import json` does not mean `formats/json.py`."""
     for tail in tails:
         for candidate in project.ending_in(tail):
             root = candidate.removesuffix(tail)
@@ -200,7 +200,7 @@ def _rust_paths(tree: str) -> Iterator[list[str]]:
 
 
 def _packages(project: Project, path: str, links: Links) -> Iterator[str]:
-    """A file uses the types that it imports by name, or mentions from a package it can see."""
+    """The files whose types this one imports by name, or mentions from a visible package."""
     own = links.package.replace("\\", ".")
     visible = {own, *(own[: dot.start()] for dot in re.finditer(r"\.", own))}
 
@@ -231,7 +231,7 @@ def _paths(project: Project, path: str, links: Links) -> Iterator[str]:
 
 
 def _file_named(project: Project, path: str, written: str) -> list[str]:
-    """Beside the file, else anywhere that a search path could lead."""
+    """Finds an included file: beside the includer, else wherever a search path could lead."""
     found = _PATH_IN_TEXT.search(written[-300:])
     if not found:
         return []

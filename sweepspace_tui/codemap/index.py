@@ -1,4 +1,4 @@
-"""Brings a folder's map up to date, then puts a question to it. All of it blocks."""
+"""Brings a folder's map up to date, then runs a query on it. All of it blocks."""
 
 import gc
 import sqlite3
@@ -57,7 +57,7 @@ class Index:
                 checkout = self._checkout(folder, cache)
                 checkout.look()
                 if need.only:
-                    checkout.hurry(find_file(checkout, need.only))
+                    checkout.store_now(find_file(checkout, need.only))
                 while not _is_ready(checkout, need):
                     checkout.work()
                     yield checkout

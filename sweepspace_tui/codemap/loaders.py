@@ -13,7 +13,7 @@ import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from sweepspace_tui.codemap.sources import Source, load
+from sweepspace_tui.codemap.sources import SourceFile, load
 
 AT_ONCE = min(4, os.cpu_count() or 1)
 WORTH_PROCESSES = 500
@@ -23,7 +23,7 @@ Stamps = dict[str, int]
 Cached = set[tuple[str, bytes]]
 
 
-def load_batch(folder: Path, stamps: Stamps, cached: Cached) -> list[Source]:
+def load_batch(folder: Path, stamps: Stamps, cached: Cached) -> list[SourceFile]:
     return [load(folder, path, stamp, cached) for path, stamp in stamps.items()]
 
 
@@ -34,21 +34,21 @@ class Loaders:
 
     def submit(
         self, folder: Path, stamps: Stamps, cached: Cached, apart: bool
-    ) -> Future[list[Source]]:
+    ) -> Future[list[SourceFile]]:
         return self._threads.submit(
             self._load_apart if apart else load_batch, folder, stamps, cached
         )
 
-    def rest(self) -> None:
+    def stop_idle(self) -> None:
         """End the processes that have nothing to do."""
         while not self._idle.empty():
             _end(self._idle.get())
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
-        self.rest()
+        self.stop_idle()
 
-    def _load_apart(self, folder: Path, stamps: Stamps, cached: Cached) -> list[Source]:
+    def _load_apart(self, folder: Path, stamps: Stamps, cached: Cached) -> list[SourceFile]:
         try:
             process = self._idle.get_nowait()
         except queue.Empty:
@@ -58,7 +58,7 @@ class Loaders:
         try:
             pickle.dump((folder, stamps, cached), process.stdin)
             process.stdin.flush()
-            sources: list[Source] = pickle.loads(
+            sources: list[SourceFile] = pickle.loads(
                 process.stdout.read(int.from_bytes(process.stdout.read(8)))
             )
         except (EOFError, OSError, pickle.UnpicklingError):

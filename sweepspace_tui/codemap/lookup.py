@@ -42,13 +42,13 @@ class Stored(NamedTuple):
 
 
 def line_in(written: str) -> int | None:
-    """The 12 of `cart.py:12`."""
+    """The line number in a path such as `cart.py:12`."""
     found = _POSITION.search(written.strip())
     return int(found[1]) if found else None
 
 
 def relative(checkout: "Checkout", written: str) -> str:
-    """From the folder's top, with forward slashes. Raises if it lies outside."""
+    """The path relative to the folder, with forward slashes. Raises if it lies outside."""
     path = _POSITION.sub("", written.strip().strip("\"'`")).replace("\\", "/")
     if path.startswith("file://"):
         path = unquote(path.removeprefix("file://"))
@@ -99,7 +99,7 @@ def find_file(checkout: "Checkout", written: str) -> str:
 
 
 def files_like(paths: Collection[str], path: str) -> list[str]:
-    """By its end, in any letter case, without its suffix, or as a dotted module."""
+    """The paths that match by their end, in any case, without a suffix or as a module."""
     wanted = path.lower()
     stems = {wanted, wanted.replace(".", "/")}
     whole, tails = [], []
@@ -151,7 +151,7 @@ def plain_symbol(written: str) -> str:
 
 
 def matching(definitions: Sequence[Definition], written: str) -> list[Definition]:
-    """Those that fit best: whole before a dotted end, and exact before any letter case."""
+    """The definitions that fit best: whole names first, then exact letter case."""
     real = [one for one in definitions if one.kind != FILE]
     for wanted in (written.strip(), plain_symbol(written), written.lstrip("# ")):
         for fold in (str, str.lower):

@@ -1,4 +1,4 @@
-"""What the map knows, in the forms that cross from its process to the host."""
+"""The map's data types, which are sent from its process to the host."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -54,7 +54,7 @@ class FileDetails:
 
 
 class Credit(NamedTuple):
-    """One version of a file that an answer stood in for."""
+    """A version of a file that an answer saved the agent from reading."""
 
     path: str
     digest: bytes

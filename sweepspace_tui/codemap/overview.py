@@ -59,7 +59,7 @@ def _heading(checkout: Checkout, place: str, symbols: dict[str, int]) -> Iterato
 
 
 def _folders(place: str, paths: list[str]) -> str:
-    """A folder that holds most of the source is opened, as `src/` alone says nothing."""
+    """Summarises the folders, and the subfolders of one that holds most of the source."""
     source = [path for path in paths if not is_test(path)]
     sizes: Counter[str] = Counter()
     while True:

@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
 def rank(
     query: str, subjects: int, candidates: Sequence[Candidate], importers: Mapping[str, int]
 ) -> list[Hit]:
-    """`subjects` counts the query's words that are not stop words."""
+    """Orders the candidates. `subjects` counts the query's words that are not stop words."""
     typed = set(re.findall(r"\w+", query.lower()))
     stems = set(map(_stem, words_of(query)))
     best = max((sum(one.scores.values()) for one in candidates), default=1)

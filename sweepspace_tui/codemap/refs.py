@@ -69,13 +69,13 @@ def users(checkout: Checkout, path: str, symbol: str, among: Sequence[str]) -> l
 
 
 def _used_as(symbol: str) -> str:
-    """A constructor is called by its class's name."""
+    """The name that callers write: for a constructor, its class's."""
     *owners, name = symbol.split(".")
     return owners[-1] if owners and name in _CONSTRUCTORS else name
 
 
 def _can_reach(graph: Graph, user: str, path: str) -> bool:
-    """Up to three imports away, as a header or a package's front file passes names on."""
+    """Whether `user` imports `path`, directly or through up to two other files."""
     language = language_of(user)
     if language is language_of(path) and language.imports not in ("python", "node"):
         return True
@@ -123,7 +123,7 @@ def _use_lines(checkout: Checkout, word: str, homes: Collection[str], offset: in
 def _uses(
     checkout: Checkout, word: str, homes: Collection[str]
 ) -> Iterator[tuple[str, int, str, Definition | None]]:
-    """Lazily, so that a common name costs only the files of one page. Likely users come first."""
+    """Yields the uses of a word lazily, likely files first, so that a page costs little."""
     versions = checkout.versions()
     imported_by = checkout.graph().imported_by
     near = {*homes, *(user for home in homes for user in imported_by[home])}

@@ -59,7 +59,7 @@ def search_text(checkout: Checkout, query: str, limit: int, path: str, offset: i
 
 
 def declaration(lines: Sequence[str], one: Definition) -> str:
-    """The line that names it, and those that its brackets run on to."""
+    """A definition's declaration: the line that names it, up to where its brackets close."""
     text = ""
     for line in lines[one.line - 1 : min(one.end_line, one.line + _SIGNATURE_LINES)]:
         text += f" {line[:MAX_LINE]}"
@@ -145,7 +145,7 @@ def _ambiguous(symbol: str, hits: Sequence[Hit]) -> UserError:
 def _choose(
     checkout: Checkout, path: str, definitions: list[Definition], symbol: str, line: int | None
 ) -> list[Definition]:
-    """Overloads, and a property's getter and setter, share one symbol and are shown together."""
+    """Picks the definitions to show. Overloads, getters and setters are shown together."""
     if not symbol:
         if line and (around := lookup.enclosing(definitions, line)):
             return [around]

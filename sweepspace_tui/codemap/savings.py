@@ -28,7 +28,7 @@ class SavingsChanged(Event):
     pass
 
 
-class Entry(NamedTuple):
+class SavingsEntry(NamedTuple):
     day: str
     agent: str
     tool: str
@@ -48,21 +48,23 @@ class Tally:
         return self.baseline - self.sent
 
 
-def total(entries: Iterable[Entry]) -> Tally:
+def total(entries: Iterable[SavingsEntry]) -> Tally:
     columns = zip(*((one.calls, one.baseline, one.sent) for one in entries), strict=True)
     return Tally(*map(sum, columns))
 
 
-def totals_by(entries: Iterable[Entry], key: Callable[[Entry], str]) -> dict[str, Tally]:
-    groups: dict[str, list[Entry]] = {}
+def totals_by(
+    entries: Iterable[SavingsEntry], key: Callable[[SavingsEntry], str]
+) -> dict[str, Tally]:
+    groups: dict[str, list[SavingsEntry]] = {}
     for entry in entries:
         groups.setdefault(key(entry), []).append(entry)
     return {name: total(groups[name]) for name in sorted(groups)}
 
 
-async def read_entries(database: Database) -> list[Entry]:
-    rows = await database.rows(f"SELECT {', '.join(Entry._fields)} FROM savings")
-    return [Entry(*row) for row in rows]
+async def read_entries(database: Database) -> list[SavingsEntry]:
+    rows = await database.rows(f"SELECT {', '.join(SavingsEntry._fields)} FROM savings")
+    return [SavingsEntry(*row) for row in rows]
 
 
 async def switched_off(preferences: Preferences) -> set[str]:
@@ -71,7 +73,7 @@ async def switched_off(preferences: Preferences) -> set[str]:
 
 
 class Savings:
-    """Agents go by the name that the user sees, such as "Claude Code" or "Forge"."""
+    """Records each agent's savings, under the name that users see, such as "Forge"."""
 
     def __init__(
         self, code_map: CodeMap, database: Database, preferences: Preferences, events: Events
@@ -103,14 +105,14 @@ class Savings:
         """Count what an agent is given as it starts."""
         await self._add(agent, SETUP, 0, 0, tokens.estimate(text))
 
-    async def entries(self) -> list[Entry]:
+    async def entries(self) -> list[SavingsEntry]:
         return await read_entries(self._database)
 
     async def switched_off(self) -> set[str]:
         return await switched_off(self._preferences)
 
     async def switch(self, agent: str, on: bool) -> None:
-        """Holds in every project, from the agent's next start."""
+        """Turns the map on or off for an agent, in every project, from its next start."""
         names = await self.switched_off()
         names = names - {agent} if on else names | {agent}
         await self._preferences.set(_SWITCHED_OFF, sorted(names))

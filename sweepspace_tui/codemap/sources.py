@@ -31,7 +31,7 @@ _TEST = re.compile(
 
 
 @dataclass
-class Source:
+class SourceFile:
     path: str
     stamp: int
     digest: bytes = b""
@@ -52,14 +52,14 @@ def decode(content: bytes) -> str:
     return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
-def load(folder: Path, path: str, stamp: int, cached: Container[tuple[str, bytes]]) -> Source:
+def load(folder: Path, path: str, stamp: int, cached: Container[tuple[str, bytes]]) -> SourceFile:
     try:
         with open(f"{folder}/{path}", "rb") as file:
             content = file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES) + 1)
     except OSError:
         # Another program may only be holding it for a moment.
-        return Source(path, UNSETTLED, b"unreadable", "unreadable")
-    source = Source(path, stamp, hashlib.sha1(content, usedforsecurity=False).digest())
+        return SourceFile(path, UNSETTLED, b"unreadable", "unreadable")
+    source = SourceFile(path, stamp, hashlib.sha1(content, usedforsecurity=False).digest())
     if (path, source.digest) in cached:
         return source
     source.skipped = reason_to_skip(path, content)

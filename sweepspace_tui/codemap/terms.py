@@ -1,4 +1,4 @@
-"""Turns what somebody typed into full-text terms. Only its words get through."""
+"""Turns a query into full-text search terms, keeping only its words."""
 
 import difflib
 import re
@@ -34,7 +34,7 @@ def search_terms(checkout: Checkout, names: list[str]) -> list[str]:
         elif words:
             terms.append(f'"{"".join(words)}"')
         # In a long text, an unknown word is more likely foreign than misspelt.
-        quoted = [_mended(checkout, w) if len(names) <= _FEW_WORDS else f'"{w}"' for w in words]
+        quoted = [_corrected(checkout, w) if len(names) <= _FEW_WORDS else f'"{w}"' for w in words]
         pairs = zip(words, quoted, strict=True)
         terms += [term for word, term in pairs if word not in _STOP_WORDS or len(words) == 1]
         terms.append(" + ".join(quoted))
@@ -50,8 +50,8 @@ def _spellings(checkout: Checkout, word: str) -> list[str]:
     return [" ".join(words) for (name,) in rows if len(words := words_of(name)) > 1]
 
 
-def _mended(checkout: Checkout, word: str) -> str:
-    """A word that the project never uses is taken as unfinished, or else as a typo."""
+def _corrected(checkout: Checkout, word: str) -> str:
+    """Completes or corrects a word that the project never uses."""
     for term in (f'"{word}"', f'"{word}"*'):
         for table in ("source_words", "test_words"):
             if checkout.cache.value(f"SELECT 1 FROM {table} WHERE {table} MATCH ? LIMIT 1", term):

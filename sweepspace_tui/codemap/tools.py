@@ -26,12 +26,12 @@ class Ask(Protocol):
 
 
 def _within(low: int, high: int) -> AfterValidator:
-    """A number out of range is a slip that is not worth a second call."""
+    """Clamps a number to the range, which saves the model a second call."""
     return AfterValidator(lambda number: max(low, min(number, high)))
 
 
 def _text(description: str, *names: str, limit: int = MAX_NAME, **more: Any) -> Any:
-    """Models reach for the argument names of their own tools, so those work too."""
+    """A text argument that also accepts the names that models use for their own tools."""
     aliases = AliasChoices(*names)
     return Field(description=description, validation_alias=aliases, max_length=limit, **more)
 

@@ -9,7 +9,7 @@ from sweepspace_tui.codemap.model import Need
 HEADER = 4
 
 
-class Request(NamedTuple):
+class MapRequest(NamedTuple):
     number: int
     folder: Path
     question: str

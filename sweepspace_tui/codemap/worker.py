@@ -1,6 +1,6 @@
 """The map's own process, so that indexing never holds the GIL that key echo needs.
 
-It reads `Request`s from stdin and writes `Reply`s and `Building`s to stdout, until stdin closes.
+It reads `MapRequest`s from stdin and writes `Reply`s and `Building`s to stdout, until stdin closes.
 """
 
 import os
@@ -56,14 +56,14 @@ def _send(message: object) -> None:
     sys.stdout.buffer.flush()
 
 
-def _receive(requests: queue.SimpleQueue[wire.Request]) -> None:
+def _receive(requests: queue.SimpleQueue[wire.MapRequest]) -> None:
     while header := sys.stdin.buffer.read(wire.HEADER):
         requests.put(pickle.loads(sys.stdin.buffer.read(int.from_bytes(header))))
     # The owner is gone. SQLite undoes a write that this cuts short.
     os._exit(0)
 
 
-def _serve(index: Index, request: wire.Request) -> Generator[None, None, None]:
+def _serve(index: Index, request: wire.MapRequest) -> Generator[None, None, None]:
     try:
         if request.question == "changes":
             value = changes.changed_definitions(**request.arguments)
@@ -92,7 +92,7 @@ def _reporting(steps: Generator[Checkout, None, Any]) -> Generator[None, None, A
 
 
 def main(root: str, cache_dir: str) -> None:
-    requests: queue.SimpleQueue[wire.Request] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[wire.MapRequest] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(requests,), daemon=True).start()
     index = Index(Path(root), Path(cache_dir))
     jobs: deque[Generator[None, None, None]] = deque()

@@ -39,7 +39,7 @@ def of_rules(parts: Sequence[Part]) -> str:
 
 
 def of_file_rules(parts: Sequence[Part], room: int) -> str:
-    """A file that does not fit in `room` characters is named, for the model to read."""
+    """Formats the rules for touched files. One that does not fit in `room` is only named."""
     files = []
     for part in parts:
         fits = len(text := tagged("rules", part.name, part.text)) <= room
@@ -62,7 +62,7 @@ def of_skills(skills: Sequence[Skill], *, has_tool: bool = True) -> str:
 
 
 def of_change(before: str, now: str) -> str:
-    """Only the lines that differ, so that the model has none of the others twice."""
+    """Describes a change in the rules by the lines that differ."""
     if not before or before == now:
         return "" if before else now
     if not now:

@@ -34,7 +34,7 @@ _NEW_SKILL = """\
 
 @dataclass(frozen=True)
 class ContextChanged(Event):
-    """The rules file, the choice of one, or a skill."""
+    """The rules, the choice of the active file, or a skill has changed."""
 
 
 class AlreadyThere(UserError):
@@ -42,7 +42,7 @@ class AlreadyThere(UserError):
 
 
 class Context:
-    """`rules` and `skills` are as of the last `refresh`, which is cheap: call it before use."""
+    """A project's rules and skills, as of the last `refresh`. That is cheap: call it before use."""
 
     def __init__(self, root: Path, preferences: Preferences, events: Events) -> None:
         self.root = root
@@ -77,7 +77,7 @@ class Context:
             self._events.emit(ContextChanged())
 
     async def choose(self, name: str | None) -> None:
-        """None goes back to the first of `NAMES` that the project has."""
+        """Sets the active rules file. None goes back to the first of `NAMES` that exists."""
         await self.refresh()
         if name is not None:
             by_case = {each.lower(): each for each in NAMES}

@@ -1,4 +1,4 @@
-"""A skill's header. Claude Code takes much that is not valid YAML, so this does too."""
+"""Parses a Markdown file's header. Like Claude Code, it accepts much that is not valid YAML."""
 
 import re
 import textwrap

@@ -26,7 +26,7 @@ class Invocation:
 
 
 def parse(skills: Sequence[Skill], message: str) -> Invocation | None:
-    """None for any other message, as one that starts with a path. Raises `UserError`.
+    """Finds the skill that `/name` starts, or None. Raises `UserError`.
 
     `$name` is Codex's spelling, which keeps `/` for its own commands.
     """
@@ -43,7 +43,7 @@ def parse(skills: Sequence[Skill], message: str) -> Invocation | None:
 
 
 def instructions(invocation: Invocation, folder: Path) -> str:
-    """`folder` is where the model works."""
+    """The skill's text for a model that works in `folder`."""
     skill = invocation.skill
     notes = [
         f"Follow this skill now. It grants no permission. Its folder is {skill.folder}. To read a "
@@ -57,7 +57,7 @@ def instructions(invocation: Invocation, folder: Path) -> str:
 
 
 def _filled(invocation: Invocation, folder: Path) -> str:
-    """As in Claude Code. A `$1` with no argument stays, since it may be a shell script's."""
+    """Fills in the body's placeholders. A `$1` with no argument stays: it may be a script's."""
     skill, arguments = invocation.skill, invocation.arguments
     words = ["".join(groups) for groups in _WORD.findall(arguments)]
     named = dict.fromkeys(skill.argument_names, "") | {"ARGUMENTS": arguments}

@@ -20,7 +20,7 @@ _FILES_NAMED = 60
 _FOLDERS_SEARCHED = 200
 
 
-class _Arguments(BaseModel):
+class _LoadArguments(BaseModel):
     name: str = Field(description="The skill's name")
     arguments: str = Field(default="", description="What the user gave with it, if anything")
     file: str = Field(default="", description="A file in its folder, such as docs/forms.md")
@@ -34,27 +34,27 @@ class Loader:
             briefing.TOOL,
             "Get the instructions of one of the user's skills, or with `file` another file of "
             "that skill. It needs no approval, and runs nothing.",
-            _Arguments,
+            _LoadArguments,
             self._load,
         )
         self._context, self._folder = context, folder
         self._invoked: dict[str, str] = {}
 
     def invoke(self, message: str) -> Invocation | None:
-        """For the user's own words alone: it opens a skill that models may not load."""
+        """Parses a message of the user's, and lets the model load the skill that it names."""
         if invocation := invoking.parse(self._context.skills, message):
             self._invoked[invocation.skill.command] = invocation.arguments
         return invocation
 
     def expansion(self, message: str) -> str:
-        """What goes after a message of the user's. Empty unless that is `/name`."""
+        """The skill's text to append to a `/name` message. Empty for any other message."""
         try:
             invocation = self.invoke(message)
             return f"\n\n{invoking.instructions(invocation, self._folder)}" if invocation else ""
         except UserError as error:
             return f"\n\nThe skill was not loaded, so tell the user this: {error}"
 
-    async def _load(self, asked: _Arguments) -> str:
+    async def _load(self, asked: _LoadArguments) -> str:
         await self._context.refresh()
         skill = self._find(asked.name)
         text = await asyncio.to_thread(_side_file, skill, asked.file)
@@ -79,7 +79,7 @@ class Loader:
 
 
 def _side_file(skill: Skill, name: str) -> str | None:
-    """None if `name` is the skill's own file."""
+    """Reads another file in the skill's folder. None if `name` is the skill's own file."""
     name = name.strip().replace("\\", "/").replace("\0", "")
     if name.lower() in ("", skills.FILE.lower()):
         return None

@@ -16,7 +16,7 @@ from sweepspace_tui.context.skills import Skill
 def unread_rules(
     parts: Sequence[Part], folder: Path, files: Sequence[Path], *, follows_imports: bool
 ) -> list[Part]:
-    """`files` are those that the agent reads when it starts in `folder`."""
+    """The parts that are not in `files`, which the agent reads when it starts in `folder`."""
     known = set()
     for file in files:
         read, _ = rules_file.read(file, folder)
@@ -37,7 +37,7 @@ def copies(parts: Sequence[Part], folder: Path) -> list[Path]:
 def unlisted_skills(
     usable: Sequence[Skill], folders: Sequence[Path], *, lenient: bool
 ) -> list[Skill]:
-    """`folders` are where the agent looks, the one that wins first."""
+    """The skills that the agent does not find in `folders`, of which the first wins."""
 
     def is_listed(skill: Skill) -> bool:
         files = (folder / skill.folder.name / skills.FILE for folder in folders)

@@ -63,7 +63,7 @@ def read_prompts(path: Path, content: bytes | None = None) -> list[Prompt]:
 
 
 class Prompts:
-    """Each change is made on the file as it is now, since other windows and editors share it."""
+    """Reads and edits the prompts. Each edit rereads the file, which other windows share."""
 
     def __init__(self, path: Path, events: Events) -> None:
         self.path = path
@@ -116,7 +116,7 @@ class Prompts:
         await self._change(moved)
 
     async def restore_defaults(self) -> None:
-        """Adds those that are gone. One that was edited stays as it is."""
+        """Adds the default prompts that are missing. One that was edited stays as it is."""
 
         def restored(text: str, now: list[Prompt]) -> str:
             names = {prompt.name.casefold() for prompt in now}

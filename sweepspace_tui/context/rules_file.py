@@ -24,7 +24,7 @@ _CODE_OR_MENTION = re.compile(r"`+[^`]*`+|(?<!\S)@((?:\\ |[^\s#`]){1,260})")
 
 @dataclass(frozen=True)
 class Part:
-    """One file's text."""
+    """One rules file's name and text."""
 
     name: str
     text: str
@@ -72,7 +72,7 @@ def read(path: Path, root: Path) -> tuple[list[Part], list[FileProblem]]:
             text, paths = _without_header(path, text)
     except FileProblem as problem:
         return [], [problem]
-    reading = _Reading(texts.real(root))
+    reading = _ImportReader(texts.real(root))
     name = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.as_posix()
     reading.add(path, name, text, 0)
     return [replace(part, paths=paths) for part in reading.parts], reading.problems
@@ -88,7 +88,7 @@ def _without_header(path: Path, text: str) -> tuple[str, tuple[str, ...]]:
     return body, tuple(each for each in patterns if 0 < len(each) <= _MAX_PATTERN)
 
 
-class _Reading:
+class _ImportReader:
     def __init__(self, root: Path) -> None:
         self.parts: list[Part] = []
         self.problems: list[FileProblem] = []
@@ -130,7 +130,7 @@ class _Reading:
 
 
 def _target(folder: Path, mention: str) -> Path | None:
-    """None for `@someone` or `@scope/package`, which name no file."""
+    """The file that `@mention` names. None for `@someone` or `@scope/package`."""
     # Merely looking at `\\server\share` makes Windows sign in there.
     if re.match(r"[\\/]{2}", mention):
         return None

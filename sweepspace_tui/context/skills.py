@@ -62,7 +62,7 @@ class Skill:
 
     @property
     def has_commands(self) -> bool:
-        """Marked with `!`, which Claude Code runs as it loads the skill."""
+        """Whether its body has a `!` command, which Claude Code runs as it loads the skill."""
         return bool(_INLINE_COMMAND.search(self.body))
 
     @property
@@ -70,7 +70,7 @@ class Skill:
         return (self.problem,) if self.problem else self.warnings
 
     def facts(self, root: Path) -> dict[str, str]:
-        """As commands print it."""
+        """Its fields, as commands print them."""
         path = self.path.relative_to(root) if self.scope == "project" else self.path
         named = {"name": self.name, "description": self.description, "scope": self.scope}
         return named | {"path": path.as_posix(), "command": f"/{self.command}"}
@@ -86,7 +86,7 @@ def folders(root: Path) -> dict[Scope, Path]:
 
 
 def _searched(root: Path) -> Iterator[tuple[Scope, Path]]:
-    """Of two skills with one name, the earlier folder's is used."""
+    """The folders that hold skills. Of two skills with one name, the earlier is used."""
     yield "personal", folders(root)["personal"]
     places = [*(root / name for name in reversed(subprojects.read(root).current)), root]
     for tool in (".claude", ".agents"):
@@ -95,7 +95,7 @@ def _searched(root: Path) -> Iterator[tuple[Scope, Path]]:
 
 
 def lookup(skills: Sequence[Skill], name: str) -> Skill:
-    """By its name, or else its folder's. Raises `UserError` if none such is in use."""
+    """Finds a skill by its name, or else its folder's. Raises `UserError` if none is in use."""
     wanted = handle(name)
     usable = [skill for skill in skills if not skill.problem]
     for group in (usable, skills):
@@ -115,7 +115,7 @@ class NoSuchSkill(UserError):
 
 
 class Scanner:
-    """Reads only the files that have changed since its last scan."""
+    """Lists the skills. Reads only the files that have changed since its last scan."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -170,7 +170,7 @@ def read(path: Path, scope: Scope) -> Skill:
 
 
 def _skill_files(scope: Scope, folder: Path) -> Iterator[Path | Skill]:
-    """What stands in the way of a skill comes as a skill with that problem."""
+    """Yields each `SKILL.md`, or a skill with a `problem` for what cannot be read."""
 
     def broken(place: Path, cause: str) -> Skill:
         return Skill(place.name, scope, place / FILE, problem=FileProblem(place, None, cause))
@@ -198,7 +198,7 @@ def _skill_files(scope: Scope, folder: Path) -> Iterator[Path | Skill]:
 
 
 def _is_copy(skill: Skill, first: Skill | None) -> bool:
-    """Installers put one skill in the folders of several agents."""
+    """Whether it equals `first`. Installers put one skill in the folders of several agents."""
     if first is None or skill.folder.name != first.folder.name:
         return False
     return (skill.description, skill.body) == (first.description, first.body)
@@ -213,7 +213,7 @@ def _stamp(file: Path) -> object:
 
 
 def _ranked(skill: Skill, in_use: dict[str, Skill]) -> Skill:
-    """A copied skill whose header still has the old name goes by its folder's."""
+    """Resolves a clash of names: the skill takes its folder's name, or gets a `problem`."""
     first = in_use.get(skill.command)
     folder = handle(skill.folder.name)
     if first and folder != handle(first.folder.name) and folder not in in_use:
@@ -242,7 +242,7 @@ def _first_paragraph(body: str) -> str:
 
 
 def _warnings(path: Path, header: Header, body: str) -> Iterator[FileProblem]:
-    """Other tools add keys of their own, so only a near miss of ours is worth a word."""
+    """Reports misspelt keys and a misplaced header. Other tools' keys are ignored."""
     known = (*_KEYS, *_SWITCHES)
     for key, line in header.lines.items():
         close = [] if key in known else difflib.get_close_matches(key[:MAX_NAME], known, 1, 0.75)

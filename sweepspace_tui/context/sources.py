@@ -1,4 +1,4 @@
-"""What a new `SWEEP.md` is written from. All of it blocks."""
+"""Gathers the files from which a new `SWEEP.md` is drafted. All of it blocks."""
 
 from contextlib import suppress
 from pathlib import Path

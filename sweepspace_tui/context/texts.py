@@ -35,7 +35,7 @@ def folders_under(top: Path, depth: int) -> Iterator[Path]:
 
 
 def entries(folder: Path) -> list[Path]:
-    """Sorted. A folder that is not there has none. Raises `FileProblem`."""
+    """A folder's entries, sorted; none if it is missing. Raises `FileProblem`."""
     try:
         return [folder / name for name in sorted(os.listdir(folder))]
     except (FileNotFoundError, NotADirectoryError):
@@ -45,7 +45,7 @@ def entries(folder: Path) -> list[Path]:
 
 
 def named(paths: list[Path], name: str) -> Path | None:
-    """In any letter case, the exact one first."""
+    """The path of that name in any letter case. An exact match wins."""
     alike = [path for path in paths if path.name.lower() == name.lower()]
     return min(alike, key=lambda path: path.name != name, default=None)
 
@@ -59,7 +59,7 @@ def is_private(path: Path) -> bool:
 
 
 def read_markdown(path: Path, home: Path) -> str:
-    """A cloned project may hold a link to anything, so one out of `home` must lead to Markdown."""
+    """Reads a file. Raises `FileProblem` if it links out of `home` to anything but Markdown."""
     target = real(path)
     if not target.is_relative_to(real(home)) and target.suffix.lower() not in _MARKDOWN:
         raise FileProblem(path, None, f"it links to {target}, which is not a Markdown file.")

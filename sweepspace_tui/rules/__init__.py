@@ -1,4 +1,4 @@
-"""Judging an action. Data in, data out."""
+"""Decides whether an action is allowed, asks or is blocked. Pure: data in, data out."""
 
 from sweepspace_tui.rules.scope import Scope
 

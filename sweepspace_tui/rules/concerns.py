@@ -1,4 +1,4 @@
-"""What makes an action ask, and what was found in one."""
+"""The reasons for which an action asks, and the record of what one action would do."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Unreadable(Exception):
 
 
 class Concern(Enum):
-    """The rule's name, whether it is a safety ask, and whether the action changes something.
+    """A reason to ask: the rule's name, whether it is a safety ask, and whether it changes data.
 
     Where an action has several, the card is named after the first in this order.
     """
@@ -83,7 +83,7 @@ class Finding:
     """The simple command that it belongs to."""
 
 
-class Survey:
+class Effects:
     """All that an action would touch."""
 
     def __init__(self) -> None:
@@ -103,7 +103,7 @@ class Survey:
         return tuple([len(each) for each in lists])
 
     def move(self, mark: tuple[int, ...], outer: str, script: str, span: Span) -> None:
-        """Since `mark`, spans were those of `script`, which stands at `span` of `outer`."""
+        """Shifts the spans found since `mark` from `script` to its place at `span` of `outer`."""
         at = outer.find(script, span[0], span[1])
         # A here-document follows its command.
         at = outer.find(script, span[0]) if at < 0 and "\n" in script else at
@@ -122,7 +122,7 @@ class Survey:
 
 
 def quoted(text: str, limit: int = 80) -> str:
-    """A piece of the action, short enough for a sentence."""
+    """Returns the text in backticks, shortened to fit a sentence."""
     if len(text) <= limit and text.isprintable():
         return f"`{text}`"
     text = " ".join(text[: limit * 4].replace(UNKNOWN, "…").split())

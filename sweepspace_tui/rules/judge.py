@@ -1,4 +1,4 @@
-"""The order of judgement: blocks, safety asks, written rules, remembered answers, defaults."""
+"""Decides an action, in this order: blocks, safety asks, written rules, answers, defaults."""
 
 from dataclasses import replace
 from functools import cache
@@ -7,11 +7,11 @@ from pathlib import Path
 
 from sweepspace_tui.core.actions import Action, Allowance, Decision, Do, Intent, Needs
 from sweepspace_tui.rules import modes, web
-from sweepspace_tui.rules.concerns import Access, Concern, Finding, Span, Survey, merged, quoted
-from sweepspace_tui.rules.places import MAX_PATH, Places
-from sweepspace_tui.rules.scope import Machine, Scope
-from sweepspace_tui.rules.shell.reading import survey_command
-from sweepspace_tui.rules.written import Relevant, Rule
+from sweepspace_tui.rules.concerns import Access, Concern, Effects, Finding, Span, merged, quoted
+from sweepspace_tui.rules.places import MAX_PATH, ScopePaths
+from sweepspace_tui.rules.scope import MachinePaths, Scope
+from sweepspace_tui.rules.shell.reading import find_effects
+from sweepspace_tui.rules.written import ApplicableRules, Rule
 from sweepspace_tui.system.paths import short_path
 
 MAX_COMMAND = 200_000
@@ -28,16 +28,16 @@ _DEFAULTS = dict.fromkeys(Intent, Decision(Do.ALLOW, "Browsing")) | {
 }
 
 
-class Judge:
+class ActionJudge:
     """Judges the actions of one scope."""
 
-    def __init__(self, scope: Scope, machine: Machine) -> None:
+    def __init__(self, scope: Scope, machine: MachinePaths) -> None:
         self._scope = scope
-        self._places = Places(scope, machine)
+        self._places = ScopePaths(scope, machine)
         # File tools run in the brain's own process, where `/tmp` is the real one.
-        self._unconfined_places = Places(replace(scope, confined=False), machine)
+        self._unconfined_places = ScopePaths(replace(scope, confined=False), machine)
         self._is_restricted = modes.rules_out_anything(scope)
-        self._relevant: dict[Intent, Relevant] = {}
+        self._relevant: dict[Intent, ApplicableRules] = {}
 
     def decide(
         self, action: Action, written: tuple[Rule, ...], remembered: frozenset[str]
@@ -54,44 +54,44 @@ class Judge:
     def _decide(
         self, action: Action, written: tuple[Rule, ...], remembered: frozenset[str]
     ) -> Decision:
-        intent, places, survey = action.intent, self._places, Survey()
+        intent, places, effects = action.intent, self._places, Effects()
         limit = MAX_COMMAND if intent is _SHELL else MAX_PATH
         if len(action.text) > limit or (action.cwd and len(action.cwd) > MAX_PATH):
             reason = f"It is longer than {limit:,} characters. Send it in smaller pieces."
             return Decision(Do.BLOCK, "Too long to judge", reason)
         if intent is _SHELL:
             cwd = _start(action.cwd, places) if action.cwd else places.folder
-            survey_command(action.text, action.shell, cwd, places, survey)
+            find_effects(action.text, action.shell, cwd, places, effects)
         else:
-            self._survey_tool(action, survey)
-        if self._is_restricted and (refusal := modes.refusal(action, survey, places)):
+            self._find_tool_effects(action, effects)
+        if self._is_restricted and (refusal := modes.refusal(action, effects, places)):
             return refusal
-        findings = survey.findings
+        findings = effects.findings
         rules = self._relevant.get(intent)
         if rules is None or rules.written != written:
-            rules = self._relevant[intent] = Relevant(written, self._scope, intent)
-        caught = self._strictest(action, survey, rules.strict) if rules.strict else None
+            rules = self._relevant[intent] = ApplicableRules(written, self._scope, intent)
+        caught = self._strictest(action, effects, rules.strict) if rules.strict else None
         if caught and caught[0].do is Do.BLOCK:
             rule, span = caught
             reason = f"A rule blocks this ({rule.when}). Do not look for another way to do it."
             return Decision(Do.BLOCK, rule.title, reason, spans=(span,))
-        if not (findings or caught or survey.signs_in):
+        if not (findings or caught or effects.signs_in):
             # The defaults would allow it too, but the log names the rule that its user wrote.
             for rule in rules.allowing:
-                if rule.covers(action, survey, places):
+                if rule.covers(action, effects, places):
                     return Decision(Do.ALLOW, rule.title)
             return _default(action)
 
         if len(findings) > 1:
             findings.sort(key=_RANK)
-        needs = _needs(findings, survey)
+        needs = _needs(findings, effects)
         if findings and findings[0].concern.safety:
             return _ask(findings, needs)
         if caught:
             return _ask_by_rule(*caught, findings, needs)
         answers = [self._answer(each, action, rules.allowing, remembered) for each in findings]
         unanswered = [each for each, by in zip(findings, answers, strict=True) if not by]
-        if self._scope.confined and survey.runs_more and any(each.opens for each in findings):
+        if self._scope.confined and effects.runs_more and any(each.opens for each in findings):
             shared = "The rest of this command line would get out of the confinement with it."
             asked = _ask([each for each in findings if each.opens or each in unanswered], needs)
             reason = f"{asked.reason} {shared}"
@@ -100,26 +100,26 @@ class Judge:
             return _ask(unanswered, needs)
         return Decision(Do.ALLOW, answers[0] if answers else _default(action).rule, needs=needs)
 
-    def _survey_tool(self, action: Action, survey: Survey) -> None:
+    def _find_tool_effects(self, action: Action, effects: Effects) -> None:
         places = self._unconfined_places
         cwd = _start(action.cwd, places) if action.cwd else places.folder
         whole = 0, len(action.text)
         if action.intent is Intent.MCP:
-            survey.findings += [_changing_tool(action.text)] if action.write else []
+            effects.findings += [_changing_tool(action.text)] if action.write else []
         elif action.intent is Intent.FILE or action.text.lstrip()[:5].lower() == "file:":
             access: Access = "write" if action.write else "read"
-            places.touch(action.text.strip().replace("\\", "/"), cwd, access, whole, survey)
+            places.touch(action.text.strip().replace("\\", "/"), cwd, access, whole, effects)
         elif action.intent is Intent.READ:
-            web.visit(action.text, whole, survey)
+            web.visit(action.text, whole, effects)
         else:
-            web.use_page(action, survey)
+            web.use_page(action, effects)
 
     def _strictest(
-        self, action: Action, survey: Survey, rules: list[Rule]
+        self, action: Action, effects: Effects, rules: list[Rule]
     ) -> tuple[Rule, Span] | None:
         asking = None
         for rule in rules:
-            if span := rule.catches(action, survey, self._places):
+            if span := rule.find_match(action, effects, self._places):
                 if rule.do is Do.BLOCK:
                     return rule, span
                 asking = asking or (rule, span)
@@ -130,7 +130,7 @@ class Judge:
     ) -> str:
         """The name of the rule or the remembered answer that allows a finding, if any does."""
         for rule in rules:
-            if rule.lifts(finding, action, self._places):
+            if rule.allows_finding(finding, action, self._places):
                 return rule.title
         if remembered and finding.path:
             known = self._places.is_remembered(finding, remembered)
@@ -139,7 +139,7 @@ class Judge:
         return "Always allow" if known else ""
 
 
-def _start(cwd: str, places: Places) -> str:
+def _start(cwd: str, places: ScopePaths) -> str:
     return places.locate(cwd.replace("\\", "/"), places.folder)
 
 
@@ -189,7 +189,7 @@ def _ask_by_rule(rule: Rule, span: Span, findings: list[Finding], needs: Needs) 
 
 
 def _reasons(findings: list[Finding]) -> str:
-    """One reason of each kind comes first, so that many files cannot crowd out a push."""
+    """Joins the findings' reasons, one of each kind first, so that many files hide no push."""
     firsts = {each.concern.rank: each.reason for each in reversed(findings)}
     reasons = list(dict.fromkeys([*reversed(firsts.values()), *(f.reason for f in findings)]))
     shown = max(_REASONS_SHOWN, len(firsts))
@@ -202,9 +202,9 @@ def _opening(credentials: bool, git_settings: bool, machine: bool) -> Needs:
     return Needs((), (), (), credentials, git_settings, machine)
 
 
-def _needs(findings: list[Finding], survey: Survey) -> Needs:
+def _needs(findings: list[Finding], effects: Effects) -> Needs:
     reads, writes, variables = {}, {}, {}
-    opens = {"credentials"} if survey.signs_in and not survey.runs_more else set()
+    opens = {"credentials"} if effects.signs_in and not effects.runs_more else set()
     for each in findings:
         opens.add(each.opens)
         if each.variable:

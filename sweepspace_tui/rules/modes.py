@@ -1,8 +1,8 @@
-"""What a bot's mode and tools rule out, whatever any rule or answer allows."""
+"""Blocks what a bot's mode or missing tools forbid. No rule or answer overrides this."""
 
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
-from sweepspace_tui.rules.concerns import Concern, Span, Survey, merged
-from sweepspace_tui.rules.places import Places
+from sweepspace_tui.rules.concerns import Concern, Effects, Span, merged
+from sweepspace_tui.rules.places import ScopePaths
 from sweepspace_tui.rules.scope import NOT_ON_THIS_PC, TEAM_FOLDER, Scope
 
 _READ_ONLY = "Read only"
@@ -14,7 +14,7 @@ def rules_out_anything(scope: Scope) -> bool:
     return scope.keeps_code or not (scope.shell and scope.files) or bool(scope.own_computer)
 
 
-def refusal(action: Action, survey: Survey, places: Places) -> Decision | None:
+def refusal(action: Action, effects: Effects, places: ScopePaths) -> Decision | None:
     scope = places.scope
     is_command, is_file = action.intent is Intent.SHELL, action.intent is Intent.FILE
     if is_command and not scope.shell:
@@ -24,10 +24,10 @@ def refusal(action: Action, survey: Survey, places: Places) -> Decision | None:
         if is_command or scope.files or not action.write:
             return Decision(Do.BLOCK, NOT_ON_THIS_PC, _equivalent(action, scope))
         return Decision(Do.BLOCK, "Files is off", "The user has given you no files to change.")
-    shared = is_file and _is_team_document(survey, places)
-    if not scope.files and not shared and (is_file or survey.writes):
+    shared = is_file and _is_team_document(effects, places)
+    if not scope.files and not shared and (is_file or effects.writes):
         reason = f"The user has given you no files, apart from those in {TEAM_FOLDER}/."
-        return Decision(Do.BLOCK, "Files is off", reason, spans=merged(survey.writes))
+        return Decision(Do.BLOCK, "Files is off", reason, spans=merged(effects.writes))
     if not scope.keeps_code:
         return None
     rule = _READ_ONLY if scope.read_only else _NO_CODE_EDITS
@@ -37,7 +37,7 @@ def refusal(action: Action, survey: Survey, places: Places) -> Decision | None:
             "has no shell. Use the tools that read and search files."
         )
         return Decision(Do.BLOCK, rule, reason)
-    spans = _changes(survey, allowed=() if scope.read_only else _SENDING)
+    spans = _changes(effects, allowed=() if scope.read_only else _SENDING)
     if not (spans or (is_file and action.write)) or (shared and not scope.read_only):
         return None
     reason = (
@@ -64,17 +64,17 @@ def _equivalent(action: Action, scope: Scope) -> str:
     )
 
 
-def _is_team_document(survey: Survey, places: Places) -> bool:
-    """By its real path, so that a link in the folder, or in its place, leads nowhere."""
+def _is_team_document(effects: Effects, places: ScopePaths) -> bool:
+    """Whether the real path is in the team's folder. A link out of it does not count."""
     team = f"{places.folder}/{TEAM_FOLDER}"
-    return bool(survey.paths) and all(
-        places.within(path, team) is not None for path, _ in survey.paths
+    return bool(effects.paths) and all(
+        places.within(path, team) is not None for path, _ in effects.paths
     )
 
 
-def _changes(survey: Survey, allowed: tuple[Concern, ...]) -> list[Span]:
-    return survey.writes + [
+def _changes(effects: Effects, allowed: tuple[Concern, ...]) -> list[Span]:
+    return effects.writes + [
         each.span
-        for each in survey.findings
+        for each in effects.findings
         if each.write or (each.concern.changes and not each.path and each.concern not in allowed)
     ]

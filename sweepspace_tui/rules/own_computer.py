@@ -1,14 +1,14 @@
-"""A bot's own computer, as the rules see it: by the names of its paths alone."""
+"""Describes a bot's own computer to the rules, which cannot look at its disk."""
 
 import posixpath
 
 from sweepspace_tui.core.secrets import has_key_file_name
-from sweepspace_tui.rules.scope import Kind, Machine, Scope
+from sweepspace_tui.rules.scope import Kind, MachinePaths, Scope
 
 _BROWSERS_HOME = "/home/desk"
 
 
-class _Unseen:
+class _RemoteDisk:
     """Nothing of the user's is on that disk but a copy of the project without its secrets."""
 
     def resolve(self, folder: str, path: str) -> str:
@@ -30,5 +30,5 @@ class _Unseen:
         return ""
 
 
-def machine_of(scope: Scope) -> Machine:
-    return Machine(_Unseen(), posixpath.dirname(scope.own_computer), _BROWSERS_HOME)
+def machine_of(scope: Scope) -> MachinePaths:
+    return MachinePaths(_RemoteDisk(), posixpath.dirname(scope.own_computer), _BROWSERS_HOME)

@@ -10,13 +10,13 @@ from sweepspace_tui.rules.concerns import (
     UNKNOWN,
     Access,
     Concern,
+    Effects,
     Finding,
     Span,
-    Survey,
     Unreadable,
     quoted,
 )
-from sweepspace_tui.rules.scope import Machine, Scope
+from sweepspace_tui.rules.scope import MachinePaths, Scope
 
 MAX_PATH = 8_000
 FRESH_TEMP = "/tmp/(made-by-mktemp)"
@@ -58,10 +58,10 @@ _UNCERTAIN = re.compile(r"[…*?]")
 _VERBS = {"list": "look at", "read": "read", "use": "use", "write": "change"}
 
 
-class Places:
+class ScopePaths:
     """The paths of one scope."""
 
-    def __init__(self, scope: Scope, machine: Machine) -> None:
+    def __init__(self, scope: Scope, machine: MachinePaths) -> None:
         self.scope = scope
         self.machine = machine
         self.disk = machine.disk
@@ -69,7 +69,7 @@ class Places:
         self._held = self._key(f"\n{machine.home}/\n{self.folder}/\n{machine.app_dir}/")
 
     def locate(self, text: str, cwd: str) -> str:
-        """The real path. Another system's drive, or a network share, is left as it is."""
+        """Returns the real path. Another system's drive, or a network share, is left as it is."""
         if len(text) > MAX_PATH:
             raise Unreadable(f"a path is longer than {MAX_PATH:,} characters")
         if text[4:5] == ":" and text[:4].lower() == "file":
@@ -102,7 +102,7 @@ class Places:
             return path[size + 1 :]
         return None
 
-    def touch(self, text: str, cwd: str, access: Access, span: Span, survey: Survey) -> str:
+    def touch(self, text: str, cwd: str, access: Access, span: Span, effects: Effects) -> str:
         """Note what is risky about a path, written with forward slashes. Returns the real path."""
         inside: str | None
         if cwd == self.folder and len(text) <= MAX_PATH and _PLAIN_PATH.fullmatch(text):
@@ -115,7 +115,7 @@ class Places:
             inside = self.within(path, self.folder)
         # The `build` of `npm run build` is no path for a written rule to match.
         if access != "use" or not text.isalnum():
-            survey.paths.append((path, span))
+            effects.paths.append((path, span))
         if inside is not None and access == "list":
             return path
         name = path if inside is None else inside
@@ -135,17 +135,17 @@ class Places:
         else:
             if inside is None:
                 if not self._is_harmless(text, path, access):
-                    survey.findings.append(self._outside(path, access, write, span))
+                    effects.findings.append(self._outside(path, access, write, span))
             elif access == "write":
-                survey.writes.append(span)
+                effects.writes.append(span)
             return path
         reason = f"It would {_VERBS[access]} {quoted(name)}, which {which}."
         opens = "git_settings" if write and "/.git/" in f"{path}/" else ""
-        survey.findings.append(Finding(concern, reason, span, None, path, write, opens=opens))
+        effects.findings.append(Finding(concern, reason, span, None, path, write, opens=opens))
         return path
 
     def is_remembered(self, finding: Finding, remembered: frozenset[str]) -> bool:
-        """An answer for a folder holds below it, and one for changing holds for reading."""
+        """Whether a remembered answer covers the path: its own, a parent's, or one for writing."""
         steps = self._key(finding.path).split("/")
         folders = [f"{'/'.join(steps[:depth])}/" for depth in range(2, len(steps) + 1)]
         return any(
@@ -213,7 +213,7 @@ class Places:
         )
 
     def _is_private_temp(self, text: str, path: str) -> bool:
-        """What is in the real `/tmp` is hidden from a confined command, so that still asks."""
+        """Whether the path is in a confined shell's own `/tmp`, not a file of the real one."""
         return (
             self.scope.confined
             and text.startswith("/tmp/")
@@ -234,7 +234,7 @@ class Places:
         return Finding(Concern.OUTSIDE, reason, span, allowance, path, write)
 
     def _is_narrow(self, folder: str) -> bool:
-        """Not a top-level folder, nor one that holds the home folder or the project."""
+        """Whether a folder may be remembered: not top-level, nor above home or the project."""
         return folder.count("/") > 1 and f"\n{self._key(folder)}/" not in self._held
 
     def _key(self, path: str) -> str:

@@ -1,4 +1,4 @@
-"""Who acts and where: all that a judgement knows besides the action and the rules."""
+"""Who acts, in which folder and mode, and on which machine."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class Scope:
 
     @cached_property
     def keeps_code(self) -> bool:
-        """Its commands find the project read-only."""
+        """Whether the project is read-only for its commands."""
         return self.read_only or self.no_code_edits
 
 
@@ -61,7 +61,7 @@ class Disk(Protocol):
 
 
 @dataclass(frozen=True)
-class Machine:
+class MachinePaths:
     """Folders are real paths with forward slashes."""
 
     disk: Disk

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote, urlsplit
 
 from sweepspace_tui.core.actions import Action, Allowance, Intent
-from sweepspace_tui.rules.concerns import Concern, Finding, Span, Survey, quoted
+from sweepspace_tui.rules.concerns import Concern, Effects, Finding, Span, quoted
 
 MAX_ADDRESS = 600
 MAX_NOISE = 130
@@ -43,29 +43,29 @@ def host_of(address: str) -> str:
     return unquote(host or "").lower().rstrip(".")
 
 
-def visit(address: str, span: Span, survey: Survey) -> None:
-    survey.addresses.append((address, span))
+def visit(address: str, span: Span, effects: Effects) -> None:
+    effects.addresses.append((address, span))
     # The fragment is never sent.
     sent = unquote(address.partition("#")[0])
     if len(sent) < 30:
         return
     if _KEY.search(sent):
         reason = f"The address sends what looks like a key to {quoted(host_of(address))}."
-        survey.findings.append(Finding(Concern.SECRET, reason, span))
+        effects.findings.append(Finding(Concern.SECRET, reason, span))
     elif len(sent) > 50 and _is_stuffed(sent, host := host_of(address)):
         reason = f"The address carries a block of data to {quoted(host)}."
         allowance = Allowance(f"address:{host}", f"open long addresses on {host}")
-        survey.findings.append(Finding(Concern.STUFFED, reason, span, allowance, host=host))
+        effects.findings.append(Finding(Concern.STUFFED, reason, span, allowance, host=host))
 
 
-def use_page(action: Action, survey: Survey) -> None:
-    """`action.text` names the button or the field. A submit with `write` holds a file."""
+def use_page(action: Action, effects: Effects) -> None:
+    """Judges a click, typing or a submit. `action.text` names the button or the field."""
     span, label = (0, len(action.text)), action.text.replace("_", " ")
     host, submits = host_of(action.host or ""), action.intent is Intent.SUBMIT
     site = quoted(host) if host else "the page"
     elsewhere = action.to if submits and action.to != host else ""
     if elsewhere:
-        survey.addresses.append((elsewhere, span))
+        effects.addresses.append((elsewhere, span))
         site += f", to {quoted(elsewhere)}"
     if action.to and not submits:
         # Its request asks, and that card can show what it holds.
@@ -74,31 +74,31 @@ def use_page(action: Action, survey: Survey) -> None:
         return
     if action.intent is not Intent.ACTIVATE and _PASSWORD.search(label):
         reason = f"It would enter a password or a code on {site}."
-        survey.findings.append(Finding(Concern.PASSWORD, reason, span))
+        effects.findings.append(Finding(Concern.PASSWORD, reason, span))
     elif _CARD.search(label) or (action.intent is not Intent.TYPE and _PAYING.search(label)):
-        survey.findings.append(Finding(Concern.PAYMENT, f"It would pay on {site}.", span))
+        effects.findings.append(Finding(Concern.PAYMENT, f"It would pay on {site}.", span))
     elif submits and action.write:
-        survey.findings.append(Finding(Concern.UPLOAD, f"It would upload a file on {site}.", span))
+        effects.findings.append(Finding(Concern.UPLOAD, f"It would upload a file on {site}.", span))
     elif submits:
         allowance = Allowance(f"submit:{host}", f"send forms on {host}") if host else None
         if elsewhere:
             label = f"send forms on {host} to {elsewhere}"
             allowance = Allowance(f"submit:{host}>{elsewhere}", label)
         reason = f"It would send a form on {site}."
-        survey.findings.append(Finding(Concern.SUBMIT, reason, span, allowance, host=host))
-    if submits and survey.findings[-1].concern is Concern.PASSWORD:
+        effects.findings.append(Finding(Concern.SUBMIT, reason, span, allowance, host=host))
+    if submits and effects.findings[-1].concern is Concern.PASSWORD:
         # It is still a sending, which Read only rules out.
-        survey.findings.append(Finding(Concern.SUBMIT, "It would send a form.", span, host=host))
+        effects.findings.append(Finding(Concern.SUBMIT, "It would send a form.", span, host=host))
 
 
 def pays(label: str) -> bool:
-    """Whether a click of that name asks as a payment."""
+    """Whether a button with this label asks as a payment."""
     label = label.replace("_", " ")
     return bool(_PAYING.search(label)) and not _is_headline(label)
 
 
 def _is_headline(label: str) -> bool:
-    """Such as "The best laptops to buy". If it does pay, its request asks as a payment."""
+    """Whether the label reads like "The best laptops to buy", not like a Pay button."""
     name = label.partition('"')[2].rpartition('"')[0]
     return len(name.split()) > _WORDS_ON_A_BUTTON and not _PAYING.match(name)
 

@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 
 from sweepspace_tui.core.actions import Action, Do, Intent
 from sweepspace_tui.core.errors import FileProblem
-from sweepspace_tui.rules.concerns import TEXT, Finding, Span, Survey, Word
-from sweepspace_tui.rules.places import Places
+from sweepspace_tui.rules.concerns import TEXT, Effects, Finding, Span, Word
+from sweepspace_tui.rules.places import ScopePaths
 from sweepspace_tui.rules.scope import Scope
 from sweepspace_tui.rules.web import host_of
 
@@ -17,7 +17,7 @@ _PROGRAM_SUFFIX = re.compile(r"\.(exe|cmd|bat|com|ps1)$")
 
 
 def program_name(word: str) -> str:
-    """`C:\\Git\\GIT.EXE` and `/usr/bin/git` are both `git`."""
+    """Returns `git` for `C:\\Git\\GIT.EXE` or `/usr/bin/git`."""
     name = word.replace("\\", "/").rpartition("/")[2].lower()
     return _PROGRAM_SUFFIX.sub("", name) if "." in name else name
 
@@ -29,7 +29,7 @@ def slug(name: str) -> str:
 
 @dataclass(frozen=True)
 class Rule:
-    """An empty field matches anything. Several values match if any one does."""
+    """One entry of `rules.yaml`. An empty field matches anything; of several values, any does."""
 
     do: Do
     path: str
@@ -44,12 +44,12 @@ class Rule:
 
     @property
     def ignored(self) -> bool:
-        """A project can only make bots stricter."""
+        """Whether it is a project's `allow`, which has no effect."""
         return self.from_project and self.do is Do.ALLOW
 
     @property
     def when(self) -> str:
-        """For people: `bot: forge, text: npm`."""
+        """The conditions as shown to people: `bot: forge, text: npm`."""
         fields = {"bot": self.bots, "intent": self.intents, "host": self.hosts, "text": self.texts}
         given = [f"{name}: {' or '.join(values)}" for name, values in fields.items() if values]
         return ", ".join(given) or "anything"
@@ -60,7 +60,7 @@ class Rule:
         return f"{file}, line {self.line}" if self.line else file
 
     def is_for(self, scope: Scope) -> bool:
-        """A project's bot is only loosened as `project:NAME`, as it can take any name."""
+        """Whether it applies to this bot. To allow a project's bot, it must say `project:NAME`."""
         if not self.bots:
             return True
         name = slug(scope.bot)
@@ -77,20 +77,20 @@ class Rule:
             for bot in self.bots
         }
 
-    def catches(self, action: Action, survey: Survey, places: Places) -> Span | None:
+    def find_match(self, action: Action, effects: Effects, places: ScopePaths) -> Span | None:
         """For `ask` and `block`: where it matches, in the action or in anything that it touches."""
         if self._has_intent(action.intent):
-            addresses = (action.host or "", *(each for each, _ in survey.addresses))
+            addresses = (action.host or "", *(each for each, _ in effects.addresses))
             if not self.hosts or any(self._has_host(host_of(each)) for each in addresses):
                 if not self.texts:
                     return 0, len(action.text)
                 if found := self._anywhere.search(action.text):
                     return found.span()
-                for words, span in survey.commands:
+                for words, span in effects.commands:
                     if self._is_among(words):
                         return span
         if not self.hosts and (self._has_intent(Intent.FILE) or self._has_intent(action.intent)):
-            for path, span in survey.paths:
+            for path, span in effects.paths:
                 name = places.within(path, places.folder)
                 if (
                     not self.texts
@@ -99,22 +99,22 @@ class Rule:
                 ):
                     return span
         if self._has_intent(Intent.READ):
-            for address, span in survey.addresses:
+            for address, span in effects.addresses:
                 if self._has_host(host_of(address)) and self._anywhere.search(address):
                     return span
         return None
 
-    def covers(self, action: Action, survey: Survey, places: Places) -> bool:
-        """For `allow`: whether it speaks of the whole action."""
+    def covers(self, action: Action, effects: Effects, places: ScopePaths) -> bool:
+        """For `allow`: whether it matches the whole action."""
         if action.intent == "shell" and self.texts:
-            for words, _ in survey.commands:
+            for words, _ in effects.commands:
                 if not self._leads(words):
                     return False
-            return self._has_intent(action.intent) and not self.hosts and bool(survey.commands)
-        return self._has_intent(action.intent) and bool(self.catches(action, survey, places))
+            return self._has_intent(action.intent) and not self.hosts and bool(effects.commands)
+        return self._has_intent(action.intent) and bool(self.find_match(action, effects, places))
 
-    def lifts(self, finding: Finding, action: Action, places: Places) -> bool:
-        """For `allow`: whether it answers this one finding."""
+    def allows_finding(self, finding: Finding, action: Action, places: ScopePaths) -> bool:
+        """For `allow`: whether it matches this one finding."""
         if not self._has_host(finding.host):
             return False
         if finding.path and self._has_intent(Intent.FILE) and self._holds(finding.path, places):
@@ -153,7 +153,7 @@ class Rule:
             for pattern in self.hosts
         )
 
-    def _holds(self, path: str, places: Places) -> bool:
+    def _holds(self, path: str, places: ScopePaths) -> bool:
         """Whether `text`, read as a file or folder, holds this real path."""
         folders = [text.replace("\\", "/").removesuffix("/**") for text in self.texts]
         return not folders or any(
@@ -162,7 +162,7 @@ class Rule:
         )
 
     def _is_among(self, words: Sequence[Word]) -> bool:
-        """`git push` is among the words of `git -C . push`."""
+        """Whether the rule's words occur in order, as `git push` does in `git -C . push`."""
         given = [program_name(words[0].text), *(word.text.lower() for word in words[1:])]
         for text in self.texts:
             rest = iter(given)
@@ -176,7 +176,7 @@ class Rule:
 
 
 def _whole_words(text: str) -> str:
-    """`rm` is not in `format`. A `*` stands for any part of one word."""
+    """A pattern that matches `text` as whole words. A `*` is any part of one word."""
     pieces = [re.sub(r"(\\\s)+", r"\\s+", re.escape(each)) for each in text.split("*") if each]
     # Atomic groups keep a rule with many stars from taking exponential time.
     body = "".join(pieces[:1] + [rf"(?>\S{{0,200}}?{piece})" for piece in pieces[1:]])
@@ -184,8 +184,8 @@ def _whole_words(text: str) -> str:
     return before + body + (r"(?!\w)" if text[-1].isalnum() else "")
 
 
-class Relevant:
-    """Those of the written rules that can speak of one bot's actions of one intent."""
+class ApplicableRules:
+    """The written rules that apply to one bot and one intent."""
 
     def __init__(self, written: tuple[Rule, ...], scope: Scope, intent: Intent) -> None:
         # A command's paths and addresses are matched as `file` and `read`.

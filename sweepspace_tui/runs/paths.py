@@ -7,7 +7,7 @@ import stat
 import sys
 from pathlib import Path
 
-from sweepspace_tui.rules.scope import Kind, Machine
+from sweepspace_tui.rules.scope import Kind, MachinePaths
 from sweepspace_tui.system.confinement.survey import Survey
 from sweepspace_tui.system.secret_files import is_secret_on_disk
 
@@ -71,10 +71,10 @@ class RealDisk:
             return ""
 
 
-def this_machine(app_dir: Path) -> Machine:
+def this_machine(app_dir: Path) -> MachinePaths:
     home, app = Path.home().resolve().as_posix(), app_dir.resolve().as_posix()
     variables = {name: os.environ[name] for name in _FOLDER_VARIABLES if name in os.environ}
-    return Machine(
+    return MachinePaths(
         RealDisk(),
         home,
         app,

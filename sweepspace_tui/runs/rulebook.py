@@ -17,7 +17,7 @@ from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.paths import project_rules_file, rules_file
 
 if TYPE_CHECKING:
-    from sweepspace_tui.rules.judge import Judge
+    from sweepspace_tui.rules.judge import ActionJudge
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +76,8 @@ class Rulebook:
         self._subprojects_file = str(subprojects.file_of(root))
         self._subprojects: dict[str, _RuleFile] = {}
         self._machine = this_machine(app_dir)
-        self._judges: dict[Scope, Judge] = {}
-        self._latest: tuple[Scope, Judge] | None = None
+        self._judges: dict[Scope, ActionJudge] = {}
+        self._latest: tuple[Scope, ActionJudge] | None = None
 
     async def judge(
         self, action: Action, scope: Scope, remembered: frozenset[str] = frozenset()
@@ -113,11 +113,11 @@ class Rulebook:
                 rules += self._subprojects[folder].current()
         return rules
 
-    def _judge_of(self, scope: Scope) -> "Judge":
+    def _judge_of(self, scope: Scope) -> "ActionJudge":
         # The parsers load here, in a thread, so that the first frame does not wait for them.
-        from sweepspace_tui.rules.judge import Judge
+        from sweepspace_tui.rules.judge import ActionJudge
 
         machine = machine_of(scope) if scope.own_computer else self._machine
-        judge = self._judges.get(scope) or Judge(scope, machine)
+        judge = self._judges.get(scope) or ActionJudge(scope, machine)
         self._judges[scope], self._latest = judge, (scope, judge)
         return judge

@@ -5,8 +5,8 @@ from pathlib import PureWindowsPath
 import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
-from sweepspace_tui.rules.judge import Judge
-from sweepspace_tui.rules.scope import Machine, Scope
+from sweepspace_tui.rules.judge import ActionJudge
+from sweepspace_tui.rules.scope import MachinePaths, Scope
 from sweepspace_tui.runs.paths import RealDisk
 from tests.support.projects import write_files
 from tests.support.sealing import posix_only
@@ -135,8 +135,8 @@ class WindowsNames:
 )
 def test_windows_forms(path, rule):
     app_dir = "C:/Users/ann/AppData/Roaming/ai.sweepspace.app"
-    machine = Machine(WindowsNames(), "C:/Users/ann", app_dir, windows=True, ignores_case=True)
-    judge = Judge(Scope("forge", PureWindowsPath(r"C:\Code\Shop")), machine)
+    machine = MachinePaths(WindowsNames(), "C:/Users/ann", app_dir, windows=True, ignores_case=True)
+    judge = ActionJudge(Scope("forge", PureWindowsPath(r"C:\Code\Shop")), machine)
     assert judge.decide(Action(Intent.FILE, path, write=True), (), frozenset()).rule == rule
     command = Action(Intent.SHELL, f"Set-Content '{path}' a", shell="powershell")
     assert judge.decide(command, (), frozenset()).rule in (

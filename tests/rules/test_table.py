@@ -7,7 +7,7 @@ from sweepspace_tui.rules.shell.output import PRINTS
 from sweepspace_tui.rules.shell.queries import languages
 from sweepspace_tui.rules.shell.roles import ROLES
 from sweepspace_tui.rules.shell.simple_command import CONCERNS
-from sweepspace_tui.rules.shell.table import HANDS_OVER, rows
+from sweepspace_tui.rules.shell.table import COMMAND_ROLES, rows
 
 ROWS = list(rows())
 LISTS = {"top-visible", "top", "visible", "unignored", "all", "matches"}
@@ -49,7 +49,7 @@ def check_row(row):
         assert set(case) <= EFFECTS | CONDITIONS
     for part in (row, *row.get("cases", ())):
         roles = {*part.get("options", ()), *part.get("operands", "").replace("...", " ").split()}
-        assert roles <= {*ROLES, *HANDS_OVER}
+        assert roles <= {*ROLES, *COMMAND_ROLES}
         assert part.get("is", "none") in {*CONCERNS, "none", "plain-git-settings"}
         assert part.get("prints", "data") in PRINTS
         assert part.get("searches", "none") in {"none", "named", "visible", "all"}

@@ -10,7 +10,7 @@ from sweepspace_tui.core.text import count
 from sweepspace_tui.system import paths
 
 if TYPE_CHECKING:
-    from sweepspace_tui.codemap.savings import Entry, Tally
+    from sweepspace_tui.codemap.savings import SavingsEntry, Tally
 
 
 def configure(parser: frame.Parser) -> None:
@@ -42,7 +42,7 @@ def _fields(tally: "Tally") -> dict[str, int]:
     return {**vars(tally), "saved": tally.saved}
 
 
-async def _read(root: Path) -> tuple[list["Entry"], list[str]]:
+async def _read(root: Path) -> tuple[list["SavingsEntry"], list[str]]:
     from sweepspace_tui.codemap.savings import read_entries, switched_off
     from sweepspace_tui.store.database import Database
     from sweepspace_tui.store.preferences import Preferences

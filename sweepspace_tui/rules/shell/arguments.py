@@ -3,21 +3,21 @@
 import re
 
 from sweepspace_tui.rules.concerns import TEXT, UNKNOWN, Word
-from sweepspace_tui.rules.shell.state import State
-from sweepspace_tui.rules.shell.table import HANDS_OVER, Case, Entry
+from sweepspace_tui.rules.shell.state import ShellState
+from sweepspace_tui.rules.shell.table import COMMAND_ROLES, Case, CommandEntry
 
 _DOS_SWITCHES = re.compile(r"/?(/[a-z?-]{1,5}(:[^/]*)?)+|/[a-z]+:.*|/purge", re.IGNORECASE)
 _ONLY_HELP = ("--help", "--version", "-?", "/?")
 
 
-class Call:
+class ParsedCommand:
     tail: tuple[str, list[Word]] | None = None
     """The role and words of another command line, begun by an option such as `python -m`."""
     wants_help = False
     fed = False
     """Something is piped or redirected into it."""
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: CommandEntry) -> None:
         self.entry = entry
         self.flags: set[str] = set()
         """Every option that was given, with or without a value."""
@@ -30,8 +30,8 @@ class Call:
         """Where the program's name and its subcommands end."""
 
 
-def parse(entry: Entry, words: list[Word], state: State) -> Call:
-    call = Call(entry)
+def parse(entry: CommandEntry, words: list[Word], state: ShellState) -> ParsedCommand:
+    call = ParsedCommand(entry)
     operands = call.operands
     index, count, options_ended, maybe_value = 1, len(words), False, False
     while index < count:
@@ -51,7 +51,7 @@ def parse(entry: Entry, words: list[Word], state: State) -> Call:
             before = len(call.values)
             index += _take_option(call, word, words[index] if index < count else None)
             maybe_value = len(call.values) == before
-            if not maybe_value and call.values[-1][1] in HANDS_OVER:
+            if not maybe_value and call.values[-1][1] in COMMAND_ROLES:
                 _, role, first = call.values.pop()
                 call.tail = role, [first, *words[index:]]
                 break
@@ -76,7 +76,7 @@ def parse(entry: Entry, words: list[Word], state: State) -> Call:
     return call
 
 
-def matching_cases(call: Call, state: State) -> list[Case]:
+def matching_cases(call: ParsedCommand, state: ShellState) -> list[Case]:
     flags, matched = call.flags, []
     for case in call.entry.cases:
         if (
@@ -93,14 +93,14 @@ def matching_cases(call: Call, state: State) -> list[Case]:
     return matched
 
 
-def _is_option(text: str, entry: Entry) -> bool:
+def _is_option(text: str, entry: CommandEntry) -> bool:
     if entry.style == "dos":
         return bool(_DOS_SWITCHES.fullmatch(text)) or text[:2].lower() in entry.options
     return text[:1] == "-" and len(text) > 1 and entry.style != "plain"
 
 
-def _leave_outer(call: Call, state: State) -> None:
-    """Settle what came before a subcommand."""
+def _leave_outer(call: ParsedCommand, state: ShellState) -> None:
+    """Records the options and operands that came before a subcommand."""
     call.values += [("", "any", word) for word in call.operands]
     call.operands.clear()
     if call.flags:
@@ -109,8 +109,8 @@ def _leave_outer(call: Call, state: State) -> None:
             call.flags.clear()
 
 
-def _take_option(call: Call, word: Word, following: Word | None) -> int:
-    """Returns how many of the following words it used."""
+def _take_option(call: ParsedCommand, word: Word, following: Word | None) -> int:
+    """Records one option. Returns how many of the following words it used."""
     entry, text = call.entry, word.text
     options, attached = entry.options, None
     if entry.style == "dos":
@@ -149,18 +149,18 @@ def _take_option(call: Call, word: Word, following: Word | None) -> int:
     return 0
 
 
-def _in_full(name: str, entry: Entry) -> str:
-    """Git, GNU tools and PowerShell all take the start of an option for the whole."""
+def _in_full(name: str, entry: CommandEntry) -> str:
+    """Expands an abbreviated option, as git, GNU tools and PowerShell do."""
     if name in entry.known or (entry.style != "powershell" and len(name) < 4):
         return name
     return next((known for known in entry.known if known.startswith(name)), name)
 
 
-def _has_value(call: Call, names: frozenset[str], pattern: re.Pattern[str]) -> bool:
+def _has_value(call: ParsedCommand, names: frozenset[str], pattern: re.Pattern[str]) -> bool:
     return any(name in names and pattern.search(word.text) for name, _, word in call.values)
 
 
-def _exists(word: Word, state: State) -> bool:
+def _exists(word: Word, state: ShellState) -> bool:
     places = state.places
     return (
         word.glob

@@ -6,11 +6,11 @@ from tree_sitter import Node
 
 from sweepspace_tui.rules.concerns import UNKNOWN, Unreadable, Word
 from sweepspace_tui.rules.shell import bash_source
-from sweepspace_tui.rules.shell.bash_words import Lexer, Line, plain_words
+from sweepspace_tui.rules.shell.bash_words import CommandParts, Lexer, plain_words
 from sweepspace_tui.rules.shell.builtins import set_variable
 from sweepspace_tui.rules.shell.redirects import read_from, write_to
 from sweepspace_tui.rules.shell.simple_command import run
-from sweepspace_tui.rules.shell.state import MAX_NESTING, MAX_VALUE, Position, State
+from sweepspace_tui.rules.shell.state import MAX_NESTING, MAX_VALUE, Position, ShellState
 
 _SIMPLE = frozenset({
     "command", "declaration_command", "unset_command", "variable_assignment",
@@ -24,9 +24,9 @@ _KEYWORDS = frozenset({
 _STARTS_A_COMMENT = re.compile(r"(^|[ \t\n;&|(])(\\\n)*\Z")
 
 
-def read(text: str, state: State, stdin: str | None) -> str:
+def read(text: str, state: ShellState, stdin: str | None) -> str:
     root, heredocs = bash_source.parse(text)
-    walker = _Walker(bash_source.Source(text, root, heredocs), state)
+    walker = _BashWalker(bash_source.BashScript(text, root, heredocs), state)
     printed = walker.sequence(root.named_children, stdin)
     # A trap or a child shell may call what the script itself never does.
     while walker.uncalled:
@@ -35,8 +35,8 @@ def read(text: str, state: State, stdin: str | None) -> str:
     return printed
 
 
-class _Walker:
-    def __init__(self, source: bash_source.Source, state: State) -> None:
+class _BashWalker:
+    def __init__(self, source: bash_source.BashScript, state: ShellState) -> None:
         self.source = source
         self.state = state
         self.lexer = Lexer(source, state, self._substitute)
@@ -47,7 +47,7 @@ class _Walker:
             return self.statement(nodes[0], stdin)
         printed = []
         for node in nodes:
-            self.state.settle()
+            self.state.merge_fallbacks()
             following = node.next_sibling
             if following and following.type == "&":
                 with self.state.subshell():
@@ -57,7 +57,7 @@ class _Walker:
         return _joined(printed)
 
     def statement(self, node: Node, stdin: str | None, end: int = 0) -> str:
-        """`end` takes in the redirects that the grammar hung on a whole list or pipeline."""
+        """Walks one statement. `end` includes redirects that the grammar gave to its parent."""
         kind = node.type
         if kind in _SIMPLE or (kind == "test_command" and not self._starts(node, "[[", "((")):
             return self._simple(node.start_byte, end or node.end_byte, stdin)
@@ -111,7 +111,7 @@ class _Walker:
         raise Unreadable(f"it has a {kind.replace('_', ' ')} where a command should be")
 
     def _simple(self, start: int, end: int, stdin: str | None) -> str:
-        """Judged once for each value that its variables may have."""
+        """Judges a simple command, once for each value that its variables may have."""
         state = self.state
         words = plain_words(self.source.text, start, end)
         if words and words[0].text not in _KEYWORDS:
@@ -130,13 +130,13 @@ class _Walker:
         lexer.choice, lexer.choices = outer
         return printed
 
-    def _run(self, line: Line, stdin: str | None) -> str:
+    def _run(self, line: CommandParts, stdin: str | None) -> str:
         state, words = self.state, line.words
         cwds, variables = state.cwds, state.variables
         if line.redirects or line.input is not None:
             stdin = self._input(line, stdin)
         for name, value, span in line.assignments:
-            state.spend()
+            state.count_command()
             set_variable(name, value, span, state)
         if words and words[0].text in _KEYWORDS:
             raise Unreadable("its commands cannot be told apart")
@@ -145,14 +145,14 @@ class _Walker:
             state.merge((state.cwds, variables))
         return self._output(line, printed, cwds) if line.redirects else printed
 
-    def _input(self, line: Line, stdin: str | None) -> str | None:
+    def _input(self, line: CommandParts, stdin: str | None) -> str | None:
         for operator, word in line.redirects:
             if ">" not in operator:
                 stdin = read_from(word, self.state)
         return stdin if line.input is None else line.input
 
-    def _output(self, line: Line, printed: str, cwds: tuple[str, ...]) -> str:
-        """Files are opened before the command runs, and so before it changes folder."""
+    def _output(self, line: CommandParts, printed: str, cwds: tuple[str, ...]) -> str:
+        """Judges the output redirects from `cwds`, where the shell was before the command."""
         state = self.state
         after, state.cwds = state.cwds, cwds
         for operator, word in line.redirects:
@@ -178,13 +178,13 @@ class _Walker:
     def _pipeline(self, node: Node, stdin: str | None, end: int) -> str:
         state, stages = self.state, node.named_children
         for stage in stages:
-            saved = state.cwds, state.stranded, state.variables
+            saved = state.cwds, state.fallback_cwds, state.variables
             printed = self.statement(stage, stdin, end if stage is stages[-1] else 0)
             if stage.type != "comment":
                 stdin = printed
             # The grammar puts `cd a && b > f` of `cd a && b > f | c` into the first stage.
             if not self._is_list(stage):
-                state.cwds, state.stranded, state.variables = saved
+                state.cwds, state.fallback_cwds, state.variables = saved
         return stdin or ""
 
     def _is_list(self, node: Node) -> bool:
@@ -193,11 +193,11 @@ class _Walker:
         return node.type == "list"
 
     def _branches(self, nodes: list[Node], stdin: str | None) -> str:
-        """The first statement always runs. The script may leave after any of them."""
+        """Walks `if` or `while`: the first statement always runs, and any may be the last."""
         state, printed = self.state, []
         positions: list[Position] = []
         for node in nodes:
-            state.settle()
+            state.merge_fallbacks()
             if node.type in ("elif_clause", "else_clause") and positions:
                 state.cwds, state.variables = positions[0]
             printed.append(self.statement(node, stdin))
@@ -231,10 +231,10 @@ class _Walker:
             values = [each for word in header[3:] for each in state.expand(word)]
         before, printed = state.position(), []
         for value in values or [UNKNOWN]:
-            state.spend()
+            state.count_command()
             state.assign(name, value)
             printed.append(self.statement(body, stdin))
-            state.settle()
+            state.merge_fallbacks()
         state.merge(before)
         return _joined(printed)
 
@@ -269,10 +269,12 @@ class _Walker:
         return self.source.text.startswith(texts, node.start_byte)
 
 
-def _pass_operator(joint: str, made_a_folder: bool, skipped: list[Position], state: State) -> None:
+def _pass_operator(
+    joint: str, made_a_folder: bool, skipped: list[Position], state: ShellState
+) -> None:
     """Pass a `&&` or a `||`. `skipped` gathers where the shell is if what follows does not run."""
     if joint != "&&":
-        state.settle()
+        state.merge_fallbacks()
         for position in skipped:
             state.merge(position)
     # `mkdir -p a && cd a` is as good as certain.
@@ -280,11 +282,11 @@ def _pass_operator(joint: str, made_a_folder: bool, skipped: list[Position], sta
         skipped.append((state.cwds, state.variables))
 
 
-def _end_list(skipped: list[Position], state: State) -> None:
+def _end_list(skipped: list[Position], state: ShellState) -> None:
     for cwds, variables in skipped:
         # Only a later command, and not the rest of an outer `&&`, can find itself there.
         if cwds is not state.cwds:
-            state.stranded += cwds
+            state.fallback_cwds += cwds
         if variables is not state.variables:
             state.merge((state.cwds, variables))
 

@@ -1,4 +1,4 @@
-"""Bash's operations on text."""
+"""Bash's brace, ANSI-C and parameter expansions."""
 
 import re
 
@@ -13,7 +13,7 @@ _REPLACE = re.compile(r"/(/?)([^*?\[/#%]+)(?:/(.*))?", re.DOTALL)
 
 
 def braces(text: str) -> list[str]:
-    """`a{b,c}` is `ab ac`."""
+    """Expands `a{b,c}` to `ab` and `ac`."""
     done, pending = list[str](), [text]
     while pending:
         word = pending.pop()
@@ -30,7 +30,7 @@ def braces(text: str) -> list[str]:
 
 
 def unescaped(text: str) -> str:
-    """The inside of `$'...'`."""
+    """Decodes the escapes inside `$'...'`."""
 
     def character(found: re.Match[str]) -> str:
         code = found[1]
@@ -42,7 +42,7 @@ def unescaped(text: str) -> str:
 
 
 def edited(value: str, operation: str) -> str:
-    """`${value<operation>}`. A variable that is not known is taken to need its default."""
+    """Evaluates `${value<operation>}`. An unknown variable gets its default."""
     if not operation or re.match(r":?\?", operation):
         return value
     if default := re.match(r":?[-=]", operation):

@@ -42,7 +42,7 @@ class Heredoc:
 
 
 @dataclass(slots=True)
-class Source:
+class BashScript:
     text: str
     root: Node
     heredocs: dict[int, Heredoc]
@@ -119,7 +119,7 @@ def _blank_heredocs(text: str, stand_in: bytearray, skipped: set[int]) -> dict[i
 
 
 def _is_real(root: Node, offset: int, heredoc: Heredoc) -> bool:
-    """`<<` may also stand in a string, a comment or a sum."""
+    """Whether this `<<` starts a here-document, and is not in a string, a comment or a sum."""
     token = root.descendant_for_byte_range(offset, offset + 1)
     if not (token and token.type == "<" and token.parent and token.parent.type == "file_redirect"):
         return False
@@ -130,7 +130,7 @@ def _is_real(root: Node, offset: int, heredoc: Heredoc) -> bool:
 
 
 def _missed_line_breaks(root: Node, shown: str) -> list[int]:
-    """After a pipeline of three, the grammar can take the next line for more arguments."""
+    """Finds the line ends that the grammar skipped, as it can after a pipeline of three."""
     missed = []
     for found in _LINE_BREAK.finditer(shown):
         holder = root.descendant_for_byte_range(found.start(), found.end())

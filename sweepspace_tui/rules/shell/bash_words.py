@@ -8,8 +8,8 @@ from tree_sitter import Node
 
 from sweepspace_tui.rules.concerns import UNKNOWN, Span, Unreadable, Word
 from sweepspace_tui.rules.shell.bash_expansions import braces, edited, unescaped
-from sweepspace_tui.rules.shell.bash_source import Source
-from sweepspace_tui.rules.shell.state import MAX_VALUE, State
+from sweepspace_tui.rules.shell.bash_source import BashScript
+from sweepspace_tui.rules.shell.state import MAX_VALUE, ShellState
 
 _SPLIT = "\x01"
 """Marks where an unquoted expansion breaks a word in two."""
@@ -41,7 +41,7 @@ _NUMBERS = frozenset({"#", "?", "$", "!", "RANDOM", "SECONDS", "LINENO", "UID"})
 
 
 @dataclass(slots=True)
-class Line:
+class CommandParts:
     words: list[Word]
     assignments: list[tuple[str, str, Span]]
     redirects: list[tuple[str, Word]]
@@ -68,7 +68,9 @@ def plain_words(text: str, start: int, end: int) -> list[Word] | None:
 
 
 class Lexer:
-    def __init__(self, source: Source, state: State, substitute: Callable[[Node], str]) -> None:
+    def __init__(
+        self, source: BashScript, state: ShellState, substitute: Callable[[Node], str]
+    ) -> None:
         self._source = source
         self._text = source.text
         self._state = state
@@ -77,9 +79,9 @@ class Lexer:
         """Which of a variable's possible values to take."""
         self.choices = 1
 
-    def line(self, at: int, end: int, *, loose: bool = False) -> Line:
-        """`loose` is for `[[ ]]`, sums and lists, where an operator starts no new command."""
-        text, line = self._text, Line([], [], [])
+    def line(self, at: int, end: int, *, loose: bool = False) -> CommandParts:
+        """Reads one command's words. With `loose`, as in `[[ ]]`, operators are skipped."""
+        text, line = self._text, CommandParts([], [], [])
         words = line.words
         while at < end:
             if simple := _PLAIN_WORD.match(text, at, end):
@@ -117,7 +119,7 @@ class Lexer:
                 words.append(Word(each, (start, at), is_glob))
         return at
 
-    def _assignment(self, target: re.Match[str], end: int, line: Line) -> int:
+    def _assignment(self, target: re.Match[str], end: int, line: CommandParts) -> int:
         value, at, _, _ = self._word(target.start(), end)
         value = value[len(target[0]) :].replace(_SPLIT, " ")
         if target[2] or target[3]:
@@ -126,7 +128,7 @@ class Lexer:
         line.assignments.append((target[1], value, (target.start(), at)))
         return at
 
-    def _redirect(self, found: re.Match[str], end: int, line: Line) -> int:
+    def _redirect(self, found: re.Match[str], end: int, line: CommandParts) -> int:
         operator, targets = found[1] or found[2], list[Word]()
         start = _BLANK.match(self._text, found.end(), end).end()  # type: ignore[union-attr]
         at = self._add_word(start, end, targets) if start < end else end
@@ -145,7 +147,7 @@ class Lexer:
         return at
 
     def _word(self, at: int, end: int) -> tuple[str, int, bool, bool]:
-        """Its text, its end, and whether it has unquoted wildcards and braces."""
+        """Reads a word. Returns its text, its end, and whether it has wildcards and braces."""
         text, start, value, is_glob, has_braces = self._text, at, "", False, False
         while at < end:
             char = text[at]

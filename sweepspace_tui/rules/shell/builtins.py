@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 
 from sweepspace_tui.rules.concerns import TEXT, UNKNOWN, Concern, Span, Word
-from sweepspace_tui.rules.shell.arguments import Call
+from sweepspace_tui.rules.shell.arguments import ParsedCommand
 from sweepspace_tui.rules.shell.listings import of_find
 from sweepspace_tui.rules.shell.roles import flag_mass_deletion
-from sweepspace_tui.rules.shell.state import DOT_GLOB, State
+from sweepspace_tui.rules.shell.state import DOT_GLOB, ShellState
 
-Run = Callable[[list[Word], str | None, State], str]
-Builtin = Callable[[Call, list[Word], str | None, State, Run], str]
+Run = Callable[[list[Word], str | None, ShellState], str]
+Builtin = Callable[[ParsedCommand, list[Word], str | None, ShellState, Run], str]
 
 _COMMAND_VARIABLES = re.compile(
     r"(GIT_)?(PAGER|EDITOR)|GIT_(SSH_COMMAND|SEQUENCE_EDITOR|EXTERNAL_DIFF)|VISUAL|PROMPT_COMMAND"
@@ -24,9 +24,9 @@ _FIND_WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _EXTENSION = re.compile(r"[^*]\w*\.\w|\*\.\w|\*~|^\.\w+$")
 
 
-def set_variable(name: str, value: str, span: Span, state: State) -> None:
+def set_variable(name: str, value: str, span: Span, state: ShellState) -> None:
     state.assign(name, value)
-    state.survey.runs_more |= bool(_STEERING_VARIABLES.fullmatch(name))
+    state.effects.runs_more |= bool(_STEERING_VARIABLES.fullmatch(name))
     if _COMMAND_VARIABLES.fullmatch(name):
         with state.subshell():
             state.read("bash", value, span)
@@ -36,7 +36,9 @@ def set_variable(name: str, value: str, span: Span, state: State) -> None:
         state.flag(Concern.SETTINGS, f"`{name}` changes git's config for this command.", span)
 
 
-def _cd(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _cd(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     targets = [word for _, _, word in call.values] + call.operands
     if not targets and state.dialect == "cmd":
         return state.cwds[0]
@@ -48,13 +50,17 @@ def _cd(call: Call, words: list[Word], stdin: str | None, state: State, run: Run
     return ""
 
 
-def _pushd(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _pushd(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     depth = sum(name.startswith(" pushed") for name in state.variables)
     state.variables = {**state.variables, f" pushed {depth}": state.cwds}
     return _cd(call, words, stdin, state, run)
 
 
-def _popd(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _popd(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     variables = dict(state.variables)
     depth = sum(name.startswith(" pushed") for name in variables)
     state.cwds = variables.pop(f" pushed {depth - 1}", state.cwds)
@@ -62,7 +68,9 @@ def _popd(call: Call, words: list[Word], stdin: str | None, state: State, run: R
     return ""
 
 
-def _echo(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _echo(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     text = " ".join(map(TEXT, call.operands))
     if "\\" not in text:
         return text
@@ -70,7 +78,9 @@ def _echo(call: Call, words: list[Word], stdin: str | None, state: State, run: R
     return re.sub(r"\\(x|[0-7]|u).*", UNKNOWN * 3, text).replace("\\n", "\n")
 
 
-def _printf(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _printf(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     form, *values = [word.text for word in call.operands] or [""]
     rest = iter(values)
     text = re.sub(r"%[-\d.]*[a-z]", lambda _: next(rest, ""), form) + "\n".join(rest)
@@ -81,7 +91,9 @@ def _printf(call: Call, words: list[Word], stdin: str | None, state: State, run:
     return text
 
 
-def _read(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _read(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     lines = tuple(dict.fromkeys((stdin or UNKNOWN).strip("\n").split("\n")))
     names = [word.text for word in call.operands] or ["REPLY"]
     values = lines if len(lines) <= 8 else (UNKNOWN,)
@@ -89,7 +101,9 @@ def _read(call: Call, words: list[Word], stdin: str | None, state: State, run: R
     return ""
 
 
-def _declare(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _declare(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     for word in call.operands:
         name, equals, value = word.text.partition("=")
         if equals:
@@ -97,13 +111,17 @@ def _declare(call: Call, words: list[Word], stdin: str | None, state: State, run
     return UNKNOWN
 
 
-def _shopt(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _shopt(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     if any(word.text.lower().replace("_", "") in ("dotglob", "globdots") for word in words):
         state.assign(DOT_GLOB, "")
     return ""
 
 
-def _alias(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _alias(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     for word in call.operands:
         name, equals, value = word.text.partition("=")
         if equals:
@@ -111,14 +129,16 @@ def _alias(call: Call, words: list[Word], stdin: str | None, state: State, run: 
     return UNKNOWN
 
 
-def _aliased(value: str, span: Span, state: State) -> Callable[[list[Word], str | None], str]:
+def _aliased(value: str, span: Span, state: ShellState) -> Callable[[list[Word], str | None], str]:
     def call(arguments: list[Word], stdin: str | None) -> str:
         return state.read("bash", " ".join([value, *(w.text for w in arguments)]), span, stdin)
 
     return call
 
 
-def _xargs(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _xargs(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     for _, role, word in call.values:
         if role == "read":
             state.touch(word, "read")
@@ -145,7 +165,9 @@ def _filled(words: list[Word], mark: str, item: str) -> list[Word]:
     ]
 
 
-def _find(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _find(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     arguments = [word for word in words[1:] if word.text not in ("-L", "-H", "-P")]
     texts = [word.text for word in arguments]
     start = next((at for at, text in enumerate(texts) if text[:1] in "-(!"), len(texts))
@@ -185,7 +207,7 @@ def _find(call: Call, words: list[Word], stdin: str | None, state: State, run: R
 
 
 def _find_deletes(
-    found: list[str], names: list[str], kinds: set[str], span: Span, state: State
+    found: list[str], names: list[str], kinds: set[str], span: Span, state: ShellState
 ) -> None:
     for item in found:
         state.touch(Word(item, span), "write")
@@ -198,8 +220,10 @@ def _find_deletes(
             flag_mass_deletion(name, span, state)
 
 
-def _tar(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
-    """The first argument holds options even without its dash: `tar czf`."""
+def _tar(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
+    """Rewrites `tar czf` as `tar -czf`, then judges it."""
     rest = words[1:]
     if rest and rest[0].text.isalpha():
         letters = sorted(rest[0].text, key=lambda letter: letter == "f")
@@ -207,7 +231,9 @@ def _tar(call: Call, words: list[Word], stdin: str | None, state: State, run: Ru
     return run([Word("gtar", words[0].span), *rest], stdin, state)
 
 
-def _start_process(call: Call, words: list[Word], stdin: str | None, state: State, run: Run) -> str:
+def _start_process(
+    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
+) -> str:
     named = {name: word for name, _, word in call.values}
     given = [named.get("-filepath"), *call.operands, named.get("-argumentlist"), named.get("-args")]
     texts = [each.text for word in given if word for each in (word, *word.more)]

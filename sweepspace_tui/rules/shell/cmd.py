@@ -5,7 +5,7 @@ import re
 from sweepspace_tui.rules.concerns import UNKNOWN, Unreadable, Word
 from sweepspace_tui.rules.shell.redirects import read_from, write_to
 from sweepspace_tui.rules.shell.simple_command import run
-from sweepspace_tui.rules.shell.state import State
+from sweepspace_tui.rules.shell.state import ShellState
 
 _TOKEN = re.compile(
     r"""(?P<joint>&&|\|\||[&|\n()])|\d?>&\d|(?P<redirect>\d?>>?|<)"""
@@ -17,7 +17,7 @@ _SPECIAL = re.compile(r'[%!^",;]')
 _GLUED_SWITCH = re.compile(r"(rd|rmdir|del|erase|dir|cd)([/\\].*|\.\.)", re.IGNORECASE)
 
 
-def read(text: str, state: State, stdin: str | None) -> str:
+def read(text: str, state: ShellState, stdin: str | None) -> str:
     # Quotes round the whole line are cmd's own, and it takes them off.
     if text.count('"') % 2 == 0 and text.startswith('""'):
         text = f" {text[1:-1]}"
@@ -43,7 +43,7 @@ def read(text: str, state: State, stdin: str | None) -> str:
             if joint in ("||", ")"):
                 state.merge(before)
             if joint != "&&":
-                state.settle()
+                state.merge_fallbacks()
     return printed
 
 
@@ -52,7 +52,7 @@ def _is_loop_header(words: list[Word]) -> bool:
     return texts[:1] == ["for"] and "do" not in texts
 
 
-def _words(raw: str, span: tuple[int, int], state: State) -> list[Word]:
+def _words(raw: str, span: tuple[int, int], state: ShellState) -> list[Word]:
     if not _SPECIAL.search(raw):
         return [Word(raw, span, "*" in raw or "?" in raw)]
 
@@ -71,7 +71,7 @@ def _words(raw: str, span: tuple[int, int], state: State) -> list[Word]:
 
 
 def _command(
-    words: list[Word], redirects: list[tuple[str, Word]], stdin: str | None, state: State
+    words: list[Word], redirects: list[tuple[str, Word]], stdin: str | None, state: ShellState
 ) -> str:
     for operator, word in redirects:
         if operator == "<":
@@ -83,7 +83,7 @@ def _command(
     return printed
 
 
-def _statement(words: list[Word], stdin: str | None, state: State) -> str:
+def _statement(words: list[Word], stdin: str | None, state: ShellState) -> str:
     if not words:
         return ""
     first = words[0].text.lstrip("@").lower()
@@ -116,7 +116,7 @@ def _after_condition(words: list[Word]) -> list[Word]:
     raise Unreadable("its `if` is not understood")
 
 
-def _loop(words: list[Word], state: State) -> str:
+def _loop(words: list[Word], state: ShellState) -> str:
     texts = [word.text.lower() for word in words]
     if "/f" in texts or "in" not in texts or "do" not in texts:
         raise Unreadable("its `for` is not understood")

@@ -1,9 +1,9 @@
-"""A look at a program that is given inline, as in `python -c`. It finds only what is plain."""
+"""Searches an inline program, as in `python -c`, for plainly written risky calls."""
 
 import re
 
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Word
-from sweepspace_tui.rules.shell.state import State
+from sweepspace_tui.rules.shell.state import ShellState
 
 _STRING = r"""[rbf]?(?:'(?P<single>[^'\n]{1,500})'|"(?P<double>[^"\n]{1,500})")"""
 _CALLS = (
@@ -46,7 +46,7 @@ _SHORT_STRING = re.compile(r"""'[^']*'|"[^"]*\"""")
 _NOT_CODE = re.compile(r"""['"]|^\s*(#|//)""")
 
 
-def read(text: str, state: State, stdin: str | None) -> str:
+def read(text: str, state: ShellState, stdin: str | None) -> str:
     if "(" not in text:
         return UNKNOWN
     strings = [found.span() for found in _LONG_STRING.finditer(text)]
@@ -62,7 +62,7 @@ def read(text: str, state: State, stdin: str | None) -> str:
         if found := next(filter(is_code, pattern.finditer(text)), None):
             state.flag(concern, reason, found.span())
     for found in filter(is_code, _OPENS.finditer(text)):
-        state.spend()
+        state.count_command()
         path = found["single"] or found["double"]
         writes = found["writes"] or re.search("write|append|put", found["call"])
         if not path.startswith(UNKNOWN):

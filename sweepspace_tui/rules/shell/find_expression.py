@@ -1,4 +1,4 @@
-"""Whether `find`'s expression may pick a file. A test of size, age or owner may go either way."""
+"""Evaluates `find`'s expression for a path. Tests of size, age or owner may be true or false."""
 
 import glob
 import re
@@ -16,7 +16,7 @@ _TRUE, _FALSE, _EITHER = frozenset({True}), frozenset({False}), frozenset({True,
 
 
 def finds(expression: list[str], path: str, depth: int, opens_folders: bool) -> bool:
-    """`path` lies `depth` steps below where it starts. With `opens_folders`, a parent will do."""
+    """Whether it may select `path`, `depth` levels down, or with `opens_folders` a parent."""
     if len(expression) > _MAX_WORDS:
         return True
     steps = path.split("/")
@@ -37,7 +37,7 @@ def _number(expression: list[str], option: str, default: int) -> int:
 
 
 class _Visit:
-    """One reading of the expression. `runs` says whether a part is reached: surely, or maybe."""
+    """Evaluates the expression for one path. `runs` holds whether a part may be reached."""
 
     def __init__(self, expression: list[str], path: str, is_folder: bool) -> None:
         self._words = expression[::-1]

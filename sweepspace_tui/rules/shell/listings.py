@@ -11,12 +11,12 @@ from pathlib import PurePosixPath
 
 from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.rules.concerns import UNKNOWN, Span, Word
-from sweepspace_tui.rules.shell.arguments import Call
+from sweepspace_tui.rules.shell.arguments import ParsedCommand
 from sweepspace_tui.rules.shell.find_expression import finds
 from sweepspace_tui.rules.shell.reach import below, is_ignored, is_picked, reached, words_of
 from sweepspace_tui.rules.shell.roles import Uses
 from sweepspace_tui.rules.shell.searches import may_match, searched
-from sweepspace_tui.rules.shell.state import Listing, Secret, State
+from sweepspace_tui.rules.shell.state import Listing, Secret, ShellState
 
 _INVERTS = frozenset({"-v", "--invert-match"})
 _WHERE = re.compile(
@@ -26,7 +26,7 @@ _WHERE = re.compile(
 )
 
 
-def of_find(root: Word, expression: list[str], state: State) -> Listing:
+def of_find(root: Word, expression: list[str], state: ShellState) -> Listing:
     cwds = state.cwds
 
     def listing(opens_folders: bool) -> list[Secret]:
@@ -45,8 +45,8 @@ def of_find(root: Word, expression: list[str], state: State) -> Listing:
     return listing
 
 
-def of_folders(call: Call, reach: str, uses: Uses, state: State) -> Listing:
-    """`reach` is the table's `lists`."""
+def of_folders(call: ParsedCommand, reach: str, uses: Uses, state: ShellState) -> Listing:
+    """The secret files that a listing prints. `reach` is the table's `lists`."""
     cwds = state.cwds
 
     def in_folder(text: str, cwd: str, opens_folders: bool) -> list[Secret]:
@@ -80,13 +80,15 @@ def of_folders(call: Call, reach: str, uses: Uses, state: State) -> Listing:
     return listing
 
 
-def of_search(call: Call, reach: str, uses: Uses, state: State) -> Listing:
+def of_search(call: ParsedCommand, reach: str, uses: Uses, state: ShellState) -> Listing:
     cwds = state.cwds
     return lambda opens_folders: searched(call, reach, uses, cwds, state)
 
 
-def passed_on(call: Call, uses: Uses, stdin: str, span: Span, state: State) -> Listing | None:
-    """For a command that may be fed names, and prints some of them."""
+def passed_on(
+    call: ParsedCommand, uses: Uses, stdin: str, span: Span, state: ShellState
+) -> Listing | None:
+    """The secret files that a filter prints, of the names piped into it."""
     fed = [each for line in stdin.split("\n") if (each := state.listings.get(line))]
     if not fed:
         return None
@@ -111,7 +113,7 @@ def _holds(where: re.Match[str], secret: Secret) -> bool:
     return any(fnmatch(value, each) for each in re.findall(r"[\w.*-]+", where["values"].lower()))
 
 
-def _is_kept(call: Call, uses: Uses, secret: Secret) -> bool:
+def _is_kept(call: ParsedCommand, uses: Uses, secret: Secret) -> bool:
     if _INVERTS.isdisjoint(call.flags):
         return may_match(call, uses, secret.spelt)
     patterns = "|".join(word.text for word in words_of(uses, "pattern")).replace("\\", "")

@@ -1,4 +1,4 @@
-"""What a program prints, where that may become another command's path or script."""
+"""Predicts what a program prints, since that may become another command's path or script."""
 
 import re
 from collections.abc import Callable
@@ -6,19 +6,19 @@ from collections.abc import Callable
 from sweepspace_tui.rules.concerns import UNKNOWN
 from sweepspace_tui.rules.places import FRESH_TEMP
 from sweepspace_tui.rules.shell.roles import Uses
-from sweepspace_tui.rules.shell.state import DATA, SOME_FILE, State
+from sweepspace_tui.rules.shell.state import DATA, SOME_FILE, ShellState
 
 _LAST_PATTERN = re.compile(r"/(?=[^/\n]*\*[^/\n]*$)", re.MULTILINE)
 
 
-def _input_or_files(uses: Uses, stdin: str | None, state: State) -> str:
+def _input_or_files(uses: Uses, stdin: str | None, state: ShellState) -> str:
     files = [word for role, word in uses if role == "read" and word.text != "-"]
     if len(files) == 1 and state.files:
         return state.files.get(state.places.locate(files[0].text, state.cwds[0]), DATA)
     return DATA if files or stdin is None else stdin
 
 
-def _names(uses: Uses, stdin: str | None, state: State) -> str:
+def _names(uses: Uses, stdin: str | None, state: ShellState) -> str:
     named = [word.text for role, word in uses if role in ("list", "read")]
     picked = [word.text for role, word in uses if role in ("pick", "name")] or [UNKNOWN]
     folders = [text for text in named if state.is_folder(state.places.locate(text, state.cwds[0]))]
@@ -29,28 +29,28 @@ def _names(uses: Uses, stdin: str | None, state: State) -> str:
     return "\n".join(path if path.startswith(("/", "./", "~")) else f"./{path}" for path in paths)
 
 
-def _names_below(uses: Uses, stdin: str | None, state: State) -> str:
-    """The same from every subfolder too, where a pattern picks the names."""
+def _names_below(uses: Uses, stdin: str | None, state: ShellState) -> str:
+    """Like `_names`, for a listing that applies its pattern in every subfolder."""
     return _LAST_PATTERN.sub(f"/{UNKNOWN}/", _names(uses, stdin, state))
 
 
-def _reshaped(uses: Uses, stdin: str | None, state: State) -> str:
-    """A list of the project's files is still one after `cut` or `sed`."""
+def _reshaped(uses: Uses, stdin: str | None, state: ShellState) -> str:
+    """The output of `cut` or `sed`: still file names if that was its input, else unknown data."""
     is_listing = stdin and stdin.startswith("./") and not any(role == "read" for role, _ in uses)
     return SOME_FILE if is_listing else DATA
 
 
-def _parent(uses: Uses, stdin: str | None, state: State) -> str:
+def _parent(uses: Uses, stdin: str | None, state: ShellState) -> str:
     path = uses[0][1].text if uses else UNKNOWN
     return UNKNOWN if path == UNKNOWN else path.rstrip("/").rpartition("/")[0] or "."
 
 
-def _base(uses: Uses, stdin: str | None, state: State) -> str:
+def _base(uses: Uses, stdin: str | None, state: ShellState) -> str:
     name = (uses[0][1].text if uses else UNKNOWN).rstrip("/").rpartition("/")[2]
     return f"_{name}" if name.startswith(UNKNOWN) else name
 
 
-PRINTS: dict[str, Callable[[Uses, str | None, State], str]] = {
+PRINTS: dict[str, Callable[[Uses, str | None, ShellState], str]] = {
     "input": _input_or_files,
     "names": _names,
     "names-below": _names_below,

@@ -9,7 +9,7 @@ from tree_sitter import Language, Node, Parser
 from sweepspace_tui.rules.concerns import UNKNOWN, Span, Unreadable, Word
 from sweepspace_tui.rules.shell.redirects import write_to
 from sweepspace_tui.rules.shell.simple_command import run
-from sweepspace_tui.rules.shell.state import MAX_VALUE, State
+from sweepspace_tui.rules.shell.state import MAX_VALUE, ShellState
 from sweepspace_tui.rules.shell.table import table
 
 LANGUAGE = Language(tree_sitter_pwsh.language())
@@ -35,7 +35,7 @@ _SAME_PATH = frozenset({"fullname", "path", "pspath", "name", "source", "provide
 _CONSTANTS = {"null": "", "true": "true", "false": "false", "psscriptroot": "."}
 
 
-def read(text: str, state: State, stdin: str | None) -> str:
+def read(text: str, state: ShellState, stdin: str | None) -> str:
     try:
         parser = _parsers.powershell
     except AttributeError:
@@ -48,13 +48,13 @@ def read(text: str, state: State, stdin: str | None) -> str:
     root = parser.parse(shown.encode()).root_node
     if root.has_error:
         raise Unreadable("it is not PowerShell that can be parsed")
-    return _Walker(text, state).value(root)
+    return _PowerShellWalker(text, state).value(root)
 
 
-class _Walker:
+class _PowerShellWalker:
     """Values are text, one line for each item. A line break inside an item is kept as `\\r`."""
 
-    def __init__(self, text: str, state: State) -> None:
+    def __init__(self, text: str, state: ShellState) -> None:
         self._text = text
         self._state = state
 
@@ -82,7 +82,7 @@ class _Walker:
     def _statements(self, node: Node) -> str:
         printed = []
         for child in node.named_children:
-            self._state.settle()
+            self._state.merge_fallbacks()
             printed.append(self.value(child))
         return _limited("\n".join(filter(None, printed)))
 
@@ -100,9 +100,11 @@ class _Walker:
                 continue
             skipped.append(state.cwds)
             if self._raw(child) == "||":
-                state.stranded += sum(skipped, ())
-                state.settle()
-        state.stranded += tuple(cwd for cwds in skipped for cwd in cwds if cwd not in state.cwds)
+                state.fallback_cwds += sum(skipped, ())
+                state.merge_fallbacks()
+        state.fallback_cwds += tuple(
+            cwd for cwds in skipped for cwd in cwds if cwd not in state.cwds
+        )
         return printed
 
     def _chain(self, node: Node) -> str:
@@ -243,14 +245,14 @@ class _Walker:
             self.value(target)
         if self._raw(operator) != "=":
             value = self._lookup(name, (target.start_byte, target.end_byte)) + value
-        self._state.spend()
+        self._state.count_command()
         self._state.assign(name, value)
         return ""
 
     def _foreach(self, node: Node) -> str:
         *_, variable, items, body = (c for c in node.named_children if c.type != "comment")
         for item in self.value(items).split("\n"):
-            self._state.spend()
+            self._state.count_command()
             self._state.assign(self._raw(variable).strip("${}").lower(), item)
             self.value(body)
         return UNKNOWN
@@ -297,23 +299,23 @@ def _limited(text: str) -> str:
 
 
 _METHODS = {
-    "statement_list": _Walker._statements,
-    "pipeline": _Walker._pipeline,
-    "pipeline_chain": _Walker._chain,
-    "command": _Walker._command,
-    "expandable_string_literal": _Walker._string,
-    "expandable_here_string_literal": _Walker._string,
-    "verbatim_string_characters": _Walker._verbatim,
-    "verbatim_here_string_characters": _Walker._verbatim,
-    "additive_expression": _Walker._sum,
-    "additive_argument_expression": _Walker._sum,
-    "variable": _Walker._variable,
-    "assignment_expression": _Walker._assignment,
-    "foreach_statement": _Walker._foreach,
-    "member_access": _Walker._member,
-    "invocation_expression": _Walker._invocation,
-    **dict.fromkeys(_WORDS, _Walker._bare),
-    **dict.fromkeys(_PIECES, _Walker._pieces),
-    **dict.fromkeys(_LISTS, _Walker._items),
-    **dict.fromkeys(_BLOCKS, _Walker._block),
+    "statement_list": _PowerShellWalker._statements,
+    "pipeline": _PowerShellWalker._pipeline,
+    "pipeline_chain": _PowerShellWalker._chain,
+    "command": _PowerShellWalker._command,
+    "expandable_string_literal": _PowerShellWalker._string,
+    "expandable_here_string_literal": _PowerShellWalker._string,
+    "verbatim_string_characters": _PowerShellWalker._verbatim,
+    "verbatim_here_string_characters": _PowerShellWalker._verbatim,
+    "additive_expression": _PowerShellWalker._sum,
+    "additive_argument_expression": _PowerShellWalker._sum,
+    "variable": _PowerShellWalker._variable,
+    "assignment_expression": _PowerShellWalker._assignment,
+    "foreach_statement": _PowerShellWalker._foreach,
+    "member_access": _PowerShellWalker._member,
+    "invocation_expression": _PowerShellWalker._invocation,
+    **dict.fromkeys(_WORDS, _PowerShellWalker._bare),
+    **dict.fromkeys(_PIECES, _PowerShellWalker._pieces),
+    **dict.fromkeys(_LISTS, _PowerShellWalker._items),
+    **dict.fromkeys(_BLOCKS, _PowerShellWalker._block),
 }

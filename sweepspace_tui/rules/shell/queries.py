@@ -9,7 +9,7 @@ import yaml
 
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Span, Word, quoted
 from sweepspace_tui.rules.shell.roles import Uses
-from sweepspace_tui.rules.shell.state import State
+from sweepspace_tui.rules.shell.state import ShellState
 
 _MAX_FILES = 20
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -17,17 +17,17 @@ _NOTHING = "(?!)"
 
 
 @dataclass(frozen=True)
-class Language:
+class QueryLanguage:
     ignore: re.Pattern[str]
     include: re.Pattern[str]
     wipes: dict[re.Pattern[str], str]
 
 
 @cache
-def languages() -> dict[str, Language]:
+def languages() -> dict[str, QueryLanguage]:
     table = yaml.load((files(__package__) / "queries.yaml").read_bytes(), yaml.CSafeLoader)
     return {
-        name: Language(
+        name: QueryLanguage(
             re.compile(row.get("ignore", _NOTHING), _FLAGS),
             re.compile(row.get("include", _NOTHING), _FLAGS),
             {re.compile(pattern, _FLAGS): loss for pattern, loss in row["wipes"].items()},
@@ -36,14 +36,14 @@ def languages() -> dict[str, Language]:
     }
 
 
-def judge_queries(name: str, uses: Uses, stdin: str | None, span: Span, state: State) -> None:
+def judge_queries(name: str, uses: Uses, stdin: str | None, span: Span, state: ShellState) -> None:
     """Looks at the `query` and `query-file` arguments, or else at the input."""
     language = languages()[name]
     texts = [word.text for role, word in uses if role == "query"]
     paths = [word.text for role, word in uses if role == "query-file" and word.text != "-"]
     if stdin and not (texts or paths):
         # `psql < a.sql` or `cat a.sql | psql`
-        read = [path for path, _ in state.survey.paths if path.endswith((".sql", ".js", ".txt"))]
+        read = [path for path, _ in state.effects.paths if path.endswith((".sql", ".js", ".txt"))]
         texts, paths = ([], read) if stdin.startswith(UNKNOWN) and read else ([stdin], [])
     for text in texts:
         paths += _judge_text(language, text, "It", span, state)
@@ -59,7 +59,9 @@ def judge_queries(name: str, uses: Uses, stdin: str | None, span: Span, state: S
             )
 
 
-def _judge_text(language: Language, text: str, subject: str, span: Span, state: State) -> list[str]:
+def _judge_text(
+    language: QueryLanguage, text: str, subject: str, span: Span, state: ShellState
+) -> list[str]:
     """Returns the files that it includes."""
     if text.lstrip().startswith(UNKNOWN):
         state.cannot_read("it gives a database statements that cannot be seen beforehand", span)

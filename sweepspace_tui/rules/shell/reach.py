@@ -1,4 +1,4 @@
-"""Which secret files a command gets at without naming them: through a folder, or a list of names.
+"""Finds the secret files that a command reaches through a folder or a list of names.
 
 A confined shell sees secret files as blank, so none of this is asked there.
 """
@@ -11,7 +11,7 @@ from fnmatch import fnmatch
 from sweepspace_tui.core.ignore import IgnoreFile
 from sweepspace_tui.rules.concerns import UNKNOWN, Word
 from sweepspace_tui.rules.shell.roles import Uses, is_remote
-from sweepspace_tui.rules.shell.state import Secret, State
+from sweepspace_tui.rules.shell.state import Secret, ShellState
 
 _WILD_STEP = re.compile(rf"[^/]*[*?\[{UNKNOWN}]")
 
@@ -20,8 +20,8 @@ def words_of(uses: Uses, *roles: str) -> list[Word]:
     return [each for role, word in uses if role in roles for each in (word, *word.more)]
 
 
-def reached(target: Word, reach: str, style: str, cwd: str, state: State) -> list[Secret]:
-    """`reach` says which files of a folder count: `named` ones, its `top`, `visible` or `all`."""
+def reached(target: Word, reach: str, style: str, cwd: str, state: ShellState) -> list[Secret]:
+    """The secret files under `target`. `reach` is `named`, `top`, `visible` or `all`."""
     if listing := state.listings.get(target.text):
         return listing(reach != "named")
     text = target.text.replace("\\", "/")
@@ -50,7 +50,7 @@ def reached(target: Word, reach: str, style: str, cwd: str, state: State) -> lis
     ]
 
 
-def below(text: str, cwd: str, state: State) -> list[Secret]:
+def below(text: str, cwd: str, state: ShellState) -> list[Secret]:
     folder = state.places.locate(text or ".", cwd)
     return [
         Secret(path, name := path[len(folder) + 1 :], posixpath.join(text, name))
@@ -58,7 +58,7 @@ def below(text: str, cwd: str, state: State) -> list[Secret]:
     ]
 
 
-def is_picked(secret: Secret, uses: Uses, cwd: str, state: State) -> bool:
+def is_picked(secret: Secret, uses: Uses, cwd: str, state: ShellState) -> bool:
     """Whether the command's own filters leave the file in."""
     name = posixpath.basename(secret.path)
     if any(fnmatch(name, posixpath.basename(word.text)) for word in words_of(uses, "keep")):
@@ -71,8 +71,8 @@ def is_picked(secret: Secret, uses: Uses, cwd: str, state: State) -> bool:
     )
 
 
-def is_ignored(path: str, state: State) -> bool:
-    """By the project's `.gitignore` files, of which the nearest that speaks decides."""
+def is_ignored(path: str, state: ShellState) -> bool:
+    """Whether the project's `.gitignore` files ignore the path. The nearest match wins."""
     places = state.places
     folder, files = places.folder, list[tuple[int, IgnoreFile]]()
     for step in (places.within(path, folder) or "").split("/"):
@@ -94,8 +94,8 @@ def _is_in_a_match(name: str, patterns: list[str], *, dots: bool = True) -> bool
     )
 
 
-def _left_out(uses: Uses, cwd: str, state: State) -> Iterator[str]:
-    """Each pattern in one form: `./a` is a path as spelt, `/a` at the top, and `a/` a folder."""
+def _left_out(uses: Uses, cwd: str, state: ShellState) -> Iterator[str]:
+    """The exclude patterns, normalised: `./a` as spelt, `/a` at the top, `a/` a folder."""
     for word in words_of(uses, "skip"):
         yield word.text
     for word in words_of(uses, "skip-folder"):

@@ -1,10 +1,10 @@
 """Finds what a command line would do."""
 
 from sweepspace_tui.core.actions import Shell
-from sweepspace_tui.rules.concerns import UNKNOWN, Survey, Unreadable
-from sweepspace_tui.rules.places import Places
+from sweepspace_tui.rules.concerns import UNKNOWN, Effects, Unreadable
+from sweepspace_tui.rules.places import ScopePaths
 from sweepspace_tui.rules.shell import bash, cmd, code, powershell
-from sweepspace_tui.rules.shell.state import Reader, State
+from sweepspace_tui.rules.shell.state import Reader, ShellState
 
 _READERS: dict[str, Reader] = {
     "bash": bash.read,
@@ -14,8 +14,8 @@ _READERS: dict[str, Reader] = {
 }
 
 
-def survey_command(text: str, shell: Shell, cwd: str, places: Places, survey: Survey) -> None:
-    state = State(cwd, places, survey, _READERS)
+def find_effects(text: str, shell: Shell, cwd: str, places: ScopePaths, effects: Effects) -> None:
+    state = ShellState(cwd, places, effects, _READERS)
     state.dialect, state.script = shell, text
     try:
         if UNKNOWN in text or "\x01" in text:

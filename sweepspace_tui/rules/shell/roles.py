@@ -1,4 +1,4 @@
-"""What it means for a word to be a program's file, address or script."""
+"""Judges an argument by its role in the command table: a file, an address or a script."""
 
 import re
 from collections.abc import Callable
@@ -6,11 +6,11 @@ from collections.abc import Callable
 from sweepspace_tui.rules import web
 from sweepspace_tui.rules.concerns import UNKNOWN, Access, Concern, Span, Word, quoted
 from sweepspace_tui.rules.places import FRESH_TEMP
-from sweepspace_tui.rules.shell.state import DATA, State
+from sweepspace_tui.rules.shell.state import DATA, ShellState
 
 Uses = list[tuple[str, Word]]
 """Each argument of one command, with its role."""
-Role = Callable[[Word, State, Uses], object]
+Role = Callable[[Word, ShellState, Uses], object]
 
 _ADDRESS = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _REMOTE_PATH = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!\\)")
@@ -28,7 +28,7 @@ _MOUNT_SOURCE = re.compile(
 
 
 def stays_on_this_machine(uses: Uses) -> bool:
-    """Posting to one's own development server is testing, not uploading."""
+    """Whether every address in the command is a loopback one."""
     hosts = [web.host_of(word.text) for role, word in uses if role in ("url", "proxy")]
     return bool(hosts) and all(map(_LOOPBACK.fullmatch, hosts))
 
@@ -37,8 +37,8 @@ def is_remote(text: str) -> bool:
     return bool(_REMOTE_PATH.match(text))
 
 
-def _any(word: Word, state: State, uses: Uses) -> None:
-    """An argument of a program that may take it for a path, an address or neither."""
+def _any(word: Word, state: ShellState, uses: Uses) -> None:
+    """Judges an argument that may be a path, an address or neither."""
     text = word.text
     if ":" in text and _ADDRESS.match(text):
         _url(word, state, uses)
@@ -48,27 +48,27 @@ def _any(word: Word, state: State, uses: Uses) -> None:
         state.touch(word, "use")
 
 
-def _url(word: Word, state: State, uses: Uses) -> None:
+def _url(word: Word, state: ShellState, uses: Uses) -> None:
     if word.text[:5].lower() == "file:":
         state.touch(word, "read")
         return
-    before = len(state.survey.findings)
-    web.visit(word.text, word.span, state.survey)
-    for finding in state.survey.findings[before:]:
+    before = len(state.effects.findings)
+    web.visit(word.text, word.span, state.effects)
+    for finding in state.effects.findings[before:]:
         finding.words = state.words
     if not word.text.startswith(DATA):
         _header(word, state, uses)
 
 
-def _header(word: Word, state: State, uses: Uses) -> None:
+def _header(word: Word, state: ShellState, uses: Uses) -> None:
     if (DATA in word.text or word.text[:1] == "@") and not stays_on_this_machine(uses):
         reason = "It would put a file's content, or a command's output, into a web request."
         state.flag(Concern.UPLOAD, reason, word.span)
     _sent(word, state, uses)
 
 
-def _sent(word: Word, state: State, uses: Uses) -> None:
-    """`@file` and `name=@file`, as curl has them."""
+def _sent(word: Word, state: ShellState, uses: Uses) -> None:
+    """Judges the file in curl's `@file` or `name=@file`."""
     if (found := _SENT_FILE.search(word.text)) and found[1] != "-":
         state.touch(Word(found[1], word.span), "read")
 
@@ -77,25 +77,25 @@ def _file(access: Access) -> Role:
     return lambda word, state, uses: word.text != "-" and state.touch(word, access)
 
 
-def _download(word: Word, state: State, uses: Uses) -> None:
+def _download(word: Word, state: ShellState, uses: Uses) -> None:
     if word.text != "-":
         state.files.update(dict.fromkeys(state.touch(word, "write"), DATA))
 
 
-def _fetched(word: Word, state: State, uses: Uses) -> None:
-    """An address that is saved under its own name."""
+def _fetched(word: Word, state: ShellState, uses: Uses) -> None:
+    """Judges an address, and the file of the same name that it is saved to."""
     _url(word, state, uses)
     name = word.text.partition("?")[0].rpartition("/")[2]
     if name and "://" in word.text:
         _download(Word(f"./{name}", word.span), state, uses)
 
 
-def _make(word: Word, state: State, uses: Uses) -> None:
+def _make(word: Word, state: ShellState, uses: Uses) -> None:
     state.made += tuple(state.touch(word, "write"))
 
 
-def _into(word: Word, state: State, uses: Uses) -> None:
-    """Where things are copied or moved: in a folder, they keep their names."""
+def _into(word: Word, state: ShellState, uses: Uses) -> None:
+    """Judges a copy's or a move's destination, and each file that would land in it."""
     if _goes_remote(word, state):
         return
     paths = state.touch(word, "write")
@@ -106,8 +106,8 @@ def _into(word: Word, state: State, uses: Uses) -> None:
                 state.touch(Word(f"{word.text}/{name}", word.span), "write")
 
 
-def _link_target(word: Word, state: State, uses: Uses) -> None:
-    """A symbolic link's target is relative to the link."""
+def _link_target(word: Word, state: ShellState, uses: Uses) -> None:
+    """Judges a symbolic link's target, which is relative to the link."""
     link = uses[-1][1].text
     is_folder = state.is_folder(state.places.locate(link, state.cwds[0]))
     folder = link if is_folder else link.rpartition("/")[0]
@@ -116,19 +116,19 @@ def _link_target(word: Word, state: State, uses: Uses) -> None:
     state.touch(word, "read")
 
 
-def _copy(word: Word, state: State, uses: Uses) -> None:
+def _copy(word: Word, state: ShellState, uses: Uses) -> None:
     if not _goes_remote(word, state):
         state.touch(word, "read")
 
 
-def _goes_remote(word: Word, state: State) -> bool:
+def _goes_remote(word: Word, state: ShellState) -> bool:
     if found := _REMOTE_PATH.match(word.text):
         address = word.text if "://" in word.text else found[1]
-        state.survey.addresses.append((address, word.span))
+        state.effects.addresses.append((address, word.span))
     return bool(found)
 
 
-def _remove(word: Word, state: State, uses: Uses) -> None:
+def _remove(word: Word, state: ShellState, uses: Uses) -> None:
     paths = state.touch(word, "write")
     if any(map(state.is_folder, paths)) and paths != [FRESH_TEMP]:
         _deletes_folder(word, paths, state)
@@ -139,49 +139,49 @@ def _remove(word: Word, state: State, uses: Uses) -> None:
         flag_mass_deletion(word.text.rpartition("/")[2].replace(UNKNOWN, "*"), word.span, state)
 
 
-def flag_mass_deletion(pattern: str, span: Span, state: State) -> None:
-    """For the files of one name in every subfolder. What builds and editors leave is free."""
+def flag_mass_deletion(pattern: str, span: Span, state: ShellState) -> None:
+    """Flags deleting the matching files in every subfolder, unless they are leftovers."""
     if not _LEFTOVERS.search(pattern):
         reason = f"It would delete every file named {quoted(pattern)}, in all subfolders."
         state.flag(Concern.DELETE, reason, span)
 
 
-def _erase(word: Word, state: State, uses: Uses) -> None:
-    """Removed with all that it holds. What is missing now may be a folder by then."""
+def _erase(word: Word, state: ShellState, uses: Uses) -> None:
+    """Judges a recursive removal. A missing path counts as a folder, as it may become one."""
     paths = state.touch(word, "write")
     empties = word.glob and _EVERYTHING.search(word.text)
     if folders := [path for path in paths if empties or state.places.disk.kind(path) != "file"]:
         _deletes_folder(word, folders, state)
 
 
-def _deletes_folder(word: Word, paths: list[str], state: State) -> None:
+def _deletes_folder(word: Word, paths: list[str], state: ShellState) -> None:
     reason = f"It would delete {quoted(word.text)} and everything in it."
     for path in paths:
-        finding = state.flag(Concern.DELETE, reason, state.survey.commands[-1][1])
+        finding = state.flag(Concern.DELETE, reason, state.effects.commands[-1][1])
         finding.path, finding.write = "" if UNKNOWN in word.text else path, True
 
 
-def _revision(word: Word, state: State, uses: Uses) -> None:
-    """A git revision, a path, or both: `HEAD:.env`."""
+def _revision(word: Word, state: ShellState, uses: Uses) -> None:
+    """Judges the path in a git revision, such as `HEAD:.env`."""
     if not word.text.startswith((":!", ":^", ":(", UNKNOWN)):
         state.touch(Word(word.text.rpartition(":")[2], word.span), "read")
 
 
-def _mount(word: Word, state: State, uses: Uses) -> None:
+def _mount(word: Word, state: ShellState, uses: Uses) -> None:
     if found := _MOUNT_SOURCE.search(word.text):
         read_only = re.search(r"[:,](ro|readonly)\b", word.text)
         state.touch(Word(found[1] or found[2], word.span), "read" if read_only else "write")
 
 
-def _setting(word: Word, state: State, uses: Uses) -> None:
-    """`of=file`, as dd has it."""
+def _setting(word: Word, state: ShellState, uses: Uses) -> None:
+    """Judges the file in dd's `if=file` or `of=file`."""
     name, _, value = word.text.partition("=")
     if name in ("if", "of"):
         state.touch(Word(value, word.span), "read" if name == "if" else "write")
 
 
 def _script(dialect: str) -> Role:
-    def read(word: Word, state: State, uses: Uses) -> None:
+    def read(word: Word, state: ShellState, uses: Uses) -> None:
         with state.subshell():
             state.pass_arguments([each for role, each in uses if role == "argument"], first=0)
             state.read(dialect, word.text, word.span, state.input)
@@ -189,16 +189,16 @@ def _script(dialect: str) -> Role:
     return read
 
 
-def _snippet(word: Word, state: State, uses: Uses) -> None:
-    """An awk or sed program, where a spliced-in value is a pattern and not more program."""
+def _snippet(word: Word, state: ShellState, uses: Uses) -> None:
+    """Judges an awk or sed program. An unknown value in it counts as text, not code."""
     state.read("code", word.text.replace(UNKNOWN, "_"), word.span)
 
 
-def _variable(word: Word, state: State, uses: Uses) -> None:
+def _variable(word: Word, state: ShellState, uses: Uses) -> None:
     state.environment(word.text, word.span)
 
 
-def _nothing(word: Word, state: State, uses: Uses) -> None:
+def _nothing(word: Word, state: ShellState, uses: Uses) -> None:
     pass
 
 

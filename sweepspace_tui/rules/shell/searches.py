@@ -7,10 +7,10 @@ people to say yes, so it asks only if a secret file in its way could match its p
 import re
 
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Span, Word, quoted
-from sweepspace_tui.rules.shell.arguments import Call
+from sweepspace_tui.rules.shell.arguments import ParsedCommand
 from sweepspace_tui.rules.shell.reach import is_picked, reached, words_of
 from sweepspace_tui.rules.shell.roles import Uses
-from sweepspace_tui.rules.shell.state import Secret, State
+from sweepspace_tui.rules.shell.state import Secret, ShellState
 
 _PRINT_ANY_LINE = frozenset(
     {
@@ -32,8 +32,10 @@ _NOT_LITERAL = re.compile(
 _LITERAL = re.compile(r"[a-z0-9_]+")
 
 
-def judge_search(call: Call, reach: str, uses: Uses, span: Span, state: State) -> None:
-    """`reach` is the table's `searches`: which files of a folder it reads."""
+def judge_search(
+    call: ParsedCommand, reach: str, uses: Uses, span: Span, state: ShellState
+) -> None:
+    """Flags a search that may print a secret. `reach` is the table's `searches`."""
     for secret in searched(call, reach, uses, state.cwds, state):
         reason = (
             f"The search would print lines of {quoted(secret.name or secret.spelt)}, which may "
@@ -43,9 +45,9 @@ def judge_search(call: Call, reach: str, uses: Uses, span: Span, state: State) -
 
 
 def searched(
-    call: Call, reach: str, uses: Uses, cwds: tuple[str, ...], state: State
+    call: ParsedCommand, reach: str, uses: Uses, cwds: tuple[str, ...], state: ShellState
 ) -> list[Secret]:
-    """The secret files in which it may find something."""
+    """The secret files that the search may match."""
     targets = words_of(uses, "read")
     if not targets and reach != "named" and not call.fed:
         targets = [Word(".", (0, 0))]
@@ -59,7 +61,7 @@ def searched(
     ]
 
 
-def may_match(call: Call, uses: Uses, content: str | None) -> bool:
+def may_match(call: ParsedCommand, uses: Uses, content: str | None) -> bool:
     patterns = [word.text for word in words_of(uses, "pattern")]
     if not content or not patterns or not _PRINT_ANY_LINE.isdisjoint(call.flags):
         return content != ""
@@ -70,7 +72,7 @@ def may_match(call: Call, uses: Uses, content: str | None) -> bool:
 
 
 def holds_words_of(pattern: str, text: str) -> bool:
-    """The plain words that a match must hold: a model's pattern could take forever to run."""
+    """Whether `text` has the pattern's literal words. The pattern itself might never finish."""
     if UNKNOWN in pattern or _OPTIONAL_GROUP.search(pattern):
         return True
     choices, text = _NOT_LITERAL.sub(" ", pattern.replace("\n", "|")).lower(), text.lower()

@@ -9,29 +9,29 @@ from sweepspace_tui.rules.concerns import (
     UNKNOWN,
     Access,
     Concern,
+    Effects,
     Span,
-    Survey,
     Unreadable,
     Word,
     quoted,
 )
 from sweepspace_tui.rules.shell import listings
-from sweepspace_tui.rules.shell.arguments import Call, matching_cases, parse
+from sweepspace_tui.rules.shell.arguments import ParsedCommand, matching_cases, parse
 from sweepspace_tui.rules.shell.builtins import BUILTINS, set_variable
+from sweepspace_tui.rules.shell.bulk_reads import judge_bulk_read
 from sweepspace_tui.rules.shell.output import PRINTS
 from sweepspace_tui.rules.shell.queries import judge_queries
 from sweepspace_tui.rules.shell.roles import ROLES, Uses, stays_on_this_machine
 from sweepspace_tui.rules.shell.searches import judge_search
-from sweepspace_tui.rules.shell.state import DATA, SOME_FILE, State
+from sweepspace_tui.rules.shell.state import DATA, SOME_FILE, ShellState
 from sweepspace_tui.rules.shell.table import (
-    HANDS_OVER,
+    COMMAND_ROLES,
     UNLISTED,
-    Entry,
+    CommandEntry,
     Operands,
     table,
     wiping_programs,
 )
-from sweepspace_tui.rules.shell.takings import judge_taking
 from sweepspace_tui.rules.written import program_name
 
 # The table's `is`: the concern, the flag of `Needs`, and what completes "`git push` ...".
@@ -62,13 +62,13 @@ _KIND_WORD = re.compile(r"[a-z][a-z-]{1,19}")
 _SHELL_SCRIPT = re.compile(r"(?!#!)|#![^\n]*\b(ba|z|da)?sh\b")
 
 
-def run(words: list[Word], stdin: str | None, state: State) -> str:
-    """Returns what the command would print, as far as that can be known."""
-    state.spend()
+def run(words: list[Word], stdin: str | None, state: ShellState) -> str:
+    """Judges the command. Returns what it would print, as far as that can be known."""
+    state.count_command()
     first = words[0]
     span = first.span[0], words[-1].span[1]
     state.words = words
-    state.survey.commands.append((words, span))
+    state.effects.commands.append((words, span))
     if state.functions and (function := state.functions.get(first.text)):
         function(words[1:], stdin)
     entries = table()[state.dialect]
@@ -87,21 +87,21 @@ def run(words: list[Word], stdin: str | None, state: State) -> str:
         call.fed = True
     if entry.builtin:
         return BUILTINS[entry.builtin](call, words, stdin, state, run)
-    saved = state.cwds, state.stranded, state.variables
+    saved = state.cwds, state.fallback_cwds, state.variables
     printed = _judge(call, stdin, span, state)
     if not entry.in_this_shell:
-        state.cwds, state.stranded, state.variables = saved
+        state.cwds, state.fallback_cwds, state.variables = saved
     return printed
 
 
-def _look_up(first: Word, entries: dict[str, Entry], state: State) -> Entry:
+def _look_up(first: Word, entries: dict[str, CommandEntry], state: ShellState) -> CommandEntry:
     text = first.text.replace("\\", "/")
     name = program_name(text)
     if UNKNOWN in name or (first.glob and re.search(r"[*?]|\[.*\]", name)):
         state.cannot_read("a program's name is only known when the command runs", first.span)
     elif "/" in text and not text.startswith(("@", UNKNOWN)):
         path = state.places.locate(text, state.cwds[0])
-        state.survey.runs_more = True
+        state.effects.runs_more = True
         if path in state.files:
             language = "bash" if _SHELL_SCRIPT.match(state.files[path]) else "code"
             with state.subshell():
@@ -112,9 +112,9 @@ def _look_up(first: Word, entries: dict[str, Entry], state: State) -> Entry:
     return entries.get(name) or entries.get(name.partition("@")[0].rstrip("0123456789."), UNLISTED)
 
 
-def _look_inside(words: list[Word], stdin: str | None, state: State) -> None:
-    """A program with no row may be a wrapper, as in `retry git push`, or may just name `git`."""
-    findings, own = state.survey.findings, state.words
+def _look_inside(words: list[Word], stdin: str | None, state: ShellState) -> None:
+    """Judges a known command among an unknown program's arguments, as in `retry git push`."""
+    findings, own = state.effects.findings, state.words
     before = len(findings)
     start = next(at for at, word in enumerate(words) if word.text in _OFTEN_WRAPPED)
     with state.subshell():
@@ -123,27 +123,27 @@ def _look_inside(words: list[Word], stdin: str | None, state: State) -> None:
     state.words = own
 
 
-def _look_for_wipes(words: list[Word], starts: range, stdin: str | None, state: State) -> None:
+def _look_for_wipes(words: list[Word], starts: range, stdin: str | None, state: ShellState) -> None:
     """Judges what a launcher may run from one of `starts` on, as in `docker exec db dropdb shop`.
 
     Only wipes count, since its paths may be a container's and its words may be no command at all.
     """
-    programs, outer, own = wiping_programs(), state.survey, state.words
+    programs, outer, own = wiping_programs(), state.effects, state.words
     found = [at for at in starts[:_LAUNCHER_WORDS] if program_name(words[at].text) in programs]
     for at in found[:_LAUNCHER_TRIES]:
-        state.survey = inner = Survey()
+        state.effects = inner = Effects()
         inner.paths += outer.paths
         try:
             with state.subshell(), suppress(Unreadable):
                 run(words[at:], stdin, state)
         finally:
-            state.survey, state.words = outer, own
+            state.effects, state.words = outer, own
         # A last word such as `dropdb` names a package or a file, not a command.
         if at < len(words) - 1 or stdin:
             outer.findings += [each for each in inner.findings if each.concern is Concern.WIPE]
 
 
-def _judge(call: Call, stdin: str | None, span: Span, state: State) -> str:
+def _judge(call: ParsedCommand, stdin: str | None, span: Span, state: ShellState) -> str:
     entry = call.entry
     concern, why, operands, prints = entry.concern, entry.why, entry.operands, entry.prints
     if entry.positions:
@@ -168,8 +168,8 @@ def _judge(call: Call, stdin: str | None, span: Span, state: State) -> str:
     uses: Uses = []
     for name, role, word in call.values:
         uses.append((recast.get(name, role), word))
-    tail = (call.operands and _cast(call.operands, operands, uses)) or call.tail
-    needs, survey = entry.confined_needs, state.survey
+    tail = (call.operands and _assign_roles(call.operands, operands, uses)) or call.tail
+    needs, effects = entry.confined_needs, state.effects
     if concern == "plain-git-settings":
         concern, needs = "", "git_settings"
     elif (
@@ -181,11 +181,11 @@ def _judge(call: Call, stdin: str | None, span: Span, state: State) -> str:
     if concern:
         _raise(concern, why, call, span, state)
     elif needs == "credentials":
-        survey.signs_in = True
+        effects.signs_in = True
     elif needs and state.places.scope.confined:
         _raise_confined(entry, needs, span, state)
     elif not entry.only_looks:
-        survey.runs_more = True
+        effects.runs_more = True
     if state.cwds != (state.places.folder,) and not (tail and tail[0] == "run"):
         _judge_working_folder(entry, span, state)
 
@@ -202,16 +202,16 @@ def _judge(call: Call, stdin: str | None, span: Span, state: State) -> str:
         if searches and searches != "none" and lists != "matches":
             judge_search(call, searches, uses, span, state)
         elif not searches and takes != "none":
-            judge_taking(call, takes, uses, span, state)
+            judge_bulk_read(call, takes, uses, span, state)
     inner = table()[""].get(tail[1][0].text, UNLISTED) if tail and lists else UNLISTED
     if tail and (inner.only_looks or inner.operands.rest == "remove"):
         found = state.note_listing(SOME_FILE, listings.of_folders(call, lists, uses, state))
         tail = tail[0], [*tail[1], Word(found, span)]
     if tail:
-        runs_more = survey.runs_more
-        printed = _hand_over(*tail, entry, stdin, state)
+        runs_more = effects.runs_more
+        printed = _run_inner(*tail, entry, stdin, state)
         # What `sudo` runs is what its card showed.
-        survey.runs_more = runs_more if concern else survey.runs_more
+        effects.runs_more = runs_more if concern else effects.runs_more
         return printed
     if entry.interprets and stdin is not None and not _was_given_a_script(uses):
         with state.subshell():
@@ -228,7 +228,9 @@ def _judge(call: Call, stdin: str | None, span: Span, state: State) -> str:
     return printed
 
 
-def _cast(words: list[Word], operands: Operands, uses: Uses) -> tuple[str, list[Word]] | None:
+def _assign_roles(
+    words: list[Word], operands: Operands, uses: Uses
+) -> tuple[str, list[Word]] | None:
     """Give each operand its role. Returns the words that are another program's, if any are."""
     if operands.is_uniform:
         for word in words:
@@ -237,14 +239,14 @@ def _cast(words: list[Word], operands: Operands, uses: Uses) -> tuple[str, list[
     first, last = operands.first, len(words) - 1
     for index, word in enumerate(words):
         role = first[index] if index < len(first) else operands.rest
-        if role in HANDS_OVER:
+        if role in COMMAND_ROLES:
             return role, words[index:]
         uses.append((operands.last if index == last > 0 and operands.last else role, word))
     return None
 
 
-def _bind_positions(call: Call, stdin: str | None, span: Span) -> None:
-    """A cmdlet's unnamed arguments, and then its input, fill the parameters not named."""
+def _bind_positions(call: ParsedCommand, stdin: str | None, span: Span) -> None:
+    """Assigns a cmdlet's unnamed arguments, then its input, to the parameters not named."""
     entry = call.entry
     if call.flags & {"-literalpath", "-lp", "-pspath"}:
         call.flags.add("-path")
@@ -263,7 +265,7 @@ def _bind_positions(call: Call, stdin: str | None, span: Span) -> None:
     call.operands.clear()
 
 
-def _raise(name: str, why: str, call: Call, span: Span, state: State) -> None:
+def _raise(name: str, why: str, call: ParsedCommand, span: Span, state: ShellState) -> None:
     concern, opens, usual = CONCERNS[name]
     finding = state.flag(concern, f"{quoted(call.entry.name)} {why or usual}.", span)
     finding.opens = opens
@@ -274,8 +276,8 @@ def _raise(name: str, why: str, call: Call, span: Span, state: State) -> None:
         finding.allowance = _allowance(" ".join(kind))
 
 
-def _kind(call: Call) -> list[str]:
-    """The program and the plain words that follow it, never a value."""
+def _kind(call: ParsedCommand) -> list[str]:
+    """The words that Always allow remembers: the program and its subcommands, never a value."""
     name, texts = call.entry.name.split(), [word.text for word in call.operands[:2]]
     if call.entry.operands.rest != "run":
         return name + [text for text in texts[:1] if call.end == 1 and _KIND_WORD.fullmatch(text)]
@@ -288,7 +290,7 @@ def _kind(call: Call) -> list[str]:
     return name + [text for text in texts if _KIND_WORD.fullmatch(text)]
 
 
-def _raise_confined(entry: Entry, needs: str, span: Span, state: State) -> None:
+def _raise_confined(entry: CommandEntry, needs: str, span: Span, state: ShellState) -> None:
     reason = f"{quoted(entry.name)} {_CONFINED_NEEDS[needs]}."
     finding = state.flag(Concern.UNCONFINED, reason, span)
     finding.opens, finding.allowance = needs, _allowance(entry.name)
@@ -298,14 +300,16 @@ def _allowance(kind: str) -> Allowance:
     return Allowance(f"run:{kind}", f"run `{kind}` commands")
 
 
-def _judge_working_folder(entry: Entry, span: Span, state: State) -> None:
+def _judge_working_folder(entry: CommandEntry, span: Span, state: ShellState) -> None:
     places = state.places
     for cwd in state.cwds:
         if places.within(cwd, places.folder) is None:
             state.touch(Word(cwd, span), "list" if entry.only_looks else "write")
 
 
-def _hand_over(role: str, words: list[Word], entry: Entry, stdin: str | None, state: State) -> str:
+def _run_inner(
+    role: str, words: list[Word], entry: CommandEntry, stdin: str | None, state: ShellState
+) -> str:
     span = words[0].span[0], words[-1].span[1]
     if role == "run":
         for at, word in enumerate(words):
@@ -325,7 +329,9 @@ def _hand_over(role: str, words: list[Word], entry: Entry, stdin: str | None, st
     return state.read(dialect, " ".join(texts), span, stdin)
 
 
-def _run_script(words: list[Word], entry: Entry, stdin: str | None, state: State) -> str:
+def _run_script(
+    words: list[Word], entry: CommandEntry, stdin: str | None, state: ShellState
+) -> str:
     script = words[0]
     _look_for_wipes(words, range(1), stdin, state)
     if script.text in ("-", "/dev/stdin"):

@@ -11,14 +11,14 @@ from sweepspace_tui.rules.concerns import (
     UNKNOWN,
     Access,
     Concern,
+    Effects,
     Finding,
     Span,
-    Survey,
     Unreadable,
     Word,
     quoted,
 )
-from sweepspace_tui.rules.places import FRESH_TEMP, Places
+from sweepspace_tui.rules.places import FRESH_TEMP, ScopePaths
 
 MAX_COMMANDS = 2_000
 MAX_PATHS = 20_000
@@ -44,7 +44,7 @@ _WILD = re.compile(r"[*?\[]")
 
 Variables = Mapping[str, tuple[str, ...]]
 Position = tuple[tuple[str, ...], Variables]
-Reader = Callable[[str, "State", str | None], str]
+Reader = Callable[[str, "ShellState", str | None], str]
 """Walks a script with the given input, and returns what it would print."""
 
 
@@ -62,18 +62,18 @@ Listing = Callable[[bool], list[Secret]]
 """The secret files among some printed names; with True, also those in the folders among them."""
 
 
-class State:
-    """Where a branch may or may not run, the folder and each variable have several values."""
+class ShellState:
+    """The working folders and variables of a walk. After a branch, each may have several values."""
 
     def __init__(
-        self, cwd: str, places: Places, survey: Survey, readers: Mapping[str, Reader]
+        self, cwd: str, places: ScopePaths, effects: Effects, readers: Mapping[str, Reader]
     ) -> None:
         self.places = places
-        self.survey = survey
+        self.effects = effects
         self.readers = readers
         self.dialect = self.script = ""
         self.cwds: tuple[str, ...] = (cwd,)
-        self.stranded: tuple[str, ...] = ()
+        self.fallback_cwds: tuple[str, ...] = ()
         """Where the shell still is if the last `cd` failed."""
         self.variables: Variables = {}
         self.functions: dict[str, Callable[[list[Word], str | None], str]] = {}
@@ -95,14 +95,14 @@ class State:
 
     def flag(self, concern: Concern, reason: str, span: Span) -> Finding:
         finding = Finding(concern, reason, span, words=self.words)
-        self.survey.findings.append(finding)
+        self.effects.findings.append(finding)
         return finding
 
     def cannot_read(self, why: str, span: Span) -> None:
         advice = "A plainer command, with names and values written out, may run without asking."
         self.flag(Concern.UNREADABLE, f"It cannot be judged, because {why}. {advice}", span)
 
-    def spend(self) -> None:
+    def count_command(self) -> None:
         self._commands_left -= 1
         if self._commands_left < 0:
             raise Unreadable(f"it has more than {MAX_COMMANDS:,} commands")
@@ -114,19 +114,19 @@ class State:
             return UNKNOWN
         if self.depth >= MAX_NESTING:
             raise Unreadable(f"it nests scripts more than {MAX_NESTING} deep")
-        outer, mark = (self.dialect, self.script, self.words, self.depth), self.survey.mark()
+        outer, mark = (self.dialect, self.script, self.words, self.depth), self.effects.mark()
         self.dialect, self.script, self.depth = dialect, text, self.depth + 1
         try:
             return self.readers[dialect](text, self, stdin)
         finally:
             self.dialect, self.script, self.words, self.depth = outer
-            self.survey.move(mark, self.script, text, span)
+            self.effects.move(mark, self.script, text, span)
 
     def position(self) -> Position:
         return self.cwds, self.variables
 
     def merge(self, other: Position) -> None:
-        """From here on, the shell may also be as it was at `other`."""
+        """Adds the folders and values of `other` to the possible ones."""
         cwds, variables = other
         if cwds is not self.cwds:
             self.cwds = _either(self.cwds, cwds)
@@ -135,13 +135,13 @@ class State:
             both = {name: _either(now.get(name, ()), values) for name, values in variables.items()}
             self.variables = {**now, **both}
 
-    def settle(self) -> None:
-        """What follows runs whether or not the last command worked."""
-        if self.stranded:
-            self.cwds, self.stranded = _either(self.cwds, self.stranded), ()
+    def merge_fallbacks(self) -> None:
+        """Adds the folders where the shell would be if the last `cd` had failed."""
+        if self.fallback_cwds:
+            self.cwds, self.fallback_cwds = _either(self.cwds, self.fallback_cwds), ()
 
     def subshell(self) -> "_Subshell":
-        return _Subshell(self, self.cwds, self.stranded, self.variables)
+        return _Subshell(self, self.cwds, self.fallback_cwds, self.variables)
 
     def assign(self, name: str, value: str) -> None:
         if len(value) > MAX_VALUE:
@@ -154,7 +154,7 @@ class State:
         self.variables = {**self.variables, **numbered, "@": everything, "*": everything}
 
     def environment(self, name: str, span: Span) -> str:
-        """A variable that the command line has not set."""
+        """Returns the value of a variable that the line has not set. Flags a secret one."""
         machine, upper = self.places.machine, name.upper()
         if upper in ("HOME", "USERPROFILE"):
             return machine.home
@@ -183,13 +183,13 @@ class State:
             if access in ("read", "write"):
                 self.cannot_read("a file's name is only known when the command runs", word.span)
             text = f"./{text}"
-        findings, paths = self.survey.findings, []
+        findings, paths = self.effects.findings, []
         before, matched = len(findings), True
         self._paths_left -= 1
         if self._paths_left < 0:
             raise Unreadable(f"it names more than {MAX_PATHS:,} files")
         for cwd in self.cwds:
-            path = self.places.touch(text, cwd, access, word.span, self.survey)
+            path = self.places.touch(text, cwd, access, word.span, self.effects)
             if word.glob and access != "list":
                 matches = self._touch_matches(text, cwd, access, word.span)
                 matched = matched and bool(matches)
@@ -208,7 +208,7 @@ class State:
         return paths
 
     def pick(self, word: Word) -> None:
-        """A pattern that selects files by name, such as `.env*`."""
+        """Flags a name pattern that selects secret files, such as `.env*`."""
         name = word.text.rpartition("/")[2].replace(UNKNOWN, "*")
         if not name.startswith("!") and has_secret_name(name.rstrip("*")):
             reason = f"It would read files named {quoted(name)}, which may hold keys or passwords."
@@ -218,12 +218,12 @@ class State:
         """The values that a loop over `word` needs to be walked with."""
         if not word.glob:
             return [word.text]
-        probe = State(self.cwds[0], self.places, Survey(), self.readers)
+        probe = ShellState(self.cwds[0], self.places, Effects(), self.readers)
         probe.dialect, probe.variables = self.dialect, self.variables
         probe.touch(word, "use")
         self._paths_left -= MAX_PATHS - probe._paths_left
         # Of a pattern's matches, only those that would ask differ from the rest.
-        risky = dict.fromkeys(each.path for each in probe.survey.findings if each.path)
+        risky = dict.fromkeys(each.path for each in probe.effects.findings if each.path)
         pattern = _WILD_PART.sub(UNKNOWN, word.text)
         return [f"./{pattern}" if pattern[0] == UNKNOWN else pattern, *list(risky)[:20]]
 
@@ -234,7 +234,7 @@ class State:
         return self._secrets[folder] + copies
 
     def note_listing(self, text: str, listing: Listing | None) -> str:
-        """Returns `text`, with a path that is taken spelt anew, so that two lists stay apart."""
+        """Records `listing` for the names in `text`. Returns them respelt to be unique."""
         if self.places.scope.confined:
             return text
         lines = []
@@ -257,15 +257,15 @@ class State:
         if word.text[:1] == UNKNOWN:
             self.cannot_read("its working folder is only known when the command runs", word.span)
             return
-        before = len(self.survey.findings)
+        before = len(self.effects.findings)
         folders = self.touch(word, "read" if word.glob else "list")
         places = self.places
         outside = [each for each in folders if places.within(each, places.folder) is None]
         if word.glob or len(outside) < len(folders):
             # Whatever then runs outside the project asks for itself.
-            del self.survey.findings[before:]
+            del self.effects.findings[before:]
         if UNKNOWN not in word.text and not all(map(self.is_folder, folders)):
-            self.stranded = _either(self.stranded, self.cwds)
+            self.fallback_cwds = _either(self.fallback_cwds, self.cwds)
         self.variables = {**self.variables, "OLDPWD": self.cwds}
         self.cwds = _either(tuple(outside), tuple(folders[:4] if word.glob else folders))
 
@@ -300,16 +300,16 @@ class State:
             ]
         self._paths_left -= _GLOB_COST + (MAX_PATHS if found is None else len(found))
         names = [self.places.within(each, cwd) or each for each in found or ()]
-        return [self.places.touch(name, cwd, access, span, self.survey) for name in names]
+        return [self.places.touch(name, cwd, access, span, self.effects) for name in names]
 
 
 @dataclass(slots=True)
 class _Subshell:
-    """Changes of folder and of variables end with it."""
+    """Restores the working folder and the variables on exit."""
 
-    state: State
+    state: ShellState
     cwds: tuple[str, ...]
-    stranded: tuple[str, ...]
+    fallback_cwds: tuple[str, ...]
     variables: Variables
 
     def __enter__(self) -> None:
@@ -317,7 +317,11 @@ class _Subshell:
 
     def __exit__(self, *error: object) -> None:
         state = self.state
-        state.cwds, state.stranded, state.variables = self.cwds, self.stranded, self.variables
+        state.cwds, state.fallback_cwds, state.variables = (
+            self.cwds,
+            self.fallback_cwds,
+            self.variables,
+        )
 
 
 def _hides(name: str, patterns: list[str]) -> bool:

@@ -25,13 +25,13 @@ class Operands:
     def parse(cls, text: str) -> "Operands":
         head, dots, last = text.partition("...")
         roles = head.split()
-        is_uniform = len(roles) == 1 and not dots and roles[0] not in HANDS_OVER
+        is_uniform = len(roles) == 1 and not dots and roles[0] not in COMMAND_ROLES
         return cls(tuple(roles[:-1]), roles[-1], last.strip() if dots else "", is_uniform)
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """Where all its conditions hold, its other fields replace the entry's."""
+    """Conditions on a command's arguments, and the fields that apply when they all hold."""
 
     flags: frozenset[str]
     also: frozenset[str]
@@ -53,7 +53,7 @@ class Case:
 
 
 @dataclass(slots=True)
-class Entry:
+class CommandEntry:
     name: str = ""
     style: str = "posix"
     options: dict[str, str] = field(default_factory=dict)
@@ -67,7 +67,7 @@ class Entry:
     concern: str = ""
     why: str = ""
     cases: tuple[Case, ...] = ()
-    subcommands: dict[str, "Entry"] = field(default_factory=dict)
+    subcommands: dict[str, "CommandEntry"] = field(default_factory=dict)
     shares_options: bool = True
     builtin: str = ""
     interprets: str = ""
@@ -86,9 +86,9 @@ class Entry:
     confined_needs: str = ""
 
 
-HANDS_OVER = frozenset({"run", "program", "bash-line", "powershell-line", "cmd-line"})
+COMMAND_ROLES = frozenset({"run", "program", "bash-line", "powershell-line", "cmd-line"})
 """Roles whose word begins another program's command line."""
-UNLISTED = Entry()
+UNLISTED = CommandEntry()
 _PLAIN_FIELDS = (
     "style", "why", "shares_options", "builtin", "interprets", "prints", "only_looks",
     "loopback_is_fine", "shadows", "in_this_shell", "confined_needs", "searches", "takes",
@@ -102,9 +102,9 @@ def rows() -> Iterator[dict[str, Any]]:
 
 
 @cache
-def table() -> dict[str, dict[str, Entry]]:
-    """By the shell that has them built in; programs are under the empty name."""
-    shells: dict[str, dict[str, Entry]] = {"": {}, "bash": {}, "powershell": {}, "cmd": {}}
+def table() -> dict[str, dict[str, CommandEntry]]:
+    """Returns the commands of each shell by name. Plain programs are under the empty key."""
+    shells: dict[str, dict[str, CommandEntry]] = {"": {}, "bash": {}, "powershell": {}, "cmd": {}}
     for row in rows():
         fields = _fields(row)
         for name in row["names"].split(","):
@@ -117,7 +117,7 @@ def table() -> dict[str, dict[str, Entry]]:
 def wiping_programs() -> frozenset[str]:
     """The programs that have a way to wipe data, and the shells, which can run them."""
 
-    def wipes(entry: Entry) -> bool:
+    def wipes(entry: CommandEntry) -> bool:
         concerns = {entry.concern, *(case.concern for case in entry.cases)}
         own = bool(entry.queries) or not concerns.isdisjoint(("wipe", "remote-wipe"))
         return own or entry.interprets == "bash" or any(map(wipes, entry.subcommands.values()))
@@ -125,11 +125,11 @@ def wiping_programs() -> frozenset[str]:
     return frozenset(name for name, entry in table()[""].items() if wipes(entry))
 
 
-def _add(level: dict[str, Entry], path: tuple[str, ...], fields: dict[str, Any]) -> None:
+def _add(level: dict[str, CommandEntry], path: tuple[str, ...], fields: dict[str, Any]) -> None:
     parent = UNLISTED
     for depth, word in enumerate(path, 1):
         if word not in level:
-            level[word] = Entry(" ".join(path[:depth]), parent.style)
+            level[word] = CommandEntry(" ".join(path[:depth]), parent.style)
             if parent.shares_options:
                 level[word].options = parent.options
                 level[word].confined_needs = parent.confined_needs
@@ -146,7 +146,7 @@ def _fields(row: dict[str, Any]) -> dict[str, Any]:
     flags = [flag for case in cases for flag in sorted(case.flags | case.also | case.without)]
     if row.get("style") == "powershell":
         flags = [*options, *flags]
-    stops_at = next((at for at, role in enumerate(roles) if role in HANDS_OVER), -1)
+    stops_at = next((at for at, role in enumerate(roles) if role in COMMAND_ROLES), -1)
     return {key: row[key] for key in _PLAIN_FIELDS if key in row} | {
         "options": options,
         "operands": operands,

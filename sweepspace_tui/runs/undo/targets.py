@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sweepspace_tui.core.actions import Action, Intent
-from sweepspace_tui.rules.concerns import Concern, Span, Survey
-from sweepspace_tui.rules.places import Places
+from sweepspace_tui.rules.concerns import Concern, Effects, Span
+from sweepspace_tui.rules.places import ScopePaths
 from sweepspace_tui.rules.scope import Scope
 from sweepspace_tui.runs.paths import this_machine
 from sweepspace_tui.runs.undo.snapshots import ProjectSnapshot, save_file, status_of
@@ -59,13 +59,13 @@ def _not_held(folder: str, root: Path, start: ProjectSnapshot, store: ContentSto
 
 def _targets(action: Action, scope: Scope) -> Iterator[tuple[str, bool]]:
     """Each path in the project, and whether all that is below it would be deleted too."""
-    places, survey = Places(scope, this_machine(app_dir())), Survey()
+    places, survey = ScopePaths(scope, this_machine(app_dir())), Effects()
     cwd = places.locate((action.cwd or ".").replace("\\", "/"), places.folder)
     if action.intent is Intent.SHELL:
         # The parsers are slow to load.
-        from sweepspace_tui.rules.shell.reading import survey_command
+        from sweepspace_tui.rules.shell.reading import find_effects
 
-        survey_command(action.text, action.shell, cwd, places, survey)
+        find_effects(action.text, action.shell, cwd, places, survey)
     elif action.intent is Intent.FILE and action.write:
         places.touch(action.text.strip().replace("\\", "/"), cwd, "write", (0, 0), survey)
     harmless: set[Span] = {

@@ -5,14 +5,16 @@ from collections import Counter
 
 from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Span, Word, quoted
-from sweepspace_tui.rules.shell.arguments import Call
+from sweepspace_tui.rules.shell.arguments import ParsedCommand
 from sweepspace_tui.rules.shell.reach import is_picked, reached, words_of
 from sweepspace_tui.rules.shell.roles import Uses, is_remote
-from sweepspace_tui.rules.shell.state import Secret, State
+from sweepspace_tui.rules.shell.state import Secret, ShellState
 
 
-def judge_taking(call: Call, reach: str, uses: Uses, span: Span, state: State) -> None:
-    """`reach` is the table's `takes`. Without one, only files from a list of names count."""
+def judge_bulk_read(
+    call: ParsedCommand, reach: str, uses: Uses, span: Span, state: ShellState
+) -> None:
+    """Flags the secret files that it would include. `reach` is the table's `takes`."""
     targets = words_of(uses, "read", "copy", "move")
     if reach == "here":
         targets = [Word(".", span)]
@@ -39,14 +41,14 @@ def judge_taking(call: Call, reach: str, uses: Uses, span: Span, state: State) -
             into and _stays_secret(secret, target, into[-1], cwd, state)
         ):
             continue
-        flag_taken(secret, "copy" if into else "read", span, state)
+        flag_included(secret, "copy" if into else "read", span, state)
     for target in words_of(uses, "write"):
         if listing := state.listings.get(target.text):
             for secret in listing(False):
-                flag_taken(secret, "change", span, state)
+                flag_included(secret, "change", span, state)
 
 
-def flag_taken(secret: Secret, verb: str, span: Span, state: State) -> None:
+def flag_included(secret: Secret, verb: str, span: Span, state: ShellState) -> None:
     reason = (
         f"It would {verb} {quoted(posixpath.normpath(secret.spelt))}, which may hold keys or "
         "passwords, along with the rest. That file can be left out."
@@ -54,8 +56,8 @@ def flag_taken(secret: Secret, verb: str, span: Span, state: State) -> None:
     state.flag(Concern.SECRET, reason, span).path = secret.path
 
 
-def _bases(target: Word, uses: Uses, state: State) -> tuple[str, ...]:
-    """Each `-C` of tar moves the folder that the names after it start from."""
+def _bases(target: Word, uses: Uses, state: ShellState) -> tuple[str, ...]:
+    """The folders that `target` is relative to, after each `-C` of tar."""
     cwds = state.cwds
     for base in words_of(uses, "base"):
         if base.span[0] <= target.span[0]:
@@ -63,8 +65,8 @@ def _bases(target: Word, uses: Uses, state: State) -> tuple[str, ...]:
     return cwds
 
 
-def _stays_secret(secret: Secret, source: Word, into: Word, cwd: str, state: State) -> bool:
-    """A copy that is in the project, and still has a secret's name, is guarded like the first."""
+def _stays_secret(secret: Secret, source: Word, into: Word, cwd: str, state: ShellState) -> bool:
+    """Whether the copy is in the project and still has a secret file's name."""
     places = state.places
     if UNKNOWN in into.text or is_remote(into.text):
         return False
