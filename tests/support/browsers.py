@@ -98,7 +98,7 @@ class Driver:
 @pytest.fixture
 def patience(monkeypatch):
     """Where a step would go on without a slow page, it waits, as a test's machine may be busy."""
-    for limit in ("view._LOAD", "browser._DATA", "controls._FRAME", "screen._ANSWER"):
+    for limit in ("reporter._LOAD", "browser._DATA", "controls._FRAME", "screen._ANSWER"):
         monkeypatch.setattr(f"sweepspace_tui.browser.{limit}_SECONDS", 30)
     monkeypatch.setattr("sweepspace_tui.browser.steps._CONTROL_MS", 30_000)
 
