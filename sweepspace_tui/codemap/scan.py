@@ -11,7 +11,7 @@ from pathlib import Path
 from sweepspace_tui.codemap.languages import is_mapped
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.ignore import IgnoreFile
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.system.folders import LISTINGS_KEEP, is_link
 from sweepspace_tui.system.programs import find_program
@@ -143,9 +143,9 @@ def _sort_into(listing: _Listing, path: str, entry: os.DirEntry[str]) -> None:
         return
     if is_link(entry):
         listing.skipped.append("linked")
-    elif is_secret_file(name):
+    elif has_secret_name(name):
         # A folder called `prod.env` is no secret, but all that is in `.ssh` is.
-        if is_folder and not is_secret_file(path + "file"):
+        if is_folder and not has_secret_name(path + "file"):
             listing.folders.append(path)
         else:
             listing.skipped.append("secret")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.secrets import has_secret_name, is_secret
 from sweepspace_tui.core.text import count, visible
 from sweepspace_tui.git import staging
 from sweepspace_tui.git.diffs import Diff, Patch
@@ -87,7 +87,7 @@ async def of_uncommitted(root: Path) -> Excerpt:
     fields = iter(await git.fields(*_DIFF, "--name-status", "-z", base, "--"))
     tracked = [tuple(next(fields) for _ in range(1 + (kind[0] in "RC"))) for kind in fields]
     found = await staging.new_files(repository.git)
-    new = {(path,): None for path in (*found.added, *filter(is_secret_file, found.left_out))}
+    new = {(path,): None for path in (*found.added, *filter(has_secret_name, found.left_out))}
 
     async def patch(names: _Names) -> str:
         if names in new and names not in tracked:
@@ -103,7 +103,11 @@ async def _changes(
     where: str, files: Sequence[_Names], patch: Callable[[_Names], Awaitable[str]], *, on_disk: bool
 ) -> Excerpt:
     """A file is there whole or not at all, and the note names those that are not."""
-    secret = [names for names in files if any(map(is_secret_file, names))]
+    secret = [
+        names
+        for names in files
+        if any(map(has_secret_name, names)) and _shows_a_secret(names, await patch(names))
+    ]
     patches: list[str] = []
     too_much, room = [], MAX_CHARACTERS
     for at, names in enumerate(each for each in files if each not in secret):
@@ -122,6 +126,13 @@ async def _changes(
     ]
     text = "".join(patches).removesuffix("\n")
     return Excerpt(where, text, "diff", on_disk, " ".join(filter(None, notes)))
+
+
+def _shows_a_secret(names: _Names, patch: str) -> bool:
+    """Judges the lines of the patch as the content of its file."""
+    lines = patch.partition("\n@@")[2].split("\n")[1:]
+    content = "\n".join(line[1:] for line in lines if line.startswith(("+", "-", " ")))
+    return any(is_secret(name, content.encode(errors="replace"), tracked=False) for name in names)
 
 
 def _new_file(root: Path, name: str) -> str:

@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from sweepspace_tui.core.secrets import is_secret_file
 from sweepspace_tui.git.command import as_input
 from sweepspace_tui.git.worktree import Worktree
+from sweepspace_tui.system.secret_files import is_secret_on_disk
 
 FILE_NAME = ".worktreeinclude"
 LARGEST_SETTINGS_FILE = 64 * 1024
@@ -41,7 +41,7 @@ def _copy(
         source, target = root / path, folder / path
         if path.startswith(tuple(environments)) or os.path.lexists(target):
             continue
-        if is_secret_file(path) or not target.parent.resolve().is_relative_to(folder):
+        if is_secret_on_disk(root, path) or not target.parent.resolve().is_relative_to(folder):
             held_back.add(path)
             continue
         try:

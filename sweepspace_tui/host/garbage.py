@@ -1,4 +1,4 @@
-"""Keeps the garbage collector's pauses short, by freezing objects that are never freed."""
+"""Keeps the garbage collector's pauses short, by hiding from it what lives for ever."""
 
 import asyncio
 import gc
@@ -12,8 +12,8 @@ _MOST_CLOSED_WINDOWS = 4
 
 
 @contextmanager
-def frozen_imports() -> Iterator[None]:
-    """Excludes all objects that exist at the block's end from later garbage collections."""
+def imports_kept_for_good() -> Iterator[None]:
+    """What imports make lives for ever, so no collection, now or later, need search it."""
     gc.disable()
     try:
         yield
@@ -22,10 +22,10 @@ def frozen_imports() -> Iterator[None]:
         gc.enable()
 
 
-class WindowCollector:
-    """Frees closed Textual apps, whose reference cycles would pile up over many attaches.
+class Sweeper:
+    """An app is a web of cycles, which would pile up over many attaches.
 
-    That takes as long as opening one, so it is done while no window is attached.
+    Freeing one takes as long as opening one, so that waits for a moment with no window.
     """
 
     def __init__(self) -> None:
@@ -39,14 +39,14 @@ class WindowCollector:
         if self._soon:
             self._soon.cancel()
         if self._closed >= _MOST_CLOSED_WINDOWS:
-            self._collect()
+            self._sweep()
         try:
             yield
         finally:
             self._closed += 1
-            self._soon = asyncio.get_running_loop().call_later(_ALONE_SECONDS, self._collect)
+            self._soon = asyncio.get_running_loop().call_later(_ALONE_SECONDS, self._sweep)
 
-    def _collect(self) -> None:
+    def _sweep(self) -> None:
         self._closed = 0
         gc.collect()
         # Only after new imports, since a cycle that is frozen is never freed.

@@ -4,13 +4,12 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from sweepspace_tui.client.wire import Frame
-from sweepspace_tui.host.peer import Peer
+from sweepspace_tui.host.peer import Frame, Peer
 
 MAX_UNSENT_BYTES = 32 * 1024 * 1024
 
 
-class _Output(Protocol):
+class _Way(Protocol):
     @property
     def backlog(self) -> int: ...
 
@@ -32,7 +31,7 @@ class _Relay:
         self._peer.send(data)
 
     def close(self) -> None:
-        """Leaves the connection open, since the host's final message is still to be sent on it."""
+        """The connection is not ours to close: it carries the host's last word."""
 
 
 class ClientLink:
@@ -40,7 +39,7 @@ class ClientLink:
         self._peer = peer
         self.size, self.pixels = size, (0, 0)
         self.environment = environment
-        self._output: _Output | None = None
+        self._way: _Way | None = None
         # What is written before the client has made its terminal ready.
         self._early = b""
         self._closed = False
@@ -48,7 +47,7 @@ class ClientLink:
 
     @property
     def backlog(self) -> int:
-        return self._output.backlog if self._output else len(self._early)
+        return self._way.backlog if self._way else len(self._early)
 
     def listen(self, on_input: Callable[[bytes], None], on_resize: Callable[[], None]) -> None:
         def deliver(frame: Frame) -> None:
@@ -60,23 +59,23 @@ class ClientLink:
             elif isinstance(frame, bytes):
                 on_input(frame)
             elif "terminal" in frame:
-                self._output = _borrow(frame["terminal"], deliver) or _Relay(self._peer)
-                self._output.write(self._early)
+                self._way = _borrow(frame["terminal"], deliver) or _Relay(self._peer)
+                self._way.write(self._early)
             else:
                 before = self.size
                 (columns, rows), (width, height) = frame["size"], frame["pixels"]
                 self.size, self.pixels = (columns, rows), (width, height)
-                if self._output or self.size != before:
+                if self._way or self.size != before:
                     on_resize()
 
         self._peer.stream_to(deliver)
 
     def write(self, data: bytes) -> None:
         if self.backlog > MAX_UNSENT_BYTES:
-            # A client that has stopped reading counts as detached.
+            # A link that has died without a word is a detach too.
             self._peer.drop()
-        elif self._output:
-            self._output.write(data)
+        elif self._way:
+            self._way.write(data)
         else:
             self._early += data
 
@@ -85,11 +84,11 @@ class ClientLink:
 
     def close(self) -> None:
         self._closed = True
-        if self._output:
-            self._output.close()
+        if self._way:
+            self._way.close()
 
 
-def _borrow(address: Any, on_input: Callable[[bytes], None]) -> _Output | None:
+def _borrow(address: Any, on_input: Callable[[bytes], None]) -> _Way | None:
     if sys.platform != "win32" and address:
         from sweepspace_tui.system.borrowed_terminal import BorrowedTerminal
 

@@ -9,6 +9,7 @@ from textual.screen import Screen
 
 from sweepspace_tui.core.events import Attention, Notice
 from sweepspace_tui.core.link import Link
+from sweepspace_tui.core.text import visible
 from sweepspace_tui.ui.console.driver import driver_for, link_driver
 from sweepspace_tui.ui.console.private import failure_of, forget_widgets, leave_streams
 from sweepspace_tui.ui.frame.quit import ExitRequest
@@ -63,4 +64,6 @@ class WorkspaceApp(BaseApp[ExitRequest]):
     def _show_notices(self) -> None:
         for notice in self.workspace.notice_log.take_notices():
             seconds = _NOTICE_SECONDS[notice.severity]
-            self.notify(notice.text, severity=notice.severity, timeout=seconds)
+            self.notify(
+                visible(notice.text), severity=notice.severity, timeout=seconds, markup=False
+            )

@@ -7,6 +7,7 @@ from sweepspace_tui.context import excerpts
 from sweepspace_tui.context.excerpts import Excerpt
 from sweepspace_tui.context.prompts import Prompt
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.text import visible
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
@@ -48,7 +49,7 @@ async def _choose_prompt(
     prompts = workspace.prompts
     await prompts.refresh()
     if prompts.problem:
-        screen.notify(str(prompts.problem), severity="error", timeout=15)
+        screen.notify(visible(str(prompts.problem)), severity="error", timeout=15, markup=False)
     if not prompts.all:
         raise UserError("You have no Custom Prompts. Add one in Settings.")
     about = "nothing is selected"
@@ -97,7 +98,7 @@ def _to_pane(
 ) -> None:
     if not pane.prefill(text, short):
         got = "where the code is, and not the code" if short else "it all on one line"
-        screen.notify(f"{pane.title} takes no pastes, so it got {got}.")
+        screen.notify(f"{pane.title} takes no pastes, so it got {got}.", markup=False)
     workspace.panes.arrange(workspace.panes.tab_set.focus_on(pane.id))
 
 

@@ -1,1 +1,0 @@
-"""Reaches hosts: finds, starts and stops them, and sends them requests."""
