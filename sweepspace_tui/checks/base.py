@@ -45,7 +45,7 @@ class Base:
         files = dict(files)
         for name in names:
             now, content = files.pop(name, None), self._read.get(name)
-            if content is not None and may_copy(name, content):
+            if content is not None and may_copy(name, content, tracked=True):
                 # A checkout on Windows may have turned the same lines into CRLF.
                 if now and now.digest == digest_of(content.replace(b"\n", b"\r\n")):
                     files[name] = now

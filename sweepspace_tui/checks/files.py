@@ -4,7 +4,6 @@ import asyncio
 import functools
 import hashlib
 import os
-import re
 import stat
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.secrets import is_secret
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.staging import LITTER
 from sweepspace_tui.system.confinement.masks import is_test_fixture
@@ -20,7 +19,6 @@ from sweepspace_tui.system.confinement.masks import is_test_fixture
 LARGEST_FILE = 64 * 1024 * 1024
 
 Kind = Literal["file", "executable", "link"]
-_NPM_SIGN_IN = re.compile(rb"(?i)auth|password|token|key|://\S+@")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,11 +71,9 @@ def without_links(top: Path) -> Callable[[str], bool]:
     return lambda name: is_real(name.rpartition("/")[0])
 
 
-def may_copy(name: str, content: bytes) -> bool:
+def may_copy(name: str, content: bytes, *, tracked: bool) -> bool:
     """A check runs code that a bot wrote, and its output goes back to that bot."""
-    if name.rpartition("/")[2] == ".npmrc":
-        return not _NPM_SIGN_IN.search(content)
-    return not is_secret_file(name) or is_test_fixture(Path(name))
+    return not is_secret(name, content, tracked=tracked) or is_test_fixture(Path(name))
 
 
 class Source:
@@ -87,21 +83,24 @@ class Source:
         self.folder = folder
         self.tracked: set[str] = set()
         """Names that count even once they are ignored and out of the index."""
+        self._untracked: set[str] = set()
         self._stamps: dict[str, tuple[int, ...]] = {}
         self._known: dict[str, File | None] = {}
 
     async def scan(self) -> Files:
         excludes = (f"--exclude={pattern}" for pattern in LITTER)
-        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", *excludes)
+        listing = ("ls-files", "-zt", "--cached", "--others", "--exclude-standard", *excludes)
         git = Git(self.folder)
         if await asyncio.to_thread(os.path.lexists, self.folder / ".git"):
-            names = await git.fields(*listing)
+            rows = await git.fields(*listing)
         else:
             with tempfile.TemporaryDirectory() as empty:
                 await Git(Path(empty)).run("init", "-q", "--bare", "--template=")
                 git = git.with_variables(GIT_DIR=empty, GIT_WORK_TREE=str(self.folder))
-                names = await git.fields(*listing)
-        return await asyncio.to_thread(lambda: dict(self._look({*names, *self.tracked})))
+                rows = await git.fields(*listing)
+        names = {row[2:] for row in rows}
+        self._untracked = {row[2:] for row in rows if row[0] == "?"} - self.tracked
+        return await asyncio.to_thread(lambda: dict(self._look(names | self.tracked)))
 
     def _look(self, names: Iterable[str]) -> Iterator[tuple[str, File]]:
         is_inside, top = without_links(self.folder), f"{self.folder}/"
@@ -129,7 +128,7 @@ class Source:
             kind: Kind = "link" if stat.S_ISLNK(mode) else "executable" if mode & 0o100 else "file"
             path = f"{self.folder}/{name}"
             content = File("", kind, path).read()
-            if may_copy(name, content):
+            if may_copy(name, content, tracked=name not in self._untracked):
                 file = File(digest_of(content), kind, path)
         self._known[name], self._stamps[name] = file, stamp
         return file

@@ -18,7 +18,7 @@ from sweepspace_tui.ui.themes.catalog import ThemeCatalog
 
 
 def broken_files(folder: Path) -> list[FileProblem]:
-    """The user's, and those of the project around `folder`. Agent files have their own check."""
+    """Returns the faults in the user's files and the project's, apart from agent files."""
     root = paths.find_project(folder)
     bots = scanner.BotScanner(root).scan().values()
     return [

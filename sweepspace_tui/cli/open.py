@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from sweepspace_tui.cli.frame import Arguments, here
+from sweepspace_tui.client.attach import attach
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import wait_until_stopped
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.attach import attach
-from sweepspace_tui.host.client import wait_until_stopped
-from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.console import has_console
 from sweepspace_tui.system.paths import find_project, is_too_broad

@@ -1,1 +1,1 @@
-"""The process that owns a project's work, and its two doors."""
+"""The process that owns a project's work, and serves the control channel and agents' tools."""

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from sweepspace_tui.host.files import HostFiles
+from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.system.keeper import keep_descendants
 from sweepspace_tui.system.locks import try_lock
 from sweepspace_tui.system.paths import pinned_keys

@@ -17,14 +17,14 @@ class Caller(Enum):
 
 
 def identify(pid: int, keeper_pid: int, user_shells: Collection[int]) -> Caller:
-    """Of all that the host started, only what runs in the user's own panes is the user."""
+    """Classifies a process. The host's descendants are agents, except in the user's shells."""
     try:
         process = psutil.Process(pid)
         line = [process, *process.parents()]
     except psutil.Error:
         return Caller.AGENT
     for ancestor in line:
-        # The mark also gives away the agents of another project's host.
+        # The mark also identifies the agents of another project's host.
         with contextlib.suppress(psutil.AccessDenied, psutil.NoSuchProcess):
             if AGENT_MARK in ancestor.environ():
                 return Caller.AGENT

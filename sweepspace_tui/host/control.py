@@ -1,4 +1,4 @@
-"""The user's door: answers one request, or one attach, for each connection."""
+"""Checks who is calling on the control channel, and answers the connection's one request."""
 
 import asyncio
 import logging
@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.wire import Message
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.limits import MAX_NAME, check_arguments, check_length
 from sweepspace_tui.host.callers import Caller, identify
-from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.host.handlers import find_handler
 from sweepspace_tui.host.peer import Peer
 from sweepspace_tui.host.window import Window
-from sweepspace_tui.host.wire import Message
 from sweepspace_tui.workspace import Workspace
 
 log = logging.getLogger(__name__)

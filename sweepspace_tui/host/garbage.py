@@ -1,4 +1,4 @@
-"""Keeps the garbage collector's pauses short, by hiding from it what lives for ever."""
+"""Keeps the garbage collector's pauses short, by freezing objects that are never freed."""
 
 import asyncio
 import gc
@@ -12,8 +12,8 @@ _MOST_CLOSED_WINDOWS = 4
 
 
 @contextmanager
-def imports_kept_for_good() -> Iterator[None]:
-    """What imports make lives for ever, so no collection, now or later, need search it."""
+def frozen_imports() -> Iterator[None]:
+    """Excludes all objects that exist at the block's end from later garbage collections."""
     gc.disable()
     try:
         yield
@@ -22,10 +22,10 @@ def imports_kept_for_good() -> Iterator[None]:
         gc.enable()
 
 
-class Sweeper:
-    """An app is a web of cycles, which would pile up over many attaches.
+class WindowCollector:
+    """Frees closed Textual apps, whose reference cycles would pile up over many attaches.
 
-    Freeing one takes as long as opening one, so that waits for a moment with no window.
+    That takes as long as opening one, so it is done while no window is attached.
     """
 
     def __init__(self) -> None:
@@ -39,14 +39,14 @@ class Sweeper:
         if self._soon:
             self._soon.cancel()
         if self._closed >= _MOST_CLOSED_WINDOWS:
-            self._sweep()
+            self._collect()
         try:
             yield
         finally:
             self._closed += 1
-            self._soon = asyncio.get_running_loop().call_later(_ALONE_SECONDS, self._sweep)
+            self._soon = asyncio.get_running_loop().call_later(_ALONE_SECONDS, self._collect)
 
-    def _sweep(self) -> None:
+    def _collect(self) -> None:
         self._closed = 0
         gc.collect()
         # Only after new imports, since a cycle that is frozen is never freed.

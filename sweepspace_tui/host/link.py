@@ -4,12 +4,13 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from sweepspace_tui.host.peer import Frame, Peer
+from sweepspace_tui.client.wire import Frame
+from sweepspace_tui.host.peer import Peer
 
 MAX_UNSENT_BYTES = 32 * 1024 * 1024
 
 
-class _Way(Protocol):
+class _Output(Protocol):
     @property
     def backlog(self) -> int: ...
 
@@ -31,7 +32,7 @@ class _Relay:
         self._peer.send(data)
 
     def close(self) -> None:
-        """The connection is not ours to close: it carries the host's last word."""
+        """Leaves the connection open, since the host's final message is still to be sent on it."""
 
 
 class ClientLink:
@@ -39,7 +40,7 @@ class ClientLink:
         self._peer = peer
         self.size, self.pixels = size, (0, 0)
         self.environment = environment
-        self._way: _Way | None = None
+        self._output: _Output | None = None
         # What is written before the client has made its terminal ready.
         self._early = b""
         self._closed = False
@@ -47,7 +48,7 @@ class ClientLink:
 
     @property
     def backlog(self) -> int:
-        return self._way.backlog if self._way else len(self._early)
+        return self._output.backlog if self._output else len(self._early)
 
     def listen(self, on_input: Callable[[bytes], None], on_resize: Callable[[], None]) -> None:
         def deliver(frame: Frame) -> None:
@@ -59,23 +60,23 @@ class ClientLink:
             elif isinstance(frame, bytes):
                 on_input(frame)
             elif "terminal" in frame:
-                self._way = _borrow(frame["terminal"], deliver) or _Relay(self._peer)
-                self._way.write(self._early)
+                self._output = _borrow(frame["terminal"], deliver) or _Relay(self._peer)
+                self._output.write(self._early)
             else:
                 before = self.size
                 (columns, rows), (width, height) = frame["size"], frame["pixels"]
                 self.size, self.pixels = (columns, rows), (width, height)
-                if self._way or self.size != before:
+                if self._output or self.size != before:
                     on_resize()
 
         self._peer.stream_to(deliver)
 
     def write(self, data: bytes) -> None:
         if self.backlog > MAX_UNSENT_BYTES:
-            # A link that has died without a word is a detach too.
+            # A client that has stopped reading counts as detached.
             self._peer.drop()
-        elif self._way:
-            self._way.write(data)
+        elif self._output:
+            self._output.write(data)
         else:
             self._early += data
 
@@ -84,11 +85,11 @@ class ClientLink:
 
     def close(self) -> None:
         self._closed = True
-        if self._way:
-            self._way.close()
+        if self._output:
+            self._output.close()
 
 
-def _borrow(address: Any, on_input: Callable[[bytes], None]) -> _Way | None:
+def _borrow(address: Any, on_input: Callable[[bytes], None]) -> _Output | None:
     if sys.platform != "win32" and address:
         from sweepspace_tui.system.borrowed_terminal import BorrowedTerminal
 

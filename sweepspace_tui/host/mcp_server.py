@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 _ALWAYS_LOAD = {"anthropic/alwaysLoad": True}
 
 
-def tool_server(tools: Sequence[Tool], instructions: str) -> Server[Any]:
+def mcp_server(tools: Sequence[Tool], instructions: str) -> Server[Any]:
     by_name = {tool.name: tool for tool in tools}
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
@@ -72,6 +72,6 @@ def _content(result: str | Picture) -> list[types.ContentBlock]:
 
 
 async def serve_stdio(tools: Sequence[Tool], instructions: str) -> None:
-    server = tool_server(tools, instructions)
+    server = mcp_server(tools, instructions)
     async with stdio_server() as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())

@@ -4,16 +4,14 @@ import asyncio
 from collections.abc import Callable
 from typing import cast
 
-from sweepspace_tui.host import wire
+from sweepspace_tui.client.wire import Decoder, Frame, encode
 from sweepspace_tui.system.channel_server import caller_pid
-
-Frame = wire.Message | bytes
 
 
 class Peer(asyncio.Protocol):
     def __init__(self, on_connected: Callable[["Peer"], object]) -> None:
         self._on_connected = on_connected
-        self._decoder = wire.Decoder()
+        self._decoder = Decoder()
         self._waiting: asyncio.Queue[Frame] = asyncio.Queue()
         self._deliver: Callable[[Frame], None] = self._waiting.put_nowait
         self.gone = asyncio.get_running_loop().create_future()
@@ -39,21 +37,21 @@ class Peer(asyncio.Protocol):
         return await self._waiting.get()
 
     def stream_to(self, deliver: Callable[[Frame], None]) -> None:
-        """From now on frames are handed over as they arrive, with no queue between."""
+        """Passes queued frames to `deliver`, and then each new one as it arrives."""
         self._deliver = deliver
         while not self._waiting.empty():
             deliver(self._waiting.get_nowait())
 
     def send(self, frame: Frame) -> None:
         if not self._transport.is_closing():
-            self._transport.write(wire.encode(frame))
+            self._transport.write(encode(frame))
 
     @property
     def unsent_bytes(self) -> int:
         return self._transport.get_write_buffer_size()
 
     def close(self) -> None:
-        """After what was sent has gone out."""
+        """Closes the connection once all that was sent has been written."""
         self._transport.close()
 
     def drop(self) -> None:

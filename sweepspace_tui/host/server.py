@@ -1,4 +1,4 @@
-"""A host's life: listen, open the workspace, serve, and end when told to or left idle."""
+"""Listens, opens the workspace, and serves callers until it is stopped or has been idle."""
 
 import asyncio
 import logging
@@ -8,10 +8,11 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.replies import Greeting
 from sweepspace_tui.core.errors import ProjectGone, UserError, in_words
 from sweepspace_tui.core.events import Notice
-from sweepspace_tui.host.files import HostFiles
-from sweepspace_tui.host.garbage import imports_kept_for_good
+from sweepspace_tui.host.garbage import frozen_imports
 from sweepspace_tui.host.peer import Peer
 from sweepspace_tui.system.channel import new_address
 from sweepspace_tui.system.channel_server import listen
@@ -53,32 +54,32 @@ class Host:
         except Exception as error:
             log.error("The host failed: %s", error, exc_info=not isinstance(error, UserError))
             if not self._control.done():
-                await self._refuse(error)
+                await self._report_failure(error)
         finally:
             stop_listening()
 
     async def _serve_workspace(self) -> None:
-        with imports_kept_for_good():
-            from sweepspace_tui.host.agent_door import LoopbackDoor
+        with frozen_imports():
             from sweepspace_tui.host.control import Control
+            from sweepspace_tui.host.tool_server import LoopbackToolServer
             from sweepspace_tui.workspace import open_workspace
 
-        door = LoopbackDoor()
+        tool_server = LoopbackToolServer()
         try:
-            async with open_workspace(self._root, door, complete=False) as workspace:
+            async with open_workspace(self._root, tool_server, complete=False) as workspace:
                 self._workspace = workspace
                 os.environ["PATH"] = workspace.installs.path()
                 if os.environ.get(TIED_MARK):
                     workspace.events.emit(Notice(TIED_WARNING, "error"))
                 control = Control(workspace, self._keeper_pid, self._stopping.set)
                 self._control.set_result(control)
-                await self._until_unwanted(workspace)
+                await self._until_stopped_or_idle(workspace)
                 control.window.close("stopped")
-                await self._dismiss_callers()
+                await self._disconnect_callers()
         finally:
-            await door.close()
+            await tool_server.close()
 
-    async def _until_unwanted(self, workspace: "Workspace") -> None:
+    async def _until_stopped_or_idle(self, workspace: "Workspace") -> None:
         while not self._stopping.is_set():
             if workspace.running:
                 self._last_needed = time.monotonic()
@@ -88,26 +89,26 @@ class Host:
                 await asyncio.wait_for(self._stopping.wait(), 1)
             except TimeoutError:
                 await workspace.settings.reload()
-                await self._look_for_the_project(workspace)
+                await self._check_root(workspace)
 
-    async def _look_for_the_project(self, workspace: "Workspace") -> None:
+    async def _check_root(self, workspace: "Workspace") -> None:
         was_there = self._root_is_there
         self._root_is_there = await asyncio.to_thread(self._root.is_dir)
         if was_there and not self._root_is_there:
             workspace.events.emit(Notice(str(ProjectGone(self._root)), "error"))
 
-    async def _refuse(self, error: Exception) -> None:
-        """Stay for a moment, to tell whoever started this host why it cannot work."""
+    async def _report_failure(self, error: Exception) -> None:
+        """Keeps listening briefly, to tell the caller why the workspace could not open."""
         unexpected = f"The workspace could not open ({error!r}). The log is {self._files.log}."
         said = in_words(error) if isinstance(error, OSError) else unexpected
         self._control.set_result(str(error) if isinstance(error, UserError) else said)
         await asyncio.wait([asyncio.create_task(self._stopping.wait())], timeout=IDLE_SECONDS)
-        await self._dismiss_callers()
+        await self._disconnect_callers()
 
-    async def _dismiss_callers(self) -> None:
-        for patience in (1, 2):
+    async def _disconnect_callers(self) -> None:
+        for seconds in (1, 2):
             if self._callers:
-                await asyncio.wait(self._callers.values(), timeout=patience)
+                await asyncio.wait(self._callers.values(), timeout=seconds)
             for peer, task in self._callers.items():
                 peer.send({"error": "The host was stopped."})
                 task.cancel()
@@ -117,12 +118,10 @@ class Host:
             peer.close()
             return
         idle = self._workspace is not None and not (self._callers or self._workspace.running)
-        peer.send(
-            {"version": self._version, "pid": os.getpid(), "root": str(self._root), "idle": idle}
-        )
-        self._callers[peer] = asyncio.create_task(self._converse(peer))
+        peer.send(Greeting(self._version, os.getpid(), str(self._root), idle)._asdict())
+        self._callers[peer] = asyncio.create_task(self._serve_caller(peer))
 
-    async def _converse(self, peer: Peer) -> None:
+    async def _serve_caller(self, peer: Peer) -> None:
         receiving = asyncio.create_task(peer.receive())
         try:
             await asyncio.wait((receiving, peer.gone), return_when=asyncio.FIRST_COMPLETED)

@@ -6,12 +6,12 @@ import os
 import sys
 from collections.abc import Mapping
 
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.wire import Message
 from sweepspace_tui.core.background import preload
-from sweepspace_tui.host.files import HostFiles
-from sweepspace_tui.host.garbage import Sweeper, imports_kept_for_good
+from sweepspace_tui.host.garbage import WindowCollector, frozen_imports
 from sweepspace_tui.host.link import ClientLink
 from sweepspace_tui.host.peer import Peer
-from sweepspace_tui.host.wire import Message
 from sweepspace_tui.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ class Window:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._turn = asyncio.Lock()
-        self._sweeper = Sweeper()
+        self._collector = WindowCollector()
         self._endings: list[asyncio.Future[Message]] = []
 
     def close(self, reason: str) -> None:
@@ -34,7 +34,7 @@ class Window:
     async def show(
         self, peer: Peer, size: tuple[int, int], variables: Mapping[str, str | None]
     ) -> Message:
-        """Returns the last word for the client. A second attach takes the window over."""
+        """Returns the final message for the client. A second attach takes the window over."""
         self.close("taken")
         ending: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
         self._endings.append(ending)
@@ -42,14 +42,16 @@ class Window:
             async with self._turn:
                 if ending.done():
                     return ending.result()
-                with self._sweeper.window():
-                    return await self._run(ClientLink(peer, size, _adopt(variables)), peer, ending)
+                with self._collector.window():
+                    return await self._run(
+                        ClientLink(peer, size, _apply_environment(variables)), peer, ending
+                    )
         finally:
             self._endings.remove(ending)
 
     async def _run(self, link: ClientLink, peer: Peer, ending: asyncio.Future[Message]) -> Message:
         if _APP_MODULE not in sys.modules:
-            with imports_kept_for_good():
+            with frozen_imports():
                 await preload(_APP_MODULE)
         from sweepspace_tui.ui.app import WorkspaceApp
 
@@ -74,8 +76,8 @@ class Window:
         return {"reason": "detached" if self._workspace.running else "closed"}
 
 
-def _adopt(variables: Mapping[str, str | None]) -> dict[str, str]:
-    """What is started from now on finds this client's display and SSH agent."""
+def _apply_environment(variables: Mapping[str, str | None]) -> dict[str, str]:
+    """Sets the client's variables, so that new processes find its display and SSH agent."""
     for name, value in variables.items():
         if value is None:
             os.environ.pop(name, None)

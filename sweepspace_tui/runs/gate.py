@@ -40,7 +40,7 @@ _GATE_FAULT = (
 )
 _MAY_HAVE_RUN = "The run before was cut off during this call, so it may have taken effect already."
 _CONFINED = (
-    "Your shell commands run confined. {writes} `/tmp` is your own and lasts for this run, but "
+    "Your shell commands run confined. {writes} `/tmp` is your own and is kept for days, but "
     "only commands see it, not your file tools. Secret files such as `.env` read as blank, and "
     "keys are not in the environment. That is deliberate: do not repair, rewrite or work round "
     "it. A process left running with `&` ends with its command, so start a server and test it "
@@ -97,7 +97,14 @@ class Gatekeeper:
     ) -> AsyncIterator["RunGate"]:
         """`who` is the name that the user sees, and `path` the PATH of the run's commands."""
         root, folder = self.rulebook.root, Path(scope.folder)
-        async with open_shell(root, folder, read_only=scope.keeps_code, path=path) as shell:
+        async with open_shell(
+            root,
+            folder,
+            read_only=scope.keeps_code,
+            path=path,
+            owner=slug(scope.bot),
+            tell=lambda note: self.events.emit(Notice(f"{who} {note}", "warning")),
+        ) as shell:
             scope = replace(scope, confined=not shell.unconfined)
             if scope.own_computer:
                 scope = replace(scope, folder=PurePosixPath(scope.own_computer), confined=False)

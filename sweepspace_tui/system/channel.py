@@ -19,7 +19,7 @@ if sys.platform == "win32":
         """Pipe names are open to all users, so it is one that nobody can take first."""
         return rf"\\.\pipe\sweepspace-{os.urandom(16).hex()}"
 
-    def _open_pipe(address: str) -> int:
+    def open_pipe(address: str) -> int:
         access = _winapi.GENERIC_READ | _winapi.GENERIC_WRITE
         flags = _winapi.FILE_FLAG_OVERLAPPED | _IDENTIFY_ONLY
         while True:
@@ -40,7 +40,7 @@ if sys.platform == "win32":
         """Overlapped, since a plain handle cannot be written while another thread reads it."""
 
         def __init__(self, address: str) -> None:
-            self._handle = _open_pipe(address)
+            self._handle = open_pipe(address)
 
         def read(self, timeout: float | None = None) -> bytes:
             operation, _ = _winapi.ReadFile(self._handle, _CHUNK, overlapped=True)
@@ -70,17 +70,22 @@ else:
     def new_address(folder: Path) -> str:
         return str(folder / "control")
 
+    def open_socket(address: str, *, blocking: bool = True) -> socket.socket:
+        opened = socket.socket(socket.AF_UNIX)
+        opened.setblocking(blocking)
+        folder, name = os.path.split(address)
+        try:
+            # A socket's path may be 104 bytes at most, which an app folder can pass.
+            with contextlib.chdir(folder):
+                opened.connect(name)
+        except OSError:
+            opened.close()
+            raise
+        return opened
+
     class Channel:
         def __init__(self, address: str) -> None:
-            self._socket = socket.socket(socket.AF_UNIX)
-            folder, name = os.path.split(address)
-            try:
-                # A socket's path may be 104 bytes at most, which an app folder can pass.
-                with contextlib.chdir(folder):
-                    self._socket.connect(name)
-            except OSError:
-                self._socket.close()
-                raise
+            self._socket = open_socket(address)
 
         def read(self, timeout: float | None = None) -> bytes:
             if timeout != self._socket.gettimeout():

@@ -9,7 +9,6 @@ from textual.screen import Screen
 
 from sweepspace_tui.core.events import Attention, Notice
 from sweepspace_tui.core.link import Link
-from sweepspace_tui.core.text import visible
 from sweepspace_tui.ui.console.driver import driver_for, link_driver
 from sweepspace_tui.ui.console.private import failure_of, forget_widgets, leave_streams
 from sweepspace_tui.ui.frame.quit import ExitRequest
@@ -64,6 +63,4 @@ class WorkspaceApp(BaseApp[ExitRequest]):
     def _show_notices(self) -> None:
         for notice in self.workspace.notice_log.take_notices():
             seconds = _NOTICE_SECONDS[notice.severity]
-            self.notify(
-                visible(notice.text), severity=notice.severity, timeout=seconds, markup=False
-            )
+            self.notify(notice.text, severity=notice.severity, timeout=seconds)

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.cli.frame import Arguments, Parser, project, report, subcommands, table
+from sweepspace_tui.client.hosts import ask
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
-from sweepspace_tui.host.client import ask
 
 if TYPE_CHECKING:
     from sweepspace_tui.agents.definition import Agent

@@ -1,8 +1,8 @@
 """List the cards that wait for you, and answer them."""
 
 from sweepspace_tui.cli.frame import Arguments, Parser, project, report, subcommands
+from sweepspace_tui.client.hosts import ask
 from sweepspace_tui.core.text import one_line, visible
-from sweepspace_tui.host.client import ask
 
 
 def configure(parser: Parser) -> None:

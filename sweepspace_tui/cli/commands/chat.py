@@ -3,7 +3,7 @@
 import time
 
 from sweepspace_tui.cli.frame import Arguments, Parser, project, report, subcommands, table
-from sweepspace_tui.host.client import ask
+from sweepspace_tui.client.hosts import ask
 
 
 def configure(parser: Parser) -> None:

@@ -1,7 +1,7 @@
 """List which agent is working on which files."""
 
 from sweepspace_tui.cli.frame import Arguments, Parser, command, project, report, table
-from sweepspace_tui.host.client import ask
+from sweepspace_tui.client.hosts import ask
 
 
 def configure(parser: Parser) -> None:

@@ -119,7 +119,7 @@ def _print(arguments: frame.Arguments, answer: Answer) -> None:
 
 
 def _from_here(path: str) -> str:
-    """A path that exists from the current folder means that; any other starts at the project."""
+    """Resolves a path from the current folder if it exists there, else from the project."""
     check_length("A name or a path", path, MAX_NAME)
     return os.path.abspath(path) if path and os.path.lexists(path) else path
 

@@ -5,7 +5,7 @@ import os
 import re
 
 from sweepspace_tui.cli.frame import Arguments, Parser, project, report, subcommands, table
-from sweepspace_tui.host.client import ask
+from sweepspace_tui.client.hosts import ask
 
 STATES = ("working", "waiting", "idle", "exited")
 

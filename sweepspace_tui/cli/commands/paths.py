@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from sweepspace_tui.cli.frame import Arguments, Parser, command, here, report, table
+from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system import paths
 
 

@@ -69,7 +69,7 @@ def _judge(*, confined: bool) -> Callable[[dict[str, Any]], Decision]:
 
 
 def _batch(judge: Callable[[dict[str, Any]], Decision], defaults: dict[str, Any]) -> int:
-    """A bad line still gets its line of output, so that the answers stay in step."""
+    """Judges each input line. A bad one also gets a line of output, to keep them aligned."""
     status = 0
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():

@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from sweepspace_tui.cli.frame import Arguments, Parser, command, here, report
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import hosts_of, stop_host
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.client import hosts_of, stop_host
-from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system.paths import find_project
 
 

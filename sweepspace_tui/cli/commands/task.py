@@ -5,9 +5,9 @@ import sys
 from typing import Any
 
 from sweepspace_tui.cli.frame import Arguments, Parser, Run, project, report, subcommands, table
+from sweepspace_tui.client.hosts import ask
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count, one_line, visible
-from sweepspace_tui.host.client import ask
 
 Json = dict[str, Any]
 

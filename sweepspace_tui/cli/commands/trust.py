@@ -1,8 +1,8 @@
 """Print what the project's own files would run, and trust that content."""
 
 from sweepspace_tui.cli.frame import Arguments, Parser, command, project, report
+from sweepspace_tui.client.hosts import ask
 from sweepspace_tui.core.text import count, one_line, visible
-from sweepspace_tui.host.client import ask
 
 _NOTHING = "Nothing to trust: this project has no .sweepspace/bots/*.md, .mcp.json or sweep.yaml."
 

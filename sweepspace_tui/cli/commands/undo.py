@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.cli.frame import Arguments, Parser, command, project, report, table
+from sweepspace_tui.client.hosts import ask
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count, one_line
-from sweepspace_tui.host.client import ask
 
 
 def configure(parser: Parser) -> None:

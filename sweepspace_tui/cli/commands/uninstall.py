@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from sweepspace_tui.cli.frame import Arguments, Parser, command, report
+from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.host.files import HostFiles
 from sweepspace_tui.system import paths
 
 Addition = tuple[str, Callable[[], object] | None]
-"""What it is, and how to remove it, unless it is to stay."""
+"""A description, and the function that removes it, or None if it is kept."""
 
 
 def configure(parser: Parser) -> None:

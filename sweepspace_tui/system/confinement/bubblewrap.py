@@ -41,6 +41,10 @@ class Bubblewrap:
         done = await processes.run(argv, env=environment, timeout=_PATIENCE_SECONDS)
         return [os.fsdecode(answer) for answer in done.stdout.split(b"\0") if answer]
 
+    async def can_mount(self, arguments: Sequence[str]) -> bool:
+        argv = [self.program, *ISOLATION, *arguments, "/bin/sh", "-c", ":"]
+        return not (await processes.run(argv, cwd=Path("/"), timeout=_PATIENCE_SECONDS)).code
+
 
 async def find_bubblewrap(untrusted: Sequence[Path] = ()) -> Bubblewrap | Unavailable:
     """It is tried, not only found: some systems install it and forbid what it needs.

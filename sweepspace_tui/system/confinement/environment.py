@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping
-from pathlib import Path
 
 from sweepspace_tui.core.secrets import is_secret_variable
 
@@ -22,24 +21,6 @@ _SIGN_IN_NAME = re.compile(
 _WAYS_TO_THE_USER = frozenset(
     {"TMUX", "TMUX_PANE", "STY", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "WSL_INTEROP"}
 )
-
-CACHE_FOLDERS = {
-    "XDG_CACHE_HOME": "xdg",
-    "PIP_CACHE_DIR": "pip",
-    "UV_CACHE_DIR": "uv",
-    "UV_TOOL_DIR": "uv-tools",
-    "npm_config_cache": "npm",
-    "npm_package_config_node_gyp_devdir": "node-gyp",
-    "pnpm_config_store_dir": "pnpm",
-    "YARN_CACHE_FOLDER": "yarn",
-    "YARN_GLOBAL_FOLDER": "yarn-global",
-    "BUN_INSTALL_CACHE_DIR": "bun",
-    "GOCACHE": "go-build",
-    "GOMODCACHE": "go-modules",
-    "CARGO_HOME": "cargo",
-    "GRADLE_USER_HOME": "gradle",
-    "NUGET_PACKAGES": "nuget",
-}
 
 
 def may_hold_a_key(name: str) -> bool:
@@ -64,19 +45,3 @@ def without_keys(
         elif not (signs_in or may_hold_a_key(name) or name in _WAYS_TO_THE_USER):
             cleaned[name] = without_sign_ins(value)
     return cleaned
-
-
-def with_own_folders(environment: Mapping[str, str], caches: Path) -> dict[str, str]:
-    """Points temporary files and package caches at places that a confined command can write."""
-    users_cache = Path(environment.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    browsers = users_cache / "ms-playwright"
-    ours = {name: str(caches / folder) for name, folder in CACHE_FOLDERS.items()}
-    ours |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), "/tmp")
-    replaced = {name.upper() for name in ours}
-    return {
-        **({"PLAYWRIGHT_BROWSERS_PATH": str(browsers)} if browsers.is_dir() else {}),
-        # The cache is another mount than the project, so links into it cannot be made.
-        "UV_LINK_MODE": "copy",
-        **{name: value for name, value in environment.items() if name.upper() not in replaced},
-        **ours,
-    }

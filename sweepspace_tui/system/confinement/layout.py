@@ -9,17 +9,18 @@ from pathlib import Path
 
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.secrets import has_secret_name, is_secret
 from sweepspace_tui.system import paths
 from sweepspace_tui.system.confinement import masks, places
 from sweepspace_tui.system.confinement.bubblewrap import Bubblewrap
+from sweepspace_tui.system.confinement.caches import Caches
+from sweepspace_tui.system.confinement.kept_files import TEMPORARY, KeptFiles, kept_dir
 from sweepspace_tui.system.confinement.mounts import Kind, Mounts, real
 from sweepspace_tui.system.confinement.repositories import Repository
 from sweepspace_tui.system.confinement.survey import Survey
 
 MOST_SECRET_FILES = 1000
 
-_TEMPORARY = ("/tmp", "/var/tmp")
 _MOST_NAMES_AS_ARGUMENTS = 500
 
 
@@ -35,8 +36,10 @@ class Site:
     root: Path
     folder: Path
     read_only: bool
-    temporary: Path
-    caches: Path
+    kept: KeptFiles
+    caches: Caches
+    layers: list[Path]
+    """Where overlays are kept, from the bottom up. Empty where none can be mounted."""
     repository: Repository | None = None
     branch_folder: Path | None = None
     hooks: list[Path] = field(default_factory=list)
@@ -50,6 +53,23 @@ class Site:
             named = await self.bubblewrap.ask_git(self.folder, *asked)
             # Husky's hooks in `.husky/_` only call the scripts one level up.
             self.hooks = [real(self.folder / name.removesuffix("/_")) for name in named]
+
+    async def try_overlays(self, workshop: Path) -> None:
+        """Bubblewrap has them since 0.10, and not every file system can hold them."""
+        mounts = Mounts(workshop)
+        for folder in self.caches.overlays:
+            await asyncio.to_thread(mounts.overlay, folder, self.layers)
+        arguments = list(chain(*(words for _, words in await asyncio.to_thread(mounts.steps))))
+        if not (self.caches.overlays and await self.bubblewrap.can_mount(arguments)):
+            self.layers = []
+
+    async def finish_moves(self) -> None:
+        """Completes a copy and a deletion of secret files. Blanks that git tracks stay blank."""
+        if await asyncio.to_thread(lambda: self.kept.has_deleted_secrets):
+            found = (await asyncio.to_thread(self.survey.of, self.folder)).secrets
+            listed = await self.bubblewrap.ask_git(self.folder, "ls-files", "-z")
+            untracked = set(found) - {self.folder / name for name in listed}
+            await asyncio.to_thread(self.kept.finish_moves, untracked)
 
 
 class Layout:
@@ -65,6 +85,10 @@ class Layout:
         self._reads = list(map(Path, needs.reads))
         self._writes = [] if site.read_only else list(map(Path, needs.writes))
         self._secrets: dict[Repository | None, list[Path]] = {}
+        self._found_as: dict[Path, Path] = {}
+        """Each file that may be secret, and the path with a secret's name that leads to it."""
+        # A command that signs in must not run a program that an earlier one left in a layer.
+        self.overlaid = site.caches.overlays if site.layers and not needs.credentials else []
 
     async def arrange(self) -> None:
         await asyncio.to_thread(self._find_secrets)
@@ -102,28 +126,32 @@ class Layout:
         nested = (Repository.at(top) for top in sorted(inside.checkouts) if top != site.folder)
         repositories = [each for each in (site.repository, *nested) if each]
         self._secrets = {repository: [] for repository in (*repositories, None)}
-        for path in sorted(set(map(real, found))):
-            if os.path.exists(path) and not self._was_opened(path):
+        self._found_as = {real(path): path for path in found if os.path.exists(path)}
+        for path in sorted(self._found_as):
+            if not self._was_opened(path):
                 holders = (each for each in repositories[::-1] if each.checkout in path.parents)
                 self._secrets[next(holders, None)].append(path)
+        # Commands have seen only blanks of these, so a copy that one has made is no backup.
+        site.kept.save_secrets(filter(self._may_be_changed, self._found_as), site.folder)
+
+    def _may_be_changed(self, path: Path) -> bool:
+        return path in self._writes or any(
+            path.is_relative_to(p) for p in self._writes if self._site.folder in p.parents
+        )
 
     def _was_opened(self, path: Path) -> bool:
         """Allowing a look at a folder does not show its secrets. Allowing its removal must."""
         if self._needs.credentials and path in places.in_home(places.SIGN_INS, self._environment):
             return True
-        return (
-            path in self._writes
-            or any(path.is_relative_to(p) for p in self._writes if self._site.folder in p.parents)
-            or any(
-                path.is_relative_to(p) for p in self._reads if p == path or is_secret_file(p.name)
-            )
+        return self._may_be_changed(path) or any(
+            path.is_relative_to(p) for p in self._reads if p == path or has_secret_name(p.name)
         )
 
     def _hide_the_machine(self) -> None:
         mounts, environment = self.mounts, self._environment
-        temporary = {real(folder) for folder in _TEMPORARY if os.path.isdir(folder)}
-        for folder in temporary:
-            mounts.set(folder, Kind.WRITE, self._site.temporary)
+        temporary = {real(path): name for path, name in TEMPORARY.items() if os.path.isdir(path)}
+        for folder, name in temporary.items():
+            mounts.set(folder, Kind.WRITE, self._site.kept.place(name))
         mounts.hide(real("/run"))
         mounts.hide(real(environment.get("XDG_RUNTIME_DIR") or "/run"))
         # In a user namespace root's files belong to nobody, and ssh refuses to include such ones.
@@ -137,6 +165,8 @@ class Layout:
         for path in sorted(needed):
             if path not in temporary and path != real("/run"):
                 mounts.reveal(path)
+        for path in self.overlaid:
+            mounts.overlay(path, self._site.layers)
 
     def _show_the_project(self) -> None:
         mounts, site = self.mounts, self._site
@@ -144,25 +174,32 @@ class Layout:
         mounts.set(site.folder, Kind.READ if site.read_only else Kind.WRITE)
         mounts.hide(paths.app_dir())
         mounts.reveal(paths.tools_dir())
-        if not site.read_only:
-            mounts.set(site.caches, Kind.WRITE)
+        mounts.set(site.caches.own, Kind.WRITE)
         if site.repository and site.branch_folder:
             mounts.reveal(site.repository.common_dir)
             if not site.read_only:
-                settings = self._needs.git_settings
-                site.repository.open_for_commits(mounts, site.branch_folder, settings=settings)
+                site.repository.open_for_commits(
+                    mounts,
+                    site.branch_folder,
+                    site.kept.place("git"),
+                    settings=self._needs.git_settings,
+                )
 
     def _hide_keys(self) -> None:
         names = places.KEYS if self._needs.credentials else (*places.KEYS, *places.SIGN_INS)
         for path in places.in_home(names, self._environment):
             # In a repository of dotfiles, these are the project's own files.
-            if not any(map(path.is_relative_to, (self._site.folder, self._site.root))):
+            if any(map(path.is_relative_to, (self._site.folder, self._site.root))):
+                continue
+            if path.is_file() and self.mounts.over(path).is_real:
+                masks.mask(self.mounts, path)
+            else:
                 self.mounts.hide(path)
         for path in places.in_home(places.SKILLS, self._environment):
             self.mounts.reveal(path)
 
     def _open_what_was_allowed(self) -> None:
-        private = {real(folder) for folder in _TEMPORARY}
+        private = {real(folder) for folder in TEMPORARY}
         for path in (*self._reads, *self._writes):
             if path in private:
                 continue
@@ -170,28 +207,33 @@ class Layout:
                 self.mounts.reveal(path)
             elif path != self._site.folder:
                 self.mounts.open_for_writing(path)
-        for folder in (paths.app_dir() / "hosts", shells_dir()):
+        for folder in (paths.app_dir() / "hosts", shells_dir(), kept_dir(self._site.root)):
             self.mounts.hide(folder)
 
     def _mask_secret_files(self, tracked: set[Path]) -> None:
         site = self._site
-        names = filter(masks.is_test_fixture, (path.relative_to(site.folder) for path in tracked))
-        fixtures = {top / name for name in names for top in (site.folder, site.root)}
-        if len(wanted := set(chain(*self._secrets.values())) - fixtures) > MOST_SECRET_FILES:
+        # A worktree's files are tracked in the user's checkout too.
+        tracked |= {site.root / path.relative_to(site.folder) for path in tracked}
+        wanted = {path for path in chain(*self._secrets.values()) if self._is_secret(path, tracked)}
+        if len(wanted) > MOST_SECRET_FILES:
             raise UserError(
-                f"This project has {len(wanted):,} files named like secrets, and at most "
+                f"This project has {len(wanted):,} secret files, and at most "
                 f"{MOST_SECRET_FILES:,} can be hidden from a command. One is {min(wanted)}."
             )
         for repository, secrets in self._secrets.items():
-            masked = [
-                path
-                for path in secrets
-                if path in wanted
-                and self.mounts.over(path).is_real
-                and masks.mask(self.mounts, path, tracked=path in tracked)
-            ]
+            masked = [path for path in secrets if path in wanted and self.mounts.over(path).is_real]
+            for path in masked:
+                masks.mask(self.mounts, path, tracked=path in tracked)
             if repository:
                 repository.keep_out_of_commits(self.mounts, masked)
+
+    def _is_secret(self, path: Path, tracked: set[Path]) -> bool:
+        name = self._found_as[path]
+        for top in (self._site.folder, self._site.root):
+            name = name.relative_to(top) if top in name.parents else name
+        if path in tracked and masks.is_test_fixture(name):
+            return False
+        return is_secret(name.as_posix(), masks.start_of(path), tracked=path in tracked)
 
     def _guard_settings(self) -> None:
         mounts, site, settings = self.mounts, self._site, self._needs.git_settings

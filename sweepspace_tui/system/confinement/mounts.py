@@ -1,9 +1,12 @@
 """The file system as one command sees it. The deepest mount above a path decides."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
+
+from sweepspace_tui.system.paths import project_key
 
 _MOST_NEIGHBOURS = 300
 """Each mount adds to the time that a command takes to start."""
@@ -14,8 +17,10 @@ class Kind(Enum):
     WRITE = auto()
     HIDDEN = auto()
     """An empty folder that cannot be written."""
-    THROWAWAY = auto()
-    """An empty folder whose content goes when the command ends."""
+    SCRATCH = auto()
+    """A new, writable folder for this command alone."""
+    OVERLAY = auto()
+    """The real folder, with what is written to it going to a layer of ours."""
 
 
 @dataclass(frozen=True)
@@ -23,10 +28,12 @@ class Mount:
     kind: Kind
     stand_in: Path | None = None
     """What appears in place of the real file or folder."""
+    layers: tuple[Path, ...] = ()
+    """Of an overlay, from the bottom up. The last one takes the writes."""
 
     @property
     def is_real(self) -> bool:
-        return self.kind in (Kind.READ, Kind.WRITE) and self.stand_in is None
+        return self.kind in (Kind.READ, Kind.WRITE, Kind.OVERLAY) and self.stand_in is None
 
 
 class Mounts:
@@ -42,6 +49,15 @@ class Mounts:
         # A history file is often a link to /dev/null, which every command needs as it is.
         if not is_kernels(path):
             self._mounts[path] = Mount(kind, stand_in)
+
+    def overlay(self, path: Path, layers: Sequence[Path]) -> None:
+        own = tuple(layer / project_key(path) for layer in layers)
+        own[-1].mkdir(parents=True, exist_ok=True)
+        self._mounts[path] = Mount(Kind.OVERLAY, layers=tuple(filter(Path.is_dir, own)))
+
+    def read_only_in(self, folder: Path) -> list[Path]:
+        inside = (path for path in self._mounts if folder in path.parents)
+        return [path for path in inside if self._mounts[path].kind in (Kind.READ, Kind.HIDDEN)]
 
     def over(self, path: Path) -> Mount:
         places = (place for place in (path, *path.parents) if place in self._mounts)
@@ -104,16 +120,21 @@ class Mounts:
         steps: list[tuple[Path | None, list[str]]] = []
         for path in sorted(self._mounts):
             mount = self._mounts[path]
-            if mount.kind in (Kind.HIDDEN, Kind.THROWAWAY):
+            if mount.kind is Kind.HIDDEN:
                 arguments = ["--tmpfs", str(path)]
+            elif mount.kind is Kind.OVERLAY:
+                *lower, upper = path, *mount.layers
+                (work := self.new_stand_in()).mkdir()
+                arguments = [word for each in lower for word in ("--overlay-src", str(each))]
+                arguments += ["--overlay", str(upper), str(work), str(path)]
             else:
-                option = "--bind" if mount.kind is Kind.WRITE else "--ro-bind"
+                option = "--ro-bind" if mount.kind is Kind.READ else "--bind"
                 arguments = [option, str(mount.stand_in or path), str(path)]
             needed = mount.is_real or self.over(path.parent).is_real
             steps.append((path if needed else None, arguments))
         # Only now, since the mounts inside a hidden folder need places made for them.
         hidden = [path for path, mount in self._mounts.items() if mount.kind is Kind.HIDDEN]
-        return steps + [(path, ["--remount-ro", str(path)]) for path in hidden]
+        return steps + [(path, ["--remount-ro", str(path)]) for path in (*hidden, Path("/dev"))]
 
 
 def is_kernels(path: Path) -> bool:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,23 +55,25 @@ class Repository:
         ref = self.common_dir / _text(self.git_dir / "HEAD").removeprefix("ref:").strip()
         return folder if (folder := real(ref.parent)).is_relative_to(heads) else heads
 
-    def open_for_commits(self, mounts: Mounts, branch_folder: Path, *, settings: bool) -> None:
+    def open_for_commits(
+        self, mounts: Mounts, branch_folder: Path, scratch: Path, *, settings: bool
+    ) -> None:
         mounts.set(self.git_dir, Kind.WRITE)
         if self.git_dir == self.common_dir:
             return
         if settings:
             mounts.set(self.common_dir, Kind.WRITE)
         else:
-            self._share_only_history(mounts)
+            self._share_only_history(mounts, scratch)
         if (heads := self.common_dir / "refs" / "heads").is_dir():
             branch_folder.mkdir(parents=True, exist_ok=True)
             mounts.set(heads, Kind.READ)
             mounts.set(branch_folder, Kind.WRITE)
 
-    def _share_only_history(self, mounts: Mounts) -> None:
-        # Git takes locks in the shared folder. They go into a throwaway copy of its top level,
+    def _share_only_history(self, mounts: Mounts, scratch: Path) -> None:
+        # Git takes locks in the shared folder. They go into a scratch copy of its top level,
         # where nothing that a command leaves can reach the user's checkout.
-        mounts.set(self.common_dir, Kind.THROWAWAY)
+        mounts.set(self.common_dir, Kind.SCRATCH, Path(tempfile.mkdtemp(dir=scratch)))
         if shutil.which("git-lfs"):
             (self.common_dir / "lfs").mkdir(exist_ok=True)
         # Packed refs or a shallow fetch would be lost with that copy, so both are made to fail.
@@ -120,7 +123,7 @@ class Repository:
         if mounts.can_write(info):
             info.mkdir(exist_ok=True)
         over = mounts.over(info)
-        if not ((over.is_real and info.is_dir()) or over.kind is Kind.THROWAWAY):
+        if not ((over.is_real and info.is_dir()) or over.kind is Kind.SCRATCH):
             return
         stand_in = mounts.new_stand_in()
         stand_in.mkdir()

@@ -1,11 +1,11 @@
-"""Finds the secret files and repositories in a folder, before each command."""
+"""Finds the files with secret names and the repositories in a folder, before each command."""
 
 import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sweepspace_tui.core.secrets import is_secret_file
+from sweepspace_tui.core.secrets import has_secret_name
 
 _INSTALLED = frozenset({".git", "node_modules", "site-packages", "__pycache__"})
 _SETTLED_NS = 2_000_000_000
@@ -63,7 +63,7 @@ class Survey:
                 for e in entries
                 if e.is_dir(follow_symlinks=False) and e.name not in _INSTALLED
             ],
-            [e.path for e in entries if is_secret_file(e.path[inside:]) and not os.path.isdir(e)],
+            [e.path for e in entries if has_secret_name(e.path[inside:]) and not os.path.isdir(e)],
             any(entry.name == ".git" for entry in entries),
         )
         if time.time_ns() - changed_ns > _SETTLED_NS:

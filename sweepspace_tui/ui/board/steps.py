@@ -1,8 +1,5 @@
 """The Steps tab: each run with its model, time, tokens and cost, and the chosen one live."""
 
-import os
-from dataclasses import replace
-
 from textual.content import Content
 
 from sweepspace_tui.core.text import one_line
@@ -137,7 +134,6 @@ class StepsTab(TaskTab):
         self._transcript.show(items, follow=self._run_id != before or None)
 
     def _item(self, run_id: int, entry: Entry, folder: str) -> Item:
-        """Paths under `folder` are shown relative to it."""
         text = entry.text.strip()
         match entry.kind:
             case EntryKind.PROMPT:
@@ -148,6 +144,4 @@ class StepsTab(TaskTab):
                 return plain(f"» You{_WHISPERS.get(entry.state, '')}: {text}", "$primary")
             case EntryKind.NOTE:
                 return plain(text, "$accent")
-        if folder and folder in text:
-            entry = replace(entry, text=text.replace(folder + os.sep, ""))
-        return ToolCall(run_id, entry)
+        return ToolCall(run_id, entry, folder)

@@ -9,7 +9,7 @@ from sweepspace_tui.bots.bots import Bots
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.system.paths import short_path
-from sweepspace_tui.ui.bots.form import HOMES, BotForm, FileEditor
+from sweepspace_tui.ui.bots.form import HOMES, BotFileForm, BotForm
 from sweepspace_tui.ui.bots.pickers import BrainPicker
 from sweepspace_tui.ui.kit.dialog import confirm, show
 from sweepspace_tui.ui.kit.picker import Choice, choose
@@ -42,7 +42,7 @@ async def edit(node: DOMNode, workspace: Workspace, name: str, *, as_text: bool 
     if visible(bot.text) != bot.text:
         raise FileProblem(bot.path, None, "it has hidden characters. Use your own editor.")
     as_text = as_text or bot.problem is not None
-    await show(node, FileEditor(library, bot) if as_text else BotForm(workspace, bot))
+    await show(node, BotFileForm(library, bot) if as_text else BotForm(workspace, bot))
 
 
 async def pick_brain(node: DOMNode, workspace: Workspace, bot: Bot) -> None:

@@ -21,7 +21,7 @@ from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.pickers import Brain, BrainPicker
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import show
-from sweepspace_tui.ui.kit.form import Form, TextCheckbox
+from sweepspace_tui.ui.kit.form import Form, TextCheckbox, TextForm
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.values import amount
 from sweepspace_tui.workspace import Workspace
@@ -38,27 +38,19 @@ _PLACES = {
 _BLANK = Bot("", "project", Path())
 
 
-class FileEditor(Form):
-    DEFAULT_CSS = "FileEditor TextArea { height: 55vh; }"
+class BotFileForm(TextForm):
+    DEFAULT_CSS = "BotFileForm TextArea { height: 55vh; }"
 
     def __init__(self, library: Library, bot: Bot) -> None:
-        super().__init__(library.shown(bot.path))
+        super().__init__(library.shown(bot.path), bot.text)
         self._library, self._bot = library, bot
-        self._text = TextArea(bot.text, compact=True, show_line_numbers=True)
-
-    def body(self) -> ComposeResult:
-        yield from (self._text, Static(id="problem"))
 
     def on_mount(self) -> None:
         if self._bot.problem and self._bot.problem.line:
-            self._text.move_cursor((self._bot.problem.line - 1, 0))
-
-    @property
-    def edited(self) -> bool:
-        return self._text.text != self._bot.text
+            self.area.move_cursor((self._bot.problem.line - 1, 0))
 
     async def store(self) -> str:
-        await attempt(self._library.rewrite(self._bot, self._text.text))
+        await attempt(self._library.rewrite(self._bot, self.typed))
         return self._bot.name
 
 

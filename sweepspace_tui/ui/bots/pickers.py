@@ -91,5 +91,5 @@ class FilePicker(Picker[str]):
         try:
             self._paths = await attempt(self._code_map.files())
         except UserError as error:
-            self.notify(visible(str(error)), severity="error", markup=False)
+            self.notify(str(error), severity="error")
         await self.offer(())

@@ -54,8 +54,8 @@ def run_in(view: View, action: KeyAction) -> None:
     view.reveal(classes_of(action.group.name))
     offer = next((each for each in offers(view.screen) if each.command.name == action.name), None)
     if offer is None:
-        view.notify(f"“{action.title}” does not apply just now.", markup=False)
+        view.notify(f"“{action.title}” does not apply just now.")
     elif action.is_among(action.group.direct):
         offer.run()
     else:
-        view.notify(f"{action.title}: press {key_of(action.name)} here.", markup=False)
+        view.notify(f"{action.title}: press {key_of(action.name)} here.")

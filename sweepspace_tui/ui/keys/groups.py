@@ -104,8 +104,8 @@ _ALL = (
           answers="yes"),
     Group(
         "form", "Forms",
-        "kit.form.Form kit.dialog._AskText kit.file_editor._FileEditor board.task_form.TaskForm "
-        "board.plan_form.PlanForm bots.form.BotForm permissions.try_command.TryCommandDialog "
+        "kit.form.Form kit.dialog._AskText board.task_form.TaskForm "
+        "bots.form.BotForm permissions.try_command.TryCommandDialog "
         "settings.rules_draft.RulesDraft",
         "dialog", typing="*",
     ),

@@ -64,8 +64,9 @@ class BaseApp(App[T], inherit_bindings=False):
         return [self.paint]
 
     def notify(self, message: str, *, severity: SeverityLevel = "information", **more: Any) -> None:
-        """Adds a mark, as Textual tells a warning from an error by colour alone."""
-        super().notify(NOTICE_MARKS[severity] + message, severity=severity, **more)
+        """Never markup. It gets a mark, as Textual shows its severity by colour alone."""
+        more["markup"] = False
+        super().notify(NOTICE_MARKS[severity] + visible(message), severity=severity, **more)
 
     async def on_load(self) -> None:
         await self.read_files()
@@ -125,7 +126,7 @@ class BaseApp(App[T], inherit_bindings=False):
         self._told = set(now)
         if new := [text for text in now if text not in told]:
             more = f" Settings lists {len(new) - 1} more." if new[1:] else ""
-            self.notify(new[0] + more, severity="error", timeout=20, markup=False)
+            self.notify(new[0] + more, severity="error", timeout=20)
 
 
 def window_of(node: DOMNode) -> BaseApp[Any]:

@@ -3,19 +3,17 @@
 import asyncio
 from pathlib import Path
 
-from textual.app import ComposeResult
-from textual.content import Content
 from textual.dom import DOMNode
-from textual.widgets import Static, TextArea
 
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.small_files import read_small
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.store.user_files import MAX_BYTES, write_atomically
 from sweepspace_tui.system.paths import short_path
-from sweepspace_tui.ui.kit.commands import Command, key_of
-from sweepspace_tui.ui.kit.dialog import Dialog, confirm_discard, show
-from sweepspace_tui.ui.kit.work import attempt, flow
+from sweepspace_tui.ui.kit.commands import key_of
+from sweepspace_tui.ui.kit.dialog import show
+from sweepspace_tui.ui.kit.form import TextForm
+from sweepspace_tui.ui.kit.work import attempt
 
 
 async def edit_file(node: DOMNode, path: Path, example: str) -> None:
@@ -39,42 +37,21 @@ def _read(path: Path) -> str:
     return text
 
 
-class _FileEditor(Dialog[None]):
-    KEYS = [Command("ctrl+s", "Save", "save", "Save", priority=True)]
-    DEFAULT_CSS = """
-    _FileEditor > #box { width: 100; }
-    _FileEditor TextArea { height: 60vh; }
-    _FileEditor #problem { color: $error; display: none; }
-    """
+class _FileEditor(TextForm):
+    DEFAULT_CSS = "_FileEditor > #box { width: 100; }"
 
     def __init__(self, path: Path, on_disk: str, example: str) -> None:
-        super().__init__(short_path(path))
+        super().__init__(short_path(path), on_disk or example)
         self._path, self._on_disk = path, on_disk
-        self._area = TextArea(on_disk or example, compact=True, show_line_numbers=True)
-        self._first = self._area.text
-        self._problem = Static(id="problem")
 
-    def body(self) -> ComposeResult:
-        yield from (self._area, self._problem)
-
-    @flow
-    async def action_save(self) -> None:
+    async def store(self) -> str:
         try:
             if (now := await asyncio.to_thread(_read, self._path)) != self._on_disk:
                 self._on_disk = now
                 raise UserError(
                     f"The file has changed meanwhile. {key_of('form.save')} again overwrites it."
                 )
-            content = self._area.text.encode()
-            await attempt(asyncio.to_thread(write_atomically, self._path, content))
+            await attempt(asyncio.to_thread(write_atomically, self._path, self.typed.encode()))
         except (UserError, OSError) as error:
-            self._problem.update(Content(one_line(f"Not saved. {error}")))
-            self._problem.display = True
-        else:
-            self.answer(None)
-
-    @flow
-    async def action_cancel(self) -> None:
-        unchanged = self._area.text == self._first
-        if unchanged or await confirm_discard(self):
-            self.answer(None)
+            raise UserError(one_line(f"Not saved. {error}")) from None
+        return self._path.name

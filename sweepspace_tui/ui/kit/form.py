@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Checkbox, Static
+from textual.widgets import Checkbox, Static, TextArea
 
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.text import visible
@@ -60,6 +61,29 @@ class Form(Dialog[str]):
     async def action_cancel(self) -> None:
         if not self.edited or await confirm_discard(self):
             self.answer(None)
+
+
+class TextForm(Form):
+    """A form with one box of text. Unless `store` is overridden, it answers with that text."""
+
+    DEFAULT_CSS = "TextForm TextArea { height: 60vh; }"
+
+    def __init__(self, title: str, text: str, *, numbered: bool = True) -> None:
+        super().__init__(title)
+        self.area = TextArea(
+            text, compact=True, show_line_numbers=numbered, highlight_cursor_line=numbered
+        )
+        self.first = self.typed
+
+    def body(self) -> ComposeResult:
+        yield from (self.area, Static(id="problem"))
+
+    @property
+    def typed(self) -> str:
+        return self.area.text
+
+    async def store(self) -> str:
+        return self.typed
 
 
 def field(caption: str, *widgets: Widget) -> Horizontal:

@@ -1,10 +1,12 @@
 """Renders Markdown as rows of styled text, with no links and no control characters."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from string import Template
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown
 from rich.segment import Segment
@@ -26,7 +28,6 @@ _STYLES = {
     "table.header": "bold",
     **{f"h{level}": "bold" for level in range(1, 7)},
 }
-_CONSOLE = Console()
 # Rich would drop HTML such as `List<T>`, an image's address, and a `[name]: text` line.
 _PARSER = (
     MarkdownIt(options_update={"html": False})
@@ -71,27 +72,36 @@ class _Code(CodeBlock):
 class _Markdown(Markdown):
     elements = Markdown.elements | {"heading_open": _Heading, "fence": _Code, "code_block": _Code}
 
-    def __init__(self, text: str, variables: Mapping[str, str]) -> None:
-        # Rich only hands its code theme on, to `_Code`.
-        super().__init__("", _CodeTheme(variables), hyperlinks=False)  # type: ignore[arg-type]
-        self.parsed = _PARSER.parse(text)
-        for token in (child for block in self.parsed for child in block.children or ()):
-            if token.type == "softbreak":
-                # A model means its line breaks.
-                token.type = "hardbreak"
-            elif token.markup == "__" and token.tag == "strong":
-                # More often `__init__.py` than bold.
-                token.type, token.tag, token.content = "text", "", "__"
 
-
-def markdown_rows(text: str, width: int, style: Style, variables: Mapping[str, str]) -> list[Strip]:
-    """`variables` are the theme's."""
-    drawing = _Markdown(visible(text.replace("\r\n", "\n")), variables)
+@functools.lru_cache(4)
+def _renderer(colours: tuple[tuple[str, str], ...]) -> tuple[Console, Markdown]:
+    """Kept for each theme, as making them takes longer than rendering a reply."""
+    variables = dict(colours)
     styles = {
         f"markdown.{name}": _Style(look).substitute(variables) for name, look in _STYLES.items()
     }
-    with _CONSOLE.use_theme(Theme(styles)):
-        lines = _CONSOLE.render_lines(drawing, _CONSOLE.options.update_width(width), pad=False)
+    # Rich only hands its code theme on, to `_Code`.
+    markdown = _Markdown("", _CodeTheme(variables), hyperlinks=False)  # type: ignore[arg-type]
+    return Console(theme=Theme(styles)), markdown
+
+
+def _parse(text: str) -> list[Token]:
+    blocks = _PARSER.parse(visible(text.replace("\r\n", "\n")))
+    for token in (child for block in blocks for child in block.children or ()):
+        if token.type == "softbreak":
+            # A model means its line breaks.
+            token.type = "hardbreak"
+        elif token.markup == "__" and token.tag == "strong":
+            # More often `__init__.py` than bold.
+            token.type, token.tag, token.content = "text", "", "__"
+    return blocks
+
+
+def markdown_rows(text: str, width: int, style: Style, variables: Mapping[str, str]) -> list[Strip]:
+    """`variables` are the theme's. Call it on the event loop only."""
+    console, markdown = _renderer(tuple(variables.items()))
+    markdown.parsed = _parse(text)
+    lines = console.render_lines(markdown, console.options.update_width(width), pad=False)
     # An entity such as `&#x202e;` has only now become its character.
     rows = [
         Strip([Segment(visible(part.text), style + part.style) for part in line]) for line in lines

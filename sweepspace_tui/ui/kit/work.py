@@ -12,7 +12,6 @@ from textual.message import Message
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.events import Event, Events
-from sweepspace_tui.core.text import visible
 from sweepspace_tui.ui.kit.commands import declared
 
 E = TypeVar("E", bound=Event)
@@ -68,9 +67,7 @@ def flow(
             try:
                 await method(node, *args, **kwargs)
             except (UserError, OSError) as error:
-                node.app.notify(
-                    visible(in_words(error)), severity="error", timeout=15, markup=False
-                )
+                node.app.notify(in_words(error), severity="error", timeout=15)
 
         commands = (command for _, command in declared(type(node)))
         own = (it.title for it in commands if f"action_{it.action}" == method.__name__)

@@ -84,7 +84,7 @@ class Permissions(HasCommands, Vertical):
         chosen = self._chosen
         if isinstance(chosen, Remembered):
             await attempt(self._gatekeeper.answers.revoke(chosen))
-            self.notify(f"{one_line(chosen.who)} will ask again.", markup=False)
+            self.notify(f"{one_line(chosen.who)} will ask again.")
         elif chosen:
             text = f"{chosen.do}: {chosen.when}\n\nThis deletes it from {chosen.path}."
             if await confirm(self, "Revoke this rule?", text, "Revoke"):

@@ -7,7 +7,6 @@ from sweepspace_tui.context import excerpts
 from sweepspace_tui.context.excerpts import Excerpt
 from sweepspace_tui.context.prompts import Prompt
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import visible
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
@@ -49,7 +48,7 @@ async def _choose_prompt(
     prompts = workspace.prompts
     await prompts.refresh()
     if prompts.problem:
-        screen.notify(visible(str(prompts.problem)), severity="error", timeout=15, markup=False)
+        screen.notify(str(prompts.problem), severity="error", timeout=15)
     if not prompts.all:
         raise UserError("You have no Custom Prompts. Add one in Settings.")
     about = "nothing is selected"
@@ -98,7 +97,7 @@ def _to_pane(
 ) -> None:
     if not pane.prefill(text, short):
         got = "where the code is, and not the code" if short else "it all on one line"
-        screen.notify(f"{pane.title} takes no pastes, so it got {got}.", markup=False)
+        screen.notify(f"{pane.title} takes no pastes, so it got {got}.")
     workspace.panes.arrange(workspace.panes.tab_set.focus_on(pane.id))
 
 

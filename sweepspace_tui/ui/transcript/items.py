@@ -1,5 +1,6 @@
 """The items of a transcript, and the text of a tool call, folded or open."""
 
+import os
 import re
 from dataclasses import dataclass
 
@@ -28,6 +29,8 @@ _LONGEST_LINE = 300
 class ToolCall:
     run_id: int
     entry: Entry
+    folder: str = ""
+    """Paths under it are shown relative to it."""
 
     @property
     def key(self) -> tuple[int, int]:
@@ -41,8 +44,10 @@ def tool_name(tool: str) -> str:
     return _OWN_TOOL.sub("", tool)
 
 
-def call_text(entry: Entry, width: int, opened: bool, chosen: bool) -> Content:
+def call_text(call: ToolCall, width: int, opened: bool, chosen: bool) -> Content:
     """Folded, it is one line, and a second with the cause if the call did not work."""
+    entry = call.entry
+    text = entry.text.replace(call.folder + os.sep, "") if call.folder else entry.text
     mark, colour, failure = _STATES[entry.state]
     lead = Content.assemble(
         ("▾" if opened else "▸", "reverse" if chosen else MUTED),
@@ -54,10 +59,10 @@ def call_text(entry: Entry, width: int, opened: bool, chosen: bool) -> Content:
     if opened:
         detail = [_diff_row(line, width) for line in diff_lines.of_edit(diff) if diff]
         output = plain(entry.output.strip(), MUTED)
-        lines = [lead + plain(entry.text), *(detail or [plain(entry.detail, MUTED)]), output]
+        lines = [lead + plain(text), *(detail or [plain(entry.detail, MUTED)]), output]
         return Content("\n").join(line for line in lines if line.plain)
     counts = diff_lines.counts(diff) if diff else Content()
-    line = lead + Content.styled(one_line(entry.text[:_LONGEST_LINE]), MUTED)
+    line = lead + Content.styled(one_line(text[:_LONGEST_LINE]), MUTED)
     line = line.truncate(max(width - counts.cell_length, 1), ellipsis=True) + counts
     if not failure:
         return line

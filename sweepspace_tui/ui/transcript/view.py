@@ -131,7 +131,7 @@ class TranscriptView(ScrollView, can_focus=True):
             opened = key is not None and (key in self._toggled) != self.all_open
             chosen = key is not None and key == self._chosen
             # Two Contents with the same letters are equal, whatever their styles.
-            look = (item, str(getattr(item, "spans", "")), width, opened, chosen)
+            look = (item, tuple(getattr(item, "spans", ())), width, opened, chosen)
             rows = self._drawn[look] = earlier.get(look) or self._draw(item, width, opened, chosen)
             if rows and self._rows and not (key and after_call):
                 self._rows.append(Strip([]))
@@ -144,5 +144,8 @@ class TranscriptView(ScrollView, can_focus=True):
         if isinstance(item, Prose):
             return markdown_rows(item.text, width, self.rich_style, self.app.theme_variables)
         if isinstance(item, ToolCall):
-            item = call_text(item.entry, width, opened, chosen)
+            item = call_text(item, width, opened, chosen)
+            if not opened:
+                # It fits already, and wrapping would double the time.
+                return [Strip(it.render_segments(self.visual_style)) for it in item.split()]
         return Visual.to_strips(self, item, width, None, self.visual_style) if item.plain else []

@@ -56,7 +56,7 @@ async def undo(node: DOMNode, checkpoints: Checkpoints, run_ids: Collection[int]
         if outcome.clashes:
             raise UserError(f"{outcome.summary}\n{outcome.clash_lines}")
     way_back = " Undo again takes that back." if outcome.restored else ""
-    node.app.notify(visible(outcome.summary + way_back), markup=False)
+    node.app.notify(outcome.summary + way_back)
 
 
 def _choice(turn: Checkpoint) -> Choice[Checkpoint]:

@@ -1,0 +1,1 @@
+"""Reaches hosts: finds, starts and stops them, and sends them requests."""

@@ -1,0 +1,42 @@
+"""A version that changes whenever the installed code does, as with an upgrade from git."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import sweepspace_tui
+from sweepspace_tui.system.paths import app_dir, private_dir
+
+_PACKAGE = os.path.dirname(sweepspace_tui.__file__)
+
+
+def code_version() -> str:
+    """Such as `0.1.0+3fa94c01b2d7`. The files are read only when their times or sizes change."""
+    files = list(_files(_PACKAGE))
+    stamp = _digest(repr([(it.path, (s := it.stat()).st_mtime_ns, s.st_size) for it in files]))
+    cache = app_dir() / "hosts" / "version"
+    with suppress(OSError, ValueError):
+        cached_for, version, _end = cache.read_text("utf-8").split("\n")
+        if cached_for == stamp:
+            return version
+    contents = {os.path.relpath(it, _PACKAGE): _digest(Path(it).read_bytes()) for it in files}
+    version = f"{sweepspace_tui.__version__}+{_digest(repr(sorted(contents.items())))}"
+    with suppress(OSError):
+        private_dir(cache.parent)
+        cache.write_text(f"{stamp}\n{version}\n", "utf-8")
+    return version
+
+
+def _files(folder: str) -> Iterator[os.DirEntry[str]]:
+    for entry in os.scandir(folder):
+        if entry.name[0] != "." and entry.name != "__pycache__":
+            if entry.is_dir():
+                yield from _files(entry.path)
+            else:
+                yield entry
+
+
+def _digest(data: str | bytes) -> str:
+    return hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()[:12]

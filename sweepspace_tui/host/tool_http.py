@@ -1,0 +1,90 @@
+"""The tool server's HTTP endpoints, `/mcp` and `/hook`."""
+
+import asyncio
+import json
+import socket
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.types import Message, Receive, Scope, Send
+
+from sweepspace_tui.core.delivery import delivery
+from sweepspace_tui.core.tools import Hook, Tool
+from sweepspace_tui.host.mcp_server import mcp_server
+from sweepspace_tui.system import loopback_http
+
+MAX_HOOK_BYTES = 32 * 1024 * 1024
+
+
+class TokenAccess:
+    """The tools and the hook that one token may use."""
+
+    def __init__(self, tools: Sequence[Tool], instructions: str, hook: Hook | None) -> None:
+        self.server = mcp_server(tools, instructions)
+        self.hook = hook
+
+
+async def serve(
+    listener: socket.socket, address: str, tokens: Mapping[str, TokenAccess], closing: asyncio.Event
+) -> None:
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        access = tokens.get(request.headers.get("authorization", "").removeprefix("Bearer "))
+        response: Response
+        # A page always sends Origin with a POST, and a rebound name shows in Host.
+        if "origin" in request.headers or request.headers.get("host") != address:
+            response = PlainTextResponse("Requests from web pages are refused.", 403)
+        elif access is None:
+            response = PlainTextResponse("This token is unknown or has ended.", 401)
+        elif scope["path"] == "/mcp":
+            sessions = StreamableHTTPSessionManager(
+                access.server, json_response=True, stateless=True
+            )
+            async with _delivering(request, send) as watched, sessions.run():
+                await sessions.handle_request(scope, receive, watched)
+            return
+        elif scope["path"] == "/hook" and request.method == "POST" and access.hook:
+            async with _delivering(request, send) as watched:
+                await (await _answer_hook(request, access.hook))(scope, receive, watched)
+            return
+        else:
+            response = PlainTextResponse("There is nothing here.", 404)
+        await response(scope, receive, send)
+
+    await loopback_http.serve(answer, listener, closing)
+
+
+@asynccontextmanager
+async def _delivering(request: Request, send: Send) -> AsyncIterator[Send]:
+    """Wraps `send` to record whether the caller was still connected when the reply was sent."""
+    async with delivery() as reply:
+
+        async def watched(message: Message) -> None:
+            if message["type"] == "http.response.start" and message["status"] == 200:
+                reply.arrived = not await request.is_disconnected()
+            await send(message)
+
+        yield watched
+
+
+async def _answer_hook(request: Request, hook: Hook) -> Response:
+    if (body := await loopback_http.read_body(request, MAX_HOOK_BYTES)) is None:
+        return PlainTextResponse(f"A hook takes at most {MAX_HOOK_BYTES >> 20} MB.", 413)
+    try:
+        message = json.loads(body)
+    except ValueError:
+        message = None
+    if not isinstance(message, dict):
+        return PlainTextResponse("Send one JSON object.", 400)
+    # A card must not outlive the call that raised it, so a caller that hangs up cancels its hook.
+    answering = asyncio.ensure_future(hook(message))
+    hung_up = asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait((answering, hung_up), return_when=asyncio.FIRST_COMPLETED)
+        return JSONResponse(answering.result()) if answering.done() else Response(status_code=499)
+    finally:
+        answering.cancel()
+        hung_up.cancel()
