@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from sweepspace_tui.api.operation import find_handler
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.wire import Message
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.limits import MAX_NAME, check_arguments, check_length
 from sweepspace_tui.host.callers import Caller, identify
-from sweepspace_tui.host.handlers import find_handler
 from sweepspace_tui.host.peer import Peer
 from sweepspace_tui.host.window import Window
 from sweepspace_tui.workspace import Workspace

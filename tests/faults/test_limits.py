@@ -12,12 +12,12 @@ import httpx2
 import pytest
 
 import sweepspace_tui
+from sweepspace_tui.api.operation import Handler
 from sweepspace_tui.client.hosts import ask, connect
 from sweepspace_tui.core import limits
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import TypedTool
 from sweepspace_tui.host import requests
-from sweepspace_tui.host.handlers import Handler
 from sweepspace_tui.team.tools import Send
 from sweepspace_tui.ui.console.router import MAX_FORM_PASTE
 from tests.support.window import PREFIX

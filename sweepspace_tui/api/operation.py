@@ -34,7 +34,7 @@ def request(*, agents_may: bool = False, only_waits: bool = False) -> Callable[[
 
 async def find_handler(method: str) -> Handler:
     if parts := re.fullmatch(r"([a-z]+)\.([a-z_]+)", method):
-        module = f"sweepspace_tui.host.requests.{parts[1]}"
+        module = f"sweepspace_tui.api.operations.{parts[1]}"
         try:
             await preload(module)
         except ModuleNotFoundError as error:

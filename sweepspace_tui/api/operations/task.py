@@ -5,6 +5,7 @@ import base64
 import time
 from typing import Any
 
+from sweepspace_tui.api.operation import request
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.crew.tasks import Planning, Step, Task
 from sweepspace_tui.git import first_commit
@@ -12,7 +13,6 @@ from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.merging import Conflict, Method
 from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktrees import UnmergedWork
-from sweepspace_tui.host.handlers import request
 from sweepspace_tui.workspace import Workspace
 
 DIFF_BYTES = 8 * 1024 * 1024

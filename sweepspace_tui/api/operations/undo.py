@@ -1,7 +1,7 @@
 """The requests of `sweepspace undo`."""
 
+from sweepspace_tui.api.operation import request
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.handlers import request
 from sweepspace_tui.runs.undo.records import Checkpoint
 from sweepspace_tui.workspace import Workspace
 

@@ -2,8 +2,8 @@ import asyncio
 import time
 from pathlib import Path
 
+from sweepspace_tui.api.operation import request
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.handlers import request
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.pane import State
 from sweepspace_tui.workspace import Workspace

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from sweepspace_tui.api.operation import request
 from sweepspace_tui.bots.bot import Bot
-from sweepspace_tui.host.handlers import request
 from sweepspace_tui.workspace import Workspace
 
 Json = dict[str, Any]

@@ -1,6 +1,6 @@
 """The request of `sweepspace trust`."""
 
-from sweepspace_tui.host.handlers import request
+from sweepspace_tui.api.operation import request
 from sweepspace_tui.workspace import Workspace
 
 

@@ -4,8 +4,8 @@ from unittest.mock import Mock
 
 import pytest
 
+from sweepspace_tui.api.operations.pane import send
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.requests.pane import send
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.panes import Panes
 from tests.support.agents import shows
@@ -43,7 +43,7 @@ async def test_a_prompt_is_held_until_its_agent_is_ready(folder, events, databas
 
 @posix_only
 async def test_a_prompt_to_an_agent_that_never_gets_ready_is_no_success(panes, folder, monkeypatch):
-    monkeypatch.setattr("sweepspace_tui.host.requests.pane._LOADING_SECONDS", 0)
+    monkeypatch.setattr("sweepspace_tui.api.operations.pane._LOADING_SECONDS", 0)
     argv = ["sh", "-c", "echo loading; cat"]
     pane = await panes.open(Launch(argv, folder, agent="slow", judge=lambda _: "starting"))
     await eventually(lambda: pane.loading)

@@ -1,7 +1,7 @@
 """The requests of `sweepspace asks`."""
 
+from sweepspace_tui.api.operation import request
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.host.handlers import request
 from sweepspace_tui.runs.asks import Card, Choice, Question
 from sweepspace_tui.workspace import Workspace
 

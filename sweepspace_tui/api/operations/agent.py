@@ -1,4 +1,4 @@
-from sweepspace_tui.host.handlers import request
+from sweepspace_tui.api.operation import request
 from sweepspace_tui.workspace import Workspace
 
 

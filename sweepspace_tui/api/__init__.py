@@ -1,0 +1,1 @@
+"""What a host offers its callers: typed operations and one event stream."""
