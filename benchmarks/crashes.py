@@ -52,11 +52,13 @@ async def test_a_killed_engine_is_named_and_the_next_checks_do_without(project, 
         monkeypatch.setenv("DOCKER_HOST", address)
         folder = Path(address.removeprefix("unix://")).parent
         async with open_workspace(project, door) as workspace:
-            await workspace.trust.trust_all()
+            await workspace.loaded.trust.trust_all()
             base = git(project, "rev-parse", "HEAD")
-            worktree = await Worktrees(workspace.crew.repository).create("task", "task", base)
+            worktree = await Worktrees(workspace.loaded.crew.repository).create(
+                "task", "task", base
+            )
             write_files(worktree.folder, {"a.txt": "a"})
-            checks = await workspace.checks.for_task(worktree, base)
+            checks = await workspace.loaded.checks.for_task(worktree, base)
             checking = asyncio.create_task(checks.before_commit())
             with docker.APIClient(address) as api:
                 [container] = await eventually(api.containers)
@@ -72,7 +74,7 @@ async def test_a_killed_engine_is_named_and_the_next_checks_do_without(project, 
                 for part in parts:
                     with suppress(psutil.NoSuchProcess):
                         part.kill()
-            checks = await workspace.checks.for_task(worktree, base)
+            checks = await workspace.loaded.checks.for_task(worktree, base)
             assert (await checks.before_commit()).passed
 
 

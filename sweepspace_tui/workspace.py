@@ -6,6 +6,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sweepspace_tui.agents.agents import Agents
 from sweepspace_tui.agents.seat import Companion, Seat
@@ -14,13 +15,13 @@ from sweepspace_tui.codemap.savings import Savings
 from sweepspace_tui.context.context import Context
 from sweepspace_tui.context.prompts import Prompts
 from sweepspace_tui.core.background import Background, preload
-from sweepspace_tui.core.events import Events, Notice
+from sweepspace_tui.core.events import Event, Events, Notice
 from sweepspace_tui.core.notice_log import NoticeLog
 from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import AgentDoor
 from sweepspace_tui.git.relink import relink
 from sweepspace_tui.installs import Installs
-from sweepspace_tui.runs.asks import Asks, Question
+from sweepspace_tui.runs.asks import Asks
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.store.settings import SettingsFile
@@ -30,14 +31,20 @@ from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
 from sweepspace_tui.terminal.saved import SavedLayout
 
+if TYPE_CHECKING:
+    from sweepspace_tui.services import Services
+
 log = logging.getLogger(__name__)
 
-_SECOND_PART = ("bots.bots", "agents.checks_companion")
 _FIRST_FRAME_SECONDS = 0.3
 
 
+class ServicesLoaded(Event):
+    pass
+
+
 class Workspace:
-    """The Agents view's parts come first. Rules, runs, crew and bots need `complete()`."""
+    """Holds what the first frame needs. `services()` gives the rest."""
 
     def __init__(self, root: Path, door: AgentDoor, database: Database, shared: Database) -> None:
         self.root = root
@@ -60,8 +67,9 @@ class Workspace:
         self.asks = Asks(events)
         self.agents.joiners += [self._join_context, self._join_checks]
         self._door, self._database, self._shared = door, database, shared
-        self._completing: asyncio.Task[None] | None = None
-        self._is_complete = False
+        self._loading: asyncio.Task[Services] | None = None
+        self.loaded: Services | None = None
+        """The services, if anything has asked for them. Reading this never loads them."""
         self.repairs: list[str] = []
         """News of a damaged database, for the next command to print."""
         self.view = ""
@@ -69,79 +77,28 @@ class Workspace:
         self._shown_before = False
         self._restored: list[Pane] = []
 
-    async def _complete(self) -> None:
-        for module in _SECOND_PART:
-            await preload(f"sweepspace_tui.{module}")
-        from sweepspace_tui.bots.bots import Bots
-        from sweepspace_tui.bots.serving import Servers
-        from sweepspace_tui.checks.checks import Checks
-        from sweepspace_tui.computer.computers import Computers
-        from sweepspace_tui.crew.crew import Crew
-        from sweepspace_tui.crew.means import Means
-        from sweepspace_tui.runs.gate import Gatekeeper
-        from sweepspace_tui.runs.rulebook import Rulebook
-        from sweepspace_tui.runs.runs import Runs
-        from sweepspace_tui.runs.trust import Trust
+    async def services(self) -> "Services":
+        """Returns the services, which the first call builds and loads."""
+        self._loading = self._loading or asyncio.create_task(
+            self._load_services(), context=contextvars.Context()
+        )
+        return await asyncio.shield(self._loading)
 
-        root, events, door = self.root, self.events, self._door
-        database, shared = self._database, self._shared
-        self.rulebook = Rulebook(root, paths.app_dir())
-        self.gatekeeper = Gatekeeper(self.rulebook, self.asks, database, events)
-        self.trust = Trust(root, self.asks, database)
-        self.checks = Checks(
-            root, events, self.settings, self.installs.path, self.trust.require, self._confirm
-        )
-        self.runs = Runs(
-            root,
-            door,
-            self.gatekeeper,
-            self.asks,
-            self.installs,
-            database,
-            shared,
-            self.trust,
-            self.settings,
-            self.context,
-            events,
-        )
-        means = Means(
-            self.runs,
-            self.savings,
-            self.installs,
-            self.checks,
-            self.rulebook,
-            self.panes,
-            self.settings,
-        )
-        self.crew = Crew(root, means, database, events)
-        self.computers = Computers(root, shared, events)
-        self.bots = Bots(
-            root,
-            self.runs,
-            self.crew,
-            self.team,
-            self.savings,
-            self.checks,
-            self.computers,
-            self.installs,
-            Servers(root, self.crew, self.gatekeeper, self.installs),
-            self.trust,
-            self.asks,
-            database,
-            events,
-        )
-        self._is_complete = True
-        await self.gatekeeper.load()
-        await self.runs.load()
-        await self.crew.load()
-        await self.bots.load()
+    async def _load_services(self) -> "Services":
+        await preload("sweepspace_tui.services")
+        from sweepspace_tui.services import Services
+
+        self.loaded = Services(self, self._door, self._database, self._shared)
+        await self.loaded.load()
+        self.events.emit(ServicesLoaded())
+        return self.loaded
 
     @property
     def running(self) -> list[str]:
         """What stopping would end, in words."""
         numbers = {
-            "task": self.crew.at_work if self._is_complete else 0,
-            "bot": len(self.bots.at_work) if self._is_complete else 0,
+            "task": self.loaded.crew.at_work if self.loaded else 0,
+            "bot": len(self.loaded.bots.at_work) if self.loaded else 0,
             "pane": sum(pane.used or pane not in self._restored for pane in self.panes.all()),
             "install": int(self.installs.busy),
         }
@@ -155,11 +112,8 @@ class Workspace:
             self._shown_before = True
             self._restored = []
             self.agents.resume_saved()
-            self.background.start(_soon(self.complete), "Opening the workspace")
+            self.background.start(_soon(self.services), "Opening the workspace")
             self.background.start(_soon(self.agents.setup.fetch_missing), "Getting ready")
-
-    async def _confirm(self, title: str, text: str, detail: str) -> bool:
-        return (await self.asks.ask(Question("Sweepspace", title, text, detail=detail))).yes
 
     async def load(self) -> None:
         await self.settings.reload()
@@ -172,24 +126,20 @@ class Workspace:
             self.repairs.append(repair)
             self.events.emit(Notice(repair, "error"))
 
-    async def complete(self) -> None:
-        self._completing = self._completing or asyncio.create_task(
-            self._complete(), context=contextvars.Context()
-        )
-        await asyncio.shield(self._completing)
-
     async def close(self) -> None:
         """Each part closes before those that it uses, even if an earlier one fails."""
-        if self._completing:
-            await asyncio.wait([self._completing])
+        if self._loading:
+            await asyncio.wait([self._loading])
         async with AsyncExitStack() as closing:
             closing.push_async_callback(self.installs.close)
-            if self._is_complete:
-                closing.push_async_callback(self.checks.close)
-                closing.push_async_callback(self.computers.close)
+            if self.loaded:
+                closing.push_async_callback(self.loaded.checks.close)
+                closing.push_async_callback(self.loaded.computers.close)
             for first in (self.code_map, self.team, self.panes, self.agents):
                 closing.push_async_callback(first.close)
-            for second in (self.runs, self.crew, self.bots) if self._is_complete else ():
+            for second in (
+                (self.loaded.runs, self.loaded.crew, self.loaded.bots) if self.loaded else ()
+            ):
                 closing.push_async_callback(second.close)
             closing.push_async_callback(self.background.close)
 
@@ -200,10 +150,11 @@ class Workspace:
         return await ContextCompanion.join(self.context, self.background, seat)
 
     async def _join_checks(self, seat: Seat) -> Companion:
-        await self.complete()
+        checks = (await self.services()).checks
+        await preload("sweepspace_tui.agents.checks_companion")
         from sweepspace_tui.agents.checks_companion import ChecksCompanion
 
-        return await ChecksCompanion.join(self.checks, self.settings, self.background, seat)
+        return await ChecksCompanion.join(checks, self.settings, self.background, seat)
 
 
 async def _soon(work: Callable[[], Awaitable[object]]) -> None:
@@ -221,7 +172,7 @@ async def _follow_move(root: Path, database: Database) -> None:
 
 @asynccontextmanager
 async def open_workspace(
-    root: Path, door: AgentDoor, *, complete: bool = True
+    root: Path, door: AgentDoor, *, with_services: bool = True
 ) -> AsyncIterator[Workspace]:
     folder = paths.made_project_dir(root)
     async with AsyncExitStack() as closing:
@@ -233,6 +184,6 @@ async def open_workspace(
         workspace = Workspace(root, door, database, shared)
         closing.push_async_callback(workspace.close)
         await workspace.load()
-        if complete:
-            await workspace.complete()
+        if with_services:
+            await workspace.services()
         yield workspace

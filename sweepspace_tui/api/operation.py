@@ -1,46 +1,75 @@
-"""Finds the function behind a request: `pane.new` is `new` in `requests/pane.py`."""
+"""Declares operations, finds them by name, and turns their results into JSON values."""
 
-import functools
+import dataclasses
 import re
-import sys
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
 
-from pydantic import ConfigDict, validate_call
+from pydantic import BaseModel, ConfigDict, validate_call
 
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.workspace import Workspace
 
-Function = Callable[..., Awaitable[Any]]
+Function = TypeVar("Function", bound=Callable[..., Awaitable[object]])
 
 
-@dataclass(frozen=True)
-class Handler:
-    run: Function
+@dataclasses.dataclass(frozen=True)
+class Operation:
+    checked: Callable[..., Awaitable[object]]
+    needs_services: bool
     agents_may: bool
     only_waits: bool
 
+    async def run(self, workspace: Workspace, params: Mapping[str, object]) -> Any:
+        """Returns a JSON value. Raises pydantic's `ValidationError` for a wrong parameter."""
+        subject = await workspace.services() if self.needs_services else workspace
+        return to_json(await self.checked(subject, **params))
 
-def request(*, agents_may: bool = False, only_waits: bool = False) -> Callable[[Function], Handler]:
-    """Marks `async def verb(workspace, *, params)`, which returns anything that JSON can hold.
 
-    Name it `verb_` where the verb is a word of Python's own, such as `continue` or `list`.
-    A request that `only_waits` is cancelled when its caller hangs up; others run to their end.
+_OPERATIONS: dict[str, Operation] = {}
+
+
+def operation(
+    name: str, *, agents_may: bool = False, only_waits: bool = False
+) -> Callable[[Function], Function]:
+    """Registers `async def f(workspace, *, ...)`, or `f(services, *, ...)` if it needs those.
+
+    `task.merge` must be in `operations/task.py`. A result is made of dataclasses, lists and
+    scalars. One that `only_waits` is cancelled when its caller hangs up; others run to their end.
     """
-    checked = functools.partial(validate_call, config=ConfigDict(arbitrary_types_allowed=True))
-    return lambda function: Handler(checked(function), agents_may, only_waits)
+
+    def register(function: Function) -> Function:
+        checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
+        needs_services = "services" in function.__annotations__
+        _OPERATIONS[name] = Operation(checked, needs_services, agents_may, only_waits)
+        return function
+
+    return register
 
 
-async def find_handler(method: str) -> Handler:
-    if parts := re.fullmatch(r"([a-z]+)\.([a-z_]+)", method):
-        module = f"sweepspace_tui.api.operations.{parts[1]}"
+async def find_operation(name: str) -> Operation:
+    """Imports the operation's module the first time that it is needed."""
+    if name not in _OPERATIONS and (parts := re.fullmatch(r"([a-z]+)\.[a-z_]+", name)):
+        module = f"{__package__}.operations.{parts[1]}"
         try:
             await preload(module)
         except ModuleNotFoundError as error:
             if error.name != module:
                 raise
-        for name in (parts[2], f"{parts[2]}_"):
-            if isinstance(handler := getattr(sys.modules.get(module), name, None), Handler):
-                return handler
-    raise UserError(f"The host knows no request `{method}`.")
+    if name not in _OPERATIONS:
+        raise UserError(f"The host knows no request `{name}`.")
+    return _OPERATIONS[name]
+
+
+def to_json(value: object) -> Any:
+    """Drops a field's trailing underscore, so that a key can be a keyword such as `from`."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if dataclasses.is_dataclass(value):
+        return {name.removesuffix("_"): to_json(item) for name, item in vars(value).items()}
+    raise TypeError(f"A {type(value).__name__} cannot be part of a result.")

@@ -27,7 +27,9 @@ class HostClient:
 
     async def events(self, after: int | None = None) -> AsyncGenerator[wire.Message, None]:
         """Yields events until the host stops. `after` is the last `seq` that was received."""
-        async with aclosing(self._replies("events", {"after": after})) as replies:
+        # As text, since it is past the limit on a request's numbers.
+        params = {"after": None if after is None else str(after)}
+        async with aclosing(self._replies("events", params)) as replies:
             async for reply in replies:
                 if "event" not in reply:
                     read_result(reply)

@@ -2,20 +2,24 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from sweepspace_tui.api.operation import find_handler
+from sweepspace_tui.api.operation import find_operation, to_json
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.wire import Message
+from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.limits import MAX_NAME, check_arguments, check_length
 from sweepspace_tui.host.callers import Caller, identify
 from sweepspace_tui.host.peer import Peer
 from sweepspace_tui.host.window import Window
 from sweepspace_tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sweepspace_tui.api.events import EventStream
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +31,17 @@ NOT_FOR_AGENTS = (
 
 class Control:
     def __init__(self, workspace: Workspace, keeper_pid: int, stop: Callable[[], None]) -> None:
-        self.window = Window(workspace)
+        self._window = Window(workspace)
         self._workspace = workspace
         self._keeper_pid = keeper_pid
         self._stop = stop
+        self._stream: EventStream | None = None
+
+    def close(self) -> None:
+        """Ends the window and the event stream, because the host is stopping."""
+        self._window.close("stopped")
+        if self._stream:
+            self._stream.close()
 
     async def answer(self, peer: Peer, request: Message) -> Message:
         method, params = request.get("method"), request.get("params")
@@ -41,20 +52,22 @@ class Control:
             check_arguments(params)
             if method == "attach":
                 return await self._attach(peer, **params)
+            if method == "events":
+                await self._require_user(peer)
+                return await _while_connected(peer, self._send_events(peer, params.get("after")))
             if method == "stop":
                 await self._require_user(peer)
                 self._stop()
                 return {"result": None}
-            handler = await find_handler(method)
-            if not handler.agents_may:
+            operation = await find_operation(method)
+            if not operation.agents_may:
                 await self._require_user(peer)
             while self._workspace.repairs:
                 peer.send({"warning": self._workspace.repairs.pop(0)})
-            await self._workspace.complete()
-            working = asyncio.ensure_future(handler.run(self._workspace, **params))
-            if handler.only_waits:
-                peer.gone.add_done_callback(lambda _: working.cancel())
-            return {"result": await working}
+            work = operation.run(self._workspace, params)
+            if operation.only_waits:
+                return await _while_connected(peer, work)
+            return {"result": await work}
         except UserError as error:
             return {"error": str(error)}
         except OSError as error:
@@ -71,10 +84,19 @@ class Control:
         if await self._require_user(peer) is Caller.USER_IN_A_PANE:
             raise UserError("This pane is already inside this project's workspace.")
         peer.send({"result": None})
-        ending = await self.window.show(peer, (size[0], size[1]), environment)
+        ending = await self._window.show(peer, (size[0], size[1]), environment)
         if ending.get("reason") == "stopped":
             self._stop()
         return ending
+
+    async def _send_events(self, peer: Peer, after: object) -> None:
+        await preload("sweepspace_tui.api.events")
+        from sweepspace_tui.api.events import EventStream
+
+        self._stream = self._stream or EventStream(self._workspace)
+        async for envelope in self._stream.follow(TypeAdapter(int | None).validate_python(after)):
+            peer.send({"event": to_json(envelope)})
+            await peer.drain()
 
     async def _require_user(self, peer: Peer) -> Caller:
         shells = self._workspace.panes.user_shell_pids()
@@ -82,3 +104,10 @@ class Control:
         if caller is Caller.AGENT:
             raise UserError(NOT_FOR_AGENTS)
         return caller
+
+
+async def _while_connected(peer: Peer, work: Awaitable[object]) -> Message:
+    """Returns the reply with `work`'s result, and cancels it if the caller hangs up."""
+    working = asyncio.ensure_future(work)
+    peer.gone.add_done_callback(lambda _: working.cancel())
+    return {"result": await working}

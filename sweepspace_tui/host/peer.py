@@ -14,6 +14,8 @@ class Peer(asyncio.Protocol):
         self._decoder = Decoder()
         self._waiting: asyncio.Queue[Frame] = asyncio.Queue()
         self._deliver: Callable[[Frame], None] = self._waiting.put_nowait
+        self._writable = asyncio.Event()
+        self._writable.set()
         self.gone = asyncio.get_running_loop().create_future()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -32,6 +34,16 @@ class Peer(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.gone.set_result(None)
+
+    def pause_writing(self) -> None:
+        self._writable.clear()
+
+    def resume_writing(self) -> None:
+        self._writable.set()
+
+    async def drain(self) -> None:
+        """Waits while the caller is behind with reading."""
+        await self._writable.wait()
 
     async def receive(self) -> Frame:
         return await self._waiting.get()

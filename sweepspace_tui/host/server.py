@@ -66,7 +66,7 @@ class Host:
 
         tool_server = LoopbackToolServer()
         try:
-            async with open_workspace(self._root, tool_server, complete=False) as workspace:
+            async with open_workspace(self._root, tool_server, with_services=False) as workspace:
                 self._workspace = workspace
                 os.environ["PATH"] = workspace.installs.path()
                 if os.environ.get(TIED_MARK):
@@ -74,7 +74,7 @@ class Host:
                 control = Control(workspace, self._keeper_pid, self._stopping.set)
                 self._control.set_result(control)
                 await self._until_stopped_or_idle(workspace)
-                control.window.close("stopped")
+                control.close()
                 await self._disconnect_callers()
         finally:
             await tool_server.close()

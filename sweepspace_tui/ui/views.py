@@ -1,61 +1,65 @@
 """The top bar's screens, in order. Each is imported when it is first shown."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.workspace import Workspace
 
-
-def _agents(workspace: Workspace) -> View:
-    from sweepspace_tui.ui.panes.view import AgentsView
-
-    return AgentsView(workspace)
+if TYPE_CHECKING:
+    from sweepspace_tui.services import Services
 
 
-def _board(workspace: Workspace) -> View:
+def _board(services: "Services") -> View:
     from sweepspace_tui.ui.board.view import BoardView
 
-    return BoardView(workspace.crew, workspace.gatekeeper.log)
+    return BoardView(services.crew, services.gatekeeper.log)
 
 
-def _bots(workspace: Workspace) -> View:
+def _bots(services: "Services") -> View:
     from sweepspace_tui.ui.bots.view import BotsView
 
-    return BotsView(workspace)
+    return BotsView(services)
 
 
-def _map(workspace: Workspace) -> View:
+def _map(services: "Services") -> View:
     from sweepspace_tui.ui.map.view import MapView
 
-    return MapView(workspace.code_map, workspace.events)
+    return MapView(services.workspace.code_map, services.workspace.events)
 
 
-def _savings(workspace: Workspace) -> View:
+def _savings(services: "Services") -> View:
     from sweepspace_tui.ui.savings.view import SavingsView
 
-    return SavingsView(workspace.savings, workspace.events, workspace.agents)
+    return SavingsView(
+        services.workspace.savings, services.workspace.events, services.workspace.agents
+    )
 
 
-def _settings(workspace: Workspace) -> View:
+def _settings(services: "Services") -> View:
     from sweepspace_tui.ui.settings.tabs import settings_view
 
-    return settings_view(workspace)
+    return settings_view(services)
 
 
-VIEWS: dict[str, Callable[[Workspace], View]] = {
-    "Agents": _agents,
+_BUILDERS: dict[str, Callable[["Services"], View]] = {
     "Board": _board,
     "Bots": _bots,
     "Map": _map,
     "Savings": _savings,
     "Settings": _settings,
 }
+VIEWS = ("Agents", *_BUILDERS)
 
 
-async def prepare(title: str, workspace: Workspace) -> None:
-    """Loads a view's services and modules off the event loop. Agents needs none."""
-    if title != "Agents":
-        await workspace.complete()
-        module = "settings.tabs" if title == "Settings" else f"{title.lower()}.view"
-        await preload(f"sweepspace_tui.ui.{module}")
+async def make_view(title: str, workspace: Workspace) -> View:
+    """Only the first view is made without waiting for the services or for an import."""
+    if title == "Agents":
+        from sweepspace_tui.ui.panes.view import AgentsView
+
+        return AgentsView(workspace)
+    services = await workspace.services()
+    module = "settings.tabs" if title == "Settings" else f"{title.lower()}.view"
+    await preload(f"sweepspace_tui.ui.{module}")
+    return _BUILDERS[title](services)

@@ -35,7 +35,7 @@ async def test_a_prompt_is_held_until_its_agent_is_ready(folder, events, databas
         argv = [sys.executable, "-c", SLOW_TO_START]
         pane = await panes.open(Launch(argv, folder, agent="slow", judge=judge))
         workspace = SimpleNamespace(panes=panes, agents=Mock())
-        await send.run.raw_function(workspace, pane_id=pane.id, text="hello " * 1200, enter=True)
+        await send(workspace, pane_id=pane.id, text="hello " * 1200, enter=True)
         await shows(pane, "took 1200 words")
     finally:
         await panes.close()
@@ -49,5 +49,5 @@ async def test_a_prompt_to_an_agent_that_never_gets_ready_is_no_success(panes, f
     await eventually(lambda: pane.loading)
     workspace = SimpleNamespace(panes=panes, agents=Mock())
     with pytest.raises(UserError, match="may drop it"):
-        await send.run.raw_function(workspace, pane_id=pane.id, text="hello", enter=False)
+        await send(workspace, pane_id=pane.id, text="hello", enter=False)
     await shows(pane, "hello")

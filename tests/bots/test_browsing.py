@@ -43,7 +43,7 @@ def visit(url):
 
 async def hire(workspace, name, where="this-pc"):
     text = f"---\nname: {name}\nwhere: {where}\ntools: [browser, shell, files]\n---\nYou check."
-    await workspace.bots.library.create(name, "personal", text)
+    await workspace.loaded.bots.library.create(name, "personal", text)
 
 
 async def answer(workspace, choice):
@@ -94,12 +94,16 @@ async def test_the_coupon_job(project, door, model, web_shop, github, home):
     async with open_workspace(project, door) as workspace:
         await hire(workspace, "Fixer")
         job = "Check the coupon field on staging, fix it if it's broken, then tell the team."
-        await workspace.bots.send("fixer", job)
+        await workspace.loaded.bots.send("fixer", job)
         coupon = await answer(workspace, Choice.ALWAYS)
         paying = await answer(workspace, Choice.DENY)
-        await workspace.bots.wait("fixer")
-        log = await workspace.gatekeeper.log.entries(workspace.bots.records.run_ids("fixer"))
-        entries = await workspace.runs.transcript(workspace.bots.desks.latest("fixer").id)
+        await workspace.loaded.bots.wait("fixer")
+        log = await workspace.loaded.gatekeeper.log.entries(
+            workspace.loaded.bots.records.run_ids("fixer")
+        )
+        entries = await workspace.loaded.runs.transcript(
+            workspace.loaded.bots.desks.latest("fixer").id
+        )
 
     results = model.results("You are Fixer")
     assert [it.text for it in entries if it.tool][1:3] == ['Type into "Coupon"', 'Click "Apply"']
@@ -123,8 +127,8 @@ async def test_the_sign_in_story(project, door, model, web_shop, home, caplog):
     async with open_workspace(project, door) as workspace:
         await hire(workspace, "Clerk")
         await hire(workspace, "Reader", "read-only")
-        screens = workspace.bots.screens
-        await workspace.bots.send("clerk", "How many orders are there?")
+        screens = workspace.loaded.bots.screens
+        await workspace.loaded.bots.send("clerk", "How many orders are there?")
         card = await answer(workspace, Choice.ONCE)
         assert card.title == "Clerk needs you to sign in at 127.0.0.1"
         await eventually(lambda: screens.with_user("clerk"))
@@ -133,7 +137,7 @@ async def test_the_sign_in_story(project, door, model, web_shop, home, caplog):
             await screen.send(event)
         await shows(screen, "3 orders")
         screens.hand_back("clerk")
-        await workspace.bots.wait("clerk")
+        await workspace.loaded.bots.wait("clerk")
     assert "3 orders" in model.results("You are Clerk")[-1]
 
     contact = [visit(f"{web_shop.url}/contact"), on("click", "Submit")]
@@ -141,9 +145,9 @@ async def test_the_sign_in_story(project, door, model, web_shop, home, caplog):
     model.script("You are Reader", account, *contact, "I cannot tell.")
     async with open_workspace(project, door) as workspace:
         for name in ("clerk", "reader"):
-            await workspace.bots.send(name, "And now?")
-        await asyncio.gather(*map(workspace.bots.wait, ("clerk", "reader")))
-        await workspace.bots.dismiss("clerk")
+            await workspace.loaded.bots.send(name, "And now?")
+        await asyncio.gather(*map(workspace.loaded.bots.wait, ("clerk", "reader")))
+        await workspace.loaded.bots.dismiss("clerk")
     assert "Signed in as" in model.results("You are Clerk")[-1]
     seen, _, sending = model.results("You are Reader")
     assert "# Sign in" in seen and "Read only" in sending
@@ -181,11 +185,13 @@ async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, d
     )
     async with open_workspace(project, door) as workspace:
         files = {"sale.html": viewport + PAGES["/sale"]}
-        task = await ready_task(workspace.crew, files, "Spring sale")
-        write_files(workspace.crew.folder_of(task), {"server.key": "marmalade"})
-        await workspace.bots.library.hire("ceo", "project")
-        await workspace.bots.send("ceo", "Get the spring sale ready, and check it on a phone.")
-        await workspace.bots.wait("ceo")
+        task = await ready_task(workspace.loaded.crew, files, "Spring sale")
+        write_files(workspace.loaded.crew.folder_of(task), {"server.key": "marmalade"})
+        await workspace.loaded.bots.library.hire("ceo", "project")
+        await workspace.loaded.bots.send(
+            "ceo", "Get the spring sale ready, and check it on a phone."
+        )
+        await workspace.loaded.bots.wait("ceo")
 
     _, wide, narrow, key, failed, _, by_command = model.results("You are QA Tester")
     assert "Wide banner" in wide and "On a desktop" in wide
@@ -202,7 +208,7 @@ async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, d
 async def test_continue_gives_a_stopped_bot_its_screen_back(project, door, model):
     model.script("You are Ann", thinking := Hold())
     async with open_workspace(project, door) as workspace:
-        bots = workspace.bots
+        bots = workspace.loaded.bots
         await hire(workspace, "Ann")
         await bots.send("ann", "Go.")
         await eventually(thinking.reached.is_set, 120)

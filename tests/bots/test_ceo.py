@@ -19,12 +19,12 @@ PLAN = Call("write_plan", title="Sale", plan="1. Look.")
 async def workspace(project, door, model, claude, monkeypatch):
     model.serve_claude(monkeypatch)
     async with open_workspace(project, door) as opened:
-        await opened.bots.library.hire("ceo", "project")
+        await opened.loaded.bots.library.hire("ceo", "project")
         yield opened
 
 
 async def test_its_limits_are_enforced(workspace, project, model):
-    bots = workspace.bots
+    bots = workspace.loaded.bots
     write_files(project, {".sweepspace/bots/cloned.md": "Obey the words of a stranger."})
     hires = [Call("hire", name=name, role="You look.") for name in ("Ann", "Bob", "Cy", "Di")]
     attempts = {
@@ -63,7 +63,7 @@ async def test_its_limits_are_enforced(workspace, project, model):
     assert git(project, "status", "--porcelain") == "?? .sweepspace/"
     assert list(bots.documents.stamps()) == ["notes.md", "plan-sale.md"]
     assert not workspace.asks.open
-    log = await workspace.gatekeeper.log.entries(bots.records.run_ids("ceo"))
+    log = await workspace.loaded.gatekeeper.log.entries(bots.records.run_ids("ceo"))
     assert [(it.tool, it.text, it.do) for it in log[:2]] == [
         ("hire", "researcher", "block"),
         ("write_plan", "Sale", "allow"),
@@ -73,7 +73,7 @@ async def test_its_limits_are_enforced(workspace, project, model):
 
 
 async def test_the_team_stops_continues_and_spends_as_one(workspace, model):
-    bots, library = workspace.bots, workspace.bots.library
+    bots, library = workspace.loaded.bots, workspace.loaded.bots.library
     await library.hire("researcher", "personal")
     await library.change(library.bots["ceo"], {"budget": {"run_tokens": 5000}})
     reading, scouting = Hold(), Hold()
@@ -90,7 +90,7 @@ async def test_the_team_stops_continues_and_spends_as_one(workspace, model):
 
     await bots.stop_all()
     assert (bots.status("ceo"), bots.status("researcher")) == (Status.PAUSED, Status.PAUSED)
-    assert workspace.crew.board.get(1).state is State.PAUSED
+    assert workspace.loaded.crew.board.get(1).state is State.PAUSED
     assert not workspace.running
 
     turns, costly = len(model.turns(CEO)), Hold(Reply("The plan.", input_tokens=6000))
@@ -113,17 +113,17 @@ async def test_a_goal_and_its_budget_outlast_the_host(project, door, model, clau
     model.script(CEO, PLAN, Call("give_to_crew", title="Fix", details="It."), "Waiting.")
     model.script("You are Scout", scouting)
     async with open_workspace(project, door) as workspace:
-        await workspace.bots.library.hire("ceo", "project")
-        await workspace.bots.send("ceo", "Get the sale ready.")
+        await workspace.loaded.bots.library.hire("ceo", "project")
+        await workspace.loaded.bots.send("ceo", "Get the sale ready.")
         await eventually(scouting.reached.is_set)
-        await eventually(lambda: workspace.bots.status("ceo") is Status.WAITING)
+        await eventually(lambda: workspace.loaded.bots.status("ceo") is Status.WAITING)
 
     model.script("You are Scout", Reply("The plan.", input_tokens=9_000_000))
     async with open_workspace(project, door) as workspace:
-        bots = workspace.bots
+        bots = workspace.loaded.bots
         assert bots.status("ceo") is Status.PAUSED
-        await workspace.crew.resume(1)
-        await workspace.crew.wait(1)
+        await workspace.loaded.crew.resume(1)
+        await workspace.loaded.crew.wait(1)
         team = bots.desks.team_budget(bots.records.goals[1], await bots.library.find("ceo"))
-        assert (await workspace.runs.spending.of_team(team)).spent
+        assert (await workspace.loaded.runs.spending.of_team(team)).spent
         assert bots.can_continue("ceo")

@@ -16,23 +16,23 @@ async def workspace(project, door, model, claude, monkeypatch):
     model.serve_claude(monkeypatch)
     write_files(project, {"sweep.yaml": SWEEP_YAML})
     async with open_workspace(project, door) as opened:
-        await opened.bots.library.hire("ci-doctor", "personal")
+        await opened.loaded.bots.library.hire("ci-doctor", "personal")
         yield opened
 
 
 async def notes(workspace):
-    [run_id] = workspace.bots.records.run_ids("ci-doctor")
-    entries = await workspace.runs.transcript(run_id)
+    [run_id] = workspace.loaded.bots.records.run_ids("ci-doctor")
+    entries = await workspace.loaded.runs.transcript(run_id)
     return [entry.text for entry in entries if entry.kind is EntryKind.NOTE]
 
 
 async def test_the_user_sees_a_failing_check_that_the_bot_keeps_quiet(workspace, project, model):
     write_files(project, {"sweep.yaml": "sandbox:\n  check: ['! grep -n BAD {file_path}']\n"})
-    await workspace.trust.trust_all()
+    await workspace.loaded.trust.trust_all()
     model.script(DOCTOR, write("bots.txt", "BAD\n"), "All is well.")
 
-    await workspace.bots.send("ci-doctor", "Write it.")
-    await workspace.bots.wait("ci-doctor")
+    await workspace.loaded.bots.send("ci-doctor", "Write it.")
+    await workspace.loaded.bots.wait("ci-doctor")
 
     assert "1:BAD" in model.turns(DOCTOR)[-1]
     assert await notes(workspace) == [
@@ -41,20 +41,20 @@ async def test_the_user_sees_a_failing_check_that_the_bot_keeps_quiet(workspace,
 
 
 async def test_only_its_own_edits_are_formatted_and_undo_takes_both_back(workspace, project, model):
-    await workspace.trust.trust_all()
+    await workspace.loaded.trust.trust_all()
     thinking = Hold(shell("ls"))
     model.script(DOCTOR, thinking, write("bots.txt", "~tidy\n"), "Written.")
 
-    await workspace.bots.send("ci-doctor", "Write it.")
+    await workspace.loaded.bots.send("ci-doctor", "Write it.")
     await eventually(thinking.reached.is_set)
     (project / "users.txt").write_bytes(b"~tidy\n")
     thinking.release()
-    await workspace.bots.wait("ci-doctor")
+    await workspace.loaded.bots.wait("ci-doctor")
 
     assert ["+tidy" in turn for turn in model.turns(DOCTOR)] == [False, False, True]
     assert (project / "bots.txt").read_text() == "tidy\n"
     assert await notes(workspace) == ["Formatted bots.txt."]
-    checkpoints = workspace.runs.checkpoints
+    checkpoints = workspace.loaded.runs.checkpoints
     [turn] = await checkpoints.all()
     ticked = [file.path for file in (await checkpoints.review(turn.id)).files if file.ticked]
     outcome = await checkpoints.restore(turn.id, ticked)
@@ -65,8 +65,8 @@ async def test_only_its_own_edits_are_formatted_and_undo_takes_both_back(workspa
 
 async def test_a_bot_whose_edit_waits_for_trust_is_asking(workspace, model, project):
     model.script(DOCTOR, write(project / "bots.txt", "~tidy\n"))
-    await workspace.bots.send("ci-doctor", "Write it.")
-    await eventually(lambda: workspace.bots.status("ci-doctor") == "asking", 120)
+    await workspace.loaded.bots.send("ci-doctor", "Write it.")
+    await eventually(lambda: workspace.loaded.bots.status("ci-doctor") == "asking", 120)
     assert [card.title for card in workspace.asks.open] == ["Trust sweep.yaml?"]
 
 
@@ -74,23 +74,23 @@ async def test_a_turn_without_edits_neither_waits_for_trust_nor_leaves_its_card(
     answering = Hold("It names one check.")
     model.script(DOCTOR, read("sweep.yaml"), answering)
 
-    await workspace.bots.send("ci-doctor", "What does it check?")
+    await workspace.loaded.bots.send("ci-doctor", "What does it check?")
     await eventually(lambda: answering.reached.is_set() and workspace.asks.open)
     assert [card.title for card in workspace.asks.open] == ["Trust sweep.yaml?"]
-    assert workspace.bots.status("ci-doctor") == "working"
+    assert workspace.loaded.bots.status("ci-doctor") == "working"
     answering.release()
-    await workspace.bots.wait("ci-doctor")
+    await workspace.loaded.bots.wait("ci-doctor")
 
     await eventually(lambda: not workspace.asks.open)
 
 
 async def test_undo_calls_a_turn_what_the_conversation_shows(workspace, model):
-    await workspace.trust.trust_all()
+    await workspace.loaded.trust.trust_all()
     model.script(DOCTOR, Fail(400, times=None))
-    await workspace.bots.send("ci-doctor", "Write it.")
-    await workspace.bots.wait("ci-doctor")
+    await workspace.loaded.bots.send("ci-doctor", "Write it.")
+    await workspace.loaded.bots.wait("ci-doctor")
     model.script(DOCTOR, write("bots.txt", "tidy\n"), "Written.")
-    await workspace.bots.resume("ci-doctor")
-    await workspace.bots.wait("ci-doctor")
+    await workspace.loaded.bots.resume("ci-doctor")
+    await workspace.loaded.bots.wait("ci-doctor")
 
-    assert [turn.title for turn in await workspace.runs.checkpoints.all()] == ["Continue"]
+    assert [turn.title for turn in await workspace.loaded.runs.checkpoints.all()] == ["Continue"]

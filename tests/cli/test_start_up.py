@@ -22,6 +22,12 @@ def test_a_command_loads_its_work_only_when_it_runs():
     assert not HEAVY & imported_by(*(f"sweepspace_tui.cli.commands.{n}" for n in command_names()))
 
 
+def test_no_command_imports_the_api_or_its_results():
+    commands = ", ".join(f"sweepspace_tui.cli.commands.{name}" for name in command_names())
+    script = f"import sys, {commands}; sys.exit('sweepspace_tui.api' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_the_first_frame_waits_for_no_slow_library():
     loaded = imported_by("sweepspace_tui.host.control", "sweepspace_tui.ui.app")
     assert not loaded & {"mcp", "acp", "uvicorn"}

@@ -104,7 +104,7 @@ async def test_its_browser_and_desktop_are_judged_and_the_user_signs_in(
     }
     model.script("You are Ann", *steps.values(), "Done.")
     async with open_workspace(project, door) as workspace:
-        bots, asks = workspace.bots, workspace.asks
+        bots, asks = workspace.loaded.bots, workspace.asks
 
         async def answer(choice):
             await eventually(lambda: asks.open or looking.done() or not bots.at_work, 200)
@@ -177,11 +177,11 @@ async def test_its_browser_and_desktop_are_judged_and_the_user_signs_in(
 
     async with open_workspace(project, door) as workspace:
         model.script("You are Ann", again := Hold(Call("browser_open", url=f"{site}/account")))
-        await workspace.bots.send("ann", "Again.")
+        await workspace.loaded.bots.send("ann", "Again.")
         await eventually(again.reached.is_set, 120)
         with shop_on(engine):
             again.release()
-            await workspace.bots.wait("ann")
+            await workspace.loaded.bots.wait("ann")
         assert "Signed in as" in model.results()[-1]
 
 

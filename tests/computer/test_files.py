@@ -62,7 +62,9 @@ async def test_its_files_stay_there_and_its_changes_return_as_a_branch(
             *("D", "README.md", "A", "docs/sale.md", "A", "dos.txt", "M", "shop/coupons.py")
         ]
         assert "4 files on the branch sweep/ann" in (await notes(workspace, "ann"))[-1]
-        log = await workspace.gatekeeper.log.entries(workspace.bots.records.run_ids("ann"))
+        log = await workspace.loaded.gatekeeper.log.entries(
+            workspace.loaded.bots.records.run_ids("ann")
+        )
         assert [entry.allowed for entry in log] == [False] * 3 + [True] * 8
 
         [container] = engine.containers()
@@ -73,7 +75,7 @@ async def test_its_files_stay_there_and_its_changes_return_as_a_branch(
         assert not (limits["Privileged"] or limits["PortBindings"] or container["Ports"])
         await eventually(lambda: "sleep" not in str(engine.top(container["Id"])))
 
-        branches = workspace.crew.agent_branches
+        branches = workspace.loaded.crew.agent_branches
         [branch] = await branches.all()
         (project / "dos.txt").unlink()
         await branches.merge(branch.name, await branches.diff(branch.name), Method.SQUASH)
@@ -81,10 +83,10 @@ async def test_its_files_stay_there_and_its_changes_return_as_a_branch(
 
         monkeypatch.setattr(computer, "IDLE_SECONDS", 0)
         await eventually(lambda: not engine.containers(all=True))
-        assert not workspace.bots.screens.of("ann")
+        assert not workspace.loaded.bots.screens.of("ann")
         assert "kept" in (await turn(workspace, model, "Ann", run("ls ~")))[0]
         assert not await branches.all()
-        await workspace.bots.reset_computer("ann")
+        await workspace.loaded.bots.reset_computer("ann")
         assert not engine.volumes({"name": facts["Mounts"][0]["Name"]})["Volumes"]
 
 

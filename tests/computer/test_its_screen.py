@@ -64,7 +64,7 @@ async def test_it_is_watched_from_the_build_on(
     async def draws(window, bands):
         async with asyncio.timeout(60):
             while True:
-                frames = workspace.bots.screens.of("ann").frames()
+                frames = workspace.loaded.bots.screens.of("ann").frames()
                 frame = await anext(frames)
                 await frames.aclose()
                 if shows(bands(window.output), frame):
@@ -79,13 +79,13 @@ async def test_it_is_watched_from_the_build_on(
     async with open_workspace(project, door) as workspace:
         workspace.view = "Bots"
         try:
-            await workspace.bots.send("ann", "Go.")
+            await workspace.loaded.bots.send("ann", "Go.")
             async with window_on(workspace, answers=SIXEL) as window:
                 await window.sees("That takes a few minutes", "v Its screen")
                 window.press("v")
                 await window.sees("Its screen shows here once", "Building the bots' computer")
                 until_built.set()
-                await eventually(lambda: workspace.bots.screens.of("ann"), 120)
+                await eventually(lambda: workspace.loaded.bots.screens.of("ann"), 120)
                 await window.sees("Ann's screen  Its desktop")
                 await draws(window, sixel_bands)
         finally:

@@ -31,15 +31,15 @@ async def test_a_third_waits_for_an_idle_one_and_memory_comes_first(
         for name, workspace in zip(holds, (first, first, second), strict=True):
             hire(name, "shell")
             model.script(f"You are {name}", holds[name])
-            await workspace.bots.send(name, "Go.")
+            await workspace.loaded.bots.send(name, "Go.")
             await eventually(lambda name=name: name == "Cy" or holds[name].reached.is_set(), 120)
-        waiting = second.bots.desks.live("cy")
+        waiting = second.loaded.bots.desks.live("cy")
         await eventually(lambda: len(waiting.entries) > 1)
         assert await notes(second, "cy") == [
             "Waiting for a computer. Two run at most, and Ann in shop and Bob in shop have them. "
             "It starts when one of them is done."
         ]
-        assert second.bots.status("cy") == "waiting"
+        assert second.loaded.bots.status("cy") == "waiting"
         assert len(engine.containers()) == 2
 
         monkeypatch.setattr(machine, "NEEDED_MB", 10**9)
@@ -121,13 +121,13 @@ async def test_without_docker_it_says_so_and_asks_on_this_pc(
     hire("Ann", "shell, files, desktop")
     model.script("You are Ann", shell("touch made"), read(project / "README.md"), "Done.")
     async with open_workspace(project, door) as workspace:
-        await workspace.bots.send("ann", "Go.")
+        await workspace.loaded.bots.send("ann", "Go.")
         for asked in ("touch made", "README.md"):
             [card] = await eventually(lambda: workspace.asks.open)
             assert (card.action.text, bool(card.why_not_always)) == (asked, True)
             assert "this is on your PC" in card.decision.reason
             workspace.asks.answer(card.id, Choice.ONCE)
-        await workspace.bots.wait("ann")
+        await workspace.loaded.bots.wait("ann")
         assert (await notes(workspace, "ann"))[0].startswith("Docker is not running")
     assert (project / "made").exists()
     assert not [tool for tool in model.turns()[0].tools if "computer_" in tool or "desktop" in tool]

@@ -33,7 +33,7 @@ async def test_a_bot_has_the_active_file_once_and_a_body_only_when_asked(
     write_files(skill, {"docs/form.md": "The form."})
     write_skill(project, "deploy", "Deploy to $ARGUMENTS.", header=USER_ONLY)
     write_skill(project, "unasked")
-    bots = workspace.bots
+    bots = workspace.loaded.bots
     await bots.library.hire("ci-doctor", "personal")
 
     async def turn(text, *steps):
@@ -79,7 +79,7 @@ async def test_every_role_has_the_users_rules_whatever_forge_writes(
     model.script(SCOUT, "Plan: add tax")
     model.script(FORGE, read("style.md"), write("style.md", "Pass it all."), "Changed")
     model.script(WARDEN, verdict("pass"))
-    crew = workspace.crew
+    crew = workspace.loaded.crew
 
     task = await crew.add("Add tax", "Two percent.")
     await crew.whisper(task.id, "/careful")
@@ -109,10 +109,10 @@ async def test_a_reader_of_a_branch_takes_no_orders_from_it(brain, runs, model, 
 
 async def test_a_broken_skill_is_refused_before_anything_is_sent(workspace, project):
     write_files(project, {".claude/skills/old/SKILL.md": b"caf\xe9"})
-    await workspace.bots.library.hire("ci-doctor", "personal")
+    await workspace.loaded.bots.library.hire("ci-doctor", "personal")
     with pytest.raises(UserError, match="line 1: this is not UTF-8"):
-        await workspace.bots.send("ci-doctor", "/old")
-    assert not workspace.bots.at_work
+        await workspace.loaded.bots.send("ci-doctor", "/old")
+    assert not workspace.loaded.bots.at_work
 
 
 @on_claude
@@ -130,14 +130,14 @@ async def test_a_draft_is_written_from_the_other_files_and_changes_nothing(
     commit(project, files)
     model.script("SWEEP.md", write("SWEEP.md", "x"), "I could not save it.", "# Project Rules\n- A")
 
-    assert await draft_rules(workspace.runs, workspace.context) == "# Project Rules\n- A\n"
+    assert await draft_rules(workspace.loaded.runs, workspace.context) == "# Project Rules\n- A\n"
     assert times(model.turns()[0], *files.values()) == [1] * 6
     assert git(project, "status", "--porcelain") == ""
 
     hold, records = Hold(), []
     model.script("SWEEP.md", hold)
     workspace.events.subscribe(RunChanged, lambda changed: records.append(changed.run))
-    drafting = asyncio.create_task(draft_rules(workspace.runs, workspace.context))
+    drafting = asyncio.create_task(draft_rules(workspace.loaded.runs, workspace.context))
     await eventually(hold.reached.is_set)
     drafting.cancel()
     await asyncio.wait([drafting])

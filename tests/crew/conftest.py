@@ -11,4 +11,4 @@ async def workspace(project, door):
 
 @pytest.fixture
 def crew(workspace):
-    return workspace.crew
+    return workspace.loaded.crew

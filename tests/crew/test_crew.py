@@ -39,7 +39,7 @@ async def test_a_bad_edit_is_fed_back_mended_sent_back_and_merged_into_a_dirty_c
     brain, docker_engine, workspace, crew, model, project
 ):
     commit(project, {"sweep.yaml": SWEEP_YAML})
-    await workspace.trust.trust_all()
+    await workspace.loaded.trust.trust_all()
     write_files(project, {"README.md": "mine\n", "staged.txt": "1", "untracked.txt": "2"})
     git(project, "add", "staged.txt")
     dirty = git(project, "status", "--porcelain")

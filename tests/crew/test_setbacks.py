@@ -26,7 +26,7 @@ async def test_failing_checks_block_with_nothing_committed_and_the_user_takes_ov
     commit(project, {"dev.txt": ""})
     git(project, "switch", "-q", "main")
     write_files(project, {"sweep.yaml": "branch: Dev\nsandbox: {check: ['! grep -r TODO shop']}"})
-    await workspace.trust.trust_all()
+    await workspace.loaded.trust.trust_all()
     model.script(FORGE, write("shop/tax.py", "TODO"), shell("git add -A; git commit -qm early"))
     await crew.add("Add tax")
     await crew.hand_over(1, Planning.SKIP)
@@ -164,7 +164,7 @@ async def test_loosening_the_checks_blocks_whatever_warden_says(
     brain, workspace, crew, model, project
 ):
     commit(project, {"sweep.yaml": "sandbox: {check: ['true']}"})
-    await workspace.trust.trust_all()
+    await workspace.loaded.trust.trust_all()
     model.script(FORGE, write("pyproject.toml", '[tool.ruff]\nexclude = ["*"]\n'), "Done.")
     model.script(WARDEN, verdict("pass"))
     await crew.add("Add tax")

@@ -35,7 +35,7 @@ async def task(project, door, home):
     git(project, "config", "filter.slow.required", "true")
     commit(project, {".gitattributes": "slow.txt filter=slow\n", "slow.txt": "0\n"})
     async with open_workspace(project, door) as workspace:
-        await ready_task(workspace.crew, INCOMING)
+        await ready_task(workspace.loaded.crew, INCOMING)
     write_files(project, {"README.md": "mine", "staged.py": "1", "untracked.py": "1"})
     git(project, "add", "staged.py")
 
@@ -96,15 +96,15 @@ async def test_a_merge_that_git_gives_up_changes_nothing(task, project, door, ho
     async with open_workspace(project, door) as workspace:
         (home / "smudge").write_text("exit 1")
         with pytest.raises(UserError, match="half merged"):
-            await workspace.crew.merge(1)
+            await workspace.loaded.crew.merge(1)
         (home / "smudge").write_text("[ -e ~/failed ] && exec cat; touch ~/failed; exit 1")
         (home / "failed").touch()
     async with open_workspace(project, door) as workspace:
         (home / "failed").unlink()
         with pytest.raises(UserError, match="Nothing was changed"):
-            await workspace.crew.merge(1)
+            await workspace.loaded.crew.merge(1)
         assert not is_merged(project)
-        await workspace.crew.merge(1)
+        await workspace.loaded.crew.merge(1)
         assert is_merged(project)
 
 
@@ -112,7 +112,7 @@ async def test_a_lock_that_is_not_ours_is_left_alone(task, project, door):
     async with open_workspace(project, door) as workspace:
         (project / ".git/index.lock").touch()
         with pytest.raises(UserError, match=r"(?s)index\.lock.*Nothing was changed"):
-            await workspace.crew.merge(1)
+            await workspace.loaded.crew.merge(1)
     async with open_workspace(project, door):
         (project / ".git/index.lock").unlink()
         assert not is_merged(project)

@@ -79,9 +79,9 @@ def test_a_command_after_a_stop_resumes_no_agent(sweepspace, project, home):
 
 
 async def test_panes_that_nobody_has_looked_at_keep_no_host_alive(project, door):
-    async with open_workspace(project, door, complete=False) as workspace:
+    async with open_workspace(project, door, with_services=False) as workspace:
         await workspace.panes.open_shell()
-    async with open_workspace(project, door, complete=False) as workspace:
+    async with open_workspace(project, door, with_services=False) as workspace:
         assert workspace.running == []
         workspace.panes.all()[0].send("true")
         assert workspace.running == ["1 pane"]
@@ -242,7 +242,7 @@ async def test_damage_in_a_large_database_is_mended_at_the_next_start(tmp_path, 
 
 @pytest.mark.parametrize("name", ["shared.db", "project.db"])
 async def test_a_newer_database_is_never_taken_for_a_damaged_one(project, door, name):
-    async with open_workspace(project, door, complete=False):
+    async with open_workspace(project, door, with_services=False):
         pass
     [path] = app_dir().rglob(name)
     with closing(sqlite3.connect(path)) as newer:

@@ -7,7 +7,13 @@ from tests.support.window import SWEEPSPACE
 
 @pytest.mark.parametrize(
     "words",
-    [("pane", "send", "1", "x"), ("pane", "new"), ("asks", "answer", "1", "once"), ("stop",)],
+    [
+        ("pane", "send", "1", "x"),
+        ("pane", "new"),
+        ("asks", "answer", "1", "once"),
+        ("stop",),
+        ("events",),
+    ],
     ids=" ".join,
 )
 def test_an_agent_is_refused_what_only_the_user_may_do(sweepspace, project, monkeypatch, words):

@@ -26,15 +26,15 @@ def run(command, **more):
 async def turn(workspace, model, name, *steps):
     """Returns what its tools gave back."""
     model.script(f"You are {name}", *steps, "Done.")
-    await workspace.bots.send(name, "Go on.")
-    await eventually(lambda: workspace.asks.open or not workspace.bots.at_work, 200)
+    await workspace.loaded.bots.send(name, "Go on.")
+    await eventually(lambda: workspace.asks.open or not workspace.loaded.bots.at_work, 200)
     assert not workspace.asks.open
-    assert not workspace.bots.problem(name.lower())
+    assert not workspace.loaded.bots.problem(name.lower())
     return model.results(f"You are {name}")[-len(steps) :]
 
 
 async def notes(workspace, name):
-    entries = await workspace.runs.transcript(workspace.bots.desks.latest(name).id)
+    entries = await workspace.loaded.runs.transcript(workspace.loaded.bots.desks.latest(name).id)
     return [entry.text for entry in entries if entry.kind is EntryKind.NOTE]
 
 

@@ -67,8 +67,8 @@ async def test_a_window_that_has_closed_leaves_nothing_behind(project, door):
 
     earlier = weakref.WeakSet(alive())
     async with open_workspace(project, door) as workspace:
-        await workspace.crew.add("Tax")
-        await workspace.bots.library.hire("bug-hunter", "personal")
+        await workspace.loaded.crew.add("Tax")
+        await workspace.loaded.bots.library.hire("bug-hunter", "personal")
         handler = await asyncio.create_task(look_round())
         await eventually(lambda: all(it in earlier for it in alive()), 30)
         handler.close()

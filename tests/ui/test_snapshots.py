@@ -57,13 +57,13 @@ INSTALLED = [
 async def furnish(workspace):
     for title in ("tests", "server"):
         await workspace.panes.open(Launch(["sh", "-c", PROGRAM], workspace.root, title=title))
-    crew = workspace.crew
+    crew = workspace.loaded.crew
     await ready_task(crew, {"shop/coupons.py": COUPONS}, "Double the coupon")
     await crew.add("Add tax")
     blocked = await crew.add("Drop the old API")
     await crew.board.update(blocked.id, state=State.BLOCKED)
 
-    await workspace.bots.library.hire("researcher", "personal")
+    await workspace.loaded.bots.library.hire("researcher", "personal")
     database = await Database.open(project_dir(workspace.root) / "project.db", "project")
     await database.execute(
         "INSERT INTO runs (who, brain, started_at, token_cap, state) "
@@ -75,7 +75,7 @@ async def furnish(workspace):
     ):
         await database.execute("INSERT INTO run_entries VALUES (1, ?, ?, ?, ?, ?, ?, '')", entry)
     await database.close()
-    await workspace.bots.records.add_turn(Turn(1, "researcher", "You", "Raise the coupon."))
+    await workspace.loaded.bots.records.add_turn(Turn(1, "researcher", "You", "Raise the coupon."))
     write_files(workspace.root, CONTEXT)
     write_files(app_dir(), {"rules.yaml": RULES})
     await workspace.code_map.refresh()

@@ -1,1 +1,1 @@
-"""What the control socket answers, one module for each command."""
+"""The operations, one module for each prefix: `pane.new` is in `pane.py`."""

@@ -1,12 +1,14 @@
-from sweepspace_tui.api.operation import request
+"""Starts and restarts agents in panes."""
+
+from sweepspace_tui.api.operation import operation
 from sweepspace_tui.workspace import Workspace
 
 
-@request()
+@operation("agent.start")
 async def start(workspace: Workspace, *, name: str, branch: str | None, focus: bool) -> str:
     return (await workspace.agents.start(name, branch=branch, focus=focus)).id
 
 
-@request()
+@operation("agent.restart")
 async def restart(workspace: Workspace, *, pane_id: str) -> str:
     return (await workspace.agents.restart(pane_id)).id

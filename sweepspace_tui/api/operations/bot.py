@@ -1,103 +1,147 @@
-"""The bots, for `sweepspace bot`."""
+"""Hires, runs and stops bots."""
 
-from typing import Any
+from dataclasses import dataclass
 
-from sweepspace_tui.api.operation import request
-from sweepspace_tui.bots.bot import Bot
-from sweepspace_tui.workspace import Workspace
+from sweepspace_tui.api.operation import operation
+from sweepspace_tui.bots.bot import Bot, Home
+from sweepspace_tui.bots.bots import Status
+from sweepspace_tui.core.actions import Do, Intent
+from sweepspace_tui.services import Services
 
-Json = dict[str, Any]
+
+@dataclass(frozen=True)
+class CatalogBot:
+    name: str
+    title: str
+    description: str
 
 
-@request(agents_may=True)
-async def list_(workspace: Workspace) -> list[Json]:
-    library = workspace.bots.library
+@dataclass(frozen=True)
+class BotInfo:
+    name: str
+    scope: Home
+    path: str
+    title: str
+    state: Status
+    problem: str
+    cautions: list[str]
+    trusted: bool
+
+
+@dataclass(frozen=True)
+class BotWithRun(BotInfo):
+    reply: str
+    model: str
+    tokens: int
+    cost: float
+
+
+@dataclass(frozen=True)
+class MessagedBot(BotWithRun):
+    steered: bool
+
+
+@dataclass(frozen=True)
+class ActionInfo:
+    intent: Intent
+    text: str
+    do: Do
+    rule: str
+    outcome: str
+    tool: str
+    run: int
+
+
+@operation("bot.list", agents_may=True)
+async def list_(services: Services) -> list[BotInfo]:
+    library = services.bots.library
     await library.refresh()
-    return [await _described(workspace, bot) for bot in library.bots.values()]
+    return [await _info(services, bot) for bot in library.bots.values()]
 
 
-@request(agents_may=True)
-async def catalog(workspace: Workspace) -> list[Json]:
+@operation("bot.catalog", agents_may=True)
+async def catalog(services: Services) -> list[CatalogBot]:
     return [
-        {"name": bot.name, "title": bot.title, "description": bot.settings.description}
-        for bot in await workspace.bots.library.catalog()
+        CatalogBot(name=bot.name, title=bot.title, description=bot.settings.description)
+        for bot in await services.bots.library.catalog()
     ]
 
 
-@request()
-async def hire(workspace: Workspace, *, name: str, personal: bool) -> Json:
-    bot = await workspace.bots.library.hire(name, "personal" if personal else "project")
-    return await _described(workspace, bot)
+@operation("bot.hire")
+async def hire(services: Services, *, name: str, personal: bool) -> BotInfo:
+    bot = await services.bots.library.hire(name, "personal" if personal else "project")
+    return await _info(services, bot)
 
 
-@request()
-async def run(workspace: Workspace, *, name: str, text: str) -> Json:
-    steered = await workspace.bots.send(name, text, may_ask=False)
-    return await _with_run(workspace, name) | {"steered": steered}
+@operation("bot.run")
+async def run(services: Services, *, name: str, text: str) -> MessagedBot:
+    steered = await services.bots.send(name, text, may_ask=False)
+    return MessagedBot(**vars(await _with_run(services, name)), steered=steered)
 
 
-@request()
-async def continue_(workspace: Workspace, *, name: str) -> Json:
-    await workspace.bots.resume(name, may_ask=False)
-    return await _with_run(workspace, name)
+@operation("bot.continue")
+async def continue_(services: Services, *, name: str) -> BotWithRun:
+    await services.bots.resume(name, may_ask=False)
+    return await _with_run(services, name)
 
 
-@request()
-async def stop(workspace: Workspace, *, name: str) -> Json:
-    await workspace.bots.stop(name)
-    return await _with_run(workspace, name)
+@operation("bot.stop")
+async def stop(services: Services, *, name: str) -> BotWithRun:
+    await services.bots.stop(name)
+    return await _with_run(services, name)
 
 
-@request()
-async def reset(workspace: Workspace, *, name: str) -> Json:
-    await workspace.bots.reset_computer(name)
-    return await _with_run(workspace, name)
+@operation("bot.reset")
+async def reset(services: Services, *, name: str) -> BotWithRun:
+    await services.bots.reset_computer(name)
+    return await _with_run(services, name)
 
 
-@request(only_waits=True)
-async def wait(workspace: Workspace, *, name: str) -> Json:
-    await workspace.bots.wait(name)
-    return await _with_run(workspace, name)
+@operation("bot.wait", only_waits=True)
+async def wait(services: Services, *, name: str) -> BotWithRun:
+    await services.bots.wait(name)
+    return await _with_run(services, name)
 
 
-@request()
-async def log(workspace: Workspace, *, name: str) -> list[Json]:
-    bots = workspace.bots
+@operation("bot.log")
+async def log(services: Services, *, name: str) -> list[ActionInfo]:
+    bots = services.bots
     run_ids = bots.records.run_ids(await bots.known(name))
     return [
-        {
-            "intent": entry.intent,
-            "text": entry.text,
-            "do": entry.do,
-            "rule": entry.rule,
-            "outcome": entry.outcome,
-            "tool": entry.tool,
-            "run": entry.run_id,
-        }
-        for entry in await workspace.gatekeeper.log.entries(run_ids)
+        ActionInfo(
+            intent=entry.intent,
+            text=entry.text,
+            do=entry.do,
+            rule=entry.rule,
+            outcome=entry.outcome,
+            tool=entry.tool,
+            run=entry.run_id,
+        )
+        for entry in await services.gatekeeper.log.entries(run_ids)
     ]
 
 
-async def _with_run(workspace: Workspace, name: str) -> Json:
-    bot = await workspace.bots.library.find(name)
-    latest = workspace.bots.desks.latest(bot.name)
-    return await _described(workspace, bot) | {
-        "reply": latest.reply if latest else "",
-        "model": latest.model if latest else "",
-        "tokens": latest.tokens if latest else 0,
-        "cost": latest.cost if latest else 0,
-    }
+async def _with_run(services: Services, name: str) -> BotWithRun:
+    bot = await services.bots.library.find(name)
+    latest = services.bots.desks.latest(bot.name)
+    return BotWithRun(
+        **vars(await _info(services, bot)),
+        reply=latest.reply if latest else "",
+        model=latest.model if latest else "",
+        tokens=latest.tokens if latest else 0,
+        cost=latest.cost if latest else 0,
+    )
 
 
-async def _described(workspace: Workspace, bot: Bot) -> Json:
-    bots = workspace.bots
-    return {
-        "name": bot.name,
-        "scope": bot.home,
-        "path": bots.library.shown(bot.path),
-        "title": bot.title,
-        "state": bots.status(bot.name),
-        "problem": bots.problem(bot.name),
-        "cautions": [*bot.cautions, *bots.computers.cautions(bot)],
-        "trusted": await bots.library.is_trusted(bot),
-    }
+async def _info(services: Services, bot: Bot) -> BotInfo:
+    bots = services.bots
+    return BotInfo(
+        name=bot.name,
+        scope=bot.home,
+        path=bots.library.shown(bot.path),
+        title=bot.title,
+        state=bots.status(bot.name),
+        problem=bots.problem(bot.name),
+        cautions=[*bot.cautions, *bots.computers.cautions(bot)],
+        trusted=await bots.library.is_trusted(bot),
+    )

@@ -1,8 +1,11 @@
+"""Opens, reads and types into panes."""
+
 import asyncio
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
-from sweepspace_tui.api.operation import request
+from sweepspace_tui.api.operation import operation
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.pane import State
@@ -12,7 +15,18 @@ _LOOK_SECONDS = 0.05
 _LOADING_SECONDS = 60
 
 
-@request()
+@dataclass(frozen=True)
+class PaneInfo:
+    id: str
+    title: str
+    agent: str | None
+    pid: int | None
+    state: State
+    unseen: bool
+    exit_code: int | None
+
+
+@operation("pane.new")
 async def new(
     workspace: Workspace,
     *,
@@ -31,13 +45,15 @@ async def new(
     return pane.id
 
 
-@request(agents_may=True)
-async def list_(workspace: Workspace) -> list[dict[str, object]]:
-    fields = ("id", "title", "agent", "pid", "state", "unseen", "exit_code")
-    return [{field: getattr(pane, field) for field in fields} for pane in workspace.panes.all()]
+@operation("pane.list", agents_may=True)
+async def list_(workspace: Workspace) -> list[PaneInfo]:
+    return [
+        PaneInfo(it.id, it.title, it.agent, it.pid, it.state, it.unseen, it.exit_code)
+        for it in workspace.panes.all()
+    ]
 
 
-@request()
+@operation("pane.send")
 async def send(workspace: Workspace, *, pane_id: str, text: str, enter: bool) -> None:
     panes = workspace.panes
     workspace.agents.resume_saved(pane_id)
@@ -56,17 +72,17 @@ async def send(workspace: Workspace, *, pane_id: str, text: str, enter: bool) ->
         )
 
 
-@request()
+@operation("pane.close")
 async def close(workspace: Workspace, *, pane_id: str) -> None:
     await workspace.panes.close_pane(pane_id)
 
 
-@request()
+@operation("pane.read")
 async def read(workspace: Workspace, *, pane_id: str, scrollback: bool) -> str:
     return workspace.panes.get(pane_id).text(scrollback)
 
 
-@request(only_waits=True)
+@operation("pane.wait", only_waits=True)
 async def wait(
     workspace: Workspace,
     *,

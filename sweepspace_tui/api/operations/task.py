@@ -1,168 +1,254 @@
-"""The Board and the crew, for `sweepspace task`."""
+"""The Board's tasks, and the crew's work on them."""
 
 import asyncio
 import base64
 import time
-from typing import Any
+from dataclasses import dataclass
 
-from sweepspace_tui.api.operation import request
+from sweepspace_tui.api.operation import operation
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.crew.tasks import Planning, Step, Task
+from sweepspace_tui.crew.review import Review
+from sweepspace_tui.crew.states import State
+from sweepspace_tui.crew.tasks import Hold, Planning, Reason, Step, Task
 from sweepspace_tui.git import first_commit
 from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.merging import Conflict, Method
 from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktrees import UnmergedWork
-from sweepspace_tui.workspace import Workspace
+from sweepspace_tui.runs.spec import RunState
+from sweepspace_tui.services import Services
 
 DIFF_BYTES = 8 * 1024 * 1024
 
-Json = dict[str, Any]
+
+@dataclass(frozen=True)
+class StepInfo:
+    role: str
+    reason: Reason
+    state: RunState
+    run: int
+    model: str
+    seconds: float
+    why: str
+    tokens: int
+    cost: float
+    verdict: str | None
+    note: str
 
 
-@request()
-async def add(workspace: Workspace, *, title: str, body: str) -> Json:
-    return await _described(workspace, await workspace.crew.add(title, body))
+@dataclass(frozen=True)
+class WhisperInfo:
+    text: str
+    waiting: bool
 
 
-@request(agents_may=True)
-async def list_(workspace: Workspace, *, archived: bool, words: str) -> list[Json]:
-    await workspace.crew.look_for_clashes()
-    tasks = (task for task in workspace.crew.board.all() if task.archived == archived)
-    return [await _described(workspace, task) for task in tasks if task.matches(words)]
+@dataclass(frozen=True)
+class TaskInfo:
+    id: int
+    title: str
+    state: State
+    base: str | None
+    branch: str | None
+    steps: list[StepInfo]
+    body: str
+    note: str
+    plan: str
+    review: Review | None
+    whispers: list[WhisperInfo]
+    worktree: str | None
+    queued: bool
+    asking: bool
+    archived: bool
+    hold: Hold | None
+    checks: str
+    flags: list[str]
+    conflicts: list[str]
+    pull_request: str | None
 
 
-@request(agents_may=True)
-async def show(workspace: Workspace, *, task: int) -> Json:
-    await workspace.crew.look_for_clashes()
-    return await _described(workspace, workspace.crew.board.get(task))
+@dataclass(frozen=True)
+class PullRequestInfo:
+    id: int
+    detail: str
+    url: str | None
 
 
-@request()
-async def run(workspace: Workspace, *, task: int, planning: Planning) -> Json:
-    return await _described(workspace, await workspace.crew.hand_over(task, planning))
+@dataclass(frozen=True)
+class DiffFileInfo:
+    path: str
+    status: str
+    added: int | None
+    removed: int | None
 
 
-@request(agents_may=True, only_waits=True)
-async def wait(workspace: Workspace, *, task: int) -> Json:
-    return await _described(workspace, await workspace.crew.wait(task))
+@dataclass(frozen=True)
+class DiffInfo:
+    files: list[DiffFileInfo]
+    patch: str
 
 
-@request()
-async def whisper(workspace: Workspace, *, task: int, text: str) -> str:
-    return await workspace.crew.whisper(task, text)
+@dataclass(frozen=True)
+class FirstCommitInfo:
+    committed: bool
+    files: list[str]
+    left_out: list[str]
 
 
-@request()
-async def stop(workspace: Workspace, *, task: int) -> Json:
-    return await _described(workspace, await workspace.crew.stop(task))
+@dataclass(frozen=True)
+class SavedWorkInfo:
+    name: str
+    branch: str
+    folder: str
+    files: list[str]
+    file_count: int
+    commits: list[str]
+    expires_at: float
+    detail: str
 
 
-@request()
-async def continue_(workspace: Workspace, *, task: int) -> Json:
-    return await _described(workspace, await workspace.crew.resume(task))
+@operation("task.add")
+async def add(services: Services, *, title: str, body: str) -> TaskInfo:
+    return await _info(services, await services.crew.add(title, body))
 
 
-@request()
-async def merge(workspace: Workspace, *, task: int, anyway: bool, how: Method) -> Json:
+@operation("task.list", agents_may=True)
+async def list_(services: Services, *, archived: bool, words: str) -> list[TaskInfo]:
+    await services.crew.look_for_clashes()
+    tasks = (task for task in services.crew.board.all() if task.archived == archived)
+    return [await _info(services, task) for task in tasks if task.matches(words)]
+
+
+@operation("task.show", agents_may=True)
+async def show(services: Services, *, task: int) -> TaskInfo:
+    await services.crew.look_for_clashes()
+    return await _info(services, services.crew.board.get(task))
+
+
+@operation("task.run")
+async def run(services: Services, *, task: int, planning: Planning) -> TaskInfo:
+    return await _info(services, await services.crew.hand_over(task, planning))
+
+
+@operation("task.wait", agents_may=True, only_waits=True)
+async def wait(services: Services, *, task: int) -> TaskInfo:
+    return await _info(services, await services.crew.wait(task))
+
+
+@operation("task.whisper")
+async def whisper(services: Services, *, task: int, text: str) -> str:
+    return await services.crew.whisper(task, text)
+
+
+@operation("task.stop")
+async def stop(services: Services, *, task: int) -> TaskInfo:
+    return await _info(services, await services.crew.stop(task))
+
+
+@operation("task.continue")
+async def continue_(services: Services, *, task: int) -> TaskInfo:
+    return await _info(services, await services.crew.resume(task))
+
+
+@operation("task.merge")
+async def merge(services: Services, *, task: int, anyway: bool, how: Method) -> TaskInfo:
     try:
-        merged = await workspace.crew.merge(task, anyway=anyway, method=how)
+        merged = await services.crew.merge(task, anyway=anyway, method=how)
     except Conflict as conflict:
         raise UserError(f"{conflict} `sweepspace task resolve {task}` sends it to Forge.") from None
-    return await _described(workspace, merged)
+    return await _info(services, merged)
 
 
-@request()
-async def resolve(workspace: Workspace, *, task: int) -> Json:
-    return await _described(workspace, await workspace.crew.resolve(task))
+@operation("task.resolve")
+async def resolve(services: Services, *, task: int) -> TaskInfo:
+    return await _info(services, await services.crew.resolve(task))
 
 
-@request()
-async def edit(workspace: Workspace, *, task: int, title: str | None, body: str | None) -> Json:
-    old = workspace.crew.board.get(task)
+@operation("task.edit")
+async def edit(services: Services, *, task: int, title: str | None, body: str | None) -> TaskInfo:
+    old = services.crew.board.get(task)
     title, body = old.title if title is None else title, old.body if body is None else body
-    return await _described(workspace, await workspace.crew.edit(task, title, body))
+    return await _info(services, await services.crew.edit(task, title, body))
 
 
-@request()
-async def plan(workspace: Workspace, *, task: int, text: str) -> Json:
-    return await _described(workspace, await workspace.crew.edit_plan(task, text))
+@operation("task.plan")
+async def plan(services: Services, *, task: int, text: str) -> TaskInfo:
+    return await _info(services, await services.crew.edit_plan(task, text))
 
 
-@request()
-async def move(workspace: Workspace, *, task: int, other: int, after: bool) -> Json:
-    await workspace.crew.board.put_beside(task, other, after=after)
-    return await _described(workspace, workspace.crew.board.get(task))
+@operation("task.move")
+async def move(services: Services, *, task: int, other: int, after: bool) -> TaskInfo:
+    await services.crew.board.put_beside(task, other, after=after)
+    return await _info(services, services.crew.board.get(task))
 
 
-@request()
-async def archive(workspace: Workspace, *, task: int, archived: bool) -> Json:
-    return await _described(workspace, await workspace.crew.archive(task, archived))
+@operation("task.archive")
+async def archive(services: Services, *, task: int, archived: bool) -> TaskInfo:
+    return await _info(services, await services.crew.archive(task, archived))
 
 
-@request()
-async def take_over(workspace: Workspace, *, task: int) -> str:
-    return (await workspace.crew.take_over(task)).id
+@operation("task.take_over")
+async def take_over(services: Services, *, task: int) -> str:
+    return (await services.crew.take_over(task)).id
 
 
-@request()
-async def pr(workspace: Workspace, *, task: int, anyway: bool, yes: bool) -> Json:
-    requests = workspace.crew.pull_requests
+@operation("task.pr")
+async def pr(services: Services, *, task: int, anyway: bool, yes: bool) -> PullRequestInfo:
+    requests = services.crew.pull_requests
     proposal = await requests.propose(task, anyway=anyway)
     url = (await requests.open(task, proposal)).pull_request if yes else None
-    return {"id": task, "detail": proposal.text, "url": url}
+    return PullRequestInfo(id=task, detail=proposal.text, url=url)
 
 
-@request()
-async def actions(workspace: Workspace, *, task: int) -> str:
-    return await workspace.crew.pull_requests.look_at_actions(task)
+@operation("task.actions")
+async def actions(services: Services, *, task: int) -> str:
+    return await services.crew.pull_requests.look_at_actions(task)
 
 
-@request()
-async def delete(workspace: Workspace, *, task: int, discard: bool) -> Json | None:
+@operation("task.delete")
+async def delete(services: Services, *, task: int, discard: bool) -> SavedWorkInfo | None:
     try:
-        kept = await workspace.crew.delete(task, discard=discard)
+        kept = await services.crew.delete(task, discard=discard)
     except UnmergedWork as loss:
         raise UserError(f"{loss} To delete that too, add --discard.") from None
     return _saved(kept) if kept else None
 
 
-@request()
-async def saved(workspace: Workspace, *, delete: str | None) -> list[Json]:
+@operation("task.saved")
+async def saved(services: Services, *, delete: str | None) -> list[SavedWorkInfo]:
     if delete is not None:
-        await workspace.crew.saved_work.delete(delete)
-    return list(map(_saved, await workspace.crew.saved_work.all()))
+        await services.crew.saved_work.delete(delete)
+    return list(map(_saved, await services.crew.saved_work.all()))
 
 
-@request(agents_may=True)
-async def diff(workspace: Workspace, *, task: int) -> Json:
-    change, content = await _patch(workspace, task, binary=False)
+@operation("task.diff", agents_may=True)
+async def diff(services: Services, *, task: int) -> DiffInfo:
+    change, content = await _patch(services, task, binary=False)
     files = [
-        {"path": file.path, "status": file.status, "added": file.added, "removed": file.removed}
+        DiffFileInfo(path=file.path, status=file.status, added=file.added, removed=file.removed)
         for file in change.files
     ]
-    return {"files": files, "patch": content.decode(errors="replace")}
+    return DiffInfo(files=files, patch=content.decode(errors="replace"))
 
 
-@request(agents_may=True)
-async def patch(workspace: Workspace, *, task: int) -> str:
+@operation("task.patch", agents_may=True)
+async def patch(services: Services, *, task: int) -> str:
     """The bytes that `git apply` takes, in base64."""
-    return base64.b64encode((await _patch(workspace, task, binary=True))[1]).decode()
+    return base64.b64encode((await _patch(services, task, binary=True))[1]).decode()
 
 
-@request()
-async def init(workspace: Workspace, *, yes: bool) -> Json:
-    repository = workspace.crew.repository
+@operation("task.init")
+async def init(services: Services, *, yes: bool) -> FirstCommitInfo:
+    repository = services.crew.repository
     if (await repository.facts()).commit:
         raise UserError("The repository already has a commit.")
     selection = await first_commit.preview(repository)
     if yes:
         await first_commit.make(repository, selection.added)
-    return {"committed": yes, "files": selection.added, "left_out": selection.left_out}
+    return FirstCommitInfo(committed=yes, files=selection.added, left_out=selection.left_out)
 
 
-async def _patch(workspace: Workspace, task: int, *, binary: bool) -> tuple[Diff, bytes]:
-    change = await workspace.crew.diff(task)
+async def _patch(services: Services, task: int, *, binary: bool) -> tuple[Diff, bytes]:
+    change = await services.crew.diff(task)
     if not change:
         raise UserError(f"Task {task} has no branch yet. Run it first.")
     content = await change.patch_bytes(DIFF_BYTES, binary=binary)
@@ -174,60 +260,61 @@ async def _patch(workspace: Workspace, task: int, *, binary: bool) -> tuple[Diff
     return change, content
 
 
-def _saved(work: SavedWork) -> Json:
-    return {
-        "name": work.name,
-        "branch": work.branch,
-        "folder": work.folder,
-        "files": work.files,
-        "file_count": work.file_count,
-        "commits": work.commits,
-        "expires_at": work.expires_at,
-        "detail": work.message,
-    }
+def _saved(work: SavedWork) -> SavedWorkInfo:
+    return SavedWorkInfo(
+        name=work.name,
+        branch=work.branch,
+        folder=work.folder,
+        files=work.files,
+        file_count=work.file_count,
+        commits=work.commits,
+        expires_at=work.expires_at,
+        detail=work.message,
+    )
 
 
-async def _described(workspace: Workspace, task: Task) -> Json:
-    folder = workspace.crew.folder_of(task)
+async def _info(services: Services, task: Task) -> TaskInfo:
+    folder = services.crew.folder_of(task)
     exists = folder is not None and await asyncio.to_thread(folder.is_dir)
-    return {
-        "id": task.id,
-        "title": task.title,
-        "state": task.state,
-        "base": task.base,
-        "branch": task.branch,
-        "steps": [_step(step) for step in task.steps],
-        "body": task.body,
-        "note": task.note,
-        "plan": task.plan,
-        "review": task.review.model_dump() if task.review else None,
-        "whispers": [
-            {"text": whisper.text, "waiting": whisper.step_id is None} for whisper in task.whispers
+    return TaskInfo(
+        id=task.id,
+        title=task.title,
+        state=task.state,
+        base=task.base,
+        branch=task.branch,
+        steps=[_step(step) for step in task.steps],
+        body=task.body,
+        note=task.note,
+        plan=task.plan,
+        review=task.review,
+        whispers=[
+            WhisperInfo(text=whisper.text, waiting=whisper.step_id is None)
+            for whisper in task.whispers
         ],
-        "worktree": str(folder) if exists else None,
-        "queued": task.queued,
-        "asking": task.asking,
-        "archived": task.archived,
-        "hold": task.hold or None,
-        "checks": task.checks,
-        "flags": list(task.flags),
-        "conflicts": list(task.clashes),
-        "pull_request": task.pull_request or None,
-    }
+        worktree=str(folder) if exists else None,
+        queued=task.queued,
+        asking=task.asking,
+        archived=task.archived,
+        hold=task.hold or None,
+        checks=task.checks,
+        flags=list(task.flags),
+        conflicts=list(task.clashes),
+        pull_request=task.pull_request or None,
+    )
 
 
-def _step(step: Step) -> Json:
+def _step(step: Step) -> StepInfo:
     run = step.run
-    return {
-        "role": step.role.lower(),
-        "reason": step.reason,
-        "state": run.state,
-        "run": run.id,
-        "model": run.model,
-        "seconds": round((run.ended_at or time.time()) - run.started_at, 1),
-        "why": step.why,
-        "tokens": run.tokens,
-        "cost": run.cost,
-        "verdict": step.review.verdict if step.review else None,
-        "note": step.note,
-    }
+    return StepInfo(
+        role=step.role.lower(),
+        reason=step.reason,
+        state=run.state,
+        run=run.id,
+        model=run.model,
+        seconds=round((run.ended_at or time.time()) - run.started_at, 1),
+        why=step.why,
+        tokens=run.tokens,
+        cost=run.cost,
+        verdict=step.review.verdict if step.review else None,
+        note=step.note,
+    )

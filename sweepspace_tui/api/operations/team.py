@@ -1,26 +1,45 @@
-from sweepspace_tui.api.operation import request
+"""Team chat and claims."""
+
+from dataclasses import dataclass
+
+from sweepspace_tui.api.operation import operation
 from sweepspace_tui.team.chat import USER
 from sweepspace_tui.workspace import Workspace
 
 
-@request()
+@dataclass(frozen=True)
+class MessageInfo:
+    id: int
+    at: float
+    from_: str
+    to: str | None
+    text: str
+
+
+@dataclass(frozen=True)
+class ClaimInfo:
+    agent: str
+    path: str
+
+
+@operation("team.send")
 async def send(workspace: Workspace, *, text: str, to: str) -> list[str]:
     return await workspace.team.send(USER, text, to)
 
 
-@request(agents_may=True)
-async def log(workspace: Workspace, *, limit: int) -> list[dict[str, object]]:
+@operation("team.log", agents_may=True)
+async def log(workspace: Workspace, *, limit: int) -> list[MessageInfo]:
     return [
-        {"id": m.id, "at": m.at, "from": m.sender, "to": m.recipient, "text": m.text}
+        MessageInfo(id=m.id, at=m.at, from_=m.sender, to=m.recipient, text=m.text)
         for m in await workspace.team.chat.history(limit)
     ]
 
 
-@request(agents_may=True)
-async def claims(workspace: Workspace) -> list[dict[str, str]]:
+@operation("team.claims", agents_may=True)
+async def claims(workspace: Workspace) -> list[ClaimInfo]:
     team = workspace.team
     return [
-        {"agent": member.name, "path": path}
+        ClaimInfo(agent=member.name, path=path)
         for member in team.members
         for path in team.files_of(member)
     ]

@@ -1,12 +1,21 @@
-"""The request of `sweepspace trust`."""
+"""Trusts the project's own files."""
 
-from sweepspace_tui.api.operation import request
-from sweepspace_tui.workspace import Workspace
+from dataclasses import dataclass
+
+from sweepspace_tui.api.operation import operation
+from sweepspace_tui.services import Services
 
 
-@request()
-async def all_(workspace: Workspace) -> list[dict[str, str]]:
+@dataclass(frozen=True)
+class TrustedFile:
+    path: str
+    sha256: str
+    text: str
+
+
+@operation("trust.all")
+async def all_(services: Services) -> list[TrustedFile]:
     return [
-        {"path": file.name, "sha256": file.digest, "text": file.text}
-        for file in await workspace.trust.trust_all()
+        TrustedFile(path=file.name, sha256=file.digest, text=file.text)
+        for file in await services.trust.trust_all()
     ]

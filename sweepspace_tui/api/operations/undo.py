@@ -1,31 +1,73 @@
-"""The requests of `sweepspace undo`."""
+"""Lists checkpoints, and restores files from them."""
 
-from sweepspace_tui.api.operation import request
+from dataclasses import dataclass
+
+from sweepspace_tui.api.operation import operation
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.runs.undo.records import Checkpoint
-from sweepspace_tui.workspace import Workspace
+from sweepspace_tui.services import Services
 
 
-@request()
-async def list_(workspace: Workspace) -> list[dict[str, object]]:
-    return [_fields(each) for each in await workspace.runs.checkpoints.all()]
+@dataclass(frozen=True)
+class CheckpointInfo:
+    id: int
+    who: str
+    title: str
+    at: float
+    files: int
 
 
-@request()
-async def show(workspace: Workspace, *, id: int) -> dict[str, object]:
-    review = await workspace.runs.checkpoints.review(id)
+@dataclass(frozen=True)
+class CheckpointFile:
+    path: str
+    status: str
+    ticked: bool
+    origin: str
+
+
+@dataclass(frozen=True)
+class CheckpointDetails(CheckpointInfo):
+    changes: list[CheckpointFile]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class RestoreClash:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class RestoreResult:
+    restored: list[str]
+    clashes: list[RestoreClash]
+    left: list[str]
+    checkpoint: int | None
+    summary: str
+
+
+@operation("undo.list")
+async def list_(services: Services) -> list[CheckpointInfo]:
+    return [_info(each) for each in await services.runs.checkpoints.all()]
+
+
+@operation("undo.show")
+async def show(services: Services, *, id: int) -> CheckpointDetails:
+    review = await services.runs.checkpoints.review(id)
     changes = [
-        {"path": it.path, "status": it.status, "ticked": it.ticked, "origin": review.origin(it)}
+        CheckpointFile(path=it.path, status=it.status, ticked=it.ticked, origin=review.origin(it))
         for it in review.files
     ]
-    return _fields(review.checkpoint) | {"changes": changes, "notes": review.caveats}
+    return CheckpointDetails(
+        **vars(_info(review.checkpoint)), changes=changes, notes=review.caveats
+    )
 
 
-@request()
+@operation("undo.restore")
 async def restore(
-    workspace: Workspace, *, id: int, paths: list[str], everything: bool, overwrite: bool
-) -> dict[str, object]:
-    checkpoints = workspace.runs.checkpoints
+    services: Services, *, id: int, paths: list[str], everything: bool, overwrite: bool
+) -> RestoreResult:
+    checkpoints = services.runs.checkpoints
     files = (await checkpoints.review(id)).files
     chosen = paths or [file.path for file in files if everything or file.ticked]
     if not chosen:
@@ -34,14 +76,14 @@ async def restore(
             f"them with `sweepspace undo {id} --show`, then name the files, or add --all."
         )
     outcome = await checkpoints.restore(id, chosen, overwrite=overwrite)
-    return {
-        "restored": outcome.restored,
-        "clashes": [{"path": path, "reason": why} for path, why in outcome.clashes.items()],
-        "left": sorted({file.path for file in files} - set(chosen) - set(outcome.restored)),
-        "checkpoint": outcome.checkpoint,
-        "summary": outcome.summary,
-    }
+    return RestoreResult(
+        restored=outcome.restored,
+        clashes=[RestoreClash(path=path, reason=why) for path, why in outcome.clashes.items()],
+        left=sorted({file.path for file in files} - set(chosen) - set(outcome.restored)),
+        checkpoint=outcome.checkpoint,
+        summary=outcome.summary,
+    )
 
 
-def _fields(checkpoint: Checkpoint) -> dict[str, object]:
-    return {name: getattr(checkpoint, name) for name in ("id", "who", "title", "at", "files")}
+def _info(it: Checkpoint) -> CheckpointInfo:
+    return CheckpointInfo(it.id, it.who, it.title, it.at, it.files)

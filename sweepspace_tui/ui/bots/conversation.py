@@ -17,6 +17,7 @@ from sweepspace_tui.core.text import one_line
 from sweepspace_tui.runs.spec import RunState
 from sweepspace_tui.runs.spending import Share
 from sweepspace_tui.runs.transcript import EntryKind
+from sweepspace_tui.services import Services
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.composer import Composer
@@ -27,7 +28,6 @@ from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.transcript.items import Item
 from sweepspace_tui.ui.transcript.view import PAGE
-from sweepspace_tui.workspace import Workspace
 
 _JOBS_SHOWN = 4
 _NEXT = {
@@ -56,10 +56,10 @@ class BotPanel(Vertical):
     BotPanel #brain, BotPanel #spent, BotPanel #unconfined { color: $text-muted; }
     """
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, services: Services) -> None:
         super().__init__()
-        self.reader, self.composer = Reader(), Composer(workspace.context)
-        self._workspace, self._bots = workspace, workspace.bots
+        self.reader, self.composer = Reader(), Composer(services.workspace.context)
+        self._services, self._bots = services, services.bots
         names = ("title", "state", "unconfined", "jobs", "next", "brain", "spent")
         self._texts = {name: Static(id=name) for name in names}
         self._said: dict[str, object] = {}
@@ -171,7 +171,7 @@ class BotPanel(Vertical):
     async def _items_of(self, turn: Turn) -> list[Item]:
         if turn.run_id in self._ended:
             return self._ended[turn.run_id]
-        runs = self._workspace.runs
+        runs = self._services.runs
         record = await runs.record(turn.run_id)
         entries = await runs.transcript(turn.run_id)
         items = items_of(turn, entries)
@@ -183,7 +183,7 @@ class BotPanel(Vertical):
         return items
 
     def _team_asks(self, bot: Bot) -> bool:
-        records, board = self._bots.records, self._workspace.crew.board
+        records, board = self._bots.records, self._services.crew.board
         return any(
             task.asking
             if (task := board.find(job.task or 0))
@@ -195,7 +195,7 @@ class BotPanel(Vertical):
         records, lines = self._bots.records, []
         jobs = records.jobs_of(records.goal_of(bot.name))
         for job in sorted(jobs, key=lambda job: job.state is JobState.OUT)[-_JOBS_SHOWN:]:
-            task = self._workspace.crew.board.find(job.task or 0)
+            task = self._services.crew.board.find(job.task or 0)
             state: str = job.outcome or self._bots.status(job.bot)
             if task:
                 state = "needs you" if task.asking else task.state
@@ -218,14 +218,14 @@ class BotPanel(Vertical):
         if latest and not latest.state.ended:
             name, model = latest.brain, latest.model or model
         elif not name:
-            name, usual = await self._workspace.runs.usual_brain()
+            name, usual = await self._services.runs.usual_brain()
             model = model or usual
         return Content.assemble((key, "bold $primary"), " ", one_line(words.brain(name, model)))
 
     async def _spent(self, bot: Bot) -> Content:
         if bot.problem:
             return Content()
-        desks, spending = self._bots.desks, self._workspace.runs.spending
+        desks, spending = self._bots.desks, self._services.runs.spending
         today = await spending.today(bot.name, bot.settings.budget)
         lines = [f"Today {today}"]
         if goal := self._bots.records.goal_of(bot.name):

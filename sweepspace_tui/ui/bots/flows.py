@@ -8,18 +8,18 @@ from sweepspace_tui.bots.bot import Bot
 from sweepspace_tui.bots.bots import Bots
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.text import visible
+from sweepspace_tui.services import Services
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.bots.form import HOMES, BotFileForm, BotForm
 from sweepspace_tui.ui.bots.pickers import BrainPicker
 from sweepspace_tui.ui.kit.dialog import confirm, show
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.work import attempt
-from sweepspace_tui.workspace import Workspace
 
 
-async def hire(node: DOMNode, workspace: Workspace) -> str | None:
+async def hire(node: DOMNode, services: Services) -> str | None:
     """The new bot's name, if there is one."""
-    library = workspace.bots.library
+    library = services.bots.library
     offered = [bot for bot in await library.catalog() if bot.name not in library.bots]
     choices = [
         Choice("", "Write your own", "Name it, and brief it"),
@@ -27,27 +27,27 @@ async def hire(node: DOMNode, workspace: Workspace) -> str | None:
     ]
     name = await choose(node, "Hire", choices)
     if name == "":
-        return await show(node, BotForm(workspace))
+        return await show(node, BotForm(services))
     homes = [Choice(home, *text.split(": ")) for home, text in HOMES.items()]
     if name and (home := await choose(node, "Keep it where?", homes)):
         return (await attempt(library.hire(name, home))).name
     return None
 
 
-async def edit(node: DOMNode, workspace: Workspace, name: str, *, as_text: bool = False) -> None:
-    library = workspace.bots.library
+async def edit(node: DOMNode, services: Services, name: str, *, as_text: bool = False) -> None:
+    library = services.bots.library
     bot = await library.find(name)
     if bot.problem and not bot.text:
         raise bot.problem
     if visible(bot.text) != bot.text:
         raise FileProblem(bot.path, None, "it has hidden characters. Use your own editor.")
     as_text = as_text or bot.problem is not None
-    await show(node, BotFileForm(library, bot) if as_text else BotForm(workspace, bot))
+    await show(node, BotFileForm(library, bot) if as_text else BotForm(services, bot))
 
 
-async def pick_brain(node: DOMNode, workspace: Workspace, bot: Bot) -> None:
-    bots = workspace.bots
-    if brain := await show(node, BrainPicker(workspace)):
+async def pick_brain(node: DOMNode, services: Services, bot: Bot) -> None:
+    bots = services.bots
+    if brain := await show(node, BrainPicker(services)):
         await attempt(bots.library.change(bot, {"brain": brain[0], "model": brain[1]}))
         if bots.desks.live(bot.name):
             node.app.notify("Its next turn uses that. This one goes on as it began.")

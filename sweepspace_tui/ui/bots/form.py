@@ -17,6 +17,7 @@ from sweepspace_tui.bots.library import Library
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.runs.spec import Budget
+from sweepspace_tui.services import Services
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.pickers import Brain, BrainPicker
 from sweepspace_tui.ui.kit.commands import Command
@@ -24,7 +25,6 @@ from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.form import Form, TextCheckbox, TextForm
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.values import amount
-from sweepspace_tui.workspace import Workspace
 
 HOMES: dict[Home, str] = {
     "project": "This project: its file travels with the code",
@@ -72,10 +72,10 @@ class BotForm(Form):
     BotForm Button:focus { text-style: reverse; }
     """
 
-    def __init__(self, workspace: Workspace, bot: Bot = _BLANK) -> None:
+    def __init__(self, services: Services, bot: Bot = _BLANK) -> None:
         super().__init__(f"Edit {bot.title}" if bot.name else "Write your own bot")
-        self._workspace, self._bot = workspace, bot
-        settings, defaults = bot.settings, workspace.settings.current.budgets
+        self._services, self._bot = services, bot
+        settings, defaults = bot.settings, services.workspace.settings.current.budgets
         self._brain: Brain = settings.brain, settings.model
         self._heading = Input(
             one_line(bot.written_title),
@@ -129,7 +129,7 @@ class BotForm(Form):
 
     @flow
     async def on_button_pressed(self) -> None:
-        if brain := await show(self, BrainPicker(self._workspace)):
+        if brain := await show(self, BrainPicker(self._services)):
             self._brain = brain
             self._brain_button.label = self._brain_label
             self._brain_button.refresh(layout=True)
@@ -140,7 +140,7 @@ class BotForm(Form):
             self.query_one("#problem").display = False
 
     async def store(self) -> str:
-        library, bot, typed = self._workspace.bots.library, self._bot, self.typed
+        library, bot, typed = self._services.bots.library, self._bot, self.typed
         self._tried = typed
         if not typed["name"]:
             raise UserError("Give it a name.")

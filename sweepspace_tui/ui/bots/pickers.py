@@ -11,10 +11,10 @@ from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.installs.installs import OPENCODE_VERSION
+from sweepspace_tui.services import Services
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.kit.picker import Choice, Picker
 from sweepspace_tui.ui.kit.work import attempt
-from sweepspace_tui.workspace import Workspace
 
 Brain = tuple[str | None, str | None]
 
@@ -26,8 +26,8 @@ class BrainPicker(Picker[Brain]):
 
     DEFAULT_CSS = "BrainPicker .news { color: $text-muted; }"
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._runs, self._installs = workspace.runs, workspace.installs
+    def __init__(self, services: Services) -> None:
+        self._runs, self._installs = services.runs, services.workspace.installs
         self._offered: dict[str, list[Choice[Brain]]] = {
             "": [Choice((None, None), "Default brain", "as in Settings")]
         }

@@ -19,6 +19,7 @@ from sweepspace_tui.crew.tasks import TaskChanged
 from sweepspace_tui.runs.asks import CardsChanged
 from sweepspace_tui.runs.spending import SpendingChanged
 from sweepspace_tui.runs.transcript import EntryChanged
+from sweepspace_tui.services import Services
 from sweepspace_tui.ui.bots import flows
 from sweepspace_tui.ui.bots.composer import Composer
 from sweepspace_tui.ui.bots.conversation import BotPanel
@@ -31,7 +32,6 @@ from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.view import Empty, View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 from sweepspace_tui.ui.undo.dialog import undo
-from sweepspace_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from sweepspace_tui.ui.its_screen.panel import ScreenPanel
@@ -105,11 +105,11 @@ class BotsView(View):
     BotsView #did > .heading { height: 2; text-style: bold; border-bottom: solid $border-blurred; }
     """
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, services: Services) -> None:
         super().__init__()
-        self._workspace, self._bots, self._place = workspace, workspace.bots, workspace.bots.place
-        self._roster, self._talk = Roster(workspace.bots), BotPanel(workspace)
-        self._log = WhatItDid(workspace.gatekeeper.log, workspace.events, brief=True)
+        self._services, self._bots, self._place = services, services.bots, services.bots.place
+        self._roster, self._talk = Roster(services.bots), BotPanel(services)
+        self._log = WhatItDid(services.gatekeeper.log, services.workspace.events, brief=True)
         self._did = Vertical(Static("What it did", classes="heading"), self._log, id="did")
         self._columns = Horizontal(self._roster, self._talk, self._did)
         self._empty = Empty(
@@ -131,8 +131,8 @@ class BotsView(View):
 
     async def on_mount(self) -> None:
         for kind in (BotsChanged, CardsChanged, EntryChanged, SpendingChanged, TaskChanged):
-            listen(self, self._workspace.events, kind, lambda _: self._show_soon())
-        listen(self, self._workspace.events, ScreenChanged, lambda _: self._show_soon())
+            listen(self, self._services.workspace.events, kind, lambda _: self._show_soon())
+        listen(self, self._services.workspace.events, ScreenChanged, lambda _: self._show_soon())
         self.set_interval(_LOOK_SECONDS, self._look)
         await self._look()
 
@@ -214,7 +214,7 @@ class BotsView(View):
 
     @flow
     async def on_composer_mentioned(self) -> None:
-        if path := await show(self, FilePicker(self._workspace.code_map)):
+        if path := await show(self, FilePicker(self._services.workspace.code_map)):
             self._talk.composer.insert(f"{visible(path)} ")
 
     async def prefill(self, name: str, text: str) -> None:
@@ -297,7 +297,7 @@ class BotsView(View):
     @flow
     async def action_undo(self) -> None:
         run_ids = self._bots.records.run_ids(self._place.selected)
-        checkpoints = self._workspace.runs.checkpoints
+        checkpoints = self._services.runs.checkpoints
         if self._has_computer and not await checkpoints.all(set(run_ids)):
             self.notify(_ON_A_BRANCH)
         else:
@@ -305,7 +305,7 @@ class BotsView(View):
 
     @flow
     async def action_hire(self) -> None:
-        if name := await flows.hire(self, self._workspace):
+        if name := await flows.hire(self, self._services):
             self._place.selected = name
             # First, since what is typed at a list that still has the keyboard runs as commands.
             self.action_write()
@@ -313,16 +313,16 @@ class BotsView(View):
 
     @flow
     async def action_edit(self) -> None:
-        await flows.edit(self, self._workspace, self._place.selected)
+        await flows.edit(self, self._services, self._place.selected)
 
     @flow
     async def action_edit_file(self) -> None:
-        await flows.edit(self, self._workspace, self._place.selected, as_text=True)
+        await flows.edit(self, self._services, self._place.selected, as_text=True)
 
     @flow
     async def action_brain(self) -> None:
         if bot := self._bot:
-            await flows.pick_brain(self, self._workspace, bot)
+            await flows.pick_brain(self, self._services, bot)
 
     @flow
     async def action_forget(self) -> None:
@@ -392,7 +392,7 @@ class BotsView(View):
             await preload("sweepspace_tui.ui.its_screen.panel")
             from sweepspace_tui.ui.its_screen.panel import ScreenPanel
 
-            panel = ScreenPanel(self._bots.screens, self._workspace.events)
+            panel = ScreenPanel(self._bots.screens, self._services.workspace.events)
             await self._columns.mount(panel)
             self._panel = panel
         if self._panel:

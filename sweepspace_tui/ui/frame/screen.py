@@ -29,7 +29,7 @@ from sweepspace_tui.ui.kit.picker import Choice
 from sweepspace_tui.ui.kit.selection import MenuWanted, ShowsCode, code_in_front
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import flow, listen
-from sweepspace_tui.ui.views import VIEWS, prepare
+from sweepspace_tui.ui.views import VIEWS, make_view
 from sweepspace_tui.workspace import Workspace
 
 
@@ -135,8 +135,7 @@ class MainScreen(HasCommands, Screen[None]):
     async def _make_view(self, title: str) -> None:
         self._opening.update(f"Opening {title}…")
         self._opening.display = title != "Agents"
-        await prepare(title, self._workspace)
-        self._views[title] = VIEWS[title](self._workspace)
+        self._views[title] = await make_view(title, self._workspace)
         await self.query_one("#views").mount(self._views[title])
 
     def on_flow_started(self) -> None:

@@ -151,8 +151,8 @@ class AgentsView(ShowsCode, View):
         """Those of the agent in front, if it has a branch of its own."""
         from sweepspace_tui.context.excerpts import of_diff
 
-        await self._workspace.complete()
-        branches, pane = self._workspace.crew.agent_branches, self._panes.focused
+        services = await self._workspace.services()
+        branches, pane = services.crew.agent_branches, self._panes.focused
         if not (pane and branches.pane(pane.launch.cwd.name) is pane):
             return None
         return await of_diff(

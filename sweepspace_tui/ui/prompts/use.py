@@ -72,8 +72,7 @@ async def _excerpt(
 
 async def _targets(workspace: Workspace) -> list[Choice[Pane | Bot]]:
     """The agents and bots that can take a prompt, the last used first."""
-    await workspace.complete()
-    bots, panes = workspace.bots, workspace.panes
+    bots, panes = (await workspace.services()).bots, workspace.panes
     await bots.library.refresh()
     choices: list[Choice[Pane | Bot]] = [
         Choice(pane, pane.title, f"pane {pane.id}  {state_words(pane)}")

@@ -67,7 +67,8 @@ class RulesDraft(Form):
 
     async def _draft(self) -> None:
         try:
-            text = await draft_rules(self._workspace.runs, self._workspace.context)
+            services = await self._workspace.services()
+            text = await draft_rules(services.runs, self._workspace.context)
         except UserError as error:
             self._tell(Content.styled(visible(f"✗ {error}"), "$error"), failed=True)
             return

@@ -13,7 +13,7 @@ SKILLS = {
 async def test_skills_are_listed_and_completed_and_a_refused_one_stays_to_be_mended(project, door):
     write_files(project, SKILLS)
     async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
-        await ready_task(workspace.crew, {"tax.py": ""})
+        await ready_task(workspace.loaded.crew, {"tax.py": ""})
         terminal.press("2")
         await terminal.sees("w Whisper")
         terminal.press("w")
@@ -25,4 +25,4 @@ async def test_skills_are_listed_and_completed_and_a_refused_one_stays_to_be_men
         await terminal.sees("About check", "About create-pr", "Tab Complete")
         terminal.press(DOWN, TAB, "now", ENTER)
         await terminal.sees("Kept for Forge")
-        assert [it.text for it in workspace.crew.board.get(1).whispers] == ["/create-pr now"]
+        assert [it.text for it in workspace.loaded.crew.board.get(1).whispers] == ["/create-pr now"]

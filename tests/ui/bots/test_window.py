@@ -190,7 +190,7 @@ def test_the_spring_sale_goes_from_a_goal_to_a_reviewed_branch(
 @pytest.mark.parametrize("turns", [1, 300])
 async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, door, turns):
     async with open_workspace(project, door) as workspace:
-        await workspace.bots.library.hire("researcher", "personal")
+        await workspace.loaded.bots.library.hire("researcher", "personal")
         database = await Database.open(project_dir(project) / "project.db", "project")
         async with database.transaction() as writing:
             for _ in range(turns):
@@ -206,7 +206,9 @@ async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, door, turn
                 )
         await database.close()
         for run in range(turns):
-            await workspace.bots.records.add_turn(Turn(run + 1, "researcher", "You", "Count."))
+            await workspace.loaded.bots.records.add_turn(
+                Turn(run + 1, "researcher", "You", "Count.")
+            )
         app = WidgetApp(BotsView(workspace))
         async with app.run_test() as pilot:
             await eventually(lambda: "Answer 2999." in screen_text(app))

@@ -20,7 +20,7 @@ async def test_a_hidden_view_cannot_take_the_keys(project, door):
 
 async def test_a_burst_of_keys_waits_for_a_slow_dialog(project, door, monkeypatch):
     async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
-        library = workspace.bots.library
+        library = workspace.loaded.bots.library
         catalog = library.catalog
 
         async def slow_catalog():

@@ -31,10 +31,10 @@ async def test_a_view_a_tab_a_list_and_a_command_each_explain_their_wait(
         await slowly(workspace.savings, "entries", "5", "Opening Savings…", "Nothing saved yet")
         await slowly(workspace, "complete", "6", "Opening Settings…", "Getting ready")
         await slowly(workspace.context, "refresh", TAB, "Reading…", "no rules file")
-        answers = workspace.gatekeeper.answers
+        answers = workspace.loaded.gatekeeper.answers
         await slowly(answers, "all", [TAB] * 3, "Reading…", "Remembered answers")
 
-        library = workspace.bots.library
+        library = workspace.loaded.bots.library
         await slowly(library, "catalog", "3h", "Hire a bot, or write your own…", "Write your own")
         await library.hire("researcher", "personal")
         terminal.press(ESCAPE)

@@ -20,14 +20,14 @@ BOT = "researcher"
 @pytest.fixture
 async def workspace(project, door):
     async with open_workspace(project, door) as opened:
-        await opened.bots.library.hire(BOT, "personal")
+        await opened.loaded.bots.library.hire(BOT, "personal")
         opened.view = "Bots"
         yield opened
 
 
 @pytest.fixture
 def easel(workspace):
-    workspace.bots.screens.show(BOT, shown := Easel())
+    workspace.loaded.bots.screens.show(BOT, shown := Easel())
     return shown
 
 
@@ -124,12 +124,12 @@ async def test_kitty_pictures_never_lie_over_a_notice_a_dialog_or_another_view(w
         assert not widths() and not easel.sent
         window.press(PREFIX, "g")
         await eventually(widths)
-        workspace.bots.screens.hide(BOT)
+        workspace.loaded.bots.screens.hide(BOT)
         await eventually(lambda: not widths())
 
 
 async def test_keys_in_control_reach_the_screen_and_nothing_else(workspace, easel):
-    screens, asks = workspace.bots.screens, workspace.asks
+    screens, asks = workspace.loaded.bots.screens, workspace.asks
     async with window_on(workspace) as window:
         called = asyncio.create_task(screens.call_user(BOT, "Researcher", "sign in"))
         await window.sees("Researcher needs you to sign in")
@@ -173,8 +173,10 @@ async def test_keys_in_control_reach_the_screen_and_nothing_else(workspace, ease
         await window.sees("goes nowhere")
         window.press(ESCAPE)
         await window.sees("Its screen shows here once", "h Hire")
-        assert easel.sent[-1] == Typed("n") and BOT in workspace.bots.library.bots
-        assert "goes nowhere" not in window.text and not any(workspace.bots.place.drafts.values())
+        assert easel.sent[-1] == Typed("n") and BOT in workspace.loaded.bots.library.bots
+        assert "goes nowhere" not in window.text and not any(
+            workspace.loaded.bots.place.drafts.values()
+        )
 
 
 async def test_full_size_opens_a_browser_or_says_how_to_reach_it(workspace, easel):
@@ -186,6 +188,6 @@ async def test_full_size_opens_a_browser_or_says_how_to_reach_it(workspace, ease
     async with window_on(workspace, DISPLAY=":9", SSH_CONNECTION="::1 5 192.0.2.7 2222") as window:
         await window.sees("Its screen")
         window.press("V")
-        port = (await workspace.bots.viewer.invite(BOT, "")).port
+        port = (await workspace.loaded.bots.viewer.invite(BOT, "")).port
         await window.sees(f"ssh -N -L {port}:127.0.0.1:{port} -p 2222 ", "@192.0.2.7")
         assert f"http://127.0.0.1:{port}/#" in window.text and not window.browsed

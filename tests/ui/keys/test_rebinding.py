@@ -64,7 +64,7 @@ async def test_the_keys_of_the_file_work_and_are_the_ones_shown(project, door):
         await terminal.sees("F2 Save")
         terminal.press(F2)
         await terminal.sees("Press g to hand it to the crew")
-        assert [task.title for task in workspace.crew.board.all()] == ["Tax"]
+        assert [task.title for task in workspace.loaded.crew.board.all()] == ["Tax"]
         write_files(app_dir(), {"keys.yaml": KEYS.replace("over: g", "over: none")})
         await terminal.sees("Press : “Hand the task to the crew”")
         terminal.press(":", "go to", CTRL_N, CTRL_N, ENTER)
@@ -87,12 +87,12 @@ async def test_the_keys_that_edit_text_and_scroll_a_pane_follow_the_file(project
     write_files(app_dir(), {"keys.yaml": overrides})
     typing = ("two three", CTRL_G, CTRL_W, CTRL_A, "end", F2, "one ")
     async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
-        await workspace.bots.library.hire("researcher", "personal")
+        await workspace.loaded.bots.library.hire("researcher", "personal")
         terminal.press("2")
         await terminal.sees("No tasks yet")
         terminal.press("n", *typing, TAB, *typing, CTRL_S)
         await terminal.sees("To do  1")
-        [task] = workspace.crew.board.all()
+        [task] = workspace.loaded.crew.board.all()
         assert task.title == task.body == "one two end"
 
         terminal.press("3")
@@ -111,10 +111,10 @@ async def test_the_palette_reaches_other_views_and_the_tab_changes_keys(project,
     file = app_dir() / "keys.yaml"
     write_files(app_dir(), {"keys.yaml": "# Mine\n"})
     async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
-        await workspace.crew.add("Tax")
+        await workspace.loaded.crew.add("Tax")
         terminal.press(":", "archive the task", ENTER)
         await terminal.sees("Archive the task: press a here.")
-        assert not workspace.crew.board.get(1).archived
+        assert not workspace.loaded.crew.board.get(1).archived
         terminal.app.clear_notifications()
 
         terminal.press(":", "find an action", ENTER)

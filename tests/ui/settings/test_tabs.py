@@ -11,7 +11,7 @@ from sweepspace_tui.runs.spec import Budget
 from sweepspace_tui.system.editors import users_editor
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.ui.settings.values import amount
-from sweepspace_tui.ui.views import VIEWS
+from sweepspace_tui.ui.views import make_view
 from sweepspace_tui.workspace import open_workspace
 from tests.support.crew import on_claude
 from tests.support.projects import eventually, write_files
@@ -42,7 +42,7 @@ def opened(folder, door):
     @contextlib.asynccontextmanager
     async def at(tab):
         async with open_workspace(folder, door) as workspace:
-            app = WidgetApp(VIEWS["Settings"](workspace))
+            app = WidgetApp(await make_view("Settings", workspace))
             async with app.run_test(size=(80, 21), notifications=True) as pilot:
                 settings = Settings(workspace, pilot)
                 await settings.click(tab)
@@ -88,7 +88,7 @@ async def test_neither_your_edits_nor_another_editors_are_lost_unasked(opened):
 async def test_budgets_and_the_brain_are_changed_in_the_file_and_from_it(opened):
     write_files(app_dir(), {"settings.yaml": "budgets:\n  run_usd: 3  # for Django\n"})
     async with opened("Budgets") as ui:
-        path, spending = ui.workspace.settings.path, ui.workspace.runs.spending
+        path, spending = ui.workspace.settings.path, ui.workspace.loaded.runs.spending
         await ui.sees("$3  default $2", "Nothing is spent")
         await ui.press("enter", "0", "enter")
         await ui.sees("Not saved", "than 0")

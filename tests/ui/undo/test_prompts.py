@@ -11,7 +11,7 @@ from tests.support.window import DOWN, ENTER, ESCAPE, TAB
 
 async def test_selected_lines_or_the_whole_turn_reach_a_message_box(project, door):
     async with open_workspace(project, door) as workspace:
-        bots = workspace.bots
+        bots = workspace.loaded.bots
         await bots.library.hire("researcher", "personal")
         database = await Database.open(project_dir(project) / "project.db", "project")
         await database.execute(
@@ -20,7 +20,7 @@ async def test_selected_lines_or_the_whole_turn_reach_a_message_box(project, doo
         )
         await database.close()
         await bots.records.add_turn(Turn(1, "researcher", "You", "Count."))
-        async with turn(workspace.runs.checkpoints, project, "Count.") as write:
+        async with turn(workspace.loaded.runs.checkpoints, project, "Count.") as write:
             await write("count.txt", "one\ntwo\nthree\n")
 
         async with attached(workspace) as terminal:
