@@ -9,14 +9,14 @@ from sweepspace_tui.codemap.cache import COLUMNS, Cache
 from sweepspace_tui.codemap.graph import Graph
 from sweepspace_tui.codemap.loaders import AT_ONCE, WORTH_PROCESSES, Loaders, load_batch
 from sweepspace_tui.codemap.model import FILE, Definition, Hit, Summary
-from sweepspace_tui.codemap.scan import UNSETTLED, Scan, Scanner
+from sweepspace_tui.codemap.scan import UNSETTLED, FileScanner, Scan
 from sweepspace_tui.codemap.sources import SourceFile, is_test
 from sweepspace_tui.core.text import visible
 
 BATCH = 100
 
 
-class Checkout:
+class MapCheckout:
     """One folder's files. `look` finds what changed, and `work` stores it in batches."""
 
     def __init__(
@@ -31,7 +31,7 @@ class Checkout:
         self.pending: dict[str, int] = {}
         """The stamp of each file whose present content is not stored yet."""
         self._loaders = loaders
-        self._scanner = Scanner(folder)
+        self._scanner = FileScanner(folder)
         self._stored: dict[str, int] = {}
         self._seen_writes = -1
         self._urgent: set[str] = set()

@@ -16,11 +16,11 @@ from sweepspace_tui.codemap import wire
 from sweepspace_tui.codemap.model import (
     EVERYTHING,
     SOURCE,
-    Answer,
     Change,
     Definition,
     FileDetails,
     Hit,
+    MapAnswer,
     Need,
     Summary,
 )
@@ -69,7 +69,7 @@ class CodeMap:
     async def overview(self, budget: int, folder: Path | None = None) -> str:
         """The `overview` tool's text, for an agent that can only be handed a file."""
         answer = await self._ask(folder, "overview", SOURCE, path="", budget=budget)
-        return cast(Answer, answer).text
+        return cast(MapAnswer, answer).text
 
     async def files(self) -> list[str]:
         """The mapped files' paths, sorted."""

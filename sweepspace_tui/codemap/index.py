@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from sweepspace_tui.codemap.cache import Cache, cache_file, discard
-from sweepspace_tui.codemap.checkout import Checkout
+from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.loaders import Loaders
 from sweepspace_tui.codemap.lookup import find_file
 from sweepspace_tui.codemap.model import EVERYTHING, Need
@@ -29,14 +29,14 @@ class Index:
         self.root = root
         self._file = cache_file(cache_dir)
         self._cache: Cache | None = None
-        self._checkouts: dict[Path, Checkout] = {}
+        self._checkouts: dict[Path, MapCheckout] = {}
         self._loaders = Loaders()
 
     def close(self) -> None:
         self._loaders.close()
         self._let_go()
 
-    def answer(self, question: Callable[[Checkout], T], need: Need = EVERYTHING) -> T:
+    def answer(self, question: Callable[[MapCheckout], T], need: Need = EVERYTHING) -> T:
         steps = self.steps(self.root, question, need)
         while True:
             try:
@@ -46,8 +46,8 @@ class Index:
                 return result
 
     def steps(
-        self, folder: Path, question: Callable[[Checkout], T], need: Need
-    ) -> Generator[Checkout, None, T]:
+        self, folder: Path, question: Callable[[MapCheckout], T], need: Need
+    ) -> Generator[MapCheckout, None, T]:
         """Yields after each batch of files, so that other questions can take turns with it."""
         failure: Exception | None = None
         for _ in range(3):
@@ -88,17 +88,17 @@ class Index:
         self._cache = None
         self._checkouts = {}
 
-    def _checkout(self, folder: Path, cache: Cache) -> Checkout:
+    def _checkout(self, folder: Path, cache: Cache) -> MapCheckout:
         if not folder.is_dir():
             raise UserError(f"{folder} is gone, so it has no map.")
         number = cache.checkout(folder)
         self._checkouts = {path: one for path, one in self._checkouts.items() if path.is_dir()}
         if folder not in self._checkouts or self._checkouts[folder].id != number:
-            self._checkouts[folder] = Checkout(number, folder, self.root, cache, self._loaders)
+            self._checkouts[folder] = MapCheckout(number, folder, self.root, cache, self._loaders)
         return self._checkouts[folder]
 
 
-def _is_ready(checkout: Checkout, need: Need) -> bool:
+def _is_ready(checkout: MapCheckout, need: Need) -> bool:
     if need.only or not checkout.pending:
         return True
     many = len(checkout.pending) > WORTH_WAITING_FOR

@@ -16,7 +16,7 @@ from sweepspace_tui.core.text import visible
 from sweepspace_tui.system.secret_files import is_secret_on_disk
 
 if TYPE_CHECKING:
-    from sweepspace_tui.codemap.checkout import Checkout
+    from sweepspace_tui.codemap.checkout import MapCheckout
 
 MAX_CANDIDATES = 20
 
@@ -47,7 +47,7 @@ def line_in(written: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def relative(checkout: "Checkout", written: str) -> str:
+def relative(checkout: "MapCheckout", written: str) -> str:
     """The path relative to the folder, with forward slashes. Raises if it lies outside."""
     path = _POSITION.sub("", written.strip().strip("\"'`")).replace("\\", "/")
     if path.startswith("file://"):
@@ -75,7 +75,7 @@ def relative(checkout: "Checkout", written: str) -> str:
     )
 
 
-def find_file(checkout: "Checkout", written: str) -> str:
+def find_file(checkout: "MapCheckout", written: str) -> str:
     path = relative(checkout, written)
     paths = checkout.scan.stamps
     if path in paths:
@@ -113,7 +113,7 @@ def files_like(paths: Collection[str], path: str) -> list[str]:
     return sorted(whole or tails)
 
 
-def find_place(checkout: "Checkout", written: str) -> str:
+def find_place(checkout: "MapCheckout", written: str) -> str:
     """A file's path, or a folder's with its closing slash. Empty for the whole project."""
     path = relative(checkout, written.rstrip("*"))
     if not path or path in checkout.scan.stamps:
@@ -131,7 +131,7 @@ def find_place(checkout: "Checkout", written: str) -> str:
     return best[0] if best else find_file(checkout, written)
 
 
-def stored(checkout: "Checkout", path: str) -> Stored:
+def stored(checkout: "MapCheckout", path: str) -> Stored:
     row = checkout.cache.sql.execute(
         """SELECT version, digest, skipped FROM files f JOIN versions v ON v.id = f.version
            WHERE checkout = ? AND f.path = ?""",

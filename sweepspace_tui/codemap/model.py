@@ -62,7 +62,7 @@ class Credit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Answer:
+class MapAnswer:
     text: str
     instead_of: Credit | None = None
 

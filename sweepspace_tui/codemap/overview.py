@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sweepspace_tui.codemap import lookup, tokens
-from sweepspace_tui.codemap.checkout import Checkout
+from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.languages import language_of
-from sweepspace_tui.codemap.model import Answer, Definition
+from sweepspace_tui.codemap.model import Definition, MapAnswer
 from sweepspace_tui.codemap.replies import page, still_building
 from sweepspace_tui.codemap.sources import is_test
 from sweepspace_tui.core.text import count
@@ -18,7 +18,7 @@ _FOLDERS = 12
 _ENTRY_POINT = re.compile(r"(?:^|/)(?:main|__main__|app|cli|server|Program|Main)\.\w+$")
 
 
-def overview_text(checkout: Checkout, path: str, budget: int) -> Answer:
+def overview_text(checkout: MapCheckout, path: str, budget: int) -> MapAnswer:
     place = lookup.find_place(checkout, path)
     rows = checkout.cache.sql.execute(
         """SELECT f.path, version, symbols FROM files f JOIN versions v ON v.id = f.version
@@ -40,10 +40,10 @@ def overview_text(checkout: Checkout, path: str, budget: int) -> Answer:
         shown += 1
     if shown < len(rows):
         lines.append(footer.format(count(len(rows) - shown, "file")))
-    return Answer("\n".join(page(lines)))
+    return MapAnswer("\n".join(page(lines)))
 
 
-def _heading(checkout: Checkout, place: str, symbols: dict[str, int]) -> Iterator[str]:
+def _heading(checkout: MapCheckout, place: str, symbols: dict[str, int]) -> Iterator[str]:
     languages = Counter(language_of(path).name for path in symbols)
     spoken = ", ".join(f"{name} {number}" for name, number in languages.most_common(5))
     yield (
@@ -76,7 +76,7 @@ def _subfolders(place: str, paths: list[str]) -> Counter[str]:
     return Counter(path[: end + 1] for path, end in ends if end > 0)
 
 
-def _by_importance(checkout: Checkout, symbols: dict[str, int]) -> list[str]:
+def _by_importance(checkout: MapCheckout, symbols: dict[str, int]) -> list[str]:
     ranks = checkout.graph().ranks()
 
     def importance(path: str) -> tuple[bool, float, str]:

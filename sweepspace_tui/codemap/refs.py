@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from sweepspace_tui.codemap import lookup
-from sweepspace_tui.codemap.checkout import Checkout
+from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.extract import is_prose, parse
 from sweepspace_tui.codemap.graph import Graph
 from sweepspace_tui.codemap.languages import is_mapped, language_of
-from sweepspace_tui.codemap.model import Answer, Definition
+from sweepspace_tui.codemap.model import Definition, MapAnswer
 from sweepspace_tui.codemap.replies import closest, page, where
 from sweepspace_tui.codemap.search import named
 from sweepspace_tui.codemap.sources import is_test
@@ -24,7 +24,7 @@ _CONSTRUCTORS = frozenset(
 )
 
 
-def refs_text(checkout: Checkout, name: str, path: str, offset: int) -> Answer:
+def refs_text(checkout: MapCheckout, name: str, path: str, offset: int) -> MapAnswer:
     if name and not path and _is_file(checkout, name):
         name, path = "", name
     if not name:
@@ -51,10 +51,10 @@ def refs_text(checkout: Checkout, name: str, path: str, offset: int) -> Answer:
         lines.append(f"No {'more ' if offset else ''}code uses the name `{word}`.")
     else:
         lines.append(f"No code defines or uses `{word}`.{closest(checkout, name)}")
-    return Answer("\n".join(page(lines)))
+    return MapAnswer("\n".join(page(lines)))
 
 
-def users(checkout: Checkout, path: str, symbol: str, among: Sequence[str]) -> list[str]:
+def users(checkout: MapCheckout, path: str, symbol: str, among: Sequence[str]) -> list[str]:
     """Those of the files that name the definition and can reach its file by their imports."""
     versions = checkout.versions()
     graph = checkout.graph()
@@ -86,7 +86,7 @@ def _can_reach(graph: Graph, user: str, path: str) -> bool:
     return any(file.rpartition(".")[0] == stem for file in reached)
 
 
-def _is_file(checkout: Checkout, name: str) -> bool:
+def _is_file(checkout: MapCheckout, name: str) -> bool:
     if named(checkout, name):
         return False
     if "/" in name or "\\" in name or is_mapped(name):
@@ -94,7 +94,7 @@ def _is_file(checkout: Checkout, name: str) -> bool:
     return "." in name and bool(lookup.files_like(checkout.scan.stamps, name))
 
 
-def _file_refs(checkout: Checkout, path: str, offset: int) -> Answer:
+def _file_refs(checkout: MapCheckout, path: str, offset: int) -> MapAnswer:
     lookup.stored(checkout, path)
     graph = checkout.graph()
     importers, imports = graph.imported_by[path], graph.imports[path]
@@ -104,10 +104,10 @@ def _file_refs(checkout: Checkout, path: str, offset: int) -> Answer:
         f"It imports {count(len(imports), 'project file')}{':' if imports else '.'}",
         *imports,
     ]
-    return Answer("\n".join(page(lines, offset)))
+    return MapAnswer("\n".join(page(lines, offset)))
 
 
-def _use_lines(checkout: Checkout, word: str, homes: Collection[str], offset: int) -> list[str]:
+def _use_lines(checkout: MapCheckout, word: str, homes: Collection[str], offset: int) -> list[str]:
     lines: list[str] = []
     last_path = ""
     for number, (path, row, code, around) in enumerate(_uses(checkout, word, homes)):
@@ -121,7 +121,7 @@ def _use_lines(checkout: Checkout, word: str, homes: Collection[str], offset: in
 
 
 def _uses(
-    checkout: Checkout, word: str, homes: Collection[str]
+    checkout: MapCheckout, word: str, homes: Collection[str]
 ) -> Iterator[tuple[str, int, str, Definition | None]]:
     """Yields the uses of a word lazily, likely files first, so that a page costs little."""
     versions = checkout.versions()
@@ -135,7 +135,7 @@ def _uses(
                 yield path, row, code[start : start + _MAX_CODE], lookup.enclosing(definitions, row)
 
 
-def _use_rows(checkout: Checkout, path: str, version: int, word: str) -> dict[int, str]:
+def _use_rows(checkout: MapCheckout, path: str, version: int, word: str) -> dict[int, str]:
     language = language_of(path)
     if not language.grammar or word not in (text := checkout.cache.text(version)):
         return {}

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from sweepspace_tui.codemap import lookup, tokens
-from sweepspace_tui.codemap.checkout import Checkout
-from sweepspace_tui.codemap.model import FILE, Answer, Credit, Definition, Hit
+from sweepspace_tui.codemap.checkout import MapCheckout
+from sweepspace_tui.codemap.model import FILE, Credit, Definition, Hit, MapAnswer
 from sweepspace_tui.codemap.search import named, search
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
@@ -43,19 +43,19 @@ def where(hit: Hit) -> str:
     return f"{hit.path}:{one.line}-{one.end_line} {one.kind} {one.symbol}"
 
 
-def still_building(checkout: Checkout) -> list[str]:
+def still_building(checkout: MapCheckout) -> list[str]:
     left = len(checkout.pending)
     return [f"[{count(left, 'test file')} not mapped yet; ask again shortly]"] if left else []
 
 
-def search_text(checkout: Checkout, query: str, limit: int, path: str, offset: int) -> Answer:
+def search_text(checkout: MapCheckout, query: str, limit: int, path: str, offset: int) -> MapAnswer:
     place = lookup.find_place(checkout, path)
     hits = search(checkout, query, offset + limit, place)
     lines = page(map(where, hits), offset) or [
         f"Nothing in {place or 'the project'} matches. Try other words, or a part of the name. "
         "Only source code and Markdown are on the map: use grep for other files."
     ]
-    return Answer("\n".join(lines + still_building(checkout)))
+    return MapAnswer("\n".join(lines + still_building(checkout)))
 
 
 def declaration(lines: Sequence[str], one: Definition) -> str:
@@ -77,27 +77,29 @@ def _signature(lines: Sequence[str], one: Definition) -> str:
     return text if len(text) <= MAX_SIGNATURE else f"{text[:MAX_SIGNATURE]}..."
 
 
-def outline(checkout: Checkout, path: str) -> list[Definition]:
+def outline(checkout: MapCheckout, path: str) -> list[Definition]:
     file = lookup.stored(checkout, lookup.find_file(checkout, path))
     return checkout.cache.definitions(file.version)[1:]
 
 
-def outline_text(checkout: Checkout, path: str, offset: int) -> Answer:
+def outline_text(checkout: MapCheckout, path: str, offset: int) -> MapAnswer:
     file = lookup.stored(checkout, lookup.find_file(checkout, path))
     text = checkout.cache.text(file.version)
     lines = text.split("\n")
     whole, *definitions = checkout.cache.definitions(file.version)
     title = f"{file.path} ({count(whole.end_line, 'line')})"
     if not definitions:
-        return Answer(f"{title} defines nothing. Read it with your file tool.")
+        return MapAnswer(f"{title} defines nothing. Read it with your file tool.")
     rows = (
         f"{'  ' * one.depth}{one.line}-{one.end_line} {_signature(lines, one)}"
         for one in definitions
     )
-    return Answer("\n".join([title, *page(rows, offset)]), _credit(file, text))
+    return MapAnswer("\n".join([title, *page(rows, offset)]), _credit(file, text))
 
 
-def read_text(checkout: Checkout, path: str, symbol: str, line: int | None, offset: int) -> Answer:
+def read_text(
+    checkout: MapCheckout, path: str, symbol: str, line: int | None, offset: int
+) -> MapAnswer:
     line = line or lookup.line_in(path)
     if not path:
         hits = _anywhere(checkout, symbol)
@@ -111,14 +113,14 @@ def read_text(checkout: Checkout, path: str, symbol: str, line: int | None, offs
     for one in chosen:
         rows.append(f"{file.path}:{one.first_line}-{one.end_line} {one.kind} {one.symbol}")
         rows += lines[one.first_line - 1 : one.end_line]
-    return Answer("\n".join(page(rows, offset)), _credit(file, text))
+    return MapAnswer("\n".join(page(rows, offset)), _credit(file, text))
 
 
 def _credit(file: lookup.Stored, text: str) -> Credit:
     return Credit(file.path, file.digest, tokens.estimate(text))
 
 
-def _anywhere(checkout: Checkout, symbol: str) -> list[Hit]:
+def _anywhere(checkout: MapCheckout, symbol: str) -> list[Hit]:
     hits = named(checkout, symbol)
     wanted = f".{lookup.plain_symbol(symbol)}"
     hits = [hit for hit in hits if f".{hit.definition.symbol}".endswith(wanted)] or hits
@@ -130,7 +132,7 @@ def _anywhere(checkout: Checkout, symbol: str) -> list[Hit]:
     return hits
 
 
-def closest(checkout: Checkout, symbol: str) -> str:
+def closest(checkout: MapCheckout, symbol: str) -> str:
     hits = search(checkout, symbol, 5)
     return "\n".join([" The closest are:", *map(where, hits)]) if hits else " Try search."
 
@@ -143,7 +145,7 @@ def _ambiguous(symbol: str, hits: Sequence[Hit]) -> UserError:
 
 
 def _choose(
-    checkout: Checkout, path: str, definitions: list[Definition], symbol: str, line: int | None
+    checkout: MapCheckout, path: str, definitions: list[Definition], symbol: str, line: int | None
 ) -> list[Definition]:
     """Picks the definitions to show. Overloads, getters and setters are shown together."""
     if not symbol:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sweepspace_tui.codemap import tokens
 from sweepspace_tui.codemap.code_map import CodeMap
-from sweepspace_tui.codemap.model import Answer
+from sweepspace_tui.codemap.model import MapAnswer
 from sweepspace_tui.codemap.tools import INSTRUCTIONS
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.core.tools import Tool
@@ -89,7 +89,7 @@ class Savings:
             return []
         credited: set[tuple[str, bytes]] = set()
 
-        async def meter(tool: str, answer: Answer) -> None:
+        async def meter(tool: str, answer: MapAnswer) -> None:
             baseline = 0
             if (file := answer.instead_of) and (file.path, file.digest) not in credited:
                 credited.add((file.path, file.digest))

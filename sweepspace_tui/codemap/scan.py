@@ -37,7 +37,7 @@ class Scan:
 
 
 @dataclass(slots=True)
-class _Listing:
+class _FolderListing:
     stamp: int
     inherited: Rules
     rules: Rules
@@ -48,12 +48,12 @@ class _Listing:
     skipped: list[str] = field(default_factory=list)
 
 
-class Scanner:
-    """Remembers listings, so that a scan of an unchanged tree costs one `stat` an entry."""
+class FileScanner:
+    """Lists a folder's files. It caches listings, so an unchanged entry costs one `stat`."""
 
     def __init__(self, folder: Path) -> None:
         self._base = os.path.join(folder, "")
-        self._listings: dict[str, _Listing] = {}
+        self._listings: dict[str, _FolderListing] = {}
         self._exclude_files = _exclude_files(folder)
         self._excludes = ""
         self._outer_rules: Rules = ()
@@ -102,7 +102,7 @@ class Scanner:
             except OSError:
                 continue
 
-    def _listing(self, folder: str, inherited: Rules) -> _Listing:
+    def _listing(self, folder: str, inherited: Rules) -> _FolderListing:
         place = self._base + folder
         stamp = self._stamp(os.stat(place)) if LISTINGS_KEEP else UNSETTLED
         old = self._listings.get(folder)
@@ -116,7 +116,7 @@ class Scanner:
             return old
         with os.scandir(place) as found:
             entries = {entry.name: entry for entry in found}
-        listing = _Listing(stamp, inherited, inherited)
+        listing = _FolderListing(stamp, inherited, inherited)
         if folder and _is_foreign(entries):
             return listing
         if ".gitignore" in entries:
@@ -132,7 +132,7 @@ class Scanner:
         return listing
 
 
-def _sort_into(listing: _Listing, path: str, entry: os.DirEntry[str]) -> None:
+def _sort_into(listing: _FolderListing, path: str, entry: os.DirEntry[str]) -> None:
     name = entry.name
     is_folder = entry.is_dir(follow_symlinks=False)
     if is_folder:
@@ -158,7 +158,7 @@ def _sort_into(listing: _Listing, path: str, entry: os.DirEntry[str]) -> None:
 
 
 def _is_foreign(entries: dict[str, os.DirEntry[str]]) -> bool:
-    """A Python environment, a build cache, or another worktree of this repository."""
+    """Whether a folder is a Python environment, a build cache or another worktree."""
     if "pyvenv.cfg" in entries or "CACHEDIR.TAG" in entries or "conda-meta" in entries:
         return True
     return ".git" in entries and "/worktrees/" in _read(entries[".git"].path)

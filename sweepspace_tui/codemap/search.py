@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sweepspace_tui.codemap.cache import COLUMNS
-from sweepspace_tui.codemap.checkout import Checkout
+from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.lookup import plain_symbol
 from sweepspace_tui.codemap.model import Definition, Hit
 from sweepspace_tui.codemap.ranking import Candidate, rank
@@ -11,7 +11,7 @@ from sweepspace_tui.codemap.sources import is_test
 from sweepspace_tui.codemap.terms import search_terms, subjects
 
 
-def search(checkout: Checkout, query: str, limit: int, place: str = "") -> list[Hit]:
+def search(checkout: MapCheckout, query: str, limit: int, place: str = "") -> list[Hit]:
     exact = [hit for hit in named(checkout, query) if hit.path.startswith(place)]
     names = subjects(query)
     terms = search_terms(checkout, names)
@@ -20,7 +20,7 @@ def search(checkout: Checkout, query: str, limit: int, place: str = "") -> list[
     return list(dict.fromkeys([*exact, *ranked]))[:limit]
 
 
-def named(checkout: Checkout, written: str) -> list[Hit]:
+def named(checkout: MapCheckout, written: str) -> list[Hit]:
     """The definitions of a bare or dotted name, the likeliest first."""
     symbol = plain_symbol(written)
     qualifiers, _, name = symbol.lower().rpartition(".")
@@ -45,7 +45,7 @@ def _full_name(hit: Hit) -> str:
 
 
 def _candidates(
-    checkout: Checkout, terms: list[str], limit: int, place: str
+    checkout: MapCheckout, terms: list[str], limit: int, place: str
 ) -> Iterator[Candidate]:
     sql = checkout.cache.sql
     for table, weight, enough in (("source_words", 1.0, 300), ("test_words", 0.3, 30)):

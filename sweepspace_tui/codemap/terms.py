@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from sweepspace_tui.codemap.checkout import Checkout
+from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.words import words_of
 
 MAX_TERMS = 100
@@ -24,7 +24,7 @@ def subjects(query: str) -> list[str]:
     return [name for name in names if name.lower() not in _STOP_WORDS] or names
 
 
-def search_terms(checkout: Checkout, names: list[str]) -> list[str]:
+def search_terms(checkout: MapCheckout, names: list[str]) -> list[str]:
     """Each word, and each name of several words both as a phrase and run together."""
     terms = []
     for name in names[:MAX_TERMS]:
@@ -41,7 +41,7 @@ def search_terms(checkout: Checkout, names: list[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, terms)))[:MAX_TERMS]
 
 
-def _spellings(checkout: Checkout, word: str) -> list[str]:
+def _spellings(checkout: MapCheckout, word: str) -> list[str]:
     """`querysets` gives `query set`, if the project defines a `QuerySet`."""
     rows = checkout.cache.sql.execute(
         "SELECT DISTINCT name COLLATE BINARY FROM definitions WHERE name IN (?, ?) LIMIT 5",
@@ -50,7 +50,7 @@ def _spellings(checkout: Checkout, word: str) -> list[str]:
     return [" ".join(words) for (name,) in rows if len(words := words_of(name)) > 1]
 
 
-def _corrected(checkout: Checkout, word: str) -> str:
+def _corrected(checkout: MapCheckout, word: str) -> str:
     """Completes or corrects a word that the project never uses."""
     for term in (f'"{word}"', f'"{word}"*'):
         for table in ("source_words", "test_words"):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Protocol, TypeVar
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
-from sweepspace_tui.codemap.model import EVERYTHING, MAX_NAME, MAX_QUERY, SOURCE, Answer, Need
+from sweepspace_tui.codemap.model import EVERYTHING, MAX_NAME, MAX_QUERY, SOURCE, MapAnswer, Need
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Tool, TypedTool
 
@@ -17,7 +17,7 @@ INSTRUCTIONS = (
     "project you do not know. Use your own tools to edit, and for files that are not code."
 )
 
-Meter = Callable[[str, Answer], Awaitable[None]]
+Meter = Callable[[str, MapAnswer], Awaitable[None]]
 """Is told each tool's name and all that it sent, refusals too."""
 
 
@@ -152,10 +152,10 @@ def map_tools(ask: Ask, meter: Meter | None) -> list[Tool]:
     def tool(name: str, arguments: type[A], description: str) -> Tool:
         async def run(given: A) -> str:
             try:
-                answer: Answer = await ask(name, given.need(), **given.model_dump())
+                answer: MapAnswer = await ask(name, given.need(), **given.model_dump())
             except UserError as refusal:
                 if meter:
-                    await meter(name, Answer(str(refusal)))
+                    await meter(name, MapAnswer(str(refusal)))
                 raise
             if meter:
                 await meter(name, answer)

@@ -16,14 +16,14 @@ from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.codemap import changes, lookup, overview, refs, replies, search, wire
-from sweepspace_tui.codemap.checkout import Checkout
+from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.index import Index
 from sweepspace_tui.codemap.languages import language_of
 from sweepspace_tui.codemap.model import FileDetails
 from sweepspace_tui.core.errors import UserError
 
 
-def _details(checkout: Checkout, path: str) -> FileDetails:
+def _details(checkout: MapCheckout, path: str) -> FileDetails:
     file = lookup.stored(checkout, lookup.find_file(checkout, path))
     graph = checkout.graph()
     return FileDetails(
@@ -37,7 +37,7 @@ def _details(checkout: Checkout, path: str) -> FileDetails:
 
 
 _QUESTIONS: dict[str, Callable[..., Any]] = {
-    "summary": Checkout.summary,
+    "summary": MapCheckout.summary,
     "files": lambda checkout: list(checkout.versions()),
     "details": _details,
     "hits": search.search,
@@ -79,7 +79,7 @@ def _serve(index: Index, request: wire.MapRequest) -> Generator[None, None, None
         _send(wire.Reply(request.number, fault=traceback.format_exc()))
 
 
-def _reporting(steps: Generator[Checkout, None, Any]) -> Generator[None, None, Any]:
+def _reporting(steps: Generator[MapCheckout, None, Any]) -> Generator[None, None, Any]:
     while True:
         try:
             checkout = next(steps)

@@ -45,7 +45,7 @@ def line_span(first: int, last: int) -> str:
 
 
 def message(prompt: str, excerpt: Excerpt | None) -> str:
-    """Holds no control character but newlines and tabs."""
+    """Joins the prompt and its excerpt, with no control character but newlines and tabs."""
     parts = [prompt]
     if excerpt:
         if len(excerpt.text) > MAX_CHARACTERS:
@@ -102,7 +102,7 @@ async def of_uncommitted(root: Path) -> Excerpt:
 async def _changes(
     where: str, files: Sequence[_Names], patch: Callable[[_Names], Awaitable[str]], *, on_disk: bool
 ) -> Excerpt:
-    """A file is there whole or not at all, and the note names those that are not."""
+    """Joins the patches that fit whole, and names the other files in the note."""
     secret = [
         names
         for names in files

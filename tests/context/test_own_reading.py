@@ -15,7 +15,7 @@ GEMINI_SETTING = {".gemini/settings.json": '{"context": {"fileName": "AGENTS.md"
 
 async def not_given(text, agents, context):
     await context.refresh()
-    whole = context.root, list(context.rules.parts), context.usable_skills
+    whole = context.root, list(context.all_rules.project), context.usable_skills
     catalog = (await agents.setup.catalog()).agents
     assert catalog.keys() == ALL
     given = {name: unread(each.reads, *whole, has_tool=True) for name, each in catalog.items()}
@@ -27,6 +27,8 @@ async def not_given(text, agents, context):
     [
         ({"SWEEP.md": "Be kind."}, set()),
         ({"CLAUDE.md": "Be kind."}, {"claude"}),
+        ({".claude/CLAUDE.md": "Be kind."}, {"claude"}),
+        ({".claude/rules/a/b.md": "---\nname: b\n---\nBe kind."}, {"claude"}),
         ({"AGENTS.md": "Be kind."}, READ_AGENTS_MD),
         ({"SWEEP.md": "Be kind.", "AGENTS.md": "Be kind.\r\n"}, READ_AGENTS_MD),
         ({"CLAUDE.md": "@AGENTS.md", "AGENTS.md": "Be kind."}, {"claude", *READ_AGENTS_MD}),

@@ -8,13 +8,13 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from sweepspace_tui.cli import frame
-from sweepspace_tui.codemap.model import MAX_NAME, MAX_QUERY, Answer, Need
+from sweepspace_tui.codemap.model import MAX_NAME, MAX_QUERY, MapAnswer, Need
 from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.text import count
 from sweepspace_tui.system import paths
 
 if TYPE_CHECKING:
-    from sweepspace_tui.codemap.checkout import Checkout
+    from sweepspace_tui.codemap.checkout import MapCheckout
 
 T = TypeVar("T")
 
@@ -106,7 +106,7 @@ def refs(arguments: frame.Arguments) -> None:
     _print(arguments, _ask(partial(refs_text, name=name, path="", offset=arguments.offset)))
 
 
-def _ask(question: Callable[["Checkout"], T], only: str = "") -> T:
+def _ask(question: Callable[["MapCheckout"], T], only: str = "") -> T:
     from sweepspace_tui.codemap.index import Index
 
     root = frame.project()
@@ -114,7 +114,7 @@ def _ask(question: Callable[["Checkout"], T], only: str = "") -> T:
         return opened.answer(question, Need(only=only))
 
 
-def _print(arguments: frame.Arguments, answer: Answer) -> None:
+def _print(arguments: frame.Arguments, answer: MapAnswer) -> None:
     frame.report(arguments, {"text": answer.text}, answer.text)
 
 
