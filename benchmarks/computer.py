@@ -12,9 +12,9 @@ from pathlib import Path
 from playwright.async_api import async_playwright
 
 from sweepspace_tui.computer import machine, screen
-from sweepspace_tui.computer.inside.wire import HOME
+from sweepspace_tui.computer.inside.constants import HOME
 from sweepspace_tui.computer.relay import relay
-from sweepspace_tui.containers.engine import Engine
+from sweepspace_tui.sandbox.containers.engine import Engine
 
 HERE = Path(__file__).resolve().parent.parent
 NAME = "sweepspace-benchmark"

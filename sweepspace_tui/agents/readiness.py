@@ -9,7 +9,7 @@ from sweepspace_tui.agents.definition import Agent
 from sweepspace_tui.agents.setup import Setup
 from sweepspace_tui.installs import Installs, browsers
 from sweepspace_tui.installs.runtimes import Runtime
-from sweepspace_tui.system.confinement.bubblewrap import Unavailable, find_bubblewrap
+from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
 from sweepspace_tui.system.paths import short_path
 
 
@@ -72,7 +72,7 @@ async def _browser(installs: Installs) -> Check:
 
 
 def _docker() -> Check:
-    from sweepspace_tui.containers.engine import Engine
+    from sweepspace_tui.sandbox.containers.engine import Engine
 
     if not (engine := Engine.find()):
         detail = (

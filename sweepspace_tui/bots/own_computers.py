@@ -8,7 +8,7 @@ from functools import partial
 from sweepspace_tui.bots.bot import Bot
 from sweepspace_tui.bots.screens import Screens
 from sweepspace_tui.computer.computers import Computers
-from sweepspace_tui.computer.inside.wire import PROJECT
+from sweepspace_tui.computer.inside.constants import PROJECT
 from sweepspace_tui.computer.orders import Orders, Seat
 from sweepspace_tui.core.screens import Screen
 from sweepspace_tui.core.tools import Attendant, Kit, Tool

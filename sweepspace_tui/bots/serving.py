@@ -19,7 +19,7 @@ from sweepspace_tui.installs import Installs
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.runs.gate import Gatekeeper
 from sweepspace_tui.runs.spec import RunRecord
-from sweepspace_tui.system.confinement.bubblewrap import Unavailable, find_bubblewrap
+from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
 from sweepspace_tui.system.processes import spawn
 from sweepspace_tui.system.shells import command_shell
 

@@ -4,8 +4,8 @@ import asyncio
 import os
 from collections.abc import Collection
 
-from sweepspace_tui.checks.files import File, Files, Kind, digest_of, may_copy
 from sweepspace_tui.git.command import Git
+from sweepspace_tui.sandbox.files import File, Files, Kind, digest_of, may_copy
 
 _KINDS: dict[str, Kind] = {"100644": "file", "100755": "executable", "120000": "link"}
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sweepspace_tui.checks import offer
 from sweepspace_tui.checks.base import Base
+from sweepspace_tui.checks.check_copies import CheckCopies, Confirm
 from sweepspace_tui.checks.config import FILE_NAME, SweepConfig, misspelt_keys, read_config
 from sweepspace_tui.checks.run_checks import RunChecks
-from sweepspace_tui.checks.sandboxes import Confirm, Sandboxes
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.git.command import Git
@@ -42,7 +42,7 @@ class Checks:
         self._path = path
         self._trust = trust
         self._confirm = confirm
-        self._sandboxes = Sandboxes(
+        self._copies = CheckCopies(
             root, events, confirm, path, lambda: settings.current.checks.docker
         )
         self._no_trunk = ""
@@ -60,7 +60,7 @@ class Checks:
     async def trusted_config(self) -> SweepConfig:
         """Asks first, if it has commands that the user has not seen. Raises `UserError`."""
         await self._settings.reload()
-        self._sandboxes.look_again()
+        self._copies.look_again()
         config = await self.config()
         while config.files_to_trust:
             for name in config.files_to_trust:
@@ -75,7 +75,7 @@ class Checks:
         """Installs first. Raises `UserError` if the file is broken or not trusted."""
         config = await self.trusted_config()
         at_base = await Base.at(worktree.repository.git, base)
-        checks = RunChecks(self._sandboxes, config, worktree.folder, at_base, strict=True)
+        checks = RunChecks(self._copies, config, worktree.folder, at_base, strict=True)
         changed = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", base)
         tree = (await worktree.snapshot(base)).tree
         await checks.start(await worktree.repository.git.fields(*changed, tree))
@@ -94,7 +94,7 @@ class Checks:
             if config.sandbox and config.check:
                 head = (await Repository(folder).facts()).commit
                 base = await Base.at(Git(folder), head)
-                checks = RunChecks(self._sandboxes, config, folder, base, strict=False)
+                checks = RunChecks(self._copies, config, folder, base, strict=False)
                 await checks.start()
                 return checks
             reason = NO_CHECKS
@@ -102,7 +102,7 @@ class Checks:
             reason = str(error)
             self._events.emit(Notice(f"Edits are unchecked. {error}", "warning"))
         nothing = await Base.at(Git(folder), None)
-        checks = RunChecks(self._sandboxes, SweepConfig(), folder, nothing, strict=False)
+        checks = RunChecks(self._copies, SweepConfig(), folder, nothing, strict=False)
         checks.unchecked = reason
         return checks
 
@@ -125,7 +125,7 @@ class Checks:
         return True
 
     async def close(self) -> None:
-        await self._sandboxes.close()
+        await self._copies.close()
 
     async def _try_trunk(self, checks: RunChecks) -> None:
         """Once for each host: without a network every try takes its time."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from sweepspace_tui.checks.commands import split_folder, words_in
 from sweepspace_tui.checks.config import SweepConfig
-from sweepspace_tui.checks.files import Files, digest_of
+from sweepspace_tui.sandbox.files import Files, digest_of
 
 _DEPENDENCIES = re.compile(
     r"""(?:^|/)(?:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sweepspace_tui.checks import linters
 from sweepspace_tui.checks.commands import split_folder, words_in
-from sweepspace_tui.checks.files import File, Files
+from sweepspace_tui.sandbox.files import File, Files
 
 _STARTED = re.compile(
     r"(?:^|[;&|(\n]|\b(?:(?:ba|z)?sh|source|python[\d.]*|node|ruby|perl|run)(?=\s))"

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from sweepspace_tui.checks import judges
 from sweepspace_tui.checks.base import Base
+from sweepspace_tui.checks.check_copies import CheckCopies, Declined
+from sweepspace_tui.checks.check_copy import InstallFailed
 from sweepspace_tui.checks.commands import Step, steps_for
 from sweepspace_tui.checks.config import SweepConfig
-from sweepspace_tui.checks.files import Files, Source, differing, without_links
 from sweepspace_tui.checks.installing import install_commands, install_key
 from sweepspace_tui.checks.results import NOT_FOUND, Report, Result, Rewrite, adds_nothing
-from sweepspace_tui.checks.sandbox import InstallFailed
-from sweepspace_tui.checks.sandboxes import Declined, Sandboxes
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git.listing import listing
+from sweepspace_tui.sandbox.files import Files, Source, differing, without_links
 from sweepspace_tui.store.user_files import write_atomically
 
 MOST_FILES_AFTER_A_TOOL = 20
@@ -29,14 +29,14 @@ class RunChecks:
     """`config` is the one that the user trusted. Nothing in the run's folder replaces it."""
 
     def __init__(
-        self, sandboxes: Sandboxes, config: SweepConfig, folder: Path, base: Base, *, strict: bool
+        self, copies: CheckCopies, config: SweepConfig, folder: Path, base: Base, *, strict: bool
     ) -> None:
         """`strict` is for a task: `blocked_dirs` holds, and linters keep the base's settings."""
         self.unchecked = ""
         """Why the project's commands will not run."""
         self.can_offer = False
         """Trunk could not be had, so a `sweep.yaml` is worth offering."""
-        self._sandboxes = sandboxes
+        self._copies = copies
         self._config = config
         self._install = install_commands(config)
         self._source = Source(folder)
@@ -74,7 +74,7 @@ class RunChecks:
         """For the base, so that a failure here is never the run's doing."""
         try:
             files = await self._base.restored(self._seen, self._touched)
-            async with self._sandboxes.lease(self._install, files):
+            async with self._copies.lease(self._install, files):
                 pass
         except (UserError, OSError) as error:
             self.unchecked = str(error)
@@ -202,10 +202,10 @@ class RunChecks:
         if key in self._failed_installs and not anew:
             raise self._failed_installs[key]
         try:
-            async with self._sandboxes.lease(self._install, files) as sandbox:
+            async with self._copies.lease(self._install, files) as copy:
                 self._failed_installs.pop(key, None)
                 quick = bool(watched) and not anew
-                return *await sandbox.check(files, steps, watched, quick=quick), sandbox.box.where
+                return *await copy.check(files, steps, watched, quick=quick), copy.environment.where
         except InstallFailed as failure:
             self._failed_installs[key] = failure
             raise

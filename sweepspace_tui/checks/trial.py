@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sweepspace_tui.checks import offer
+from sweepspace_tui.checks.check_copies import CheckCopies
+from sweepspace_tui.checks.check_copy import InstallFailed
 from sweepspace_tui.checks.commands import steps_for, steps_for_folder
 from sweepspace_tui.checks.config import FILE_NAME, SweepConfig
-from sweepspace_tui.checks.files import Source
 from sweepspace_tui.checks.installing import install_commands
 from sweepspace_tui.checks.results import Report, Result
 from sweepspace_tui.checks.run_checks import apply_rewrites
-from sweepspace_tui.checks.sandbox import InstallFailed
-from sweepspace_tui.checks.sandboxes import Sandboxes
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice, Progress
 from sweepspace_tui.installs import Installs
+from sweepspace_tui.sandbox.files import Source
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.system import paths
 
@@ -57,7 +57,7 @@ async def try_checks(
     events.subscribe(Progress, lambda work: None if work.finished else say(f"{work.label}..."))
     settings = SettingsFile(paths.settings_file(), events)
     await settings.reload()
-    sandboxes = Sandboxes(
+    copies = CheckCopies(
         root,
         events,
         _agree,
@@ -65,16 +65,16 @@ async def try_checks(
         lambda: docker and settings.current.checks.docker,
     )
     try:
-        async with sandboxes.lease(install_commands(config), files) as sandbox:
-            results, rewrites = await sandbox.check(files, steps, watched)
+        async with copies.lease(install_commands(config), files) as copy:
+            results, rewrites = await copy.check(files, steps, watched)
     except InstallFailed as failure:
         return Trial(failure.results, Report(unchecked=await _advice(root, config)))
     finally:
-        await sandboxes.close()
+        await copies.close()
     if write:
         rewrites = await asyncio.to_thread(apply_rewrites, root, rewrites)
-    report = Report(results, rewrites, where=sandbox.box.where)
-    return Trial(sandbox.installed_now, report, write)
+    report = Report(results, rewrites, where=copy.environment.where)
+    return Trial(copy.installed_now, report, write)
 
 
 async def _agree(title: str, text: str, detail: str) -> bool:

@@ -13,8 +13,7 @@ from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.browser.tools import browser_tools
 from sweepspace_tui.computer import machine
 from sweepspace_tui.computer.desktop import Desktop
-from sweepspace_tui.computer.inside.wire import HOME, PROJECT
-from sweepspace_tui.computer.link import Link, Stopped
+from sweepspace_tui.computer.inside.constants import HOME, PROJECT
 from sweepspace_tui.computer.orders import Orders, Seat
 from sweepspace_tui.computer.place import OnTheComputer
 from sweepspace_tui.computer.project_copy import ProjectCopy
@@ -22,12 +21,13 @@ from sweepspace_tui.computer.run_there import RunThere
 from sweepspace_tui.computer.screen import DesktopScreen
 from sweepspace_tui.computer.slots import LOOK_SECONDS, Slots
 from sweepspace_tui.computer.tools import ShellTools
-from sweepspace_tui.containers.engine import Engine
-from sweepspace_tui.containers.names import COMPUTER_IMAGE
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
 from sweepspace_tui.core.tools import Attendant, Kit, Tool
+from sweepspace_tui.sandbox.containers.engine import Engine
+from sweepspace_tui.sandbox.containers.link import Link, Stopped
+from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE
 
 IDLE_SECONDS = 300.0
 _RETURN_SECONDS = 300

@@ -18,14 +18,14 @@ from sweepspace_tui.browser.secrets import has_card_number
 from sweepspace_tui.browser.sending import Manner
 from sweepspace_tui.browser.tools import Sends, Words
 from sweepspace_tui.computer import pages
-from sweepspace_tui.computer.inside.wire import HEIGHT, WIDTH
+from sweepspace_tui.computer.inside.constants import HEIGHT, WIDTH
 from sweepspace_tui.computer.keys import x_chord
-from sweepspace_tui.computer.link import Link
 from sweepspace_tui.computer.run_there import RunThere
 from sweepspace_tui.computer.screen import BUTTONS, picture, wheel_turn
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Picture, Tool, TypedTool
+from sweepspace_tui.sandbox.containers.link import Link
 
 X = Annotated[int, Field(ge=0, lt=WIDTH)]
 Y = Annotated[int, Field(ge=0, lt=HEIGHT)]

@@ -12,11 +12,12 @@ import psutil
 from docker.errors import DockerException, NotFound
 from docker.types import LogConfig, Mount
 
-from sweepspace_tui.computer.link import Link
-from sweepspace_tui.containers.container import owned_by_us, remove_unstarted
-from sweepspace_tui.containers.engine import Engine, docker_errors
-from sweepspace_tui.containers.names import COMPUTER_IMAGE, LABEL
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.sandbox.containers import frames
+from sweepspace_tui.sandbox.containers.container import owned_by_us, remove_unstarted
+from sweepspace_tui.sandbox.containers.engine import Engine, docker_errors
+from sweepspace_tui.sandbox.containers.link import Link
+from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE, LABEL
 
 NEEDED_MB = 700
 MOST_MEMORY = "2g"
@@ -41,6 +42,8 @@ def image(engine: Engine, abandoned: threading.Event, on_step: Callable[[int, in
     """Blocks, for minutes if it has to be built."""
     here = Path(__file__).parent
     files = {it.name: it.read_bytes() for it in sorted((here / "inside").iterdir()) if it.is_file()}
+    files = {f"inside/{name}": content for name, content in files.items()}
+    files["sweepspace_tui/sandbox/containers/frames.py"] = Path(frames.__file__).read_bytes()
     built = engine.image(
         COMPUTER_IMAGE, (here / "Dockerfile").read_bytes(), abandoned, files, on_step
     )

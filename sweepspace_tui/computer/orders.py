@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from sweepspace_tui.browser.instructions import INSTRUCTIONS as BROWSING
-from sweepspace_tui.computer.inside.wire import HEIGHT, HOME, PROJECT, WIDTH
+from sweepspace_tui.computer.inside.constants import HEIGHT, HOME, PROJECT, WIDTH
 from sweepspace_tui.core.screens import Screen, Wheel
 
 _THERE = f"""\

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from playwright.async_api import BrowserContext, Download, Error, Playwright
 
 from sweepspace_tui.browser.location import MOST_FILE_BYTES
-from sweepspace_tui.computer.inside.wire import DOWNLOADS, PROJECT
+from sweepspace_tui.computer.inside.constants import DOWNLOADS, PROJECT
 from sweepspace_tui.computer.machine import Machine
 from sweepspace_tui.computer.relay import relay
 from sweepspace_tui.computer.tools import absolute, on_file

@@ -9,11 +9,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from sweepspace_tui.checks.box import Parcel
-from sweepspace_tui.checks.container_box import archive
-from sweepspace_tui.checks.files import File, Files, Source, digest_of, without_links
-from sweepspace_tui.computer.inside.wire import PROJECT
-from sweepspace_tui.computer.link import Link, Stopped
+from sweepspace_tui.checks.container_environment import archive
+from sweepspace_tui.checks.environment import CopiedFile
+from sweepspace_tui.computer.inside.constants import PROJECT
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_key_file_name, is_secret
 from sweepspace_tui.core.text import count
@@ -24,6 +22,8 @@ from sweepspace_tui.git.staging import LITTER
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.rules.scope import TEAM_FOLDER
+from sweepspace_tui.sandbox.containers.link import Link, Stopped
+from sweepspace_tui.sandbox.files import File, Files, Source, digest_of, without_links
 
 MOST_RETURNED_BYTES = 512 * 1024 * 1024
 
@@ -185,7 +185,7 @@ def _mark(file: File) -> str:
 
 def _next_batch(names: list[str], files: Files, marks: dict[str, str]) -> bytes:
     """Takes them off `names`. The user may have saved one since it was listed."""
-    parcels, size = [], 0
+    copied, size = [], 0
     while names and size < _BATCH_BYTES:
         file = files[name := names.pop()]
         try:
@@ -194,9 +194,9 @@ def _next_batch(names: list[str], files: Files, marks: dict[str, str]) -> bytes:
             del marks[name]
             continue
         marks[name] = _mark(file.holding(content))
-        parcels.append(Parcel(name, file.kind, content, int(time.time())))
+        copied.append(CopiedFile(name, file.kind, content, int(time.time())))
         size += len(content) + 1024
-    return archive(parcels)
+    return archive(copied)
 
 
 def _may_return(name: str, mark: str | None) -> bool:

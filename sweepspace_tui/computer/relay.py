@@ -11,7 +11,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
-from sweepspace_tui.computer.link import Link, Stopped
+from sweepspace_tui.sandbox.containers.link import Link, Stopped
 
 # Playwright has every tab pass for focused. On a desktop it matters which one is.
 _FOCUS = b'"Emulation.setFocusEmulationEnabled","params":{"enabled":%b}'

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.computer import pages
-from sweepspace_tui.computer.inside.wire import HEIGHT, WIDTH
+from sweepspace_tui.computer.inside.constants import HEIGHT, WIDTH
 from sweepspace_tui.computer.keys import x_chord
-from sweepspace_tui.computer.link import Link, Stopped
 from sweepspace_tui.core.screens import FOCUS_MARK, Frame, Input, Pointed, Pressed, Scrolled, Typed
+from sweepspace_tui.sandbox.containers.link import Link, Stopped
 
 BUTTONS = {"left": 1, "middle": 2, "right": 3}
 _LOOK_SECONDS = 0.15

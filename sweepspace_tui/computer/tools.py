@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
-from sweepspace_tui.computer.inside.wire import HOME, PROJECT
-from sweepspace_tui.computer.link import Link, Stopped
+from sweepspace_tui.computer.inside.constants import HOME, PROJECT
 from sweepspace_tui.computer.run_there import RunThere
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import Tool, TypedTool
+from sweepspace_tui.sandbox.containers.link import Link, Stopped
 
 MOST_SECONDS = 1800
 MOST_CHARACTERS = 40_000

@@ -16,8 +16,8 @@ from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.runs.masking import mask
 from sweepspace_tui.runs.rulebook import Rulebook
+from sweepspace_tui.sandbox.local import open_shell
 from sweepspace_tui.system import processes
-from sweepspace_tui.system.confinement.shell import open_shell
 
 COMMAND_SECONDS = 900
 _QUOTED_CHARACTERS = 1500

@@ -10,7 +10,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.git.repository import HEADS, Repository
 from sweepspace_tui.system import processes
-from sweepspace_tui.system.confinement.environment import without_sign_ins
+from sweepspace_tui.system.environment import without_sign_ins
 from sweepspace_tui.system.programs import find_program
 
 GH_SECONDS = 120

@@ -19,9 +19,9 @@ from sweepspace_tui.runs.answers import Answers, AnswersChanged, identity
 from sweepspace_tui.runs.asks import ActionCard, Answer, Asks, Choice
 from sweepspace_tui.runs.masking import mask
 from sweepspace_tui.runs.rulebook import Rulebook
+from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap, find_bubblewrap
+from sweepspace_tui.sandbox.local import RunShell, open_shell, remove_leftovers
 from sweepspace_tui.store.database import Database
-from sweepspace_tui.system.confinement.bubblewrap import Bubblewrap, find_bubblewrap
-from sweepspace_tui.system.confinement.shell import RunShell, open_shell, remove_leftovers
 from sweepspace_tui.system.shells import command_shell
 
 log = logging.getLogger(__name__)

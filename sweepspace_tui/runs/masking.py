@@ -3,7 +3,7 @@
 import os
 import re
 
-from sweepspace_tui.system.confinement.environment import may_hold_a_key
+from sweepspace_tui.system.environment import may_hold_a_key
 
 MASK = "[hidden]"
 _SHORTEST_KNOWN_VALUE = 8

@@ -10,9 +10,9 @@ from sweepspace_tui.core.events import Event
 from sweepspace_tui.core.screens import Wheel
 from sweepspace_tui.core.tools import Kit, Tool
 from sweepspace_tui.rules import Scope
+from sweepspace_tui.sandbox.local import RunShell
 from sweepspace_tui.store.settings import Budgets, Dollars, Tokens
 from sweepspace_tui.store.user_files import UserModel
-from sweepspace_tui.system.confinement.shell import RunShell
 
 
 class Budget(UserModel):

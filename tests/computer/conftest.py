@@ -6,7 +6,7 @@ import docker
 import pytest
 
 from sweepspace_tui.computer import machine
-from sweepspace_tui.containers.engine import Engine
+from sweepspace_tui.sandbox.containers.engine import Engine
 from tests.support.containers import COMPUTER, private_engine
 from tests.support.projects import until
 

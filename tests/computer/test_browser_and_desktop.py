@@ -15,15 +15,15 @@ from websockets.exceptions import InvalidStatus
 from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.computer import machine
 from sweepspace_tui.computer.desktop import Desktop
-from sweepspace_tui.computer.inside.wire import HOME
+from sweepspace_tui.computer.inside.constants import HOME
 from sweepspace_tui.computer.place import OnTheComputer
 from sweepspace_tui.computer.relay import relay
 from sweepspace_tui.computer.run_there import RunThere
 from sweepspace_tui.computer.screen import DesktopScreen
-from sweepspace_tui.containers.engine import Engine
 from sweepspace_tui.core.screens import Pressed, Typed, Wheel
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.runs.asks import Choice
+from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.system import paths
 from sweepspace_tui.workspace import open_workspace
 from tests.support.browsers import Driver, ref, shows

@@ -5,12 +5,12 @@ import os
 import pytest
 
 from sweepspace_tui.computer import computer, machine
-from sweepspace_tui.computer.inside.wire import PROJECT
+from sweepspace_tui.computer.inside.constants import PROJECT
 from sweepspace_tui.computer.project_copy import ProjectCopy
-from sweepspace_tui.containers.engine import Engine
-from sweepspace_tui.containers.names import COMPUTER_IMAGE
 from sweepspace_tui.core.events import Progress
 from sweepspace_tui.git.merging import Method
+from sweepspace_tui.sandbox.containers.engine import Engine
+from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE
 from sweepspace_tui.workspace import open_workspace
 from tests.support.computers import hire, notes, run, turn
 from tests.support.model import Call, read, shell, write

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from sweepspace_tui.computer import machine
-from sweepspace_tui.containers.engine import Engine
 from sweepspace_tui.runs.asks import Choice
+from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.workspace import open_workspace
 from tests.support.computers import hire, notes, run
 from tests.support.model import Hold, read, shell
@@ -53,7 +53,7 @@ async def test_a_third_waits_for_an_idle_one_and_memory_comes_first(
 HOST = """
 import asyncio, sys
 from sweepspace_tui.computer import machine
-from sweepspace_tui.containers.engine import Engine
+from sweepspace_tui.sandbox.containers.engine import Engine
 
 async def main():
     machine.SILENCE_SECONDS = 4

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from sweepspace_tui.computer.inside.wire import PROJECT
+from sweepspace_tui.computer.inside.constants import PROJECT
 from sweepspace_tui.computer.keys import x_chord
 from sweepspace_tui.core.actions import Do
 from sweepspace_tui.core.errors import UserError

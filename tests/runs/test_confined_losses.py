@@ -6,8 +6,8 @@ from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.runs.asks import Choice
+from sweepspace_tui.sandbox.linux import kept_files
 from sweepspace_tui.system import paths
-from sweepspace_tui.system.confinement import kept_files
 from tests.support.gates import run_launch, waiting
 from tests.support.model import shell
 from tests.support.projects import git, until, write_files

@@ -1,7 +1,7 @@
 import pytest
 
 from sweepspace_tui.runs.masking import mask
-from sweepspace_tui.system.confinement.environment import without_keys
+from sweepspace_tui.system.environment import without_keys
 
 KEY = "made0up1value2of3a4key"
 

@@ -7,8 +7,8 @@ import pytest
 from sweepspace_tui.runs.asks import Asks
 from sweepspace_tui.runs.gate import Gatekeeper
 from sweepspace_tui.runs.rulebook import Rulebook
+from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
 from sweepspace_tui.system import paths, processes
-from sweepspace_tui.system.confinement.bubblewrap import Unavailable, find_bubblewrap
 from tests.support.projects import eventually
 from tests.support.sealing import missing
 

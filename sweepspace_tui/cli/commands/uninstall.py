@@ -57,17 +57,17 @@ def _in_agents() -> Iterator[Addition]:
 
 
 def _in_docker(*, homes: bool) -> Iterator[Addition]:
-    from sweepspace_tui.containers import belongings
-    from sweepspace_tui.containers.engine import Engine
+    from sweepspace_tui.sandbox.containers import inventory
+    from sweepspace_tui.sandbox.containers.engine import Engine
 
     if not (engine := Engine.find()):
         yield "whatever is in Docker, which is not running", None
         return
-    for image in belongings.images(engine):
-        yield f"the Docker image {image}", partial(belongings.remove_image, engine, image)
-    for volume in belongings.volumes(engine):
+    for image in inventory.images(engine):
+        yield f"the Docker image {image}", partial(inventory.remove_image, engine, image)
+    for volume in inventory.volumes(engine):
         if homes:
-            yield f"the Docker volume {volume}", partial(belongings.remove_volume, engine, volume)
+            yield f"the Docker volume {volume}", partial(inventory.remove_volume, engine, volume)
         else:
             yield f"the Docker volume {volume}, a bot's home (--homes deletes it)", None
 

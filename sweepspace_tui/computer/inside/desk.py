@@ -13,19 +13,10 @@ from pathlib import Path
 
 from PIL import ImageGrab
 
+from sweepspace_tui.sandbox.containers.frames import LARGEST_FILE, Order, Refused, send, serve
+
+from .constants import BOTS_DISPLAY_KEY, DISPLAY, DOWNLOADS, HEIGHT, WIDTH
 from .keyboard import Keyboard
-from .wire import (
-    BOTS_DISPLAY_KEY,
-    DISPLAY,
-    DOWNLOADS,
-    HEIGHT,
-    LARGEST_FILE,
-    WIDTH,
-    Order,
-    Refused,
-    send,
-    serve,
-)
 
 assert sys.platform == "linux"
 

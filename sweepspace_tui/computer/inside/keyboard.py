@@ -9,7 +9,7 @@ import threading
 import time
 from ctypes import POINTER, byref, c_char_p, c_int, c_ulong, c_void_p
 
-from .wire import Refused
+from sweepspace_tui.sandbox.containers.frames import Refused
 
 _NAMED = {"\n": 0xFF0D, "\t": 0xFF09}
 _SHIFT = 0xFFE1

@@ -12,7 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .wire import HOME, LARGEST_FILE, PROJECT
+from sweepspace_tui.sandbox.containers.frames import LARGEST_FILE
+
+from .constants import HOME, PROJECT
 
 _RECORD = Path(HOME, ".sweepspace-copy.json")
 _GIT = ("git", "-c", "user.name=Sweepspace", "-c", "user.email=sweepspace@localhost")

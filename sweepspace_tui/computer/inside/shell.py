@@ -9,8 +9,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from sweepspace_tui.sandbox.containers.frames import LARGEST_FILE, Refused, serve
+
 from . import project
-from .wire import BOTS_DISPLAY_KEY, DISPLAY, HOME, LARGEST_FILE, Refused, serve
+from .constants import BOTS_DISPLAY_KEY, DISPLAY, HOME
 
 assert sys.platform == "linux"
 

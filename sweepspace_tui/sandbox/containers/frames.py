@@ -8,12 +8,6 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-HOME = "/home/bot"
-PROJECT = f"{HOME}/project"
-WIDTH, HEIGHT = 1280, 800
-DISPLAY = ":1"
-BOTS_DISPLAY_KEY = "/tmp/.bot-xauthority"
-DOWNLOADS = "/tmp/downloads"
 LARGEST_FILE = 64 * 1024 * 1024
 SIZES = struct.Struct("!II")
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sweepspace_tui.core.secrets import MAX_SECRET_BYTES
-from sweepspace_tui.system.confinement.environment import without_sign_ins
-from sweepspace_tui.system.confinement.mounts import Mounts
+from sweepspace_tui.sandbox.linux.mounts import Mounts
+from sweepspace_tui.system.environment import without_sign_ins
 
 _TEST_FOLDERS = frozenset({"test", "tests", "testdata", "fixtures", "__tests__", "spec"})
 _NPM_SIGN_IN = re.compile(r"(?im)^[^=\n]*(auth|password|token|key|cert)[^=\n]*=.*\n?")

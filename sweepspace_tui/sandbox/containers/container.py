@@ -13,10 +13,10 @@ import psutil
 from docker.errors import DockerException
 from docker.types import LogConfig
 
-from sweepspace_tui.containers.engine import Engine, docker_errors
-from sweepspace_tui.containers.names import LABEL, MACHINE_LABEL
-from sweepspace_tui.containers.stream import Stream
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.sandbox.containers.engine import Engine, docker_errors
+from sweepspace_tui.sandbox.containers.names import LABEL, MACHINE_LABEL
+from sweepspace_tui.sandbox.containers.stream import Stream
 
 MOST_PROCESSES = 4096
 

@@ -11,15 +11,15 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 
-from sweepspace_tui.checks.box import KEPT_INSTALLS, OUTPUT_BYTES, Parcel, Stamp
-from sweepspace_tui.checks.files import LARGEST_FILE
-from sweepspace_tui.containers.container import Container
-from sweepspace_tui.containers.engine import Engine
-from sweepspace_tui.containers.names import INSTALL_IMAGES, SANDBOX_IMAGE
+from sweepspace_tui.checks.environment import KEPT_INSTALLS, OUTPUT_BYTES, CopiedFile, Stamp
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git.command import as_input
+from sweepspace_tui.sandbox.containers.container import Container
+from sweepspace_tui.sandbox.containers.engine import Engine
+from sweepspace_tui.sandbox.containers.names import INSTALL_IMAGES, SANDBOX_IMAGE
+from sweepspace_tui.sandbox.files import LARGEST_FILE
 from sweepspace_tui.system import paths
-from sweepspace_tui.system.confinement.environment import without_keys
+from sweepspace_tui.system.environment import without_keys
 
 _NOTE = "/var/lib/sweepspace-note"
 _REGISTRIES = re.compile(r"(?i)(PIP|UV)_(DEFAULT_|EXTRA_)?INDEX(_URL)?|npm_config_registry")
@@ -41,7 +41,7 @@ def base_image(engine: Engine, abandoned: threading.Event) -> str:
     return engine.image(SANDBOX_IMAGE, dockerfile, abandoned)
 
 
-class ContainerBox:
+class ContainerEnvironment:
     where = "a container"
     folder = "/project"
     unconfined = ""
@@ -79,8 +79,8 @@ class ContainerBox:
     async def write_note(self, note: bytes) -> None:
         await self._must(f"cat > {_NOTE}", note)
 
-    async def put(self, parcels: Sequence[Parcel]) -> None:
-        packed = await asyncio.to_thread(archive, parcels)
+    async def put(self, copied: Sequence[CopiedFile]) -> None:
+        packed = await asyncio.to_thread(archive, copied)
         await self._must("tar -x --recursive-unlink --warning=no-timestamp 2>&1", packed)
 
     async def remove(self, names: Sequence[str]) -> None:
@@ -113,16 +113,16 @@ class ContainerBox:
         return output
 
 
-def archive(parcels: Sequence[Parcel]) -> bytes:
+def archive(copied: Sequence[CopiedFile]) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT) as tar:
-        for parcel in parcels:
-            entry = tarfile.TarInfo(parcel.name)
-            entry.mtime = parcel.written
-            entry.mode = 0o755 if parcel.kind == "executable" else 0o644
-            if parcel.kind == "link":
-                entry.type, entry.linkname = tarfile.SYMTYPE, os.fsdecode(parcel.content)
+        for file in copied:
+            entry = tarfile.TarInfo(file.name)
+            entry.mtime = file.written
+            entry.mode = 0o755 if file.kind == "executable" else 0o644
+            if file.kind == "link":
+                entry.type, entry.linkname = tarfile.SYMTYPE, os.fsdecode(file.content)
             else:
-                entry.size = len(parcel.content)
-            tar.addfile(entry, io.BytesIO(parcel.content))
+                entry.size = len(file.content)
+            tar.addfile(entry, io.BytesIO(file.content))
     return buffer.getvalue()

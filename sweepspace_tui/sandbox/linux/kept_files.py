@@ -11,9 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from sweepspace_tui.sandbox.linux import masks
+from sweepspace_tui.sandbox.linux.mounts import is_real_path
 from sweepspace_tui.system import paths
-from sweepspace_tui.system.confinement import masks
-from sweepspace_tui.system.confinement.mounts import is_real_path
 from sweepspace_tui.system.removal import remove_tree
 
 KEPT_DAYS = 14

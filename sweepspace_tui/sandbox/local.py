@@ -13,20 +13,20 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from sweepspace_tui.core.actions import Needs, ShellLaunch
-from sweepspace_tui.system import paths
-from sweepspace_tui.system.confinement import repositories
-from sweepspace_tui.system.confinement.bubblewrap import (
+from sweepspace_tui.sandbox.linux import repositories
+from sweepspace_tui.sandbox.linux.bubblewrap import (
     ISOLATION,
     Bubblewrap,
     Unavailable,
     find_bubblewrap,
 )
-from sweepspace_tui.system.confinement.caches import Caches, caches_dir, claim_layer
-from sweepspace_tui.system.confinement.environment import without_keys
-from sweepspace_tui.system.confinement.kept_files import KeptFiles, kept_dir, remove_expired
-from sweepspace_tui.system.confinement.layout import Layout, Site, shells_dir
-from sweepspace_tui.system.confinement.mounts import Kind, real
-from sweepspace_tui.system.confinement.worktree_environment import for_folder
+from sweepspace_tui.sandbox.linux.caches import Caches, caches_dir, claim_layer
+from sweepspace_tui.sandbox.linux.kept_files import KeptFiles, kept_dir, remove_expired
+from sweepspace_tui.sandbox.linux.layout import Layout, Site, shells_dir
+from sweepspace_tui.sandbox.linux.mounts import Kind, real
+from sweepspace_tui.sandbox.worktree_environment import for_folder
+from sweepspace_tui.system import paths
+from sweepspace_tui.system.environment import without_keys
 from sweepspace_tui.system.marks import AGENT_MARK, OWNER_MARK
 from sweepspace_tui.system.removal import remove_tree
 
@@ -184,7 +184,7 @@ def _with_git_guard(path: str, site: Site, layout: Layout) -> str:
     (folder := mounts.new_stand_in()).mkdir()
     listed = b"".join(os.fsencode(each) + b"\0" for each in mounts.read_only_in(site.folder))
     (folder / "read-only").write_bytes(listed)
-    script = shutil.copy(Path(__file__).with_name("git_guard.py"), folder)
+    script = shutil.copy(Path(repositories.__file__).with_name("git_guard.py"), folder)
     guard = [str(real(sys.executable)), "-IS", str(script), git, str(folder / "read-only")]
     text = _GIT.format(git=shlex.quote(git), guard=shlex.join(guard))
     (folder / "git").write_bytes(os.fsencode(text))

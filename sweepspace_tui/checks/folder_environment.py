@@ -10,14 +10,14 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from sweepspace_tui.checks.box import KEPT_INSTALLS, OUTPUT_BYTES, Parcel, Stamp
-from sweepspace_tui.checks.files import LARGEST_FILE, without_links
+from sweepspace_tui.checks.environment import KEPT_INSTALLS, OUTPUT_BYTES, CopiedFile, Stamp
 from sweepspace_tui.checks.results import TIMED_OUT
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.sandbox.files import LARGEST_FILE, without_links
+from sweepspace_tui.sandbox.local import RunShell, open_shell
 from sweepspace_tui.store.user_files import replace
 from sweepspace_tui.system import paths, processes
-from sweepspace_tui.system.confinement.shell import RunShell, open_shell
 from sweepspace_tui.system.locks import try_lock
 from sweepspace_tui.system.posix_shell import posix_shell
 from sweepspace_tui.system.removal import remove_tree
@@ -29,7 +29,7 @@ PATH="${{PWD%/*}}/venv/bin:${{PWD%/*}}/venv/Scripts:${{PWD%/*}}/venv:$PATH"
 """
 
 
-class FolderBox:
+class FolderEnvironment:
     """Commands can write only `own/`. The lock and the notes lie beside it."""
 
     is_shared = True
@@ -46,7 +46,7 @@ class FolderBox:
         self.where += f", not confined ({self.unconfined})" if self.unconfined else ", confined"
 
     @classmethod
-    async def open(cls, root: Path, key: str, path: str) -> "FolderBox":
+    async def open(cls, root: Path, key: str, path: str) -> "FolderEnvironment":
         home = paths.worktrees_dir(root).with_suffix(".checks") / key
         await asyncio.to_thread(paths.private_dir, home.parent)
         closing = AsyncExitStack()
@@ -89,8 +89,8 @@ class FolderBox:
         await asyncio.to_thread((self._home / "note.new").write_bytes, note)
         await asyncio.to_thread(replace, self._home / "note.new", self._home / "note")
 
-    async def put(self, parcels: Sequence[Parcel]) -> None:
-        await _to_the_end(asyncio.create_task(asyncio.to_thread(self._put, parcels)))
+    async def put(self, copied: Sequence[CopiedFile]) -> None:
+        await _to_the_end(asyncio.create_task(asyncio.to_thread(self._put, copied)))
 
     async def remove(self, names: Sequence[str]) -> None:
         await _to_the_end(asyncio.create_task(asyncio.to_thread(self._remove, names)))
@@ -138,23 +138,23 @@ class FolderBox:
         remove_tree(self._home)
         self._copy.mkdir(parents=True)
 
-    def _put(self, parcels: Sequence[Parcel]) -> None:
+    def _put(self, copied: Sequence[CopiedFile]) -> None:
         """Whatever a command has left in the way goes, so that no write follows its link."""
         ready = {self._copy.parent}
-        for parcel in parcels:
-            path = self._copy / parcel.name
-            for folder in reversed(path.parents[: parcel.name.count("/") + 1]):
+        for file in copied:
+            path = self._copy / file.name
+            for folder in reversed(path.parents[: file.name.count("/") + 1]):
                 if folder not in ready and not (folder.is_dir() and folder.resolve() == folder):
                     remove_tree(folder)
                     folder.mkdir()
                 ready.add(folder)
             remove_tree(path)
-            if parcel.kind == "link":
-                path.symlink_to(os.fsdecode(parcel.content))
+            if file.kind == "link":
+                path.symlink_to(os.fsdecode(file.content))
                 continue
-            path.write_bytes(parcel.content)
-            path.chmod(0o755 if parcel.kind == "executable" else 0o644)
-            os.utime(path, (parcel.written, parcel.written))
+            path.write_bytes(file.content)
+            path.chmod(0o755 if file.kind == "executable" else 0o644)
+            os.utime(path, (file.written, file.written))
 
     def _remove(self, names: Sequence[str]) -> None:
         is_inside = without_links(self._copy.parent)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.system import processes
-from sweepspace_tui.system.confinement.environment import without_keys
+from sweepspace_tui.system.environment import without_keys
 from sweepspace_tui.system.programs import find_program
 
 ISOLATION = (

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from sweepspace_tui.system.confinement.environment import without_sign_ins
-from sweepspace_tui.system.confinement.mounts import Kind, Mounts, is_real_path, real
+from sweepspace_tui.sandbox.linux.mounts import Kind, Mounts, is_real_path, real
+from sweepspace_tui.system.environment import without_sign_ins
 
 _FILTER = "sweepspace-mask"
 _SETTINGS = {

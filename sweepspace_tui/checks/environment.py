@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from sweepspace_tui.checks.files import Kind
+from sweepspace_tui.sandbox.files import Kind
 
 KEPT_INSTALLS = 4
 """For each project. The one that has gone longest unused makes way."""
@@ -17,7 +17,7 @@ Stamp = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Parcel:
+class CopiedFile:
     name: str
     kind: Kind
     content: bytes
@@ -25,7 +25,7 @@ class Parcel:
     """In whole seconds."""
 
 
-class Box(Protocol):
+class CheckEnvironment(Protocol):
     """Failures of the box itself are a `UserError` or an `OSError`."""
 
     @property
@@ -59,7 +59,7 @@ class Box(Protocol):
 
     async def write_note(self, note: bytes) -> None: ...
 
-    async def put(self, parcels: Sequence[Parcel]) -> None: ...
+    async def put(self, copied: Sequence[CopiedFile]) -> None: ...
 
     async def remove(self, names: Sequence[str]) -> None: ...
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_secret_name, is_secret
+from sweepspace_tui.sandbox.linux import masks, places
+from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap
+from sweepspace_tui.sandbox.linux.caches import Caches
+from sweepspace_tui.sandbox.linux.kept_files import TEMPORARY, KeptFiles, kept_dir
+from sweepspace_tui.sandbox.linux.mounts import Kind, Mounts, real
+from sweepspace_tui.sandbox.linux.repositories import Repository
+from sweepspace_tui.sandbox.survey import Survey
 from sweepspace_tui.system import paths
-from sweepspace_tui.system.confinement import masks, places
-from sweepspace_tui.system.confinement.bubblewrap import Bubblewrap
-from sweepspace_tui.system.confinement.caches import Caches
-from sweepspace_tui.system.confinement.kept_files import TEMPORARY, KeptFiles, kept_dir
-from sweepspace_tui.system.confinement.mounts import Kind, Mounts, real
-from sweepspace_tui.system.confinement.repositories import Repository
-from sweepspace_tui.system.confinement.survey import Survey
 
 MOST_SECRET_FILES = 1000
 

@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from sweepspace_tui.computer.inside.wire import LARGEST_FILE, SIZES, packed
-from sweepspace_tui.containers.stream import Stream
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.sandbox.containers.frames import LARGEST_FILE, SIZES, packed
+from sweepspace_tui.sandbox.containers.stream import Stream
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 import pytest
 
 from sweepspace_tui.core.actions import Needs
+from sweepspace_tui.sandbox.local import open_shell
 from sweepspace_tui.system import paths
-from sweepspace_tui.system.confinement.shell import open_shell
 from tests.support.gates import run_launch
 from tests.support.projects import git, write_files
 from tests.support.sealing import posix_only

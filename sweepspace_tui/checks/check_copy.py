@@ -1,4 +1,4 @@
-"""A copy of the project in a box. It is brought to any state by sending only what differs."""
+"""The copy of the project that checks run on. Only files that differ are sent to it."""
 
 import asyncio
 import json
@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sweepspace_tui.checks.box import Box, Parcel, Stamp
 from sweepspace_tui.checks.commands import INSTALL_SECONDS, Step
-from sweepspace_tui.checks.files import Files, digest_of
+from sweepspace_tui.checks.environment import CheckEnvironment, CopiedFile, Stamp
 from sweepspace_tui.checks.results import TIMED_OUT, Result, Rewrite
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
+from sweepspace_tui.sandbox.files import Files, digest_of
 
 _BATCH_BYTES = 16 * 1024 * 1024
 _SIGNALLED = range(129, 160)
@@ -42,19 +42,19 @@ class _Held(NamedTuple):
         return bool(stamp) if self.kind == "link" else stamp == (self.size, self.written * 10**9)
 
 
-class Sandbox:
-    def __init__(self, box: Box) -> None:
-        self.box = box
+class CheckCopy:
+    def __init__(self, environment: CheckEnvironment) -> None:
+        self.environment = environment
         self.installed_now: list[Result] = []
         """Empty if the install came from the cache."""
         self._held: dict[str, _Held] = {}
         self._note = b""
         self._suspects: Collection[str] | None = None
-        self._prefix = re.compile(rf"(?<![\w.-]){re.escape(box.folder)}[/\\]")
+        self._prefix = re.compile(rf"(?<![\w.-]){re.escape(environment.folder)}[/\\]")
 
     async def install(self, commands: Sequence[str], files: Files) -> None:
         """Raises `InstallFailed`."""
-        await self.box.start_afresh(with_pip=bool(commands))
+        await self.environment.start_afresh(with_pip=bool(commands))
         self._held, self._suspects, self.installed_now = {}, None, []
         # An image keeps only whole seconds, and what the install rewrites must still stand out.
         await self._match(files, int(time.time()) - 60)
@@ -64,12 +64,12 @@ class Sandbox:
             if self.installed_now[-1].code:
                 raise InstallFailed(self.installed_now)
         await self._write_note()
-        await self.box.keep_install()
+        await self.environment.keep_install()
 
     async def recall(self) -> None:
         """Learns what the copy holds, which another process may have changed."""
-        if (self.box.is_shared or not self._note) and (
-            note := await self.box.read_note()
+        if (self.environment.is_shared or not self._note) and (
+            note := await self.environment.read_note()
         ) != self._note:
             rows = await asyncio.to_thread(json.loads, note)
             self._note, self._held = note, {name: _Held(*row) for name, row in rows.items()}
@@ -95,8 +95,8 @@ class Sandbox:
         # A command that was ended may have left half a file.
         if any(result.code == TIMED_OUT or result.code in _SIGNALLED for result in results):
             return results, rewrites
-        for name, stamp in (await self.box.stamps(names) if names else {}).items():
-            after = None if self._held[name].fits(stamp) else await self.box.get(name)
+        for name, stamp in (await self.environment.stamps(names) if names else {}).items():
+            after = None if self._held[name].fits(stamp) else await self.environment.get(name)
             # `format < file > file` leaves nothing, and that is no formatting.
             if after and digest_of(after) != self._held[name].digest:
                 with suppress(OSError):
@@ -108,7 +108,7 @@ class Sandbox:
 
     async def _run(self, step: Step, seconds: int) -> Result:
         started = time.monotonic()
-        code, output = await self.box.run(step.script, seconds)
+        code, output = await self.environment.run(step.script, seconds)
         text = _COLOUR.sub("", output.decode(errors="replace")).replace("\r\n", "\n")
         # A model that saw the copy's path would try to edit it.
         text = visible(self._prefix.sub("", text.replace("\r", "\n")))
@@ -116,25 +116,25 @@ class Sandbox:
 
     async def _match(self, files: Files, now: int, suspects: set[str] | None = None) -> None:
         if gone := sorted(self._held.keys() - files.keys()):
-            await self.box.remove(gone)
+            await self.environment.remove(gone)
             for name in gone:
                 del self._held[name]
         names = list(self._held if suspects is None else suspects & self._held.keys())
-        stamps = await self.box.stamps(names) if names else {}
+        stamps = await self.environment.stamps(names) if names else {}
         spoilt = {name for name in names if not self._held[name].fits(stamps.get(name))}
         batches = self._batches(files, spoilt, now)
         sent = False
-        while parcels := await asyncio.to_thread(lambda: next(batches, None)):
+        while copied := await asyncio.to_thread(lambda: next(batches, None)):
             # The note goes first, so that after a crash no file in the copy is unknown.
-            if self.box.is_shared:
+            if self.environment.is_shared:
                 await self._write_note()
-            await self.box.put(parcels)
+            await self.environment.put(copied)
             sent = True
-        if gone and not sent and self.box.is_shared:
+        if gone and not sent and self.environment.is_shared:
             await self._write_note()
 
-    def _batches(self, files: Files, spoilt: set[str], now: int) -> Iterator[list[Parcel]]:
-        parcels, size = [], 0
+    def _batches(self, files: Files, spoilt: set[str], now: int) -> Iterator[list[CopiedFile]]:
+        copied, size = [], 0
         for name, file in files.items():
             held = self._held.get(name)
             if held and name not in spoilt and (held.digest, held.kind) == (file.digest, file.kind):
@@ -144,14 +144,14 @@ class Sandbox:
                 # Tools cache by size and whole seconds, so two versions never share a second.
                 written = max(now, held.written + 1) if held else now
                 self._held[name] = _Held(digest_of(content), file.kind, len(content), written)
-                parcels.append(Parcel(name, file.kind, content, written))
+                copied.append(CopiedFile(name, file.kind, content, written))
                 size += len(content)
             if size > _BATCH_BYTES:
-                yield parcels
-                parcels, size = [], 0
-        if parcels:
-            yield parcels
+                yield copied
+                copied, size = [], 0
+        if copied:
+            yield copied
 
     async def _write_note(self) -> None:
         self._note = (await asyncio.to_thread(json.dumps, self._held)).encode()
-        await self.box.write_note(self._note)
+        await self.environment.write_note(self._note)

@@ -10,9 +10,9 @@ import pytest
 
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.sandbox.linux import layout
+from sweepspace_tui.sandbox.local import open_shell, remove_leftovers
 from sweepspace_tui.system import paths, processes
-from sweepspace_tui.system.confinement import layout
-from sweepspace_tui.system.confinement.shell import open_shell, remove_leftovers
 from sweepspace_tui.system.trees import is_alive
 from tests.support.gates import run_launch
 from tests.support.projects import eventually, git, write_files

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from sweepspace_tui.system.confinement.mounts import real
+from sweepspace_tui.sandbox.linux.mounts import real
 
 SIGN_INS = (
     ".ssh", ".git-credentials", ".config/git/credentials", ".cache/git/credential", ".netrc",

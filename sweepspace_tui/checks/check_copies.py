@@ -1,4 +1,4 @@
-"""Hands out installed sandboxes, and owns them."""
+"""Hands out installed copies, and owns them."""
 
 import asyncio
 import threading
@@ -8,17 +8,17 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.checks.box import Box
-from sweepspace_tui.checks.files import Files
-from sweepspace_tui.checks.folder_box import FolderBox
+from sweepspace_tui.checks.check_copy import CheckCopy
+from sweepspace_tui.checks.environment import CheckEnvironment
+from sweepspace_tui.checks.folder_environment import FolderEnvironment
 from sweepspace_tui.checks.installing import install_key
-from sweepspace_tui.checks.sandbox import Sandbox
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice, Progress
+from sweepspace_tui.sandbox.files import Files
 
 if TYPE_CHECKING:
-    from sweepspace_tui.containers.engine import Engine
+    from sweepspace_tui.sandbox.containers.engine import Engine
 
 MOST_IDLE = 3
 
@@ -30,7 +30,7 @@ class Declined(UserError):
     """The user said no to an install."""
 
 
-class Sandboxes:
+class CheckCopies:
     def __init__(
         self,
         root: Path,
@@ -48,53 +48,53 @@ class Sandboxes:
         self._looked = False
         self._looking = asyncio.Lock()
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._idle: list[tuple[str, Sandbox]] = []
+        self._idle: list[tuple[str, CheckCopy]] = []
 
     def look_again(self) -> None:
         """The user may have started an engine, or stopped it."""
         self._looked = False
 
     @asynccontextmanager
-    async def lease(self, install: Sequence[str], files: Files) -> AsyncIterator[Sandbox]:
+    async def lease(self, install: Sequence[str], files: Files) -> AsyncIterator[CheckCopy]:
         """Raises `InstallFailed`, another `UserError` or `OSError`. Never nest two."""
         key = await asyncio.to_thread(install_key, install, files)
         docker = await self._find_docker()
         kind = f"{'container' if docker else 'folder'}-{key}"
         async with AsyncExitStack() as turn:
             await turn.enter_async_context(self._turns[kind])
-            sandbox = await self._take_idle(kind) or Sandbox(await self._open(docker, key))
+            copy = await self._take_idle(kind) or CheckCopy(await self._open(docker, key))
             try:
-                await turn.enter_async_context(sandbox.box.turn())
-                if await sandbox.box.is_installed():
-                    await sandbox.recall()
+                await turn.enter_async_context(copy.environment.turn())
+                if await copy.environment.is_installed():
+                    await copy.recall()
                 else:
-                    await self._install(sandbox, install, files)
-                if not sandbox.box.is_shared:
+                    await self._install(copy, install, files)
+                if not copy.environment.is_shared:
                     await turn.aclose()
-                yield sandbox
+                yield copy
             except BaseException:
-                await asyncio.shield(sandbox.box.close())
+                await asyncio.shield(copy.environment.close())
                 raise
-            self._idle.append((kind, sandbox))
+            self._idle.append((kind, copy))
         while len(self._idle) > MOST_IDLE:
-            await self._idle.pop(0)[1].box.close()
+            await self._idle.pop(0)[1].environment.close()
 
     async def close(self) -> None:
         idle, self._idle = self._idle, []
-        await asyncio.gather(*(sandbox.box.close() for _, sandbox in idle))
+        await asyncio.gather(*(copy.environment.close() for _, copy in idle))
         if self._docker:
             self._docker[0].close()
 
-    async def _take_idle(self, kind: str) -> Sandbox | None:
+    async def _take_idle(self, kind: str) -> CheckCopy | None:
         while entry := next((each for each in self._idle if each[0] == kind), None):
             self._idle.remove(entry)
-            if await entry[1].box.is_alive():
+            if await entry[1].environment.is_alive():
                 return entry[1]
-            await entry[1].box.close()
+            await entry[1].environment.close()
         return None
 
-    async def _install(self, sandbox: Sandbox, commands: Sequence[str], files: Files) -> None:
-        if commands and (reason := sandbox.box.unconfined):
+    async def _install(self, copy: CheckCopy, commands: Sequence[str], files: Files) -> None:
+        if commands and (reason := copy.environment.unconfined):
             text = (
                 f"They run in a copy of the project, but are not confined ({reason}), so they can "
                 "change anything that you can. With a Docker engine they would run in a container."
@@ -102,15 +102,15 @@ class Sandboxes:
             if not await self._confirm("Run the install commands?", text, "\n".join(commands)):
                 raise Declined("You chose not to run the install commands.")
         with self._progress("Installing the project's checks"):
-            await sandbox.install(commands, files)
+            await copy.install(commands, files)
 
-    async def _open(self, docker: "tuple[Engine, str] | None", key: str) -> Box:
+    async def _open(self, docker: "tuple[Engine, str] | None", key: str) -> CheckEnvironment:
         if not docker:
-            return await FolderBox.open(self._root, key, self._path())
-        from sweepspace_tui.checks.container_box import ContainerBox
+            return await FolderEnvironment.open(self._root, key, self._path())
+        from sweepspace_tui.checks.container_environment import ContainerEnvironment
 
         try:
-            return await asyncio.to_thread(ContainerBox, *docker, self._root, key)
+            return await asyncio.to_thread(ContainerEnvironment, *docker, self._root, key)
         except UserError:
             self.look_again()
             raise
@@ -125,9 +125,9 @@ class Sandboxes:
             return self._docker
 
     async def _engine_with_image(self) -> "tuple[Engine, str] | None":
-        await preload("sweepspace_tui.checks.container_box")
-        from sweepspace_tui.checks.container_box import base_image
-        from sweepspace_tui.containers.engine import Engine
+        await preload("sweepspace_tui.checks.container_environment")
+        from sweepspace_tui.checks.container_environment import base_image
+        from sweepspace_tui.sandbox.containers.engine import Engine
 
         if not (engine := await asyncio.to_thread(Engine.find)):
             return None

@@ -14,7 +14,7 @@ from typing import Literal
 from sweepspace_tui.core.secrets import is_secret
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.staging import LITTER
-from sweepspace_tui.system.confinement.masks import is_test_fixture
+from sweepspace_tui.sandbox.linux.masks import is_test_fixture
 
 LARGEST_FILE = 64 * 1024 * 1024
 

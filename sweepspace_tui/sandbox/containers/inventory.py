@@ -2,8 +2,13 @@
 
 import re
 
-from sweepspace_tui.containers.engine import Engine, docker_errors
-from sweepspace_tui.containers.names import COMPUTER_IMAGE, INSTALL_IMAGES, LABEL, SANDBOX_IMAGE
+from sweepspace_tui.sandbox.containers.engine import Engine, docker_errors
+from sweepspace_tui.sandbox.containers.names import (
+    COMPUTER_IMAGE,
+    INSTALL_IMAGES,
+    LABEL,
+    SANDBOX_IMAGE,
+)
 
 _OUR_IMAGE = re.compile(rf"({SANDBOX_IMAGE}|{COMPUTER_IMAGE}|{INSTALL_IMAGES}[\w-]+):[\w.-]+")
 

@@ -8,10 +8,10 @@ import threading
 import psutil
 import pytest
 
-from sweepspace_tui.containers.container import Container, owned_by_us
-from sweepspace_tui.containers.engine import Engine
-from sweepspace_tui.containers.names import LABEL, MACHINE_LABEL
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.sandbox.containers.container import Container, owned_by_us
+from sweepspace_tui.sandbox.containers.engine import Engine
+from sweepspace_tui.sandbox.containers.names import LABEL, MACHINE_LABEL
 from tests.support.containers import SANDBOX
 from tests.support.projects import until, write_files
 

@@ -15,8 +15,8 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
+from sweepspace_tui.sandbox.linux.mounts import real
 from sweepspace_tui.system import paths
-from sweepspace_tui.system.confinement.mounts import real
 from sweepspace_tui.system.locks import is_locked, try_lock
 from sweepspace_tui.system.removal import remove_tree
 

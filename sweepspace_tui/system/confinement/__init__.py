@@ -1,1 +1,0 @@
-"""What a bot's commands can see and change."""
