@@ -138,7 +138,9 @@ async def open_shell(
                 tell(note)
 
         site = await asyncio.to_thread(new_site, found)
-        await asyncio.gather(site.look_round(), site.try_overlays(scratch))
+        await asyncio.gather(
+            site.look_round(), site.try_overlays(scratch), site.try_discarding_writes(scratch)
+        )
         if owner:
             closing.push_async_callback(report)
         yield RunShell(scratch, site, path, root, folder)
@@ -167,6 +169,9 @@ def _inside(
 ) -> dict[str, str]:
     inside = site.caches.applied(environment, layout.overlaid)
     inside |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), "/tmp")
+    if site.read_only and not site.discarded:
+        # Where warnings are errors, pytest ends in a traceback if it cannot write its cache.
+        inside["PYTEST_ADDOPTS"] = f"{inside.get('PYTEST_ADDOPTS', '')} -o cache_dir=/tmp/.pytest"
     inside["PATH"] = _with_git_guard(inside.get("PATH", os.defpath), site, layout)
     if needs.credentials:
         # Git's credential cache listens in the user's own cache folder.

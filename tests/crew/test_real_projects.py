@@ -1,6 +1,7 @@
 """What a real model meets in an ordinary project, from the Board to the merge."""
 
 import json
+import subprocess
 import zipfile
 
 from tests.support.crew import FORGE, SCOUT, WARDEN, commit, verdict
@@ -15,6 +16,7 @@ coin-tools = ["coins; python_version >= '3'"]
 docs = ["not-to-be-had"]
 """
 TRY = shell("python -c 'import coins; print(coins.NAME)' && node packages/till/test.js")
+WRITE_CACHE = shell("node packages/till/cache.js")
 
 
 def package(name, needs=(), **fields):
@@ -35,6 +37,7 @@ WORKSPACE = {
     "packages/prices/package.json": package("prices", ["rates"]),
     "packages/prices/src.js": "console.log('exports.rate =', require('rates').rate)",
     "packages/till/package.json": package("till", ["prices"], scripts={"build": "false"}),
+    "packages/till/cache.js": "require('fs').writeFileSync('test-cache', ''); console.log('wrote')",
     "packages/till/test.js": "console.log('rate', require('prices').rate)",
 }
 
@@ -65,7 +68,7 @@ def test_every_role_runs_fresh_code_and_the_commits_say_what_changed(
     git(project, "commit", "--amend", "-qm", "feat(till): add totals")
     git(project, "commit", "--allow-empty", "-m", "Bump", "--author", "deps[bot] <b@example.com>")
     sweepspace.run(project, "trust")
-    model.script(SCOUT, TRY, "The plan")
+    model.script(SCOUT, TRY, WRITE_CACHE, "The plan")
     model.script(
         FORGE,
         read("till.py"),
@@ -90,6 +93,9 @@ def test_every_role_runs_fresh_code_and_the_commits_say_what_changed(
     write_files(project, {"README.md": "Moved on.\n"})
     git(project, "commit", "-qam", "Mine")
     sweepspace.run(project, "task", "merge", 1)
+    assert not (project / "test-cache").exists()
+    if "--overlay" in subprocess.run(["bwrap", "--help"], capture_output=True, text=True).stdout:
+        assert model.results(SCOUT)[1] == "wrote"
     merged = (project / "till.py").read_text()
     assert ("import math" in merged, "import os" in merged) == (True, False)
     assert git(project, "log", "--format=%s", "HEAD^1..HEAD^2") == (

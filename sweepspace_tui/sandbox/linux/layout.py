@@ -44,6 +44,8 @@ class Site:
     branch_folder: Path | None = None
     hooks: list[Path] = field(default_factory=list)
     survey: Survey = field(default_factory=Survey)
+    discarded: Path | None = None
+    """The layer that takes a read-only run's writes to a worktree, and goes when the run ends."""
 
     async def look_round(self) -> None:
         self.repository = await asyncio.to_thread(Repository.at, self.folder)
@@ -59,9 +61,21 @@ class Site:
         mounts = Mounts(workshop)
         for folder in self.caches.overlays:
             await asyncio.to_thread(mounts.overlay, folder, self.layers)
-        arguments = list(chain(*(words for _, words in await asyncio.to_thread(mounts.steps))))
-        if not (self.caches.overlays and await self.bubblewrap.can_mount(arguments)):
+        if not (self.caches.overlays and await self._can_mount(mounts)):
             self.layers = []
+
+    async def try_discarding_writes(self, workshop: Path) -> None:
+        """Test runners write caches and builds into the project, and fail if they cannot."""
+        if self.read_only and self.folder != self.root:
+            layer = workshop / "discarded"
+            mounts = Mounts(layer)
+            await asyncio.to_thread(mounts.overlay, self.folder, [layer])
+            if await self._can_mount(mounts):
+                self.discarded = layer
+
+    async def _can_mount(self, mounts: Mounts) -> bool:
+        steps = await asyncio.to_thread(mounts.steps)
+        return await self.bubblewrap.can_mount(list(chain(*(words for _, words in steps))))
 
     async def finish_moves(self) -> None:
         """Completes a copy and a deletion of secret files. Blanks that git tracks stay blank."""
@@ -172,6 +186,8 @@ class Layout:
         mounts, site = self.mounts, self._site
         mounts.reveal(site.root)
         mounts.set(site.folder, Kind.READ if site.read_only else Kind.WRITE)
+        if site.discarded:
+            mounts.overlay(site.folder, [site.discarded])
         mounts.hide(paths.app_dir())
         mounts.reveal(paths.tools_dir())
         mounts.set(site.caches.own, Kind.WRITE)
