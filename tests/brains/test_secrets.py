@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+from tests.support.crew import FORGE, WARDEN, verdict
 from tests.support.model import Call, edit, read, shell, write
 from tests.support.projects import git, until, write_files
 
@@ -154,6 +155,37 @@ def test_an_error_of_the_users_server_keeps_its_key(sweepspace, project, home, m
     else:
         assert sweepspace.run(project, "bot", "continue", "keeper", "--wait").stdout == "Looked.\n"
     assert KEYS["present"] not in sent(model)
+
+
+def test_a_task_shows_no_key_and_merges_a_file_that_only_sounds_secret(
+    sweepspace, project, model, brain
+):
+    words = "locales/en/credentials.json"
+    check = f"grep -q sign {words} && cat shop/pay.py && (test -e mended || ! grep TAX shop/*)"
+    code = f"KEY = '{KEYS['present']}'\nFEE = 1\n"
+    settings = f"sandbox:\n  check:\n    - {check}\n"
+    commit(project, {words: TITLE, "shop/pay.py": code, "sweep.yaml": settings})
+    write_files(project, {".env": f"PAY_KEY={KEYS['present']}\n"})
+    model.script(
+        FORGE,
+        read(words),
+        edit(words, "details", "data"),
+        write("locales/fr/credentials.json", '{"password": "Mot de passe"}'),
+        shell("echo 'TAX = 2' >> shop/pay.py"),
+        "Done.",
+        write("mended", "yes"),
+    )
+    model.script(WARDEN, verdict("pass"))
+    sweepspace.run(project, "trust")
+    sweepspace.run(project, "task", "add", "Reword the title")
+    sweepspace.run(project, "task", "run", 1, "--skip-scout", "--wait")
+    sweepspace.run(project, "task", "merge", 1)
+
+    assert KEYS["present"] not in sent(model)
+    assert f"KEY = '{HIDDEN}" in model.turns(FORGE)[-1]
+    assert all(text in model.turns(WARDEN)[0] for text in (f"KEY = '{HIDDEN}", "sign-in data"))
+    assert "sign-in data" in git(project, "show", f"HEAD:{words}")
+    assert "Mot de passe" in git(project, "show", "HEAD:locales/fr/credentials.json")
 
 
 def test_paths_may_be_relative_and_the_model_knows_what_counts_as_a_read(
