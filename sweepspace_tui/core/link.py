@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 
-class Link(Protocol):
+class ClientTerminal(Protocol):
     @property
     def size(self) -> tuple[int, int]:
         """Columns and rows."""

@@ -113,9 +113,6 @@ def has_key_file_name(path: str) -> bool:
     return _matches(path, _KEY_FILE, _KEY_PATH)
 
 
-is_secret_file = has_secret_name
-
-
 def is_secret_variable(name: str) -> bool:
     """Whether an environment variable's name says that it holds a key or a password."""
     return bool(_SECRET_VARIABLE.search(name))

@@ -8,7 +8,7 @@ from textual.notifications import Notify
 from textual.screen import Screen
 
 from sweepspace_tui.core.events import Attention, Notice
-from sweepspace_tui.core.link import Link
+from sweepspace_tui.core.link import ClientTerminal
 from sweepspace_tui.ui.console.driver import driver_for, link_driver
 from sweepspace_tui.ui.console.private import failure_of, forget_widgets, leave_streams
 from sweepspace_tui.ui.frame.quit import ExitRequest
@@ -21,7 +21,7 @@ _NOTICE_SECONDS = {"information": 6, "warning": 12, "error": 20}
 
 
 class WorkspaceApp(BaseApp[ExitRequest]):
-    def __init__(self, workspace: Workspace, link: Link) -> None:
+    def __init__(self, workspace: Workspace, link: ClientTerminal) -> None:
         super().__init__(workspace.settings, link.environment, driver_class=driver_for(link))
         self.workspace = workspace
         workspace_background.set(workspace.background)

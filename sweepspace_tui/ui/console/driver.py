@@ -10,7 +10,7 @@ from textual.driver import Driver
 from textual.geometry import Size
 from textual.message import Message
 
-from sweepspace_tui.core.link import Link
+from sweepspace_tui.core.link import ClientTerminal
 from sweepspace_tui.ui.console.outer import OuterTerminal
 from sweepspace_tui.ui.console.private import driver_of, use_true_colour
 from sweepspace_tui.ui.console.router import Router
@@ -19,7 +19,7 @@ from sweepspace_tui.ui.kit.base_app import BaseApp
 
 
 class LinkDriver(Driver):
-    link: Link
+    link: ClientTerminal
 
     def __init__(self, app: BaseApp[Any], **options: Any) -> None:
         super().__init__(app, **options)
@@ -90,7 +90,7 @@ class LinkDriver(Driver):
         self._app.call_later(self._app.refresh)
 
 
-def driver_for(link: Link) -> type[Driver]:
+def driver_for(link: ClientTerminal) -> type[Driver]:
     return type("LinkDriver", (LinkDriver,), {"link": link})
 
 

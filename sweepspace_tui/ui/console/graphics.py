@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from sweepspace_tui.core.link import Link
+from sweepspace_tui.core.link import ClientTerminal
 
 Protocol = Literal["kitty", "sixel"]
 
@@ -20,7 +20,7 @@ SIZE_QUESTIONS = "\x1b[16t\x1b[?2;1;0S"
 
 
 class Graphics:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ClientTerminal) -> None:
         self._link, client = link, link.environment
         self.multiplexed = "TMUX" in client or client.get("TERM", "").startswith(("tmux", "screen"))
         """tmux claims sixel whether or not the terminal that shows it has any."""

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from sweepspace_tui.core.link import Link
+from sweepspace_tui.core.link import ClientTerminal
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.terminal.engines import Rgb
 from sweepspace_tui.ui.console.graphics import SIZE_QUESTIONS, Graphics
@@ -64,7 +64,9 @@ class Overlay(Protocol):
 
 
 class OuterTerminal:
-    def __init__(self, link: Link, depth: str, on_true_colour: Callable[[], None]) -> None:
+    def __init__(
+        self, link: ClientTerminal, depth: str, on_true_colour: Callable[[], None]
+    ) -> None:
         self.depth = depth
         """`truecolor`, `256` or `standard`."""
         self.focused = True
