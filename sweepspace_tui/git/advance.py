@@ -44,7 +44,10 @@ class Advance:
     trusted_programs: Mapping[str, str]
 
     async def carry_out(self, root: Path) -> None:
-        """A fast-forward carries staged and modified files across, where a true merge would not."""
+        """Moves the checkout to `new`, or raises `UserError` and leaves it as it was.
+
+        A fast-forward keeps staged and modified files, where a true merge would not.
+        """
         git = await self._git()
         incoming = await self._incoming(git)
         overlap = await _dirty(git) & incoming.keys()
@@ -78,7 +81,10 @@ class Advance:
         await clear_stale([*locks, common / f"{HEADS}{self.base}.lock"], [checkout.root])
 
     async def take_back(self) -> bool:
-        """False if git had got to the end. A file that the user has edited since is kept."""
+        """Undoes a partial fast-forward. Returns False if git had finished it.
+
+        A file that the user has edited since is kept.
+        """
         git = await self._git()
         if await Repository(git.folder).resolve("HEAD") != self.old:
             return False
@@ -117,7 +123,7 @@ class Advance:
 
 
 async def recover(root: Path) -> AsyncIterator[str]:
-    """Undoes each merge that was cut off, and yields what to tell the user. None may be running."""
+    """Undoes each interrupted merge, and yields a message for it. Call it between merges."""
     for note in await asyncio.to_thread(lambda: list(_notes(root).glob("*.json"))):
         advance = Advance(**json.loads(await asyncio.to_thread(note.read_bytes)))
         if await asyncio.to_thread(os.path.lexists, Path(advance.folder, ".git")):

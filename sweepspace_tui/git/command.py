@@ -67,16 +67,16 @@ class Git:
     async def fields(
         self, *arguments: str, stdin: bytes = b"", ok: Collection[int] = (0,)
     ) -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Runs a command that was given `-z`, and splits its output."""
         output = (await self.run(*arguments, stdin=stdin, ok=ok)).stdout
         return os.fsdecode(output).split("\0")[:-1]
 
     async def holds(self, *arguments: str) -> bool:
-        """For commands that answer with their exit status."""
+        """Returns whether the command exits with 0 rather than 1."""
         return (await self.run(*arguments, ok=(0, 1))).code == 0
 
     async def first_bytes(self, limit: int, *arguments: str) -> bytes:
-        """Ends git once it has written more than `limit` bytes."""
+        """Returns the output, and ends git once that is longer than `limit` bytes."""
         async with processes.spawn(
             [*_program(), *arguments], cwd=self.folder, env=self._environment(), leaves_nothing=True
         ) as process:
@@ -114,7 +114,7 @@ class Git:
 
 
 def as_input(paths: Iterable[str]) -> bytes:
-    """Paths for `-z --stdin`, where no name is an option or a pattern and no list is too long."""
+    """Encodes paths for `-z --stdin`, which has no length limit and reads no options."""
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 

@@ -1,4 +1,4 @@
-"""Turns a folder, or a repository without commits, into one that can have branches."""
+"""Makes the first commit in a plain folder or an empty repository."""
 
 import asyncio
 import tempfile
@@ -39,7 +39,7 @@ async def preview(repository: Repository) -> staging.Selection:
 
 
 async def make(repository: Repository, paths: list[str]) -> None:
-    """Commit exactly `paths`, which the user has seen. Anything else stays as it is, staged too."""
+    """Commits exactly `paths`. Other files, staged or not, stay as they are."""
     facts = await repository.facts()
     if facts.commit:
         raise UserError("The repository has a commit by now, so nothing was added.")

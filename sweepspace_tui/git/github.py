@@ -44,7 +44,7 @@ class GitHub:
 
     @classmethod
     async def of(cls, repository: Repository, base: str) -> "GitHub":
-        """The remote that `base` follows, else `origin`."""
+        """Connects to the remote that `base` follows, or else to `origin`."""
         program = await asyncio.to_thread(find_program, "gh")
         if not program:
             raise UserError(
@@ -70,14 +70,14 @@ class GitHub:
         return int(await self.repository.git.text("rev-list", "--count", commit, "--not", remote))
 
     async def pull_request(self, branch: str) -> str:
-        """The address of the branch's open one, or nothing."""
+        """Returns the URL of the branch's open pull request, or an empty string."""
         fields = "--json=url,isCrossRepository"
         found = json.loads(await self._gh("pr", "list", f"--head={branch}", fields))
         # `--head` also finds a branch of that name in anybody's fork.
         return next((each["url"] for each in found if not each["isCrossRepository"]), "")
 
     async def push(self, commit: str, branch: str) -> None:
-        """Never by force."""
+        """Pushes the commit and its LFS objects to `branch`, never by force."""
         git, target = self.repository.git, f"{commit}:{HEADS}{branch}"
         lfs = ("grep", "-qF", "filter=lfs", commit, "--", ":(glob)**/.gitattributes")
         try:
@@ -133,7 +133,7 @@ class GitHub:
 
 
 async def _without_alias(url: str) -> str:
-    """With `--repo`, `gh` does not look up a `Host` of the SSH config, such as `github-work`."""
+    """Resolves an SSH alias for github.com, which `gh --repo` does not do."""
     remote = _OVER_SSH.fullmatch(url)
     if remote and (ssh := await asyncio.to_thread(find_program, "ssh")):
         config = await processes.run([*ssh, "-G", "--", remote[1]])

@@ -12,7 +12,7 @@ _PATIENCE_SECONDS = 5
 
 
 async def clear_stale(locks: Sequence[Path], folders: Sequence[Path]) -> None:
-    """For locks that Sweepspace's own git may have held.
+    """Deletes those of `locks` that are stale. Pass only locks that Sweepspace's git takes.
 
     One is stale if it outlasts every git that was running in `folders` when it was seen.
     """

@@ -94,7 +94,7 @@ async def merge(
 
 
 async def trial(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
-    """The merged tree, with markers in the files that conflict, and those files."""
+    """Merges in memory. Returns the tree, with conflict markers, and the files that conflict."""
     done = await git.run(
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs, ok=(0, 1)
     )
@@ -104,7 +104,7 @@ async def trial(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
 
 
 async def can_rebase(repository: Repository, base: str, branch: str) -> bool:
-    """Not once the branch holds a merge, as it does after a resolved conflict."""
+    """Returns False if the branch has a merge commit, as after a resolved conflict."""
     span = (HEADS + branch, "--not", HEADS + base, "--")
     return not await repository.git.text("rev-list", "--ignore-missing", "--merges", "-1", *span)
 
@@ -112,7 +112,7 @@ async def can_rebase(repository: Repository, base: str, branch: str) -> bool:
 async def _replayed(
     repository: Repository, git: Git, onto: str, tip: str, branch: str, signer: Git | None
 ) -> str:
-    """A rebase that needs no checkout."""
+    """Rebases `tip` onto `onto` without a checkout, and returns the new tip."""
     no_rebase = UserError(
         f"The commits of {branch} do not apply one by one, though the whole does. Nothing was "
         "changed. Merge or squash it instead."

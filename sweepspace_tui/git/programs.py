@@ -37,7 +37,7 @@ async def configured(git: Git) -> dict[str, str]:
 
 
 async def held_to(git: Git, trusted: Mapping[str, str], checkout: Path) -> Git:
-    """`git`, running only the `trusted` programs, and those from the user's `checkout`."""
+    """Returns a `git` that runs only the `trusted` programs, and starts filters in `checkout`."""
     settings = {}
     for key, value in (await configured(git) | dict(trusted)).items():
         if key.startswith("hook."):

@@ -1,4 +1,4 @@
-"""Facts about the project's repository."""
+"""Reads the state of the project's repository, and writes commits to it."""
 
 import asyncio
 import os
@@ -73,7 +73,7 @@ class Repository:
         return await self.resolve(HEADS + branch)
 
     async def tips(self) -> dict[str, str]:
-        """Of every branch, by its name."""
+        """Returns each branch's commit, by the branch's name."""
         listed = await self.git.text(
             "for-each-ref", "--format=%(refname:strip=2) %(objectname)", HEADS
         )
@@ -113,7 +113,7 @@ class Repository:
         return Path(await self.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
 
     async def is_being_rewritten(self, branch: str) -> bool:
-        """A rebase or bisect detaches HEAD, so no checkout seems to hold its branch."""
+        """Whether a rebase or bisect of `branch` is in progress in any worktree."""
         common = await self.common_dir()
 
         def search() -> bool:
@@ -139,7 +139,7 @@ class Repository:
         /,
         **variables: str,
     ) -> str:
-        """In the user's name, or in Sweepspace's where git has none. Moves no branch.
+        """Writes a commit as the user, or as Sweepspace if git has no identity. Moves no branch.
 
         It is signed if there is a `signer`: a git that is held to the user's own programs.
         """

@@ -77,7 +77,7 @@ class Worktree:
         await asyncio.to_thread(disposable.record, self.provided_list, self.folder, before)
 
     async def git(self) -> Git:
-        """Git for this folder. It is told where the repository is, and never reads `.git`."""
+        """Returns a git for this folder that ignores its `.git` file and untrusted programs."""
         git = Git(self.folder).with_variables(
             GIT_DIR=str(self.git_dir),
             GIT_COMMON_DIR=str(self.git_dir.parent.parent),
@@ -86,7 +86,7 @@ class Worktree:
         return await programs.held_to(git, self.trusted_programs, self.repository.root)
 
     async def snapshot(self, parent: str) -> WorktreeSnapshot:
-        """The folder as `commit` would record it. Leaves the bot's index and branch alone."""
+        """Returns the tree that `commit` would record. Changes neither the index nor the branch."""
         async with self._own_index() as (git, _):
             return await self._stage(git, parent)
 
@@ -230,7 +230,10 @@ class Worktree:
         return (file.is_symlink() or file.is_file()) and file.parent.resolve() == real.parent
 
     async def _point_at(self, commit: str, git: Git, index: Path) -> str | None:
-        """Returns where the bot had moved HEAD, if off its own branch."""
+        """Moves the branch to `commit`, puts HEAD on it, and installs `index`.
+
+        Returns where the bot had moved HEAD, if off its own branch.
+        """
         ref = HEADS + self.branch
         head = await git.text("symbolic-ref", "-q", "--no-recurse", "HEAD", ok=(0, 1))
         # Without --no-deref, a branch made into an alias of the user's would move theirs.
@@ -241,7 +244,7 @@ class Worktree:
 
     @asynccontextmanager
     async def _own_index(self) -> AsyncIterator[tuple[Git, Path]]:
-        """A copy keeps git's file times, and is free of any lock that a killed bot left."""
+        """Yields a git that works on a copy of the index, which no stale lock can block."""
         index = self.git_dir / f"index-{os.urandom(6).hex()}"
         try:
             with suppress(FileNotFoundError):

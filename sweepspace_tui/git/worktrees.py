@@ -24,11 +24,11 @@ SLUG_LENGTH = 40
 
 
 class UnmergedWork(UserError):
-    """Removing the worktree would lose something."""
+    """The worktree has uncommitted work, or its branch has commits that the base lacks."""
 
 
 class Worktrees:
-    """Each folder has a record beside it, out of the bot's reach, written before the bot starts."""
+    """A project's worktrees. Each has a record beside its folder, which a bot cannot write."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
@@ -37,7 +37,7 @@ class Worktrees:
         self._turn = asyncio.Lock()
 
     async def create(self, name: str, title: str, commit: str) -> Worktree:
-        """A new folder like `name` on a new branch like `sweep/<title>`. Neither is ever reused."""
+        """Makes a worktree on a new branch `sweep/<title>`. A name in use gets a number."""
         async with self._turn:
             await asyncio.to_thread(paths.private_dir, self.home)
             await self._drop_unfinished(_slug(name))
@@ -62,7 +62,7 @@ class Worktrees:
                 raise
 
     async def record(self, name: str) -> Worktree | None:
-        """As it was made, whatever has become of its folder."""
+        """Returns the worktree as recorded, even if its folder is gone."""
         return await asyncio.to_thread(self._read, name)
 
     async def records(self) -> list[Worktree]:
@@ -73,7 +73,7 @@ class Worktrees:
         return await asyncio.to_thread(read)
 
     async def find(self, name: str) -> Worktree | None:
-        """None if its folder is gone, or was never filled."""
+        """Returns the worktree, or None if its folder is gone or was never filled."""
         worktree = await self.record(name)
         if not worktree or not await asyncio.to_thread(_is_own_folder, worktree.folder):
             return None
@@ -89,7 +89,7 @@ class Worktrees:
         return worktree
 
     async def open(self, name: str) -> Worktree:
-        """A folder that was deleted is checked out again from its branch."""
+        """Returns the worktree, and checks it out again if its folder was deleted."""
         async with self._turn:
             if found := await self.find(name):
                 await self._clear_locks(found.branch, found)
@@ -102,7 +102,7 @@ class Worktrees:
             return await self._check_out(name, lost.branch, dict(lost.trusted_programs), lost.base)
 
     async def unmerged(self, name: str, base: str, landed: str | None = None) -> str | None:
-        """What removing it would lose, in words, or None. `landed` was squashed or rebased."""
+        """Describes the unmerged work, if any. The commit `landed` counts as merged."""
         record = await self.record(name)
         if not record:
             return None
@@ -172,7 +172,7 @@ class Worktrees:
         return worktree
 
     async def _drop_unfinished(self, name: str) -> None:
-        """What a host that was killed had begun to make. No bot has worked in it."""
+        """Removes a worktree whose creation was cut off. No bot has worked in it."""
         mark = self._unfinished(name)
         if await asyncio.to_thread(mark.exists) and not await self.record(name):
             branch = (await asyncio.to_thread(mark.read_bytes)).decode()
@@ -201,7 +201,10 @@ class Worktrees:
     async def _remove_folder(
         self, name: str, deleted_branch: str | None = None, landed: str | None = None
     ) -> SavedWork | None:
-        """`git worktree remove` follows junctions, and `prune` would take the user's too."""
+        """Saves what cannot be made again, and removes the folder and git's entry for it.
+
+        `git worktree remove` follows junctions, and `prune` would take the user's entries too.
+        """
         folder, entries = self.home / name, await self._repository.common_dir() / "worktrees"
 
         def drop_unworked() -> list[Path]:
@@ -225,11 +228,11 @@ class Worktrees:
         return saved
 
     def _record(self, name: str) -> Path:
-        """Not `.json`: OpenCode reads an `opencode.json` above its folder as its settings."""
+        """The record's path. OpenCode would take an `opencode.json` here for its settings."""
         return self.home / f"{name}.record"
 
     def _unfinished(self, name: str) -> Path:
-        """It exists while the folder is being filled, and names the branch."""
+        """The path of a marker that exists while the folder is filled, and names the branch."""
         return self.home / f"{name}.unfinished"
 
     def _read(self, name: str) -> Worktree | None:
@@ -249,12 +252,12 @@ class Worktrees:
 
 
 def _is_own_folder(folder: Path) -> bool:
-    """Not a link put in its place, which could lead to the user's checkout."""
+    """Whether it is a real folder, and not a link that could lead to the user's checkout."""
     return folder.is_dir() and folder.resolve() == folder.parent.resolve() / folder.name
 
 
 def _belongs(git_dir: Path, folder: Path) -> bool:
-    """After a prune, git may have given the same entry to another worktree."""
+    """Whether git's entry is this folder's. After a prune, another may have its name."""
     note = git_dir / "gitdir"
     if not note.is_file():
         return False
