@@ -83,13 +83,16 @@ def _python_values(folder: Path, wanted: list[str]) -> dict[str, list[str]]:
     poetry = table_at(project, "tool", "poetry")
     extras = chosen(table_at(project, "project", "optional-dependencies"))
     poetry_extras = extras or chosen(table_at(poetry, "extras"))
+    requirements = _requirements(groups, chosen(groups))
+    direct = _requirements(table_at(project, "project"), ["dependencies"])
     return {
         "python": [_PYTHON],
         "pip": [_PIP],
         "requirement_files": _each("-r", sorted(f.name for f in folder.glob("requirements*.txt"))),
         # A setup.py does not say which extras it has, and pip passes over unknown ones.
         "with_extras": [f".[{','.join(poetry_extras or wanted)}]"],
-        "group_requirements": _requirements(groups, chosen(groups)),
+        "group_requirements": requirements,
+        "pins": _pins(folder, ["pytest", *requirements, *direct]),
         "uv_groups": _each("--group", chosen(groups)),
         "uv_extras": _each("--extra", extras),
         "poetry_groups": _each("--with", chosen(table_at(poetry, "group"))),
@@ -108,6 +111,25 @@ def _requirements(groups: dict[str, Any], names: list[str]) -> list[str]:
             elif isinstance(item, str) and item.strip()[:1].isalnum():
                 found.append(item.strip())
     return list(dict.fromkeys(found))
+
+
+def _pins(folder: Path, requirements: list[str]) -> list[str]:
+    """Holds pip to the versions in a lock file whose own tool the user does not have."""
+    versions: dict[str, set[str]] = {}
+    for lock in ("uv.lock", "poetry.lock"):
+        packages = read_manifest(folder / lock, tomllib.loads).get("package")
+        for package in map(table_at, packages if isinstance(packages, list) else ()):
+            source = table_at(package, "source")
+            if "version" in package and (not source or "registry" in source):
+                versions.setdefault(_normal(str(package.get("name"))), set()).add(
+                    str(package["version"])
+                )
+    pins = []
+    for requirement in requirements:
+        name = re.split(r"[^\w.-]", requirement)[0]
+        if len(locked := list(versions.get(_normal(name), ()))) == 1:
+            pins.append("".join((f"{name}=={locked[0]}", *requirement.partition(";")[1:])))
+    return list(dict.fromkeys(pins))
 
 
 def _normal(name: str) -> str:

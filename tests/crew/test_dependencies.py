@@ -109,3 +109,11 @@ def test_each_installer_gets_the_groups_that_tests_need(tmp_path, file, ending):
         (tmp_path / program).chmod(0o755)
     [recipe] = recipes_for(tmp_path, str(tmp_path))
     assert recipe.install.endswith(ending)
+
+
+def test_without_uv_pip_installs_the_locked_versions(tmp_path):
+    locked = [("pytest", "8.0"), ("ruff", "1.0"), ("ruff", "2.0"), ("sphinx", "7.0")]
+    lock = "".join(f'[[package]]\nname = "{name}"\nversion = "{it}"\n' for name, it in locked)
+    write_files(tmp_path, {"pyproject.toml": PYPROJECT, "uv.lock": lock})
+    [recipe] = recipes_for(tmp_path, str(tmp_path))
+    assert recipe.install.endswith(f"{GROUPS} pytest==8.0")
