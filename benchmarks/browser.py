@@ -23,12 +23,12 @@ from sweepspace_tui.browser.profiles import Profile
 from sweepspace_tui.browser.this_pc import ThisPC
 from sweepspace_tui.browser.tools import browser_tools
 from sweepspace_tui.core.events import Events
-from sweepspace_tui.core.screens import Wheel
+from sweepspace_tui.core.screens import ScreenControl
 from sweepspace_tui.installs import Installs
+from sweepspace_tui.policy.asks import Asks
+from sweepspace_tui.policy.gate import Gatekeeper
+from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.asks import Asks
-from sweepspace_tui.runs.gate import Gatekeeper
-from sweepspace_tui.runs.rulebook import Rulebook
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system import paths
 from tests.support.browsers import Driver
@@ -86,8 +86,12 @@ async def main(folder):
     events, root = Events(), folder / "project"
     root.mkdir()
     database, installs = await Database.open(folder / "log.db", "project"), Installs(events)
-    keeper = Gatekeeper(Rulebook(root, paths.app_dir()), Asks(events), database, events)
-    browser = Browser(ThisPC(Profile("bot"), root, installs, lambda _: False), Wheel(), None, id)
+    keeper = Gatekeeper(
+        Rulebook(root, paths.app_dir()), Asks(events), database, events, installs.path
+    )
+    browser = Browser(
+        ThisPC(Profile("bot"), root, installs, lambda _: False), ScreenControl(), None, id
+    )
     tools = {tool.name: tool for tool in browser_tools(browser)}
     ours, theirs = defaultdict(list), defaultdict(list)
     async with (

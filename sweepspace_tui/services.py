@@ -1,88 +1,111 @@
 """The parts of a workspace that load after the first frame, since they are slow to import."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.bots.bots import Bots
-from sweepspace_tui.bots.serving import Servers
+from sweepspace_tui.brains.brain import Brain
+from sweepspace_tui.brains.claude_code.launch import ClaudeCode
+from sweepspace_tui.brains.opencode.launch import OpenCode
 from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.computer.computers import Computers
 from sweepspace_tui.core.tools import AgentDoor
-from sweepspace_tui.crew.crew import Crew
-from sweepspace_tui.crew.means import Means
-from sweepspace_tui.runs.asks import Question
-from sweepspace_tui.runs.gate import Gatekeeper
-from sweepspace_tui.runs.rulebook import Rulebook
-from sweepspace_tui.runs.runs import Runs
-from sweepspace_tui.runs.trust import Trust
+from sweepspace_tui.plugins.browser import Browsers
+from sweepspace_tui.plugins.checks import ChecksPlugin
+from sweepspace_tui.plugins.code_map import MapPlugin
+from sweepspace_tui.plugins.computer import OwnComputers
+from sweepspace_tui.plugins.context.plugin import ContextPlugin
+from sweepspace_tui.plugins.mcp_servers import attach_servers
+from sweepspace_tui.plugins.screens import Screens
+from sweepspace_tui.plugins.team import TeamPlugin
+from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
+from sweepspace_tui.plugins.undo.plugin import UndoPlugin
+from sweepspace_tui.policy.asks import Question
+from sweepspace_tui.policy.gate import Gatekeeper
+from sweepspace_tui.policy.rulebook import Rulebook
+from sweepspace_tui.policy.trust import Trust
+from sweepspace_tui.sessions.headless.brains import Brains
+from sweepspace_tui.sessions.headless.runs import Runs
+from sweepspace_tui.sessions.headless.spending import Spending
+from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system import paths
+from sweepspace_tui.work.bots.bots import Bots
+from sweepspace_tui.work.bots.library import Library
+from sweepspace_tui.work.bots.records import Records
+from sweepspace_tui.work.bots.runner import BotRunner
+from sweepspace_tui.work.bots.serving import Servers
+from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.crew import Crew
 
 if TYPE_CHECKING:
     from sweepspace_tui.workspace import Workspace
 
 
 class Services:
-    """Rules, checks, runs, crew and bots. `await workspace.services()` gives them."""
+    """Rules, checks, plugins, runs, crew and bots. `await workspace.services()` gives them."""
 
     def __init__(
         self, workspace: "Workspace", door: AgentDoor, database: Database, shared: Database
     ) -> None:
         self.workspace = workspace
-        root, events = workspace.root, workspace.events
+        root, events, asks = workspace.root, workspace.events, workspace.asks
+        installs, settings, context = workspace.installs, workspace.settings, workspace.context
+        stored = paths.project_dir(root)
+
         self.rulebook = Rulebook(root, paths.app_dir())
-        self.gatekeeper = Gatekeeper(self.rulebook, workspace.asks, database, events)
-        self.trust = Trust(root, workspace.asks, database)
+        self.gatekeeper = Gatekeeper(self.rulebook, asks, database, events, installs.path)
+        self.trust = Trust(root, asks, database)
         self.checks = Checks(
-            root,
-            events,
-            workspace.settings,
-            workspace.installs.path,
-            self.trust.require,
-            self._confirm,
+            root, events, settings, installs.path, self.trust.require, self._confirm
         )
-        self.runs = Runs(
-            root,
-            door,
-            self.gatekeeper,
-            workspace.asks,
-            workspace.installs,
-            database,
-            shared,
-            self.trust,
-            workspace.settings,
-            workspace.context,
-            events,
-        )
-        means = Means(
-            self.runs,
-            workspace.savings,
-            workspace.installs,
-            self.checks,
-            self.rulebook,
-            workspace.panes,
-            workspace.settings,
-        )
-        self.crew = Crew(root, means, database, events)
+        self.checkpoints = Checkpoints(root, stored / "checkpoints", database)
         self.computers = Computers(root, shared, events)
-        self.bots = Bots(
-            root,
-            self.runs,
-            self.crew,
-            workspace.team,
-            workspace.savings,
-            self.checks,
-            self.computers,
-            workspace.installs,
-            Servers(root, self.crew, self.gatekeeper, workspace.installs),
-            self.trust,
-            workspace.asks,
+
+        # Undo must see an edit before the checks' formatter rewrites the file.
+        self.plugins: list[Plugin] = [
+            UndoPlugin(self.checkpoints).attach,
+            MapPlugin(workspace.savings, events).attach,
+            TeamPlugin(workspace.team).attach,
+            ContextPlugin(context, events).attach,
+            ChecksPlugin(self.checks, settings, asks, events).attach,
+        ]
+        """Attached to every session, in this order."""
+        brains: dict[str, Brain] = {
+            "claude-code": ClaudeCode(door, installs),
+            "opencode": OpenCode(door, installs),
+        }
+        self.runs = runs = Runs(
+            Brains(brains, stored / "conversations", installs, settings),
+            self.plugins,
+            self.gatekeeper,
+            Spending(paths.project_key(root), shared, settings, events),
+            workspace.preferences,
             database,
             events,
         )
 
+        board, panes = Board(database, events), workspace.panes
+        self.crew = Crew(board, runs, self.checks, context, installs, panes, settings, events)
+        screens = Screens(asks, events)
+        runner = BotRunner(
+            Library(root, self.trust, database, events),
+            Records(database),
+            runs,
+            screens,
+            Browsers(root, screens, installs, events),
+            OwnComputers(self.computers, screens),
+            {
+                "browser": Servers(self.crew, self.gatekeeper).attach,
+                "mcp": partial(attach_servers, root, self.trust),
+            },
+            events,
+        )
+        self.bots = Bots(runner, self.crew, context, events)
+
     async def load(self) -> None:
         await self.gatekeeper.load()
         await self.runs.load()
+        self.workspace.background.start(self.checkpoints.recover(), "Tidying the checkpoints")
         await self.crew.load()
         await self.bots.load()
 

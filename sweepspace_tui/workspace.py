@@ -8,8 +8,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.agents.agents import Agents
-from sweepspace_tui.agents.seat import Companion, Seat
 from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.codemap.savings import Savings
 from sweepspace_tui.context.context import Context
@@ -21,7 +19,9 @@ from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import AgentDoor
 from sweepspace_tui.git.relink import relink
 from sweepspace_tui.installs import Installs
-from sweepspace_tui.runs.asks import Asks
+from sweepspace_tui.policy.asks import Asks
+from sweepspace_tui.sessions.plugin import Plugin
+from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.store.settings import SettingsFile
@@ -60,12 +60,10 @@ class Workspace:
         self.code_map = CodeMap(root, paths.project_dir(root) / "map", events)
         self.savings = Savings(self.code_map, database, self.preferences, events)
         self.agents = Agents(
-            root, self.panes, door, self.savings, self.installs, database, self.preferences, events
+            root, self.panes, door, self._plugins, self.installs, database, self.preferences, events
         )
         self.team = Team(self.code_map, database, events)
-        self.agents.joiners.append(self.team.join)
         self.asks = Asks(events)
-        self.agents.joiners += [self._join_context, self._join_checks]
         self._door, self._database, self._shared = door, database, shared
         self._loading: asyncio.Task[Services] | None = None
         self.loaded: Services | None = None
@@ -143,18 +141,8 @@ class Workspace:
                 closing.push_async_callback(second.close)
             closing.push_async_callback(self.background.close)
 
-    async def _join_context(self, seat: Seat) -> Companion:
-        await preload("sweepspace_tui.agents.context_companion")
-        from sweepspace_tui.agents.context_companion import ContextCompanion
-
-        return await ContextCompanion.join(self.context, self.background, seat)
-
-    async def _join_checks(self, seat: Seat) -> Companion:
-        checks = (await self.services()).checks
-        await preload("sweepspace_tui.agents.checks_companion")
-        from sweepspace_tui.agents.checks_companion import ChecksCompanion
-
-        return await ChecksCompanion.join(checks, self.settings, self.background, seat)
+    async def _plugins(self) -> list[Plugin]:
+        return (await self.services()).plugins
 
 
 async def _soon(work: Callable[[], Awaitable[object]]) -> None:

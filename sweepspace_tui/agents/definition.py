@@ -10,7 +10,7 @@ from sweepspace_tui.agents.templates import placeholders
 from sweepspace_tui.installs.packages import Package, Version
 from sweepspace_tui.store.user_files import AnyCase, OneOrMany, UserModel
 
-Moment = Literal["start", "prompt", "pre-edit", "post-tool", "stop", "subagent"]
+HookMoment = Literal["start", "prompt", "pre-edit", "post-tool", "stop", "subagent"]
 State = Literal["starting", "working", "waiting", "idle"]
 T = TypeVar("T")
 
@@ -107,7 +107,7 @@ class Reads(UserModel):
 
 
 class Hook(UserModel):
-    moment: Annotated[Moment, AnyCase] = Field(alias="is")
+    moment: Annotated[HookMoment, AnyCase] = Field(alias="is")
     reply: Annotated[dict[str, JsonValue] | None, _using(["text"])] = None
     """The JSON that carries `<text>` to the model, if the agent takes any at this moment."""
     instructs: bool = False

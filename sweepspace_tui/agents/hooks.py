@@ -16,7 +16,9 @@ _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?
 
 
 @dataclass(frozen=True)
-class Heard:
+class HookCall:
+    """What one hook posted."""
+
     hook: Hook
     conversation: str | None
     """Its id, unless it has only just begun and so cannot be resumed."""
@@ -27,7 +29,7 @@ class Heard:
     edits: list[Path]
 
 
-def read_hook(agent: Agent, folder: Path, message: Mapping[str, Any]) -> Heard | None:
+def read_hook(agent: Agent, folder: Path, message: Mapping[str, Any]) -> HookCall | None:
     hook = agent.hooks.get(str(message.get("hook_event_name")))
     # A fork, unlike other sub-agents, starts with all that its parent was told.
     if hook is None or (hook.moment == "subagent" and message.get("agent_type") == "fork"):
@@ -39,7 +41,7 @@ def read_hook(agent: Agent, folder: Path, message: Mapping[str, Any]) -> Heard |
     if message.get("tool_name") in agent.edit_tools and isinstance(arguments, dict):
         cwd = folder / str(message.get("cwd") or "")
         edits = [Path(os.path.normpath(cwd / path)) for path in _edited(arguments)]
-    return Heard(
+    return HookCall(
         hook,
         conversation if _CONVERSATION.fullmatch(conversation) else None,
         cleared=source == "clear",

@@ -12,7 +12,7 @@ from sweepspace_tui.terminal.pane import Pane
 STARTING_SECONDS = 120
 
 
-class Judge:
+class StateReader:
     """For one launch. None leaves the state to what the agent reports with OSC 7501."""
 
     def __init__(self, rules: Sequence[StateRule]) -> None:

@@ -24,6 +24,8 @@ from sweepspace_tui.system.paths import private_dir, tools_dir
 RELAY_NAME = "sweepspace-relay"
 DOOR_VARIABLE = "SWEEPSPACE_DOOR"
 BRIEFING_FILE = "sweepspace.md"
+DEFAULT_VALUES: Values = {"each_rules_file": [], "each_skill": [], "skills_hold_commands": False}
+"""For the placeholders that a plugin fills."""
 
 
 def lasting_values(name: str, agent: Agent) -> dict[str, str]:
@@ -50,7 +52,7 @@ def place_relay() -> None:
 
 
 def wire(
-    name: str, agent: Agent, grant: Grant, files: Path, given: Values, with_map: bool
+    name: str, agent: Agent, grant: Grant, files: Path, given: Values
 ) -> tuple[list[str], dict[str, str]]:
     """Writes the launch's files. Returns its arguments, and the variables to add."""
     door = {"mcp_url": grant.mcp_url, "hook_url": grant.hook_url, "token": grant.token}
@@ -76,7 +78,7 @@ def wire(
         if not isinstance(content, str):
             content = json.dumps(_merged(_users_json(variable, own), content))
         env[variable] = content
-    arguments = [*wiring.arguments, *(wiring.map_arguments if with_map else [])]
+    arguments = [*wiring.arguments, *(wiring.map_arguments if given.get("with_map") else [])]
     return [*fill(arguments, values), *agent.arguments], env
 
 

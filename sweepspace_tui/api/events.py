@@ -9,12 +9,12 @@ from typing import Literal
 
 from sweepspace_tui.api import status
 from sweepspace_tui.api.status import ItemStatus, ProjectStatus
-from sweepspace_tui.bots.library import BotsChanged
-from sweepspace_tui.bots.screens import ScreenChanged
 from sweepspace_tui.core.events import Attention, Notice
-from sweepspace_tui.crew.tasks import TaskChanged
-from sweepspace_tui.runs.asks import CardsChanged
+from sweepspace_tui.plugins.screens import ScreenChanged
+from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.terminal.events import LayoutChanged, PaneChanged, PaneClosed
+from sweepspace_tui.work.bots.library import BotsChanged
+from sweepspace_tui.work.crew.tasks import TaskChanged
 from sweepspace_tui.workspace import ServicesLoaded, Workspace
 
 BUFFERED_EVENTS = 1000

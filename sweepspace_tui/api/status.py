@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sweepspace_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from sweepspace_tui.crew.tasks import Task
+    from sweepspace_tui.work.crew.tasks import Task
 
 
 @dataclass(frozen=True)

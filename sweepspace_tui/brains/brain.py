@@ -74,7 +74,7 @@ class Supervisor(Gate, Protocol):
     async def before_model_call(self, model: Model) -> Ruling:
         """Checks the budget and consent, and may wait for a card. A refusal ends the run."""
 
-    def take_whispers(self) -> str:
+    async def take_whispers(self) -> str:
         """Returns the queued messages for the model, and empties the queue."""
 
     async def reminder(self) -> str:
@@ -89,12 +89,12 @@ class Supervisor(Gate, Protocol):
     def said(self, text: str) -> None:
         """Adds streamed text to the current reply."""
 
-    def noted(self, text: str) -> None: ...
+    def note(self, text: str) -> None: ...
 
     def tool_began(self, call_id: str, request: CallSummary) -> None: ...
 
-    async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> None:
-        """Called after the rules have allowed a call, just before it runs."""
+    async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> str:
+        """Called after the rules have allowed a call. Returns a plugin's refusal, or nothing."""
 
     async def redact(self, data: Any, call_id: str = "") -> Any:
         """Returns text or JSON data without known secrets. Call it before `after_tool`."""

@@ -23,7 +23,7 @@ class NullSupervisor:
     async def before_model_call(self, model: Model) -> Ruling:
         return _NO
 
-    def take_whispers(self) -> str:
+    async def take_whispers(self) -> str:
         return ""
 
     async def reminder(self) -> str:
@@ -37,7 +37,8 @@ class NullSupervisor:
     async def after_tool(self, call_id: str, failed: bool) -> str:
         return ""
 
-    async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> None: ...
+    async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> str:
+        return _NO.message
 
     def spent(self, usage: Usage) -> None: ...
 
@@ -45,7 +46,7 @@ class NullSupervisor:
 
     def said(self, text: str) -> None: ...
 
-    def noted(self, text: str) -> None: ...
+    def note(self, text: str) -> None: ...
 
     def tool_began(self, call_id: str, request: CallSummary) -> None: ...
 

@@ -22,8 +22,8 @@ from sweepspace_tui.browser.traffic import Traffic
 from sweepspace_tui.core.actions import Action, Intent, Ruling
 from sweepspace_tui.core.background import ignore_unheard_failure
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.screens import Screen, Wheel
-from sweepspace_tui.core.tools import Attendant
+from sweepspace_tui.core.screens import Screen, ScreenControl
+from sweepspace_tui.core.tools import ToolContext
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ class Browser:
     def __init__(
         self,
         place: BrowserLocation,
-        wheel: Wheel,
+        control: ScreenControl,
         call_user: Callable[[str], Awaitable[bool]],
         shown: Callable[[Screen | None], object],
         *,
@@ -55,13 +55,13 @@ class Browser:
         With `has_window`, the user may be able to act in it without taking control.
         """
         self._has_window = has_window
-        self.place, self.wheel, self._call_user = place, wheel, call_user
+        self.place, self.control, self._call_user = place, control, call_user
         self.secrets = Secrets()
         self.bounds = AddressFilter(place.is_own_port)
-        self.traffic = Traffic(self.bounds, self.secrets, wheel)
+        self.traffic = Traffic(self.bounds, self.secrets, control)
         self.screen = BrowserScreen(self)
         self.tabs: Tabs | None = None
-        self.run: Attendant | None = None
+        self.run: ToolContext | None = None
         self.used_at = time.monotonic()
         """When the bot or the user last used it."""
         self._shown = shown
@@ -75,7 +75,7 @@ class Browser:
         return self.tabs is not None
 
     @asynccontextmanager
-    async def attending(self, run: Attendant) -> AsyncIterator[None]:
+    async def attending(self, run: ToolContext) -> AsyncIterator[None]:
         self.run, self.traffic.gate = run, self
         try:
             yield
@@ -131,7 +131,7 @@ class Browser:
     async def hand_over(self, request: str, page: str) -> None:
         """Returns after Hand back. Raises `UserError` if the user declines."""
         assert self.run
-        with self.run.waiting_for_the_user():
+        with self.run.waiting_for_user():
             done = await self._call_user(f"{request} at {host_of(page) or 'its page'}")
         if not done:
             raise UserError(
@@ -261,7 +261,7 @@ class Browser:
 
     def _input_seen(self) -> None:
         in_window = self._has_window and time.monotonic() > self._own_input_until
-        if self.wheel.with_user or in_window:
+        if self.control.with_user or in_window:
             self.user_acted()
 
 

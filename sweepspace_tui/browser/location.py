@@ -3,7 +3,7 @@
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Protocol
 
-from sweepspace_tui.core.tools import Attendant
+from sweepspace_tui.core.tools import ToolContext
 
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, Download, Playwright
@@ -13,7 +13,7 @@ MOST_FILE_BYTES = 50_000_000
 
 class BrowserLocation(Protocol):
     def open(
-        self, playwright: "Playwright", run: Attendant
+        self, playwright: "Playwright", run: ToolContext
     ) -> AbstractAsyncContextManager["BrowserContext"]:
         """Starts the browser with the bot's profile. Raises `UserError` with the next step."""
 

@@ -35,7 +35,7 @@ class PageReporter:
         """Runs one step. If it returns nothing, the result is the page or what changed in it."""
         browser = self._browser
         async with self._one_at_a_time:
-            await browser.wheel.wait()
+            await browser.control.wait()
             self._began = browser.used_at = time.monotonic()
             try:
                 result = await self._result(step)

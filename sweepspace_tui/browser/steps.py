@@ -287,7 +287,7 @@ class BrowserSteps:
     async def _must(self, action: Action) -> None:
         if not (ruling := await self._browser.check(action)).allowed:
             raise UserError(ruling.message)
-        await self._browser.wheel.wait()
+        await self._browser.control.wait()
 
     async def _may_look(self) -> BrowserTab:
         """Checks that the bot may read this tab: the user may have opened it, or a rule be new."""

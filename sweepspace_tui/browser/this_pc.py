@@ -14,7 +14,7 @@ from sweepspace_tui.browser.browser import first_line
 from sweepspace_tui.browser.location import MOST_FILE_BYTES
 from sweepspace_tui.browser.profiles import Profile
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import Attendant
+from sweepspace_tui.core.tools import ToolContext
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.system.chromium import can_sandbox
 from sweepspace_tui.system.web_browser import is_at_hand
@@ -53,10 +53,10 @@ class ThisPC:
         return self._is_own_port(port)
 
     @asynccontextmanager
-    async def open(self, playwright: Playwright, run: Attendant) -> AsyncIterator[BrowserContext]:
-        with run.waiting_for_the_user():
+    async def open(self, playwright: Playwright, run: ToolContext) -> AsyncIterator[BrowserContext]:
+        with run.waiting_for_user():
             program = await self._installs.browser()
-        async with self.profile.lease(run.noted) as folder:
+        async with self.profile.lease(run.note) as folder:
             try:
                 context = await playwright.chromium.launch_persistent_context(
                     folder,

@@ -23,7 +23,7 @@ from sweepspace_tui.browser.sending import (
     verdict,
 )
 from sweepspace_tui.core.actions import Action, Gate, Intent, Ruling
-from sweepspace_tui.core.screens import Wheel
+from sweepspace_tui.core.screens import ScreenControl
 from sweepspace_tui.rules.web import pays
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ _NO_RUN = Ruling(False, "No run was there to ask the user.")
 
 
 class Traffic:
-    def __init__(self, bounds: AddressFilter, secrets: Secrets, wheel: Wheel) -> None:
+    def __init__(self, bounds: AddressFilter, secrets: Secrets, control: ScreenControl) -> None:
         self.gate: Gate | None = None
         self.by_user = False
         """The last input was the user's own, so what follows is neither judged nor logged."""
@@ -52,7 +52,7 @@ class Traffic:
         self.interactions: dict[Page, Interaction] = {}
         self.cleared = ""
         """An address that the gate has just allowed."""
-        self._bounds, self._secrets, self._wheel = bounds, secrets, wheel
+        self._bounds, self._secrets, self._control = bounds, secrets, control
         self._sign_in = HttpSignIn(secrets)
         self._tabs: set[str] = set()
         self._frames: dict[str, asyncio.Task[Ruling]] = {}
@@ -167,7 +167,7 @@ class Traffic:
         if refusal := await self._bounds.refusal(out.url):
             self.note(f"A request was refused. {refusal}")
             return False
-        if self.by_user or (self._wheel.with_user and out.only_gets):
+        if self.by_user or (self._control.with_user and out.only_gets):
             return True
         if out.url.startswith("file:"):
             return await self._may_get(out, Action(Intent.FILE, file_path(out.url)))

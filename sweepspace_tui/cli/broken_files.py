@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from sweepspace_tui.bots import scanner
 from sweepspace_tui.checks.config import misspelt_keys, read_config
 from sweepspace_tui.context import prompts, rules_file, skills
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.events import Events
-from sweepspace_tui.runs.rule_files import read_rules
+from sweepspace_tui.policy.rule_files import read_rules
 from sweepspace_tui.store.settings import Settings, SettingsFile
 from sweepspace_tui.store.user_files import load
 from sweepspace_tui.system import paths
 from sweepspace_tui.ui.keys.user_keys import UserKeys
 from sweepspace_tui.ui.themes.catalog import ThemeCatalog
+from sweepspace_tui.work.bots import scanner
 
 
 def broken_files(folder: Path) -> list[FileProblem]:

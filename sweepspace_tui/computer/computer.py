@@ -12,19 +12,19 @@ from pathlib import Path
 from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.browser.tools import browser_tools
 from sweepspace_tui.computer import machine
+from sweepspace_tui.computer.access import ComputerAccess, ComputerOwner
 from sweepspace_tui.computer.desktop import Desktop
 from sweepspace_tui.computer.inside.constants import HOME, PROJECT
-from sweepspace_tui.computer.orders import Orders, Seat
 from sweepspace_tui.computer.place import OnTheComputer
 from sweepspace_tui.computer.project_copy import ProjectCopy
-from sweepspace_tui.computer.run_there import RunThere
 from sweepspace_tui.computer.screen import DesktopScreen
 from sweepspace_tui.computer.slots import LOOK_SECONDS, Slots
+from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.computer.tools import ShellTools
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
-from sweepspace_tui.core.tools import Attendant, Kit, Tool
+from sweepspace_tui.core.tools import Tool, ToolContext
 from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.sandbox.containers.link import Link, Stopped
 from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE
@@ -48,21 +48,21 @@ class Computer:
     def __init__(
         self,
         name: str,
-        seat: Seat,
+        owner: ComputerOwner,
         root: Path,
         slots: Slots,
         building: asyncio.Lock,
         events: Events,
     ) -> None:
-        self.seat = seat
+        self.owner = owner
         self.is_in_line = False
         self._name, self._root, self._slots = name, root, slots
         self._building, self._events = building, events
-        self._copy = ProjectCopy(root, seat.name)
+        self._copy = ProjectCopy(root, owner.name)
         self._background = Background(events)
         self._in_use = asyncio.Lock()
         self._up: _Up | None = None
-        self._who, self._used_at = seat.name, 0.0
+        self._who, self._used_at = owner.name, 0.0
 
     async def is_available(self) -> bool:
         if self._up and self._up.is_alive:
@@ -70,9 +70,6 @@ class Computer:
         if engine := await asyncio.to_thread(Engine.find):
             await asyncio.to_thread(engine.close)
         return engine is not None
-
-    def kit(self, orders: Orders) -> Kit:
-        return partial(self._serve, orders)
 
     async def stop(self) -> None:
         async with self._in_use:
@@ -88,8 +85,8 @@ class Computer:
         await self._background.close()
 
     @asynccontextmanager
-    async def _serve(self, orders: Orders, run: Attendant) -> AsyncIterator[Sequence[Tool]]:
-        there, self._who = RunThere(run, self.seat.wheel), orders.who
+    async def use(self, access: ComputerAccess, run: ToolContext) -> AsyncIterator[Sequence[Tool]]:
+        there, self._who = ComputerToolContext(run, self.owner.control), access.who
         async with self._in_use, AsyncExitStack() as leaving:
             leaving.callback(self._mark_used)
             if not (self._up and self._up.is_alive):
@@ -99,20 +96,20 @@ class Computer:
             browser, desk, shell = self._up.browser, self._up.machine.desk, self._up.machine.shell
             # A host that was killed has left work there.
             await self._bring_back(shell, run)
-            await self._copy.give(shell, whole=orders.files, returns=orders.returns)
+            await self._copy.give(shell, whole=access.files, returns=access.returns)
             leaving.push_async_callback(self._tidy, shell, run)
-            tools = ShellTools(shell, there, PROJECT if orders.files else HOME).offered(
-                shell=orders.shell, files=orders.files
+            tools = ShellTools(shell, there, PROJECT if access.files else HOME).offered(
+                shell=access.shell, files=access.files
             )
-            if orders.browser or orders.desktop:
+            if access.browser or access.desktop:
                 await leaving.enter_async_context(browser.attending(there))
-            if orders.browser:
+            if access.browser:
                 tools += browser_tools(browser)
-            if orders.desktop:
+            if access.desktop:
                 tools += Desktop(desk, browser, there).offered()
             yield tools
 
-    async def _start(self, run: Attendant) -> None:
+    async def _start(self, run: ToolContext) -> None:
         async with AsyncExitStack() as closing:
             engine = await closing.enter_async_context(_engine())
             image = await self._image(engine, run)
@@ -123,18 +120,18 @@ class Computer:
                 self.is_in_line = False
             started = await closing.enter_async_context(machine.running(engine, image, self._name))
             browser = Browser(
-                OnTheComputer(started), self.seat.wheel, self._call_user, lambda _: None
+                OnTheComputer(started), self.owner.control, self._call_user, lambda _: None
             )
             closing.push_async_callback(browser.close)
             screen = DesktopScreen(started.desk, browser)
-            self.seat.show(screen)
-            closing.callback(self.seat.hide, screen)
+            self.owner.show(screen)
+            closing.callback(self.owner.hide, screen)
             self._up = _Up(started, browser, closing.pop_all())
         self._background.start(self._stop_when_idle(self._up), f"Stopping {self._who}'s computer")
 
-    def _wait(self, run: Attendant, holders: list[str]) -> None:
+    def _wait(self, run: ToolContext, holders: list[str]) -> None:
         self.is_in_line = True
-        run.noted(
+        run.note(
             f"Waiting for a computer. Two run at most, and {' and '.join(holders)} have them. "
             "It starts when one of them is done."
         )
@@ -147,7 +144,7 @@ class Computer:
     async def _stop_when_idle(self, up: _Up) -> None:
         while self._up is up and up.is_alive:
             await asyncio.sleep(LOOK_SECONDS)
-            if self._in_use.locked() or self.seat.wheel.with_user:
+            if self._in_use.locked() or self.owner.control.with_user:
                 self._mark_used()
             elif time.monotonic() - self._used_at > IDLE_SECONDS or await self._slots.are_wanted():
                 break
@@ -158,13 +155,13 @@ class Computer:
     def _mark_used(self) -> None:
         self._used_at = time.monotonic()
 
-    async def _image(self, engine: Engine, run: Attendant) -> str:
+    async def _image(self, engine: Engine, run: ToolContext) -> str:
         loop, abandoned = asyncio.get_running_loop(), threading.Event()
         label = "Building the bots' computer"
 
         def show(step: int, steps: int) -> None:
             if step == 1:
-                run.noted(f"{label}. That takes a few minutes, this once.")
+                run.note(f"{label}. That takes a few minutes, this once.")
             if not abandoned.is_set():
                 self._events.emit(Progress(COMPUTER_IMAGE, label, step - 1, steps))
 
@@ -178,25 +175,25 @@ class Computer:
                 abandoned.set()
                 self._events.emit(Progress(COMPUTER_IMAGE, label, finished=True))
 
-    async def _tidy(self, shell: Link, run: Attendant) -> None:
+    async def _tidy(self, shell: Link, run: ToolContext) -> None:
         try:
             async with asyncio.timeout(_RETURN_SECONDS):
                 await shell.ask("end_commands")
                 await self._bring_back(shell, run)
         except (Stopped, TimeoutError):
-            run.noted("Its computer has stopped. Any changes come back at its next turn.")
+            run.note("Its computer has stopped. Any changes come back at its next turn.")
 
-    async def _bring_back(self, shell: Link, run: Attendant) -> None:
+    async def _bring_back(self, shell: Link, run: ToolContext) -> None:
         try:
             if news := await self._copy.bring_back(shell, self._who):
-                run.noted(news)
+                run.note(news)
         except Stopped:
             raise
         except UserError as error:
-            run.noted(f"Its changes stay on its computer until its next turn. {error}")
+            run.note(f"Its changes stay on its computer until its next turn. {error}")
 
     async def _call_user(self, wish: str) -> bool:
-        return await self.seat.call_user(self._who, wish)
+        return await self.owner.call_user(self._who, wish)
 
 
 @asynccontextmanager

@@ -6,11 +6,10 @@ import platform
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.computer.orders import Orders, Seat
+from sweepspace_tui.computer.access import ComputerOwner
 from sweepspace_tui.computer.slots import Slots
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.events import Events
-from sweepspace_tui.core.tools import Kit
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system import paths
 
@@ -25,36 +24,28 @@ class Computers:
         self._building = asyncio.Lock()
         self._computers: dict[str, Computer] = {}
 
-    async def kit(self, seat: Seat, orders: Orders) -> Kit | None:
-        """None if Docker is not running."""
-        computer = await self._of(seat)
-        return computer.kit(orders) if await computer.is_available() else None
-
     def is_in_line(self, name: str) -> bool:
-        return any(it.is_in_line for it in self._computers.values() if it.seat.name == name)
-
-    async def reset(self, seat: Seat) -> None:
-        await (await self._of(seat)).reset()
+        return any(it.is_in_line for it in self._computers.values() if it.owner.name == name)
 
     async def stop(self, name: str) -> None:
         """For a bot that goes to work elsewhere."""
         for computer in list(self._computers.values()):
-            if computer.seat.name == name:
+            if computer.owner.name == name:
                 await computer.stop()
 
     async def close(self) -> None:
         """After the runs."""
         await asyncio.gather(*(computer.close() for computer in self._computers.values()))
 
-    async def _of(self, seat: Seat) -> "Computer":
+    async def of(self, owner: ComputerOwner) -> "Computer":
         await preload("sweepspace_tui.computer.computer")
         from sweepspace_tui.computer.computer import Computer
 
         # Several machines and users may share one engine.
-        owner = f"{platform.node()}\n{paths.project_dir(self._root)}\n{seat.home}\n{seat.name}"
-        digest = hashlib.sha256(owner.encode(errors="replace")).hexdigest()[:12]
-        name = f"sweepspace-{seat.name.encode('ascii', 'ignore').decode()[:30]}-{digest}"
+        key = f"{platform.node()}\n{paths.project_dir(self._root)}\n{owner.home}\n{owner.name}"
+        digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:12]
+        name = f"sweepspace-{owner.name.encode('ascii', 'ignore').decode()[:30]}-{digest}"
         if name not in self._computers:
             parts = (self._root, self._slots, self._building, self._events)
-            self._computers[name] = Computer(name, seat, *parts)
+            self._computers[name] = Computer(name, owner, *parts)
         return self._computers[name]

@@ -20,8 +20,8 @@ from sweepspace_tui.browser.tools import Sends, Words
 from sweepspace_tui.computer import pages
 from sweepspace_tui.computer.inside.constants import HEIGHT, WIDTH
 from sweepspace_tui.computer.keys import x_chord
-from sweepspace_tui.computer.run_there import RunThere
 from sweepspace_tui.computer.screen import BUTTONS, picture, wheel_turn
+from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Picture, Tool, TypedTool
@@ -92,7 +92,7 @@ class _HandedBack(Exception):
 
 
 class Desktop:
-    def __init__(self, desk: Link, browser: Browser, run: RunThere) -> None:
+    def __init__(self, desk: Link, browser: Browser, run: ComputerToolContext) -> None:
         self._desk, self._browser, self._run = desk, browser, run
         self._one_at_a_time = asyncio.Lock()
         self._tool = ""

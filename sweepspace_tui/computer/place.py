@@ -12,7 +12,7 @@ from sweepspace_tui.computer.machine import Machine
 from sweepspace_tui.computer.relay import relay
 from sweepspace_tui.computer.tools import absolute, on_file
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import Attendant
+from sweepspace_tui.core.tools import ToolContext
 
 
 class OnTheComputer:
@@ -20,7 +20,7 @@ class OnTheComputer:
         self._desk, self._shell = machine.desk, machine.shell
 
     @asynccontextmanager
-    async def open(self, playwright: Playwright, run: Attendant) -> AsyncIterator[BrowserContext]:
+    async def open(self, playwright: Playwright, run: ToolContext) -> AsyncIterator[BrowserContext]:
         async with relay(self._desk) as address:
             browser = await playwright.chromium.connect_over_cdp(address)
             try:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, Field
 
 from sweepspace_tui.computer.inside.constants import HOME, PROJECT
-from sweepspace_tui.computer.run_there import RunThere
+from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
@@ -46,7 +46,7 @@ class Editing(BaseModel):
 
 
 class ShellTools:
-    def __init__(self, shell: Link, run: RunThere, folder: str) -> None:
+    def __init__(self, shell: Link, run: ComputerToolContext, folder: str) -> None:
         """`folder` is where commands and relative paths start."""
         self._shell, self._run, self._folder = shell, run, folder
 

@@ -5,7 +5,7 @@ import contextvars
 import importlib
 import logging
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.events import Events, Notice
@@ -20,6 +20,12 @@ class Background:
     def __init__(self, events: Events) -> None:
         self._events = events
         self._tasks: set[asyncio.Task[Any]] = set()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
     def __len__(self) -> int:
         return len(self._tasks)

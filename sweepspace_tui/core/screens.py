@@ -69,8 +69,8 @@ class ScreenWanted(Event):
     name: str
 
 
-class Wheel:
-    """The bot has it, except between Take control and Hand back."""
+class ScreenControl:
+    """Who may use a screen: the bot, except between Take control and Hand back."""
 
     def __init__(self) -> None:
         self._with_bot = asyncio.Event()

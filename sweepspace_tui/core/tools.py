@@ -1,11 +1,11 @@
 """The tools that Sweepspace serves to agents, and the door that they come through."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from sweepspace_tui.core.actions import Gate
 from sweepspace_tui.core.errors import UserError
@@ -15,6 +15,12 @@ SERVER_NAME = "sweep"
 Arguments = TypeVar("Arguments", bound=BaseModel)
 Hook = Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]
 """Answers the JSON that an agent's hook or plugin posts."""
+
+
+class ToolArguments(BaseModel):
+    """A base whose schema is built at first use, not at import."""
+
+    model_config = ConfigDict(defer_build=True)
 
 
 @dataclass(frozen=True)
@@ -74,18 +80,14 @@ class TypedTool(Generic[Arguments]):
         return await self.run(parsed)
 
 
-class Attendant(Gate, Protocol):
-    """A run, as the tools that judge their own actions see it."""
+class ToolContext(Gate, Protocol):
+    """What a tool that judges its own actions needs from its session."""
 
-    def noted(self, text: str) -> None:
-        """Adds a note to the transcript, for the user."""
+    def note(self, text: str) -> None:
+        """Tells the user, and not the model. In a run it goes into the transcript."""
 
-    def waiting_for_the_user(self) -> AbstractContextManager[None]:
+    def waiting_for_user(self) -> AbstractContextManager[None]:
         """Time in this block does not make the run count as silent."""
-
-
-Kit = Callable[[Attendant], AbstractAsyncContextManager[Sequence[Tool]]]
-"""Tools for one run. Entered before its brain starts, and left after the brain has gone."""
 
 
 @dataclass(frozen=True)

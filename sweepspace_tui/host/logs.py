@@ -17,8 +17,8 @@ log = logging.getLogger(__name__)
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        from sweepspace_tui.runs.masking import mask
-        from sweepspace_tui.runs.transcript import shortened
+        from sweepspace_tui.policy.masking import mask
+        from sweepspace_tui.sessions.headless.transcript import shortened
 
         return visible(shortened(mask(super().format(record)), _LONGEST_RECORD))
 

@@ -53,7 +53,7 @@ class DependencyAlerts:
         claimed = {
             other: [self._team.relative(each) for each in self._team.claims.held_by(other)]
             for other in self._team.members
-            if other is not editor and other.seat.folder == self._map.root
+            if other is not editor and other.agent.folder == self._map.root
         }
         if not any(claimed.values()):
             return

@@ -8,6 +8,14 @@ from typing import TYPE_CHECKING, Protocol
 
 from sweepspace_tui.core.delivery import delivery
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.moments import (
+    AfterTool,
+    BeforeTool,
+    ConversationStarted,
+    Moment,
+    TurnEnded,
+    TurnStarted,
+)
 from sweepspace_tui.team import words
 from sweepspace_tui.team.chat import SWEEPSPACE, USER, ChatMessage
 from sweepspace_tui.team.prompt_line import PromptLine
@@ -23,30 +31,23 @@ MOST_SENT = 20
 _BRIEFED_MESSAGES = 10
 
 
-class _Kind(Protocol):
-    @property
-    def reads_briefing(self) -> bool: ...
-
-
-class Seat(Protocol):
+class PaneAgent(Protocol):
     """One launch of an agent."""
 
     name: str
     folder: Path
     hooked: bool
+    reads_briefing: bool
     pane: Pane | None
-
-    @property
-    def agent(self) -> _Kind: ...
 
     async def brief(self, topic: str, text: str) -> None: ...
 
 
 class Member:
-    def __init__(self, team: "Team", seat: Seat) -> None:
-        self.seat = seat
+    def __init__(self, team: "Team", agent: PaneAgent) -> None:
+        self.agent = agent
         self.tools = tools_for(self)
-        self.instructions = words.instructions(seat.hooked)
+        self.instructions = words.instructions(agent.hooked)
         self.prompt_line: PromptLine | None = None
         self._team = team
         self._wakes = self._sent = self._woken_for = 0
@@ -56,7 +57,7 @@ class Member:
     @property
     def name(self) -> str:
         """Such as `claude-2`. The number is its pane's, which a restart keeps."""
-        return f"{self.seat.name}-{self.seat.pane.id}" if self.seat.pane else self.seat.name
+        return f"{self.agent.name}-{self.agent.pane.id}" if self.agent.pane else self.agent.name
 
     def user_spoke(self) -> None:
         self._wakes = self._sent = 0
@@ -66,21 +67,22 @@ class Member:
         self.user_spoke()
         self._user_prompted = True
 
-    def leave(self) -> None:
-        self._team.remove(self)
-
-    async def heard(self, moment: str, edits: list[Path], can_reply: bool) -> str | None:
-        if moment == "pre-edit":
-            return await self._claim(edits, by_hook=True)
-        if moment in ("start", "prompt") and self.prompt_line:
+    async def on(self, moment: Moment) -> str | None:
+        """Claims the files of an edit, and at other moments returns unread messages."""
+        if isinstance(moment, BeforeTool):
+            return await self._claim(list(moment.edits), by_hook=True)
+        if not isinstance(moment, ConversationStarted | TurnStarted | AfterTool | TurnEnded):
+            return None
+        ended = isinstance(moment, TurnEnded)
+        if isinstance(moment, ConversationStarted | TurnStarted) and self.prompt_line:
             self.prompt_line.submitted()
-        if moment == "prompt" and self._user_prompted:
+        if isinstance(moment, TurnStarted) and self._user_prompted:
             self._team.release(self)
-        if moment in ("prompt", "stop"):
+        if isinstance(moment, TurnStarted | TurnEnded):
             # An Enter in the middle of a turn that led to no prompt answered a dialog.
             self._user_prompted = False
-        self._team.alerts.look(self, finished=moment == "stop")
-        if not can_reply or (moment == "stop" and not await self._may_go_on()):
+        self._team.alerts.look(self, finished=ended)
+        if not moment.can_reply or (ended and not await self._may_go_on()):
             return None
         return await self._mail()
 
@@ -88,7 +90,7 @@ class Member:
         """Start a turn for its unread messages. True if it should be tried again later."""
         line = self.prompt_line
         news = await self._news()
-        if not (line and self.seat.hooked and news and news[-1].id > self._woken_for):
+        if not (line and self.agent.hooked and news and news[-1].id > self._woken_for):
             return False
         if not line.is_free:
             return True
@@ -99,11 +101,11 @@ class Member:
 
     async def brief(self) -> None:
         """An agent with neither hooks nor tools reads a file before each request."""
-        if self.seat.agent.reads_briefing:
+        if self.agent.reads_briefing:
             async with delivery() as writing:
                 news = await self._team.chat.take_unread(self.name)
                 briefed = deque([*self._briefed, *news], _BRIEFED_MESSAGES)
-                await self.seat.brief("team", words.briefing(self._team.roster(self), briefed))
+                await self.agent.brief("team", words.briefing(self._team.roster(self), briefed))
                 self._briefed, writing.arrived = briefed, True
 
     async def status(self) -> str:
@@ -117,16 +119,16 @@ class Member:
             )
         readers = await self._team.send(self.name, text, to)
         self._sent += 1
-        unhooked = [member.name for member in self._team.members if not member.seat.hooked]
+        unhooked = [member.name for member in self._team.members if not member.agent.hooked]
         slow = [name for name in readers if name in unhooked]
-        return await self._with_mail(words.sent(readers, slow, self.seat.hooked))
+        return await self._with_mail(words.sent(readers, slow, self.agent.hooked))
 
     async def claim(self, names: Sequence[str]) -> str:
         self._team.alerts.look(self, finished=not names)
         if not names:
             self._team.release(self)
             return await self._with_mail("You now hold no files.")
-        paths = [self.seat.folder / name.replace("\\", "/") for name in names]
+        paths = [self.agent.folder / name.replace("\\", "/") for name in names]
         return await self._with_mail(await self._claim(paths, by_hook=False) or "Claimed.")
 
     async def _claim(self, paths: list[Path], by_hook: bool) -> str | None:

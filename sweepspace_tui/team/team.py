@@ -12,7 +12,7 @@ from sweepspace_tui.store.database import Database
 from sweepspace_tui.team.chat import SWEEPSPACE, USER, Chat, TeamChanged
 from sweepspace_tui.team.claims import Claims
 from sweepspace_tui.team.dependency_alerts import DependencyAlerts
-from sweepspace_tui.team.member import Member, Seat
+from sweepspace_tui.team.member import Member, PaneAgent
 from sweepspace_tui.team.prompt_line import PromptLine
 from sweepspace_tui.terminal.events import PaneChanged
 
@@ -29,24 +29,24 @@ class Team:
         self._background = Background(events)
         self.alerts = DependencyAlerts(self, code_map, self._background)
         self._joined: list[Member] = []
-        self._seated: list[Member] = []
+        self._announced: list[Member] = []
         self._news = False
         self._retry: asyncio.TimerHandle | None = None
         self._closed = False
         self._delivery: asyncio.Task[None] | None = None
         events.subscribe(TeamChanged, lambda _: self._deliver_soon())
-        events.subscribe(PaneChanged, lambda _: self._seat_newcomers())
+        events.subscribe(PaneChanged, lambda _: self._announce_newcomers())
 
     @property
     def members(self) -> list[Member]:
-        return [member for member in self._joined if member.seat.pane]
+        return [member for member in self._joined if member.agent.pane]
 
     @property
     def in_use(self) -> bool:
         return len(self.members) >= 2
 
-    async def join(self, seat: Seat) -> Member:
-        self._joined.append(Member(self, seat))
+    def join(self, agent: PaneAgent) -> Member:
+        self._joined.append(Member(self, agent))
         return self._joined[-1]
 
     def remove(self, member: Member) -> None:
@@ -84,7 +84,7 @@ class Team:
 
     async def claim(self, member: Member, paths: list[Path]) -> list[tuple[str, str]]:
         """Returns who holds which of them. If anyone does, the user is told too."""
-        paths = [path for path in paths if path.is_relative_to(member.seat.folder)]
+        paths = [path for path in paths if path.is_relative_to(member.agent.folder)]
         clashes = [
             (holder.name, self.relative(path, holder))
             for holder, path in self.claims.claim(member, paths)
@@ -102,7 +102,7 @@ class Team:
         self._events.emit(TeamChanged())
 
     def relative(self, path: Path, member: Member | None = None) -> str:
-        return path.relative_to(member.seat.folder if member else self._root).as_posix()
+        return path.relative_to(member.agent.folder if member else self._root).as_posix()
 
     def files_of(self, member: Member) -> list[str]:
         return [self.relative(path, member) for path in self.claims.held_by(member)]
@@ -110,18 +110,18 @@ class Team:
     def roster(self, reader: Member) -> str:
         lines = []
         for member in self.members:
-            if member is not reader and (pane := member.seat.pane):
-                apart = ", in another checkout" * (member.seat.folder != reader.seat.folder)
+            if member is not reader and (pane := member.agent.pane):
+                apart = ", in another checkout" * (member.agent.folder != reader.agent.folder)
                 files = ", ".join(self.files_of(member)[-_LISTED_FILES:]) or "no files"
                 lines.append(f"{member.name} ({pane.state}{apart}): {files}")
         return "\n".join(lines) or "No other agent is open."
 
-    def _seat_newcomers(self) -> None:
+    def _announce_newcomers(self) -> None:
         for member in self.members:
-            if member not in self._seated and member.seat.pane:
-                member.prompt_line = PromptLine(member.seat.pane, member.user_pressed_enter)
-        if self._seated != self.members:
-            self._seated = self.members
+            if member not in self._announced and member.agent.pane:
+                member.prompt_line = PromptLine(member.agent.pane, member.user_pressed_enter)
+        if self._announced != self.members:
+            self._announced = self.members
             self._events.emit(TeamChanged())
 
     def _deliver_soon(self) -> None:
@@ -146,7 +146,7 @@ def _find(name: str, members: list[Member]) -> Member:
     found = [
         member
         for member in members
-        if name in (member.name, member.seat.name, member.name.rpartition("-")[2])
+        if name in (member.name, member.agent.name, member.name.rpartition("-")[2])
     ]
     if len(found) != 1:
         names = ", ".join([*(member.name for member in members), USER, "everyone"])

@@ -40,7 +40,7 @@ def tools_for(member: "Member") -> list[Tool]:
             read_only=False,
         ),
     ]
-    if not member.seat.hooked:
+    if not member.agent.hooked:
         tools.append(
             TypedTool(
                 "team_claim",

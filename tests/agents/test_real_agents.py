@@ -9,6 +9,8 @@ import psutil
 import pytest
 
 from sweepspace_tui.core.events import Attention
+from sweepspace_tui.core.moments import BeforeTool
+from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.system.marks import AGENT_MARK
 from tests.support.agents import becomes, say, shows, watch
 from tests.support.model import KEY, Call, Hold
@@ -70,27 +72,24 @@ CLIS = {
 
 
 class Listener:
-    """A companion that refuses every edit, and says one thing at each other moment."""
+    """A plugin that refuses every edit, and says one thing at each other moment."""
 
-    tools = ()
     instructions = "Mind the listener."
 
     def __init__(self):
         self.edits, self.said = [], set()
 
-    async def join(self, seat):
-        return self
+    def attach(self, session):
+        return Attachment(instructions=self.instructions, on=self.on).attach(session)
 
-    async def heard(self, moment, edits, can_reply):
-        if moment == "pre-edit":
-            self.edits += edits
-        if can_reply and moment not in self.said:
-            self.said.add(moment)
-            return f"word at {moment}"
+    async def on(self, moment):
+        name = type(moment).__name__
+        if isinstance(moment, BeforeTool):
+            self.edits += moment.edits
+        if moment.can_reply and name not in self.said:
+            self.said.add(name)
+            return f"word at {name}"
         return None
-
-    def leave(self):
-        pass
 
 
 @pytest.fixture
@@ -122,7 +121,9 @@ async def agree(pane, keys, until):
 
 
 @pytest.mark.parametrize("name", CLIS)
-async def test_a_day_in_a_pane(name, request, open_agents, users_settings, model, project, events):
+async def test_a_day_in_a_pane(
+    name, request, open_agents, plugins, users_settings, model, project, events
+):
     fixture, cli = request.getfixturevalue(name), CLIS[name]
     write_files(project, {".mcp.json": json.dumps({"mcpServers": SERVERS}) + "\r\n"})
     git(project, "add", ".")
@@ -137,7 +138,7 @@ async def test_a_day_in_a_pane(name, request, open_agents, users_settings, model
             agents.setup.installs.runtimes["node"] = fixture
             await agents.setup.install(agent)
         await agents.answer_connect(name, agent, True)
-        agents.joiners.append(listener.join)
+        plugins.append(listener.attach)
         pane = await agents.start(name, size=(120, 40))
         assert pane.state == "working"
         if cli.first_run:
@@ -166,7 +167,7 @@ async def test_a_day_in_a_pane(name, request, open_agents, users_settings, model
     for instruction in ("Use your own tools to edit", listener.instructions):
         assert instruction in json.dumps(last.body)
     assert listener.edits == [project / "notes.txt"]
-    assert listener.said >= {"prompt", "pre-edit", "stop"}
+    assert listener.said >= {"TurnStarted", "BeforeTool", "TurnEnded"}
     assert all(f"word at {moment}" in last for moment in listener.said)
     assert git(project, "status", "--porcelain") == "?? asked"
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from sweepspace_tui.api.events import BUFFERED_EVENTS, EventStream
 from sweepspace_tui.core.events import Notice
-from sweepspace_tui.runs.asks import Choice, Question
+from sweepspace_tui.policy.asks import Choice, Question
 from sweepspace_tui.terminal.events import Copied
 from sweepspace_tui.workspace import open_workspace
 from tests.support.window import SWEEPSPACE

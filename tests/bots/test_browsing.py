@@ -11,7 +11,7 @@ import pytest
 
 from sweepspace_tui.browser import addresses, this_pc
 from sweepspace_tui.core.screens import Pressed, Typed
-from sweepspace_tui.runs.asks import Choice
+from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.workspace import open_workspace
 from tests.support.browsers import ref, shows
 from tests.support.crew import on_claude, on_opencode, ready_task
@@ -102,7 +102,7 @@ async def test_the_coupon_job(project, door, model, web_shop, github, home):
             workspace.loaded.bots.records.run_ids("fixer")
         )
         entries = await workspace.loaded.runs.transcript(
-            workspace.loaded.bots.desks.latest("fixer").id
+            workspace.loaded.bots.runner.latest("fixer").id
         )
 
     results = model.results("You are Fixer")

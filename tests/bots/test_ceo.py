@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from sweepspace_tui.bots.bots import Status
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.crew.states import State
+from sweepspace_tui.work.bots.bots import Status
+from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.workspace import open_workspace
 from tests.support.model import Call, Hold, Reply, shell, write
 from tests.support.projects import eventually, git, write_files
@@ -58,7 +58,7 @@ async def test_its_limits_are_enforced(workspace, project, model):
     assert sum("one job at a time" in said for said in results) == 1
     assert "stranger" not in model.turns(CEO)[-1]
     assert "See my notes." in model.turns(CEO)[-1]
-    assert bots.desks.latest("ceo").reply == "Final."
+    assert bots.runner.latest("ceo").reply == "Final."
     assert len(bots.library.bots) == 5
     assert git(project, "status", "--porcelain") == "?? .sweepspace/"
     assert list(bots.documents.stamps()) == ["notes.md", "plan-sale.md"]
@@ -124,6 +124,6 @@ async def test_a_goal_and_its_budget_outlast_the_host(project, door, model, clau
         assert bots.status("ceo") is Status.PAUSED
         await workspace.loaded.crew.resume(1)
         await workspace.loaded.crew.wait(1)
-        team = bots.desks.team_budget(bots.records.goals[1], await bots.library.find("ceo"))
+        team = bots.runner.team_budget(bots.records.goals[1], await bots.library.find("ceo"))
         assert (await workspace.loaded.runs.spending.of_team(team)).spent
         assert bots.can_continue("ceo")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sweepspace_tui.runs.transcript import EntryKind
+from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.workspace import open_workspace
 from tests.support.model import Fail, Hold, read, shell, write
 from tests.support.projects import eventually, write_files
@@ -54,7 +54,7 @@ async def test_only_its_own_edits_are_formatted_and_undo_takes_both_back(workspa
     assert ["+tidy" in turn for turn in model.turns(DOCTOR)] == [False, False, True]
     assert (project / "bots.txt").read_text() == "tidy\n"
     assert await notes(workspace) == ["Formatted bots.txt."]
-    checkpoints = workspace.loaded.runs.checkpoints
+    checkpoints = workspace.loaded.checkpoints
     [turn] = await checkpoints.all()
     ticked = [file.path for file in (await checkpoints.review(turn.id)).files if file.ticked]
     outcome = await checkpoints.restore(turn.id, ticked)
@@ -93,4 +93,4 @@ async def test_undo_calls_a_turn_what_the_conversation_shows(workspace, model):
     await workspace.loaded.bots.resume("ci-doctor")
     await workspace.loaded.bots.wait("ci-doctor")
 
-    assert [turn.title for turn in await workspace.loaded.runs.checkpoints.all()] == ["Continue"]
+    assert [turn.title for turn in await workspace.loaded.checkpoints.all()] == ["Continue"]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from sweepspace_tui.bots import files
+from sweepspace_tui.work.bots import files
 
 CLEAN = (
     "---\nname: CI Doctor\nwhere: read-only  # for now\ntools: [files]\nbrain: claude-code\n"

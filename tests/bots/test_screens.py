@@ -7,14 +7,14 @@ from contextlib import closing
 
 import pytest
 
-from sweepspace_tui.bots.screens import Screens
-from sweepspace_tui.bots.user_input import MOST_PASTED
-from sweepspace_tui.bots.viewer import passes
-from sweepspace_tui.bots.viewer.viewer import Viewer
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.core.screens import FOCUS_MARK, Pointed, Pressed, Typed
-from sweepspace_tui.runs.asks import Choice
+from sweepspace_tui.plugins.screens import Screens
+from sweepspace_tui.plugins.user_input import MOST_PASTED
+from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.work.bots.viewer import passes
+from sweepspace_tui.work.bots.viewer.viewer import Viewer
 from tests.support.browsers import shows
 from tests.support.projects import eventually
 from tests.support.screens import Easel
@@ -44,7 +44,7 @@ async def test_the_bot_gets_control_back_only_after_the_last_key(screens):
         screens.send("ann", event)
     screens.hand_back("ann")
     screens.send("ann", Typed("late"))
-    await screens.wheel("ann").wait()
+    await screens.control("ann").wait()
     assert easel.sent == [Typed("a"), moves[-1], Pressed("Enter")]
 
 
@@ -78,7 +78,7 @@ async def test_a_call_for_the_user_ends_with_its_card(screens, asks, ending, don
         await asyncio.sleep(0)
         screens.hand_back("ann")
     assert await called is done
-    assert not asks.open and not screens.wheel("ann").with_user
+    assert not asks.open and not screens.control("ann").with_user
 
 
 async def test_the_viewer_refuses_strangers_and_bad_input(viewer, screens, monkeypatch):
@@ -150,7 +150,7 @@ async def test_signing_in_from_the_users_own_web_browser(
         await bots_page.get_by_text("Signed in as").wait_for()
         await page.wait_for_function("was => picture.src !== was", arg=before)
         await page.get_by_role("button", name="Hand back").click()
-        await screens.wheel("ann").wait()
+        await screens.control("ann").wait()
 
         screens.show("ann", easel := Easel())
         await eventually(lambda: easel.readers)

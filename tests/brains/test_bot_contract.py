@@ -3,14 +3,21 @@
 import json
 import socket
 import sys
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
-from sweepspace_tui.runs.asks import Choice
-from sweepspace_tui.runs.spec import Budget, RunState
-from sweepspace_tui.runs.transcript import EntryKind
+from sweepspace_tui.core.moments import AfterTool
+from sweepspace_tui.plugins.mcp_servers import attach_servers
+from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
+from sweepspace_tui.plugins.undo.plugin import UndoPlugin
+from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.policy.trust import Trust
+from sweepspace_tui.sessions.headless.spec import Budget, RunState
+from sweepspace_tui.sessions.headless.transcript import EntryKind
+from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.system.processes import spawn
 from sweepspace_tui.system.trees import is_alive
 from tests.support.model import Call, Hold, Reply, edit, read, shell, write
@@ -36,17 +43,22 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-async def test_a_turn_is_watched_stopped_by_its_cost_and_undone(forge, runs, model, project):
-    [cheapest, *_] = sorted(await runs.models(), key=lambda each: each.price.input)
+async def test_a_turn_is_watched_stopped_by_its_cost_and_undone(
+    forge, runs, model, project, database, tmp_path
+):
+    checkpoints = Checkpoints(project, tmp_path / "checkpoints", database)
+    [cheapest, *_] = sorted(await runs.brains.models(), key=lambda each: each.price.input)
     assert cheapest.name
     assert not model.requests
     uses = []
 
-    async def remark(use):
-        uses.append(use)
-        return f"Remark {len(uses)}."
+    async def remark(moment):
+        if isinstance(moment, AfterTool):
+            uses.append(moment)
+            return f"Remark {len(uses)}."
+        return None
 
-    async def broken(use):
+    async def broken(moment):
         raise RuntimeError("broken")
 
     def costing(usd, call):
@@ -58,8 +70,12 @@ async def test_a_turn_is_watched_stopped_by_its_cost_and_undone(forge, runs, mod
     steps = [read(coupons), edit(coupons, "return 5", "return 10"), shell("exit 3"), read("none")]
     small = [Reply(calls=[step], input_tokens=1, output_tokens=1) for step in steps]
     model.script(FORGE, *small, hold, costing(0.002, read("README.md")), "Never said.")
-    runs.after_tool.append(broken)
-    run = await forge(model=cheapest.id, budget=Budget(run_usd=0.007), after_tool=[remark])
+    plugins = [
+        Attachment(on=broken).attach,
+        Attachment(on=remark).attach,
+        UndoPlugin(checkpoints).attach,
+    ]
+    run = await forge(model=cheapest.id, budget=Budget(run_usd=0.007), plugins=plugins)
     await eventually(hold.reached.is_set)
     assert run.record.cost > 0
     write_files(project, {"users.txt": "mine"})
@@ -70,7 +86,7 @@ async def test_a_turn_is_watched_stopped_by_its_cost_and_undone(forge, runs, mod
     assert "this run's budget of $0.007" in outcome.problem
     assert ["Wrap up now" in request for request in model.turns()] == [False] * 5 + [True]
     assert (await runs.spending.today("forge")).usd == pytest.approx(outcome.cost)
-    assert [(use.written, use.failed) for use in uses[:3]] == [
+    assert [(use.edits, use.failed) for use in uses[:3]] == [
         ((), False),
         ((coupons,), False),
         ((), True),
@@ -79,14 +95,16 @@ async def test_a_turn_is_watched_stopped_by_its_cost_and_undone(forge, runs, mod
         assert f"Remark {number}." in request
     assert "return 5" in model.turns()[1]
 
-    [turn] = await runs.checkpoints.all([run.id])
-    changed = authors(await runs.checkpoints.review(turn.id))
+    [turn] = await checkpoints.all([run.id])
+    changed = authors(await checkpoints.review(turn.id))
     assert changed == {"new.txt": "own", "shop/coupons.py": "own", "users.txt": "other"}
-    await runs.checkpoints.restore(turn.id, ["new.txt", "shop/coupons.py"])
+    await checkpoints.restore(turn.id, ["new.txt", "shop/coupons.py"])
     assert coupons.read_text() == original
 
 
-async def test_the_users_mcp_servers(forge, model, project, home, asks, tmp_path, monkeypatch):
+async def test_the_users_mcp_servers(
+    forge, model, project, home, asks, database, tmp_path, monkeypatch
+):
     write_files(tmp_path, {"notes": "first", "remote": "far away"})
     monkeypatch.setenv("NOTES_FOLDER", str(tmp_path))
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -115,7 +133,9 @@ async def test_the_users_mcp_servers(forge, model, project, home, asks, tmp_path
     )
     async with spawn([sys.executable, SERVER, str(tmp_path / "remote"), str(port)]):
         await eventually(lambda: listens(port))
-        run = await forge(mcp=True)
+        run = await forge(
+            plugins=[partial(attach_servers, project, Trust(project, asks, database))]
+        )
         assert (await next_card(asks, run)).title == "Trust .mcp.json?"
         asks.answer(asks.open[0].id, Choice.ONCE)
         card = await next_card(asks, run)

@@ -6,7 +6,7 @@ import pytest
 
 from sweepspace_tui.brains.claude_code.hooks import Hooks
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.runs.spec import RunState
+from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.system.paths import app_dir
 from tests.support.model import read
 from tests.support.projects import write_files
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("claude")
 
 async def test_signed_out_is_told_before_a_run_and_by_one(runs, forge):
     with pytest.raises(UserError, match=r"Claude Code is signed out\. Run `claude`"):
-        await runs.check_ready()
+        await runs.brains.check_ready()
     assert "Claude Code is signed out" in (await (await forge()).wait()).problem
 
 

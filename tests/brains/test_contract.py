@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.core.tools import TypedTool
 from sweepspace_tui.host import mcp_server
-from sweepspace_tui.runs import supervision
-from sweepspace_tui.runs.asks import Choice
-from sweepspace_tui.runs.spec import Budget, RunState
-from sweepspace_tui.runs.transcript import EntryChanged, EntryKind, EntryState
+from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.sessions.headless import supervisor as supervision
+from sweepspace_tui.sessions.headless.spec import Budget, RunState
+from sweepspace_tui.sessions.headless.transcript import EntryChanged, EntryKind, EntryState
+from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.system.removal import remove_tree
@@ -66,11 +67,15 @@ async def test_a_run_works_and_is_recorded(forge, runs, model, project, events, 
         Call("submit", verdict="pass"),
         last_words,
     )
-    await runs.check_ready()
+    await runs.brains.check_ready()
     run = await forge(
         role=long_role,
-        tools=[TypedTool("submit", "Ends the work.", Verdict, submit, read_only=False)],
-        instructions="Submit when you are sure.",
+        plugins=[
+            Attachment(
+                [TypedTool("submit", "Ends the work.", Verdict, submit, read_only=False)],
+                "Submit when you are sure.",
+            ).attach
+        ],
     )
     assert runs.busy
     outcome = await run.wait()
@@ -121,7 +126,11 @@ async def test_the_first_request_has_our_tools_however_slowly_they_come(forge, m
 
     server = mcp_server.Server
     monkeypatch.setattr(mcp_server, "Server", slow_server)
-    run = await forge(tools=[TypedTool("submit_review", "Ends the review.", Verdict, submit)])
+    run = await forge(
+        plugins=[
+            Attachment([TypedTool("submit_review", "Ends the review.", Verdict, submit)]).attach
+        ]
+    )
     assert (await run.wait()).state is RunState.DONE
     assert any(name.endswith("submit_review") for name in model.turns(FORGE)[0].tools)
 
@@ -241,7 +250,11 @@ async def test_the_cap_warns_then_stops_and_continue_goes_on(forge, model):
     assert ["Wrap up now" in request for request in model.turns()] == [False, False, False, True]
 
     more = await (await forge("Go on.", continues=capped.id, budget=Budget(run_tokens=1000))).wait()
-    assert (more.state, more.tokens, more.session) == (RunState.DONE, 110, capped.session)
+    assert (more.state, more.tokens, more.conversation_id) == (
+        RunState.DONE,
+        110,
+        capped.conversation_id,
+    )
     assert 0 < more.cost < capped.cost
     assert "Fix the coupon." in model.turns()[-1]
     assert len(model.results()) == 4
@@ -266,7 +279,7 @@ async def test_stop_takes_the_card_away_and_a_lost_session_is_retold(
     remove_tree(home / ".claude" / "projects")
     more = await (await forge("Go on.", continues=run.id)).wait()
     assert more.state is RunState.DONE
-    assert more.session != stopped.session
+    assert more.conversation_id != stopped.conversation_id
     for words in ("Fix the coupon.", "My plan is simple.", "Mind the tax.", "cut off", "Go on."):
         assert words in model.turns()[-1]
 
@@ -309,7 +322,7 @@ async def test_one_failing_call_over_and_over_is_stopped(forge, model):
     [(401, "is signed out"), (403, "refused the request"), (429, "rate-limited")],
 )
 async def test_a_providers_no_is_told_plainly(forge, model, monkeypatch, status, words):
-    monkeypatch.setattr("sweepspace_tui.runs.runs.RETRIES", 0)
+    monkeypatch.setattr("sweepspace_tui.sessions.headless.runs.RETRIES", 0)
     model.script(FORGE, Fail(status, "Not for you today.", times=None))
     outcome = await (await forge()).wait()
     assert outcome.state is RunState.FAILED
@@ -319,7 +332,7 @@ async def test_a_providers_no_is_told_plainly(forge, model, monkeypatch, status,
 
 
 async def test_an_unreachable_provider_is_tried_again_then_told(forge, model, monkeypatch):
-    monkeypatch.setattr("sweepspace_tui.runs.runs.RETRIES", 1)
+    monkeypatch.setattr("sweepspace_tui.sessions.headless.runs.RETRIES", 1)
     model.__exit__()
     run = await forge()
     assert "cannot be reached" in (await run.wait()).problem

@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from sweepspace_tui.brains.opencode import config
-from sweepspace_tui.runs.asks import Choice
-from sweepspace_tui.runs.spec import RunState
+from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.system.paths import app_dir
 from tests.support.model import Call, Fail, read, write
 from tests.support.projects import eventually, write_files
@@ -122,7 +122,7 @@ async def test_free_models_need_one_yes_and_stand_in_for_each_other(
     assert (await run.wait()).state is RunState.STOPPED
     assert not model.requests
 
-    monkeypatch.setattr("sweepspace_tui.runs.runs.RETRIES", 1)
+    monkeypatch.setattr("sweepspace_tui.sessions.headless.runs.RETRIES", 1)
     busy = Fail(429, headers={"retry-after-ms": "1"}, times=2)
     model.script(FORGE, read("README.md"), busy, Fail(429, kind="FreeUsageLimitError"), "Finished.")
     run = await forge("Go on.", continues=run.id)

@@ -38,7 +38,7 @@ def test_layers_merge_and_only_providers_are_kept(home, monkeypatch):
 async def test_a_broken_config_is_named_before_any_run(home, runs):
     write_files(home, {CONFIG: '{\n/* one\ntwo */\n"model" "a/b"\n}'})
     with pytest.raises(FileProblem, match=r"opencode\.jsonc, line 4: this is not valid JSON"):
-        await runs.check_ready()
+        await runs.brains.check_ready()
 
 
 def database(path, token=None):

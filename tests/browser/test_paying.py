@@ -1,7 +1,7 @@
 """Pay buttons that a script stands behind."""
 
 from sweepspace_tui.browser import traffic
-from sweepspace_tui.runs.asks import Choice
+from sweepspace_tui.policy.asks import Choice
 from tests.support.browsers import ref
 from tests.support.projects import eventually
 

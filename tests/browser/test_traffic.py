@@ -2,7 +2,7 @@ import asyncio
 import base64
 import os
 
-from sweepspace_tui.runs.asks import Choice
+from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.system import loopback_http
 from tests.support.browsers import ref
 from tests.support.projects import eventually, write_files

@@ -33,7 +33,7 @@ def test_the_first_frame_waits_for_no_slow_library():
     assert not loaded & {"mcp", "acp", "uvicorn"}
     script = "import sys, sweepspace_tui.host.control, sweepspace_tui.ui.app; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"sweepspace_tui.crew", "sweepspace_tui.bots"} & set(modules)
+    assert not {"sweepspace_tui.work.crew", "sweepspace_tui.work.bots"} & set(modules)
 
 
 def test_help_lists_every_command(sweepspace, project):

@@ -1,6 +1,6 @@
 import json
 
-from sweepspace_tui.runs.undo.checkpoints import Checkpoints
+from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import private_dir, project_dir
 from tests.support.projects import write_files

@@ -18,11 +18,11 @@ from sweepspace_tui.computer.desktop import Desktop
 from sweepspace_tui.computer.inside.constants import HOME
 from sweepspace_tui.computer.place import OnTheComputer
 from sweepspace_tui.computer.relay import relay
-from sweepspace_tui.computer.run_there import RunThere
 from sweepspace_tui.computer.screen import DesktopScreen
-from sweepspace_tui.core.screens import Pressed, Typed, Wheel
+from sweepspace_tui.computer.tool_context import ComputerToolContext
+from sweepspace_tui.core.screens import Pressed, ScreenControl, Typed
+from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.asks import Choice
 from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.system import paths
 from sweepspace_tui.workspace import open_workspace
@@ -212,11 +212,11 @@ async def test_what_is_typed_arrives_whole_in_any_script(engine, image, gatekeep
         gatekeeper.gate(1, "Ann", Scope("ann", project)) as gate,
         AsyncExitStack() as closing,
     ):
-        driver, wheel = Driver(gate), Wheel()
-        browser = Browser(OnTheComputer(started), wheel, driver.call_user, lambda _: None)
+        driver, control = Driver(gate), ScreenControl()
+        browser = Browser(OnTheComputer(started), control, driver.call_user, lambda _: None)
         closing.push_async_callback(browser.close)
         await closing.enter_async_context(browser.attending(driver))
-        desktop = Desktop(started.desk, browser, RunThere(driver, wheel))
+        desktop = Desktop(started.desk, browser, ComputerToolContext(driver, control))
         tools = {tool.name: tool for tool in desktop.offered()}
         page = (await (await browser.start()).current()).page
         shop = closing.enter_context(shop_on(engine))

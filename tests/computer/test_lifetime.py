@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from sweepspace_tui.computer import machine
-from sweepspace_tui.runs.asks import Choice
+from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.workspace import open_workspace
 from tests.support.computers import hire, notes, run
@@ -33,7 +33,7 @@ async def test_a_third_waits_for_an_idle_one_and_memory_comes_first(
             model.script(f"You are {name}", holds[name])
             await workspace.loaded.bots.send(name, "Go.")
             await eventually(lambda name=name: name == "Cy" or holds[name].reached.is_set(), 120)
-        waiting = second.loaded.bots.desks.live("cy")
+        waiting = second.loaded.bots.runner.live("cy")
         await eventually(lambda: len(waiting.entries) > 1)
         assert await notes(second, "cy") == [
             "Waiting for a computer. Two run at most, and Ann in shop and Bob in shop have them. "

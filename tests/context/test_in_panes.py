@@ -1,14 +1,12 @@
 """What the real CLIs send to their model from a pane. Each starts slowly, so few do."""
 
-import functools
 import json
 
 import psutil
 import pytest
 
-from sweepspace_tui.agents.context_companion import ContextCompanion
-from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.events import Attention
+from sweepspace_tui.plugins.context.plugin import ContextPlugin
 from tests.agents.test_real_agents import CLIS, agree, script, users_settings  # noqa: F401
 from tests.support.agents import becomes, say, shows, watch
 from tests.support.contexts import times, write_skill
@@ -26,8 +24,8 @@ UNLISTED = ("The project's one.", "About deploy.", "Steps of")
 
 
 @pytest.fixture
-def start(agents, context, events, request):
-    agents.joiners.append(functools.partial(ContextCompanion.join, context, Background(events)))
+def start(agents, plugins, context, events, request):
+    plugins.append(ContextPlugin(context, events).attach)
 
     async def started(name, **options):
         request.getfixturevalue(name)

@@ -6,8 +6,8 @@ import pytest
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.rules_draft import draft_rules, file_in
-from sweepspace_tui.runs.spec import RunChanged, RunSpec
+from sweepspace_tui.sessions.headless.spec import RunChanged, RunSpec
+from sweepspace_tui.work.rules_draft import draft_rules, file_in
 from sweepspace_tui.workspace import open_workspace
 from tests.support.contexts import times, write_skill
 from tests.support.crew import FORGE, SCOUT, WARDEN, commit, on_claude, on_opencode, verdict
@@ -94,7 +94,10 @@ async def test_every_role_has_the_users_rules_whatever_forge_writes(
 
 
 @on_opencode
-async def test_a_reader_of_a_branch_takes_no_orders_from_it(brain, runs, model, project, tmp_path):
+async def test_a_reader_of_a_branch_takes_no_orders_from_it(
+    brain, workspace, model, project, tmp_path
+):
+    runs = workspace.loaded.runs
     commit(project, {"AGENTS.md": "Be strict."})
     branch = tmp_path.resolve() / "branch"
     git(project, "worktree", "add", "-q", str(branch))

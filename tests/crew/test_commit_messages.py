@@ -1,6 +1,6 @@
 import pytest
 
-from sweepspace_tui.crew.commit_messages import message_in
+from sweepspace_tui.work.crew.commit_messages import message_in
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from sweepspace_tui.crew import dependencies
-from sweepspace_tui.crew.recipes import recipes_for
-from sweepspace_tui.crew.tasks import Planning
 from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.work.crew import dependencies
+from sweepspace_tui.work.crew.recipes import recipes_for
+from sweepspace_tui.work.crew.tasks import Planning
 from tests.support.clis import cached
 from tests.support.crew import FORGE, WARDEN, commit, on_claude, verdict
 from tests.support.model import read, shell, write

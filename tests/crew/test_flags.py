@@ -1,10 +1,10 @@
 import pytest
 
-from sweepspace_tui.crew.flags import controlled_by, flags_in, keys_in
-from sweepspace_tui.crew.review_desk import ReviewDesk
 from sweepspace_tui.git import diffs
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.work.crew.flags import controlled_by, flags_in, keys_in
+from sweepspace_tui.work.crew.review_desk import ReviewDesk
 from tests.support.crew import commit
 from tests.support.projects import git, write_files
 from tests.support.sealing import needs, posix_only

@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from sweepspace_tui.crew.board import Board
-from sweepspace_tui.crew.landing import Landing, NotPassed
-from sweepspace_tui.crew.states import State
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.landing import Landing, NotPassed
+from sweepspace_tui.work.crew.states import State
 from tests.support.crew import commit
 from tests.support.projects import git, write_files
 

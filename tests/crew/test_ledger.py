@@ -1,8 +1,8 @@
 import pytest
 
 from sweepspace_tui.brains.brain import Model, Price
-from sweepspace_tui.crew.ledger import Funds, Standing, pick
-from sweepspace_tui.crew.states import Role
+from sweepspace_tui.work.crew.ledger import Funds, Standing, pick
+from sweepspace_tui.work.crew.states import Role
 
 BUDGET = Funds(10, 1000)
 PRICES = {

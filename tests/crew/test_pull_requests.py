@@ -3,7 +3,7 @@
 import pytest
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.crew import pull_requests
+from sweepspace_tui.work.crew import pull_requests
 from tests.support.crew import FORGE, WARDEN, commit, on_claude, ready_task, verdict
 from tests.support.github import URL
 from tests.support.model import write

@@ -1,6 +1,6 @@
-from sweepspace_tui.crew.board import Board
-from sweepspace_tui.crew.queue import Queue
 from sweepspace_tui.store.settings import SettingsFile
+from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.queue import Queue
 
 
 async def test_places_go_by_the_boards_order_and_follow_the_setting(database, events, tmp_path):

@@ -1,9 +1,9 @@
 import pytest
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.crew.review_desk import PROMPT_BYTES, ReviewDesk
 from sweepspace_tui.git.diffs import compare
 from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.work.crew.review_desk import PROMPT_BYTES, ReviewDesk
 from tests.support.projects import git, write_files
 
 

@@ -3,14 +3,14 @@
 import pytest
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.crew.landing import NotPassed
-from sweepspace_tui.crew.tasks import Planning
 from sweepspace_tui.git.merging import Conflict, Method
 from sweepspace_tui.git.worktrees import Worktrees
-from sweepspace_tui.runs.asks import Choice
+from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.ui.board import words
+from sweepspace_tui.work.crew.landing import NotPassed
+from sweepspace_tui.work.crew.tasks import Planning
 from tests.support.crew import FORGE, WARDEN, commit, on_claude, ready_task, steps, verdict
 from tests.support.model import Hold, Reply, shell, write
 from tests.support.projects import eventually, git, write_files

@@ -1,6 +1,6 @@
 import pytest
 
-from sweepspace_tui.crew.states import AT_WORK, Move, State, after, allows
+from sweepspace_tui.work.crew.states import AT_WORK, Move, State, after, allows
 
 MOVES = [(state, move) for state in State for move in Move if allows(state, move)]
 

@@ -5,9 +5,9 @@ from pathlib import PureWindowsPath
 import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.policy.paths import RealDisk
 from sweepspace_tui.rules.judge import ActionJudge
 from sweepspace_tui.rules.scope import MachinePaths, Scope
-from sweepspace_tui.runs.paths import RealDisk
 from tests.support.projects import write_files
 from tests.support.sealing import posix_only
 

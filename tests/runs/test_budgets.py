@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from sweepspace_tui.brains.brain import Usage
+from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.asks import Choice
-from sweepspace_tui.runs.budget import Purse
-from sweepspace_tui.runs.spec import Budget, RunSpec, RunState, TeamBudget
-from sweepspace_tui.runs.spending import Spending
+from sweepspace_tui.sessions.headless.budget import RunBudget
+from sweepspace_tui.sessions.headless.spec import Budget, RunSpec, RunState, TeamBudget
+from sweepspace_tui.sessions.headless.spending import Spending
 from sweepspace_tui.store.settings import SettingsFile
 from tests.support.model import Hold, Reply, read
 from tests.support.projects import eventually
@@ -24,7 +24,7 @@ def purse(shared_database, events, asks, tmp_path):
     async def make(bot="doc", *, project="shop", spends=None, **fields):
         spending = Spending(project, shared_database, settings, events)
         spec = RunSpec(bot.title(), "", "", Scope(bot, tmp_path), **fields)
-        made = Purse(spec, settings.current.budgets, spending, asks)
+        made = RunBudget(spec, spending, asks)
         await made.renew()
         made.count(spends or Usage())
         await made.review()
@@ -54,7 +54,7 @@ async def test_a_day_holds_across_projects_until_midnight(purse, monkeypatch):
     assert not (await purse("writer")).why_spent
 
     tomorrow = SimpleNamespace(today=lambda: date.today() + timedelta(days=1))
-    monkeypatch.setattr("sweepspace_tui.runs.spending.date", tomorrow)
+    monkeypatch.setattr("sweepspace_tui.sessions.headless.spending.date", tomorrow)
     assert not (await purse(budget=budget)).why_spent
 
 

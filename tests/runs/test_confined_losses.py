@@ -4,8 +4,8 @@ import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.events import Notice
+from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.asks import Choice
 from sweepspace_tui.sandbox.linux import kept_files
 from sweepspace_tui.system import paths
 from tests.support.gates import run_launch, waiting

@@ -10,8 +10,8 @@ import zipfile
 import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.asks import Choice
 from sweepspace_tui.system import paths
 from tests.support.gates import run_launch, waiting
 from tests.support.projects import git, until, write_files

@@ -6,8 +6,8 @@ import pytest
 from sweepspace_tui.core.actions import Action, Do, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention, Notice
+from sweepspace_tui.policy.asks import Choice, Question
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.asks import Choice, Question
 from sweepspace_tui.system import paths
 from tests.support.gates import run_launch, waiting
 from tests.support.projects import eventually, write_files

@@ -1,6 +1,6 @@
 """What a run that continues others knows of the calls and words that were cut off."""
 
-from sweepspace_tui.runs.history import History
+from sweepspace_tui.sessions.headless.history import History
 
 
 async def stored_run(database, continues, state, *entries):

@@ -1,6 +1,6 @@
 import pytest
 
-from sweepspace_tui.runs.masking import mask
+from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.system.environment import without_keys
 
 KEY = "made0up1value2of3a4key"

@@ -2,8 +2,8 @@ import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.git.command import Git
-from sweepspace_tui.runs.known_secrets import KnownSecrets
-from sweepspace_tui.runs.redaction import Redactor
+from sweepspace_tui.policy.known_secrets import KnownSecrets
+from sweepspace_tui.policy.redaction import Redactor
 from tests.support.projects import git, write_files
 
 KEY, OTHER = "9fK2mQ7xLp04ZtR8vB1n", "1nB8vR4tZ0pL7xQ2mK9f"

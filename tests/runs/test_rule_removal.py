@@ -1,8 +1,8 @@
 import pytest
 
 from sweepspace_tui.core.errors import FileProblem
-from sweepspace_tui.runs.rule_files import read_rules
-from sweepspace_tui.runs.rule_removal import remove_rule
+from sweepspace_tui.policy.rule_files import read_rules
+from sweepspace_tui.policy.rule_removal import remove_rule
 
 ENTRIES = [
     "- when: { text: npm }\n  do: allow\n",

@@ -7,10 +7,10 @@ import pytest
 
 from sweepspace_tui.brains.brain import CallSummary
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.runs.asks import Choice
-from sweepspace_tui.runs.repeats import Repeats
-from sweepspace_tui.runs.spec import RunState
-from sweepspace_tui.runs.transcript import EntryState
+from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.sessions.headless.repeats import Repeats
+from sweepspace_tui.sessions.headless.spec import RunState
+from sweepspace_tui.sessions.headless.transcript import EntryState
 from sweepspace_tui.system.paths import app_dir, project_dir
 from tests.support.model import Hold, read, shell, write
 from tests.support.projects import eventually, git, write_files
@@ -26,7 +26,7 @@ def signed_in(claude, model, monkeypatch):
 async def test_a_missing_brain_is_an_outcome_with_a_next_step(runs, forge):
     write_files(app_dir(), {"settings.yaml": "brain: {name: Claude-Code}"})
     with pytest.raises(UserError, match="not installed"):
-        await runs.check_ready()
+        await runs.brains.check_ready()
     outcome = await (await forge()).wait()
     assert outcome.state is RunState.FAILED
     assert "Install it from Start an agent" in outcome.problem

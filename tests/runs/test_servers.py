@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from sweepspace_tui.runs.asks import Choice
-from sweepspace_tui.runs.servers import users_servers
-from sweepspace_tui.runs.trust import Trust
+from sweepspace_tui.plugins.mcp_servers import users_servers
+from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.policy.trust import Trust
 from tests.support.projects import eventually, write_files
 
 

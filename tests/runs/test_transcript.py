@@ -1,4 +1,9 @@
-from sweepspace_tui.runs.transcript import EntryKind, EntryState, Transcript, stored_entries
+from sweepspace_tui.sessions.headless.transcript import (
+    EntryKind,
+    EntryState,
+    Transcript,
+    stored_entries,
+)
 
 
 async def test_tool_calls_are_shown_whole_and_stored_without_keys(database, events):

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from sweepspace_tui.core.errors import FileProblem, UserError
-from sweepspace_tui.runs.asks import Choice
-from sweepspace_tui.runs.trust import Trust
+from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.policy.trust import Trust
 from tests.support.projects import eventually, write_files
 from tests.support.sealing import posix_only
 

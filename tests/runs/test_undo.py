@@ -7,10 +7,10 @@ import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.plugins.undo import retention, snapshots
+from sweepspace_tui.plugins.undo import store as content_store
+from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.undo import retention, snapshots
-from sweepspace_tui.runs.undo import store as content_store
-from sweepspace_tui.runs.undo.checkpoints import Checkpoints
 from sweepspace_tui.system.removal import remove_tree
 from tests.support.projects import git, write_files
 from tests.support.sealing import posix_only

@@ -5,23 +5,27 @@ import contextlib
 
 import pytest
 
-from sweepspace_tui.agents.agents import Agents
 from sweepspace_tui.installs import Installs
+from sweepspace_tui.plugins.code_map import MapPlugin
+from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.terminal.panes import Panes
 from tests.support.projects import eventually
 
 
 @pytest.fixture
-def open_agents(project, door, savings, database, shared_database, events):
+def open_agents(project, door, savings, plugins, database, shared_database, events):
     """Each `async with open_agents() as agents` is one life of a host."""
+
+    async def attached():
+        return [MapPlugin(savings, events).attach, *plugins]
 
     @contextlib.asynccontextmanager
     async def opened():
         installs = Installs(events)
         panes = Panes(project, events, database, installs.path)
         preferences = Preferences(shared_database)
-        agents = Agents(project, panes, door, savings, installs, database, preferences, events)
+        agents = Agents(project, panes, door, attached, installs, database, preferences, events)
         await panes.load()
         await agents.load()
         agents.resume_saved()

@@ -7,10 +7,10 @@ from contextlib import nullcontext
 import pytest
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.screens import Wheel
+from sweepspace_tui.core.screens import ScreenControl
 from sweepspace_tui.installs import Installs
+from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.asks import Choice
 from sweepspace_tui.system.chromium import find_chromium
 from tests.support.projects import eventually
 from tests.support.sealing import WINE, missing
@@ -58,10 +58,10 @@ class Driver:
         self.actions.append(action)
         return await self.gate.check(action)
 
-    def noted(self, text):
+    def note(self, text):
         pass
 
-    def waiting_for_the_user(self):
+    def waiting_for_user(self):
         return nullcontext()
 
     async def call_user(self, wish):
@@ -115,7 +115,7 @@ async def drive(chromium, patience, gatekeeper, project, events):
         driver = Driver(gate)
         place = ThisPC(Profile("tester"), project, Installs(events), is_own_port)
         driver.browser = browser = Browser(
-            place, Wheel(), driver.call_user, lambda _: None, has_window=True
+            place, ScreenControl(), driver.call_user, lambda _: None, has_window=True
         )
         driver.tools = {tool.name: tool for tool in browser_tools(browser)}
         try:

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from sweepspace_tui.runs.transcript import EntryKind
+from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.system import paths
 from tests.support.model import Call
 from tests.support.projects import eventually, write_files
@@ -34,7 +34,7 @@ async def turn(workspace, model, name, *steps):
 
 
 async def notes(workspace, name):
-    entries = await workspace.loaded.runs.transcript(workspace.loaded.bots.desks.latest(name).id)
+    entries = await workspace.loaded.runs.transcript(workspace.loaded.bots.runner.latest(name).id)
     return [entry.text for entry in entries if entry.kind is EntryKind.NOTE]
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sweepspace_tui.crew.states import State
 from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.work.crew.states import State
 from tests.support.model import Call
 from tests.support.projects import git, write_files
 

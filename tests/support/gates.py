@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
-from sweepspace_tui.runs.asks import Asks
-from sweepspace_tui.runs.gate import Gatekeeper
-from sweepspace_tui.runs.rulebook import Rulebook
+from sweepspace_tui.installs import Installs
+from sweepspace_tui.policy.asks import Asks
+from sweepspace_tui.policy.gate import Gatekeeper
+from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
 from sweepspace_tui.system import paths, processes
 from tests.support.projects import eventually
@@ -20,7 +21,9 @@ def asks(events):
 
 @pytest.fixture
 def gatekeeper(project, asks, database, events):
-    return Gatekeeper(Rulebook(project, paths.app_dir()), asks, database, events)
+    return Gatekeeper(
+        Rulebook(project, paths.app_dir()), asks, database, events, Installs(events).path
+    )
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import dataclasses
 import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.rulebook import Rulebook
 from tests.support.projects import write_files
 
 FILES = (

@@ -2,36 +2,40 @@
 
 import pytest
 
-from sweepspace_tui.context.context import Context
+from sweepspace_tui.brains.claude_code.launch import ClaudeCode
+from sweepspace_tui.brains.opencode.launch import OpenCode
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.runs.runs import Runs
-from sweepspace_tui.runs.spec import RunSpec
-from sweepspace_tui.runs.transcript import EntryKind
-from sweepspace_tui.runs.trust import Trust
+from sweepspace_tui.sessions.headless.brains import Brains
+from sweepspace_tui.sessions.headless.runs import Runs
+from sweepspace_tui.sessions.headless.spec import RunSpec
+from sweepspace_tui.sessions.headless.spending import Spending
+from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.store.settings import SettingsFile
-from sweepspace_tui.system.paths import app_dir
+from sweepspace_tui.system.paths import app_dir, project_dir, project_key
 from tests.support.projects import eventually
 
 FORGE = "You are Forge"
 
 
 @pytest.fixture
-async def runs(project, door, gatekeeper, asks, database, shared_database, events):
-    settings = SettingsFile(app_dir() / "settings.yaml", events)
-    installs, trust = Installs(events), Trust(project, asks, database)
+def plugins():
+    """Attached to every session of `runs` and `agents`."""
+    return []
+
+
+@pytest.fixture
+async def runs(project, door, gatekeeper, plugins, database, shared_database, events):
+    settings, installs = SettingsFile(app_dir() / "settings.yaml", events), Installs(events)
+    brains = {"claude-code": ClaudeCode(door, installs), "opencode": OpenCode(door, installs)}
     started = Runs(
-        project,
-        door,
+        Brains(brains, project_dir(project) / "conversations", installs, settings),
+        plugins,
         gatekeeper,
-        asks,
-        installs,
+        Spending(project_key(project), shared_database, settings, events),
+        Preferences(shared_database),
         database,
-        shared_database,
-        trust,
-        settings,
-        Context(project, Preferences(shared_database), events),
         events,
     )
     await started.load()

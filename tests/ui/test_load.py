@@ -10,9 +10,8 @@ from textual._styles_cache import StylesCache
 from textual.widgets import OptionList
 
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
-from sweepspace_tui.crew.tasks import Task
-from sweepspace_tui.runs.action_log import ActionLog
-from sweepspace_tui.runs.transcript import Entry, EntryKind, EntryState
+from sweepspace_tui.policy.action_log import ActionLog
+from sweepspace_tui.sessions.headless.transcript import Entry, EntryKind, EntryState
 from sweepspace_tui.ui.app import WorkspaceApp
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.column import Column
@@ -22,6 +21,7 @@ from sweepspace_tui.ui.map.file_tree import FileTree
 from sweepspace_tui.ui.map.view import MapView
 from sweepspace_tui.ui.transcript import view as transcript
 from sweepspace_tui.ui.transcript.items import ToolCall
+from sweepspace_tui.work.crew.tasks import Task
 from sweepspace_tui.workspace import open_workspace
 from tests.support.projects import eventually
 from tests.support.screens import window_on

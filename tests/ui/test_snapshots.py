@@ -10,10 +10,8 @@ import pytest
 from textual.widgets import Input, TextArea
 
 from sweepspace_tui.agents.readiness import Check
-from sweepspace_tui.bots.records import Turn
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
-from sweepspace_tui.crew.states import State
-from sweepspace_tui.runs.asks import ActionCard
+from sweepspace_tui.policy.asks import ActionCard
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import app_dir, project_dir
 from sweepspace_tui.terminal.launch import Launch
@@ -21,6 +19,8 @@ from sweepspace_tui.ui.agents import getting_ready
 from sweepspace_tui.ui.cards import guard
 from sweepspace_tui.ui.savings import chart
 from sweepspace_tui.ui.themes.catalog import SHIPPED
+from sweepspace_tui.work.bots.records import Turn
+from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.workspace import open_workspace
 from tests.support.crew import ready_task
 from tests.support.projects import write_files

@@ -2,8 +2,7 @@
 
 from types import SimpleNamespace
 
-from sweepspace_tui.crew.tasks import Task
-from sweepspace_tui.runs.transcript import Entry, EntryKind, EntryState
+from sweepspace_tui.sessions.headless.transcript import Entry, EntryKind, EntryState
 from sweepspace_tui.ui.board.patch_view import PatchView
 from sweepspace_tui.ui.board.steps import StepsTab
 from sweepspace_tui.ui.board.text_tabs import PlanTab
@@ -11,6 +10,7 @@ from sweepspace_tui.ui.cards.request_view import RequestView, detail_lines
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.transcript.items import ToolCall
 from sweepspace_tui.ui.transcript.view import TranscriptView
+from sweepspace_tui.work.crew.tasks import Task
 from tests.support.projects import eventually
 from tests.support.widgets import WidgetApp, screen_text
 

@@ -6,10 +6,10 @@ import pytest
 from rich.cells import cell_len
 
 from sweepspace_tui.cli.frame import table
-from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.ui.board.column import Column
 from sweepspace_tui.ui.bots.roster import Roster
 from sweepspace_tui.ui.panes.decorations import _line
+from sweepspace_tui.work.crew.tasks import Task
 from tests.support.projects import eventually
 from tests.support.widgets import WidgetApp, screen_text
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sweepspace_tui.api.operation import operation
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.runs.asks import Card, Choice, Question
+from sweepspace_tui.policy.asks import Card, Choice, Question
 from sweepspace_tui.workspace import Workspace
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from sweepspace_tui.api.operation import operation
-from sweepspace_tui.bots.bot import Bot, Home
-from sweepspace_tui.bots.bots import Status
 from sweepspace_tui.core.actions import Do, Intent
 from sweepspace_tui.services import Services
+from sweepspace_tui.work.bots.bot import Bot, Home
+from sweepspace_tui.work.bots.bots import Status
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ async def log(services: Services, *, name: str) -> list[ActionInfo]:
 
 async def _with_run(services: Services, name: str) -> BotWithRun:
     bot = await services.bots.library.find(name)
-    latest = services.bots.desks.latest(bot.name)
+    latest = services.bots.runner.latest(bot.name)
     return BotWithRun(
         **vars(await _info(services, bot)),
         reply=latest.reply if latest else "",

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from sweepspace_tui.api.operation import operation
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.crew.review import Review
-from sweepspace_tui.crew.states import State
-from sweepspace_tui.crew.tasks import Hold, Planning, Reason, Step, Task
 from sweepspace_tui.git import first_commit
 from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.merging import Conflict, Method
 from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktrees import UnmergedWork
-from sweepspace_tui.runs.spec import RunState
 from sweepspace_tui.services import Services
+from sweepspace_tui.sessions.headless.spec import RunState
+from sweepspace_tui.work.crew.review import Review
+from sweepspace_tui.work.crew.states import State
+from sweepspace_tui.work.crew.tasks import Hold, Planning, Reason, Step, Task
 
 DIFF_BYTES = 8 * 1024 * 1024
 

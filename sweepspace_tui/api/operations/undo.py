@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sweepspace_tui.api.operation import operation
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.runs.undo.records import Checkpoint
+from sweepspace_tui.plugins.undo.records import Checkpoint
 from sweepspace_tui.services import Services
 
 
@@ -48,12 +48,12 @@ class RestoreResult:
 
 @operation("undo.list")
 async def list_(services: Services) -> list[CheckpointInfo]:
-    return [_info(each) for each in await services.runs.checkpoints.all()]
+    return [_info(each) for each in await services.checkpoints.all()]
 
 
 @operation("undo.show")
 async def show(services: Services, *, id: int) -> CheckpointDetails:
-    review = await services.runs.checkpoints.review(id)
+    review = await services.checkpoints.review(id)
     changes = [
         CheckpointFile(path=it.path, status=it.status, ticked=it.ticked, origin=review.origin(it))
         for it in review.files
@@ -67,7 +67,7 @@ async def show(services: Services, *, id: int) -> CheckpointDetails:
 async def restore(
     services: Services, *, id: int, paths: list[str], everything: bool, overwrite: bool
 ) -> RestoreResult:
-    checkpoints = services.runs.checkpoints
+    checkpoints = services.checkpoints
     files = (await checkpoints.review(id)).files
     chosen = paths or [file.path for file in files if everything or file.ticked]
     if not chosen:

@@ -77,7 +77,7 @@ class StreamConversation:
             if all(each["status"] != "pending" for each in theirs) or time.monotonic() > deadline:
                 break
             await asyncio.sleep(POLL_SECONDS)
-        self._checker.learn(offers.server_tools(theirs, self._supervisor.noted))
+        self._checker.learn(offers.server_tools(theirs, self._supervisor.note))
 
     async def switch(self, model: Model) -> None:
         await self._control("set_model", model=model.id)
@@ -166,7 +166,7 @@ class StreamConversation:
             case {"type": "system", "subtype": "init", "model": name}:
                 self.model = Model(name)
             case {"type": "system", "subtype": "api_retry", "retry_delay_ms": delay}:
-                self._supervisor.noted(
+                self._supervisor.note(
                     f"{self.model.id} did not answer ({message['error'].replace('_', ' ')}). "
                     f"Trying again in {delay / 1000:.0f} s."
                 )

@@ -67,6 +67,10 @@ class Hooks:
         try:
             actions = self._checker.actions(event["tool_name"], event["tool_input"])
             ruling = await self._checker.check(actions)
+            if ruling.allowed and (
+                why := await self._supervisor.tool_allowed(event["tool_use_id"], actions)
+            ):
+                ruling = Ruling(False, why)
         except InvalidCall as refusal:
             ruling = Ruling(False, str(refusal))
         if not ruling.allowed:
@@ -74,7 +78,6 @@ class Hooks:
             return _output(
                 event, permissionDecision="deny", permissionDecisionReason=ruling.message
             )
-        await self._supervisor.tool_allowed(event["tool_use_id"], actions)
         self.allowed.add(event["tool_use_id"])
         arguments = event["tool_input"]
         if ruling.launch:
@@ -126,7 +129,7 @@ class Hooks:
         if stop := await self._before_model_call(event):
             return stop
         # A message sent while this hook is open joins the next model call.
-        if text := self._supervisor.take_whispers():
+        if text := await self._supervisor.take_whispers():
             self._whisper(text)
         reminder = await self._supervisor.reminder()
         return _output(event, additionalContext=reminder) if reminder else {}

@@ -87,7 +87,7 @@ class OpenCode:
                 from sweepspace_tui.brains.opencode.relay import relayed
 
                 theirs = await stack.enter_async_context(
-                    relayed(job, self._installs.path(), supervisor.noted)
+                    relayed(job, self._installs.path(), supervisor.note)
                 )
                 checker.learn({f"{SERVER_NAME}_{tool.name}": tool.judged for tool in theirs})
             plugin.awaits_tools = bool(job.tools or theirs)

@@ -104,8 +104,9 @@ class PluginGate:
         launch = _require_allowed(await self._checker.check(actions)).launch
         if call["tool"] == "read":
             await self._check_attached(actions[0].text)
+        if refusal := await self._supervisor.tool_allowed(_call_id(call), actions):
+            raise InvalidCall(refusal)
         self._allowed[call["sessionID"], call["id"]] = actions
-        await self._supervisor.tool_allowed(_call_id(call), actions)
         paths = absolute_paths(call["tool"], self._checker.call(call.get("input")))
         if launch is None:
             return {"allow": True, "paths": paths}
@@ -167,7 +168,7 @@ class PluginGate:
         return {"text": "\n".join([*kept, withheld_note(withheld)])} if withheld else {}
 
     async def _whispers(self, _: Message) -> Message:
-        return {"text": self._supervisor.take_whispers()}
+        return {"text": await self._supervisor.take_whispers()}
 
     async def _context(self, _: Message) -> Message:
         text = await self._supervisor.reminder()
@@ -194,7 +195,7 @@ class PluginGate:
             and delay <= LONGEST_RETRY_WAIT_MS
         )
         if retry:
-            self._supervisor.noted(
+            self._supervisor.note(
                 f"{_name(failed['model'])} did not answer: {quoted(failed['error']['message'])} "
                 f"Trying again in {delay / 1000:.0f} s."
             )

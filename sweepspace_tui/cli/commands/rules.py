@@ -48,8 +48,8 @@ def check(arguments: Arguments) -> int:
 
 
 def _judge(*, confined: bool) -> Callable[[dict[str, Any]], Decision]:
+    from sweepspace_tui.policy.rulebook import Rulebook
     from sweepspace_tui.rules import Scope
-    from sweepspace_tui.runs.rulebook import Rulebook
 
     root = project()
     rulebook = Rulebook(root, app_dir())

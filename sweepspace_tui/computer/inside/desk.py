@@ -169,9 +169,9 @@ if __name__ == "__main__":
     os.environ["DISPLAY"] = DISPLAY
     browser = Browser()
     plain = (free_memory, start_display, picture, act, type_text, front_window, take_download)
-    orders: dict[str, Order] = {order.__name__: order for order in plain}
-    orders.update(open_browser=browser.open, tell_browser=browser.tell, close_browser=browser.close)
-    serve(orders, silence=float(sys.argv[1]))
+    access: dict[str, Order] = {order.__name__: order for order in plain}
+    access.update(open_browser=browser.open, tell_browser=browser.tell, close_browser=browser.close)
+    serve(access, silence=float(sys.argv[1]))
     # Nothing may keep the computer alive now, not even a pipe that nobody reads.
     closing = threading.Thread(target=browser.close, daemon=True)
     closing.start()

@@ -96,6 +96,6 @@ if __name__ == "__main__":
         # It has no root, so what would be installed for the machine goes into its home.
         "npm_config_prefix": f"{HOME}/.local",
     }
-    orders = (run, end_commands, open_terminal, read, write, locate, *project.ORDERS)
-    serve({order.__name__: order for order in orders}, silence=float("inf"))
+    access = (run, end_commands, open_terminal, read, write, locate, *project.ORDERS)
+    serve({order.__name__: order for order in access}, silence=float("inf"))
     os._exit(0)

@@ -32,13 +32,13 @@ def send(head: Mapping[str, Any], data: bytes = b"") -> None:
         sys.stdout.buffer.flush()
 
 
-def serve(orders: Mapping[str, Order], silence: float) -> None:
+def serve(access: Mapping[str, Order], silence: float) -> None:
     """Returns when the host has hung up, or has said nothing for `silence` seconds."""
     heard, over = [time.monotonic()], threading.Event()
 
     def carry_out(head: dict[str, Any], data: bytes) -> None:
         try:
-            result = orders[head["do"]](*([data] if head["data"] else []), **head["with"])
+            result = access[head["do"]](*([data] if head["data"] else []), **head["with"])
             reply = {"data": True} if isinstance(result, bytes) else {"result": result}
         except Exception as error:
             result, reply = None, {"error": getattr(error, "strerror", None) or str(error)}

@@ -5,10 +5,10 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import OptionList, Static
 
-from sweepspace_tui.agents.agents import Agents
 from sweepspace_tui.agents.readiness import Check, check_all
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.installs import InstallsChanged, browsers
+from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.ui.agents.install import ask_to_connect, install
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.work import attempt, flow, listen

@@ -9,10 +9,10 @@ from textual.dom import DOMNode
 from textual.widgets import Static
 
 from sweepspace_tui.agents import entries
-from sweepspace_tui.agents.agents import Agents
 from sweepspace_tui.agents.definition import Agent
 from sweepspace_tui.agents.setup import install_script
 from sweepspace_tui.core.text import visible
+from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.kit.commands import Command, Offer
 from sweepspace_tui.ui.kit.dialog import Dialog, confirm, show

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from textual.dom import DOMNode
 
-from sweepspace_tui.agents.agents import Agents
 from sweepspace_tui.agents.setup import Listed
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.events import Notice
+from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.tabs import Where
 from sweepspace_tui.ui.agents.install import add_more_agents, ask_to_connect

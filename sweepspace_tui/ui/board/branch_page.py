@@ -9,7 +9,6 @@ from textual.message import Message
 from textual.widgets import Static
 
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.crew.agent_branches import AgentBranches
 from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.merging import can_rebase
 from sweepspace_tui.git.worktree import Worktree
@@ -20,6 +19,7 @@ from sweepspace_tui.ui.board.remarks import Remark
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import confirm, show
 from sweepspace_tui.ui.kit.work import attempt, flow
+from sweepspace_tui.work.crew.agent_branches import AgentBranches
 
 _LOOK_SECONDS = 3
 

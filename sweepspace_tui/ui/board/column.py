@@ -16,9 +16,9 @@ from textual.visual import Visual
 from textual.widgets import Static
 
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.work.crew.tasks import Task
 
 _TITLE_CELLS = 70
 _MARGINS = 2

@@ -7,13 +7,13 @@ from textual.message import Message
 from textual.widgets import Static
 
 from sweepspace_tui.core.text import one_line, visible
-from sweepspace_tui.crew.crew import Crew
-from sweepspace_tui.crew.states import AT_WORK, State
-from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.column import Column
 from sweepspace_tui.ui.kit.commands import Command, HasCommands, with_keys
 from sweepspace_tui.ui.kit.work import attempt
+from sweepspace_tui.work.crew.crew import Crew
+from sweepspace_tui.work.crew.states import AT_WORK, State
+from sweepspace_tui.work.crew.tasks import Task
 
 COLUMNS = {
     "To do": (State.TODO,),

@@ -7,10 +7,6 @@ from textual.dom import DOMNode
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.crew.crew import Crew
-from sweepspace_tui.crew.landing import NotPassed
-from sweepspace_tui.crew.states import State
-from sweepspace_tui.crew.tasks import Planning, Task
 from sweepspace_tui.git.merging import Conflict, can_rebase
 from sweepspace_tui.git.saved_work import KEPT_DAYS, SavedWork
 from sweepspace_tui.git.worktrees import UnmergedWork
@@ -21,6 +17,10 @@ from sweepspace_tui.ui.first_commit import with_first_commit
 from sweepspace_tui.ui.kit.dialog import ask_text, confirm, show
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.work import attempt
+from sweepspace_tui.work.crew.crew import Crew
+from sweepspace_tui.work.crew.landing import NotPassed
+from sweepspace_tui.work.crew.states import State
+from sweepspace_tui.work.crew.tasks import Planning, Task
 
 _PLANNINGS = [
     Choice(Planning.APPROVE, "Approve the plan first", "Forge waits until you have read it"),
@@ -52,7 +52,7 @@ async def hand_over(
 
 async def whisper(node: DOMNode, crew: Crew, task: Task) -> None:
     title = f"Whisper to {task.at_work or 'the crew'}"
-    context = crew.runs.context
+    context = crew.context
     await attempt(context.refresh())
     if text := await show(node, WhisperBox(title, context.usable_skills, context.check_message)):
         tell(node, await attempt(crew.whisper(task.id, text)))

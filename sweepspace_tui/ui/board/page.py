@@ -9,10 +9,8 @@ from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
 from sweepspace_tui.core.text import one_line, visible
-from sweepspace_tui.crew.crew import Crew
-from sweepspace_tui.crew.tasks import UNCHECKED, Task
 from sweepspace_tui.git.diffs import Diff
-from sweepspace_tui.runs.action_log import ActionLog
+from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.store.user_files import plain_key
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.change_view import ChangeView
@@ -24,6 +22,8 @@ from sweepspace_tui.ui.cards.what_it_did import WhatItDid
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt
+from sweepspace_tui.work.crew.crew import Crew
+from sweepspace_tui.work.crew.tasks import UNCHECKED, Task
 
 TABS = ("Steps", "Plan", "Review", "Diff", "What it did")
 

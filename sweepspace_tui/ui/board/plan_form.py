@@ -1,8 +1,8 @@
 """Editing a task's plan."""
 
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.ui.kit.form import TextForm
+from sweepspace_tui.work.crew.tasks import Task
 
 
 class PlanForm(TextForm):

@@ -3,9 +3,7 @@
 from textual.content import Content
 
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.crew.crew import Crew
-from sweepspace_tui.crew.tasks import Step, Task
-from sweepspace_tui.runs.transcript import Entry, EntryChanged, EntryKind, EntryState
+from sweepspace_tui.sessions.headless.transcript import Entry, EntryChanged, EntryKind, EntryState
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.tab import TabIndex, TaskTab
 from sweepspace_tui.ui.kit.commands import Command
@@ -14,6 +12,8 @@ from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.kit.work import listen
 from sweepspace_tui.ui.transcript.items import Item, ToolCall
 from sweepspace_tui.ui.transcript.view import TranscriptView
+from sweepspace_tui.work.crew.crew import Crew
+from sweepspace_tui.work.crew.tasks import Step, Task
 
 _FRAME_SECONDS = 0.1
 _WHISPERS = {EntryState.OPEN: " (queued)", EntryState.CUT: " (kept for the next step)"}

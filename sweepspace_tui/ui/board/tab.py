@@ -6,8 +6,8 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import OptionList
 
-from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.ui.kit.commands import HasCommands
+from sweepspace_tui.work.crew.tasks import Task
 
 WIDE = 130
 WIDE_INDEX = 32

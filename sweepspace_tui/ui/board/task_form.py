@@ -7,12 +7,12 @@ from textual.content import Content
 from textual.widgets import Input, Static, TextArea
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.crew.crew import checked
-from sweepspace_tui.crew.place import Place
-from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, confirm_discard
 from sweepspace_tui.ui.kit.work import flow
+from sweepspace_tui.work.crew.crew import checked
+from sweepspace_tui.work.crew.place import Place
+from sweepspace_tui.work.crew.tasks import Task
 
 
 @dataclass(frozen=True)

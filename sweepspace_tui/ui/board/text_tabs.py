@@ -8,11 +8,11 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from sweepspace_tui.crew.tasks import Planning, Task
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.tab import TaskTab
 from sweepspace_tui.ui.kit.markdown import Prose, markdown_rows
 from sweepspace_tui.ui.kit.text import MUTED, plain
+from sweepspace_tui.work.crew.tasks import Planning, Task
 
 _WIDEST = 110
 

@@ -5,11 +5,7 @@ from collections.abc import Callable
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from sweepspace_tui.crew import states
-from sweepspace_tui.crew.crew import Crew
-from sweepspace_tui.crew.states import Move, State
-from sweepspace_tui.crew.tasks import Hold, Task, TaskChanged
-from sweepspace_tui.runs.action_log import ActionLog
+from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.ui.board import flows
 from sweepspace_tui.ui.board.branch_page import BranchPage
 from sweepspace_tui.ui.board.columns import Columns
@@ -20,6 +16,10 @@ from sweepspace_tui.ui.kit.dialog import ask_text, show
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.view import Empty, View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
+from sweepspace_tui.work.crew import states
+from sweepspace_tui.work.crew.crew import Crew
+from sweepspace_tui.work.crew.states import Move, State
+from sweepspace_tui.work.crew.tasks import Hold, Task, TaskChanged
 
 _OFFERED: dict[str, Callable[[Task], object]] = {
     "hand_over": lambda task: states.allows(task.state, Move.HAND_OVER),

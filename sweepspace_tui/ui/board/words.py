@@ -5,13 +5,13 @@ import time
 from textual.content import Content
 
 from sweepspace_tui.core.text import count, one_line
-from sweepspace_tui.crew.states import AT_WORK, State
-from sweepspace_tui.crew.tasks import UNCHECKED, Hold, Step, Task
 from sweepspace_tui.git.listing import listing
-from sweepspace_tui.runs.spec import RunState
-from sweepspace_tui.runs.spending import dollars
+from sweepspace_tui.sessions.headless.spec import RunState
+from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.ui.kit.commands import key_of, with_keys
 from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.work.crew.states import AT_WORK, State
+from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Step, Task
 
 STATES = {
     State.TODO: ("○", MUTED),

@@ -8,16 +8,11 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from sweepspace_tui.bots import briefs
-from sweepspace_tui.bots.bot import Bot
-from sweepspace_tui.bots.bots import Status
-from sweepspace_tui.bots.documents import FOLDER
-from sweepspace_tui.bots.records import JobState, Turn
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.runs.spec import RunState
-from sweepspace_tui.runs.spending import Share
-from sweepspace_tui.runs.transcript import EntryKind
 from sweepspace_tui.services import Services
+from sweepspace_tui.sessions.headless.spec import RunState
+from sweepspace_tui.sessions.headless.spending import Share
+from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.composer import Composer
@@ -28,6 +23,11 @@ from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.transcript.items import Item
 from sweepspace_tui.ui.transcript.view import PAGE
+from sweepspace_tui.work.bots import briefs
+from sweepspace_tui.work.bots.bot import Bot
+from sweepspace_tui.work.bots.bots import Status
+from sweepspace_tui.work.bots.documents import FOLDER
+from sweepspace_tui.work.bots.records import JobState, Turn
 
 _JOBS_SHOWN = 4
 _NEXT = {
@@ -121,7 +121,7 @@ class BotPanel(Vertical):
             self._first_turn = len(bots.records.turns(bot.name))
         status, earlier, self._wants_earlier = bots.status(bot.name), self._wants_earlier, False
         self.composer.display = status is not Status.BROKEN or self.composer.has_focus
-        steers = bots.desks.live(bot.name)
+        steers = bots.runner.live(bot.name)
         self.composer.placeholder = Content(
             f"{'Steer' if steers else 'Message'} {one_line(bot.title)}. @ names a file, / a skill."
         )
@@ -131,7 +131,7 @@ class BotPanel(Vertical):
         typing = self.composer.has_focus
         resume = key_of("bots.resume_while_typing" if typing else "bots.resume")
         cards = f"{'Esc, then ' * typing}{key_of('everywhere.cards')} shows it."
-        latest, next_step = bots.desks.latest(bot.name), _NEXT.get(status, "")
+        latest, next_step = bots.runner.latest(bot.name), _NEXT.get(status, "")
         if status is Status.WORKING and latest and latest.state is RunState.STARTING:
             next_step = f"Starting {words.brain(latest.brain, None)}…"
         elif status is Status.WAITING and self._team_asks(bot):
@@ -214,23 +214,23 @@ class BotPanel(Vertical):
             return Content()
         name: str | None = bot.settings.brain
         model = bot.settings.model
-        latest = self._bots.desks.latest(bot.name)
+        latest = self._bots.runner.latest(bot.name)
         if latest and not latest.state.ended:
             name, model = latest.brain, latest.model or model
         elif not name:
-            name, usual = await self._services.runs.usual_brain()
+            name, usual = await self._services.runs.brains.choose()
             model = model or usual
         return Content.assemble((key, "bold $primary"), " ", one_line(words.brain(name, model)))
 
     async def _spent(self, bot: Bot) -> Content:
         if bot.problem:
             return Content()
-        desks, spending = self._bots.desks, self._services.runs.spending
+        runner, spending = self._bots.runner, self._services.runs.spending
         today = await spending.today(bot.name, bot.settings.budget)
         lines = [f"Today {today}"]
         if goal := self._bots.records.goal_of(bot.name):
-            lines.insert(0, f"Team  {await spending.of_team(desks.team_budget(goal, bot))}")
-        elif run := desks.latest(bot.name):
+            lines.insert(0, f"Team  {await spending.of_team(runner.team_budget(goal, bot))}")
+        elif run := runner.latest(bot.name):
             lines.insert(0, f"Run   {Share(run.tokens, run.cost, run.token_cap, run.usd_cap)}")
         fits = sum(map(len, lines)) + 4 <= self.size.width
         return Content(("    " if fits else "\n").join(lines))

@@ -4,8 +4,6 @@ from pathlib import Path
 
 from textual.dom import DOMNode
 
-from sweepspace_tui.bots.bot import Bot
-from sweepspace_tui.bots.bots import Bots
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.services import Services
@@ -15,6 +13,8 @@ from sweepspace_tui.ui.bots.pickers import BrainPicker
 from sweepspace_tui.ui.kit.dialog import confirm, show
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.work import attempt
+from sweepspace_tui.work.bots.bot import Bot
+from sweepspace_tui.work.bots.bots import Bots
 
 
 async def hire(node: DOMNode, services: Services) -> str | None:
@@ -49,7 +49,7 @@ async def pick_brain(node: DOMNode, services: Services, bot: Bot) -> None:
     bots = services.bots
     if brain := await show(node, BrainPicker(services)):
         await attempt(bots.library.change(bot, {"brain": brain[0], "model": brain[1]}))
-        if bots.desks.live(bot.name):
+        if bots.runner.live(bot.name):
             node.app.notify("Its next turn uses that. This one goes on as it began.")
 
 

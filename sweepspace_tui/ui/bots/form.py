@@ -11,13 +11,10 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Button, Input, Select, Static, TextArea
 
-from sweepspace_tui.bots import files
-from sweepspace_tui.bots.bot import PLACES, Bot, Home
-from sweepspace_tui.bots.library import Library
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.runs.spec import Budget
 from sweepspace_tui.services import Services
+from sweepspace_tui.sessions.headless.spec import Budget
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.pickers import Brain, BrainPicker
 from sweepspace_tui.ui.kit.commands import Command
@@ -25,6 +22,9 @@ from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.form import Form, TextCheckbox, TextForm
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.values import amount
+from sweepspace_tui.work.bots import files
+from sweepspace_tui.work.bots.bot import PLACES, Bot, Home
+from sweepspace_tui.work.bots.library import Library
 
 HOMES: dict[Home, str] = {
     "project": "This project: its file travels with the code",

@@ -4,13 +4,13 @@ import json
 
 from textual.content import Content
 
-from sweepspace_tui.bots.chat_tools import POST
-from sweepspace_tui.bots.records import YOU, Turn
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.runs.transcript import Entry, EntryKind, EntryState
+from sweepspace_tui.plugins.team import POST
+from sweepspace_tui.sessions.headless.transcript import Entry, EntryKind, EntryState
 from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.transcript.items import Item, ToolCall, tool_name
+from sweepspace_tui.work.bots.records import YOU, Turn
 
 _WHISPERS = {EntryState.OPEN: "queued", EntryState.CUT: "kept for its next turn"}
 

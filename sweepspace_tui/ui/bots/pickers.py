@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from textual.content import Content
 from textual.widgets import Static
 
-from sweepspace_tui.bots.bot import BRAINS
 from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
@@ -15,6 +14,7 @@ from sweepspace_tui.services import Services
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.kit.picker import Choice, Picker
 from sweepspace_tui.ui.kit.work import attempt
+from sweepspace_tui.work.bots.bot import BRAINS
 
 Brain = tuple[str | None, str | None]
 
@@ -51,7 +51,7 @@ class BrainPicker(Picker[Brain]):
             news.update("OpenCode is installed when it is first used. Its models are listed then.")
             return
         try:
-            models = await attempt(self._runs.models(name))
+            models = await attempt(self._runs.brains.models(name))
         except UserError as error:
             news.update(Content(visible(str(error))))
             return

@@ -6,10 +6,10 @@ from textual.content import Content
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from sweepspace_tui.bots.bots import Bots
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.work.bots.bots import Bots
 
 DOCUMENT = "document:"
 """Starts the id of a document's row. A bot's row has its name."""

@@ -9,17 +9,14 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
-from sweepspace_tui.bots.bot import Bot
-from sweepspace_tui.bots.library import BotsChanged
-from sweepspace_tui.bots.screens import ScreenChanged
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.crew.tasks import TaskChanged
-from sweepspace_tui.runs.asks import CardsChanged
-from sweepspace_tui.runs.spending import SpendingChanged
-from sweepspace_tui.runs.transcript import EntryChanged
+from sweepspace_tui.plugins.screens import ScreenChanged
+from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.services import Services
+from sweepspace_tui.sessions.headless.spending import SpendingChanged
+from sweepspace_tui.sessions.headless.transcript import EntryChanged
 from sweepspace_tui.ui.bots import flows
 from sweepspace_tui.ui.bots.composer import Composer
 from sweepspace_tui.ui.bots.conversation import BotPanel
@@ -32,6 +29,9 @@ from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.view import Empty, View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 from sweepspace_tui.ui.undo.dialog import undo
+from sweepspace_tui.work.bots.bot import Bot
+from sweepspace_tui.work.bots.library import BotsChanged
+from sweepspace_tui.work.crew.tasks import TaskChanged
 
 if TYPE_CHECKING:
     from sweepspace_tui.ui.its_screen.panel import ScreenPanel
@@ -297,7 +297,7 @@ class BotsView(View):
     @flow
     async def action_undo(self) -> None:
         run_ids = self._bots.records.run_ids(self._place.selected)
-        checkpoints = self._services.runs.checkpoints
+        checkpoints = self._services.checkpoints
         if self._has_computer and not await checkpoints.all(set(run_ids)):
             self.notify(_ON_A_BRANCH)
         else:

@@ -2,11 +2,11 @@
 
 from textual.content import Content
 
-from sweepspace_tui.bots.bot import BRAINS, PLACES, Bot
-from sweepspace_tui.bots.bots import Status
 from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.transcript.items import Item
+from sweepspace_tui.work.bots.bot import BRAINS, PLACES, Bot
+from sweepspace_tui.work.bots.bots import Status
 
 TOOLS = {
     "browser": "Browser",

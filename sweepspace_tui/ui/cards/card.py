@@ -11,7 +11,7 @@ from textual.widgets import Button, Input, Static
 
 from sweepspace_tui.core.actions import Intent
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.runs.asks import ActionCard, Answer, Asks, Card, Choice, Question
+from sweepspace_tui.policy.asks import ActionCard, Answer, Asks, Card, Choice, Question
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.cards.guard import KeyGuard
 from sweepspace_tui.ui.cards.request_view import RequestView, Sentence, detail_lines, marked_lines

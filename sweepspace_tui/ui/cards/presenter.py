@@ -3,7 +3,7 @@
 from textual.widget import Widget
 
 from sweepspace_tui.core.events import Events
-from sweepspace_tui.runs.asks import Answer, Asks, CardsChanged
+from sweepspace_tui.policy.asks import Answer, Asks, CardsChanged
 from sweepspace_tui.ui.cards.card import CardDialog
 from sweepspace_tui.ui.kit.work import listen
 

@@ -12,7 +12,7 @@ from textual.widgets import OptionList, Static
 from sweepspace_tui.core.actions import Do, Intent
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.text import one_line, visible
-from sweepspace_tui.runs.action_log import ActionLog, ActionLogged, Entry
+from sweepspace_tui.policy.action_log import ActionLog, ActionLogged, Entry
 from sweepspace_tui.ui.cards.request_view import RequestView, marked_lines
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import Dialog

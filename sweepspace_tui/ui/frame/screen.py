@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from sweepspace_tui.context.prompts import Prompt
 from sweepspace_tui.core.screens import ScreenWanted
-from sweepspace_tui.runs.asks import CardsChanged
+from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.terminal.events import PaneChanged
 from sweepspace_tui.ui.cards.presenter import CardPresenter
 from sweepspace_tui.ui.frame.folder_picker import FolderPicker

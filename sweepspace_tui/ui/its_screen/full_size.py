@@ -9,15 +9,15 @@ from textual.content import Content
 from textual.dom import DOMNode
 from textual.widgets import Static
 
-from sweepspace_tui.bots.bot import Bot
-from sweepspace_tui.bots.viewer.passes import TICKET_MINUTES, Ticket
-from sweepspace_tui.bots.viewer.viewer import Viewer
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.system import web_browser
 from sweepspace_tui.ui.console.driver import link_driver
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, show
 from sweepspace_tui.ui.kit.work import attempt
+from sweepspace_tui.work.bots.bot import Bot
+from sweepspace_tui.work.bots.viewer.passes import TICKET_MINUTES, Ticket
+from sweepspace_tui.work.bots.viewer.viewer import Viewer
 
 
 class FullSizeDialog(Dialog[None]):

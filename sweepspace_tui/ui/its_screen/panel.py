@@ -11,10 +11,10 @@ from textual.content import Content
 from textual.widgets import Static
 from textual.worker import Worker
 
-from sweepspace_tui.bots.screens import ScreenChanged, Screens
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.screens import Input, Pressed, Screen
 from sweepspace_tui.core.text import one_line
+from sweepspace_tui.plugins.screens import ScreenChanged, Screens
 from sweepspace_tui.ui.cards.presenter import HOLDS_CARDS
 from sweepspace_tui.ui.console.driver import link_driver
 from sweepspace_tui.ui.its_screen.controls import ScreenInput

@@ -11,10 +11,10 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from sweepspace_tui.core.text import one_line
+from sweepspace_tui.policy.answers import AnswersChanged, Remembered
+from sweepspace_tui.policy.gate import Gatekeeper
+from sweepspace_tui.policy.rule_removal import remove_rule
 from sweepspace_tui.rules.written import Rule
-from sweepspace_tui.runs.answers import AnswersChanged, Remembered
-from sweepspace_tui.runs.gate import Gatekeeper
-from sweepspace_tui.runs.rule_removal import remove_rule
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import confirm

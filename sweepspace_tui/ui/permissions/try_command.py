@@ -9,7 +9,7 @@ from textual.widgets import Input, Static
 from sweepspace_tui.core.actions import Decision, Do
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.runs.gate import Gatekeeper
+from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog
 

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.bots.bot import Bot
 from sweepspace_tui.context import excerpts
 from sweepspace_tui.context.excerpts import Excerpt
 from sweepspace_tui.context.prompts import Prompt
@@ -11,6 +10,7 @@ from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.panes.decorations import state_words
+from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -7,7 +7,6 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.widgets import OptionList, Static
 
-from sweepspace_tui.agents.agents import Agents
 from sweepspace_tui.codemap.savings import (
     BASELINE,
     Savings,
@@ -18,6 +17,7 @@ from sweepspace_tui.codemap.savings import (
 )
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.text import count, one_line
+from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.runs.spending import Spending, dollars, short_count
+from sweepspace_tui.sessions.headless.spending import Spending, dollars, short_count
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.ui.settings.values import SettingRow, ValueList
 

@@ -8,11 +8,11 @@ from sweepspace_tui.context.context import AlreadyThere
 from sweepspace_tui.context.rules_file import NAMES
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.runs.rules_draft import draft_rules
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import confirm
 from sweepspace_tui.ui.kit.form import Form
 from sweepspace_tui.ui.kit.work import attempt
+from sweepspace_tui.work.rules_draft import draft_rules
 from sweepspace_tui.workspace import Workspace
 
 _READING = (

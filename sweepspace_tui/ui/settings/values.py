@@ -9,10 +9,9 @@ from typing import Any, Literal
 
 from textual.content import Content
 
-from sweepspace_tui.bots.bot import BRAINS
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.runs.spending import dollars
+from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.store.settings import Settings, SettingsFile
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import ask_until_taken
@@ -20,6 +19,7 @@ from sweepspace_tui.ui.kit.picker import Choice, choose
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.list_tab import ListTab, column
+from sweepspace_tui.work.bots.bot import BRAINS
 
 _AMOUNT = re.compile(r"\$? *(\d{1,3}(?:,\d{3}){1,4}(?:\.\d+)?|\d{0,15}\.?\d{1,15}) *([km]?)")
 _FACTORS = {"": 1, "k": 10**3, "m": 10**6}

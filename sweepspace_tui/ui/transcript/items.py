@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from textual.content import Content
 
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.runs.transcript import Entry, EntryState
+from sweepspace_tui.sessions.headless.transcript import Entry, EntryState
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.markdown import Prose

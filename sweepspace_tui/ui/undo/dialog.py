@@ -15,8 +15,8 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count, one_line, visible
 from sweepspace_tui.git.diffs import PATCH_BYTES
 from sweepspace_tui.git.listing import plain_path
-from sweepspace_tui.runs.undo.checkpoints import Checkpoints
-from sweepspace_tui.runs.undo.records import (
+from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
+from sweepspace_tui.plugins.undo.records import (
     NOT_COVERED,
     ChangedFile,
     Checkpoint,

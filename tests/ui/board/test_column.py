@@ -1,5 +1,5 @@
-from sweepspace_tui.crew.tasks import Task
 from sweepspace_tui.ui.board.column import Column
+from sweepspace_tui.work.crew.tasks import Task
 from tests.support.projects import eventually
 from tests.support.widgets import WidgetApp, screen_text
 

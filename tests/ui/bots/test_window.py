@@ -6,7 +6,6 @@ import pytest
 from rich.style import Style
 from textual.widgets import Input, TextArea
 
-from sweepspace_tui.bots.records import Turn
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.ui.bots.form import BotForm
@@ -14,6 +13,7 @@ from sweepspace_tui.ui.bots.reader import Reader
 from sweepspace_tui.ui.bots.view import BotsView
 from sweepspace_tui.ui.kit.markdown import markdown_rows
 from sweepspace_tui.ui.transcript.view import PAGE
+from sweepspace_tui.work.bots.records import Turn
 from sweepspace_tui.workspace import open_workspace
 from tests.support.cards import press_on_card
 from tests.support.model import Call, Fail, Hold, edit, read

@@ -5,8 +5,8 @@ from textual import events as textual_events
 from textual.widgets import Button, Input
 
 from sweepspace_tui.core.actions import Action, Allowance, Decision, Do, Intent, Needs
-from sweepspace_tui.runs.action_log import ActionLog
-from sweepspace_tui.runs.asks import ActionCard, Answer, Choice, Question
+from sweepspace_tui.policy.action_log import ActionLog
+from sweepspace_tui.policy.asks import ActionCard, Answer, Choice, Question
 from sweepspace_tui.ui.cards import guard, request_view
 from sweepspace_tui.ui.cards.presenter import CardPresenter
 from sweepspace_tui.ui.cards.what_it_did import WhatItDid

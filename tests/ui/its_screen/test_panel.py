@@ -8,7 +8,7 @@ from PIL import Image
 
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.core.screens import FOCUS_MARK, Frame, Pointed, Pressed, Scrolled, Typed
-from sweepspace_tui.runs.asks import Choice, Question
+from sweepspace_tui.policy.asks import Choice, Question
 from sweepspace_tui.workspace import open_workspace
 from tests.support.projects import eventually
 from tests.support.screens import KITTY, SIXEL, Easel, window_on
@@ -154,7 +154,7 @@ async def test_keys_in_control_reach_the_screen_and_nothing_else(workspace, ease
         assert "Push?" not in window.text and not card.done()
         card.cancel()
 
-    assert screens.wheel(BOT).with_user
+    assert screens.control(BOT).with_user
     async with window_on(workspace) as window:
         await window.sees("You have control", "then  t Hand back")
         card = asyncio.create_task(asks.ask(Question("Forge", "Push?", "")))

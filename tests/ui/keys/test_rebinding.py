@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from sweepspace_tui.runs.asks import Question
+from sweepspace_tui.policy.asks import Question
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.ui.cards import guard

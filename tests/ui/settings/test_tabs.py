@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.runs.spec import Budget
+from sweepspace_tui.sessions.headless.spec import Budget
 from sweepspace_tui.system.editors import users_editor
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.ui.settings.values import amount

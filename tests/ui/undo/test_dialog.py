@@ -1,6 +1,6 @@
 from textual.widgets import Static
 
-from sweepspace_tui.runs.undo.checkpoints import Checkpoints
+from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.ui.kit.work import flow
 from sweepspace_tui.ui.undo.dialog import undo
 from tests.support.projects import eventually, write_files

@@ -1,8 +1,8 @@
 """Custom Prompts on the diff of the undo dialog."""
 
-from sweepspace_tui.bots.records import Turn
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import project_dir
+from sweepspace_tui.work.bots.records import Turn
 from sweepspace_tui.workspace import open_workspace
 from tests.support.snapshots import attached
 from tests.support.turns import turn
@@ -20,7 +20,7 @@ async def test_selected_lines_or_the_whole_turn_reach_a_message_box(project, doo
         )
         await database.close()
         await bots.records.add_turn(Turn(1, "researcher", "You", "Count."))
-        async with turn(workspace.loaded.runs.checkpoints, project, "Count.") as write:
+        async with turn(workspace.loaded.checkpoints, project, "Count.") as write:
             await write("count.txt", "one\ntwo\nthree\n")
 
         async with attached(workspace) as terminal:

@@ -1,0 +1,78 @@
+"""Gives a session the code map: as tools, or in the file that an agent without MCP reads."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from sweepspace_tui.codemap.savings import Savings
+from sweepspace_tui.codemap.tools import INSTRUCTIONS
+from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.events import Events
+from sweepspace_tui.sessions.headless.driver import HeadlessDriver
+from sweepspace_tui.sessions.plugin import Attachment
+from sweepspace_tui.sessions.session import Session
+from sweepspace_tui.sessions.terminal.driver import TerminalDriver
+from sweepspace_tui.terminal.events import PaneChanged
+
+BRIEFING_TOKENS = 1500
+BRIEFING_HEADING = (
+    "# Project map\n\nThe project's main files and their definitions, kept up to date for you. "
+    "Use it to ask for only the files that a task needs. Never edit this file.\n\n"
+)
+
+
+class MapPlugin:
+    def __init__(self, savings: Savings, events: Events) -> None:
+        self._savings, self._events = savings, events
+
+    @asynccontextmanager
+    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
+        driver, values = session.driver, {"with_map": True}
+        if isinstance(driver, HeadlessDriver) and (earlier := driver.setup.history.runs):
+            await self._follow_new_title(earlier[-1].who, session.who)
+        if not _may_have_map(session) or session.who in await self._savings.switched_off():
+            yield Attachment()
+        elif isinstance(driver, TerminalDriver) and driver.reads_briefing:
+            async with Background(self._events) as background:
+                background.start(self._keep_briefed(driver), "Writing an agent's map")
+                yield Attachment(instructions=INSTRUCTIONS, launch_values=values)
+        else:
+            tools = await self._savings.tools(session.who, session.folder)
+            yield Attachment(tools, INSTRUCTIONS, launch_values=values)
+
+    async def _follow_new_title(self, old: str, new: str) -> None:
+        """Keeps the map switched off for a bot that was renamed."""
+        if old != new and old in await self._savings.switched_off():
+            await self._savings.switch(new, on=False)
+
+    async def _keep_briefed(self, driver: TerminalDriver) -> None:
+        """Writes the overview at the start, and again whenever the agent comes to rest."""
+        idle, written = asyncio.Event(), ""
+
+        def pane_changed(changed: PaneChanged) -> None:
+            if driver.pane and driver.pane.id == changed.id and driver.pane.state == "idle":
+                idle.set()
+
+        unsubscribe = self._events.subscribe(PaneChanged, pane_changed)
+        try:
+            while True:
+                overview = await self._savings.code_map.overview(BRIEFING_TOKENS, driver.folder)
+                if (text := BRIEFING_HEADING + overview) != written:
+                    written = text
+                    await driver.brief("map", text)
+                    await self._savings.charge(driver.agent.title, text)
+                await idle.wait()
+                idle.clear()
+        finally:
+            unsubscribe()
+
+
+def _may_have_map(session: Session) -> bool:
+    match session.driver:
+        case HeadlessDriver(scope=scope):
+            # The map reads this PC's files, and without a card.
+            reads_freely = scope.files and not (scope.own_computer or scope.ask_all)
+            return reads_freely and session.kind != "draft"
+        case TerminalDriver(launch=launch):
+            return launch.connected
+    return False

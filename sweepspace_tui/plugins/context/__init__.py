@@ -1,0 +1,1 @@
+"""Gives a session the project's rules and the skills."""

@@ -1,0 +1,52 @@
+"""The rules and skills always come from the user's checkout, so no task's branch changes them."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from sweepspace_tui.context import briefing
+from sweepspace_tui.context.context import Context
+from sweepspace_tui.context.loader import Loader
+from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.events import Events
+from sweepspace_tui.core.moments import AfterTool, Moment, UserSaid
+from sweepspace_tui.plugins.context.in_panes import PaneContext
+from sweepspace_tui.plugins.context.run_rules import RunRules
+from sweepspace_tui.sessions.headless.driver import HeadlessDriver
+from sweepspace_tui.sessions.plugin import Attachment
+from sweepspace_tui.sessions.session import Session
+from sweepspace_tui.sessions.terminal.driver import TerminalDriver
+
+_READ_PERSONAL_RULES = ("claude-code",)
+"""The brains that load `~/.claude/CLAUDE.md` and its relatives by themselves."""
+
+
+class ContextPlugin:
+    def __init__(self, context: Context, events: Events) -> None:
+        self._context, self._events = context, events
+
+    @asynccontextmanager
+    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
+        driver, loader = session.driver, Loader(self._context, session.folder)
+        if isinstance(driver, TerminalDriver):
+            async with Background(self._events) as background:
+                yield await PaneContext(self._context, loader, driver).start(background)
+        elif isinstance(driver, HeadlessDriver) and session.kind != "draft":
+            yield await self._for_run(driver, loader)
+        else:
+            yield Attachment()
+
+    async def _for_run(self, driver: HeadlessDriver, loader: Loader) -> Attachment:
+        context, job = self._context, driver.setup.job
+        await context.refresh()
+        rules, personal = context.all_rules, driver.brain not in _READ_PERSONAL_RULES
+        given = [*rules.personal, *rules.parents, *rules.project]
+        log = job.state / f"rules-{driver.brain}.txt"
+        later = RunRules(context.root, job.folder, given, log, personal=personal)
+
+        async def on(moment: Moment) -> str:
+            if isinstance(moment, AfterTool):
+                return await later.after(moment.actions, driver.note)
+            return loader.expansion(moment.text).strip() if isinstance(moment, UserSaid) else ""
+
+        text = briefing.whole(given if personal else given[len(rules.personal) :], context.skills)
+        return Attachment([loader.tool] if context.usable_skills else [], on=on, system_prompt=text)

@@ -1,0 +1,91 @@
+"""What is known about a checkpoint, and how an undo went."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sweepspace_tui.core.text import count
+from sweepspace_tui.git.listing import listing, plain_path
+from sweepspace_tui.plugins.undo.snapshots import FileChange
+
+NOT_COVERED = "Not covered: commits, and anything outside the project."
+LATE = "Sweepspace closed during this turn, so the list runs up to its next start."
+
+ChangeAuthor = Literal["own", "mixed", "other"]
+"""Whether a change came from the turn's edit tools, partly from them, or not from them."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    id: int
+    run_id: int
+    who: str
+    title: str
+    at: float
+    undoes: int | None
+    files: int
+    late: bool
+    tree_before: str
+    tree_after: str
+    """The names of its two snapshots."""
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    """Ends in a slash if the row stands for all the changes in a folder."""
+    changes: Sequence[FileChange]
+    author: ChangeAuthor
+
+    @property
+    def status(self) -> str:
+        if not any(change.old for change in self.changes):
+            return "added"
+        return "modified" if any(change.new for change in self.changes) else "deleted"
+
+    @property
+    def ticked(self) -> bool:
+        """Whether it is chosen at first. The rest may be the user's work, or another agent's."""
+        return self.author != "other"
+
+
+@dataclass(frozen=True)
+class TurnReview:
+    checkpoint: Checkpoint
+    files: list[ChangedFile]
+    unrestorable: list[str]
+    """The changed files whose earlier content is not held."""
+
+    def origin(self, file: ChangedFile) -> str:
+        who = "the undo" if self.checkpoint.undoes else self.checkpoint.who
+        return {
+            "own": f"by {who}",
+            "mixed": f"by {who}; other changes stay",
+            "other": "by a command, you or another agent",
+        }[file.author]
+
+    @property
+    def caveats(self) -> list[str]:
+        lost = (
+            self.unrestorable and f"Changed, but not restorable: {listing(self.unrestorable, 5)}."
+        )
+        return [each for each in (self.checkpoint.late and LATE, lost, NOT_COVERED) if each]
+
+
+@dataclass
+class RestoreResult:
+    restored: list[str] = field(default_factory=list)
+    clashes: dict[str, str] = field(default_factory=dict)
+    """The files that were left as they are, and why."""
+    checkpoint: int | None = None
+    """The checkpoint that takes this undo back."""
+
+    @property
+    def summary(self) -> str:
+        if self.restored:
+            return f"Restored {count(len(self.restored), 'file')}: {listing(self.restored, 5)}."
+        return "Nothing was restored." if self.clashes else "These changes are already undone."
+
+    @property
+    def clash_lines(self) -> str:
+        return "\n".join(f"{plain_path(path)}: {why}." for path, why in self.clashes.items())

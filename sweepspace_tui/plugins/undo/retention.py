@@ -1,0 +1,64 @@
+"""Drops old checkpoints, and frees the space that only they used."""
+
+import asyncio
+import json
+import sqlite3
+import time
+from collections.abc import Sequence
+
+from sweepspace_tui.plugins.undo.snapshots import LATEST, ProjectSnapshot, folder_among
+from sweepspace_tui.plugins.undo.store import ContentStore
+from sweepspace_tui.store.database import Database
+
+KEPT = 100
+KEPT_DAYS = 14
+MAX_KEPT_BYTES = 10 * 1024**3
+
+
+async def prune(store: ContentStore, database: Database) -> None:
+    """Call it only while no turn is under way."""
+    recent = await database.rows(
+        "SELECT * FROM checkpoints WHERE at >= ? ORDER BY id DESC LIMIT ?",
+        (time.time() - KEPT_DAYS * 24 * 3600, KEPT),
+    )
+    kept, keys = await asyncio.to_thread(_within_the_limit, store, recent)
+    await database.execute(
+        "DELETE FROM checkpoints WHERE id NOT IN (SELECT value FROM json_each(?))",
+        (json.dumps([row["id"] for row in kept]),),
+    )
+    for edit in await database.rows("SELECT old_content, new_content FROM checkpoint_edits"):
+        keys |= {key.decode("latin-1") for key in edit if key}
+    documents = {LATEST, *(row[side] for row in kept for side in ("tree_before", "tree_after"))}
+    await asyncio.to_thread(lambda: store.keep_only(documents, keys | _for_the_next_turn(store)))
+
+
+def _within_the_limit(
+    store: ContentStore, newest_first: Sequence[sqlite3.Row]
+) -> tuple[list[sqlite3.Row], set[str]]:
+    """The checkpoints whose copies fit, and the keys that they need."""
+    store.prepare()
+    kept, keys, size = list[sqlite3.Row](), set[str](), 0
+    for row in newest_first:
+        before, after = (_load(store, row[side]) for side in ("tree_before", "tree_after"))
+        versions = *before.versions.values(), *after.versions.values()
+        copies = {it.key for it in versions if not it.is_hard_link} - keys
+        size += sum(map(store.size, copies))
+        if kept and size > MAX_KEPT_BYTES:
+            break
+        kept.append(row)
+        keys |= copies | {it.key for it in before.versions.values()}
+    return kept, keys
+
+
+def _for_the_next_turn(store: ContentStore) -> set[str]:
+    """Links stay only in generated folders: `gzip`, for one, refuses a file with a second link."""
+    latest = _load(store, LATEST)
+    return {
+        version.key
+        for path, version in latest.versions.items()
+        if not version.is_hard_link or folder_among(path, latest.generated)
+    }
+
+
+def _load(store: ContentStore, name: str | None) -> ProjectSnapshot:
+    return (ProjectSnapshot.load(store, name) if name else None) or ProjectSnapshot()

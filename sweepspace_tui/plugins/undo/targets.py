@@ -1,0 +1,82 @@
+"""Finds the files that a call plainly removes or overwrites, and saves them first. Blocks."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.plugins.undo.snapshots import ProjectSnapshot, save_file, status_of
+from sweepspace_tui.plugins.undo.store import ContentStore, link_key
+from sweepspace_tui.policy.paths import this_machine
+from sweepspace_tui.rules.concerns import Concern, Effects, Span
+from sweepspace_tui.rules.places import ScopePaths
+from sweepspace_tui.rules.scope import Scope
+from sweepspace_tui.system.paths import app_dir
+
+_KEEPS_CONTENT = {
+    **dict.fromkeys(("chmod", "chown", "chgrp", "touch"), slice(1, None)),
+    "mv": slice(1, -1),
+}
+"""The arguments that a program changes without losing what they hold."""
+
+
+def save_targets(
+    action: Action, scope: Scope, root: Path, start: ProjectSnapshot, store: ContentStore
+) -> tuple[list[str], bool]:
+    """Copies into `start` each target that it holds only as a link, or left out.
+
+    Returns the targets that are still not safe, and whether `start` has changed.
+    """
+    unsaved, changed = [], False
+    for name, whole_folder in dict.fromkeys(_targets(action, scope)):
+        known = start.versions.get(name)
+        if known and known.is_folder:
+            if whole_folder:
+                unsaved += _not_held(f"{name}/", root, start, store)
+        elif known.is_hard_link if known else start.leaves_out(name):
+            try:
+                status = status_of(root, name)
+                # What has been replaced since is not what undo would bring back.
+                if status is None or (known and known.key != link_key(status)):
+                    continue
+                saved = save_file(root, name, store)
+            except OSError:
+                continue
+            if saved and (saved.is_hard_link or (saved.is_folder and whole_folder)):
+                unsaved.append(name)
+            elif saved:
+                start.versions[name] = saved._replace(mode=(known or saved).mode)
+                changed = True
+    return unsaved, changed
+
+
+def _not_held(folder: str, root: Path, start: ProjectSnapshot, store: ContentStore) -> list[str]:
+    held = store.keys() | {""}
+    names = [name for name, it in start.versions.items() if it.key not in held]
+    names += [name for name in start.left_out if name.endswith("/")]
+    return sorted(it for it in names if it.startswith(folder) and os.path.lexists(root / it))
+
+
+def _targets(action: Action, scope: Scope) -> Iterator[tuple[str, bool]]:
+    """Each path in the project, and whether all that is below it would be deleted too."""
+    places, survey = ScopePaths(scope, this_machine(app_dir())), Effects()
+    cwd = places.locate((action.cwd or ".").replace("\\", "/"), places.folder)
+    if action.intent is Intent.SHELL:
+        # The parsers are slow to load.
+        from sweepspace_tui.rules.shell.reading import find_effects
+
+        find_effects(action.text, action.shell, cwd, places, survey)
+    elif action.intent is Intent.FILE and action.write:
+        places.touch(action.text.strip().replace("\\", "/"), cwd, "write", (0, 0), survey)
+    harmless: set[Span] = {
+        word.span
+        for words, _ in survey.commands
+        if words and (kept := _KEEPS_CONTENT.get(words[0].text))
+        for word in words[kept]
+    }
+    writes = set(survey.writes) - harmless
+    found = [(path, False) for path, span in survey.paths if span in writes]
+    found += [(it.path, it.concern is Concern.DELETE) for it in survey.findings if it.write]
+    for path, whole_folder in found:
+        if path and (name := places.within(path, places.folder)):
+            yield name, whole_folder

@@ -1,0 +1,1 @@
+"""What may happen: the gate, cards, trust, remembered answers, secrets and the action log."""

@@ -1,0 +1,278 @@
+"""Checks each tool call against the rules, asks if needed, and logs it before it runs."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from sweepspace_tui.core.actions import Action, Decision, Do, Intent, Ruling
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.events import Events, Notice
+from sweepspace_tui.git.listing import listing
+from sweepspace_tui.policy.action_log import ActionLog
+from sweepspace_tui.policy.answers import Answers, AnswersChanged, identity
+from sweepspace_tui.policy.asks import ActionCard, Answer, Asks, Choice
+from sweepspace_tui.policy.masking import mask
+from sweepspace_tui.policy.rulebook import Rulebook
+from sweepspace_tui.rules import Scope
+from sweepspace_tui.rules.scope import NOT_ON_THIS_PC, TEAM_FOLDER
+from sweepspace_tui.rules.written import slug
+from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap, find_bubblewrap
+from sweepspace_tui.sandbox.local import RunShell, open_shell, remove_leftovers
+from sweepspace_tui.store.database import Database
+from sweepspace_tui.system.shells import command_shell
+
+log = logging.getLogger(__name__)
+
+Protect = Callable[[Action, Scope], Awaitable[Sequence[str]]]
+"""Saves the files that an action would remove or overwrite, and returns those that it cannot."""
+
+_NO_UNDO = "Changing what undo cannot restore"
+_GO_ON = (
+    "Do not try it again, or reach the same result by another command or tool. Carry on with what "
+    "you can do without it, and say in your final message what you could not do."
+)
+_GATE_FAULT = (
+    "Not run: Sweepspace could not check or record this action, through no fault of yours. Try it "
+    "once more. If this happens again, stop and tell the user."
+)
+_MAY_HAVE_RUN = "The run before was cut off during this call, so it may have taken effect already."
+_CONFINED = (
+    "Your shell commands run confined. {writes} `/tmp` is your own and is kept for days, but "
+    "only commands see it, not your file tools. Secret files such as `.env` read as blank, and "
+    "keys are not in the environment. That is deliberate: do not repair, rewrite or work round "
+    "it. A process left running with `&` ends with its command, so start a server and test it "
+    "in one command."
+)
+_NO_SHELL = "You have no shell in this run: every command is refused. Use your other tools."
+_NO_FILES = (
+    f"You may not read, search or edit the project's files, apart from those in `{TEAM_FOLDER}/`."
+)
+_NO_CHANGES = "You may change nothing: every edit is refused. Put what you find in your answer."
+_NO_CODE_EDITS = (
+    f"You may not change the project, apart from documents in `{TEAM_FOLDER}/`. Write those with "
+    "your write and edit tools, not with commands. Say in your answer what code should change."
+)
+_ASK_ALL = "The user is asked before each command and each use of a file, so make few of them."
+_SHELL_NOTES = {
+    (True, False): _CONFINED.format(
+        writes="They can write only in your project folder, so install packages there (for "
+        'Python, into a `.venv`). If a script meets "Read-only file system" and you do need that '
+        "path, name it in a plain command of its own, and the user will be asked. In a task's "
+        "worktree, stay on the branch that is checked out."
+    ),
+    (True, True): _CONFINED.format(
+        writes='They cannot change the project: "Read-only file system" is expected, and is no '
+        "fault in the code."
+    ),
+    (False, False): "Keys are deliberately not in the environment of your shell commands.",
+    (False, True): _NO_SHELL,
+}
+"""By whether the shell is confined, and whether the project is read-only to it."""
+
+
+class Gatekeeper:
+    """Opens a gate for each run. `path` gives the PATH of the commands that it allows."""
+
+    def __init__(
+        self,
+        rulebook: Rulebook,
+        asks: Asks,
+        database: Database,
+        events: Events,
+        path: Callable[[], str],
+    ) -> None:
+        self.path = path
+        self.rulebook = rulebook
+        self.asks = asks
+        self.events = events
+        self.log = ActionLog(database, events)
+        self.answers = Answers(database, events)
+
+    async def load(self) -> None:
+        await asyncio.to_thread(remove_leftovers, self.rulebook.root)
+
+    @asynccontextmanager
+    async def gate(
+        self,
+        run_id: int,
+        who: str,
+        scope: Scope,
+        *,
+        cut_calls: Iterable[str] = (),
+    ) -> AsyncIterator["RunGate"]:
+        """`who` is the name that the user sees."""
+        root, folder = self.rulebook.root, Path(scope.folder)
+        async with open_shell(
+            root,
+            folder,
+            read_only=scope.keeps_code,
+            path=self.path(),
+            owner=slug(scope.bot),
+            tell=lambda note: self.events.emit(Notice(f"{who} {note}", "warning")),
+        ) as shell:
+            scope = replace(scope, confined=not shell.unconfined)
+            if scope.own_computer:
+                scope = replace(scope, folder=PurePosixPath(scope.own_computer), confined=False)
+            yield RunGate(self, run_id, who, scope, shell, set(map(mask, cut_calls)))
+
+    async def judge(self, action: Action, scope: Scope) -> Decision:
+        """Decides by the rules and remembered answers, without asking or logging."""
+        return await self.rulebook.judge(action, scope, await self.answers.keys(identity(scope)))
+
+    async def try_command(self, command: str, bot: str) -> Decision:
+        """Judges a command as if `bot` ran it in the project's own folder."""
+        language, _ = await asyncio.to_thread(command_shell)
+        confined = isinstance(await find_bubblewrap((self.rulebook.root,)), Bubblewrap)
+        scope = Scope(slug(bot), self.rulebook.root, confined=confined)
+        return await self.judge(Action(Intent.SHELL, command, shell=language), scope)
+
+
+@dataclass
+class RunGate:
+    keeper: Gatekeeper
+    run_id: int
+    who: str
+    scope: Scope
+    shell: RunShell
+    cut_calls: set[str]
+    """The previous run's calls whose outcome is unknown, until the user lets them be repeated."""
+    protect: Protect | None = None
+    """Set by undo. It is part of the gate, so that a failure refuses the call."""
+
+    @property
+    def unconfined(self) -> str:
+        """Why this run's commands are not confined. Empty if they are."""
+        return "" if self.scope.own_computer else self.shell.unconfined
+
+    @property
+    def instructions(self) -> str:
+        """What the model must know about its tools, which are offered even where they are off."""
+        scope = self.scope
+        shell = "" if scope.own_computer else _SHELL_NOTES[scope.confined, scope.keeps_code]
+        notes = [
+            shell if scope.shell else _NO_SHELL,
+            "" if scope.files else _NO_FILES,
+            _NO_CHANGES if scope.read_only else _NO_CODE_EDITS if scope.no_code_edits else "",
+            _ASK_ALL if scope.ask_all else "",
+        ]
+        return "\n\n".join(filter(None, notes))
+
+    async def check(self, action: Action) -> Ruling:
+        try:
+            return await self._check(action)
+        except Exception as error:
+            log.exception("The gate failed")
+            notice = f"An action of {self.who} was refused, as it could not be checked: {error}"
+            self.keeper.events.emit(Notice(notice, "error"))
+            return Ruling(False, _GATE_FAULT)
+
+    async def _check(self, action: Action) -> Ruling:
+        decision = await self._judge(action)
+        entry_id = await self.keeper.log.add(self.run_id, self.who, action, decision)
+        if decision.do is Do.ASK:
+            decision, answer = await self._ask(action, decision)
+            await self.keeper.log.settle(self.run_id, entry_id, decision, answer)
+            if answer and not answer.yes:
+                return Ruling(False, _denial(decision, answer.note))
+            self.cut_calls.discard(mask(action.text))
+        if decision.rule == NOT_ON_THIS_PC:
+            return Ruling(False, f"Not run. {decision.reason}")
+        runs_here = action.intent is Intent.SHELL and not self.scope.own_computer
+        if decision.do is not Do.BLOCK and runs_here:
+            try:
+                return Ruling(True, launch=await self.shell.launch(decision.needs))
+            except (UserError, OSError) as error:
+                decision = Decision(Do.BLOCK, "Could not be confined", str(error))
+                await self.keeper.log.settle(self.run_id, entry_id, decision, None)
+        if decision.do is Do.BLOCK:
+            return Ruling(False, f"Not run: it is blocked. {_cause(decision)}\n{_GO_ON}")
+        return Ruling(True)
+
+    async def _judge(self, action: Action) -> Decision:
+        decision = await self.keeper.judge(action, self.scope)
+        may_run = decision.do is not Do.BLOCK
+        if may_run and self.protect and (unsaved := await self.protect(action, self.scope)):
+            decision = _without_undo(decision, unsaved)
+        # A file's write or edit comes to the same thing the second time, or fails.
+        may_add_up = (action.intent is Intent.MCP and action.write) or (
+            action.intent is Intent.SHELL and not self.scope.read_only
+        )
+        if decision.do is Do.BLOCK or not (may_add_up and self._was_cut(action)):
+            return decision
+        return replace(
+            decision,
+            do=Do.ASK,
+            rule=decision.rule if decision.do is Do.ASK else "Repeating a call that was cut off",
+            reason=f"{decision.reason} {_MAY_HAVE_RUN}".lstrip(),
+            allowances=(),
+            no_always=decision.no_always or "This asks only the once.",
+        )
+
+    def _was_cut(self, action: Action) -> bool:
+        """Whether the previous run was cut off during this call. Stored calls are masked."""
+        return bool(self.cut_calls) and mask(action.text) in self.cut_calls
+
+    async def _ask(self, action: Action, decision: Decision) -> tuple[Decision, Answer | None]:
+        """Shows a card and waits. The answer is None if a rule or another card settles it."""
+        folder = str(self.scope.folder / (action.cwd or ""))
+        card = ActionCard(self.who, action, decision, folder, self.scope.confined)
+        asking = asyncio.create_task(self.keeper.asks.ask(card))
+        covered = asyncio.create_task(self._until_covered(action))
+        try:
+            await asyncio.wait((asking, covered), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            asking.cancel()
+            covered.cancel()
+            await asyncio.gather(asking, covered, return_exceptions=True)
+        if asking.cancelled():
+            return covered.result(), None
+        answer = asking.result()
+        # A card can wait for hours, and a rule written meanwhile still blocks.
+        if answer.yes and (now := await self.keeper.judge(action, self.scope)).do is Do.BLOCK:
+            return now, None
+        if answer.choice is Choice.ALWAYS:
+            await self.keeper.answers.remember(identity(self.scope), self.who, decision.allowances)
+        return decision, answer
+
+    async def _until_covered(self, action: Action) -> Decision:
+        changed = asyncio.Event()
+        unsubscribe = self.keeper.events.subscribe(AnswersChanged, lambda _: changed.set())
+        try:
+            while (decision := await self._judge(action)).do is Do.ASK:
+                await changed.wait()
+                changed.clear()
+            return decision
+        finally:
+            unsubscribe()
+
+
+def _without_undo(decision: Decision, unsaved: Sequence[str]) -> Decision:
+    """Turns a decision into a safety ask that names the files which no checkpoint holds."""
+    reason = (
+        f"It would remove or overwrite {listing(unsaved, 3)}, too large for a checkpoint, so "
+        "undo may not bring that back."
+    )
+    rule = decision.rule if decision.safety else _NO_UNDO
+    return replace(
+        decision,
+        do=Do.ASK,
+        rule=rule,
+        reason=f"{decision.reason} {reason}".lstrip(),
+        safety=True,
+        allowances=(),
+        no_always=f"“{rule}” is a safety ask, which asks every time.",
+    )
+
+
+def _cause(decision: Decision) -> str:
+    return f"{decision.rule}: {decision.reason}" if decision.reason else f"{decision.rule}."
+
+
+def _denial(decision: Decision, note: str) -> str:
+    denied = f"Not run: the user denied it. {_cause(decision)}"
+    if note:
+        return f"{denied}\nThe user's note to you:\n\n{note}\n\nFollow the note."
+    return f"{denied}\n{_GO_ON}"

@@ -1,0 +1,123 @@
+"""The rules in force for one project, as they stand on disk at each judgement."""
+
+import asyncio
+import logging
+import os
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sweepspace_tui.core.actions import Action, Decision, Do
+from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.policy.paths import this_machine
+from sweepspace_tui.rules.own_computer import machine_of
+from sweepspace_tui.rules.scope import Scope
+from sweepspace_tui.rules.written import Rule, RuleSet
+from sweepspace_tui.system import subprojects
+from sweepspace_tui.system.paths import project_rules_file, rules_file
+
+if TYPE_CHECKING:
+    from sweepspace_tui.rules.judge import ActionJudge
+
+log = logging.getLogger(__name__)
+
+
+class _RuleFile:
+    def __init__(self, path: Path, *, from_project: bool) -> None:
+        self._path = path
+        self._name, self._folder = str(path), str(path.parent)
+        self._from_project = from_project
+        self._lock = threading.Lock()
+        self._stamp: object = "not looked at"
+        self._rules: tuple[Rule, ...] = ()
+
+    def current(self) -> tuple[Rule, ...]:
+        stamp: object
+        # Most projects have no such folder, and to learn that from an exception is slower.
+        if self._from_project and self._stamp is None and not os.access(self._folder, os.F_OK):
+            return ()
+        try:
+            status = os.stat(self._name)
+            stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            stamp = None
+        except OSError as error:
+            stamp = error.errno
+        if stamp != self._stamp:
+            with self._lock:
+                # In this order, as the stamp is read without the lock.
+                self._rules = () if stamp is None else self._read()
+                self._stamp = stamp
+        return self._rules
+
+    def _read(self) -> tuple[Rule, ...]:
+        # Most people have no rules file, and need not wait for pydantic.
+        from sweepspace_tui.policy.rule_files import read_rules
+
+        try:
+            rules = read_rules(self._path, from_project=self._from_project)
+        except FileProblem as problem:
+            rules = [Rule(Do.ASK, self._name, problem.line, self._from_project, problem=problem)]
+        if any(rule.problem for rule in rules):
+            # The slip may be in a rule that blocked until now.
+            kept = {rule.when for rule in rules if rule.do is Do.BLOCK}
+            rules += [rule for rule in self._rules if rule.do is Do.BLOCK and rule.when not in kept]
+        return tuple(rules)
+
+
+class Rulebook:
+    def __init__(self, root: Path, app_dir: Path) -> None:
+        self.root = root
+        self.user_file = rules_file(app_dir)
+        self.project_file = project_rules_file(root)
+        """Always the user's checkout: a bot's copy in its worktree decides nothing."""
+        self._user = _RuleFile(self.user_file, from_project=False)
+        self._project = _RuleFile(self.project_file, from_project=True)
+        self._subprojects_file = str(subprojects.file_of(root))
+        self._subprojects: dict[str, _RuleFile] = {}
+        self._machine = this_machine(app_dir)
+        self._judges: dict[Scope, ActionJudge] = {}
+        self._latest: tuple[Scope, ActionJudge] | None = None
+
+    async def judge(
+        self, action: Action, scope: Scope, remembered: frozenset[str] = frozenset()
+    ) -> Decision:
+        """`remembered` holds the keys of the allowances that this bot was given."""
+        return await asyncio.to_thread(self.judge_blocking, action, scope, remembered)
+
+    async def in_force(self) -> RuleSet:
+        return await asyncio.to_thread(self.in_force_blocking)
+
+    def judge_blocking(
+        self, action: Action, scope: Scope, remembered: frozenset[str] = frozenset()
+    ) -> Decision:
+        try:
+            latest = self._latest
+            judge = latest[1] if latest and latest[0] is scope else self._judge_of(scope)
+            return judge.decide(action, self._current(), remembered)
+        except Exception:
+            log.exception("An action could not be judged")
+            reason = "Sweepspace failed while judging this. Try a simpler form of it."
+            return Decision(Do.BLOCK, "Could not be judged", reason)
+
+    def in_force_blocking(self) -> RuleSet:
+        return RuleSet(self._current())
+
+    def _current(self) -> tuple[Rule, ...]:
+        rules = self._user.current() + self._project.current()
+        if os.access(self._subprojects_file, os.F_OK):
+            for folder in subprojects.read(self.root).known:
+                if folder not in self._subprojects:
+                    path = project_rules_file(self.root / folder)
+                    self._subprojects[folder] = _RuleFile(path, from_project=True)
+                rules += self._subprojects[folder].current()
+        return rules
+
+    def _judge_of(self, scope: Scope) -> "ActionJudge":
+        # The parsers load here, in a thread, so that the first frame does not wait for them.
+        from sweepspace_tui.rules.judge import ActionJudge
+
+        machine = machine_of(scope) if scope.own_computer else self._machine
+        judge = self._judges.get(scope) or ActionJudge(scope, machine)
+        self._judges[scope], self._latest = judge, (scope, judge)
+        return judge

@@ -1,0 +1,116 @@
+"""Nothing that came with a project runs until the user has seen that very content."""
+
+import asyncio
+import hashlib
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from sweepspace_tui.core.errors import FileProblem, UserError
+from sweepspace_tui.policy.asks import Asks, Choice, Question
+from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.user_files import MAX_BYTES
+from sweepspace_tui.system import subprojects
+
+_BOTS = ".sweepspace/bots"
+_SERVERS_AND_COMMANDS = {
+    ".mcp.json": "Its MCP servers are programs that run on this machine.",
+    "sweep.yaml": "Its commands run when the project is checked.",
+}
+_BOT = "It tells a bot what to do, and which tools it has."
+
+
+@dataclass(frozen=True)
+class ProjectFile:
+    name: str
+    """Relative to the project, with forward slashes."""
+    text: str
+
+    @property
+    def digest(self) -> str:
+        """For a bot, this is its `Scope.project_file`."""
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+
+class Trust:
+    def __init__(self, root: Path, asks: Asks, database: Database) -> None:
+        self._root = root
+        self._asks = asks
+        self._database = database
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._cards: dict[str, ProjectFile] = {}
+
+    async def require(self, name: str) -> ProjectFile:
+        """Asks if the file is new or changed, and raises `UserError` on a no.
+
+        Run the text that this returns. The file may have changed again while the card was open.
+        """
+        async with self._asks.turn(self._turns[name]):
+            file = await asyncio.to_thread(self._read, name)
+            known = await self._trusted_digest(name)
+            if known == file.digest:
+                return file
+            news = "has changed since you trusted it" if known else "came with this project"
+            text = f"{name} {news}. {_SERVERS_AND_COMMANDS.get(Path(name).name, _BOT)}"
+            card = Question("Sweepspace", f"Trust {name}?", text, "Trust", "Not now", file.text)
+            self._cards[card.id] = file
+            try:
+                answer = await self._asks.ask(card)
+            finally:
+                del self._cards[card.id]
+            if not answer.yes:
+                raise UserError(
+                    f"{name} is not trusted, so nothing in it ran. `sweepspace trust` trusts it."
+                )
+            await self.accept(file)
+            return file
+
+    async def covers(self, file: ProjectFile) -> bool:
+        return await self._trusted_digest(file.name) == file.digest
+
+    async def trust_all(self) -> list[ProjectFile]:
+        """Returns what it has trusted. If one file cannot be read, none is trusted."""
+        files = await asyncio.to_thread(lambda: list(map(self._read, self._names())))
+        for file in files:
+            await self.accept(file)
+        for card in self._asks.open:
+            if self._cards.get(card.id) in files:
+                self._asks.answer(card.id, Choice.ONCE)
+        return files
+
+    async def _trusted_digest(self, name: str) -> str | None:
+        row = await self._database.row(
+            "SELECT digest FROM trusted_files WHERE name = ?", (os.fsencode(name),)
+        )
+        return row["digest"] if row else None
+
+    async def accept(self, file: ProjectFile) -> None:
+        """For content that the user has seen, or has written."""
+        await self._database.execute(
+            "INSERT OR REPLACE INTO trusted_files VALUES (?, ?)",
+            (os.fsencode(file.name), file.digest),
+        )
+
+    def _names(self) -> list[str]:
+        bots = sorted(f"{_BOTS}/{path.name}" for path in (self._root / _BOTS).glob("*.[mM][dD]"))
+        inner = (f"{folder}/sweep.yaml" for folder in subprojects.read(self._root).known)
+        others = (*_SERVERS_AND_COMMANDS, *inner)
+        return [*bots, *(name for name in others if (self._root / name).exists())]
+
+    def _read(self, name: str) -> ProjectFile:
+        """A byte order mark or CRLF, which a checkout on Windows may add, is no change."""
+        path = Path(os.path.realpath(self._root / name))
+        if not path.is_relative_to(self._root):
+            raise FileProblem(name, None, "it is a link that leads out of the project.")
+        if not path.is_file():
+            raise FileProblem(name, None, "it is missing, or not a plain file.")
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise FileProblem(name, None, f"it is larger than {MAX_BYTES // 1024} KB.")
+            return ProjectFile(name, path.read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise FileProblem(name, None, f"it cannot be read ({error.strerror}).") from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise FileProblem(name, line, "this is not UTF-8 text. Save it as UTF-8.") from None

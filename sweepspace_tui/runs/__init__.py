@@ -1,1 +1,0 @@
-"""One run of a brain: gate, asks, budget and log."""

@@ -1,0 +1,1 @@
+"""Runs of a brain for bots and crew: the headless driver, records and budgets."""

@@ -1,0 +1,126 @@
+"""Runs a brain with no terminal, and takes it through the turns of one run."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager
+from dataclasses import replace
+
+from sweepspace_tui.brains.failures import ANOTHER_MODEL, BrainFailure, ModelBusy
+from sweepspace_tui.core.actions import Action, Ruling
+from sweepspace_tui.core.moments import TurnEnded, TurnStarted, UserSaid
+from sweepspace_tui.policy.gate import RunGate
+from sweepspace_tui.sessions.headless.journal import Journal
+from sweepspace_tui.sessions.headless.setup import RunSetup
+from sweepspace_tui.sessions.headless.spec import RunState
+from sweepspace_tui.sessions.headless.supervisor import RunSupervisor
+from sweepspace_tui.sessions.session import Session, paragraphs
+
+TICK_SECONDS = 1.0
+FREE_MODELS_TRIED = 4
+
+HOW_A_RUN_WORKS = (
+    "You work inside Sweepspace, and nobody reads along to answer questions. The run ends when you "
+    "reply without calling a tool, and background commands end with it, so run in the foreground "
+    "whatever you must wait for. Sweepspace checks each tool call, and may ask the user before it "
+    "runs. A refusal is final: do not look for another way to do the same thing."
+)
+TAKE_OVER = "The model before you became unavailable. Carry on with the work from where it stopped."
+
+
+class HeadlessDriver:
+    def __init__(self, setup: RunSetup, journal: Journal, gate: RunGate) -> None:
+        spec, folder = setup.spec, setup.job.folder
+        self.setup, self.gate, self.scope = setup, gate, spec.scope
+        self.run_id, self.brain = journal.record.id, journal.record.brain
+        self.session = Session(spec.kind, spec.scope.bot, spec.who, folder, self, setup.plugins)
+        self.supervisor = RunSupervisor(setup, journal, gate, self.session)
+        self._journal = journal
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        """Leaving ends the brain and all that it started."""
+        setup, session = self.setup, self.session
+        role = [setup.job.role, session.system_prompt, HOW_A_RUN_WORKS, self.gate.instructions]
+        job = replace(
+            setup.job,
+            role=await setup.redactor.redact(paragraphs(role)),
+            tools=session.tools,
+            instructions=session.instructions,
+            servers={k: v for each in session.attachments for k, v in each.mcp_servers.items()},
+        )
+        async with setup.brain.open(job, self.supervisor) as self._conversation:
+            self.supervisor.conversation_id = self._conversation.conversation_id
+            yield
+
+    async def check(self, action: Action) -> Ruling:
+        return await self.supervisor.check(action)
+
+    def note(self, text: str) -> None:
+        self.supervisor.note(text)
+
+    def waiting_for_user(self) -> AbstractContextManager[None]:
+        return self.supervisor.waiting_for_user()
+
+    async def converse(self) -> None:
+        """Sends the prompt, then takes more turns for as long as there is more to say."""
+        journal, publish = self._journal, self.session.publish
+        text = await self._first_message()
+        while text:
+            await self._turn_with_fallbacks(await self.setup.redactor.redact(text))
+            reply = "" if journal.ending.done() else await publish(TurnEnded())
+            # A whisper that the budget leaves no room for waits for Continue.
+            if not ((reply or journal.has_whispers) and await self.supervisor.can_pay()):
+                break
+            if text := paragraphs([reply, await self.supervisor.take_whispers()]):
+                text = paragraphs([await publish(TurnStarted()), text])
+
+    async def _first_message(self) -> str:
+        setup, publish = self.setup, self.session.publish
+        resumed = self._conversation.conversation_id == setup.job.conversation_id
+        missed = await setup.history.briefing(self.brain, resumed)
+        added = [await publish(UserSaid(text)) for text in dict.fromkeys(setup.spec.typed)]
+        prompt = paragraphs([setup.spec.prompt, *added])
+        if any(added):
+            self._journal.transcript.reword(0, prompt)
+        return missed + paragraphs([await publish(TurnStarted()), prompt])
+
+    async def _turn_with_fallbacks(self, text: str) -> None:
+        conversation, supervisor, tried = self._conversation, self.supervisor, []
+        while True:
+            tried.append(conversation.model.id)
+            self._journal.update(state=RunState.WORKING, model=conversation.model.id)
+            try:
+                return await self._turn(text)
+            except ModelBusy as busy:
+                others = [model for model in conversation.fallbacks if model.id not in tried]
+                if others and len(tried) < FREE_MODELS_TRIED:
+                    supervisor.note(f"{tried[-1]} is busy. Moving to {others[0].id}.")
+                    await conversation.switch(others[0])
+                    text = TAKE_OVER
+                elif len(tried) > 1:
+                    raise BrainFailure(
+                        f"The free models are busy ({', '.join(tried)}). Continue later, or "
+                        f"{ANOTHER_MODEL}."
+                    ) from busy
+                else:
+                    raise
+
+    async def _turn(self, text: str) -> None:
+        conversation, supervisor = self._conversation, self.supervisor
+        if not (await supervisor.before_model_call(conversation.model)).allowed:
+            return
+        turn = asyncio.create_task(conversation.turn(text))
+        try:
+            while not turn.done():
+                if supervisor.silent:
+                    raise ModelBusy(
+                        f"{conversation.model.id} has gone silent, so the run was stopped. "
+                        "Continue to try again."
+                    )
+                await asyncio.wait([turn], timeout=TICK_SECONDS)
+                self._journal.update(model=conversation.model.id)
+            turn.result()
+        finally:
+            turn.cancel()
+            await asyncio.gather(turn, return_exceptions=True)
+            supervisor.end_reply()

@@ -1,0 +1,69 @@
+"""The record and transcript of a live run. Changes are emitted at once, and stored soon."""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import Any
+
+from sweepspace_tui.core.events import Events
+from sweepspace_tui.sessions.headless.history import save_record
+from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord, RunState
+from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState, Transcript
+from sweepspace_tui.store.database import Database
+
+
+class Journal:
+    def __init__(self, record: RunRecord, database: Database, events: Events) -> None:
+        self.record = self._saved = record
+        self.transcript = Transcript(record.id, database, events)
+        self.ending: asyncio.Future[tuple[RunState, str]] = (
+            asyncio.get_running_loop().create_future()
+        )
+        """How the run will end, once its brain is gone."""
+        self._database = database
+        self._events = events
+        self._whispers: list[int] = []
+
+    def update(self, **changes: Any) -> None:
+        if (record := replace(self.record, **changes)) != self.record:
+            self.record = record
+            self._events.emit(RunChanged(record))
+
+    def end(self, state: RunState, problem: str = "") -> None:
+        """Marks the run as ending. Only the first call counts."""
+        if not self.ending.done():
+            self.ending.set_result((state, problem))
+
+    @property
+    def has_whispers(self) -> bool:
+        return bool(self._whispers)
+
+    def queue_whisper(self, text: str) -> None:
+        self._whispers.append(self.transcript.add(EntryKind.WHISPER, text, EntryState.OPEN))
+
+    def take_whispers(self) -> list[str]:
+        if self.ending.done():
+            return []
+        taken, self._whispers = self._whispers, []
+        for number in taken:
+            self.transcript.settle(number, EntryState.DONE)
+        return [self.transcript.entries[number].text for number in taken]
+
+    async def save(self) -> None:
+        await self.transcript.save()
+        if (record := self.record) != self._saved:
+            await save_record(self._database, record)
+            self._saved = record
+
+    async def close(self) -> None:
+        state, problem = self.ending.result()
+        for entry in self.transcript.entries:
+            if entry.state is EntryState.OPEN:
+                self.transcript.settle(entry.number, EntryState.CUT)
+        if problem:
+            self.transcript.add(EntryKind.NOTE, problem)
+        self.record = replace(self.record, state=state, problem=problem, ended_at=time.time())
+        try:
+            await self.save()
+        finally:
+            self._events.emit(RunChanged(self.record))

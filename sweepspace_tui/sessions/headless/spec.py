@@ -1,0 +1,112 @@
+"""What a run is asked to do, and what is known about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sweepspace_tui.core.events import Event
+from sweepspace_tui.rules import Scope
+from sweepspace_tui.sessions.plugin import Plugin
+from sweepspace_tui.sessions.session import SessionKind
+from sweepspace_tui.store.settings import Budgets, Dollars, Tokens
+from sweepspace_tui.store.user_files import UserModel
+
+
+class Budget(UserModel):
+    """Spending caps. What is left out comes from `budgets` in settings.yaml."""
+
+    run_usd: Dollars | None = None
+    day_usd: Dollars | None = None
+    run_tokens: Tokens | None = None
+    day_tokens: Tokens | None = None
+
+    def over(self, usual: Budgets) -> Budgets:
+        return usual.model_copy(update=self.model_dump(exclude_none=True))
+
+
+@dataclass(frozen=True)
+class TeamBudget:
+    """All runs with one `key` share one run's worth of `budget`, and the day of `account`."""
+
+    key: str
+    budget: Budget
+    account: str
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    who: str
+    """The name on cards and in messages, such as "Forge"."""
+    role: str
+    """Added to the brain's own system prompt."""
+    prompt: str
+    scope: Scope
+    """The run works in `scope.folder`."""
+    title: str = ""
+    """What undo calls the turn, if not the prompt."""
+    kind: SessionKind = "bot"
+    typed: Sequence[str] = ()
+    """The user's own messages that are new in the prompt."""
+    plugins: Sequence[Plugin] = ()
+    """For this run alone. They go before those that every session has."""
+    continues: int | None = None
+    """An earlier run whose conversation goes on. If that is lost, its transcript is retold."""
+    brain: str | None = None
+    model: str | None = None
+    budget: Budget = field(default_factory=Budget)
+    budget_source: str = ""
+    """A sentence on what set the run's own caps, where it was no bot's file or `budgets`."""
+    account: str = ""
+    """Whose day it spends, in all projects. By default `scope.bot`."""
+    team: TeamBudget | None = None
+    by_continue: bool = False
+    """The user pressed Continue, which renews a team's budget, and may ask to renew a day's."""
+
+
+class RunState(StrEnum):
+    """A run in any state but the first two has ended, and can be continued."""
+
+    STARTING = "starting"
+    WORKING = "working"
+    DONE = "done"
+    STOPPED = "stopped"
+    """By the user, or by a no on the card about free models."""
+    CAPPED = "capped"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+    """Sweepspace closed or died during it."""
+
+    @property
+    def ended(self) -> bool:
+        return self not in (RunState.STARTING, RunState.WORKING)
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """The stored state of a run. Once it has ended, this is its outcome."""
+
+    id: int
+    who: str
+    brain: str
+    started_at: float
+    token_cap: int
+    state: RunState = RunState.STARTING
+    model: str = ""
+    conversation_id: str = ""
+    """The brain's own id for the conversation, once its model has been sent the prompt."""
+    tokens: int = 0
+    cost: float = 0.0
+    """In US dollars, at list prices. Free models and subscriptions report none."""
+    reply: str = ""
+    """The brain's last message."""
+    problem: str = ""
+    """Why it did not get done, and the user's next step."""
+    unconfined: str = ""
+    """Why its commands are not confined. Empty if they are."""
+    ended_at: float | None = None
+    usd_cap: float = 0.0
+
+
+@dataclass(frozen=True)
+class RunChanged(Event):
+    run: RunRecord

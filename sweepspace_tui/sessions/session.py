@@ -1,0 +1,71 @@
+"""One running agent, as its plugins see it."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from sweepspace_tui.core.moments import Moment
+from sweepspace_tui.core.tools import Tool, ToolContext
+from sweepspace_tui.sessions.plugin import Attachment, Plugin
+
+log = logging.getLogger(__name__)
+
+SessionKind = Literal["pane", "bot", "role", "draft"]
+"""A draft is a run that only writes a text for Sweepspace."""
+
+
+class Driver(ToolContext, Protocol):
+    """Runs the agent's program: `TerminalDriver` in a pane, `HeadlessDriver` for a brain."""
+
+    def open(self) -> AbstractAsyncContextManager[object]:
+        """Starts the program, with what the plugins have attached to the session."""
+
+
+@dataclass(eq=False)
+class Session:
+    """One launch of an agent in a pane, or one run of a bot or a crew role."""
+
+    kind: SessionKind
+    name: str
+    """The name of its agent file, bot file or role, such as `claude` or `forge`."""
+    who: str
+    """The name that the user sees."""
+    folder: Path
+    driver: Driver
+    plugins: Sequence[Plugin]
+    attachments: list[Attachment] = field(default_factory=list, init=False)
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [tool for each in self.attachments for tool in each.tools]
+
+    @property
+    def instructions(self) -> str:
+        return paragraphs(each.instructions for each in self.attachments)
+
+    @property
+    def system_prompt(self) -> str:
+        return paragraphs(each.system_prompt for each in self.attachments)
+
+    async def open(self, stack: AsyncExitStack) -> None:
+        """Attaches the plugins in order, then starts the program. Closing `stack` undoes both."""
+        for plugin in self.plugins:
+            self.attachments.append(await stack.enter_async_context(plugin(self)))
+        await stack.enter_async_context(self.driver.open())
+
+    async def publish(self, moment: Moment) -> str:
+        """Tells the plugins in order, and returns their replies. One that fails is skipped."""
+        replies = []
+        for on in filter(None, (each.on for each in self.attachments)):
+            try:
+                replies.append(await on(moment))
+            except Exception:
+                log.exception("A plugin of %s failed at %s", self.who, type(moment).__name__)
+        return paragraphs(replies)
+
+
+def paragraphs(texts: Iterable[str | None]) -> str:
+    return "\n\n".join(filter(None, texts))

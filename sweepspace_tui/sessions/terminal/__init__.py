@@ -1,0 +1,1 @@
+"""Agents in panes: the terminal driver, and starting, restarting and resuming them."""

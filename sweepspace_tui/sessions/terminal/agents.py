@@ -1,0 +1,244 @@
+"""Agents in panes: starting, restarting and resuming them."""
+
+import asyncio
+import functools
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, aclosing
+from pathlib import Path
+
+from sweepspace_tui.agents.definition import Agent
+from sweepspace_tui.agents.setup import Setup
+from sweepspace_tui.agents.templates import fill
+from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.errors import FileProblem, UserError
+from sweepspace_tui.core.events import Events, Notice, Progress
+from sweepspace_tui.core.tools import AgentDoor
+from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.installs import Installs
+from sweepspace_tui.sessions.plugin import Plugin
+from sweepspace_tui.sessions.terminal.driver import AgentLaunch, TerminalDriver
+from sweepspace_tui.sessions.terminal.own_branches import OwnBranches
+from sweepspace_tui.sessions.terminal.saved import SavedAgent, SavedAgents
+from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.preferences import Preferences
+from sweepspace_tui.system.paths import project_dir
+from sweepspace_tui.system.programs import script_command
+from sweepspace_tui.system.removal import remove_tree
+from sweepspace_tui.terminal.events import PaneChanged, PaneClosed, RestartWanted
+from sweepspace_tui.terminal.launch import Launch
+from sweepspace_tui.terminal.pane import Pane
+from sweepspace_tui.terminal.panes import Panes, Size
+from sweepspace_tui.terminal.tabs import Where
+
+Open = Callable[[Launch], Awaitable[Pane]]
+
+
+class Agents:
+    def __init__(
+        self,
+        root: Path,
+        panes: Panes,
+        door: AgentDoor,
+        plugins: Callable[[], Awaitable[Sequence[Plugin]]],
+        installs: Installs,
+        database: Database,
+        preferences: Preferences,
+        events: Events,
+    ) -> None:
+        self.panes, self.events = panes, events
+        self.setup = Setup(installs)
+        self._plugins = plugins
+        self._root, self._door, self._preferences = root, door, preferences
+        self._files = project_dir(root) / "agents"
+        self._saved = SavedAgents(database)
+        self.repository = Repository(root)
+        self._branches = OwnBranches(self.repository, installs, events)
+        self._drivers: dict[str, TerminalDriver] = {}
+        self._restarting: dict[str, asyncio.Task[Pane]] = {}
+        self._to_resume: set[str] = set()
+        self._unresumable: set[str] = set()
+        self._background = Background(events)
+        events.subscribe(RestartWanted, self._restart_wanted)
+        events.subscribe(PaneClosed, self._pane_closed)
+
+    async def load(self) -> None:
+        """Call after the panes have loaded. No agent starts before `resume_saved`."""
+        await self._saved.load()
+        self._to_resume = {pane.id for pane in self.panes.all() if pane.agent}
+        for pane_id in self._saved.by_pane.keys() - self._to_resume:
+            self._pane_closed(PaneClosed(pane_id))
+
+    def resume_saved(self, only: str | None = None) -> None:
+        """In the background: the agents that were open at the last stop, or one pane's."""
+        for pane in self.panes.all():
+            if pane.id in self._to_resume and only in (None, pane.id):
+                self._restart_wanted(RestartWanted(pane.id))
+
+    async def close(self) -> None:
+        await self._background.close()
+
+    async def start(
+        self,
+        name: str,
+        *,
+        branch: str | None = None,
+        focus: bool = True,
+        size: Size | None = None,
+        split: Where | None = None,
+    ) -> Pane:
+        """With `branch`, it works in a worktree of its own, on a new branch named after that."""
+        name, agent = (await self.setup.catalog()).get(name)
+        command = await self.setup.command(name, agent)
+        saved = SavedAgent(name)
+        if branch is not None:
+            saved.worktree, saved.base = await self._branches.create(name, branch or name)
+        if await self.should_ask_to_connect(name, agent):
+            self.events.emit(
+                Notice(
+                    f"{agent.title} starts without the map, your rules and your skills: it needs "
+                    "an entry in its own config. Allow that with "
+                    f"`sweepspace agent connect {name}`, and restart it."
+                )
+            )
+        open_pane = functools.partial(self.panes.open, focus=focus, size=size, split=split)
+        try:
+            return await self._launch(agent, command, saved, [], open_pane)
+        except UserError:
+            await self._clear_away(saved)
+            raise
+
+    async def restart(self, pane_id: str) -> Pane:
+        """Run the pane's agent again, in the same conversation, with fresh tools."""
+        self._to_resume.discard(pane_id)
+        if pane_id not in self._restarting:
+            self._restarting[pane_id] = asyncio.create_task(self._restart(pane_id))
+        try:
+            return await self._restarting[pane_id]
+        finally:
+            self._restarting.pop(pane_id, None)
+
+    def install_in_background(self, agent: Agent, *, update: bool = False) -> None:
+        async def install() -> None:
+            await self.setup.install(agent, update=update)
+            self.events.emit(Notice(f"{agent.title} is installed. Start an agent now lists it."))
+
+        self._background.start(install(), f"Installing {agent.title}")
+
+    async def run_install_script(self, agent: Agent, script: str) -> Pane:
+        """Only after the user has read `script`. It runs where they can watch it."""
+        launch = Launch(script_command(script), Path.home(), title=f"Install {agent.title}")
+        return await self.panes.open(launch)
+
+    async def should_ask_to_connect(self, name: str, agent: Agent) -> bool:
+        if await self.setup.is_connected(agent):
+            return False
+        return not await self._preferences.get(f"agents.{name}.asked")
+
+    async def answer_connect(self, name: str, agent: Agent, yes: bool) -> None:
+        await (self.setup.connect(name, agent) if yes else self.setup.disconnect(agent))
+        await self._preferences.set(f"agents.{name}.asked", True)
+
+    async def _restart(self, pane_id: str) -> Pane:
+        pane = self.panes.get(pane_id)
+        if not pane.agent:
+            raise UserError(f"Pane {pane_id} does not run an agent.")
+        name, agent = (await self.setup.catalog()).get(pane.agent)
+        command = await self.setup.command(name, agent)
+        saved = self._saved.by_pane.get(pane_id) or SavedAgent(name)
+        resume = [] if pane_id in self._unresumable else await self._resume(agent, saved)
+        self._unresumable.discard(pane_id)
+        open_pane = functools.partial(self.panes.open, focus=False, replace=pane_id)
+        return await self._launch(agent, command, saved, resume, open_pane)
+
+    async def _resume(self, agent: Agent, saved: SavedAgent) -> list[str]:
+        if agent.resume and saved.conversation:
+            return fill(agent.resume, {"conversation": saved.conversation})
+        if agent.hooks and await self.setup.is_connected(agent):
+            return []
+        # The folder's latest conversation is this pane's only if no other pane could have had it.
+        alike = [
+            other
+            for other in self._saved.by_pane.values()
+            if (other.agent, other.worktree) == (saved.agent, saved.worktree)
+        ]
+        return agent.resume_latest if len(alike) == 1 else []
+
+    async def _launch(
+        self,
+        agent: Agent,
+        command: list[str],
+        saved: SavedAgent,
+        resume: list[str],
+        open_pane: Open,
+    ) -> Pane:
+        folder, title = self._root, agent.title
+        if saved.worktree:
+            worktree = await self._branches.open(saved.worktree)
+            folder, title = worktree.folder, f"{agent.title} on {worktree.branch}"
+        connected = await self._refresh_entries(saved.agent, agent)
+        files = self._files / saved.files
+        launch = AgentLaunch(
+            agent, saved, [*command, *resume], folder, title, files, connected, open_pane
+        )
+        progress = Progress(f"start {saved.files}", f"Starting {agent.title}")
+        self.events.emit(progress)
+        try:
+            plugins = await self._plugins()
+            driver = TerminalDriver(launch, plugins, self._door, self.events, self._remember)
+            async with AsyncExitStack() as opening:
+                await driver.session.open(opening)
+                session = opening.pop_all()
+        finally:
+            self.events.emit(Progress(progress.key, progress.label, finished=True))
+        self._background.start(self._follow(driver, session, bool(resume)), agent.title)
+        assert driver.pane
+        self._drivers[driver.pane.id] = driver
+        # Plugins learn from this that the driver has its pane.
+        self.events.emit(PaneChanged(driver.pane.id))
+        await self._remember(driver)
+        return driver.pane
+
+    async def _follow(self, driver: TerminalDriver, session: AsyncExitStack, resumed: bool) -> None:
+        """Closes the session once its program ends, and reports a resume that failed."""
+        async with aclosing(session):
+            await driver.ended.wait()
+            pane = driver.pane
+            if resumed and pane and pane.exit_code and not (driver.was_heard or pane.used):
+                # The conversation is not forgotten, since the cause may be another.
+                self._unresumable.add(pane.id)
+                text = f"{pane.title} could not resume. Restart it to begin a new conversation."
+                self.events.emit(Notice(text, "warning"))
+
+    async def _refresh_entries(self, name: str, agent: Agent) -> bool:
+        """Entries that the user allowed name this Python, which an upgrade may have moved."""
+        connected = await self.setup.is_connected(agent)
+        if connected and agent.entries:
+            try:
+                await self.setup.connect(name, agent)
+            except FileProblem as problem:
+                self.events.emit(Notice(str(problem), "warning"))
+        return connected
+
+    async def _remember(self, driver: TerminalDriver) -> None:
+        if driver.pane and not self.panes.was_closed(driver.pane.id):
+            await self._saved.save(driver.pane.id, driver.saved)
+
+    def _restart_wanted(self, wanted: RestartWanted) -> None:
+        if wanted.id not in self._restarting:
+            self._background.start(self.restart(wanted.id), "Restarting an agent")
+
+    def _pane_closed(self, closed: PaneClosed) -> None:
+        async def tidy(saved: SavedAgent) -> None:
+            # Whether its worktree holds work is known only once nothing writes there.
+            if (driver := self._drivers.pop(closed.id, None)) and driver.pane:
+                await driver.pane.end()
+            await self._clear_away(saved)
+            await self._saved.forget(closed.id)
+
+        if saved := self._saved.by_pane.get(closed.id):
+            self._background.start(tidy(saved), "Tidying up after an agent")
+
+    async def _clear_away(self, saved: SavedAgent) -> None:
+        await asyncio.to_thread(remove_tree, self._files / saved.files)
+        if saved.worktree and saved.base:
+            await self._branches.remove_if_spent(saved.worktree, saved.base)

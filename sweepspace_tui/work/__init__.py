@@ -1,0 +1,1 @@
+"""What to do next: the crew with its Board, and the bots."""

@@ -1,0 +1,256 @@
+"""Everything that the user can do with a bot."""
+
+import asyncio
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sweepspace_tui.context.context import Context
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.events import Attention, Events, Notice
+from sweepspace_tui.core.screens import ScreenWanted
+from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.sessions.headless.spec import RunChanged, RunState
+from sweepspace_tui.system import paths
+from sweepspace_tui.work.bots.bot import Bot
+from sweepspace_tui.work.bots.ceo_tools import CeoTools
+from sweepspace_tui.work.bots.documents import Documents
+from sweepspace_tui.work.bots.goals import GO_ON, Goals
+from sweepspace_tui.work.bots.library import BotsChanged
+from sweepspace_tui.work.bots.records import YOU, Job, JobState
+from sweepspace_tui.work.bots.runner import BotRunner, Message
+from sweepspace_tui.work.bots.viewer.viewer import Viewer
+from sweepspace_tui.work.crew.crew import Crew
+
+MOST_CHARACTERS = 50_000
+
+
+class Status(StrEnum):
+    IDLE = "idle"
+    WORKING = "working"
+    ASKING = "asking"
+    """A card of its own is open."""
+    HELD = "held"
+    """The user has control of its screen."""
+    WAITING = "waiting"
+    """A CEO whose team is at work, or a bot in line for a computer."""
+    PAUSED = "paused"
+    FAILED = "failed"
+    BROKEN = "broken"
+
+    @property
+    def at_work(self) -> bool:
+        return self in (Status.WORKING, Status.ASKING, Status.HELD, Status.WAITING)
+
+
+@dataclass
+class Place:
+    """Where the user is on the Bots screen. It outlives the window."""
+
+    selected: str = ""
+    watching: bool = False
+    on_its_screen: bool = False
+    drafts: dict[str, str] = field(default_factory=dict)
+
+
+class Bots:
+    def __init__(self, runner: BotRunner, crew: Crew, context: Context, events: Events) -> None:
+        root, gatekeeper = runner.runs.root, runner.runs.gatekeeper
+        self.runner, self.library, self.records = runner, runner.library, runner.records
+        self.screens, self.browsers = runner.screens, runner.browsers
+        self.computers = runner.computers
+        self.documents = Documents(root)
+        self.viewer = Viewer(self.screens, paths.project_dir(root), events)
+        self.goals = Goals(self.library, self.records, self.runner, crew, self._ceo_tools, events)
+        self.place = Place()
+        self._context = context
+        self._log = gatekeeper.log
+        self._crew, self._asks, self._events = crew, gatekeeper.asks, events
+        events.subscribe(RunChanged, self._announce)
+        events.subscribe(ScreenWanted, self._turn_to_screen)
+
+    @property
+    def at_work(self) -> list[str]:
+        names = self.records.names
+        return [name for name in names if self.runner.live(name) or self.goals.waits(name)]
+
+    async def load(self) -> None:
+        """After the runs and the crew. Nothing starts again by itself."""
+        await self.records.load()
+        await self.runner.load()
+        await self.goals.load()
+        for name in self.records.names:
+            if (run := self.runner.latest(name)) and run.state is RunState.INTERRUPTED:
+                self._events.emit(Notice(f"{run.who}, in Bots: {run.problem}", "warning"))
+
+    async def close(self) -> None:
+        """Before the crew and the runs."""
+        await self.goals.close()
+        await self.viewer.close()
+        await self.browsers.close()
+        await self.screens.close()
+
+    def status(self, name: str) -> Status:
+        bot, run = self.library.bots.get(name), self.runner.latest(name)
+        if run and not run.state.ended:
+            if self.screens.with_user(name):
+                return Status.HELD
+            if self.computers.is_in_line(name):
+                return Status.WAITING
+            return Status.ASKING if self._asks.holds_up(("run", run.id)) else Status.WORKING
+        if self.goals.waits(name):
+            return Status.WAITING
+        if bot and bot.problem:
+            return Status.BROKEN
+        if run and run.state is RunState.FAILED:
+            return Status.FAILED
+        cut_short = run and run.state is not RunState.DONE
+        return Status.PAUSED if cut_short or self.goals.open_jobs(name) else Status.IDLE
+
+    def problem(self, name: str) -> str:
+        """Why it is at rest with work undone, and what the user can do."""
+        status, run = self.status(name), self.runner.latest(name)
+        if status is Status.BROKEN:
+            return str(self.library.bots[name].problem)
+        if status in (Status.PAUSED, Status.FAILED) and run:
+            return run.problem or "It was stopped while its team had jobs. Continue picks them up."
+        return ""
+
+    def can_continue(self, name: str) -> bool:
+        status = self.status(name)
+        if status in (Status.IDLE, Status.WAITING):
+            return bool(self.goals.unfinished(name)) and not self.runner.live(name)
+        return status in (Status.HELD, Status.PAUSED, Status.FAILED)
+
+    async def send(self, name: str, text: str, *, may_ask: bool = True) -> bool:
+        """Returns True if it steers a run that is under way, and False if it starts one."""
+        text = text.replace("\r\n", "\n").encode(errors="replace").decode().strip()
+        if not text:
+            raise UserError("The message is empty.")
+        if len(text) > MOST_CHARACTERS:
+            raise UserError(
+                f"A message can have {MOST_CHARACTERS:,} characters, and this has {len(text):,}. "
+                "Put the long part in a file, and name it."
+            )
+        await self._context.check_message(text)
+        name = await self.known(name)
+        async with self.runner.turn[name]:
+            if run := self.runner.live(name):
+                if run.whisper(text):
+                    await run.save()
+                    return True
+                await run.wait()
+            bot = await self.library.cleared(name, may_ask=may_ask)
+            message, job = Message(YOU, text, text), self._job(name)
+            if bot.settings.ceo:
+                await self.goals.tell(bot, message)
+            elif job and job.state is JobState.OUT and self.can_continue(name):
+                await self.goals.rejoin(bot, job, message)
+            else:
+                await self.runner.start(bot, message)
+        return False
+
+    async def resume(self, name: str, *, may_ask: bool = True) -> None:
+        name = await self.known(name)
+        if self.status(name) is Status.HELD:
+            self.screens.hand_back(name)
+            return
+        async with self.runner.turn[name]:
+            if not self.can_continue(name):
+                why = "is still at work" if name in self.at_work else "has nothing to continue"
+                raise UserError(self.problem(name) or f"{name} {why}. You can send it a message.")
+            self.screens.hand_back(name)
+            if job := self._job(name):
+                await self.goals.rejoin(await self.goals.employable(name), job, GO_ON)
+                return
+            bot = await self.library.cleared(name, may_ask=may_ask)
+            await (self.goals.resume(bot) if bot.settings.ceo else self.runner.start(bot, GO_ON))
+
+    async def stop(self, name: str) -> None:
+        """A CEO stops with its team. Returns once they are at rest."""
+        name = await self.known(name)
+        await asyncio.gather(self.goals.halt(name), self._stop_run(name))
+
+    async def stop_all(self) -> None:
+        names = self.at_work
+        await asyncio.gather(
+            *map(self.goals.halt, self.goals.going.keys() | set(names)), *map(self._stop_run, names)
+        )
+
+    async def wait(self, name: str) -> None:
+        """Until it is at rest. For a CEO, that is after its last report."""
+        changed = asyncio.Event()
+        unsubscribe = self._events.subscribe(BotsChanged, lambda _: changed.set())
+        try:
+            while self.status(name).at_work:
+                await changed.wait()
+                changed.clear()
+        finally:
+            unsubscribe()
+
+    async def forget(self, name: str) -> None:
+        """Its next message starts a new conversation. What it did stays on record."""
+        async with self.runner.turn[name]:
+            if name in self.at_work:
+                raise UserError(f"{name} is still at work. Stop it first.")
+            await self.goals.halt(name)
+            for job in self.goals.open_jobs(name):
+                await self.records.update_job(job.id, state=JobState.CLOSED)
+            await self.records.forget(name)
+        self._events.emit(BotsChanged())
+
+    async def dismiss(self, name: str) -> None:
+        bot = await self.library.find(name)
+        await self.forget(bot.name)
+        await self.browsers.remove_profile(bot)
+        await self.library.delete(bot)
+        if bot.settings.where == "own-computer":
+            try:
+                await self.computers.reset(bot)
+            except UserError:
+                kept = (
+                    f"Docker did not answer, so {bot.title}'s files and sign-ins are still there. "
+                    "Start Docker, and remove the volume with its name: `docker volume ls -f "
+                    "name=sweepspace` lists it."
+                )
+                self._events.emit(Notice(kept, "warning"))
+
+    async def reset_computer(self, name: str) -> None:
+        """Deletes its home, with its files and sign-ins. Its branch stays."""
+        bot = await self.library.find(name)
+        async with self.runner.turn[bot.name]:
+            if bot.name in self.at_work:
+                raise UserError(f"{bot.title} is still at work. Stop it first.")
+            await self.computers.reset(bot)
+
+    async def known(self, name: str) -> str:
+        """A bot whose file has gone can still be steered and stopped."""
+        return name if name in self.at_work else (await self.library.find(name)).name
+
+    async def _stop_run(self, name: str) -> None:
+        if run := self.runner.live(name):
+            await run.stop()
+
+    def _job(self, name: str) -> Job | None:
+        turn = self.records.last_turn(name)
+        return self.records.jobs[turn.job] if turn and turn.job else None
+
+    def _ceo_tools(self, goal: int, ceo: Bot) -> list[Tool]:
+        parts = (self.goals, self.library, self.records, self.runner, self.documents, self._crew)
+        return CeoTools(goal, ceo, *parts, self._log).all()
+
+    def _turn_to_screen(self, event: ScreenWanted) -> None:
+        self.place.selected, self.place.on_its_screen = event.name, True
+
+    def _announce(self, event: RunChanged) -> None:
+        run = event.run
+        if not run.state.ended or run.state in (RunState.STOPPED, RunState.INTERRUPTED):
+            return
+        for name in self.records.names:
+            if self.runner.latest(name) == run and not self.goals.waits(name):
+                done = run.state is RunState.DONE
+                if done and self._job(name):
+                    return
+                text = f"{run.who} has answered." if done else f"{run.who}: {run.problem}"
+                self._events.emit(Attention(text))
+                if not (self.place.watching and self.place.selected == name):
+                    self._events.emit(Notice(text, "information" if done else "warning"))

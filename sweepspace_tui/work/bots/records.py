@@ -1,0 +1,132 @@
+"""Each bot's turns, and a CEO's goals and jobs. Stored at once, and read from memory."""
+
+from collections import defaultdict
+from dataclasses import astuple, dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+from sweepspace_tui.sessions.headless.transcript import storable
+from sweepspace_tui.store.database import Database
+
+YOU = "You"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One run in a bot's conversation."""
+
+    run_id: int
+    bot: str
+    sender: str
+    said: str
+    """The prompt as the conversation shows it."""
+    job: int | None = None
+    forgotten: bool = False
+
+
+@dataclass(frozen=True)
+class Goal:
+    id: int
+    ceo: str
+    plan: str = ""
+    """Its document's name."""
+    hires: int = 0
+
+
+class JobState(StrEnum):
+    OUT = "out"
+    RETURNED = "returned"
+    """Its report waits for the CEO."""
+    CLOSED = "closed"
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    goal: int
+    bot: str
+    """Empty for the crew."""
+    task: int | None
+    summary: str
+    state: JobState = JobState.OUT
+    outcome: str = ""
+    """The state in which its run or its task came to rest."""
+    report: str = ""
+
+
+class Records:
+    def __init__(self, database: Database) -> None:
+        self.goals: dict[int, Goal] = {}
+        self.jobs: dict[int, Job] = {}
+        self._turns: defaultdict[str, list[Turn]] = defaultdict(list)
+        self._database = database
+
+    async def load(self) -> None:
+        for row in await self._database.rows("SELECT * FROM bot_turns ORDER BY run_id"):
+            self._turns[row["bot"]].append(Turn(*row))
+        for row in await self._database.rows("SELECT * FROM bot_goals ORDER BY id"):
+            self.goals[row["id"]] = Goal(*row)
+        for row in await self._database.rows("SELECT * FROM bot_jobs ORDER BY id"):
+            self.jobs[row["id"]] = replace(Job(*row), state=JobState(row["state"]))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._turns)
+
+    def run_ids(self, bot: str) -> list[int]:
+        """Of all its conversations."""
+        return [turn.run_id for turn in self._turns.get(bot, ())]
+
+    def turns(self, bot: str) -> list[Turn]:
+        return [turn for turn in self._turns.get(bot, ()) if not turn.forgotten]
+
+    def last_turn(self, bot: str) -> Turn | None:
+        turns = self._turns.get(bot)
+        return turns[-1] if turns and not turns[-1].forgotten else None
+
+    def goal_of(self, ceo: str) -> Goal | None:
+        """The latest, in its present conversation."""
+        goals = (goal for goal in reversed(self.goals.values()) if goal.ceo == ceo)
+        return next(goals, None) if self.last_turn(ceo) else None
+
+    def jobs_of(self, goal: Goal | None, *states: JobState) -> list[Job]:
+        jobs = [job for job in self.jobs.values() if goal and job.goal == goal.id]
+        return [job for job in jobs if job.state in states or not states]
+
+    async def add_turn(self, turn: Turn) -> None:
+        self._turns[turn.bot].append(turn)
+        await self._database.execute(
+            "INSERT INTO bot_turns VALUES (?, ?, ?, ?, ?, ?)", list(map(storable, astuple(turn)))
+        )
+
+    async def forget(self, bot: str) -> None:
+        self._turns[bot] = [replace(turn, forgotten=True) for turn in self._turns[bot]]
+        await self._database.execute("UPDATE bot_turns SET forgotten = 1 WHERE bot = ?", (bot,))
+
+    async def add_goal(self, ceo: str) -> Goal:
+        number = await self._database.execute("INSERT INTO bot_goals (ceo) VALUES (?)", (ceo,))
+        self.goals[number] = Goal(number, ceo)
+        return self.goals[number]
+
+    async def add_job(self, goal: Goal, bot: str, task: int | None, summary: str) -> Job:
+        number = await self._database.execute(
+            "INSERT INTO bot_jobs (goal, bot, task, summary) VALUES (?, ?, ?, ?)",
+            (goal.id, bot, task, storable(summary)),
+        )
+        self.jobs[number] = Job(number, goal.id, bot, task, summary)
+        return self.jobs[number]
+
+    async def update_goal(self, number: int, **changes: Any) -> Goal:
+        self.goals[number] = replace(self.goals[number], **changes)
+        await self._update("bot_goals", number, changes)
+        return self.goals[number]
+
+    async def update_job(self, number: int, **changes: Any) -> None:
+        self.jobs[number] = replace(self.jobs[number], **changes)
+        await self._update("bot_jobs", number, changes)
+
+    async def _update(self, table: str, number: int, changes: dict[str, Any]) -> None:
+        columns = ", ".join(f"{name} = ?" for name in changes)
+        await self._database.execute(
+            f"UPDATE {table} SET {columns} WHERE id = ?", (*map(storable, changes.values()), number)
+        )

@@ -1,0 +1,146 @@
+"""Starts each bot's runs, one at a time, with the limits that apply to them."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from sweepspace_tui.core.events import Events
+from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.plugins.browser import Browsers
+from sweepspace_tui.plugins.computer import OwnComputers
+from sweepspace_tui.plugins.screens import Screens
+from sweepspace_tui.rules import Scope
+from sweepspace_tui.sessions.headless.run import Run
+from sweepspace_tui.sessions.headless.runs import Runs
+from sweepspace_tui.sessions.headless.spec import (
+    RunChanged,
+    RunRecord,
+    RunSpec,
+    TeamBudget,
+)
+from sweepspace_tui.sessions.plugin import Attachment, Plugin
+from sweepspace_tui.work.bots import briefs
+from sweepspace_tui.work.bots.bot import Bot
+from sweepspace_tui.work.bots.library import BotsChanged, Library
+from sweepspace_tui.work.bots.records import YOU, Goal, Records, Turn
+
+
+@dataclass(frozen=True)
+class Message:
+    sender: str
+    said: str
+    """What the conversation shows."""
+    prompt: str
+    """What the model is sent."""
+    by_continue: bool = False
+
+
+@dataclass(frozen=True)
+class Mission:
+    """Given to every run under a goal: the CEO's own, and those of its jobs."""
+
+    goal: Goal
+    ceo: Bot
+    job: int | None = None
+    tools: Sequence[Tool] = ()
+
+
+class BotRunner:
+    def __init__(
+        self,
+        library: Library,
+        records: Records,
+        runs: Runs,
+        screens: Screens,
+        browsers: Browsers,
+        computers: OwnComputers,
+        plugins: Mapping[str, Plugin],
+        events: Events,
+    ) -> None:
+        """`plugins` has a further plugin for some of the names under `tools` in a bot's file."""
+        self.library, self.records, self.runs = library, records, runs
+        self.screens, self.browsers, self.computers = screens, browsers, computers
+        self.turn: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """Hold a bot's lock from finding it free until `start` returns."""
+        self._plugins, self._events = plugins, events
+        self._latest: dict[str, RunRecord] = {}
+        events.subscribe(RunChanged, self._run_changed)
+
+    async def load(self) -> None:
+        for name in self.records.names:
+            if turn := self.records.last_turn(name):
+                self._latest[name] = await self.runs.record(turn.run_id)
+
+    def latest(self, name: str) -> RunRecord | None:
+        return self._latest.get(name) if self.records.last_turn(name) else None
+
+    def live(self, name: str) -> Run | None:
+        record = self.latest(name)
+        return self.runs.live(record.id) if record else None
+
+    def team_budget(self, goal: Goal, ceo: Bot) -> TeamBudget:
+        return TeamBudget(f"goal-{goal.id}", ceo.settings.budget, ceo.name)
+
+    async def renew(self, team: TeamBudget) -> None:
+        spending = self.runs.spending
+        if (await spending.of_team(team)).spent:
+            await spending.renew(spending.team_account(team))
+
+    async def start(self, bot: Bot, message: Message, mission: Mission | None = None) -> Run:
+        settings, last = bot.settings, self.latest(bot.name)
+        bounds = [settings, mission.ceo.settings] if mission else [settings]
+        tools = set.intersection(*(set(each.tools) for each in bounds))
+        scope = Scope(
+            bot=bot.name,
+            folder=self.runs.root,
+            read_only=any(each.where == "read-only" for each in bounds),
+            project_file="" if await self.library.made_by(bot) == "user" else bot.digest,
+            shell="shell" in tools,
+            files="files" in tools,
+            no_code_edits=mission is not None,
+        )
+        has_computer = any(each.where == "own-computer" for each in bounds)
+        if has_computer or "browser" not in tools:
+            await self.browsers.stop(bot.name)
+        scope, place = await self.computers.prepare(bot, scope, tools, has_computer=has_computer)
+        # A bot's own computer has a browser of its own.
+        here = tools - {"browser"} if scope.own_computer else tools
+        plugins = [
+            self.screens.attach,
+            place,
+            *(it for n, it in self._plugins.items() if n in here),
+        ]
+        if "browser" in here:
+            plugins.append(partial(self.browsers.attach, bot))
+        if mission:
+            plugins.append(Attachment(mission.tools).attach)
+        run = await self.runs.start(
+            RunSpec(
+                who=bot.title,
+                role=briefs.role(bot, scope, browses="browser" in here),
+                prompt=message.prompt,
+                scope=scope,
+                title=message.said,
+                typed=[message.said] if message.sender == YOU else [],
+                plugins=plugins,
+                continues=last.id if last else None,
+                brain=settings.brain,
+                model=settings.model,
+                budget=settings.budget,
+                team=self.team_budget(mission.goal, mission.ceo) if mission else None,
+                by_continue=message.by_continue,
+            )
+        )
+        self._latest[bot.name] = run.record
+        job = mission.job if mission else None
+        await self.records.add_turn(Turn(run.id, bot.name, message.sender, message.said, job))
+        self._events.emit(BotsChanged())
+        return run
+
+    def _run_changed(self, event: RunChanged) -> None:
+        for name, record in self._latest.items():
+            if record.id == event.run.id:
+                self._latest[name] = event.run
+                self._events.emit(BotsChanged())

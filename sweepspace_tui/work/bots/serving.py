@@ -1,0 +1,149 @@
+"""Lets a bot serve the project, or a task's unmerged branch, for as long as its run lasts."""
+
+import asyncio
+import socket
+import subprocess
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from sweepspace_tui.core.actions import Action, Do, Intent
+from sweepspace_tui.core.background import preload
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.tools import TypedTool
+from sweepspace_tui.policy.gate import Gatekeeper
+from sweepspace_tui.rules import Scope
+from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
+from sweepspace_tui.sessions.headless.driver import HeadlessDriver
+from sweepspace_tui.sessions.plugin import Attachment
+from sweepspace_tui.sessions.session import Session
+from sweepspace_tui.system.processes import spawn
+from sweepspace_tui.system.shells import command_shell
+from sweepspace_tui.work.crew.crew import Crew
+
+START_SECONDS = 60
+_UNCONFINED = "Nothing here can keep the command from changing the code."
+_KEPT_BYTES = 3000
+_DESCRIPTION = (
+    "Serve the project, or the unmerged branch of a crew's task, and get the address for "
+    "`browser_open`. Without `command` it serves the files as they are. The server lasts until "
+    "this run ends or you call this again, unlike one that you start in your shell."
+)
+
+
+class Serve(BaseModel):
+    task: int | None = Field(default=None, description="The task's number, for its branch")
+    command: str = Field(default="", description="Starts the server, and stays in the foreground")
+    port: int | None = Field(default=None, ge=1, le=65535, description="Where `command` listens")
+
+
+class Servers:
+    def __init__(self, crew: Crew, gatekeeper: Gatekeeper) -> None:
+        self._root, self._crew, self._gatekeeper = gatekeeper.rulebook.root, crew, gatekeeper
+
+    @asynccontextmanager
+    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
+        run = session.driver
+        assert isinstance(run, HeadlessDriver)
+        serving, in_turn = AsyncExitStack(), asyncio.Lock()
+
+        async def serve(given: Serve) -> str:
+            if given.command and not given.port:
+                raise UserError("With `command`, give the `port` that it listens on.")
+            async with in_turn:
+                await serving.aclose()
+                what, there = await self._what(run.scope, given.task)
+                server = (
+                    self._command(there, run, given.command, given.port)
+                    if given.command and given.port
+                    else self._files(there)
+                )
+                port = await serving.enter_async_context(server)
+            return f"Serving {what} at http://localhost:{port}/"
+
+        async with serving:
+            yield Attachment([TypedTool("serve", _DESCRIPTION, Serve, serve, read_only=False)])
+
+    async def _what(self, scope: Scope, number: int | None) -> tuple[str, Scope]:
+        if number is None:
+            return "the project", scope
+        task = self._crew.board.get(number)
+        folder = self._crew.folder_of(task)
+        if not folder or not await asyncio.to_thread(folder.is_dir):
+            raise UserError(
+                f"Task {number} has no branch checked out. If it is merged, leave `task` out."
+            )
+        # What Warden has reviewed stays as it is.
+        return f"task {number} ({task.branch})", replace(scope, folder=folder, no_code_edits=True)
+
+    @asynccontextmanager
+    async def _files(self, scope: Scope) -> AsyncIterator[int]:
+        if not scope.files or scope.ask_all:
+            raise UserError("You may not read the project's files freely, so give a `command`.")
+        await preload("sweepspace_tui.system.static_site")
+        from sweepspace_tui.system.static_site import serve_folder
+
+        async def may_read(path: str) -> bool:
+            return (await self._gatekeeper.judge(Action(Intent.FILE, path), scope)).do is Do.ALLOW
+
+        async with serve_folder(Path(scope.folder), may_read) as port:
+            yield port
+
+    @asynccontextmanager
+    async def _command(
+        self, scope: Scope, run: HeadlessDriver, command: str, port: int
+    ) -> AsyncIterator[int]:
+        if await asyncio.to_thread(_answers, port):
+            raise UserError(f"Something else listens on port {port}. Use another port.")
+        unconfined = isinstance(await find_bubblewrap((self._root,)), Unavailable)
+        if unconfined and scope.no_code_edits and not scope.read_only:
+            # Nothing can keep the command from changing the code, so the user decides.
+            scope = replace(scope, no_code_edits=False, ask_all=_UNCONFINED)
+        language, shell = await asyncio.to_thread(command_shell)
+        async with self._gatekeeper.gate(run.run_id, run.session.who, scope) as gate:
+            with run.waiting_for_user():
+                ruling = await gate.check(
+                    Action(Intent.SHELL, command, shell=language, tool="serve")
+                )
+            if not (launch := ruling.launch):
+                raise UserError(ruling.message)
+            flags = ["-c"] if language == "bash" else ["-NoProfile", "-Command"]
+            argv, folder = [launch.program or shell, *flags, command], Path(scope.folder)
+            async with spawn(argv, cwd=folder, env=launch.env, stderr=subprocess.STDOUT) as process:
+                said = bytearray()
+                reading = asyncio.create_task(_keep_last(process, said))
+                try:
+                    if not await _comes_up(port, reading):
+                        output = said.decode(errors="replace")
+                        raise UserError(
+                            f"Nothing came to listen on port {port}. It said:\n{output}"
+                        )
+                    yield port
+                finally:
+                    reading.cancel()
+
+
+async def _keep_last(process: asyncio.subprocess.Process, said: bytearray) -> None:
+    assert process.stdout
+    # Not by lines: one that is too long would end the reading, and the server would block.
+    while piece := await process.stdout.read(_KEPT_BYTES):
+        said += piece
+        del said[:-_KEPT_BYTES]
+
+
+async def _comes_up(port: int, reading: asyncio.Task[None]) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(START_SECONDS):
+            while not (await asyncio.wait([reading], timeout=0.1))[0]:
+                if await asyncio.to_thread(_answers, port):
+                    return True
+    return False
+
+
+def _answers(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("localhost", port), timeout=0.5):
+        return True
+    return False

@@ -1,0 +1,50 @@
+"""Opens the viewer's port when it is first wanted, and gives out ways in."""
+
+import asyncio
+import contextvars
+from pathlib import Path
+
+from sweepspace_tui.core.background import preload
+from sweepspace_tui.core.events import Events
+from sweepspace_tui.plugins.screens import Screens
+from sweepspace_tui.system import web_browser
+from sweepspace_tui.work.bots.viewer.passes import Passes, Ticket
+
+
+class Viewer:
+    def __init__(self, screens: Screens, folder: Path, events: Events) -> None:
+        """Only the user can read `folder`."""
+        self._screens, self._events = screens, events
+        self._doorstep = folder / "its-screen.html"
+        self._passes = Passes()
+        self._closing = asyncio.Event()
+        self._serving: asyncio.Task[None] | None = None
+        self._port = 0
+
+    async def invite(self, name: str, title: str) -> Ticket:
+        await preload("sweepspace_tui.work.bots.viewer.site")
+        from sweepspace_tui.system import loopback_http
+        from sweepspace_tui.work.bots.viewer.site import Site
+
+        if not self._serving:
+            listener = loopback_http.listen()
+            self._port = listener.getsockname()[1]
+            site = Site(self._screens, self._passes, self._events, self._closing)
+            self._serving = asyncio.create_task(
+                loopback_http.serve(site, listener, self._closing), context=contextvars.Context()
+            )
+        return self._passes.issue(name, title, self._port)
+
+    async def start_page(self, ticket: Ticket) -> str:
+        """What to open a browser with, so that the secret is in no list of processes."""
+        if not web_browser.ARGUMENTS_ARE_PUBLIC:
+            return ticket.address
+        page = f'<!doctype html><meta http-equiv="refresh" content="0;url={ticket.address}">'
+        await asyncio.to_thread(self._doorstep.write_text, page, encoding="utf-8")
+        return self._doorstep.as_uri()
+
+    async def close(self) -> None:
+        self._closing.set()
+        if self._serving:
+            await self._serving
+            await asyncio.to_thread(self._doorstep.unlink, missing_ok=True)

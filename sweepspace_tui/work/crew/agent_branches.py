@@ -1,0 +1,96 @@
+"""The branches of agents that work in worktrees of their own, for the Board's review."""
+
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.git import diffs, merging
+from sweepspace_tui.git.listing import listing
+from sweepspace_tui.git.merging import Method
+from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.git.saved_work import SavedWork
+from sweepspace_tui.git.worktree import Worktree
+from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.terminal.pane import Pane
+from sweepspace_tui.terminal.panes import Panes
+from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.landing import Landing, outcome
+
+
+class AgentBranches:
+    def __init__(
+        self,
+        board: Board,
+        repository: Repository,
+        worktrees: Worktrees,
+        landing: Landing,
+        panes: Panes,
+    ) -> None:
+        self._board = board
+        self._repository = repository
+        self._worktrees = worktrees
+        self._landing = landing
+        self._panes = panes
+
+    async def all(self) -> list[Worktree]:
+        tasks = {task.worktree for task in self._board.all()}
+        return [it for it in await self._worktrees.records() if it.name not in tasks]
+
+    async def diff(self, name: str) -> diffs.Diff:
+        """Committed or not, up to the tree of the worktree as it stands."""
+        worktree, base, tip = await self._open(name)
+        fork = await self._repository.fork_point(await self._tip(base), tip) or tip
+        return await diffs.compare(self._repository, fork, (await worktree.snapshot(tip)).tree)
+
+    async def merge(self, name: str, seen: diffs.Diff, method: Method) -> str:
+        """Commits what the agent has not. The worktree stays, as the agent may go on."""
+        worktree, base, tip = await self._open(name)
+        if not seen.files:
+            raise UserError(f"There is nothing to merge: {worktree.branch} has no changes.")
+        if (await worktree.snapshot(tip)).tree != seen.new:
+            raise UserError(f"{worktree.branch} has just changed. Read the diff again, then merge.")
+        await worktree.require_fetchable(seen.old, seen.new)
+        message = f"Work on {worktree.branch}"
+        if seen.new != await self._repository.tree(tip):
+            tip = (await worktree.commit(tip, message)).commit
+        trusted = worktree.trusted_programs
+        message = message if method is Method.SQUASH else ""
+        async with self._landing.turn():
+            merged = await merging.merge(
+                self._repository, base, tip, worktree.branch, trusted, method, message
+            )
+        note = outcome(merged, method, base, self._repository)
+        omitted = await worktree.omitted_work(seen.old, tip, ())
+        return (
+            f"{note} Not merged, and still in its worktree: {listing(list(omitted))}."
+            if omitted
+            else note
+        )
+
+    async def delete(self, name: str, *, discard: bool = False) -> SavedWork | None:
+        """Raises `UnmergedWork`, unless told to `discard` that."""
+        if self.pane(name):
+            raise UserError("An agent still works on this branch. Close its pane first.")
+        record = await self._worktrees.record(name)
+        base = (record and record.base) or "HEAD"
+        return await self._worktrees.remove(name, base, discard=discard)
+
+    def tell(self, name: str, text: str) -> None:
+        """Puts it at the agent's prompt. The user presses Enter."""
+        pane = self.pane(name)
+        if not pane:
+            raise UserError("No agent is open on this branch, so nobody would get the comment.")
+        pane.prefill(text)
+
+    def pane(self, name: str) -> Pane | None:
+        folder = self._worktrees.home / name
+        return next((it for it in self._panes.all() if it.agent and it.launch.cwd == folder), None)
+
+    async def _open(self, name: str) -> tuple[Worktree, str, str]:
+        worktree = await self._worktrees.open(name)
+        base = worktree.base or (await self._repository.facts()).branch
+        if not base:
+            raise UserError("HEAD is detached. Switch to the branch that should get this work.")
+        return worktree, base, await self._tip(worktree.branch)
+
+    async def _tip(self, branch: str) -> str:
+        if tip := await self._repository.tip(branch):
+            return tip
+        raise UserError(f"The branch {branch} no longer exists.")

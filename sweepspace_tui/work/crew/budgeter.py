@@ -1,0 +1,66 @@
+"""Picks each step's model and budget, by asking Ledger."""
+
+from contextlib import suppress
+
+from sweepspace_tui.brains.brain import Model
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.sessions.headless.runs import Runs
+from sweepspace_tui.sessions.headless.spec import Budget
+from sweepspace_tui.sessions.headless.spending import dollars
+from sweepspace_tui.store.settings import SettingsFile
+from sweepspace_tui.work.crew import ledger
+from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.ledger import Funds, Pick, Standing
+from sweepspace_tui.work.crew.states import Role
+from sweepspace_tui.work.crew.tasks import Reason, Task
+
+ACCOUNT = "crew"
+BUDGET_SOURCE = "Ledger set it, from `crew` and `budgets` in settings.yaml."
+
+
+class StepBudgeter:
+    """Counts a task's spending since the last hand-over or Continue."""
+
+    def __init__(self, task: Task, board: Board, runs: Runs, settings: SettingsFile) -> None:
+        self._before = Funds(task.cost, task.tokens)
+        self._first_step = len(task.steps)
+        self._board = board
+        self._runs = runs
+        self._settings = settings
+
+    async def allow(self, task: Task, role: Role, reason: Reason) -> tuple[Pick, Budget]:
+        """Raises `UserError` once the task's budget is spent."""
+        brain, usual = await self._runs.brains.choose()
+        settings = self._settings.current
+        budget = Funds(settings.crew.task_usd, settings.crew.task_tokens)
+        left = budget - (Funds(task.cost, task.tokens) - self._before)
+        mending = [step.reason for step in task.steps[self._first_step :]] + [reason]
+        failed = task.rounds + mending.count(Reason.MENDING)
+        standing = Standing(role, budget, left, failed)
+        if not standing.allowance:
+            kept = "" if role is Role.WARDEN else ", less what Ledger keeps for the review"
+            raise UserError(
+                f"The task has used its budget of {dollars(budget.usd)} or {budget.tokens:,} "
+                f"tokens{kept}. Continue allows as much again. `crew` in settings.yaml sets it."
+            )
+        day = await self._runs.spending.today(ACCOUNT)
+        today = Funds(day.usd_cap - day.usd, day.token_cap - day.tokens)
+        whole = budget.within(Funds(day.usd_cap, day.token_cap))
+        by_day = Standing(role, whole, left.within(today), failed)
+        # At the very end of the day's budget, the run itself stops, or asks for more.
+        allowance = by_day.allowance or standing.allowance
+
+        pinned: str | None = getattr(settings.crew.models, role.lower())
+        models: list[Model] = []
+        if by_day.direction and not pinned:
+            with suppress(UserError):
+                models = await self._runs.brains.models()
+        pick = ledger.pick(by_day, usual or self._last_used(brain), models, pinned)
+        caps = allowance.within(Funds(settings.budgets.run_usd, settings.budgets.run_tokens))
+        return pick, Budget(run_usd=caps.usd, run_tokens=caps.tokens)
+
+    def _last_used(self, brain: str) -> str:
+        """Only a run shows which model a brain takes by itself."""
+        runs = (step.run for task in self._board.all() for step in task.steps if step.usual_model)
+        known = [(run.id, run.model) for run in runs if run.brain == brain and run.model]
+        return max(known)[1] if known else ""

@@ -1,0 +1,377 @@
+"""Everything that the user can do with a task."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from sweepspace_tui.checks.checks import Checks
+from sweepspace_tui.context.context import Context
+from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.events import Attention, Events, Notice, Progress
+from sweepspace_tui.core.text import one_line
+from sweepspace_tui.git.command import OLDEST_GIT
+from sweepspace_tui.git.diffs import Diff
+from sweepspace_tui.git.listing import listing
+from sweepspace_tui.git.merging import Method
+from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.git.saved_work import SavedWork
+from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.installs import Installs
+from sweepspace_tui.policy.asks import CardsChanged
+from sweepspace_tui.sessions.headless.runs import Runs
+from sweepspace_tui.sessions.headless.spec import TeamBudget
+from sweepspace_tui.store.settings import SettingsFile
+from sweepspace_tui.terminal.pane import Pane
+from sweepspace_tui.terminal.panes import Panes
+from sweepspace_tui.work.crew import states
+from sweepspace_tui.work.crew.agent_branches import AgentBranches
+from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.landing import Landing
+from sweepspace_tui.work.crew.orders import Orders, refusal, require
+from sweepspace_tui.work.crew.pipeline import Pipeline
+from sweepspace_tui.work.crew.place import Place
+from sweepspace_tui.work.crew.pull_requests import PullRequests
+from sweepspace_tui.work.crew.queue import Queue
+from sweepspace_tui.work.crew.runner import TaskRunner
+from sweepspace_tui.work.crew.start import Start, starting_point
+from sweepspace_tui.work.crew.states import Move, State
+from sweepspace_tui.work.crew.tasks import Hold, Planning, Task
+
+MAX_TITLE = 200
+MAX_BODY = 50_000
+MAX_WHISPER = 20_000
+
+
+class Crew:
+    def __init__(
+        self,
+        board: Board,
+        runs: Runs,
+        checks: Checks,
+        context: Context,
+        installs: Installs,
+        panes: Panes,
+        settings: SettingsFile,
+        events: Events,
+    ) -> None:
+        self.board, self.context = board, context
+        self.repository = repository = Repository(runs.root)
+        self.place = Place()
+        self.runs = runs
+        self.events = events
+        self.shared_budgets: dict[int, TeamBudget] = {}
+        """By task: the budget of the team that asked for it."""
+        self._checks, self._installs = checks, installs
+        self._panes, self._settings = panes, settings
+        self._worktrees = Worktrees(repository)
+        self.saved_work = self._worktrees.saved
+        self._landing = Landing(board, repository, self._worktrees, events)
+        self._queue = Queue(board, settings, events)
+        self._orders = Orders(board)
+        self._order = self._orders.carry_out
+        self._background = Background(events)
+        self._runners: dict[int, tuple[TaskRunner, asyncio.Task[None]]] = {}
+        self._closing = False
+        self.agent_branches = AgentBranches(
+            board, repository, self._worktrees, self._landing, panes
+        )
+        self.pull_requests = PullRequests(
+            board, repository, self._landing, self._orders, checks, events, self._send_log
+        )
+        events.subscribe(CardsChanged, self._cards_changed)
+
+    @property
+    def at_work(self) -> int:
+        """How many tasks are queued, or being worked on, merged or deleted."""
+        return len(self._runners.keys() | self._orders.task_ids)
+
+    async def load(self) -> None:
+        """After `Runs.load`. Nothing starts again by itself."""
+        await self.board.load(self.runs)
+        for task in self.board.all():
+            if role := task.at_work:
+                when = f"while {role} was working" if task.worktree else "before the crew began"
+                note = f"Sweepspace closed {when}. Continue picks it up."
+                await self.board.pause(task.id, note)
+                self.events.emit(Notice(f"Task {task.id} is paused. {note}", "warning"))
+        try:
+            await self._landing.recover()
+        except UserError as error:
+            text = f"A merge that was cut off could not be undone. {error}"
+            self.events.emit(Notice(text, "error"))
+        self._background.start(self.saved_work.expire(), "Removing old saved work")
+
+    async def close(self) -> None:
+        """Before `Runs.close`. A merge that has begun is seen to its end."""
+        self._closing = True
+        await self.pull_requests.close()
+        await self._orders.finish()
+        await self._background.close()
+
+    async def add(self, title: str, body: str = "") -> Task:
+        return await self.board.add(*checked(title, body))
+
+    async def edit(self, task_id: int, title: str, body: str) -> Task:
+        title, body = checked(title, body)
+
+        async def work(task: Task) -> Task:
+            if task.at_work or task.state is State.MERGED:
+                raise refusal(task)
+            return await self.board.update(task_id, title=title, body=body)
+
+        return await self._order(task_id, work)
+
+    async def delete(self, task_id: int, *, discard: bool = False) -> SavedWork | None:
+        """Deletes the task, its worktree and its branch. Returns what was saved from those.
+
+        Raises `UnmergedWork`, unless told to `discard` that.
+        """
+
+        async def work(task: Task) -> SavedWork | None:
+            saved = None
+            if task.at_work:
+                raise refusal(task)
+            if task.worktree and task.base:
+                landed = task.head if task.state is State.MERGED else None
+                saved = await self._worktrees.remove(
+                    task.worktree, task.base, discard=discard, landed=landed
+                )
+            await self.board.delete(task_id)
+            return saved
+
+        return await self._order(task_id, work)
+
+    async def edit_plan(self, task_id: int, plan: str) -> Task:
+        plan = _within("A plan", plan, MAX_BODY)
+
+        async def work(task: Task) -> Task:
+            if task.at_work or task.state in (State.TODO, State.MERGED):
+                raise refusal(task)
+            return await self.board.update(task_id, plan=plan)
+
+        return await self._order(task_id, work)
+
+    async def archive(self, task_id: int, archived: bool = True) -> Task:
+        """It only leaves the Board. Its branch and worktree stay."""
+
+        async def work(task: Task) -> Task:
+            if task.at_work:
+                raise refusal(task)
+            return await self.board.update(task_id, archived=archived)
+
+        return await self._order(task_id, work)
+
+    async def hand_over(self, task_id: int, planning: Planning = Planning.SCOUT) -> Task:
+        """Says what is missing before any token is spent. Returns once the crew has it."""
+        require(self.board.get(task_id), Move.HAND_OVER)
+        await self._installs.runtime("git", OLDEST_GIT)
+        await self._starting_point()
+        await self._check_brain(task_id)
+
+        async def work(task: Task) -> Task:
+            require(task, Move.HAND_OVER)
+            start = await self._starting_point()
+            move = Move.SKIP_SCOUT if planning is Planning.SKIP else Move.HAND_OVER
+            fields = {"base": start.base, "fork": start.commit, "head": start.commit}
+            task = await self.board.move(task_id, move, start.note, planning=planning, **fields)
+            return self._start(task, by_continue=False)
+
+        return await self._order(task_id, work)
+
+    async def resume(self, task_id: int) -> Task:
+        async def work(task: Task) -> Task:
+            require(task, Move.CONTINUE)
+            if task.state is State.READY and not (task.waiting_whispers or task.loose):
+                raise refusal(task)
+            return await self._continue(task)
+
+        return await self._order(task_id, work)
+
+    async def resolve(self, task_id: int) -> Task:
+        """Send a conflict with the base to Forge. The user's checkout has no part in it."""
+
+        async def work(task: Task) -> Task:
+            require(task, Move.CONTINUE)
+            if not task.built:
+                raise refusal(task)
+            task = await self._landing.take_in_base(task)
+            if task.state is State.PAUSED:
+                task = await self.board.move(task_id, Move.TAKE_OVER)
+            return await self._continue(task)
+
+        return await self._order(task_id, work)
+
+    async def take_over(self, task_id: int) -> Pane:
+        """Stops the crew, and opens the user's shell in the worktree."""
+        if task_id in self._runners:
+            await self.stop(task_id)
+
+        async def work(task: Task) -> Pane:
+            require(task, Move.TAKE_OVER)
+            if not (task.worktree and task.head):
+                raise UserError(f"Task {task_id} has no branch yet. Continue it first.")
+            worktree = await self._worktrees.open(task.worktree)
+            if task.paused_in is State.BUILDING:
+                await worktree.rewind(task.head)
+            pane = await self._panes.open_shell(cwd=worktree.folder)
+            self._panes.rename(pane.id, f"Task {task_id}")
+            note = f"You took it over, in {worktree.folder}. What you change there counts."
+            await self.board.move(task_id, Move.TAKE_OVER, note, hold=Hold.PANE, taken_over=True)
+            return pane
+
+        return await self._order(task_id, work)
+
+    async def look_for_clashes(self) -> None:
+        """Warns once of each task that no longer merges cleanly."""
+        tasks = [
+            task
+            for task in self.board.all()
+            if task.branch and task.state is not State.MERGED and not task.archived
+        ]
+        try:
+            branches = await self.repository.tips() if tasks else {}
+        except UserError:
+            return
+        for task in tasks:
+            with suppress(UserError):
+                clashes = await self._landing.look_for_clashes(task, branches)
+                if clashes and not task.clashes:
+                    text = (
+                        f"Task {task.id} now conflicts with {task.base} in {listing(clashes, 3)}."
+                    )
+                    self.events.emit(Notice(text, "warning"))
+
+    async def stop(self, task_id: int) -> Task:
+        """Returns once the task has come to rest."""
+        task = self.board.get(task_id)
+        if task_id not in self._runners:
+            raise refusal(task)
+        await self._runners[task_id][0].stop()
+        return await self.wait(task_id)
+
+    async def wait(self, task_id: int) -> Task:
+        if task_id in self._runners:
+            await asyncio.wait([self._runners[task_id][1]])
+        return self.board.get(task_id)
+
+    async def whisper(self, task_id: int, text: str) -> str:
+        """Stored first, and part of the task from then on. Returns who will hear it, and when."""
+        text = _within("A whisper", text, MAX_WHISPER)
+        if not text:
+            raise UserError("The whisper is empty.")
+        await self.context.check_message(text)
+
+        async def work(task: Task) -> str:
+            if task.state is State.MERGED:
+                raise refusal(task)
+            await self.board.add_whisper(task_id, text)
+            if task_id in self._runners:
+                await self._runners[task_id][0].pass_on_whispers()
+            task = self.board.get(task_id)
+            if task.queued:
+                return f"Kept for {task.at_work}."
+            if task.at_work:
+                return f"Whispered to {task.at_work}."
+            if task.state is State.TODO:
+                return "Kept for Scout, once you hand the task over."
+            role = states.AT_WORK[states.after(task.state, Move.CONTINUE, task.paused_in)]
+            return f"Kept for {role}. Continue the task to send it."
+
+        return await self._order(task_id, work)
+
+    async def diff(self, task_id: int) -> Diff | None:
+        """None before the task has a branch."""
+        return await self._landing.diff(self.board.get(task_id))
+
+    def folder_of(self, task: Task) -> Path | None:
+        """Where its worktree is, or was."""
+        return self._worktrees.home / task.worktree if task.worktree else None
+
+    async def merge(
+        self, task_id: int, *, anyway: bool = False, method: Method = Method.MERGE
+    ) -> Task:
+        """Raises `NotPassed` for work that Warden has not passed, unless told `anyway`."""
+
+        async def work(task: Task) -> Task:
+            require(task, Move.OVERRULE)
+            progress = Progress(f"merge-{task_id}", f"Merging task {task_id}")
+            self.events.emit(progress)
+            try:
+                async with self._landing.turn():
+                    task = await self._landing.merge(task, anyway, method)
+                await self.look_for_clashes()
+                self.events.emit(replace(progress, label=f"Removing task {task_id}'s worktree"))
+                return await self._landing.tidy(task, in_use=task.taken_over)
+            finally:
+                self.events.emit(replace(progress, finished=True))
+
+        return await self._order(task_id, work)
+
+    def _cards_changed(self, _: CardsChanged) -> None:
+        for runner, _work in list(self._runners.values()):
+            runner.show_asking()
+
+    async def _starting_point(self) -> Start:
+        return await starting_point(self.repository, await self._checks.config())
+
+    async def _continue(self, task: Task, *, by_user: bool = True) -> Task:
+        head = task.head
+        # The user may have committed meanwhile. Mid-build, new commits would be Forge's own.
+        if task.branch and (task.paused_in is not State.BUILDING or task.hold is Hold.PLAN):
+            head = await self.repository.tip(task.branch) or head
+        rounds = task.rounds if task.state is State.PAUSED else 0
+        task = await self.board.move(task.id, Move.CONTINUE, head=head, rounds=rounds)
+        return self._start(task, by_continue=by_user)
+
+    async def _send_log(self, task: Task, log: str) -> Task:
+        return await self._continue(await self.board.update(task.id, setback=log), by_user=False)
+
+    async def _check_brain(self, task_id: int) -> None:
+        self.board.show(task_id, doing="Getting a brain ready")
+        try:
+            await self.runs.brains.check_ready()
+        except UserError as error:
+            if self.board.find(task_id):
+                await self.board.update(task_id, note=f"Not handed over. {error}")
+            raise
+        finally:
+            self.board.show(task_id, doing="")
+
+    def _start(self, task: Task, *, by_continue: bool) -> Task:
+        if not self._closing:
+            team = self.shared_budgets.get(task.id)
+            runner = TaskRunner(task, self.board, self.runs, self._settings, team, by_continue)
+            work = self._work(runner, self._queue.join(task.id))
+            self._runners[task.id] = runner, self._background.start(work, "The crew")
+        return self.board.get(task.id)
+
+    async def _work(self, runner: TaskRunner, turn: asyncio.Event) -> None:
+        pipeline = Pipeline(runner, self.board, self._checks, self._worktrees, self._background)
+        try:
+            task = await pipeline.run(turn)
+        finally:
+            del self._runners[runner.task_id]
+            self._queue.leave(runner.task_id)
+            self.board.show(runner.task_id, asking=False)
+        self._background.start(self.look_for_clashes(), "Trying the merges")
+        if not runner.stopping:
+            for_plan = task.hold is Hold.PLAN
+            news = "waiting for your word on its plan" if for_plan else task.state.value
+            text = f"Task {task.id} is {news}: {one_line(task.title)}"
+            self.events.emit(Attention(text))
+            self.events.emit(Notice(text))
+
+
+def checked(title: str, body: str) -> tuple[str, str]:
+    title = " ".join(title.split())
+    if not title:
+        raise UserError("A task needs a title.")
+    return _within("A title", title, MAX_TITLE), _within("A task's details", body, MAX_BODY)
+
+
+def _within(what: str, text: str, limit: int) -> str:
+    if len(text) > limit:
+        raise UserError(f"{what} can have {limit:,} characters, and this has {len(text):,}.")
+    return text.replace("\r\n", "\n").encode(errors="replace").decode().strip()

@@ -1,0 +1,131 @@
+"""Keeps a worktree one in which the crew can run the tests."""
+
+import asyncio
+import shlex
+
+from sweepspace_tui.checks.results import trimmed
+from sweepspace_tui.core.actions import Action, Do, Intent, Needs
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.moments import AfterTool, BeforeTool, Moment
+from sweepspace_tui.core.text import visible
+from sweepspace_tui.git import included
+from sweepspace_tui.git.listing import listing
+from sweepspace_tui.git.worktree import Worktree
+from sweepspace_tui.policy.masking import mask
+from sweepspace_tui.policy.rulebook import Rulebook
+from sweepspace_tui.rules import Scope
+from sweepspace_tui.sandbox.local import open_shell
+from sweepspace_tui.system import processes
+from sweepspace_tui.work.crew.flags import key_in
+from sweepspace_tui.work.crew.recipes import recipes_for
+from sweepspace_tui.work.crew.workspace_packages import built_packages
+
+COMMAND_SECONDS = 900
+_QUOTED_CHARACTERS = 1500
+
+
+async def prepare(worktree: Worktree, rulebook: Rulebook, path: str) -> str:
+    """Copies included files, installs and builds. Returns what the roles should know about it."""
+    told = []
+    if held_back := await included.copy_included(worktree, lambda text: bool(key_in(text))):
+        told.append(
+            f"{included.FILE_NAME} names these, but they are secret or lead to the user's "
+            f"checkout, so they were not copied: {listing(held_back)}."
+        )
+    for recipe in await asyncio.to_thread(recipes_for, worktree.folder, path):
+        if problem := await _run(recipe.install, worktree, rulebook, path):
+            told.append(f"The tests need dependencies that are not installed. {problem}")
+            continue
+        told.append(f"Dependencies are installed, with `{recipe.install}`, and are first on PATH.")
+        if recipe.run:
+            builds = Builds(worktree, rulebook, path)
+            # A build that was copied from the user's checkout looks new, whatever it holds.
+            await builds.refresh(everything=True)
+            told.append(await builds.take_news())
+    return "\n".join(filter(None, told))
+
+
+class Builds:
+    """Rebuilds the packages that their siblings in a workspace import, as their source changes."""
+
+    def __init__(self, worktree: Worktree, rulebook: Rulebook, path: str) -> None:
+        self._worktree = worktree
+        self._rulebook = rulebook
+        self._path = path
+        self._tried: dict[str, int] = {}
+        self._news: list[str] = []
+        self._turn = asyncio.Lock()
+
+    async def refresh(self, *, everything: bool = False) -> None:
+        async with self._turn:
+            try:
+                await self._refresh(everything)
+            except (UserError, OSError) as error:
+                self._news.append(f"The workspace's packages could not be built: {error}")
+
+    async def on(self, moment: Moment) -> str:
+        """Builds before each command of a role, and reports on that after the tool."""
+        if isinstance(moment, BeforeTool) and any(
+            it.intent is Intent.SHELL for it in moment.actions
+        ):
+            await self.refresh()
+        return await self.take_news() if isinstance(moment, AfterTool) else ""
+
+    async def take_news(self) -> str:
+        """What the model has not yet been told."""
+        news, self._news = self._news, []
+        return "\n".join(news)
+
+    async def _refresh(self, everything: bool) -> None:
+        stale = [
+            it
+            for it in await built_packages(await self._worktree.git())
+            if everything or it.built < it.changed != self._tried.get(it.folder)
+        ]
+        if not stale:
+            return
+        recipes = await asyncio.to_thread(recipes_for, self._worktree.folder, self._path)
+        run = next((recipe.run for recipe in recipes if recipe.run), "npm run")
+        built = []
+        for package in stale:
+            self._tried[package.folder] = package.changed
+            command = f"cd {shlex.quote(f'./{package.folder}')} && {run} build"
+            if problem := await _run(command, self._worktree, self._rulebook, self._path):
+                self._news.append(
+                    f"Other packages import the build of {package.folder}, which is missing or "
+                    f"older than its source. {problem}"
+                )
+            else:
+                built.append(package.folder)
+        if built:
+            self._news.append(
+                f"Sweepspace built {listing(built)}, which other packages import. After a change "
+                "there, it does so again before your next command."
+            )
+
+
+async def _run(command: str, worktree: Worktree, rulebook: Rulebook, path: str) -> str:
+    """Returns what went wrong, or nothing.
+
+    The command runs the project's code. So it starts only as Forge could start it unasked:
+    confined, and allowed by the rules.
+    """
+    root, folder = worktree.repository.root, worktree.folder
+    scope = Scope("forge", folder, confined=True)
+    decision = await rulebook.judge(Action(Intent.SHELL, command), scope)
+    async with open_shell(root, folder, read_only=False, path=path) as shell:
+        if shell.unconfined or decision.do is not Do.ALLOW:
+            return f"Sweepspace may not start this itself here, so it is left to Forge: {command}"
+        launch = await shell.launch(Needs())
+        assert launch.program
+        try:
+            done = await processes.run(
+                [launch.program, "-c", f"exec 2>&1; {command}"],
+                cwd=folder,
+                env=launch.env,
+                timeout=COMMAND_SECONDS,
+            )
+        except TimeoutError:
+            return f"`{command}` was ended after {COMMAND_SECONDS // 60} minutes."
+    said = mask(visible((done.stdout + done.stderr).decode(errors="replace")))
+    return f"`{command}` failed:\n{trimmed(said, _QUOTED_CHARACTERS)}" if done.code else ""

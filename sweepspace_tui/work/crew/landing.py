@@ -1,0 +1,209 @@
+"""A task's branch as the user meets it: its diff, its conflicts, and its merge."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.events import Events, Notice
+from sweepspace_tui.git import advance, diffs, merging, programs
+from sweepspace_tui.git.listing import listing
+from sweepspace_tui.git.merging import Merged, Method
+from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.git.worktree import Worktree
+from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.work.crew import commit_messages
+from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.pipeline import SETTLED, commit, current_fork
+from sweepspace_tui.work.crew.states import Move, State
+from sweepspace_tui.work.crew.tasks import Task
+
+_DONE = {Method.MERGE: "Merged into", Method.SQUASH: "Squashed into", Method.REBASE: "Rebased onto"}
+
+
+class NotPassed(UserError):
+    """It can go out only if the user overrules the review."""
+
+    def __init__(self, why: str, *, rewritten: bool = False) -> None:
+        super().__init__(f"{why} Read the diff. To take it as it is, add --anyway.")
+        self.why = why
+        self.rewritten = rewritten
+        """The base was, which the task's state does not show."""
+
+
+class Landing:
+    def __init__(
+        self, board: Board, repository: Repository, worktrees: Worktrees, events: Events
+    ) -> None:
+        self._board = board
+        self._repository = repository
+        self._worktrees = worktrees
+        self._tried: dict[int, tuple[str, str]] = {}
+        self._events = events
+        self._merging = asyncio.Lock()
+
+    async def recover(self) -> None:
+        """Mends the checkout after a merge that was cut off."""
+        async for news in advance.recover(self._repository.root):
+            self._events.emit(Notice(news, "warning"))
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """One merge at a time, and into a whole checkout."""
+        async with self._merging:
+            await self.recover()
+            yield
+
+    async def diff(self, task: Task) -> diffs.Diff | None:
+        """What a merge would bring. While Forge is not done, its edits so far."""
+        if not (task.worktree and task.fork and task.head):
+            return None
+        if task.state is State.MERGED:
+            return await diffs.compare(self._repository, task.fork, task.head)
+        unfinished = State.BUILDING in (task.state, task.paused_in)
+        tip = new = task.head if unfinished else await self._tip(task)
+        if (unfinished or task.loose) and (worktree := await self._worktrees.find(task.worktree)):
+            new = (await worktree.snapshot(tip)).tree
+        return await diffs.compare(
+            self._repository, await current_fork(self._repository, task, tip), new
+        )
+
+    async def approved_tip(self, task: Task, anyway: bool) -> tuple[str, bool]:
+        """The commit that may go out, and whether that overrules the review.
+
+        Edits from a pane, or ones that failed the checks, are committed once the user insists.
+        """
+        if not task.branch or task.paused_in in (State.PLANNING, State.BUILDING):
+            raise UserError("Forge has not finished this task. Continue it first.")
+        assert task.base and task.fork
+        tip = await self._tip(task)
+        edited = await self._edited(task, tip)
+        if tip == task.fork and not edited:
+            raise UserError(f"There is nothing to merge: {task.branch} has no changes.")
+        base = await self._repository.tip(task.base)
+        merged_by_hand = base and not edited and await self._repository.contains(base, tip)
+        doubt = _doubt(task, bool(edited) or tip != task.head)
+        rewritten = base is not None and not await self._repository.contains(base, task.fork)
+        if rewritten:
+            doubt = (
+                f"{task.base} was rewritten after the task began, so a merge brings back the "
+                f"commits that you dropped or amended. {doubt}"
+            ).strip()
+        if doubt and not (anyway or merged_by_hand):
+            raise NotPassed(doubt, rewritten=rewritten)
+        if task.draft:
+            assert task.worktree
+            edited = await self._worktrees.open(task.worktree)
+            if marked := await edited.with_markers(tip, task.conflicts):
+                raise UserError(
+                    f"Conflict markers are still in {listing(marked)}. Continue the task, or take "
+                    "it over and remove them."
+                )
+        if task.worktree and (worktree := await self._worktrees.record(task.worktree)):
+            await worktree.require_fetchable(await current_fork(self._repository, task, tip), tip)
+        if edited:
+            tip = (await commit(edited, task, tip)).commit
+            await self._board.update(task.id, **SETTLED)
+        return tip, bool(doubt)
+
+    async def merge(self, task: Task, anyway: bool, method: Method = Method.MERGE) -> Task:
+        tip, overruled = await self.approved_tip(task, anyway)
+        assert task.base and task.branch
+        fork = await current_fork(self._repository, task, tip)
+        trusted = await self._trusted(task)
+        message = await commit_messages.for_branch(self._repository, task, fork, tip)
+        merged = await merging.merge(
+            self._repository, task.base, tip, task.branch, trusted, method, message
+        )
+        note = outcome(merged, method, task.base, self._repository)
+        move = Move.OVERRULE if overruled else Move.MERGE
+        self._board.show(task.id, clashes=())
+        return await self._board.move(task.id, move, note, fork=fork, head=tip)
+
+    async def look_for_clashes(self, task: Task, branches: Mapping[str, str]) -> tuple[str, ...]:
+        """Tries the merge, without touching a file, whenever either branch has moved."""
+        if not (task.base and task.branch) or task.state is State.MERGED:
+            return ()
+        tips = branches.get(task.base, ""), branches.get(task.branch) or task.head or ""
+        if self._tried.get(task.id) == tips:
+            return task.clashes
+        clashes: list[str] = []
+        if tips[0] and await self._repository.fork_point(*tips) not in (None, *tips):
+            root, trusted = self._repository.root, await self._trusted(task)
+            git = await programs.held_to(self._repository.git, trusted, root)
+            _, clashes = await merging.trial(git, *tips)
+        self._tried[task.id] = tips
+        self._board.show(task.id, clashes=tuple(clashes))
+        return tuple(clashes)
+
+    async def take_in_base(self, task: Task) -> Task:
+        """Puts the conflict into the task's worktree, for Forge."""
+        assert task.base and task.worktree
+        if task.draft:
+            return task
+        base = await self._repository.tip(task.base)
+        if not base or not await self.look_for_clashes(task, await self._repository.tips()):
+            raise UserError(f"Task {task.id} has no conflict with {task.base}.")
+        worktree = await self._worktrees.open(task.worktree)
+        message = commit_messages.for_update(task)
+        draft, files = await worktree.take_in(await self._tip(task), base, message)
+        self._board.show(task.id, clashes=())
+        return await self._board.update(task.id, head=draft, draft=draft, conflicts=tuple(files))
+
+    async def rests_at(self, task: Task, commit: str | None) -> bool:
+        """Whether the task is at rest, with nothing done to it since that commit."""
+        if task.state not in (State.READY, State.BLOCKED) or task.archived:
+            return False
+        tip = await self._tip(task)
+        return tip == commit and not await self._edited(task, tip)
+
+    async def tidy(self, task: Task, *, in_use: bool = False) -> Task:
+        """A worktree that the user has worked in may hold their ignored files, or their shell."""
+        assert task.worktree
+        if in_use:
+            note = (
+                f"{task.note} You worked in its worktree, so that stays until you delete the task."
+            )
+            return await self._board.update(task.id, note=note)
+        try:
+            saved = await self._worktrees.remove_folder(task.worktree)
+        except UserError as error:
+            note = f"{task.note} Its worktree is kept: {error}"
+            return await self._board.update(task.id, note=note)
+        if saved:
+            return await self._board.update(task.id, note=f"{task.note} {saved.message}")
+        return task
+
+    async def _edited(self, task: Task, tip: str) -> Worktree | None:
+        """The worktree, if it has uncommitted edits that count."""
+        if task.loose and task.worktree and (worktree := await self._worktrees.find(task.worktree)):
+            same = (await worktree.snapshot(tip)).tree == await self._repository.tree(tip)
+            return None if same else worktree
+        return None
+
+    async def _trusted(self, task: Task) -> Mapping[str, str]:
+        if task.worktree and (worktree := await self._worktrees.record(task.worktree)):
+            return worktree.trusted_programs
+        return await programs.configured(self._repository.git)
+
+    async def _tip(self, task: Task) -> str:
+        """If the branch was deleted, the commit that Sweepspace last made on it."""
+        assert task.branch and task.head
+        return await self._repository.tip(task.branch) or task.head
+
+
+def outcome(merged: Merged, method: Method, base: str, repository: Repository) -> str:
+    note = f"{_DONE[method]} {base}"
+    if not merged.checkout:
+        note += ", which is not checked out, so none of your files changed"
+    elif merged.checkout != repository.root:
+        note += f" in {merged.checkout}, where it is checked out"
+    return f"{note}."
+
+
+def _doubt(task: Task, changed: bool) -> str:
+    if task.state is not State.READY:
+        if task.flags:
+            return f"Sweepspace flags this: {'; '.join(task.flags[:3])}."
+        return f"Warden has not passed task {task.id}."
+    return f"{task.branch} has changed since Warden passed it." if changed else ""

@@ -1,0 +1,328 @@
+"""Takes a task through Scout, Forge and Warden, whatever each of them gets wrong."""
+
+import asyncio
+import functools
+import logging
+from contextlib import suppress
+from typing import Any
+
+from sweepspace_tui.checks.checks import Checks
+from sweepspace_tui.checks.run_checks import RunChecks
+from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.errors import UserError, in_words
+from sweepspace_tui.git import diffs
+from sweepspace_tui.git.listing import listing, plain_path
+from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.git.worktree import Committed, Worktree
+from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
+from sweepspace_tui.plugins.checks import TaskChecksPlugin
+from sweepspace_tui.sessions.headless.spec import RunState
+from sweepspace_tui.sessions.headless.transcript import Entry, EntryKind, shortened
+from sweepspace_tui.sessions.plugin import Attachment
+from sweepspace_tui.work.crew import commit_messages, dependencies, omissions, prompts
+from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.flags import LOOSENS, flags_in
+from sweepspace_tui.work.crew.review_desk import ReviewDesk
+from sweepspace_tui.work.crew.runner import TaskRunner
+from sweepspace_tui.work.crew.states import Move, Role
+from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Planning, Reason, Task
+
+log = logging.getLogger(__name__)
+
+MAX_ROUNDS = 3
+MAX_FAILED_CHECKS = 3
+QUOTED_CHARACTERS = 600
+SETTLED: dict[str, Any] = {"setback": "", "conflicts": (), "draft": None}
+"""What a commit leaves behind it."""
+
+
+class Pipeline:
+    """Each role is reminded once. A `UserError` from any step pauses the task with its message."""
+
+    def __init__(
+        self,
+        runner: TaskRunner,
+        board: Board,
+        checks: Checks,
+        worktrees: Worktrees,
+        background: Background,
+    ) -> None:
+        self._runner = runner
+        self._board = board
+        self._checks = checks
+        self._background = background
+        self._worktrees = worktrees
+        self._actions = runner.runs.gatekeeper.log
+        self._id = runner.task_id
+
+    async def run(self, turn: asyncio.Event) -> Task:
+        """`turn` is set once the queue has a place for the task."""
+        work = {Role.SCOUT: self._plan, Role.FORGE: self._build, Role.WARDEN: self._review}
+        try:
+            # Asked while the user is still here, and before Scout spends anything.
+            await self._runner.between_steps("Reading sweep.yaml", self._checks.trusted_config)
+            await self._runner.between_steps("", turn.wait)
+            while role := self._runner.task.at_work:
+                worktree = await self._worktree()
+                await self._install(worktree)
+                await work[role](worktree)
+        except UserError as error:
+            await self._board.pause(self._id, str(error))
+        except OSError as error:
+            await self._board.pause(self._id, f"{in_words(error)} Then Continue.")
+        except Exception as error:
+            log.exception("Task %d failed", self._id)
+            note = f"Sweepspace failed: {error!r}. The work is kept, and Continue tries again."
+            await self._board.pause(self._id, note)
+        return self._runner.task
+
+    async def _worktree(self) -> Worktree:
+        """All three roles work in it, so the plan is of the code that Forge will find."""
+        task = self._runner.task
+        if task.worktree:
+            return await self._worktrees.open(task.worktree)
+        assert task.fork and task.base
+        name = f"task-{task.id}"
+        # A host may have been killed between making it and noting that.
+        left = await self._worktrees.record(name)
+        if left and await left.repository.tip(left.branch) == task.fork:
+            with suppress(UnmergedWork):
+                await self._worktrees.remove(name, task.base)
+        made = await self._worktrees.create(name, f"{task.id} {task.title}", task.fork)
+        await self._board.update(task.id, worktree=made.name, branch=made.branch)
+        return made
+
+    async def _install(self, worktree: Worktree) -> None:
+        """Once, before the first role, so that each can run the project's code."""
+        if self._runner.task.setup is None:
+            gatekeeper = self._runner.runs.gatekeeper
+            async with worktree.providing():
+                setup = await self._runner.between_steps(
+                    "Installing the worktree's dependencies",
+                    lambda: dependencies.prepare(worktree, gatekeeper.rulebook, gatekeeper.path()),
+                )
+            await self._board.update(self._id, setup=setup)
+
+    async def _plan(self, worktree: Worktree) -> None:
+        opening = Reason.CONTINUED if self._runner.task.steps else Reason.FIRST
+        config = await self._checks.config()
+        for reason in (opening, Reason.REMINDED):
+            prompt = functools.partial(prompts.for_scout, reason=reason, config=config)
+            outcome = await self._runner.step(Role.SCOUT, reason, worktree, prompt)
+            self._runner.require_done(outcome)
+            plan = _plan_in(await self._runner.runs.transcript(outcome.id))
+            # "Let me look at the tests:" is a model that stopped short.
+            if plan and not plan.endswith(":"):
+                if self._runner.task.planning is Planning.APPROVE:
+                    note = "Scout's plan waits for your approval."
+                    await self._board.move(
+                        self._id, Move.OFFER_PLAN, note, plan=plan, hold=Hold.PLAN
+                    )
+                else:
+                    await self._board.move(self._id, Move.FINISH, plan=plan)
+                return
+        raise UserError(
+            "Scout gave no plan, even when reminded. Whisper a hint or make the task more "
+            "concrete, then Continue."
+        )
+
+    async def _build(self, worktree: Worktree) -> None:
+        """Nothing is committed until the checks pass."""
+        task = self._runner.task
+        assert task.head
+        checks = await self._equip(worktree)
+        config = await self._checks.config()
+        reason, reminded, failures = _why_forge_starts(task), False, 0
+        subjects = await commit_messages.examples(worktree.repository, task.fork or task.head)
+        left_out: list[str] = []
+        advised = False
+        while True:
+            prompt = functools.partial(
+                prompts.for_forge,
+                reason=reason,
+                config=config,
+                checks=checks.instructions,
+                subjects=subjects,
+                left_out=left_out,
+            )
+            outcome = await self._runner.step(
+                Role.FORGE, reason, worktree, prompt, TaskChecksPlugin(checks).attach
+            )
+            self._runner.require_done(outcome)
+            worktree = await self._worktree()
+            if not advised and (advised := await self._advise_on_omissions(worktree)):
+                reason = Reason.MENDING
+                continue
+            if failure := await self._failure(worktree, checks):
+                await self._board.close_step(task.id, f"Not committed. {failure}")
+                failures += 1
+                if failures == MAX_FAILED_CHECKS:
+                    await worktree.rewind(task.head)
+                    note = f"The checks failed {failures} times, so nothing was committed.\n"
+                    note += shortened(self._runner.task.checks, QUOTED_CHARACTERS)
+                    await self._board.move(task.id, Move.BLOCK, note, hold=Hold.CHECKS)
+                    return
+                reason = Reason.MENDING
+                continue
+            saved = await commit(worktree, self._runner.task, task.head)
+            left_out = saved.left_out
+            summary = self._runner.task.checks.partition("\n")[0]
+            await self._board.close_step(task.id, f"{summary} {_noticed(saved, worktree)}".strip())
+            diff = await diffs.compare(worktree.repository, task.fork or task.head, saved.commit)
+            if diff.files and (saved.commit != task.head or _may_stand(self._runner.task)):
+                await self._board.move(task.id, Move.FINISH, head=saved.commit, **SETTLED)
+                return
+            if reminded:
+                break
+            reason, reminded = Reason.REMINDED, True
+        said = shortened(outcome.reply.strip(), QUOTED_CHARACTERS)
+        note = "Forge changed nothing, even when reminded."
+        if found := await omissions.find(worktree, self._runner.task, self._actions):
+            note = f"Forge changed nothing that can be committed. {omissions.summary(found)}"
+        note += f" It said: {said}" if said else ""
+        await self._board.move(task.id, Move.BLOCK, note, head=saved.commit, **SETTLED)
+
+    async def _equip(self, worktree: Worktree) -> RunChecks:
+        task = self._runner.task
+        assert task.head
+        base = await current_fork(worktree.repository, task, task.head)
+        checks = await self._runner.between_steps(
+            "Getting the checks ready", lambda: self._checks.for_task(worktree, base)
+        )
+        if checks.unchecked:
+            await self._board.update(task.id, checks=f"{UNCHECKED} {checks.unchecked}")
+        if checks.can_offer:
+            self._background.start(self._checks.offer_config(), "Offering a sweep.yaml")
+        return checks
+
+    async def _advise_on_omissions(self, worktree: Worktree) -> bool:
+        """Sends Forge the files that a commit would lack, if it can do something about them."""
+        found = await omissions.find(worktree, self._runner.task, self._actions)
+        if advice := omissions.advice(found):
+            await self._board.close_step(self._id, f"Not committed. {omissions.summary(found)}")
+            await self._board.update(self._id, setback=advice)
+        return bool(advice)
+
+    async def _failure(self, worktree: Worktree, checks: RunChecks) -> str:
+        """In a line, what stands in the way of a commit. The task gets the whole of it."""
+        task = self._runner.task
+        assert task.head
+        if marked := await worktree.with_markers(task.head, task.conflicts):
+            failure = f"Conflict markers are still in {listing(marked)}."
+            await self._board.update(task.id, checks=failure, setback=failure)
+            return failure
+        report = await self._runner.between_steps("Running the checks", checks.before_commit)
+        if report.passed:
+            flags = tuple(f"{plain_path(name)}: {LOOSENS}" for name in report.loosened)
+            await self._board.update(task.id, checks=report.log, flags=flags)
+            return ""
+        await self._board.update(task.id, checks=report.log, setback=report.for_model)
+        return report.summary
+
+    async def _review(self, worktree: Worktree) -> None:
+        task = self._runner.task
+        assert task.head
+        fork = await current_fork(worktree.repository, task, task.head)
+        diff = await diffs.compare(worktree.repository, fork, task.head)
+        from_checks = [flag for flag in task.flags if flag.endswith(LOOSENS)]
+        omitted = omissions.flags(await omissions.find(worktree, task, self._actions))
+        await self._board.update(task.id, flags=(*omitted, *from_checks, *await flags_in(diff)))
+        config = await self._checks.config()
+        desk = ReviewDesk(diff, self._runner.verdict_given)
+        change = await desk.presentation()
+        left_out = (await worktree.snapshot(task.head)).left_out
+        for reason in (Reason.FIRST, Reason.REMINDED):
+            prompt = functools.partial(
+                prompts.for_warden, reason=reason, config=config, change=change, left_out=left_out
+            )
+            outcome = await self._runner.step(
+                Role.WARDEN, reason, worktree, prompt, Attachment(desk.tools).attach
+            )
+            if desk.review:
+                await self._board.close_step(task.id, desk.note, desk.review)
+                await self._board.update(task.id, reviewed=task.head)
+                await self._follow_verdict(desk.note)
+                return
+            self._runner.require_done(outcome)
+        raise UserError(
+            "Warden gave no verdict, even when reminded, so the change is not reviewed. "
+            "Continue starts a new review."
+        )
+
+    async def _follow_verdict(self, caveat: str) -> None:
+        task = self._runner.task
+        assert task.review
+        if task.review.verdict == "block":
+            note = f"Warden blocked it: {shortened(task.review.summary, QUOTED_CHARACTERS)}"
+            await self._board.move(task.id, Move.BLOCK, note)
+        elif task.review.verdict == "changes" and task.rounds + 1 >= MAX_ROUNDS:
+            note = f"Warden still asks for changes after {MAX_ROUNDS} reviews, so it is up to you."
+            await self._board.move(task.id, Move.BLOCK, note)
+        elif task.review.verdict == "changes":
+            await self._board.move(task.id, Move.SEND_BACK, rounds=task.rounds + 1)
+        elif task.waiting_whispers:
+            # It came too late for Warden, and the work is not done without it.
+            await self._board.move(task.id, Move.SEND_BACK)
+        elif task.flags:
+            note = f"Warden passed it, but Sweepspace flags this: {'; '.join(task.flags[:3])}."
+            await self._board.move(task.id, Move.BLOCK, f"{note} {caveat}".strip())
+        else:
+            await self._board.move(task.id, Move.FINISH, caveat)
+
+
+async def commit(worktree: Worktree, task: Task, parent: str) -> Committed:
+    return await worktree.commit(
+        parent, commit_messages.for_round(task), amend=parent == task.draft
+    )
+
+
+async def current_fork(repository: Repository, task: Task, tip: str) -> str:
+    """Later than `task.fork` once the user has merged the base into the task's branch."""
+    assert task.base and task.fork
+    base = await repository.tip(task.base)
+    fork = base and await repository.fork_point(base, tip)
+    if fork and fork != tip and await repository.contains(fork, task.fork):
+        return fork
+    return task.fork
+
+
+def _plan_in(entries: list[Entry]) -> str:
+    """The last message. If a late whisper got only a short answer, what came before it too."""
+    closing: list[str] = []
+    for entry in entries:
+        if entry.kind is EntryKind.TOOL:
+            closing.clear()
+        elif entry.kind is EntryKind.REPLY and (text := entry.text.strip()):
+            closing = [*closing, text] if closing and len(text) < len(closing[0]) / 2 else [text]
+    return "\n\n".join(closing)
+
+
+def _why_forge_starts(task: Task) -> Reason:
+    if not task.last_step(Role.FORGE):
+        return Reason.FIRST
+    last = task.steps[-1]
+    cut_short = last.role is Role.FORGE and last.run.state is not RunState.DONE
+    return Reason.CONTINUED if cut_short else Reason.SENT_BACK
+
+
+def _may_stand(task: Task) -> bool:
+    """Whether unchanged work is worth another review: it passed, or the user has had a hand in."""
+    if task.pushed == task.head and task.setback:
+        return False
+    if task.head != task.reviewed:
+        return True
+    reviewed = next((step for step in reversed(task.steps) if step.review), None)
+    if not reviewed or not reviewed.review or reviewed.review.verdict == "pass":
+        return True
+    return any((whisper.step_id or 0) > reviewed.id for whisper in task.whispers)
+
+
+def _noticed(saved: Committed, worktree: Worktree) -> str:
+    notes = []
+    if saved.strayed_to:
+        notes.append(
+            f"Forge had switched to {saved.strayed_to}. Its files are on {worktree.branch}."
+        )
+    if saved.left_out:
+        notes.append(f"Left out of the commit: {listing(saved.left_out)}.")
+    return " ".join(notes)

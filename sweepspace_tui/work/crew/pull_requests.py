@@ -1,0 +1,154 @@
+"""A task's branch on GitHub: its pull request, and what Actions says of it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+from sweepspace_tui.checks.checks import Checks
+from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.events import Events, Notice, Progress
+from sweepspace_tui.core.text import count
+from sweepspace_tui.git import diffs
+from sweepspace_tui.git.github import GitHub
+from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.policy.masking import mask
+from sweepspace_tui.work.crew import commit_messages, prompts
+from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.flags import flags_in
+from sweepspace_tui.work.crew.landing import Landing, NotPassed
+from sweepspace_tui.work.crew.orders import Orders, require
+from sweepspace_tui.work.crew.pipeline import current_fork
+from sweepspace_tui.work.crew.states import Move
+from sweepspace_tui.work.crew.tasks import Task
+
+LOOK_SECONDS = 60
+MOST_LOOKS = 120
+LOOKS_FOR_A_FIRST_RUN = 5
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What would leave the machine, for the user to confirm."""
+
+    github: GitHub
+    commit: str
+    title: str
+    body: str
+    text: str
+
+
+class PullRequests:
+    def __init__(
+        self,
+        board: Board,
+        repository: Repository,
+        landing: Landing,
+        orders: Orders,
+        checks: Checks,
+        events: Events,
+        send_log: Callable[[Task, str], Awaitable[Task]],
+    ) -> None:
+        self._board = board
+        self._repository = repository
+        self._landing = landing
+        self._orders = orders
+        self._checks = checks
+        self._events = events
+        self._send_log = send_log
+        self._watches = Background(events)
+
+    async def close(self) -> None:
+        await self._watches.close()
+
+    async def propose(self, task_id: int, *, anyway: bool = False) -> Proposal:
+        """Pushes nothing. Raises `NotPassed` as a merge does."""
+
+        async def work(task: Task) -> Proposal:
+            require(task, Move.OVERRULE)
+            assert task.base
+            github = await GitHub.of(self._repository, task.base)
+            tip, _ = await self._landing.approved_tip(task, anyway)
+            fork = await current_fork(self._repository, task, tip)
+            flags = await flags_in(await diffs.compare(self._repository, fork, tip))
+            if flags and not anyway:
+                raise NotPassed(f"Sweepspace flags this: {'; '.join(flags[:3])}.")
+            message = await commit_messages.for_branch(self._repository, task, fork, tip)
+            title = commit_messages.subject(message)
+            body = prompts.pull_request_text(task, await self._checks.config())
+            lines = [f"This pushes {task.branch} to {github.remote} ({await github.push_url()})."]
+            if own := await github.unpushed(fork):
+                lines.append(
+                    f"With it go {count(own, 'commit')} of your own on {task.base} that "
+                    f"{github.remote} does not have."
+                )
+            lines += (f"Flagged: {flag}" for flag in flags)
+            if task.pull_request:
+                lines.append(f"That updates {task.pull_request}.")
+            else:
+                lines.append(f"It then opens this in {github.url}, for {task.base}:\n")
+                lines.append(f"{title}\n\n{body}")
+            return Proposal(github, tip, title, body, "\n".join(lines).strip())
+
+        return await self._orders.carry_out(task_id, work)
+
+    async def open(self, task_id: int, proposal: Proposal) -> Task:
+        """Pushes the commit that was proposed, whatever the branch holds by now."""
+        task, github = self._board.get(task_id), proposal.github
+        assert task.base and task.branch
+        progress = Progress(f"push-{task_id}", f"Pushing task {task_id}")
+        self._events.emit(progress)
+        try:
+            # Asked first, so that nothing is pushed where `gh` is signed out or it is not GitHub.
+            url = await github.pull_request(task.branch)
+            await github.push(proposal.commit, task.branch)
+            url = url or await github.open_pull_request(
+                task.branch, task.base, proposal.title, proposal.body
+            )
+        finally:
+            self._events.emit(replace(progress, finished=True))
+        task = await self._board.update(task_id, pull_request=url, pushed=proposal.commit)
+        if (await self._checks.config()).gha_enabled:
+            self._watches.start(self._watch(task_id, proposal.commit), "Reading GitHub Actions")
+        return task
+
+    async def look_at_actions(self, task_id: int) -> str:
+        """Sends a failure to Forge. Returns what it found."""
+        return (await self._look(task_id, LOOKS_FOR_A_FIRST_RUN))[0]
+
+    async def _watch(self, task_id: int, commit: str) -> None:
+        """It acts only on a task that the user has left as they pushed it."""
+        for looks in range(MOST_LOOKS):
+            await asyncio.sleep(LOOK_SECONDS)
+            task = self._board.find(task_id)
+            if not task or not await self._landing.rests_at(task, commit):
+                return
+            said, settled = await self._look(task_id, looks)
+            if settled:
+                self._events.emit(Notice(said))
+                return
+
+    async def _look(self, task_id: int, earlier_looks: int) -> tuple[str, bool]:
+        task = self._board.get(task_id)
+        if not (await self._checks.config()).gha_enabled:
+            raise UserError("`gha_enabled` is false in sweep.yaml, so Actions logs are not read.")
+        if not (task.pushed and task.base and task.branch):
+            raise UserError(f"Task {task_id} has not been pushed. Open a pull request first.")
+        github = await GitHub.of(self._repository, task.base)
+        actions = await github.actions(task.branch, task.pushed)
+        if not actions.runs:
+            given_up = earlier_looks >= LOOKS_FOR_A_FIRST_RUN
+            return f"GitHub Actions has no run for task {task_id}.", given_up
+        if actions.pending:
+            return f"{actions.pending} of {count(actions.runs, 'run')} have not ended.", False
+        if not actions.log:
+            return f"No run of GitHub Actions failed for task {task_id}.", True
+
+        async def work(now: Task) -> str:
+            failed = f"GitHub Actions failed for task {task_id}"
+            if not await self._landing.rests_at(now, task.pushed):
+                return f"{failed}, which has moved on since it was pushed."
+            await self._send_log(now, f"GitHub Actions failed on this branch.\n{mask(actions.log)}")
+            return f"{failed}. Forge has the log, and nothing is pushed until you say so."
+
+        return await self._orders.carry_out(task_id, work), True
