@@ -1,7 +1,7 @@
 """A version that changes whenever the installed code does, as with an upgrade from git."""
 
-import hashlib
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +15,8 @@ _PACKAGE = os.path.dirname(sweepspace_tui.__file__)
 def code_version() -> str:
     """Such as `0.1.0+3fa94c01b2d7`. The files are read only when their times or sizes change."""
     files = list(_files(_PACKAGE))
-    stamp = _digest(repr([(it.path, (s := it.stat()).st_mtime_ns, s.st_size) for it in files]))
+    stats = [f"{it.path}{(stat := it.stat()).st_mtime_ns}{stat.st_size}" for it in files]
+    stamp = str(zlib.crc32(os.fsencode("".join(stats))))
     cache = app_dir() / "hosts" / "version"
     with suppress(OSError, ValueError):
         cached_for, version, _end = cache.read_text("utf-8").split("\n")
@@ -39,4 +40,6 @@ def _files(folder: str) -> Iterator[os.DirEntry[str]]:
 
 
 def _digest(data: str | bytes) -> str:
+    import hashlib
+
     return hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()[:12]

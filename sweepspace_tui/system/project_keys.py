@@ -3,7 +3,6 @@
 Nothing may be written into a project, so it is recognised by what the file system knows of it.
 """
 
-import hashlib
 import itertools
 import json
 import os
@@ -56,11 +55,13 @@ def find_key(projects: Path, root: Path) -> str:
             bool(was.git_made) or was == fingerprint(root)
         )
 
-    if (usual := read_record(projects / _key(root, 0))) and is_unchanged(usual):
-        return _key(root, 0)
-    records = {it.name: record for it in _children(projects) if (record := read_record(it))}
-    if unchanged := [key for key, was in records.items() if is_unchanged(was)]:
-        return max(unchanged)
+    records = {}
+    prefix = _prefix(root)
+    for key in sorted(_names(projects), key=lambda key: (not key.startswith(prefix), key)):
+        if was := read_record(projects / key):
+            if is_unchanged(was):
+                return key
+            records[key] = was
     now = fingerprint(root)
     matches = [
         (_same(was.folder_id, now.folder_id), was.root == now.root, key)
@@ -87,7 +88,7 @@ def _is_continued_by(was: Fingerprint, now: Fingerprint) -> bool:
     # The repository was copied here. That is a move or a restore only if the original is gone.
     if not same_path and _same(was.git_made, _git_made(old)):
         return False
-    return not any(_same(was.folder_id, file_id(it)) for it in _children(old.parent))
+    return not any(_same(was.folder_id, file_id(old.parent / it)) for it in _names(old.parent))
 
 
 def _same(one: object, other: object) -> bool:
@@ -95,13 +96,20 @@ def _same(one: object, other: object) -> bool:
 
 
 def _key(root: Path, number: int) -> str:
-    digest = hashlib.sha256(os.fsencode(os.path.normcase(root)) + b"\0" * number).hexdigest()[:10]
-    return f"{re.sub(r'[^a-z0-9]+', '-', root.name.lower())[:16]}-{digest}".lstrip("-")
+    # Slow to import, and a project that has been opened before does not need it.
+    import hashlib
+
+    digest = hashlib.sha256(os.fsencode(os.path.normcase(root)) + b"\0" * number).hexdigest()
+    return _prefix(root) + digest[:10]
 
 
-def _children(folder: Path) -> list[Path]:
+def _prefix(root: Path) -> str:
+    return f"{re.sub(r'[^a-z0-9]+', '-', root.name.lower())[:16]}-".lstrip("-")
+
+
+def _names(folder: Path) -> list[str]:
     with suppress(OSError):
-        return list(folder.iterdir())
+        return os.listdir(folder)
     return []
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sweepspace_tui.system.marks import AGENT_MARK
-from sweepspace_tui.system.paths import private_dir, project_dir
+from sweepspace_tui.system.paths import made_project_dir, project_dir
 
 _SETTINGS = frozenset(
     ("sweep.yaml", ".sweepspace", ".claude", ".agents", "sweep.md", "claude.md", "agents.md",
@@ -49,7 +49,7 @@ def record_opened(root: Path, folder: Path) -> None:
     before = read(root)
     now = Subprojects(current, tuple(sorted({*before.known, *current})))
     if now != before:
-        draft = private_dir(project_dir(root)) / f"subprojects.{os.getpid()}"
+        draft = made_project_dir(root) / f"subprojects.{os.getpid()}"
         draft.write_bytes(json.dumps(now._asdict()).encode())
         draft.replace(file_of(root))
 
