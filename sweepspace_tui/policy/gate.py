@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent, Ruling
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
+from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.policy.answers import Answers, AnswersChanged, identity
@@ -17,6 +18,7 @@ from sweepspace_tui.policy.asks import ActionCard, Answer, Asks, Choice
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.rules import Scope
+from sweepspace_tui.rules.concerns import Concern
 from sweepspace_tui.rules.scope import NOT_ON_THIS_PC, TEAM_FOLDER
 from sweepspace_tui.rules.written import slug
 from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap, find_bubblewrap
@@ -172,24 +174,27 @@ class RunGate:
     async def _check(self, action: Action) -> Ruling:
         decision = await self._judge(action)
         entry_id = await self.keeper.log.add(self.run_id, self.who, action, decision)
+        shows_secrets = False
         if decision.do is Do.ASK:
             decision, answer = await self._ask(action, decision)
             await self.keeper.log.settle(self.run_id, entry_id, decision, answer)
             if answer and not answer.yes:
                 return Ruling(False, _denial(decision, answer.note))
             self.cut_calls.discard(mask(action.text))
+            shows_secrets = answer is not None and _opens_a_secret(decision)
         if decision.rule == NOT_ON_THIS_PC:
             return Ruling(False, f"Not run. {decision.reason}")
         runs_here = action.intent is Intent.SHELL and not self.scope.own_computer
         if decision.do is not Do.BLOCK and runs_here:
             try:
-                return Ruling(True, launch=await self.shell.launch(decision.needs))
+                launch = await self.shell.launch(decision.needs)
+                return Ruling(True, launch=launch, shows_secrets=shows_secrets)
             except (UserError, OSError) as error:
                 decision = Decision(Do.BLOCK, "Could not be confined", str(error))
                 await self.keeper.log.settle(self.run_id, entry_id, decision, None)
         if decision.do is Do.BLOCK:
             return Ruling(False, f"Not run: it is blocked. {_cause(decision)}\n{_GO_ON}")
-        return Ruling(True)
+        return Ruling(True, shows_secrets=shows_secrets)
 
     async def _judge(self, action: Action) -> Decision:
         decision = await self.keeper.judge(action, self.scope)
@@ -265,6 +270,13 @@ def _without_undo(decision: Decision, unsaved: Sequence[str]) -> Decision:
         allowances=(),
         no_always=f"“{rule}” is a safety ask, which asks every time.",
     )
+
+
+def _opens_a_secret(decision: Decision) -> bool:
+    """The card may bear the name of another concern, or of a written rule."""
+    needs = decision.needs
+    named = bool(needs.variables) or any(map(has_secret_name, needs.reads))
+    return named or decision.rule == Concern.SECRET.title
 
 
 def _cause(decision: Decision) -> str:

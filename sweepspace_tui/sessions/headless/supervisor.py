@@ -6,21 +6,18 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.brains.brain import CallSummary, Model, ToolEnding, Usage
 from sweepspace_tui.brains.failures import ANOTHER_MODEL
-from sweepspace_tui.core.actions import Action, Do, Intent, Ruling
+from sweepspace_tui.core.actions import Action, Intent, Ruling
 from sweepspace_tui.core.moments import AfterTool, BeforeTool, ToolsEnded, UserSaid
-from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.policy.asks import on_behalf_of
 from sweepspace_tui.policy.gate import RunGate
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.policy.redaction import PLACEHOLDER_REFUSED
-from sweepspace_tui.rules.concerns import Concern
 from sweepspace_tui.sessions.headless.journal import Journal
 from sweepspace_tui.sessions.headless.repeats import STOP_AT_FAILURES, WARN_AT_FAILURES, Repeats
 from sweepspace_tui.sessions.headless.setup import RunSetup
@@ -80,8 +77,6 @@ class RunSupervisor:
             self._name_the_control(action)
         with self.waiting_for_user():
             ruling = await self._gate.check(action)
-        if ruling.allowed and await self._asked_about_a_secret(action):
-            ruling = replace(ruling, shows_secrets=True)
         if ruling.shows_secrets and action.on_own_computer:
             # These tools have their actions judged once they are running.
             self._secret_calls.update(key for key in self._allowed if not self._allowed[key][0])
@@ -212,11 +207,6 @@ class RunSupervisor:
                 f"{STOP_AT_FAILURES} times ({request.tool}: {one_line(request.text)[:200]}). See "
                 "what is in its way, then continue with a hint.",
             )
-
-    async def _asked_about_a_secret(self, action: Action) -> bool:
-        decision = await self._gate.keeper.judge(action, self._gate.scope)
-        named = decision.needs.variables or any(map(has_secret_name, decision.needs.reads))
-        return decision.do is Do.ASK and bool(named or decision.rule == Concern.SECRET.title)
 
     def _name_the_control(self, action: Action) -> None:
         """A model gives a reference or a pixel, which tells the user nothing."""
