@@ -31,7 +31,7 @@ def broken_files(folder: Path) -> list[FileProblem]:
         *_of_rules(paths.project_rules_file(root)),
         *(bot.problem for bot in bots if bot.problem),
         *rules_file.find(root, None).problems,
-        *(problem for skill in skills.Scanner(root).scan() for problem in skill.problems),
+        *(problem for skill in skills.SkillScanner(root).scan() for problem in skill.problems),
     ]
 
 

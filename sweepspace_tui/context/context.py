@@ -10,7 +10,7 @@ import yaml
 from sweepspace_tui.context import folder_rules, invoking, rules_file, skills, texts
 from sweepspace_tui.context.folder_rules import FolderRules
 from sweepspace_tui.context.rules_file import NAMES, Rules
-from sweepspace_tui.context.skills import Scanner, Scope, Skill
+from sweepspace_tui.context.skills import Scope, Skill, SkillScanner
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.core.text import one_line
@@ -53,7 +53,7 @@ class Context:
         """By name, those with a `problem` too."""
         self._preferences, self._events = preferences, events
         self._choice = f"rules_file.{project_key(root)}"
-        self._scanner = Scanner(root)
+        self._scanner = SkillScanner(root)
         self._looking = asyncio.Lock()
 
     @property

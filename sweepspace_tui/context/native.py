@@ -56,6 +56,6 @@ def hold_commands(folder: Path) -> bool:
     return any(
         # It may read a file that we cannot.
         skill.has_commands or (not skill.body and os.path.isfile(skill.path))
-        for skill in skills.Scanner(folder).scan()
+        for skill in skills.SkillScanner(folder).scan()
         if ".agents" not in skill.path.parts
     )

@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,7 @@ from sweepspace_tui.context import front_matter, texts
 from sweepspace_tui.context.front_matter import Form, Header
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.text import one_line
+from sweepspace_tui.store.file_cache import FileCache
 from sweepspace_tui.system import subprojects
 
 Scope = Literal["personal", "project"]
@@ -114,15 +116,15 @@ class NoSuchSkill(UserError):
     pass
 
 
-class Scanner:
+class SkillScanner:
     """Lists the skills. Reads only the files that have changed since its last scan."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._read: dict[Path, tuple[object, Skill]] = {}
+        self._cache = FileCache[Skill]()
 
     def scan(self) -> list[Skill]:
-        before, self._read = self._read, {}
+        seen: set[Path] = set()
         skills: list[Skill] = []
         in_use: dict[str, Skill] = {}
         files: set[Path] = set()
@@ -132,14 +134,13 @@ class Scanner:
                     skills.append(found)
                 elif (file := texts.real(found)) not in files:
                     files.add(file)
-                    stamp = _stamp(file)
-                    known = before.get(found)
-                    skill = known[1] if known and known[0] == stamp else read(found, scope)
-                    self._read[found] = (stamp, skill)
+                    seen.add(found)
+                    skill = self._cache.get(found, partial(read, scope=scope))
                     if skill.problem:
                         skills.append(skill)
                     elif not _is_copy(skill, in_use.get(skill.command)):
                         skills.append(_ranked(skill, in_use))
+        self._cache.keep_only(seen)
         return sorted(skills, key=lambda skill: skill.command)
 
 
@@ -202,14 +203,6 @@ def _is_copy(skill: Skill, first: Skill | None) -> bool:
     if first is None or skill.folder.name != first.folder.name:
         return False
     return (skill.description, skill.body) == (first.description, first.body)
-
-
-def _stamp(file: Path) -> object:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return file, status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
 def _ranked(skill: Skill, in_use: dict[str, Skill]) -> Skill:

@@ -12,10 +12,10 @@ def configure(parser: frame.Parser) -> None:
 
 def list_skills(arguments: frame.Arguments) -> None:
     """List the skills in use. Problems go to stderr."""
-    from sweepspace_tui.context.skills import Scanner
+    from sweepspace_tui.context.skills import SkillScanner
 
     root = frame.project()
-    skills = Scanner(root).scan()
+    skills = SkillScanner(root).scan()
     for skill in skills:
         for problem in skill.problems:
             print(f"sweepspace: {one_line(str(problem))}", file=sys.stderr)
