@@ -6,16 +6,18 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+from sweepspace_tui.system.fd_writer import FdWriter
+
 assert sys.platform != "win32"
 
 
 class BorrowedTerminal:
-    """Its last input is empty, once the terminal has gone."""
+    """`on_input` gets empty bytes once the terminal has gone."""
 
     def __init__(self, descriptor: int, on_input: Callable[[bytes], None]) -> None:
         self._fd: int | None = descriptor
         self._on_input = on_input
-        self._unsent = bytearray()
+        self._writer = FdWriter(descriptor)
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(descriptor, self._read, descriptor)
 
@@ -34,14 +36,11 @@ class BorrowedTerminal:
 
     @property
     def backlog(self) -> int:
-        return len(self._unsent)
+        return len(self._writer.unsent)
 
     def write(self, data: bytes) -> None:
         if self._fd is not None:
-            waiting = bool(self._unsent)
-            self._unsent += data
-            if not waiting and not self._send(self._fd):
-                self._loop.add_writer(self._fd, self._send_more, self._fd)
+            self._writer.write(data)
 
     def close(self) -> None:
         if self._fd is not None:
@@ -60,16 +59,3 @@ class BorrowedTerminal:
         if not data:
             self.close()
         self._on_input(data)
-
-    def _send(self, descriptor: int) -> bool:
-        try:
-            del self._unsent[: os.write(descriptor, self._unsent)]
-        except BlockingIOError:
-            pass
-        except OSError:
-            self._unsent.clear()
-        return not self._unsent
-
-    def _send_more(self, descriptor: int) -> None:
-        if self._send(descriptor):
-            self._loop.remove_writer(descriptor)

@@ -2,20 +2,27 @@
 
 import asyncio
 import contextlib
-import marshal
+import errno
 import os
-import socket
-import subprocess
+import signal
 import sys
 import termios
 import threading
 import time
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sweepspace_tui.system.fd_writer import FdWriter
+from sweepspace_tui.system.programs import find_program
 
 assert sys.platform != "win32"
 
-_LOGIN = Path(__file__).with_name("pty_login.py")
+if TYPE_CHECKING:
+    from ptyprocess import PtyProcess
+
+_IGNORED_BY_HOST = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGTSTP", "SIGPIPE", "SIGXFSZ")
 _IUTF8 = 0x4000
 _READ_BYTES = 16 * 1024
 # A program that never stops printing gets this long before the keyboard is looked at again.
@@ -31,21 +38,12 @@ class Pty:
         self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], size: tuple[int, int]
     ) -> None:
         """Blocks while the program starts. Raises `OSError` if it cannot."""
-        self._fd, inner = os.openpty()
-        try:
-            self.resize(size)
-            attributes = termios.tcgetattr(inner)
-            attributes[0] |= _IUTF8
-            termios.tcsetattr(inner, termios.TCSANOW, attributes)
-            self._process = _start(argv, cwd, env, inner)
-        except BaseException:
-            os.close(self._fd)
-            raise
-        finally:
-            os.close(inner)
+        self._process = _start(argv, cwd, env, size)
+        self.pid: int = self._process.pid
+        self._fd: int = self._process.fd
+        os.set_inheritable(self._fd, False)
         os.set_blocking(self._fd, False)
-        self.pid = self._process.pid
-        self._unsent = bytearray()
+        self._writer = FdWriter(self._fd)
         self._open = True
         self._paused = False
 
@@ -59,14 +57,11 @@ class Pty:
     @property
     def backlog(self) -> int:
         """Bytes of input that the program has not taken yet."""
-        return len(self._unsent)
+        return len(self._writer.unsent)
 
     def write(self, data: bytes) -> None:
         if self._open:
-            waiting = bool(self._unsent)
-            self._unsent += data
-            if not waiting and not self._send():
-                self._loop.add_writer(self._fd, self._send_more)
+            self._writer.write(data)
 
     def pause(self, seconds: float) -> None:
         """Leave the output unread for a moment."""
@@ -79,12 +74,12 @@ class Pty:
         termios.tcsetwinsize(self._fd, size[::-1])
 
     def close(self) -> None:
-        """Hang up."""
+        """Hangs up. `PtyProcess.close` would also sleep, and kill the program."""
         if self._open:
             self._open = False
             self._loop.remove_reader(self._fd)
             self._loop.remove_writer(self._fd)
-            os.close(self._fd)
+            self._process.fileobj.close()
 
     def _resume(self) -> None:
         self._paused = False
@@ -110,21 +105,9 @@ class Pty:
             self.pause(0.5)
         return len(data)
 
-    def _send(self) -> bool:
-        try:
-            del self._unsent[: os.write(self._fd, self._unsent[:_READ_BYTES])]
-        except BlockingIOError:
-            pass
-        except OSError:
-            self._unsent.clear()
-        return not self._unsent
-
-    def _send_more(self) -> None:
-        if self._send():
-            self._loop.remove_writer(self._fd)
-
     def _wait(self) -> None:
-        code = self._process.wait()
+        self._process.wait()
+        code = os.waitstatus_to_exitcode(self._process.status)
         with contextlib.suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(self._exited, code)
 
@@ -138,28 +121,38 @@ class Pty:
 
 
 def _start(
-    argv: Sequence[str], cwd: Path, env: Mapping[str, str], terminal: int
-) -> subprocess.Popen[bytes]:
-    if any("\0" in word for word in argv):
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str], size: tuple[int, int]
+) -> "PtyProcess":
+    from ptyprocess import PtyProcess
+
+    # ptyprocess would search the host's PATH and folder, not the pane's.
+    name = str(cwd.absolute() / argv[0]) if os.sep in argv[0] else argv[0]
+    if not (found := find_program(name, env.get("PATH", os.defpath))):
+        code = errno.EACCES if os.sep in name and os.path.exists(name) else errno.ENOENT
+        raise OSError(code, os.strerror(code), argv[0])
+    if b"\0" in os.fsencode("".join([*argv, *env, *env.values()])):
         raise ValueError("embedded null byte")
-    ours, theirs = socket.socketpair()
-    with ours:
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-I", "-S", _LOGIN, str(theirs.fileno())],
-                cwd=cwd,
-                env=env,
-                stdin=terminal,
-                stdout=terminal,
-                stderr=terminal,
-                start_new_session=True,
-                pass_fds=[theirs.fileno()],
-            )
-        # As bytes, and not from its own environment, which Python changes in the C locale.
-        variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
-        ours.sendall(marshal.dumps((list(map(os.fsencode, argv)), variables)))
-        ours.shutdown(socket.SHUT_WR)
-        if failure := ours.recv(16):
-            process.wait()
-            raise OSError(int(failure), os.strerror(int(failure)), argv[0])
+
+    def prepare_child() -> None:
+        os.chdir(cwd)
+        attributes = termios.tcgetattr(0)
+        attributes[0] |= _IUTF8
+        termios.tcsetattr(0, termios.TCSANOW, attributes)
+        for ignored in _IGNORED_BY_HOST:
+            signal.signal(signal.Signals[ignored], signal.SIG_DFL)
+
+    host = os.getpid()
+    try:
+        process = PtyProcess.spawn(
+            [*found, *argv[1:]], env=env, preexec_fn=prepare_child, dimensions=size[::-1]
+        )
+    except OSError as error:
+        # Here, and not on the event loop, as freeing a failed `PtyProcess` sleeps.
+        traceback.clear_frames(error.__traceback__)
+        raise
+    finally:
+        if os.getpid() != host:
+            # An error that ptyprocess does not expect would leave a second host running.
+            os._exit(127)
+    process.delayafterclose = 0
     return process

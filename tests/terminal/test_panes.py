@@ -66,6 +66,12 @@ async def test_what_cannot_start_says_why_and_leaves_no_pane(panes, folder):
         await panes.open(Launch(["sh"], folder / "deleted"))
     with pytest.raises(UserError, match="Permission denied"):
         await panes.open(Launch(["./README.md"], folder))
+    (folder / "garbage").write_bytes(b"\x00\x01")
+    (folder / "garbage").chmod(0o755)
+    with pytest.raises(UserError, match="Exec format error"):
+        await panes.open(Launch(["./garbage"], folder))
+    with pytest.raises(UserError, match="null byte"):
+        await panes.open(Launch(["sh"], folder, {"NAME": "a\0b"}))
     with pytest.raises(UserError, match="size is from"):
         await panes.open_shell(size=(80, 70_000))
     assert panes.all() == []
