@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +12,7 @@ from sweepspace_tui.policy.paths import this_machine
 from sweepspace_tui.rules.own_computer import machine_of
 from sweepspace_tui.rules.scope import Scope
 from sweepspace_tui.rules.written import Rule, RuleSet
+from sweepspace_tui.store.file_cache import FileCache
 from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.paths import project_rules_file, rules_file
 
@@ -24,45 +24,45 @@ log = logging.getLogger(__name__)
 
 class _RuleFile:
     def __init__(self, path: Path, *, from_project: bool) -> None:
-        self._path = path
-        self._name, self._folder = str(path), str(path.parent)
+        self._path, self._folder = path, str(path.parent)
         self._from_project = from_project
-        self._lock = threading.Lock()
-        self._stamp: object = "not looked at"
-        self._rules: tuple[Rule, ...] = ()
+        self._cache = FileCache[tuple[Rule, ...]]()
+        self._missing = False
+        self._last: tuple[Rule, ...] = ()
 
     def current(self) -> tuple[Rule, ...]:
-        stamp: object
         # Most projects have no such folder, and to learn that from an exception is slower.
-        if self._from_project and self._stamp is None and not os.access(self._folder, os.F_OK):
+        if self._from_project and self._missing and not os.access(self._folder, os.F_OK):
             return ()
-        try:
-            status = os.stat(self._name)
-            stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-        except (FileNotFoundError, NotADirectoryError):
-            stamp = None
-        except OSError as error:
-            stamp = error.errno
-        if stamp != self._stamp:
-            with self._lock:
-                # In this order, as the stamp is read without the lock.
-                self._rules = () if stamp is None else self._read()
-                self._stamp = stamp
-        return self._rules
+        return self._cache.get(self._path, self._read)
 
-    def _read(self) -> tuple[Rule, ...]:
+    def _read(self, path: Path) -> tuple[Rule, ...]:
+        self._missing = _is_missing(path)
+        self._last = () if self._missing else self._parse(path)
+        return self._last
+
+    def _parse(self, path: Path) -> tuple[Rule, ...]:
         # Most people have no rules file, and need not wait for pydantic.
         from sweepspace_tui.policy.rule_files import read_rules
 
         try:
-            rules = read_rules(self._path, from_project=self._from_project)
+            rules = read_rules(path, from_project=self._from_project)
         except FileProblem as problem:
-            rules = [Rule(Do.ASK, self._name, problem.line, self._from_project, problem=problem)]
+            rules = [Rule(Do.ASK, str(path), problem.line, self._from_project, problem=problem)]
         if any(rule.problem for rule in rules):
             # The slip may be in a rule that blocked until now.
             kept = {rule.when for rule in rules if rule.do is Do.BLOCK}
-            rules += [rule for rule in self._rules if rule.do is Do.BLOCK and rule.when not in kept]
+            rules += [rule for rule in self._last if rule.do is Do.BLOCK and rule.when not in kept]
         return tuple(rules)
+
+
+def _is_missing(path: Path) -> bool:
+    """False for a file that cannot be reached, which must ask and not be ignored."""
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 class Rulebook:
