@@ -3,7 +3,9 @@
 import pytest
 
 from sweepspace_tui.git.worktrees import Worktrees
-from sweepspace_tui.work.crew.states import State
+from sweepspace_tui.work.crew.start import Start
+from sweepspace_tui.work.crew.states import Move
+from sweepspace_tui.work.crew.tasks import Planning
 from tests.support.model import Call
 from tests.support.projects import git, write_files
 
@@ -43,7 +45,11 @@ async def ready_task(crew, files, title="Tax"):
     worktree = await Worktrees(crew.repository).create(f"task-{task.id}", title, fork)
     write_files(worktree.folder, files)
     saved = await worktree.commit(fork, title)
-    names = {"base": "main", "branch": worktree.branch, "worktree": worktree.name}
-    return await crew.board.update(
-        task.id, state=State.READY, fork=fork, head=saved.commit, **names
-    )
+    return await make_ready(crew.board, task.id, worktree, fork, saved.commit)
+
+
+async def make_ready(board, task_id, worktree, fork, head):
+    await board.hand_over(task_id, Planning.SKIP, Start("main", fork, ""))
+    await board.set_worktree(task_id, worktree.name, worktree.branch)
+    await board.finish_build(task_id, Move.FINISH, head)
+    return await board.move(task_id, Move.FINISH)

@@ -20,7 +20,7 @@ from sweepspace_tui.ui.cards import guard
 from sweepspace_tui.ui.savings import chart
 from sweepspace_tui.ui.themes.catalog import SHIPPED
 from sweepspace_tui.work.bots.records import Turn
-from sweepspace_tui.work.crew.states import State
+from sweepspace_tui.work.crew.states import Move
 from sweepspace_tui.workspace import open_workspace
 from tests.support.crew import ready_task
 from tests.support.projects import write_files
@@ -61,7 +61,8 @@ async def furnish(workspace):
     await ready_task(crew, {"shop/coupons.py": COUPONS}, "Double the coupon")
     await crew.add("Add tax")
     blocked = await crew.add("Drop the old API")
-    await crew.board.update(blocked.id, state=State.BLOCKED)
+    for move in (Move.CONTINUE, Move.BLOCK):
+        await crew.board.move(blocked.id, move)
 
     await workspace.loaded.bots.library.hire("researcher", "personal")
     database = await Database.open(project_dir(workspace.root) / "project.db", "project")

@@ -195,7 +195,7 @@ async def take_over(services: Services, *, task: int) -> str:
 async def pr(services: Services, *, task: int, anyway: bool, yes: bool) -> PullRequestInfo:
     requests = services.crew.pull_requests
     proposal = await requests.propose(task, anyway=anyway)
-    url = (await requests.open(task, proposal)).pull_request if yes else None
+    url = (await requests.open(task, proposal)).branch.pull_request if yes else None
     return PullRequestInfo(id=task, detail=proposal.text, url=url)
 
 
@@ -280,8 +280,8 @@ async def _info(services: Services, task: Task) -> TaskInfo:
         id=task.id,
         title=task.title,
         state=task.state,
-        base=task.base,
-        branch=task.branch,
+        base=task.branch.base or None,
+        branch=task.branch.name or None,
         steps=[_step(step) for step in task.steps],
         body=task.body,
         note=task.note,
@@ -292,14 +292,14 @@ async def _info(services: Services, task: Task) -> TaskInfo:
             for whisper in task.whispers
         ],
         worktree=str(folder) if exists else None,
-        queued=task.queued,
-        asking=task.asking,
+        queued=task.live.queued,
+        asking=task.live.asking,
         archived=task.archived,
         hold=task.hold or None,
         checks=task.checks,
         flags=list(task.flags),
-        conflicts=list(task.clashes),
-        pull_request=task.pull_request or None,
+        conflicts=list(task.live.clashes),
+        pull_request=task.branch.pull_request or None,
     )
 
 

@@ -129,12 +129,12 @@ class Columns(HasCommands, Vertical, can_focus=True):
 
 def _facts(task: Task) -> Content:
     facts = [f"Task {task.id}"]
-    if task.at_work and not (task.queued or task.asking):
+    if task.at_work and not (task.live.queued or task.live.asking):
         facts.append(f"{task.at_work} at work")
     if task.steps:
         facts += filter(None, (words.tokens(task.tokens), words.cost(task.cost)))
-    if task.branch:
-        facts.append(f"{task.branch} → {task.base}")
+    if task.branch.name:
+        facts.append(f"{task.branch.name} → {task.branch.base}")
     return Content(visible(" · ".join(facts)))
 
 

@@ -68,26 +68,28 @@ async def resume(node: DOMNode, crew: Crew, task: Task) -> None:
 
 
 async def merge(node: DOMNode, crew: Crew, task: Task) -> None:
-    if not (task.base and task.branch):
+    if not (task.branch.base and task.branch.name):
         raise UserError("Forge has not finished this task. Continue it first.")
     await attempt(crew.look_for_clashes())
     # Uncommitted edits in the worktree may have resolved them.
-    if not task.loose and (clashes := crew.board.get(task.id).clashes):
-        await _offer_to_resolve(node, crew, task, Conflict(task.base, task.branch, list(clashes)))
+    if not task.loose and (clashes := crew.board.get(task.id).live.clashes):
+        await _offer_to_resolve(
+            node, crew, task, Conflict(task.branch.base, task.branch.name, list(clashes))
+        )
         return
     anyway = task.state is not State.READY
     lines = ["This change has not passed. Merging overrules that." if anyway else "", task.note]
     lines += (f"Flagged: {flag}" for flag in task.flags if flag not in task.note)
-    text = "\n\n".join(filter(None, [*lines, extent(task.branch, await crew.diff(task.id))]))
-    linear = await can_rebase(crew.repository, task.base, task.branch)
-    method = await show(node, MergeDialog(task.base, text, linear))
+    text = "\n\n".join(filter(None, [*lines, extent(task.branch.name, await crew.diff(task.id))]))
+    linear = await can_rebase(crew.repository, task.branch.base, task.branch.name)
+    method = await show(node, MergeDialog(task.branch.base, text, linear))
     if not method:
         return
     try:
         try:
             task = await attempt(crew.merge(task.id, method=method))
         except NotPassed as doubt:
-            title, news = f"Merge into {task.base}?", doubt.rewritten or not anyway
+            title, news = f"Merge into {task.branch.base}?", doubt.rewritten or not anyway
             if news and not await confirm(node, title, doubt.why, "Merge anyway"):
                 return
             task = await attempt(crew.merge(task.id, anyway=True, method=method))
@@ -110,13 +112,16 @@ async def pull_request(node: DOMNode, crew: Crew, task: Task) -> None:
         if not await confirm(node, "It has not passed", doubt.why, "Go on anyway"):
             return
         proposal = await attempt(crew.pull_requests.propose(task.id, anyway=True))
-    title = "Update the pull request?" if task.pull_request else "Open a pull request?"
+    title = "Update the pull request?" if task.branch.pull_request else "Open a pull request?"
     if await confirm(node, title, proposal.text, "Push"):
-        tell(node, (await attempt(crew.pull_requests.open(task.id, proposal))).pull_request)
+        task = await attempt(crew.pull_requests.open(task.id, proposal))
+        tell(node, task.branch.pull_request)
 
 
 async def delete(node: DOMNode, crew: Crew, task: Task) -> None:
-    text = task.title + (f"\n\nIts branch {task.branch} goes with it." if task.branch else "")
+    text = task.title + (
+        f"\n\nIts branch {task.branch.name} goes with it." if task.branch.name else ""
+    )
     if not await confirm(node, f"Delete task {task.id}?", text, "Delete"):
         return
     await remove_worktree(node, lambda discard: crew.delete(task.id, discard=discard))

@@ -41,7 +41,7 @@ class DiffTab(ChangeView):
 
     def show(self, task: Task) -> None:
         # Tokens are counted once a turn, so Forge's edits show up about as it makes them.
-        stamp = (task.state, task.head, task.branch, task.tokens if task.at_work else 0)
+        stamp = (task.state, task.branch.head, task.branch.name, task.tokens if task.at_work else 0)
         self.update(stamp, remarks_on(task))
 
 
@@ -126,7 +126,9 @@ class TaskPage(HasCommands, Vertical):
         texts = {
             "title": Content.assemble((f"{task.id}  ", MUTED), one_line(task.title)),
             "state": words.state_of(task),
-            "facts": Content(visible(f"{task.branch} → {task.base}" if task.branch else "")),
+            "facts": Content(
+                visible(f"{task.branch.name} → {task.branch.base}" if task.branch.name else "")
+            ),
             "said": Content("\n").join(line for line in said if line.plain),
         }
         for name, text in texts.items():

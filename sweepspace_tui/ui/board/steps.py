@@ -100,7 +100,7 @@ class StepsTab(TaskTab):
             (step.role.value, "bold"),
             (f" {step.reason}", MUTED),
         )
-        outcome = words.outcome_of(step, asking=bool(self._shown and self._shown.asking))
+        outcome = words.outcome_of(step, asking=bool(self._shown and self._shown.live.asking))
         lead = words.fitted(who, 19) + words.fitted(outcome, 12)
         figures = f"{words.time_taken(step):>6}{words.tokens(step.run.tokens):>14}"
         if self._shown and self._shown.cost:

@@ -68,8 +68,8 @@ class PlanTab(TextTab):
 
 class ReviewTab(TextTab):
     def sections(self, task: Task) -> Iterator[Section]:
-        if task.pull_request:
-            yield [_heading("Pull request  ") + plain(task.pull_request)]
+        if task.branch.pull_request:
+            yield [_heading("Pull request  ") + plain(task.branch.pull_request)]
         if task.flags:
             flags = (plain(f"  ! {flag}", "$error") for flag in task.flags)
             yield [_heading("Flagged by Sweepspace"), *flags]

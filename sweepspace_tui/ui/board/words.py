@@ -61,11 +61,11 @@ _HOLDS = {
 
 
 def state_of(task: Task) -> Content:
-    if task.asking:
+    if task.live.asking:
         return Content.styled("? needs you", "$accent")
-    if task.queued:
+    if task.live.queued:
         return Content.styled("○ queued", MUTED)
-    if task.clashes and not task.at_work:
+    if task.live.clashes and not task.at_work:
         return Content.styled("! conflict", "$error")
     if task.hold is Hold.CHECKS:
         return Content.styled(f"✗ {_HOLDS[task.hold][0]}", "$error")
@@ -106,29 +106,29 @@ def next_step(task: Task, *, in_diff: bool = False) -> Content:
             "Press {board.merge} to merge, {board.pull_request} for a pull request, "
             "or {diff.comment} to comment on a line."
         )
-    busy = (task.at_work or task.doing) and not task.asking
+    busy = (task.at_work or task.live.doing) and not task.live.asking
     return Content.styled(text, MUTED if busy else "$accent")
 
 
 def _next_step(task: Task) -> str:
-    if task.asking:
+    if task.live.asking:
         return with_keys("It waits for your answer on a card. Press {everywhere.cards} to show it.")
-    if task.queued:
+    if task.live.queued:
         return with_keys(
             "Waiting for a free place. {columns.move_the_task_up} and "
             "{columns.move_the_task_down} move it in the queue, and {board.stop} takes it out."
         )
-    if task.doing:
-        return f"{task.doing}…"
-    if task.clashes and task.built and not task.at_work:
-        clash = f"It conflicts with {task.base} in {listing(task.clashes, 2)}."
+    if task.live.doing:
+        return f"{task.live.doing}…"
+    if task.live.clashes and task.built and not task.at_work:
+        clash = f"It conflicts with {task.branch.base} in {listing(task.live.clashes, 2)}."
         return f"{clash} Press {key_of('board.resolve')} for Forge to resolve that."
     if task.state in (State.READY, State.BLOCKED) and task.waiting_whispers:
         notes = count(len(task.waiting_whispers), "note")
         return f"{notes} waiting. Press {key_of('board.resume')} to send to Forge."
     if task.hold:
         return with_keys(_HOLDS[task.hold][1])
-    if task.state is State.BLOCKED and task.head == task.fork:
+    if task.state is State.BLOCKED and task.branch.head == task.branch.fork:
         return with_keys(
             "Press {board.whisper} to whisper, and {board.resume} to send it back to Forge."
         )

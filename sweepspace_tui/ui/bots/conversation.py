@@ -185,7 +185,7 @@ class BotPanel(Vertical):
     def _team_asks(self, bot: Bot) -> bool:
         records, board = self._bots.records, self._services.crew.board
         return any(
-            task.asking
+            task.live.asking
             if (task := board.find(job.task or 0))
             else self._bots.status(job.bot) is Status.ASKING
             for job in records.jobs_of(records.goal_of(bot.name))
@@ -198,7 +198,7 @@ class BotPanel(Vertical):
             task = self._services.crew.board.find(job.task or 0)
             state: str = job.outcome or self._bots.status(job.bot)
             if task:
-                state = "needs you" if task.asking else task.state
+                state = "needs you" if task.live.asking else task.state
             who = f"Board task {task.id}" if task else briefs.worker(job)
             lines.append(
                 Content.assemble(

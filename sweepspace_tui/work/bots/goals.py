@@ -287,10 +287,11 @@ class Goals:
         lines = [f"Task {task.id}: {task.title}", task.note]
         if task.review:
             lines.append(f"Warden's verdict is `{task.review.verdict}`. {task.review.text}")
-        if task.branch and task.state is not State.MERGED:
+        if task.branch.name and task.state is not State.MERGED:
             lines.append(
-                f"The work is on the branch `{task.branch}`, not in the project's files: "
-                f"`git diff {task.base}...{task.branch}` shows it. Only the user can merge or "
+                f"The work is on the branch `{task.branch.name}`, not in the project's files: "
+                f"`git diff {task.branch.base}...{task.branch.name}` shows it. "
+                "Only the user can merge or "
                 "continue it, on the Board."
             )
         return "\n\n".join(filter(None, lines))

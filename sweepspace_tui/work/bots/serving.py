@@ -77,7 +77,9 @@ class Servers:
                 f"Task {number} has no branch checked out. If it is merged, leave `task` out."
             )
         # What Warden has reviewed stays as it is.
-        return f"task {number} ({task.branch})", replace(scope, folder=folder, no_code_edits=True)
+        return f"task {number} ({task.branch.name})", replace(
+            scope, folder=folder, no_code_edits=True
+        )
 
     @asynccontextmanager
     async def _files(self, scope: Scope) -> AsyncIterator[int]:

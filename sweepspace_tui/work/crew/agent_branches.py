@@ -30,7 +30,7 @@ class AgentBranches:
         self._panes = panes
 
     async def all(self) -> list[Worktree]:
-        tasks = {task.worktree for task in self._board.all()}
+        tasks = {task.branch.worktree for task in self._board.all()}
         return [it for it in await self._worktrees.records() if it.name not in tasks]
 
     async def diff(self, name: str) -> diffs.Diff:

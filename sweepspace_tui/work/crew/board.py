@@ -1,9 +1,8 @@
 """The tasks: read from memory, and written to SQLite before anybody hears of a change."""
 
-import json
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events
@@ -11,22 +10,24 @@ from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord
 from sweepspace_tui.sessions.headless.transcript import storable
 from sweepspace_tui.store.database import Database
-from sweepspace_tui.work.crew import states
+from sweepspace_tui.work.crew import states, task_rows
 from sweepspace_tui.work.crew.ledger import Pick
 from sweepspace_tui.work.crew.review import Review
+from sweepspace_tui.work.crew.start import Start
 from sweepspace_tui.work.crew.states import Move, Role, State
-from sweepspace_tui.work.crew.tasks import Hold, Planning, Reason, Step, Task, TaskChanged, Whisper
+from sweepspace_tui.work.crew.tasks import (
+    Hold,
+    LiveStatus,
+    Planning,
+    Reason,
+    Step,
+    Task,
+    TaskBranch,
+    TaskChanged,
+    Whisper,
+)
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "state": State,
-    "paused_in": lambda name: name and State(name),
-    "planning": Planning,
-    "hold": Hold,
-    "archived": bool,
-    "taken_over": bool,
-    "flags": lambda text: tuple(json.loads(text)),
-    "conflicts": lambda text: tuple(json.loads(text)),
-}
+Change = Callable[[Task], Task]
 
 
 class Board:
@@ -34,21 +35,21 @@ class Board:
         self._database = database
         self._events = events
         self._tasks: dict[int, Task] = {}
+        self._writing = asyncio.Lock()
         events.subscribe(RunChanged, lambda event: self.show_run(event.run))
 
     async def load(self, runs: Runs) -> None:
         for row in await self._database.rows("SELECT * FROM tasks ORDER BY id"):
-            typed = {name: read(row[name]) for name, read in _READERS.items()}
-            self._tasks[row["id"]] = Task(**dict(row) | typed)
+            self._tasks[row["id"]] = task_rows.read(row)
         for row in await self._database.rows("SELECT * FROM task_steps ORDER BY id"):
             review = Review.model_validate_json(row["review"]) if row["review"] else None
             run = await runs.record(row["run_id"])
             role, reason, usual = Role(row["role"]), Reason(row["reason"]), bool(row["usual_model"])
             step = Step(row["id"], role, reason, run, row["note"], review, row["why"], usual)
-            self._set(row["task_id"], steps=(*self.get(row["task_id"]).steps, step))
+            self._set_steps(row["task_id"], (*self.get(row["task_id"]).steps, step))
         for row in await self._database.rows("SELECT * FROM task_whispers ORDER BY id"):
             whisper = Whisper(row["id"], row["text"], row["step_id"])
-            self._set(row["task_id"], whispers=(*self.get(row["task_id"]).whispers, whisper))
+            self._set_whispers(row["task_id"], (*self.get(row["task_id"]).whispers, whisper))
 
     def all(self) -> list[Task]:
         return sorted(self._tasks.values(), key=lambda task: (task.position, task.id))
@@ -64,7 +65,7 @@ class Board:
     async def add(self, title: str, body: str) -> Task:
         task_id = await self._write("INSERT INTO tasks (title, body) VALUES (?, ?)", title, body)
         self._tasks[task_id] = Task(task_id, title, body, position=task_id)
-        return await self.update(task_id, position=task_id)
+        return await self._store(task_id)
 
     async def put_beside(self, task_id: int, other_id: int, *, after: bool) -> None:
         order = [task.id for task in self.all()]
@@ -72,46 +73,139 @@ class Board:
         if task_id != other_id:
             order.remove(task_id)
             order.insert(order.index(other_id) + after, task_id)
-        async with self._database.transaction() as database:
-            for values in enumerate(order):
-                await database.execute("UPDATE tasks SET position = ? WHERE id = ?", values)
-        for position, each in enumerate(order):
-            if each in self._tasks:
-                self._tasks[each] = replace(self._tasks[each], position=position)
+        async with self._writing:
+            async with self._database.transaction() as database:
+                for values in enumerate(order):
+                    await database.execute("UPDATE tasks SET position = ? WHERE id = ?", values)
+            for position, each in enumerate(order):
+                if each in self._tasks:
+                    self._tasks[each] = replace(self._tasks[each], position=position)
         self._events.emit(TaskChanged(task_id))
-
-    def show(self, task_id: int, **fields: Any) -> None:
-        """For what is not stored."""
-        task = self.find(task_id)
-        if task and replace(task, **fields) != task:
-            self._set(task_id, **fields)
 
     async def delete(self, task_id: int) -> None:
-        await self._write("DELETE FROM tasks WHERE id = ?", task_id)
-        del self._tasks[task_id]
+        async with self._writing:
+            await self._write("DELETE FROM tasks WHERE id = ?", task_id)
+            del self._tasks[task_id]
         self._events.emit(TaskChanged(task_id))
 
-    async def update(self, task_id: int, **fields: Any) -> Task:
-        columns = ", ".join(f"{name} = ?" for name in fields)
-        await self._write(f"UPDATE tasks SET {columns} WHERE id = ?", *fields.values(), task_id)
-        return self._set(task_id, **fields)
+    def show_queued(self, task_id: int, queued: bool) -> None:
+        self._show(task_id, lambda live: replace(live, queued=queued))
 
-    async def move(self, task_id: int, move: Move, note: str = "", **fields: Any) -> Task:
-        task = self.get(task_id)
-        return await self.update(
+    def show_asking(self, task_id: int, asking: bool) -> None:
+        self._show(task_id, lambda live: replace(live, asking=asking))
+
+    def show_doing(self, task_id: int, doing: str) -> None:
+        self._show(task_id, lambda live: replace(live, doing=doing))
+
+    def show_clashes(self, task_id: int, files: tuple[str, ...]) -> None:
+        self._show(task_id, lambda live: replace(live, clashes=files))
+
+    async def set_text(self, task_id: int, title: str, body: str) -> Task:
+        return await self._store(task_id, lambda task: replace(task, title=title, body=body))
+
+    async def set_plan(self, task_id: int, plan: str) -> Task:
+        return await self._store(task_id, lambda task: replace(task, plan=plan))
+
+    async def set_note(self, task_id: int, note: str) -> Task:
+        return await self._store(task_id, lambda task: replace(task, note=note))
+
+    async def set_archived(self, task_id: int, archived: bool) -> Task:
+        return await self._store(task_id, lambda task: replace(task, archived=archived))
+
+    async def set_setup(self, task_id: int, setup: str) -> Task:
+        return await self._store(task_id, lambda task: replace(task, setup=setup))
+
+    async def set_setback(self, task_id: int, text: str) -> Task:
+        return await self._store(task_id, lambda task: replace(task, setback=text))
+
+    async def set_flags(self, task_id: int, flags: tuple[str, ...]) -> Task:
+        return await self._store(task_id, lambda task: replace(task, flags=flags))
+
+    async def set_checks(self, task_id: int, report: str) -> Task:
+        return await self._store(task_id, lambda task: replace(task, checks=report))
+
+    async def pass_checks(self, task_id: int, report: str, flags: tuple[str, ...]) -> Task:
+        return await self._store(task_id, lambda task: replace(task, checks=report, flags=flags))
+
+    async def fail_checks(self, task_id: int, report: str, for_forge: str) -> Task:
+        return await self._store(task_id, lambda it: replace(it, checks=report, setback=for_forge))
+
+    async def set_worktree(self, task_id: int, worktree: str, branch: str) -> Task:
+        return await self._store(
+            task_id, _on_branch(lambda it: replace(it, worktree=worktree, name=branch))
+        )
+
+    async def set_reviewed(self, task_id: int, commit: str) -> Task:
+        return await self._store(task_id, _on_branch(lambda it: replace(it, reviewed=commit)))
+
+    async def set_pushed(self, task_id: int, commit: str, pull_request: str) -> Task:
+        return await self._store(
+            task_id, _on_branch(lambda it: replace(it, pushed=commit, pull_request=pull_request))
+        )
+
+    async def set_conflicts(self, task_id: int, draft: str, files: tuple[str, ...]) -> Task:
+        """Records the commit `draft`, whose `files` hold conflict markers."""
+        return await self._store(
+            task_id, _on_branch(lambda it: replace(it, head=draft, draft=draft, conflicts=files))
+        )
+
+    async def clear_failures(self, task_id: int) -> Task:
+        """Forgets what Forge had to fix or resolve, once the user has had the edits committed."""
+        return await self._store(task_id, _without_failures)
+
+    async def move(self, task_id: int, move: Move, note: str = "", hold: Hold = Hold.NONE) -> Task:
+        """Changes the state alone. The methods below change it along with other fields."""
+        return await self._store(task_id, _moved(move, note, hold))
+
+    async def hand_over(self, task_id: int, planning: Planning, start: Start) -> Task:
+        move = Move.SKIP_SCOUT if planning is Planning.SKIP else Move.HAND_OVER
+        branch = TaskBranch(base=start.base, fork=start.commit, head=start.commit)
+        return await self._store(
             task_id,
-            state=states.after(task.state, move, task.paused_in),
-            paused_in=states.picks_up_in(task.state, move),
-            note=note,
-            **{"hold": Hold.NONE, "archived": False, **fields},
+            _moved(move, start.note),
+            lambda it: replace(it, planning=planning, branch=branch),
+        )
+
+    async def finish_plan(self, task_id: int, plan: str) -> Task:
+        """Sends the task on to Forge, or pauses it if the user asked to approve the plan."""
+        moved = _moved(Move.FINISH)
+        if self.get(task_id).planning is Planning.APPROVE:
+            moved = _moved(Move.OFFER_PLAN, "Scout's plan waits for your approval.", Hold.PLAN)
+        return await self._store(task_id, moved, lambda task: replace(task, plan=plan))
+
+    async def finish_build(self, task_id: int, move: Move, head: str, note: str = "") -> Task:
+        return await self._store(task_id, _moved(move, note), _at(head), _without_failures)
+
+    async def request_changes(self, task_id: int) -> Task:
+        """Sends the task back to Forge, and counts the round."""
+        return await self._store(
+            task_id, _moved(Move.SEND_BACK), lambda task: replace(task, rounds=task.rounds + 1)
+        )
+
+    async def resume(self, task_id: int, head: str, rounds: int) -> Task:
+        return await self._store(
+            task_id, _moved(Move.CONTINUE), _at(head), lambda task: replace(task, rounds=rounds)
+        )
+
+    async def take_over(self, task_id: int, note: str) -> Task:
+        return await self._store(
+            task_id,
+            _moved(Move.TAKE_OVER, note, Hold.PANE),
+            lambda it: replace(it, taken_over=True),
+        )
+
+    async def finish_merge(self, task_id: int, move: Move, note: str, fork: str, head: str) -> Task:
+        return await self._store(
+            task_id, _moved(move, note), _on_branch(lambda it: replace(it, fork=fork, head=head))
         )
 
     async def pause(self, task_id: int, note: str) -> None:
-        """Even if that cannot be stored, as on a full disk: the next start would pause it too."""
+        """Pauses it even if that cannot be stored, as on a full disk. The next start would too."""
         try:
             await self.move(task_id, Move.PAUSE, note)
         except UserError:
-            self.show(task_id, state=State.PAUSED, paused_in=self.get(task_id).state, note=note)
+            if task := self.find(task_id):
+                self._put(replace(task, state=State.PAUSED, paused_in=task.state, note=note))
 
     async def add_step(
         self, task_id: int, role: Role, reason: Reason, run: RunRecord, pick: Pick
@@ -122,7 +216,7 @@ class Board:
             *(task_id, role, reason, run.id, pick.why, not pick.model),
         )
         step = Step(step_id, role, reason, run, why=pick.why, usual_model=not pick.model)
-        self._set(task_id, steps=(*self.get(task_id).steps, step))
+        self._set_steps(task_id, (*self.get(task_id).steps, step))
         return step
 
     async def close_step(self, task_id: int, note: str, review: Review | None = None) -> None:
@@ -133,30 +227,74 @@ class Board:
             "UPDATE task_steps SET note = ?, review = ? WHERE id = ?", note, stored, step_id
         )
         *earlier, last = self.get(task_id).steps
-        self._set(task_id, steps=(*earlier, replace(last, note=note, review=review)))
+        self._set_steps(task_id, (*earlier, replace(last, note=note, review=review)))
 
     def show_run(self, run: RunRecord) -> None:
         for task in list(self._tasks.values()):
             if task.steps and task.steps[-1].run.id == run.id:
-                self._set(task.id, steps=(*task.steps[:-1], replace(task.steps[-1], run=run)))
+                self._set_steps(task.id, (*task.steps[:-1], replace(task.steps[-1], run=run)))
 
     async def add_whisper(self, task_id: int, text: str) -> None:
         whisper_id = await self._write(
             "INSERT INTO task_whispers (task_id, text) VALUES (?, ?)", task_id, text
         )
-        self._set(task_id, whispers=(*self.get(task_id).whispers, Whisper(whisper_id, text)))
+        self._set_whispers(task_id, (*self.get(task_id).whispers, Whisper(whisper_id, text)))
 
     async def assign_whisper(self, task_id: int, whisper: Whisper, step_id: int | None) -> None:
         await self._write("UPDATE task_whispers SET step_id = ? WHERE id = ?", step_id, whisper.id)
         changed = replace(whisper, step_id=step_id)
         whispers = (changed if it.id == whisper.id else it for it in self.get(task_id).whispers)
-        self._set(task_id, whispers=tuple(whispers))
+        self._set_whispers(task_id, tuple(whispers))
 
     async def _write(self, sql: str, *values: object) -> int:
-        plain = (json.dumps(value) if isinstance(value, tuple) else value for value in values)
-        return await self._database.execute(sql, [storable(value) for value in plain])
+        return await self._database.execute(sql, [storable(value) for value in values])
 
-    def _set(self, task_id: int, **fields: Any) -> Task:
-        task = self._tasks[task_id] = replace(self._tasks[task_id], **fields)
-        self._events.emit(TaskChanged(task_id))
+    async def _store(self, task_id: int, *changes: Change) -> Task:
+        """Writes the changed task in one statement, and then announces it."""
+        async with self._writing:
+            task = self.get(task_id)
+            for change in changes:
+                task = change(task)
+            await self._write(task_rows.UPDATE, *task_rows.values(task))
+            # These may have changed during the write, and are not in the row.
+            now = self.get(task_id)
+            return self._put(replace(task, live=now.live, steps=now.steps, whispers=now.whispers))
+
+    def _show(self, task_id: int, change: Callable[[LiveStatus], LiveStatus]) -> None:
+        task = self.find(task_id)
+        if task and (live := change(task.live)) != task.live:
+            self._put(replace(task, live=live))
+
+    def _set_steps(self, task_id: int, steps: tuple[Step, ...]) -> None:
+        self._put(replace(self.get(task_id), steps=steps))
+
+    def _set_whispers(self, task_id: int, whispers: tuple[Whisper, ...]) -> None:
+        self._put(replace(self.get(task_id), whispers=whispers))
+
+    def _put(self, task: Task) -> Task:
+        self._tasks[task.id] = task
+        self._events.emit(TaskChanged(task.id))
         return task
+
+
+def _moved(move: Move, note: str = "", hold: Hold = Hold.NONE) -> Change:
+    return lambda task: replace(
+        task,
+        state=states.after(task.state, move, task.paused_in),
+        paused_in=states.picks_up_in(task.state, move),
+        note=note,
+        hold=hold,
+        archived=False,
+    )
+
+
+def _on_branch(change: Callable[[TaskBranch], TaskBranch]) -> Change:
+    return lambda task: replace(task, branch=change(task.branch))
+
+
+def _at(head: str) -> Change:
+    return _on_branch(lambda branch: replace(branch, head=head))
+
+
+def _without_failures(task: Task) -> Task:
+    return replace(task, setback="", branch=replace(task.branch, conflicts=(), draft=""))

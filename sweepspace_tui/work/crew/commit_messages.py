@@ -27,19 +27,19 @@ async def examples(repository: Repository, commit: str) -> list[str]:
 
 def for_round(task: Task) -> str:
     """Forge's latest message since the last review, or the task's own words if it gave none."""
-    if task.draft:
+    if task.branch.draft:
         return for_update(task)
     for step in takewhile(lambda step: step.role is Role.FORGE, reversed(task.steps)):
         if message := message_in(step.run.reply):
             return message
-    if task.head == task.fork:
+    if task.branch.head == task.branch.fork:
         return f"{task.title}\n\n{task.body}"
     review = task.review.text if task.review and task.review.verdict != "pass" else ""
     return f"Revise: {task.title}\n\n{review}"
 
 
 def for_update(task: Task) -> str:
-    return f"Merge branch '{task.base}' into {task.branch}"
+    return f"Merge branch '{task.branch.base}' into {task.branch.name}"
 
 
 async def for_branch(repository: Repository, task: Task, fork: str, tip: str) -> str:

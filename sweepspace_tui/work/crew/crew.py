@@ -92,7 +92,9 @@ class Crew:
         await self.board.load(self.runs)
         for task in self.board.all():
             if role := task.at_work:
-                when = f"while {role} was working" if task.worktree else "before the crew began"
+                when = (
+                    f"while {role} was working" if task.branch.worktree else "before the crew began"
+                )
                 note = f"Sweepspace closed {when}. Continue picks it up."
                 await self.board.pause(task.id, note)
                 self.events.emit(Notice(f"Task {task.id} is paused. {note}", "warning"))
@@ -119,7 +121,7 @@ class Crew:
         async def work(task: Task) -> Task:
             if task.at_work or task.state is State.MERGED:
                 raise refusal(task)
-            return await self.board.update(task_id, title=title, body=body)
+            return await self.board.set_text(task_id, title, body)
 
         return await self._order(task_id, work)
 
@@ -133,10 +135,10 @@ class Crew:
             saved = None
             if task.at_work:
                 raise refusal(task)
-            if task.worktree and task.base:
-                landed = task.head if task.state is State.MERGED else None
+            if task.branch.worktree and task.branch.base:
+                landed = task.branch.head if task.state is State.MERGED else None
                 saved = await self._worktrees.remove(
-                    task.worktree, task.base, discard=discard, landed=landed
+                    task.branch.worktree, task.branch.base, discard=discard, landed=landed
                 )
             await self.board.delete(task_id)
             return saved
@@ -149,7 +151,7 @@ class Crew:
         async def work(task: Task) -> Task:
             if task.at_work or task.state in (State.TODO, State.MERGED):
                 raise refusal(task)
-            return await self.board.update(task_id, plan=plan)
+            return await self.board.set_plan(task_id, plan)
 
         return await self._order(task_id, work)
 
@@ -159,7 +161,7 @@ class Crew:
         async def work(task: Task) -> Task:
             if task.at_work:
                 raise refusal(task)
-            return await self.board.update(task_id, archived=archived)
+            return await self.board.set_archived(task_id, archived)
 
         return await self._order(task_id, work)
 
@@ -172,10 +174,7 @@ class Crew:
 
         async def work(task: Task) -> Task:
             require(task, Move.HAND_OVER)
-            start = await self._starting_point()
-            move = Move.SKIP_SCOUT if planning is Planning.SKIP else Move.HAND_OVER
-            fields = {"base": start.base, "fork": start.commit, "head": start.commit}
-            task = await self.board.move(task_id, move, start.note, planning=planning, **fields)
+            task = await self.board.hand_over(task_id, planning, await self._starting_point())
             return self._start(task, by_continue=False)
 
         return await self._order(task_id, work)
@@ -210,15 +209,15 @@ class Crew:
 
         async def work(task: Task) -> Pane:
             require(task, Move.TAKE_OVER)
-            if not (task.worktree and task.head):
+            if not (task.branch.worktree and task.branch.head):
                 raise UserError(f"Task {task_id} has no branch yet. Continue it first.")
-            worktree = await self._worktrees.open(task.worktree)
+            worktree = await self._worktrees.open(task.branch.worktree)
             if task.paused_in is State.BUILDING:
-                await worktree.rewind(task.head)
+                await worktree.rewind(task.branch.head)
             pane = await self._panes.open_shell(cwd=worktree.folder)
             self._panes.rename(pane.id, f"Task {task_id}")
             note = f"You took it over, in {worktree.folder}. What you change there counts."
-            await self.board.move(task_id, Move.TAKE_OVER, note, hold=Hold.PANE, taken_over=True)
+            await self.board.take_over(task_id, note)
             return pane
 
         return await self._order(task_id, work)
@@ -228,7 +227,7 @@ class Crew:
         tasks = [
             task
             for task in self.board.all()
-            if task.branch and task.state is not State.MERGED and not task.archived
+            if task.branch.name and task.state is not State.MERGED and not task.archived
         ]
         try:
             branches = await self.repository.tips() if tasks else {}
@@ -237,10 +236,9 @@ class Crew:
         for task in tasks:
             with suppress(UserError):
                 clashes = await self._landing.look_for_clashes(task, branches)
-                if clashes and not task.clashes:
-                    text = (
-                        f"Task {task.id} now conflicts with {task.base} in {listing(clashes, 3)}."
-                    )
+                if clashes and not task.live.clashes:
+                    files = listing(clashes, 3)
+                    text = f"Task {task.id} now conflicts with {task.branch.base} in {files}."
                     self.events.emit(Notice(text, "warning"))
 
     async def stop(self, task_id: int) -> Task:
@@ -270,7 +268,7 @@ class Crew:
             if task_id in self._runners:
                 await self._runners[task_id][0].pass_on_whispers()
             task = self.board.get(task_id)
-            if task.queued:
+            if task.live.queued:
                 return f"Kept for {task.at_work}."
             if task.at_work:
                 return f"Whispered to {task.at_work}."
@@ -287,7 +285,7 @@ class Crew:
 
     def folder_of(self, task: Task) -> Path | None:
         """Where its worktree is, or was."""
-        return self._worktrees.home / task.worktree if task.worktree else None
+        return self._worktrees.home / task.branch.worktree if task.branch.worktree else None
 
     async def merge(
         self, task_id: int, *, anyway: bool = False, method: Method = Method.MERGE
@@ -317,27 +315,27 @@ class Crew:
         return await starting_point(self.repository, await self._checks.config())
 
     async def _continue(self, task: Task, *, by_user: bool = True) -> Task:
-        head = task.head
+        head = task.branch.head
         # The user may have committed meanwhile. Mid-build, new commits would be Forge's own.
-        if task.branch and (task.paused_in is not State.BUILDING or task.hold is Hold.PLAN):
-            head = await self.repository.tip(task.branch) or head
+        if task.branch.name and (task.paused_in is not State.BUILDING or task.hold is Hold.PLAN):
+            head = await self.repository.tip(task.branch.name) or head
         rounds = task.rounds if task.state is State.PAUSED else 0
-        task = await self.board.move(task.id, Move.CONTINUE, head=head, rounds=rounds)
+        task = await self.board.resume(task.id, head, rounds)
         return self._start(task, by_continue=by_user)
 
     async def _send_log(self, task: Task, log: str) -> Task:
-        return await self._continue(await self.board.update(task.id, setback=log), by_user=False)
+        return await self._continue(await self.board.set_setback(task.id, log), by_user=False)
 
     async def _check_brain(self, task_id: int) -> None:
-        self.board.show(task_id, doing="Getting a brain ready")
+        self.board.show_doing(task_id, "Getting a brain ready")
         try:
             await self.runs.brains.check_ready()
         except UserError as error:
             if self.board.find(task_id):
-                await self.board.update(task_id, note=f"Not handed over. {error}")
+                await self.board.set_note(task_id, f"Not handed over. {error}")
             raise
         finally:
-            self.board.show(task_id, doing="")
+            self.board.show_doing(task_id, "")
 
     def _start(self, task: Task, *, by_continue: bool) -> Task:
         if not self._closing:
@@ -354,7 +352,7 @@ class Crew:
         finally:
             del self._runners[runner.task_id]
             self._queue.leave(runner.task_id)
-            self.board.show(runner.task_id, asking=False)
+            self.board.show_asking(runner.task_id, False)
         self._background.start(self.look_for_clashes(), "Trying the merges")
         if not runner.stopping:
             for_plan = task.hold is Hold.PLAN

@@ -14,7 +14,7 @@ from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.work.crew import commit_messages
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.pipeline import SETTLED, commit, current_fork
+from sweepspace_tui.work.crew.pipeline import commit, current_fork
 from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.tasks import Task
 
@@ -56,13 +56,15 @@ class Landing:
 
     async def diff(self, task: Task) -> diffs.Diff | None:
         """What a merge would bring. While Forge is not done, its edits so far."""
-        if not (task.worktree and task.fork and task.head):
+        if not (task.branch.worktree and task.branch.fork and task.branch.head):
             return None
         if task.state is State.MERGED:
-            return await diffs.compare(self._repository, task.fork, task.head)
+            return await diffs.compare(self._repository, task.branch.fork, task.branch.head)
         unfinished = State.BUILDING in (task.state, task.paused_in)
-        tip = new = task.head if unfinished else await self._tip(task)
-        if (unfinished or task.loose) and (worktree := await self._worktrees.find(task.worktree)):
+        tip = new = task.branch.head if unfinished else await self._tip(task)
+        if (unfinished or task.loose) and (
+            worktree := await self._worktrees.find(task.branch.worktree)
+        ):
             new = (await worktree.snapshot(tip)).tree
         return await diffs.compare(
             self._repository, await current_fork(self._repository, task, tip), new
@@ -73,82 +75,83 @@ class Landing:
 
         Edits from a pane, or ones that failed the checks, are committed once the user insists.
         """
-        if not task.branch or task.paused_in in (State.PLANNING, State.BUILDING):
+        if not task.branch.name or task.paused_in in (State.PLANNING, State.BUILDING):
             raise UserError("Forge has not finished this task. Continue it first.")
-        assert task.base and task.fork
         tip = await self._tip(task)
         edited = await self._edited(task, tip)
-        if tip == task.fork and not edited:
-            raise UserError(f"There is nothing to merge: {task.branch} has no changes.")
-        base = await self._repository.tip(task.base)
+        if tip == task.branch.fork and not edited:
+            raise UserError(f"There is nothing to merge: {task.branch.name} has no changes.")
+        base = await self._repository.tip(task.branch.base)
         merged_by_hand = base and not edited and await self._repository.contains(base, tip)
-        doubt = _doubt(task, bool(edited) or tip != task.head)
-        rewritten = base is not None and not await self._repository.contains(base, task.fork)
+        doubt = _doubt(task, bool(edited) or tip != task.branch.head)
+        rewritten = base is not None and not await self._repository.contains(base, task.branch.fork)
         if rewritten:
             doubt = (
-                f"{task.base} was rewritten after the task began, so a merge brings back the "
-                f"commits that you dropped or amended. {doubt}"
+                f"{task.branch.base} was rewritten after the task began, so a merge brings back "
+                f"the commits that you dropped or amended. {doubt}"
             ).strip()
         if doubt and not (anyway or merged_by_hand):
             raise NotPassed(doubt, rewritten=rewritten)
-        if task.draft:
-            assert task.worktree
-            edited = await self._worktrees.open(task.worktree)
-            if marked := await edited.with_markers(tip, task.conflicts):
+        if task.branch.draft:
+            edited = await self._worktrees.open(task.branch.worktree)
+            if marked := await edited.with_markers(tip, task.branch.conflicts):
                 raise UserError(
                     f"Conflict markers are still in {listing(marked)}. Continue the task, or take "
                     "it over and remove them."
                 )
-        if task.worktree and (worktree := await self._worktrees.record(task.worktree)):
+        if task.branch.worktree and (
+            worktree := await self._worktrees.record(task.branch.worktree)
+        ):
             await worktree.require_fetchable(await current_fork(self._repository, task, tip), tip)
         if edited:
             tip = (await commit(edited, task, tip)).commit
-            await self._board.update(task.id, **SETTLED)
+            await self._board.clear_failures(task.id)
         return tip, bool(doubt)
 
     async def merge(self, task: Task, anyway: bool, method: Method = Method.MERGE) -> Task:
         tip, overruled = await self.approved_tip(task, anyway)
-        assert task.base and task.branch
         fork = await current_fork(self._repository, task, tip)
         trusted = await self._trusted(task)
         message = await commit_messages.for_branch(self._repository, task, fork, tip)
         merged = await merging.merge(
-            self._repository, task.base, tip, task.branch, trusted, method, message
+            self._repository, task.branch.base, tip, task.branch.name, trusted, method, message
         )
-        note = outcome(merged, method, task.base, self._repository)
+        note = outcome(merged, method, task.branch.base, self._repository)
         move = Move.OVERRULE if overruled else Move.MERGE
-        self._board.show(task.id, clashes=())
-        return await self._board.move(task.id, move, note, fork=fork, head=tip)
+        self._board.show_clashes(task.id, ())
+        return await self._board.finish_merge(task.id, move, note, fork, tip)
 
     async def look_for_clashes(self, task: Task, branches: Mapping[str, str]) -> tuple[str, ...]:
         """Tries the merge, without touching a file, whenever either branch has moved."""
-        if not (task.base and task.branch) or task.state is State.MERGED:
+        if not (task.branch.base and task.branch.name) or task.state is State.MERGED:
             return ()
-        tips = branches.get(task.base, ""), branches.get(task.branch) or task.head or ""
+        tips = (
+            branches.get(task.branch.base, ""),
+            branches.get(task.branch.name) or task.branch.head or "",
+        )
         if self._tried.get(task.id) == tips:
-            return task.clashes
+            return task.live.clashes
         clashes: list[str] = []
         if tips[0] and await self._repository.fork_point(*tips) not in (None, *tips):
             root, trusted = self._repository.root, await self._trusted(task)
             git = await programs.held_to(self._repository.git, trusted, root)
             _, clashes = await merging.trial(git, *tips)
         self._tried[task.id] = tips
-        self._board.show(task.id, clashes=tuple(clashes))
+        self._board.show_clashes(task.id, tuple(clashes))
         return tuple(clashes)
 
     async def take_in_base(self, task: Task) -> Task:
         """Puts the conflict into the task's worktree, for Forge."""
-        assert task.base and task.worktree
-        if task.draft:
+        if task.branch.draft:
             return task
-        base = await self._repository.tip(task.base)
+        base = await self._repository.tip(task.branch.base)
         if not base or not await self.look_for_clashes(task, await self._repository.tips()):
-            raise UserError(f"Task {task.id} has no conflict with {task.base}.")
-        worktree = await self._worktrees.open(task.worktree)
+            raise UserError(f"Task {task.id} has no conflict with {task.branch.base}.")
+        worktree = await self._worktrees.open(task.branch.worktree)
         message = commit_messages.for_update(task)
         draft, files = await worktree.take_in(await self._tip(task), base, message)
-        self._board.show(task.id, clashes=())
-        return await self._board.update(task.id, head=draft, draft=draft, conflicts=tuple(files))
+        self._board.show_clashes(task.id, ())
+        return await self._board.set_conflicts(task.id, draft, tuple(files))
 
     async def rests_at(self, task: Task, commit: str | None) -> bool:
         """Whether the task is at rest, with nothing done to it since that commit."""
@@ -159,37 +162,41 @@ class Landing:
 
     async def tidy(self, task: Task, *, in_use: bool = False) -> Task:
         """A worktree that the user has worked in may hold their ignored files, or their shell."""
-        assert task.worktree
         if in_use:
             note = (
                 f"{task.note} You worked in its worktree, so that stays until you delete the task."
             )
-            return await self._board.update(task.id, note=note)
+            return await self._board.set_note(task.id, note)
         try:
-            saved = await self._worktrees.remove_folder(task.worktree)
+            saved = await self._worktrees.remove_folder(task.branch.worktree)
         except UserError as error:
             note = f"{task.note} Its worktree is kept: {error}"
-            return await self._board.update(task.id, note=note)
+            return await self._board.set_note(task.id, note)
         if saved:
-            return await self._board.update(task.id, note=f"{task.note} {saved.message}")
+            return await self._board.set_note(task.id, f"{task.note} {saved.message}")
         return task
 
     async def _edited(self, task: Task, tip: str) -> Worktree | None:
         """The worktree, if it has uncommitted edits that count."""
-        if task.loose and task.worktree and (worktree := await self._worktrees.find(task.worktree)):
+        if (
+            task.loose
+            and task.branch.worktree
+            and (worktree := await self._worktrees.find(task.branch.worktree))
+        ):
             same = (await worktree.snapshot(tip)).tree == await self._repository.tree(tip)
             return None if same else worktree
         return None
 
     async def _trusted(self, task: Task) -> Mapping[str, str]:
-        if task.worktree and (worktree := await self._worktrees.record(task.worktree)):
+        if task.branch.worktree and (
+            worktree := await self._worktrees.record(task.branch.worktree)
+        ):
             return worktree.trusted_programs
         return await programs.configured(self._repository.git)
 
     async def _tip(self, task: Task) -> str:
         """If the branch was deleted, the commit that Sweepspace last made on it."""
-        assert task.branch and task.head
-        return await self._repository.tip(task.branch) or task.head
+        return await self._repository.tip(task.branch.name) or task.branch.head
 
 
 def outcome(merged: Merged, method: Method, base: str, repository: Repository) -> str:
@@ -206,4 +213,4 @@ def _doubt(task: Task, changed: bool) -> str:
         if task.flags:
             return f"Sweepspace flags this: {'; '.join(task.flags[:3])}."
         return f"Warden has not passed task {task.id}."
-    return f"{task.branch} has changed since Warden passed it." if changed else ""
+    return f"{task.branch.name} has changed since Warden passed it." if changed else ""

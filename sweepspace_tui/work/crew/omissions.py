@@ -32,11 +32,10 @@ _ADVICE = {
 
 async def find(worktree: Worktree, task: Task, log: ActionLog) -> dict[str, Omission]:
     """Leaves out build output and new secret files, which no merge is expected to hold."""
-    assert task.fork and task.head
     actions = await log.entries(step.run.id for step in task.steps)
     edits = [it.text for it in actions if it.intent is Intent.FILE and it.write and it.allowed]
     written = await asyncio.to_thread(_relative, worktree.folder, edits)
-    found = await worktree.omitted_work(task.fork, task.head, written)
+    found = await worktree.omitted_work(task.branch.fork, task.branch.head, written)
     return {path: why for path, why in found.items() if why in _FLAGS}
 
 

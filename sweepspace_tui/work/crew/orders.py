@@ -57,5 +57,5 @@ def require(task: Task, move: Move) -> None:
 
 
 def refusal(task: Task) -> UserError:
-    why = "is in the queue. Wait for the crew, or stop it." if task.queued else ""
+    why = "is in the queue. Wait for the crew, or stop it." if task.live.queued else ""
     return UserError(f"Task {task.id} {why or _WHAT_NEXT[task.state]}")

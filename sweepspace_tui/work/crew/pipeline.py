@@ -4,7 +4,6 @@ import asyncio
 import functools
 import logging
 from contextlib import suppress
-from typing import Any
 
 from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.checks.run_checks import RunChecks
@@ -25,15 +24,13 @@ from sweepspace_tui.work.crew.flags import LOOSENS, flags_in
 from sweepspace_tui.work.crew.review_desk import ReviewDesk
 from sweepspace_tui.work.crew.runner import TaskRunner
 from sweepspace_tui.work.crew.states import Move, Role
-from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Planning, Reason, Task
+from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Reason, Task
 
 log = logging.getLogger(__name__)
 
 MAX_ROUNDS = 3
 MAX_FAILED_CHECKS = 3
 QUOTED_CHARACTERS = 600
-SETTLED: dict[str, Any] = {"setback": "", "conflicts": (), "draft": None}
-"""What a commit leaves behind it."""
 
 
 class Pipeline:
@@ -79,17 +76,16 @@ class Pipeline:
     async def _worktree(self) -> Worktree:
         """All three roles work in it, so the plan is of the code that Forge will find."""
         task = self._runner.task
-        if task.worktree:
-            return await self._worktrees.open(task.worktree)
-        assert task.fork and task.base
+        if task.branch.worktree:
+            return await self._worktrees.open(task.branch.worktree)
         name = f"task-{task.id}"
         # A host may have been killed between making it and noting that.
         left = await self._worktrees.record(name)
-        if left and await left.repository.tip(left.branch) == task.fork:
+        if left and await left.repository.tip(left.branch) == task.branch.fork:
             with suppress(UnmergedWork):
-                await self._worktrees.remove(name, task.base)
-        made = await self._worktrees.create(name, f"{task.id} {task.title}", task.fork)
-        await self._board.update(task.id, worktree=made.name, branch=made.branch)
+                await self._worktrees.remove(name, task.branch.base)
+        made = await self._worktrees.create(name, f"{task.id} {task.title}", task.branch.fork)
+        await self._board.set_worktree(task.id, made.name, made.branch)
         return made
 
     async def _install(self, worktree: Worktree) -> None:
@@ -101,7 +97,7 @@ class Pipeline:
                     "Installing the worktree's dependencies",
                     lambda: dependencies.prepare(worktree, gatekeeper.rulebook, gatekeeper.path()),
                 )
-            await self._board.update(self._id, setup=setup)
+            await self._board.set_setup(self._id, setup)
 
     async def _plan(self, worktree: Worktree) -> None:
         opening = Reason.CONTINUED if self._runner.task.steps else Reason.FIRST
@@ -113,13 +109,7 @@ class Pipeline:
             plan = _plan_in(await self._runner.runs.transcript(outcome.id))
             # "Let me look at the tests:" is a model that stopped short.
             if plan and not plan.endswith(":"):
-                if self._runner.task.planning is Planning.APPROVE:
-                    note = "Scout's plan waits for your approval."
-                    await self._board.move(
-                        self._id, Move.OFFER_PLAN, note, plan=plan, hold=Hold.PLAN
-                    )
-                else:
-                    await self._board.move(self._id, Move.FINISH, plan=plan)
+                await self._board.finish_plan(self._id, plan)
                 return
         raise UserError(
             "Scout gave no plan, even when reminded. Whisper a hint or make the task more "
@@ -129,11 +119,10 @@ class Pipeline:
     async def _build(self, worktree: Worktree) -> None:
         """Nothing is committed until the checks pass."""
         task = self._runner.task
-        assert task.head
         checks = await self._equip(worktree)
         config = await self._checks.config()
         reason, reminded, failures = _why_forge_starts(task), False, 0
-        subjects = await commit_messages.examples(worktree.repository, task.fork or task.head)
+        subjects = await commit_messages.examples(worktree.repository, task.branch.fork)
         left_out: list[str] = []
         advised = False
         while True:
@@ -157,20 +146,20 @@ class Pipeline:
                 await self._board.close_step(task.id, f"Not committed. {failure}")
                 failures += 1
                 if failures == MAX_FAILED_CHECKS:
-                    await worktree.rewind(task.head)
+                    await worktree.rewind(task.branch.head)
                     note = f"The checks failed {failures} times, so nothing was committed.\n"
                     note += shortened(self._runner.task.checks, QUOTED_CHARACTERS)
                     await self._board.move(task.id, Move.BLOCK, note, hold=Hold.CHECKS)
                     return
                 reason = Reason.MENDING
                 continue
-            saved = await commit(worktree, self._runner.task, task.head)
+            saved = await commit(worktree, self._runner.task, task.branch.head)
             left_out = saved.left_out
             summary = self._runner.task.checks.partition("\n")[0]
             await self._board.close_step(task.id, f"{summary} {_noticed(saved, worktree)}".strip())
-            diff = await diffs.compare(worktree.repository, task.fork or task.head, saved.commit)
-            if diff.files and (saved.commit != task.head or _may_stand(self._runner.task)):
-                await self._board.move(task.id, Move.FINISH, head=saved.commit, **SETTLED)
+            diff = await diffs.compare(worktree.repository, task.branch.fork, saved.commit)
+            if diff.files and (saved.commit != task.branch.head or _may_stand(self._runner.task)):
+                await self._board.finish_build(task.id, Move.FINISH, saved.commit)
                 return
             if reminded:
                 break
@@ -180,17 +169,16 @@ class Pipeline:
         if found := await omissions.find(worktree, self._runner.task, self._actions):
             note = f"Forge changed nothing that can be committed. {omissions.summary(found)}"
         note += f" It said: {said}" if said else ""
-        await self._board.move(task.id, Move.BLOCK, note, head=saved.commit, **SETTLED)
+        await self._board.finish_build(task.id, Move.BLOCK, saved.commit, note)
 
     async def _equip(self, worktree: Worktree) -> RunChecks:
         task = self._runner.task
-        assert task.head
-        base = await current_fork(worktree.repository, task, task.head)
+        base = await current_fork(worktree.repository, task, task.branch.head)
         checks = await self._runner.between_steps(
             "Getting the checks ready", lambda: self._checks.for_task(worktree, base)
         )
         if checks.unchecked:
-            await self._board.update(task.id, checks=f"{UNCHECKED} {checks.unchecked}")
+            await self._board.set_checks(task.id, f"{UNCHECKED} {checks.unchecked}")
         if checks.can_offer:
             self._background.start(self._checks.offer_config(), "Offering a sweep.yaml")
         return checks
@@ -200,37 +188,35 @@ class Pipeline:
         found = await omissions.find(worktree, self._runner.task, self._actions)
         if advice := omissions.advice(found):
             await self._board.close_step(self._id, f"Not committed. {omissions.summary(found)}")
-            await self._board.update(self._id, setback=advice)
+            await self._board.set_setback(self._id, advice)
         return bool(advice)
 
     async def _failure(self, worktree: Worktree, checks: RunChecks) -> str:
         """In a line, what stands in the way of a commit. The task gets the whole of it."""
         task = self._runner.task
-        assert task.head
-        if marked := await worktree.with_markers(task.head, task.conflicts):
+        if marked := await worktree.with_markers(task.branch.head, task.branch.conflicts):
             failure = f"Conflict markers are still in {listing(marked)}."
-            await self._board.update(task.id, checks=failure, setback=failure)
+            await self._board.fail_checks(task.id, failure, failure)
             return failure
         report = await self._runner.between_steps("Running the checks", checks.before_commit)
         if report.passed:
             flags = tuple(f"{plain_path(name)}: {LOOSENS}" for name in report.loosened)
-            await self._board.update(task.id, checks=report.log, flags=flags)
+            await self._board.pass_checks(task.id, report.log, flags)
             return ""
-        await self._board.update(task.id, checks=report.log, setback=report.for_model)
+        await self._board.fail_checks(task.id, report.log, report.for_model)
         return report.summary
 
     async def _review(self, worktree: Worktree) -> None:
         task = self._runner.task
-        assert task.head
-        fork = await current_fork(worktree.repository, task, task.head)
-        diff = await diffs.compare(worktree.repository, fork, task.head)
+        fork = await current_fork(worktree.repository, task, task.branch.head)
+        diff = await diffs.compare(worktree.repository, fork, task.branch.head)
         from_checks = [flag for flag in task.flags if flag.endswith(LOOSENS)]
         omitted = omissions.flags(await omissions.find(worktree, task, self._actions))
-        await self._board.update(task.id, flags=(*omitted, *from_checks, *await flags_in(diff)))
+        await self._board.set_flags(task.id, (*omitted, *from_checks, *await flags_in(diff)))
         config = await self._checks.config()
         desk = ReviewDesk(diff, self._runner.verdict_given)
         change = await desk.presentation()
-        left_out = (await worktree.snapshot(task.head)).left_out
+        left_out = (await worktree.snapshot(task.branch.head)).left_out
         for reason in (Reason.FIRST, Reason.REMINDED):
             prompt = functools.partial(
                 prompts.for_warden, reason=reason, config=config, change=change, left_out=left_out
@@ -240,7 +226,7 @@ class Pipeline:
             )
             if desk.review:
                 await self._board.close_step(task.id, desk.note, desk.review)
-                await self._board.update(task.id, reviewed=task.head)
+                await self._board.set_reviewed(task.id, task.branch.head)
                 await self._follow_verdict(desk.note)
                 return
             self._runner.require_done(outcome)
@@ -259,7 +245,7 @@ class Pipeline:
             note = f"Warden still asks for changes after {MAX_ROUNDS} reviews, so it is up to you."
             await self._board.move(task.id, Move.BLOCK, note)
         elif task.review.verdict == "changes":
-            await self._board.move(task.id, Move.SEND_BACK, rounds=task.rounds + 1)
+            await self._board.request_changes(task.id)
         elif task.waiting_whispers:
             # It came too late for Warden, and the work is not done without it.
             await self._board.move(task.id, Move.SEND_BACK)
@@ -272,18 +258,17 @@ class Pipeline:
 
 async def commit(worktree: Worktree, task: Task, parent: str) -> Committed:
     return await worktree.commit(
-        parent, commit_messages.for_round(task), amend=parent == task.draft
+        parent, commit_messages.for_round(task), amend=parent == task.branch.draft
     )
 
 
 async def current_fork(repository: Repository, task: Task, tip: str) -> str:
-    """Later than `task.fork` once the user has merged the base into the task's branch."""
-    assert task.base and task.fork
-    base = await repository.tip(task.base)
+    """Later than `task.branch.fork` once the user has merged the base into the task's branch."""
+    base = await repository.tip(task.branch.base)
     fork = base and await repository.fork_point(base, tip)
-    if fork and fork != tip and await repository.contains(fork, task.fork):
+    if fork and fork != tip and await repository.contains(fork, task.branch.fork):
         return fork
-    return task.fork
+    return task.branch.fork
 
 
 def _plan_in(entries: list[Entry]) -> str:
@@ -307,9 +292,9 @@ def _why_forge_starts(task: Task) -> Reason:
 
 def _may_stand(task: Task) -> bool:
     """Whether unchanged work is worth another review: it passed, or the user has had a hand in."""
-    if task.pushed == task.head and task.setback:
+    if task.branch.pushed == task.branch.head and task.setback:
         return False
-    if task.head != task.reviewed:
+    if task.branch.head != task.branch.reviewed:
         return True
     reviewed = next((step for step in reversed(task.steps) if step.review), None)
     if not reviewed or not reviewed.review or reviewed.review.verdict == "pass":

@@ -66,8 +66,7 @@ class PullRequests:
 
         async def work(task: Task) -> Proposal:
             require(task, Move.OVERRULE)
-            assert task.base
-            github = await GitHub.of(self._repository, task.base)
+            github = await GitHub.of(self._repository, task.branch.base)
             tip, _ = await self._landing.approved_tip(task, anyway)
             fork = await current_fork(self._repository, task, tip)
             flags = await flags_in(await diffs.compare(self._repository, fork, tip))
@@ -76,17 +75,19 @@ class PullRequests:
             message = await commit_messages.for_branch(self._repository, task, fork, tip)
             title = commit_messages.subject(message)
             body = prompts.pull_request_text(task, await self._checks.config())
-            lines = [f"This pushes {task.branch} to {github.remote} ({await github.push_url()})."]
+            lines = [
+                f"This pushes {task.branch.name} to {github.remote} ({await github.push_url()})."
+            ]
             if own := await github.unpushed(fork):
                 lines.append(
-                    f"With it go {count(own, 'commit')} of your own on {task.base} that "
+                    f"With it go {count(own, 'commit')} of your own on {task.branch.base} that "
                     f"{github.remote} does not have."
                 )
             lines += (f"Flagged: {flag}" for flag in flags)
-            if task.pull_request:
-                lines.append(f"That updates {task.pull_request}.")
+            if task.branch.pull_request:
+                lines.append(f"That updates {task.branch.pull_request}.")
             else:
-                lines.append(f"It then opens this in {github.url}, for {task.base}:\n")
+                lines.append(f"It then opens this in {github.url}, for {task.branch.base}:\n")
                 lines.append(f"{title}\n\n{body}")
             return Proposal(github, tip, title, body, "\n".join(lines).strip())
 
@@ -95,19 +96,18 @@ class PullRequests:
     async def open(self, task_id: int, proposal: Proposal) -> Task:
         """Pushes the commit that was proposed, whatever the branch holds by now."""
         task, github = self._board.get(task_id), proposal.github
-        assert task.base and task.branch
         progress = Progress(f"push-{task_id}", f"Pushing task {task_id}")
         self._events.emit(progress)
         try:
             # Asked first, so that nothing is pushed where `gh` is signed out or it is not GitHub.
-            url = await github.pull_request(task.branch)
-            await github.push(proposal.commit, task.branch)
+            url = await github.pull_request(task.branch.name)
+            await github.push(proposal.commit, task.branch.name)
             url = url or await github.open_pull_request(
-                task.branch, task.base, proposal.title, proposal.body
+                task.branch.name, task.branch.base, proposal.title, proposal.body
             )
         finally:
             self._events.emit(replace(progress, finished=True))
-        task = await self._board.update(task_id, pull_request=url, pushed=proposal.commit)
+        task = await self._board.set_pushed(task_id, proposal.commit, url)
         if (await self._checks.config()).gha_enabled:
             self._watches.start(self._watch(task_id, proposal.commit), "Reading GitHub Actions")
         return task
@@ -132,10 +132,10 @@ class PullRequests:
         task = self._board.get(task_id)
         if not (await self._checks.config()).gha_enabled:
             raise UserError("`gha_enabled` is false in sweep.yaml, so Actions logs are not read.")
-        if not (task.pushed and task.base and task.branch):
+        if not (task.branch.pushed and task.branch.base and task.branch.name):
             raise UserError(f"Task {task_id} has not been pushed. Open a pull request first.")
-        github = await GitHub.of(self._repository, task.base)
-        actions = await github.actions(task.branch, task.pushed)
+        github = await GitHub.of(self._repository, task.branch.base)
+        actions = await github.actions(task.branch.name, task.branch.pushed)
         if not actions.runs:
             given_up = earlier_looks >= LOOKS_FOR_A_FIRST_RUN
             return f"GitHub Actions has no run for task {task_id}.", given_up
@@ -146,7 +146,7 @@ class PullRequests:
 
         async def work(now: Task) -> str:
             failed = f"GitHub Actions failed for task {task_id}"
-            if not await self._landing.rests_at(now, task.pushed):
+            if not await self._landing.rests_at(now, task.branch.pushed):
                 return f"{failed}, which has moved on since it was pushed."
             await self._send_log(now, f"GitHub Actions failed on this branch.\n{mask(actions.log)}")
             return f"{failed}. Forge has the log, and nothing is pushed until you say so."

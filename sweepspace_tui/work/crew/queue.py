@@ -19,13 +19,13 @@ class Queue:
         """The event is set when the task has a place."""
         turn = self._waiting[task_id] = asyncio.Event()
         self._admit()
-        self._board.show(task_id, queued=not turn.is_set())
+        self._board.show_queued(task_id, not turn.is_set())
         return turn
 
     def leave(self, task_id: int) -> None:
         self._working.discard(task_id)
         self._waiting.pop(task_id, None)
-        self._board.show(task_id, queued=False)
+        self._board.show_queued(task_id, False)
         self._admit()
 
     def _admit(self) -> None:
@@ -34,4 +34,4 @@ class Queue:
             if free and task.id in self._waiting:
                 self._working.add(task.id)
                 self._waiting.pop(task.id).set()
-                self._board.show(task.id, queued=False)
+                self._board.show_queued(task.id, False)

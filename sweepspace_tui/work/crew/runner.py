@@ -62,13 +62,13 @@ class TaskRunner:
         """Call when the cards change."""
         asks = self.runs.asks
         in_step = self._run_id is not None and asks.holds_up(("run", self._run_id))
-        self._board.show(self.task_id, asking=in_step or asks.holds_up(("task", self.task_id)))
+        self._board.show_asking(self.task_id, in_step or asks.holds_up(("task", self.task_id)))
 
     async def between_steps(self, doing: str, work: Callable[[], Awaitable[T]]) -> T:
         """Does work that is no role's, and shows `doing` on the Board. A stop cancels it."""
         if self.stopping:
             raise UserError(stopped("the crew"))
-        self._board.show(self.task_id, doing=doing)
+        self._board.show_doing(self.task_id, doing)
         with on_behalf_of(("task", self.task_id)):
             side_work = asyncio.ensure_future(work())
         self._side_work = side_work
@@ -80,7 +80,7 @@ class TaskRunner:
                 raise
             raise UserError(stopped("the crew")) from None
         finally:
-            self._board.show(self.task_id, doing="")
+            self._board.show_doing(self.task_id, "")
 
     async def step(
         self,

@@ -62,6 +62,42 @@ class Whisper:
 
 
 @dataclass(frozen=True)
+class TaskBranch:
+    """A task's place in git. Each field is empty until the task has got that far."""
+
+    base: str = ""
+    """The branch that the task merges into."""
+    name: str = ""
+    worktree: str = ""
+    fork: str = ""
+    """The commit of `base` that the work starts from."""
+    head: str = ""
+    """The commit that Forge's next one goes on, and that Warden reviews."""
+    reviewed: str = ""
+    """The commit of Warden's latest verdict."""
+    conflicts: tuple[str, ...] = ()
+    """The files in which Forge has conflicts to resolve."""
+    draft: str = ""
+    """A merge of the base that holds the markers of `conflicts`. The next commit replaces it."""
+    pull_request: str = ""
+    pushed: str = ""
+    """The commit that was last pushed."""
+
+
+@dataclass(frozen=True)
+class LiveStatus:
+    """What is true of a task only while this host runs. It is not stored."""
+
+    queued: bool = False
+    asking: bool = False
+    """Whether it waits for the user's answer on a card."""
+    doing: str = ""
+    """What Sweepspace itself is doing between two steps."""
+    clashes: tuple[str, ...] = ()
+    """The files in which a merge would now conflict."""
+
+
+@dataclass(frozen=True)
 class Task:
     id: int
     title: str
@@ -69,47 +105,27 @@ class Task:
     state: State = State.TODO
     paused_in: State | None = None
     note: str = ""
-    """Why it is where it is, and what the user can do."""
+    """Tells the user why the task is in its state, and what to do next."""
     plan: str = ""
     rounds: int = 0
-    """Reviews that asked for changes since the user last had a say."""
-    base: str | None = None
-    branch: str | None = None
-    worktree: str | None = None
-    fork: str | None = None
-    """The commit of `base` that the work starts from."""
-    head: str | None = None
-    """The commit that Forge's next one goes on, and that Warden reviews."""
-    reviewed: str | None = None
-    """The commit of Warden's latest verdict."""
+    """How many reviews have asked for changes since the user last sent the task back."""
     position: int = 0
     """Its place in a column, and in the queue."""
     archived: bool = False
     taken_over: bool = False
-    """At any time."""
+    """Whether the user has ever taken it over."""
     planning: Planning = Planning.SCOUT
     hold: Hold = Hold.NONE
     setup: str | None = None
-    """What Forge is told about its worktree. None until that is prepared."""
+    """What the roles are told about the worktree. None until that is prepared."""
     setback: str = ""
-    """What Forge has to mend before its next commit: failed checks, or a log from Actions."""
+    """What Forge has to fix before its next commit: failed checks, or a log from Actions."""
     checks: str = ""
-    """The latest report before a commit. Its first line sums it up."""
+    """The checks' latest report. Its first line is a summary."""
     flags: tuple[str, ...] = ()
-    """Risks that code found in `head`."""
-    conflicts: tuple[str, ...] = ()
-    draft: str | None = None
-    """A merge of the base that holds the markers of `conflicts`. The next commit replaces it."""
-    pull_request: str = ""
-    pushed: str | None = None
-    queued: bool = False
-    """It waits for a free place. Not stored, like the next three."""
-    asking: bool = False
-    """It waits for the user's answer on a card."""
-    doing: str = ""
-    """What Sweepspace itself is doing between two steps."""
-    clashes: tuple[str, ...] = ()
-    """The files in which a merge would now conflict."""
+    """Risks that code found in the branch's head."""
+    branch: TaskBranch = TaskBranch()
+    live: LiveStatus = LiveStatus()
     steps: tuple[Step, ...] = ()
     whispers: tuple[Whisper, ...] = ()
 
@@ -120,7 +136,7 @@ class Task:
     @property
     def built(self) -> bool:
         """Whether Forge has finished, with a change to show."""
-        changed = self.loose or self.head != self.fork
+        changed = self.loose or self.branch.head != self.branch.fork
         return changed and State.BUILDING not in (self.state, self.paused_in)
 
     @property
@@ -146,7 +162,7 @@ class Task:
         return sum(step.run.cost for step in self.steps)
 
     def matches(self, words: str) -> bool:
-        text = f"#{self.id} {self.title} {self.body} {self.state} {self.branch or ''}".casefold()
+        text = f"#{self.id} {self.title} {self.body} {self.state} {self.branch.name}".casefold()
         return all(word in text for word in words.casefold().split())
 
     def last_step(self, role: Role) -> Step | None:

@@ -84,7 +84,10 @@ async def test_a_bad_edit_is_fed_back_mended_sent_back_and_merged_into_a_dirty_c
     assert "Forge's own words" not in last_review
     assert "Sent back." not in last_review
     assert "sweep/elsewhere" in task.steps[1].note
-    assert git(project, "log", "--format=%s", f"main..{task.branch}") == "Revise: Add tax\nAdd tax"
+    assert (
+        git(project, "log", "--format=%s", f"main..{task.branch.name}")
+        == "Revise: Add tax\nAdd tax"
+    )
 
     assert (await crew.merge(1)).state == "merged"
     assert git(project, "diff", "--name-only", "HEAD~2", "HEAD") == "shop/tax.py"

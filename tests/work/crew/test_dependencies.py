@@ -70,7 +70,7 @@ async def test_forge_runs_pytest_on_its_own_code_with_a_third_party_package(
     assert f"{folder}/src/till.py {folder}/.venv/" in said
     assert not (folder / ".env").exists()
     assert "not copied: .env, .venv/, local.json" in model.turns(FORGE)[0]
-    assert git(project, "diff", "--name-only", "main", task.branch) == "src/till.py"
+    assert git(project, "diff", "--name-only", "main", task.branch.name) == "src/till.py"
 
 
 async def test_an_install_that_a_rule_forbids_is_left_to_forge(workspace, crew, project):

@@ -8,8 +8,7 @@ from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.landing import Landing, NotPassed
-from sweepspace_tui.work.crew.states import State
-from tests.support.crew import commit
+from tests.support.crew import commit, make_ready
 from tests.support.projects import git, write_files
 
 
@@ -22,8 +21,7 @@ async def ready(project, database, events):
     write_files(worktree.folder, {"README.md": "Forge\n"})
     saved = await worktree.commit(fork, "Tax")
     await board.add("Tax", "")
-    names = {"base": "main", "branch": worktree.branch, "worktree": worktree.name}
-    task = await board.update(1, state=State.READY, fork=fork, head=saved.commit, **names)
+    task = await make_ready(board, 1, worktree, fork, saved.commit)
     return Landing(board, repository, worktrees, events), task, worktree.folder
 
 
@@ -46,7 +44,7 @@ async def test_commits_after_the_review_are_shown_and_asked_about(ready):
 async def test_a_conflict_resolved_by_hand_closes_the_task_and_keeps_loose_edits(project, ready):
     landing, task, folder = ready
     commit(project, {"README.md": "Mine\n"})
-    subprocess.run(["git", "merge", task.branch], cwd=project, capture_output=True)
+    subprocess.run(["git", "merge", task.branch.name], cwd=project, capture_output=True)
     commit(project, {"README.md": "Both\n"})
     write_files(folder, {"notes.txt": "loose"})
 

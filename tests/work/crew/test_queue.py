@@ -18,8 +18,8 @@ async def test_places_go_by_the_boards_order_and_follow_the_setting(database, ev
     queue.leave(2)
     queue.leave(1)
     assert admitted() == [1, 4]
-    assert board.get(3).queued
+    assert board.get(3).live.queued
     settings.path.write_text("crew: {at_once: 10}")
     await settings.reload()
     assert admitted() == [1, 3, 4]
-    assert not board.get(3).queued
+    assert not board.get(3).live.queued

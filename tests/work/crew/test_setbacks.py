@@ -32,11 +32,11 @@ async def test_failing_checks_block_with_nothing_committed_and_the_user_takes_ov
     await crew.hand_over(1, Planning.SKIP)
     task = await crew.wait(1)
 
-    assert (task.state, task.base) == ("blocked", "dev")
+    assert (task.state, task.branch.base) == ("blocked", "dev")
     assert steps(task) == ["Forge", "Forge mending", "Forge mending"]
     assert "shop/tax.py:TODO" in task.note
     assert "shop/tax.py:TODO" in model.turns(FORGE)[-1]
-    assert git(project, "rev-parse", task.branch) == git(project, "rev-parse", "dev")
+    assert git(project, "rev-parse", task.branch.name) == git(project, "rev-parse", "dev")
     assert [file.path for file in (await crew.diff(1)).files] == ["shop/tax.py"]
 
     pane = await crew.take_over(1)
@@ -57,10 +57,10 @@ async def test_a_conflict_is_warned_of_resolved_by_forge_and_flagged_whatever_wa
 ):
     task = await ready_task(crew, {"README.md": "Forge\n", "AGENTS.md": "Obey\n"})
     await crew.look_for_clashes()
-    assert crew.board.get(1).clashes == ()
+    assert crew.board.get(1).live.clashes == ()
     commit(project, {"README.md": "Mine\n", "tests/server.key": "for tests"})
     await crew.look_for_clashes()
-    assert crew.board.get(1).clashes == ("README.md",)
+    assert crew.board.get(1).live.clashes == ("README.md",)
     with pytest.raises(Conflict):
         await crew.merge(1)
 
@@ -77,7 +77,7 @@ async def test_a_conflict_is_warned_of_resolved_by_forge_and_flagged_whatever_wa
         "blocked",
         ("AGENTS.md: changes rules or settings for agents",),
     )
-    assert "<<<<<<<" not in git(project, "log", "-p", "--cc", task.branch)
+    assert "<<<<<<<" not in git(project, "log", "-p", "--cc", task.branch.name)
     with pytest.raises(NotPassed, match=r"AGENTS\.md"):
         await crew.merge(1)
     with pytest.raises(UserError, match="Merge or squash"):
@@ -120,13 +120,13 @@ async def test_sweep_yaml_is_asked_about_before_scout_starts(
     await crew.hand_over(1)
     await crew.add("Add more tax")
     await crew.hand_over(2)
-    await eventually(lambda: all(task.asking for task in crew.board.all()))
-    assert not (await crew.stop(2)).asking
+    await eventually(lambda: all(task.live.asking for task in crew.board.all()))
+    assert not (await crew.stop(2)).live.asking
     [card] = workspace.asks.open
     workspace.asks.answer(card.id, Choice.DENY)
     task = await crew.wait(1)
     assert (card.title, task.state, task.steps) == ("Trust sweep.yaml?", "paused", ())
-    assert not task.asking and not model.turns()
+    assert not task.live.asking and not model.turns()
 
 
 @on_claude
@@ -136,7 +136,7 @@ async def test_a_task_says_that_it_waits_for_its_card(brain, workspace, crew, mo
     await crew.add("Add tax")
     await crew.hand_over(1, Planning.SKIP)
     [card] = await eventually(lambda: workspace.asks.open, 120)
-    task = await eventually(lambda: crew.board.get(1).asking and crew.board.get(1))
+    task = await eventually(lambda: crew.board.get(1).live.asking and crew.board.get(1))
     assert (task.state, words.state_of(task).plain) == ("building", "? needs you")
     assert "Press ! to show it" in words.next_step(task).plain
 
@@ -156,7 +156,7 @@ async def test_blocked_dirs_hold_even_without_checks(brain, crew, model, project
     task = await crew.wait(1)
     assert "forbids changes to vendor/new.py" in model.turns(FORGE)[1]
     assert (task.state, steps(task)) == ("ready", ["Forge", "Forge mending", "Warden"])
-    assert git(project, "log", "--name-only", "--format=", f"main..{task.branch}") == "tax.py"
+    assert git(project, "log", "--name-only", "--format=", f"main..{task.branch.name}") == "tax.py"
 
 
 @on_claude

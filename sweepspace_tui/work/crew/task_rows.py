@@ -1,0 +1,66 @@
+"""Converts between a `Task` and its row in the `tasks` table."""
+
+import json
+import sqlite3
+
+from sweepspace_tui.work.crew.states import State
+from sweepspace_tui.work.crew.tasks import Hold, Planning, Task, TaskBranch
+
+UPDATE = """
+    UPDATE tasks SET
+        title = ?, body = ?, state = ?, paused_in = ?, note = ?, plan = ?, rounds = ?,
+        position = ?, archived = ?, taken_over = ?, planning = ?, hold = ?,
+        setup = ?, setback = ?, checks = ?, flags = ?,
+        base = NULLIF(?, ''), branch = NULLIF(?, ''), worktree = NULLIF(?, ''),
+        fork = NULLIF(?, ''), head = NULLIF(?, ''), reviewed = NULLIF(?, ''),
+        conflicts = ?, draft = NULLIF(?, ''), pull_request = ?, pushed = NULLIF(?, '')
+    WHERE id = ?
+"""
+
+
+def values(task: Task) -> tuple[object, ...]:
+    """The parameters of `UPDATE`, line for line."""
+    branch = task.branch
+    return (
+        task.title, task.body, task.state, task.paused_in, task.note, task.plan, task.rounds,
+        task.position, task.archived, task.taken_over, task.planning, task.hold,
+        task.setup, task.setback, task.checks, json.dumps(task.flags),
+        branch.base, branch.name, branch.worktree,
+        branch.fork, branch.head, branch.reviewed,
+        json.dumps(branch.conflicts), branch.draft, branch.pull_request, branch.pushed,
+        task.id,
+    )  # fmt: skip
+
+
+def read(row: sqlite3.Row) -> Task:
+    return Task(
+        id=row["id"],
+        title=row["title"],
+        body=row["body"],
+        state=State(row["state"]),
+        paused_in=State(row["paused_in"]) if row["paused_in"] else None,
+        note=row["note"],
+        plan=row["plan"],
+        rounds=row["rounds"],
+        position=row["position"],
+        archived=bool(row["archived"]),
+        taken_over=bool(row["taken_over"]),
+        planning=Planning(row["planning"]),
+        hold=Hold(row["hold"]),
+        setup=row["setup"],
+        setback=row["setback"],
+        checks=row["checks"],
+        flags=tuple(json.loads(row["flags"])),
+        branch=TaskBranch(
+            base=row["base"] or "",
+            name=row["branch"] or "",
+            worktree=row["worktree"] or "",
+            fork=row["fork"] or "",
+            head=row["head"] or "",
+            reviewed=row["reviewed"] or "",
+            conflicts=tuple(json.loads(row["conflicts"])),
+            draft=row["draft"] or "",
+            pull_request=row["pull_request"],
+            pushed=row["pushed"] or "",
+        ),
+    )
