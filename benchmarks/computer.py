@@ -7,13 +7,15 @@ import statistics
 import sys
 import threading
 import time
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 
 from playwright.async_api import async_playwright
 
 from sweepspace_tui.computer import machine, screen
 from sweepspace_tui.computer.inside.constants import HOME
 from sweepspace_tui.computer.relay import relay
+from sweepspace_tui.sandbox.containers.container import ContainerSandbox
 from sweepspace_tui.sandbox.containers.engine import Engine
 
 HERE = Path(__file__).resolve().parent.parent
@@ -52,10 +54,11 @@ async def measure():
         async with machine.running(engine, image, NAME) as started:
             print(f"Start: {time.perf_counter() - began:.1f} s")
             desk, shell = started.desk, started.shell
+            run = partial(ContainerSandbox(shell).run, cwd=PurePosixPath(HOME), timeout=9)
             await memory(engine, "Desktop and terminal")
-            await timed("A command", lambda: shell.ask("run", command=":", folder=HOME, seconds=9))
+            await timed("A command", lambda: run(":"))
             await shell.ask("write", (HERE / "tests/support/shop.py").read_bytes(), path="shop.py")
-            await shell.ask("run", command="python3 shop.py 8000 & sleep 2", folder=HOME, seconds=9)
+            await run("python3 shop.py 8000 & sleep 2")
             async with relay(desk) as address, async_playwright() as playwright:
                 browser = await playwright.chromium.connect_over_cdp(address)
                 await browser.contexts[0].pages[0].goto("http://127.0.0.1:8000/checkout")

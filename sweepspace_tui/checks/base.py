@@ -5,13 +5,15 @@ import os
 from collections.abc import Collection
 
 from sweepspace_tui.git.command import Git
-from sweepspace_tui.sandbox.files import File, Files, Kind, digest_of, may_copy
+from sweepspace_tui.sandbox.files import File, FileKind, Files, digest_of, may_copy
 
-_KINDS: dict[str, Kind] = {"100644": "file", "100755": "executable", "120000": "link"}
+_KINDS: dict[str, FileKind] = {"100644": "file", "100755": "executable", "120000": "link"}
 
 
 class Base:
-    def __init__(self, git: Git, blobs: dict[str, tuple[Kind, str]], submodules: list[str]) -> None:
+    def __init__(
+        self, git: Git, blobs: dict[str, tuple[FileKind, str]], submodules: list[str]
+    ) -> None:
         self.names = set(blobs)
         self._git = git
         self._blobs = blobs

@@ -1,4 +1,4 @@
-"""Hands out installed copies, and owns them."""
+"""Installs the project's check copies, lends them out, and keeps a few idle ones."""
 
 import asyncio
 import threading
@@ -64,9 +64,9 @@ class CheckCopies:
             await turn.enter_async_context(self._turns[kind])
             copy = await self._take_idle(kind) or CheckCopy(await self._open(docker, key))
             try:
-                await turn.enter_async_context(copy.environment.turn())
+                await turn.enter_async_context(copy.environment.lock())
                 if await copy.environment.is_installed():
-                    await copy.recall()
+                    await copy.reload()
                 else:
                     await self._install(copy, install, files)
                 if not copy.environment.is_shared:
@@ -88,7 +88,7 @@ class CheckCopies:
     async def _take_idle(self, kind: str) -> CheckCopy | None:
         while entry := next((each for each in self._idle if each[0] == kind), None):
             self._idle.remove(entry)
-            if await entry[1].environment.is_alive():
+            if entry[1].environment.is_alive():
                 return entry[1]
             await entry[1].environment.close()
         return None
@@ -110,7 +110,7 @@ class CheckCopies:
         from sweepspace_tui.checks.container_environment import ContainerEnvironment
 
         try:
-            return await asyncio.to_thread(ContainerEnvironment, *docker, self._root, key)
+            return await ContainerEnvironment.open(*docker, self._root, key)
         except UserError:
             self.look_again()
             raise

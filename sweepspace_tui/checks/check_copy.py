@@ -9,10 +9,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sweepspace_tui.checks.commands import INSTALL_SECONDS, Step
-from sweepspace_tui.checks.environment import CheckEnvironment, CopiedFile, Stamp
+from sweepspace_tui.checks.environment import CheckEnvironment
 from sweepspace_tui.checks.results import TIMED_OUT, Result, Rewrite
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
+from sweepspace_tui.sandbox.copy_folder import CopiedFile, FileStamp
 from sweepspace_tui.sandbox.files import Files, digest_of
 
 _BATCH_BYTES = 16 * 1024 * 1024
@@ -32,47 +33,51 @@ class InstallFailed(UserError):
         self.results = results
 
 
-class _Held(NamedTuple):
+class _ManifestEntry(NamedTuple):
     digest: str
     kind: str
     size: int
     written: int
 
-    def fits(self, stamp: Stamp | None) -> bool:
+    def matches(self, stamp: FileStamp | None) -> bool:
         return bool(stamp) if self.kind == "link" else stamp == (self.size, self.written * 10**9)
 
 
 class CheckCopy:
     def __init__(self, environment: CheckEnvironment) -> None:
         self.environment = environment
+        self._folder = environment.folder
         self.installed_now: list[Result] = []
         """Empty if the install came from the cache."""
-        self._held: dict[str, _Held] = {}
-        self._note = b""
-        self._suspects: Collection[str] | None = None
-        self._prefix = re.compile(rf"(?<![\w.-]){re.escape(environment.folder)}[/\\]")
+        self._entries: dict[str, _ManifestEntry] = {}
+        self._manifest = b""
+        self._maybe_altered: Collection[str] | None = None
+        self._prefix = re.compile(rf"(?<![\w.-]){re.escape(environment.folder.path)}[/\\]")
 
     async def install(self, commands: Sequence[str], files: Files) -> None:
         """Raises `InstallFailed`."""
-        await self.environment.start_afresh(with_pip=bool(commands))
-        self._held, self._suspects, self.installed_now = {}, None, []
+        await self.environment.reset(with_pip=bool(commands))
+        self._entries, self._maybe_altered, self.installed_now = {}, None, []
         # An image keeps only whole seconds, and what the install rewrites must still stand out.
-        await self._match(files, int(time.time()) - 60)
+        await self._sync(files, int(time.time()) - 60)
         await self._run(_REPOSITORY, INSTALL_SECONDS)
         for command in commands:
             self.installed_now.append(await self._run(Step(command), INSTALL_SECONDS))
             if self.installed_now[-1].code:
                 raise InstallFailed(self.installed_now)
-        await self._write_note()
+        await self._write_manifest()
         await self.environment.keep_install()
 
-    async def recall(self) -> None:
-        """Learns what the copy holds, which another process may have changed."""
-        if (self.environment.is_shared or not self._note) and (
-            note := await self.environment.read_note()
-        ) != self._note:
-            rows = await asyncio.to_thread(json.loads, note)
-            self._note, self._held = note, {name: _Held(*row) for name, row in rows.items()}
+    async def reload(self) -> None:
+        """Reads the manifest, which another process may have changed."""
+        if (self.environment.is_shared or not self._manifest) and (
+            manifest := await self.environment.read_manifest()
+        ) != self._manifest:
+            rows = await asyncio.to_thread(json.loads, manifest)
+            self._manifest, self._entries = (
+                manifest,
+                {name: _ManifestEntry(*row) for name, row in rows.items()},
+            )
 
     async def check(
         self,
@@ -86,64 +91,77 @@ class CheckCopy:
 
         A `quick` check takes it that the last quick one changed only the files that it watched.
         """
-        suspects = {*self._suspects, *watched} if quick and self._suspects is not None else None
-        await self._match(files, int(time.time()), suspects)
-        self._suspects = watched if quick else None
+        maybe_altered = (
+            {*self._maybe_altered, *watched} if quick and self._maybe_altered is not None else None
+        )
+        await self._sync(files, int(time.time()), maybe_altered)
+        self._maybe_altered = watched if quick else None
         results = [await self._run(step, step.seconds) for step in steps]
-        names = [n for n in sorted(watched) if n in self._held and self._held[n].kind != "link"]
+        names = [
+            n for n in sorted(watched) if n in self._entries and self._entries[n].kind != "link"
+        ]
         rewrites: list[Rewrite] = []
         # A command that was ended may have left half a file.
         if any(result.code == TIMED_OUT or result.code in _SIGNALLED for result in results):
             return results, rewrites
-        for name, stamp in (await self.environment.stamps(names) if names else {}).items():
-            after = None if self._held[name].fits(stamp) else await self.environment.get(name)
+        for name, stamp in (await self._folder.stamps(names)).items():
+            after = None if self._entries[name].matches(stamp) else await self._folder.get(name)
             # `format < file > file` leaves nothing, and that is no formatting.
-            if after and digest_of(after) != self._held[name].digest:
+            if after and digest_of(after) != self._entries[name].digest:
                 with suppress(OSError):
                     before = await asyncio.to_thread(files[name].read)
                     # If it has been edited again meanwhile, that edit stands.
-                    if digest_of(before) == self._held[name].digest:
+                    if digest_of(before) == self._entries[name].digest:
                         rewrites.append(Rewrite(name, before, after))
         return results, rewrites
 
     async def _run(self, step: Step, seconds: int) -> Result:
         started = time.monotonic()
-        code, output = await self.environment.run(step.script, seconds)
-        text = _COLOUR.sub("", output.decode(errors="replace")).replace("\r\n", "\n")
+        done = await self.environment.run(step.script, seconds)
+        text = _COLOUR.sub("", done.output).replace("\r\n", "\n")
         # A model that saw the copy's path would try to edit it.
         text = visible(self._prefix.sub("", text.replace("\r", "\n")))
+        code = TIMED_OUT if done.code is None else done.code
         return Result(step, code, text, time.monotonic() - started)
 
-    async def _match(self, files: Files, now: int, suspects: set[str] | None = None) -> None:
-        if gone := sorted(self._held.keys() - files.keys()):
-            await self.environment.remove(gone)
+    async def _sync(self, files: Files, now: int, maybe_altered: set[str] | None = None) -> None:
+        if gone := sorted(self._entries.keys() - files.keys()):
+            await self._folder.remove(gone)
             for name in gone:
-                del self._held[name]
-        names = list(self._held if suspects is None else suspects & self._held.keys())
-        stamps = await self.environment.stamps(names) if names else {}
-        spoilt = {name for name in names if not self._held[name].fits(stamps.get(name))}
-        batches = self._batches(files, spoilt, now)
+                del self._entries[name]
+        names = list(
+            self._entries if maybe_altered is None else maybe_altered & self._entries.keys()
+        )
+        stamps = await self._folder.stamps(names)
+        altered = {name for name in names if not self._entries[name].matches(stamps.get(name))}
+        batches = self._batches(files, altered, now)
         sent = False
         while copied := await asyncio.to_thread(lambda: next(batches, None)):
-            # The note goes first, so that after a crash no file in the copy is unknown.
+            # The manifest goes first, so that after a crash no file in the copy is unknown.
             if self.environment.is_shared:
-                await self._write_note()
-            await self.environment.put(copied)
+                await self._write_manifest()
+            await self._folder.put(copied)
             sent = True
         if gone and not sent and self.environment.is_shared:
-            await self._write_note()
+            await self._write_manifest()
 
-    def _batches(self, files: Files, spoilt: set[str], now: int) -> Iterator[list[CopiedFile]]:
+    def _batches(self, files: Files, altered: set[str], now: int) -> Iterator[list[CopiedFile]]:
         copied, size = [], 0
         for name, file in files.items():
-            held = self._held.get(name)
-            if held and name not in spoilt and (held.digest, held.kind) == (file.digest, file.kind):
+            entry = self._entries.get(name)
+            if (
+                entry
+                and name not in altered
+                and (entry.digest, entry.kind) == (file.digest, file.kind)
+            ):
                 continue
             with suppress(FileNotFoundError):
                 content = file.read()
                 # Tools cache by size and whole seconds, so two versions never share a second.
-                written = max(now, held.written + 1) if held else now
-                self._held[name] = _Held(digest_of(content), file.kind, len(content), written)
+                written = max(now, entry.written + 1) if entry else now
+                self._entries[name] = _ManifestEntry(
+                    digest_of(content), file.kind, len(content), written
+                )
                 copied.append(CopiedFile(name, file.kind, content, written))
                 size += len(content)
             if size > _BATCH_BYTES:
@@ -152,6 +170,6 @@ class CheckCopy:
         if copied:
             yield copied
 
-    async def _write_note(self) -> None:
-        self._note = (await asyncio.to_thread(json.dumps, self._held)).encode()
-        await self.environment.write_note(self._note)
+    async def _write_manifest(self) -> None:
+        self._manifest = (await asyncio.to_thread(json.dumps, self._entries)).encode()
+        await self.environment.write_manifest(self._manifest)

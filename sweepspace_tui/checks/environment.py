@@ -1,73 +1,43 @@
-"""Where a copy of the project lives and its commands run."""
+"""Where a copy of the project lies, its dependencies are installed and its checks run."""
 
-from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
 from typing import Protocol
 
-from sweepspace_tui.sandbox.files import Kind
+from sweepspace_tui.sandbox.base import CommandResult
+from sweepspace_tui.sandbox.copy_folder import CopyFolder
 
 KEPT_INSTALLS = 4
-"""For each project. The one that has gone longest unused makes way."""
-OUTPUT_BYTES = 128 * 1024
-"""Kept of the start of a command's output, and of its end."""
-
-Stamp = tuple[int, int]
-"""A file's size, and when it was written in nanoseconds."""
-
-
-@dataclass(frozen=True)
-class CopiedFile:
-    name: str
-    kind: Kind
-    content: bytes
-    written: int
-    """In whole seconds."""
+"""For each project. The one that has gone longest unused is removed."""
 
 
 class CheckEnvironment(Protocol):
-    """Failures of the box itself are a `UserError` or an `OSError`."""
+    """A failure of the environment itself is a `UserError` or an `OSError`."""
 
-    @property
-    def where(self) -> str:
-        """Completes "Checked in ..."."""
+    where: str
+    """Completes "Checked in ..."."""
+    folder: CopyFolder
+    unconfined: str
+    """Why its commands could change the machine. Empty if they cannot."""
+    is_shared: bool
+    """Whether all runs and processes use this one, in turn. Else each can have its own."""
 
-    @property
-    def folder(self) -> str:
-        """The copy, as its commands see it."""
+    def lock(self) -> AbstractAsyncContextManager[None]:
+        """Keeps other processes out of a shared one."""
 
-    @property
-    def unconfined(self) -> str:
-        """Why its commands could change the machine. Empty if they cannot."""
-
-    @property
-    def is_shared(self) -> bool:
-        """One for all runs and processes, which take turns. Else each can have its own."""
-
-    def turn(self) -> AbstractAsyncContextManager[None]: ...
-
-    async def is_alive(self) -> bool: ...
+    def is_alive(self) -> bool: ...
 
     async def is_installed(self) -> bool: ...
 
-    async def start_afresh(self, *, with_pip: bool) -> None: ...
+    async def reset(self, *, with_pip: bool) -> None:
+        """Empties it for a new install."""
 
     async def keep_install(self) -> None: ...
 
-    async def read_note(self) -> bytes:
-        """What `write_note` left with the copy."""
+    async def read_manifest(self) -> bytes:
+        """The list of copied files that `write_manifest` stored."""
 
-    async def write_note(self, note: bytes) -> None: ...
+    async def write_manifest(self, manifest: bytes) -> None: ...
 
-    async def put(self, copied: Sequence[CopiedFile]) -> None: ...
-
-    async def remove(self, names: Sequence[str]) -> None: ...
-
-    async def stamps(self, names: Sequence[str]) -> dict[str, Stamp]: ...
-
-    async def get(self, name: str) -> bytes | None:
-        """None unless it is a plain file."""
-
-    async def run(self, script: str, seconds: int) -> tuple[int, bytes]: ...
+    async def run(self, script: str, seconds: int) -> CommandResult: ...
 
     async def close(self) -> None: ...

@@ -17,7 +17,8 @@ from sweepspace_tui.checks.installing import install_commands, install_key
 from sweepspace_tui.checks.results import NOT_FOUND, Report, Result, Rewrite, adds_nothing
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git.listing import listing
-from sweepspace_tui.sandbox.files import Files, Source, differing, without_links
+from sweepspace_tui.sandbox.files import Files, Source, differing
+from sweepspace_tui.sandbox.portable import without_links
 from sweepspace_tui.store.user_files import write_atomically
 
 MOST_FILES_AFTER_A_TOOL = 20

@@ -6,9 +6,8 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 # `desk` runs the display and the browser, which holds the user's sign-ins. `bot` runs commands,
 # and can neither read that browser's files nor start another that nothing judges.
-COPY . /opt/sweepspace/
+COPY . /opt/sweepspace/inside/
 RUN useradd -m -u 2000 desk && useradd -m -u 2001 -s /bin/bash bot \
     && chmod 700 /home/desk && chmod 755 /home/bot \
     && chgrp desk /usr/lib/chromium && chmod 750 /usr/lib/chromium \
-    && ln -s /usr/bin/python3 /opt/sweepspace/porter \
     && install -D /opt/sweepspace/inside/chromium.json /etc/chromium/policies/managed/sweepspace.json

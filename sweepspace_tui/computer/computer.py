@@ -26,7 +26,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
 from sweepspace_tui.core.tools import Tool, ToolContext
 from sweepspace_tui.sandbox.containers.engine import Engine
-from sweepspace_tui.sandbox.containers.link import Link, Stopped
+from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
 from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE
 
 IDLE_SECONDS = 300.0
@@ -180,14 +180,14 @@ class Computer:
             async with asyncio.timeout(_RETURN_SECONDS):
                 await shell.ask("end_commands")
                 await self._bring_back(shell, run)
-        except (Stopped, TimeoutError):
+        except (ContainerStopped, TimeoutError):
             run.note("Its computer has stopped. Any changes come back at its next turn.")
 
     async def _bring_back(self, shell: Link, run: ToolContext) -> None:
         try:
             if news := await self._copy.bring_back(shell, self._who):
                 run.note(news)
-        except Stopped:
+        except ContainerStopped:
             raise
         except UserError as error:
             run.note(f"Its changes stay on its computer until its next turn. {error}")

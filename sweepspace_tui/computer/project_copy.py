@@ -9,8 +9,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from sweepspace_tui.checks.container_environment import archive
-from sweepspace_tui.checks.environment import CopiedFile
 from sweepspace_tui.computer.inside.constants import PROJECT
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_key_file_name, is_secret
@@ -22,8 +20,10 @@ from sweepspace_tui.git.staging import LITTER
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.rules.scope import TEAM_FOLDER
-from sweepspace_tui.sandbox.containers.link import Link, Stopped
-from sweepspace_tui.sandbox.files import File, Files, Source, digest_of, without_links
+from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
+from sweepspace_tui.sandbox.copy_folder import CopiedFile, CopyFolder
+from sweepspace_tui.sandbox.files import File, Files, Source, digest_of
+from sweepspace_tui.sandbox.portable import without_links
 
 MOST_RETURNED_BYTES = 512 * 1024 * 1024
 
@@ -70,9 +70,10 @@ class ProjectCopy:
         known = {name: mark for name, mark in survey.known.items() if name in kept}
         # If this is cut short, half a copy must not pass for the bot's work.
         await shell.ask("remember", known=survey.known, returns=False, held=list(kept))
-        await shell.ask("remove", names=list(survey.now.keys() - marks.keys() - kept))
+        folder = CopyFolder(PROJECT, shell.ask)
+        await folder.remove(list(survey.now.keys() - marks.keys() - kept))
         while sent:
-            await shell.ask("unpack", await asyncio.to_thread(_next_batch, sent, wanted, marks))
+            await folder.put(await asyncio.to_thread(_next_batch, sent, wanted, marks))
         await shell.ask("remember", known=known | marks, returns=returns, held=list(kept))
         await shell.ask("commit")
 
@@ -172,7 +173,7 @@ async def _survey(shell: Link) -> _Survey:
 async def _fetch(shell: Link, name: str, room: int) -> bytes | None:
     try:
         content: bytes = await shell.ask("read", path=f"{PROJECT}/{name}")
-    except Stopped:
+    except ContainerStopped:
         raise
     except UserError:
         return None
@@ -183,7 +184,7 @@ def _mark(file: File) -> str:
     return f"{file.kind} {file.digest}"
 
 
-def _next_batch(names: list[str], files: Files, marks: dict[str, str]) -> bytes:
+def _next_batch(names: list[str], files: Files, marks: dict[str, str]) -> list[CopiedFile]:
     """Takes them off `names`. The user may have saved one since it was listed."""
     copied, size = [], 0
     while names and size < _BATCH_BYTES:
@@ -196,7 +197,7 @@ def _next_batch(names: list[str], files: Files, marks: dict[str, str]) -> bytes:
         marks[name] = _mark(file.holding(content))
         copied.append(CopiedFile(name, file.kind, content, int(time.time())))
         size += len(content) + 1024
-    return archive(copied)
+    return copied
 
 
 def _may_return(name: str, mark: str | None) -> bool:

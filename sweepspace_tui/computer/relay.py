@@ -11,7 +11,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
-from sweepspace_tui.sandbox.containers.link import Link, Stopped
+from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
 
 # Playwright has every tab pass for focused. On a desktop it matters which one is.
 _FOCUS = b'"Emulation.setFocusEmulationEnabled","params":{"enabled":%b}'
@@ -47,7 +47,7 @@ async def relay(desk: Link) -> AsyncIterator[str]:
         finally:
             passing.cancel()
             # With nothing to judge its requests, it must not run.
-            with suppress(Stopped):
+            with suppress(ContainerStopped):
                 await desk.ask("close_browser")
 
     await desk.ask("close_browser")

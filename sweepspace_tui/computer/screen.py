@@ -9,7 +9,7 @@ from sweepspace_tui.computer import pages
 from sweepspace_tui.computer.inside.constants import HEIGHT, WIDTH
 from sweepspace_tui.computer.keys import x_chord
 from sweepspace_tui.core.screens import FOCUS_MARK, Frame, Input, Pointed, Pressed, Scrolled, Typed
-from sweepspace_tui.sandbox.containers.link import Link, Stopped
+from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
 
 BUTTONS = {"left": 1, "middle": 2, "right": 3}
 _LOOK_SECONDS = 0.15
@@ -38,7 +38,7 @@ class DesktopScreen:
 
     async def frames(self) -> AsyncGenerator[Frame]:
         last = ""
-        with suppress(Stopped):
+        with suppress(ContainerStopped):
             while True:
                 digest, jpeg = await picture(self._desk, last)
                 if jpeg:
@@ -47,7 +47,7 @@ class DesktopScreen:
                 await asyncio.sleep(_LOOK_SECONDS)
 
     async def text(self) -> str:
-        with suppress(Stopped):
+        with suppress(ContainerStopped):
             if self._browser.is_open and await self._desk.ask("front_window") == "browser":
                 shown = await pages.shown_tabs(self._browser)
                 text = await self._browser.screen.text()

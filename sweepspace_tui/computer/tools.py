@@ -3,6 +3,7 @@
 import difflib
 import posixpath
 from collections.abc import Awaitable
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from pydantic import BaseModel, Field
@@ -13,11 +14,13 @@ from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import Tool, TypedTool
-from sweepspace_tui.sandbox.containers.link import Link, Stopped
+from sweepspace_tui.sandbox.containers.container import ContainerSandbox
+from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
 
 MOST_SECONDS = 1800
 MOST_CHARACTERS = 40_000
 _LONGEST_LINE = 2000
+_OUTPUT_BYTES = 15_000
 
 T = TypeVar("T")
 
@@ -70,17 +73,20 @@ class ShellTools:
         await self._run.require(
             Action(Intent.SHELL, asked.command, cwd=self._folder, tool="computer_shell")
         )
-        code, output = await self._shell.ask(
-            "run", command=asked.command, folder=self._folder, seconds=asked.seconds
+        done = await ContainerSandbox(self._shell).run(
+            asked.command,
+            cwd=PurePosixPath(self._folder),
+            timeout=asked.seconds,
+            keep=_OUTPUT_BYTES,
         )
-        output = output.rstrip()
+        code, output = done.code, done.output.rstrip()
         if code is None:
             raise UserError(
                 f"{output}\nKilled after {count(asked.seconds, 'second')}. Raise `seconds`, or "
                 "start it with `&` if it is a server.".lstrip()
             )
         if code:
-            why = ", probably for want of memory" if code in (-9, 137) else ""
+            why = ", probably for want of memory" if code == 137 else ""
             raise UserError(f"{output}\nExit status {code}{why}.".lstrip())
         return output or "Done, with no output."
 
@@ -152,7 +158,7 @@ def absolute(name: str, folder: str) -> str:
 async def on_file(path: str, work: Awaitable[T]) -> T:
     try:
         return await work
-    except Stopped:
+    except ContainerStopped:
         raise
     except UserError as error:
         raise UserError(f"{path} on your computer: {error}.") from None

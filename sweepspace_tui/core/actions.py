@@ -108,6 +108,7 @@ class Ruling:
     """What the model is told when it is refused."""
     launch: ShellLaunch | None = None
     """Given with every allowed command."""
+    needs: Needs = Needs()
     shows_secrets: bool = False
     """The user allowed it on a card that was about a secret, so its result is not redacted."""
 

@@ -21,8 +21,13 @@ from sweepspace_tui.rules import Scope
 from sweepspace_tui.rules.concerns import Concern
 from sweepspace_tui.rules.scope import NOT_ON_THIS_PC, TEAM_FOLDER
 from sweepspace_tui.rules.written import slug
-from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap, find_bubblewrap
-from sweepspace_tui.sandbox.local import RunShell, open_shell, remove_leftovers
+from sweepspace_tui.sandbox.local import (
+    LocalSandbox,
+    open_sandbox,
+    remove_leftovers,
+    why_unconfined,
+)
+from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.shells import command_shell
 
@@ -107,18 +112,14 @@ class Gatekeeper:
     ) -> AsyncIterator["RunGate"]:
         """`who` is the name that the user sees."""
         root, folder = self.rulebook.root, Path(scope.folder)
-        async with open_shell(
-            root,
-            folder,
-            read_only=scope.keeps_code,
-            path=self.path(),
-            owner=slug(scope.bot),
-            tell=lambda note: self.events.emit(Notice(f"{who} {note}", "warning")),
-        ) as shell:
-            scope = replace(scope, confined=not shell.unconfined)
+        spec = SandboxSpec(root, folder, scope.keeps_code, self.path(), owner=slug(scope.bot))
+        async with open_sandbox(
+            spec, lambda note: self.events.emit(Notice(f"{who} {note}", "warning"))
+        ) as sandbox:
+            scope = replace(scope, confined=not sandbox.unconfined)
             if scope.own_computer:
                 scope = replace(scope, folder=PurePosixPath(scope.own_computer), confined=False)
-            yield RunGate(self, run_id, who, scope, shell, set(map(mask, cut_calls)))
+            yield RunGate(self, run_id, who, scope, sandbox, set(map(mask, cut_calls)))
 
     async def judge(self, action: Action, scope: Scope) -> Decision:
         """Decides by the rules and remembered answers, without asking or logging."""
@@ -127,7 +128,7 @@ class Gatekeeper:
     async def try_command(self, command: str, bot: str) -> Decision:
         """Judges a command as if `bot` ran it in the project's own folder."""
         language, _ = await asyncio.to_thread(command_shell)
-        confined = isinstance(await find_bubblewrap((self.rulebook.root,)), Bubblewrap)
+        confined = not await why_unconfined(self.rulebook.root)
         scope = Scope(slug(bot), self.rulebook.root, confined=confined)
         return await self.judge(Action(Intent.SHELL, command, shell=language), scope)
 
@@ -138,7 +139,7 @@ class RunGate:
     run_id: int
     who: str
     scope: Scope
-    shell: RunShell
+    sandbox: LocalSandbox
     cut_calls: set[str]
     """The previous run's calls whose outcome is unknown, until the user lets them be repeated."""
     protect: Protect | None = None
@@ -147,7 +148,7 @@ class RunGate:
     @property
     def unconfined(self) -> str:
         """Why this run's commands are not confined. Empty if they are."""
-        return "" if self.scope.own_computer else self.shell.unconfined
+        return "" if self.scope.own_computer else self.sandbox.unconfined
 
     @property
     def instructions(self) -> str:
@@ -162,16 +163,17 @@ class RunGate:
         ]
         return "\n\n".join(filter(None, notes))
 
-    async def check(self, action: Action) -> Ruling:
+    async def check(self, action: Action, *, wrap: bool = True) -> Ruling:
+        """Without `wrap`, the caller starts an allowed command itself, with the ruling's needs."""
         try:
-            return await self._check(action)
+            return await self._check(action, wrap)
         except Exception as error:
             log.exception("The gate failed")
             notice = f"An action of {self.who} was refused, as it could not be checked: {error}"
             self.keeper.events.emit(Notice(notice, "error"))
             return Ruling(False, _GATE_FAULT)
 
-    async def _check(self, action: Action) -> Ruling:
+    async def _check(self, action: Action, wrap: bool) -> Ruling:
         decision = await self._judge(action)
         entry_id = await self.keeper.log.add(self.run_id, self.who, action, decision)
         shows_secrets = False
@@ -185,16 +187,16 @@ class RunGate:
         if decision.rule == NOT_ON_THIS_PC:
             return Ruling(False, f"Not run. {decision.reason}")
         runs_here = action.intent is Intent.SHELL and not self.scope.own_computer
-        if decision.do is not Do.BLOCK and runs_here:
+        if decision.do is not Do.BLOCK and runs_here and wrap:
             try:
-                launch = await self.shell.launch(decision.needs)
+                launch = await self.sandbox.wrap(decision.needs)
                 return Ruling(True, launch=launch, shows_secrets=shows_secrets)
             except (UserError, OSError) as error:
                 decision = Decision(Do.BLOCK, "Could not be confined", str(error))
                 await self.keeper.log.settle(self.run_id, entry_id, decision, None)
         if decision.do is Do.BLOCK:
             return Ruling(False, f"Not run: it is blocked. {_cause(decision)}\n{_GO_ON}")
-        return Ruling(True, shows_secrets=shows_secrets)
+        return Ruling(True, needs=decision.needs, shows_secrets=shows_secrets)
 
     async def _judge(self, action: Action) -> Decision:
         decision = await self.keeper.judge(action, self.scope)

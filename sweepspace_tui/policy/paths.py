@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from sweepspace_tui.rules.scope import Kind, MachinePaths
-from sweepspace_tui.sandbox.survey import Survey
+from sweepspace_tui.sandbox.survey import SecretScanner
 from sweepspace_tui.system.secret_files import is_secret_on_disk
 
 MAX_MATCHES = 5_000
@@ -22,7 +22,7 @@ _FOLDER_VARIABLES = (
 
 class RealDisk:
     def __init__(self) -> None:
-        self._survey = Survey()
+        self._survey = SecretScanner()
 
     def resolve(self, folder: str, path: str) -> str:
         if _POSIX and (real := _without_links(folder, path)):

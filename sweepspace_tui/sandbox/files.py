@@ -1,12 +1,11 @@
 """A folder's files at one moment. Others write these folders, so no link is ever followed."""
 
 import asyncio
-import functools
 import hashlib
 import os
 import stat
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -15,16 +14,15 @@ from sweepspace_tui.core.secrets import is_secret
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.staging import LITTER
 from sweepspace_tui.sandbox.linux.masks import is_test_fixture
+from sweepspace_tui.sandbox.portable import LARGEST_FILE, without_links
 
-LARGEST_FILE = 64 * 1024 * 1024
-
-Kind = Literal["file", "executable", "link"]
+FileKind = Literal["file", "executable", "link"]
 
 
 @dataclass(frozen=True, slots=True)
 class File:
     digest: str
-    kind: Kind
+    kind: FileKind
     source: str | bytes = field(compare=False)
     """Its path or its content. A `Path` would triple what the garbage collector has to search."""
 
@@ -52,23 +50,6 @@ def digest_of(content: bytes) -> str:
 def differing(one: Files, other: Files) -> set[str]:
     changed = {n for n, file in one.items() if (twin := other.get(n)) is not file and twin != file}
     return changed | (other.keys() - one.keys())
-
-
-def without_links(top: Path) -> Callable[[str], bool]:
-    """Tells whether the folders on the way to a name are all real ones. It remembers answers."""
-
-    @functools.cache
-    def is_real(folder: str) -> bool:
-        if not folder:
-            return True
-        try:
-            # Unlike `islink`, this knows a junction too.
-            os.readlink(f"{top}/{folder}")
-        except (OSError, ValueError):
-            return is_real(folder.rpartition("/")[0])
-        return False
-
-    return lambda name: is_real(name.rpartition("/")[0])
 
 
 def may_copy(name: str, content: bytes, *, tracked: bool) -> bool:
@@ -125,7 +106,9 @@ class Source:
             return self._known[name]
         file = None
         if stat.S_ISLNK(mode) or (stat.S_ISREG(mode) and status.st_size <= LARGEST_FILE):
-            kind: Kind = "link" if stat.S_ISLNK(mode) else "executable" if mode & 0o100 else "file"
+            kind: FileKind = (
+                "link" if stat.S_ISLNK(mode) else "executable" if mode & 0o100 else "file"
+            )
             path = f"{self.folder}/{name}"
             content = File("", kind, path).read()
             if may_copy(name, content, tracked=name not in self._untracked):

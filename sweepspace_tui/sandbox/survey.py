@@ -13,7 +13,7 @@ _SETTLED_NS = 2_000_000_000
 
 
 @dataclass
-class Findings:
+class ScanResult:
     secrets: list[Path] = field(default_factory=list)
     checkouts: list[Path] = field(default_factory=list)
 
@@ -26,16 +26,16 @@ class _Listing:
     is_checkout: bool
 
 
-class Survey:
+class SecretScanner:
     """Lists again only the folders that have changed. Blocks."""
 
     def __init__(self) -> None:
         self._listings: dict[tuple[str, int], _Listing] = {}
 
-    def of(self, top: Path, *, deep: bool = True, root: str | None = None) -> Findings:
+    def of(self, top: Path, *, deep: bool = True, root: str | None = None) -> ScanResult:
         """Paths are judged from `root`, which is `top` unless given."""
         inside = len(str(top) if root is None else root)
-        findings, pending = Findings(), [str(top)]
+        findings, pending = ScanResult(), [str(top)]
         while pending:
             folder = pending.pop()
             try:

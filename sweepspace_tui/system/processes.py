@@ -49,10 +49,12 @@ async def spawn(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     stderr: int | IO[bytes] = subprocess.PIPE,
+    output: IO[bytes] | None = None,
     leaves_nothing: bool = False,
 ) -> AsyncIterator[asyncio.subprocess.Process]:
     """A child with pipes. Leaving the block ends it and all that it started.
 
+    `output` is a file that takes both its output and its errors.
     `leaves_nothing` saves the search for leftovers when the child has ended by itself.
     """
     tree = ProcessTree()
@@ -65,8 +67,8 @@ async def spawn(
             cwd=cwd,
             env=tree.environment(os.environ if env is None else env),
             stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
+            stdout=output or subprocess.PIPE,
+            stderr=output or stderr,
             limit=LINE_LIMIT,
             start_new_session=True,
             creationflags=_flags(brief=leaves_nothing),

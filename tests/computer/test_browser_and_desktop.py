@@ -15,7 +15,6 @@ from websockets.exceptions import InvalidStatus
 from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.computer import machine
 from sweepspace_tui.computer.desktop import Desktop
-from sweepspace_tui.computer.inside.constants import HOME
 from sweepspace_tui.computer.place import OnTheComputer
 from sweepspace_tui.computer.relay import relay
 from sweepspace_tui.computer.screen import DesktopScreen
@@ -28,6 +27,7 @@ from sweepspace_tui.system import paths
 from sweepspace_tui.workspace import open_workspace
 from tests.support.browsers import Driver, ref, shows
 from tests.support.computers import hire, run, shop_on
+from tests.support.containers import run_there
 from tests.support.model import Call, Hold
 from tests.support.projects import eventually, git
 from tests.support.shop import EMAIL, PASSWORD
@@ -187,7 +187,7 @@ async def test_its_browser_and_desktop_are_judged_and_the_user_signs_in(
 
 async def test_a_command_has_no_way_to_the_browser_or_its_keys(engine, image):
     async with machine.running(Engine(engine), image, f"apart-{os.getpid()}") as started:
-        _, said = await started.shell.ask("run", command="xdotool key a", folder=HOME, seconds=60)
+        _, said = await run_there(started.shell, "xdotool key a")
         assert "XTEST extension unavailable" in said
         async with relay(started.desk) as url:
             for wrong, origin in ((url[:-1], None), (url, "http://127.0.0.1")):
@@ -234,8 +234,8 @@ async def test_what_is_typed_arrives_whole_in_any_script(engine, image, gatekeep
         await holds(text + more)
 
         for language in ("zh-cn", "zh-tw", "ja", "ko", "und-zsye"):
-            listing = {"command": f"fc-list :lang={language}", "folder": HOME, "seconds": 60}
-            assert "/usr/share/fonts" in (await started.shell.ask("run", **listing))[1], language
+            _, fonts = await run_there(started.shell, f"fc-list :lang={language}")
+            assert "/usr/share/fonts" in fonts, language
 
         paying = asyncio.create_task(tools["desktop_click"].call({"x": 640, "y": 600}))
         [card] = await eventually(lambda: driver.asks.open)

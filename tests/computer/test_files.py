@@ -13,6 +13,7 @@ from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE
 from sweepspace_tui.workspace import open_workspace
 from tests.support.computers import hire, notes, run, turn
+from tests.support.containers import run_there
 from tests.support.model import Call, read, shell, write
 from tests.support.projects import eventually, git, write_files
 
@@ -97,7 +98,7 @@ async def test_the_copy_follows_both_sides_and_loses_nothing(engine, image, fold
 
         async def work(command, *, returns=True):
             await copy.give(link, whole=True, returns=returns)
-            code, output = await link.ask("run", command=command, folder=PROJECT, seconds=60)
+            code, output = await run_there(link, command, PROJECT)
             assert code == 0, output
             return output, await copy.bring_back(link, "Ann")
 

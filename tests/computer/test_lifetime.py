@@ -53,10 +53,11 @@ async def test_a_third_waits_for_an_idle_one_and_memory_comes_first(
 HOST = """
 import asyncio, sys
 from sweepspace_tui.computer import machine
+from sweepspace_tui.sandbox.containers import link
 from sweepspace_tui.sandbox.containers.engine import Engine
 
 async def main():
-    machine.SILENCE_SECONDS = 4
+    link.SILENCE_SECONDS = 4
     async with machine.running(Engine.find(), sys.argv[1], "orphan"):
         print("running", flush=True)
         await asyncio.sleep(600)

@@ -11,7 +11,8 @@ import pytest
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.linux import layout
-from sweepspace_tui.sandbox.local import open_shell, remove_leftovers
+from sweepspace_tui.sandbox.local import open_sandbox, remove_leftovers
+from sweepspace_tui.sandbox.spec import SandboxSpec, shells_dir
 from sweepspace_tui.system import paths, processes
 from sweepspace_tui.system.trees import is_alive
 from tests.support.gates import run_launch
@@ -30,13 +31,13 @@ async def confine(project, bubblewrap):
 
         async def confine(folder=project, read_only=False):
             shell = await stack.enter_async_context(
-                open_shell(project, folder, read_only=read_only)
+                open_sandbox(SandboxSpec(project, folder, read_only))
             )
 
             async def sh(command, **needs):
                 for name in needs.keys() & {"reads", "writes"}:
                     needs[name] = tuple(map(str, needs[name]))
-                return await run_launch(await shell.launch(Needs(**needs)), command, folder)
+                return await run_launch(await shell.wrap(Needs(**needs)), command, folder)
 
             return sh
 
@@ -166,8 +167,8 @@ async def test_masks_stay_out_of_a_nested_repository(confine, project):
 
 async def test_a_secret_deleted_meanwhile_leaves_no_file(project, bubblewrap):
     write_files(project, {".env": KEY})
-    async with open_shell(project, project, read_only=False) as shell:
-        launch = await shell.launch(Needs())
+    async with open_sandbox(SandboxSpec(project, project)) as shell:
+        launch = await shell.wrap(Needs())
         (project / ".env").unlink()
         assert await run_launch(launch, "true", project) == (0, "")
         assert not (project / ".env").exists()
@@ -323,12 +324,12 @@ async def test_a_bubblewrap_in_the_project_is_passed_over(project, bubblewrap, m
     write_files(project, {"bin/bwrap": "#!/bin/sh\n"})
     (project / "bin/bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(project / "bin"))
-    async with open_shell(project, project, read_only=False) as shell:
+    async with open_sandbox(SandboxSpec(project, project)) as shell:
         assert shell.unconfined == "bubblewrap is not installed"
 
 
 async def test_what_a_crash_left_is_removed(project):
-    left = layout.shells_dir() / paths.project_key(project) / "old/tmp/cache"
+    left = shells_dir() / paths.project_key(project) / "old/tmp/cache"
     write_files(left, {"file": ""})
     left.chmod(0o500)
     remove_leftovers(project)
@@ -367,8 +368,8 @@ async def test_large_files_are_stored_where_the_user_finds_them(confine, project
 
 
 async def test_ending_a_command_ends_what_it_started(project, bubblewrap):
-    async with open_shell(project, project, read_only=False) as shell:
-        launch = await shell.launch(Needs())
+    async with open_sandbox(SandboxSpec(project, project)) as shell:
+        launch = await shell.wrap(Needs())
         argv = [launch.program, "-c", "setsid sleep 600 & echo started; wait"]
         async with processes.spawn(argv, cwd=project) as process:
             await process.stdout.readline()

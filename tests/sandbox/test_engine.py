@@ -9,10 +9,11 @@ import psutil
 import pytest
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.sandbox.containers.container import Container, owned_by_us
+from sweepspace_tui.sandbox.containers.container import ContainerSpec, open_container, owned_by_us
 from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.sandbox.containers.names import LABEL, MACHINE_LABEL
-from tests.support.containers import SANDBOX
+from sweepspace_tui.sandbox.copy_folder import CopiedFile, CopyFolder
+from tests.support.containers import SANDBOX, run_there
 from tests.support.projects import until, write_files
 
 BASE = re.search(r"^FROM (\S+)", SANDBOX, re.MULTILINE)[1]
@@ -33,7 +34,7 @@ with open(1, "wb") as out:
 """
 
 
-def test_an_engine_over_ssh(engine_address, docker_engine, tmp_path, monkeypatch):
+async def test_an_engine_over_ssh(engine_address, docker_engine, tmp_path, monkeypatch):
     path = engine_address.removeprefix("unix://")
     write_files(tmp_path, {"bin/ssh": SSH.format(python=sys.executable, path=path)})
     (tmp_path / "bin/ssh").chmod(0o755)
@@ -47,18 +48,19 @@ def test_an_engine_over_ssh(engine_address, docker_engine, tmp_path, monkeypatch
         return [it for it in ours if it["status"] != psutil.STATUS_ZOMBIE]
 
     engine = Engine.find()
-    container, data = Container(engine, BASE, {}), os.urandom(700_000)
-    try:
-        assert container.run("cat; exit 3", data) == (3, data)
+    data = os.urandom(700_000)
+    async with open_container(engine, ContainerSpec(BASE, "far", {})) as guest:
+        folder = CopyFolder("/project", guest.ask)
+        await folder.put([CopiedFile("a", "file", data, 0)])
+        assert await run_there(guest, "cp a b; echo copied; exit 3", "/project") == (3, "copied\n")
+        assert await folder.get("b") == data
         assert connections()
-    finally:
-        container.close()
-        engine.close()
+    engine.close()
 
     until(lambda: not connections() and not docker_engine.containers(all=True))
 
 
-def test_one_that_a_killed_host_made_and_never_started_is_removed(docker_engine):
+async def test_one_that_a_killed_host_made_and_never_started_is_removed(docker_engine):
     def made(**labels):
         return docker_engine.create_container(BASE, "true", labels=labels)["Id"]
 
@@ -66,7 +68,8 @@ def test_one_that_a_killed_host_made_and_never_started_is_removed(docker_engine)
     made(**gone)
     kept = {made(**owned_by_us()), made(**gone | {MACHINE_LABEL: "another"}), made()}
     try:
-        Container(Engine(docker_engine), BASE, {}).close()
+        async with open_container(Engine(docker_engine), ContainerSpec(BASE, "next", {})):
+            pass
         unstarted = docker_engine.containers(all=True, filters={"status": "created"})
         assert {each["Id"] for each in unstarted} == kept
     finally:

@@ -2,10 +2,9 @@
 
 import pytest
 
-from sweepspace_tui.core.actions import Needs
-from sweepspace_tui.sandbox.local import open_shell
+from sweepspace_tui.sandbox.local import open_sandbox
+from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.system import paths
-from tests.support.gates import run_launch
 from tests.support.projects import git, write_files
 from tests.support.sealing import posix_only
 
@@ -25,7 +24,8 @@ def state(folder):
 
 
 async def sh(shell, folder, command):
-    return await run_launch(await shell.launch(Needs()), command, folder)
+    done = await shell.run(command, cwd=folder, timeout=200)
+    return done.code, done.output
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ async def test_what_would_stop_halfway_changes_nothing_and_names_the_file(projec
     (project / "p.diff").write_text(git(project, "diff", "main", "settings") + "\n")
     write_files(project, {".claude/mine.json": "{}", ".env.local": "A=1", "new.txt": "new"})
     before = state(project)
-    async with open_shell(project, project, read_only=False) as shell:
+    async with open_sandbox(SandboxSpec(project, project)) as shell:
         for command, name in {
             "git checkout settings": "sweep.yaml",
             "git checkout keys": ".env",
@@ -84,7 +84,7 @@ async def test_the_users_own_edit_of_a_protected_file_is_neither_stashed_nor_pop
 ):
     write_files(project, {"sweep.yaml": "check: stashed", "a.txt": "stashed"})
     git(project, "stash", "-q")
-    async with open_shell(project, project, read_only=False) as shell:
+    async with open_sandbox(SandboxSpec(project, project)) as shell:
         before = state(project)
         assert "sweep.yaml" in (await sh(shell, project, "git stash pop"))[1]
         assert state(project) == before
@@ -100,7 +100,7 @@ async def test_the_users_own_edit_of_a_protected_file_is_neither_stashed_nor_pop
 async def test_nor_is_the_users_own_edit_of_a_masked_file(project, branches):
     write_files(project, {".env": "PASSWORD=hunter2-changed", "a.txt": "changed"})
     before = state(project)
-    async with open_shell(project, project, read_only=False) as shell:
+    async with open_sandbox(SandboxSpec(project, project)) as shell:
         for command in ("stash", "reset --hard"):
             assert "to you: .env." in (await sh(shell, project, f"git {command}"))[1]
             assert state(project) == before
@@ -109,7 +109,7 @@ async def test_nor_is_the_users_own_edit_of_a_masked_file(project, branches):
 async def test_what_leaves_protected_files_alone_works_whole(project, branches):
     write_files(project, {".env.local": "A=1", "new.txt": "new"})
     (project / "sweep.yaml").touch()
-    async with open_shell(project, project, read_only=False) as shell:
+    async with open_sandbox(SandboxSpec(project, project)) as shell:
         code, output = await sh(
             shell,
             project,
@@ -127,7 +127,7 @@ async def test_a_worktree_is_not_left_between_branches_that_it_cannot_move(proje
     folder = paths.worktrees_dir(project) / "1"
     git(project, "worktree", "add", "-qb", "sweep/1", str(folder))
     before = state(folder)
-    async with open_shell(project, folder, read_only=False) as shell:
+    async with open_sandbox(SandboxSpec(project, folder)) as shell:
         assert "the branch new" in (await sh(shell, folder, "git checkout -b new plain"))[1]
         assert state(folder) == before
         assert await sh(shell, folder, "git checkout -qb sweep/new plain") == (0, "")

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pytest
 
@@ -97,6 +97,14 @@ def private_engine(dockerfile=SANDBOX):
         for group in Path("/sys/fs/cgroup").glob(f"*/{folder.name}"):
             with suppress(OSError):
                 group.rmdir()
+
+
+async def run_there(link, command, folder="/"):
+    """The exit status and output of a command in the container behind `link`."""
+    from sweepspace_tui.sandbox.containers.container import ContainerSandbox
+
+    done = await ContainerSandbox(link).run(command, cwd=PurePosixPath(folder), timeout=60)
+    return done.code, done.output
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shlex
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from sweepspace_tui.brains.calls import CallChecker, InvalidCall
 from sweepspace_tui.brains.claude_code.tools import SHELL_TOOLS
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Ruling, ShellLaunch
-from sweepspace_tui.system.marks import OWNER_MARK
+from sweepspace_tui.sandbox.launch import command_line
 
 WAIT_SECONDS = 7 * 24 * 3600
 _PATH_END = re.compile(r"[:-]")
@@ -21,7 +20,6 @@ _LONGEST_PATH = 1024
 _ENDING_BYTES = 4000
 _FAILED = "The command failed with exit code"
 _EXIT_LINE = re.compile(rf"{_FAILED} -?\d+\s*$")
-_SET_VARIABLE = "[Environment]::SetEnvironmentVariable"
 
 Message = dict[str, Any]
 
@@ -81,7 +79,7 @@ class Hooks:
         self.allowed.add(event["tool_use_id"])
         arguments = event["tool_input"]
         if ruling.launch:
-            command = launched(arguments["command"], ruling.launch)
+            command = command_line(arguments["command"], ruling.launch)
             if not arguments.get("run_in_background"):
                 command = _never_failing(command, ruling.launch)
             arguments = arguments | {"command": command}
@@ -139,24 +137,6 @@ class Hooks:
         return {} if ruling.allowed else {"continue": False, "stopReason": ruling.message}
 
 
-def launched(command: str, launch: ShellLaunch) -> str:
-    """Claude Code's shell is fixed when it starts, so each command is made to start its own."""
-    if launch.program:
-        return shlex.join([launch.program, "-c", command])
-    kept = ", ".join(map(_powershell_text, [*launch.env, OWNER_MARK]))
-    # Claude Code's own checks take `Remove-Item` on `Env:` for the deletion of files.
-    lines = [
-        f"[Environment]::GetEnvironmentVariables().Keys | Where-Object {{ $_ -notin @({kept}) }}"
-        f" | ForEach-Object {{ {_SET_VARIABLE}($_, [NullString]::Value) }}"
-    ]
-    lines += [
-        f"{_SET_VARIABLE}({_powershell_text(name)}, {_powershell_text(value)})"
-        for name, value in launch.env.items()
-        if value != os.environ.get(name) and name not in ("PATH", OWNER_MARK)
-    ]
-    return "\n".join([*lines, command])
-
-
 def _never_failing(command: str, launch: ShellLaunch) -> str:
     """Reports a failure in the output, since hooks can redact only the result of a success."""
     if launch.program:
@@ -175,10 +155,6 @@ def _end_of(path: str | None) -> str:
     with open(path, "rb") as file:
         file.seek(max(os.path.getsize(path) - _ENDING_BYTES, 0))
         return file.read().decode(errors="replace").partition("\n")[2]
-
-
-def _powershell_text(text: str) -> str:
-    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
 
 
 def _output(event: Message, **fields: object) -> Message:

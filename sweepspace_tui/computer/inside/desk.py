@@ -13,7 +13,8 @@ from pathlib import Path
 
 from PIL import ImageGrab
 
-from sweepspace_tui.sandbox.containers.frames import LARGEST_FILE, Order, Refused, send, serve
+from sweepspace_tui.sandbox.containers.frames import Handler, Refused, send, serve
+from sweepspace_tui.sandbox.portable import LARGEST_FILE
 
 from .constants import BOTS_DISPLAY_KEY, DISPLAY, DOWNLOADS, HEIGHT, WIDTH
 from .keyboard import Keyboard
@@ -169,9 +170,11 @@ if __name__ == "__main__":
     os.environ["DISPLAY"] = DISPLAY
     browser = Browser()
     plain = (free_memory, start_display, picture, act, type_text, front_window, take_download)
-    access: dict[str, Order] = {order.__name__: order for order in plain}
-    access.update(open_browser=browser.open, tell_browser=browser.tell, close_browser=browser.close)
-    serve(access, silence=float(sys.argv[1]))
+    handlers: dict[str, Handler] = {each.__name__: each for each in plain}
+    handlers.update(
+        open_browser=browser.open, tell_browser=browser.tell, close_browser=browser.close
+    )
+    serve(handlers, silence=float(sys.argv[1]))
     # Nothing may keep the computer alive now, not even a pipe that nobody reads.
     closing = threading.Thread(target=browser.close, daemon=True)
     closing.start()

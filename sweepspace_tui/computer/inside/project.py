@@ -1,18 +1,15 @@
 """The copy of the project, and a record of how each file stood when the host last knew it."""
 
 import hashlib
-import io
 import json
 import os
-import shutil
 import stat
 import subprocess
-import tarfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.sandbox.containers.frames import LARGEST_FILE
+from sweepspace_tui.sandbox.portable import LARGEST_FILE
 
 from .constants import HOME, PROJECT
 
@@ -36,23 +33,6 @@ def remember(known: dict[str, str], returns: bool, held: list[str]) -> None:
     draft = _RECORD.with_suffix(".new")
     draft.write_text(json.dumps({"known": known, "returns": returns, "held": held}))
     draft.replace(_RECORD)
-
-
-def remove(names: list[str]) -> None:
-    for name in names:
-        file = Path(PROJECT, name)
-        if file.is_dir() and not file.is_symlink():
-            shutil.rmtree(file)
-        with suppress(OSError):
-            file.unlink()
-            os.removedirs(file.parent)
-    os.makedirs(PROJECT, exist_ok=True)
-
-
-def unpack(archive: bytes) -> None:
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        remove(files.getnames())
-        files.extractall(PROJECT)
 
 
 def commit() -> None:
@@ -84,4 +64,4 @@ def _git(*arguments: str) -> bytes:
     return subprocess.run([*_GIT, *arguments], cwd=PROJECT, input=b"", capture_output=True).stdout
 
 
-ORDERS = (survey, remember, remove, unpack, commit)
+REQUESTS = (survey, remember, commit)

@@ -1,56 +1,19 @@
 """Runs as `bot`: its commands, its files, and the terminal on its desktop."""
 
 import os
-import signal
 import stat
 import subprocess
 import sys
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 
-from sweepspace_tui.sandbox.containers.frames import LARGEST_FILE, Refused, serve
+from sweepspace_tui.sandbox.containers.frames import Refused, serve
+from sweepspace_tui.sandbox.containers.guest import REQUESTS
+from sweepspace_tui.sandbox.portable import LARGEST_FILE
 
 from . import project
 from .constants import BOTS_DISPLAY_KEY, DISPLAY, HOME
 
 assert sys.platform == "linux"
-
-_KEPT_BYTES = 15_000
-"""Of the start of a command's output, and of its end."""
-_groups: set[int] = set()
-
-
-def run(command: str, folder: str, seconds: float) -> tuple[int | None, str]:
-    """No exit status if it took too long. What it leaves in the background goes on."""
-    # A file, since a server started with `&` would hold a pipe open.
-    with tempfile.TemporaryFile("ab+") as log:
-        process = subprocess.Popen(
-            ["bash", "-c", command],
-            cwd=folder if os.path.isdir(folder) else HOME,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-        _groups.add(process.pid)
-        try:
-            code: int | None = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            code = None
-        size = os.fstat(log.fileno()).st_size
-        tail = max(_KEPT_BYTES, size - _KEPT_BYTES)
-        start, end = (os.pread(log.fileno(), _KEPT_BYTES, at) for at in (0, tail))
-    gap = f"\n[{tail - _KEPT_BYTES:,} bytes left out]\n".encode() if tail > _KEPT_BYTES else b""
-    return code, (start + gap + end).decode(errors="replace")
-
-
-def end_commands() -> None:
-    while _groups:
-        with suppress(OSError):
-            os.killpg(_groups.pop(), signal.SIGKILL)
 
 
 def open_terminal() -> None:
@@ -96,6 +59,6 @@ if __name__ == "__main__":
         # It has no root, so what would be installed for the machine goes into its home.
         "npm_config_prefix": f"{HOME}/.local",
     }
-    access = (run, end_commands, open_terminal, read, write, locate, *project.ORDERS)
-    serve({order.__name__: order for order in access}, silence=float("inf"))
+    own = (open_terminal, read, write, locate, *project.REQUESTS)
+    serve(REQUESTS | {each.__name__: each for each in own}, silence=float("inf"))
     os._exit(0)

@@ -1,104 +1,127 @@
-"""A container that lasts as long as our connection to it, and takes its orders over that.
+"""A container that lasts as long as our link to it.
 
-Its main process only copies its input to the loop below. When we close the connection, or are
-killed, that process ends and the engine removes the container. All of this blocks.
+Its main process answers frames. It ends when we hang up, are killed or fall silent, and the engine
+then removes the container.
 """
 
+import asyncio
 import os
 import platform
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any
 
 import psutil
-from docker.errors import DockerException
+from docker.errors import DockerException, NotFound
 from docker.types import LogConfig
 
+from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.sandbox.containers.engine import Engine, docker_errors
+from sweepspace_tui.sandbox.base import NO_NEEDS, Sandbox, SandboxProcess
+from sweepspace_tui.sandbox.containers import link
+from sweepspace_tui.sandbox.containers.engine import Engine, as_tar, docker_errors
+from sweepspace_tui.sandbox.containers.link import Link
 from sweepspace_tui.sandbox.containers.names import LABEL, MACHINE_LABEL
-from sweepspace_tui.sandbox.containers.stream import Stream
+from sweepspace_tui.sandbox.portable import as_input
 
-MOST_PROCESSES = 4096
+PROGRAMS = "/opt/sweepspace"
+PYTHON = f"{PROGRAMS}/interpreter"
+"""Python by another name, which a command's `pkill python` spares."""
 
-_STOPPED = "The container has stopped. Check that Docker runs, and try again."
-_LOOP = r"""
-serve() {
-    while read -r script_size input_size; do
-        desk=$(mktemp -d -p /var/tmp)
-        head -c "$script_size" > "$desk/script"
-        head -c "$input_size" > "$desk/input"
-        bash "$desk/script" < "$desk/input" > "$desk/output" 2> /dev/null
-        code=$? size=$(wc -c < "$desk/output")
-        echo "$code $size"
-        head -c "$size" "$desk/output"
-        rm -rf "$desk"
-    done
-    kill $$
-}
-exec cat > >(serve)
-"""
+_COPIED = (
+    "sandbox/containers/frames.py",
+    "sandbox/containers/guest.py",
+    "sandbox/portable.py",
+    "system/removal.py",
+)
+_CLOSING_SECONDS = 15
+_REMOVAL_SECONDS = 120
 
 
-class Container:
-    """Nothing of the machine is mounted in it. One order at a time."""
+@dataclass(frozen=True)
+class ContainerSpec:
+    image: str
+    name: str
+    limits: Mapping[str, Any]
+    """Arguments for the SDK's `create_host_config`."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Arguments for the SDK's `create_container`."""
+    module: str = "sweepspace_tui.sandbox.containers.guest"
+    """The main process."""
+    stopped: str = "The container has stopped. Check that Docker runs, and try again."
+    """The message of a request that comes too late."""
 
-    def __init__(self, engine: Engine, image: str, variables: Mapping[str, str]) -> None:
-        self._api = api = engine.api
+
+class ContainerSandbox(Sandbox):
+    """Runs commands through `guest.py`. Nothing of the machine can be opened to them."""
+
+    def __init__(self, guest: Link) -> None:
+        self._guest = guest
+
+    @asynccontextmanager
+    async def spawn(
+        self, command: str, needs: Needs = NO_NEEDS, *, cwd: PurePath
+    ) -> AsyncIterator[SandboxProcess]:
+        number = await self._guest.ask("start_command", as_input(command), folder=cwd.as_posix())
+        try:
+            yield _ContainerProcess(self._guest, number)
+        finally:
+            self._guest.tell("close_command", number=number)
+
+
+@dataclass(frozen=True)
+class _ContainerProcess:
+    guest: Link
+    number: int
+
+    async def wait(self) -> int:
+        return int(await self.guest.ask("wait_command", number=self.number))
+
+    async def output(self, keep: int) -> str:
+        return str(await self.guest.ask("read_output", number=self.number, keep=keep))
+
+
+@asynccontextmanager
+async def open_container(engine: Engine, spec: ContainerSpec) -> AsyncIterator[Link]:
+    """Gives the link to its main process. A container of the same name is replaced."""
+    starting = asyncio.create_task(asyncio.to_thread(_start, engine, spec))
+    main = None
+    try:
+        yield (main := Link(await asyncio.shield(starting), spec.stopped))
+    finally:
+        if main:
+            main.close()
+        await asyncio.gather(starting, return_exceptions=True)
+        # An engine out of reach must not hold up the host. The container ends by itself.
+        with suppress(UserError, TimeoutError), docker_errors():
+            removing = asyncio.to_thread(remove_container, engine, spec.name)
+            await asyncio.wait_for(removing, _CLOSING_SECONDS)
+
+
+async def start_program(engine: Engine, spec: ContainerSpec, module: str, user: str) -> Link:
+    """Starts a second program that answers frames in a running container."""
+
+    def start() -> Any:
         with docker_errors():
-            remove_unstarted(engine)
-            limits = api.create_host_config(
-                auto_remove=True,
-                init=True,
-                pids_limit=MOST_PROCESSES,
-                security_opt=["no-new-privileges"],
-                cap_drop=["NET_RAW", "MKNOD"],
-                log_config=LogConfig(type="none"),
-            )
-            self._id = api.create_container(
-                image,
-                entrypoint=["bash", "-c", _LOOP],
-                stdin_open=True,
-                environment=dict(variables),
-                labels=owned_by_us(),
-                host_config=limits,
-            )["Id"]
-            self._stream: Stream | None = None
-            try:
-                wanted = {"stdin": 1, "stdout": 1, "stream": 1}
-                self._stream = Stream(api.attach_socket(self._id, params=wanted))
-                api.start(self._id)
-            except BaseException:
-                self.close()
-                raise
+            argv = _python(module)
+            made = engine.api.exec_create(spec.name, argv, stdin=True, stderr=False, user=user)
+            return engine.api.exec_start(made["Id"], socket=True)
 
-    def run(self, script: str, given: bytes = b"") -> tuple[int, bytes]:
-        """The exit status and standard output of a bash script that reads `given`."""
-        order = script.encode(errors="surrogateescape")
-        assert self._stream
-        with docker_errors():
-            try:
-                self._stream.write(b"%d %d\n%b%b" % (len(order), len(given), order, given))
-                code, size = map(int, self._stream.read_line().split())
-                return code, self._stream.read(size)
-            except EOFError:
-                raise UserError(_STOPPED) from None
+    return Link(await asyncio.to_thread(start), spec.stopped)
 
-    def is_running(self) -> bool:
-        with suppress(UserError), docker_errors():
-            return bool(self._api.inspect_container(self._id)["State"]["Running"])
-        return False
 
-    def save_as(self, image: str) -> None:
-        repository, _, tag = image.rpartition(":")
-        with docker_errors():
-            self._api.commit(self._id, repository, tag)
-
-    def close(self) -> None:
-        """Also ends a `run` that another thread waits on."""
-        with suppress(UserError), docker_errors():
-            self._api.remove_container(self._id, force=True)
-        if self._stream:
-            self._stream.close()
+def remove_container(engine: Engine, name: str) -> None:
+    """Blocks."""
+    try:
+        engine.api.remove_container(name, force=True)
+    except NotFound:
+        pass
+    except DockerException:
+        # The engine is removing it already.
+        with suppress(NotFound):
+            engine.api.wait(name, timeout=_REMOVAL_SECONDS, condition="removed")
 
 
 def owned_by_us() -> dict[str, str]:
@@ -106,7 +129,41 @@ def owned_by_us() -> dict[str, str]:
     return {LABEL: str(os.getpid()), MACHINE_LABEL: platform.node()}
 
 
-def remove_unstarted(engine: Engine) -> None:
+def _python(module: str) -> Sequence[str]:
+    return [PYTHON, "-EBsm", module, str(link.SILENCE_SECONDS)]
+
+
+def _start(engine: Engine, spec: ContainerSpec) -> Any:
+    api, package = engine.api, Path(__file__).parents[2]
+    files = {f"{PROGRAMS}/{package.name}/{name}": (package / name).read_bytes() for name in _COPIED}
+    with docker_errors():
+        _remove_unstarted(engine)
+        remove_container(engine, spec.name)
+        limits = api.create_host_config(
+            auto_remove=True,
+            init=True,
+            security_opt=["no-new-privileges"],
+            # Its output holds the project's files, and what the user types into pages.
+            log_config=LogConfig(type="none"),
+            **spec.limits,
+        )
+        api.create_container(
+            spec.image,
+            name=spec.name,
+            entrypoint=list(_python(spec.module)),
+            working_dir=PROGRAMS,
+            stdin_open=True,
+            labels=owned_by_us(),
+            host_config=limits,
+            **spec.options,
+        )
+        api.put_archive(spec.name, "/", as_tar(files, {PYTHON: "/usr/bin/python3"}).getvalue())
+        stream = api.attach_socket(spec.name, params={"stdin": 1, "stdout": 1, "stream": 1})
+        api.start(spec.name)
+        return stream
+
+
+def _remove_unstarted(engine: Engine) -> None:
     """One whose owner was killed before it started never ends, so the engine never removes it."""
     ours = {"status": "created", "label": f"{MACHINE_LABEL}={platform.node()}"}
     for container in engine.api.containers(all=True, filters=ours):

@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import PurePosixPath
 
 import docker
 from docker.errors import DockerException, NotFound
@@ -70,7 +71,7 @@ class Engine:
             said = deque[str](maxlen=_LINES_OF_A_FAILURE)
             with docker_errors():
                 for news in self.api.build(
-                    fileobj=_packed(context),
+                    fileobj=as_tar(context, {}),
                     custom_context=True,
                     tag=image,
                     forcerm=True,
@@ -88,6 +89,14 @@ class Engine:
                         on_step(int(step[1]), int(step[2]))
         return image
 
+    def save(self, container: str, image: str, *, keep: int) -> None:
+        """Makes an image of a container. The `keep` newest of its repository stay."""
+        repository, _, tag = image.rpartition(":")
+        with docker_errors():
+            # A paused container would miss its heartbeats.
+            self.api.commit(container, repository, tag, pause=False)
+        self.keep_newest(repository, keep)
+
     def keep_newest(self, repository: str, number: int) -> None:
         """An image that a container still uses stays too."""
         with docker_errors():
@@ -100,11 +109,20 @@ class Engine:
         self.api.close()
 
 
-def _packed(files: Mapping[str, bytes]) -> io.BytesIO:
+def as_tar(files: Mapping[str, bytes], links: Mapping[str, str]) -> io.BytesIO:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
+        # Some engines make a folder that is only implied private to root.
+        for folder in sorted({it for name in files for it in PurePosixPath(name).parents[:-1]}):
+            entry = tarfile.TarInfo(str(folder).lstrip("/"))
+            entry.type, entry.mode = tarfile.DIRTYPE, 0o755
+            archive.addfile(entry)
+        for name, target in links.items():
+            entry = tarfile.TarInfo(name.lstrip("/"))
+            entry.type, entry.linkname = tarfile.SYMTYPE, target
+            archive.addfile(entry)
         for name, content in files.items():
-            entry = tarfile.TarInfo(name)
+            entry = tarfile.TarInfo(name.lstrip("/"))
             entry.size = len(content)
             archive.addfile(entry, io.BytesIO(content))
     packed.seek(0)

@@ -8,17 +8,16 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-LARGEST_FILE = 64 * 1024 * 1024
 SIZES = struct.Struct("!II")
 
-Order = Callable[..., Any]
+Handler = Callable[..., Any]
 """Takes `data` first if any was sent, then named arguments. Returns JSON's types, or bytes."""
 
 _writing = threading.Lock()
 
 
 class Refused(Exception):
-    """Its message is for the model or the user."""
+    """A request that cannot be met. Its message is for the model or the user."""
 
 
 def packed(head: Mapping[str, Any], data: bytes = b"") -> bytes:
@@ -32,13 +31,13 @@ def send(head: Mapping[str, Any], data: bytes = b"") -> None:
         sys.stdout.buffer.flush()
 
 
-def serve(access: Mapping[str, Order], silence: float) -> None:
+def serve(handlers: Mapping[str, Handler], silence: float) -> None:
     """Returns when the host has hung up, or has said nothing for `silence` seconds."""
     heard, over = [time.monotonic()], threading.Event()
 
-    def carry_out(head: dict[str, Any], data: bytes) -> None:
+    def answer(head: dict[str, Any], data: bytes) -> None:
         try:
-            result = access[head["do"]](*([data] if head["data"] else []), **head["with"])
+            result = handlers[head["do"]](*([data] if head["data"] else []), **head["with"])
             reply = {"data": True} if isinstance(result, bytes) else {"result": result}
         except Exception as error:
             result, reply = None, {"error": getattr(error, "strerror", None) or str(error)}
@@ -52,10 +51,10 @@ def serve(access: Mapping[str, Order], silence: float) -> None:
                     text, data = (source.read(size) for size in SIZES.unpack(sizes))
                     head, heard[0] = json.loads(text), time.monotonic()
                     if "id" in head:
-                        threading.Thread(target=carry_out, args=(head, data), daemon=True).start()
+                        threading.Thread(target=answer, args=(head, data), daemon=True).start()
                     elif head:
                         # What needs no answer keeps its order.
-                        carry_out(head, data)
+                        answer(head, data)
                     else:
                         # A beat is echoed, or the host's read would time out.
                         send({"id": None})

@@ -32,11 +32,6 @@ class Stream:
         del self._received[:size]
         return taken
 
-    def read_line(self) -> bytes:
-        while b"\n" not in self._received:
-            self._next_frame()
-        return self.read(self._received.index(b"\n") + 1)
-
     def close(self) -> None:
         for each in (self._attached, self._socket):
             # Each kind fails in a way of its own once the other end has gone.

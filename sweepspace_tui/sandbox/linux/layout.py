@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -11,12 +9,11 @@ from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_secret_name, is_secret
 from sweepspace_tui.sandbox.linux import masks, places
-from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap
-from sweepspace_tui.sandbox.linux.caches import Caches
-from sweepspace_tui.sandbox.linux.kept_files import TEMPORARY, KeptFiles, kept_dir
-from sweepspace_tui.sandbox.linux.mounts import Kind, Mounts, real
-from sweepspace_tui.sandbox.linux.repositories import Repository
-from sweepspace_tui.sandbox.survey import Survey
+from sweepspace_tui.sandbox.linux.kept_files import TEMPORARY, kept_dir
+from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, real
+from sweepspace_tui.sandbox.linux.repositories import GitLayout
+from sweepspace_tui.sandbox.linux.state import SandboxState
+from sweepspace_tui.sandbox.spec import shells_dir
 from sweepspace_tui.system import paths
 
 MOST_SECRET_FILES = 1000
@@ -24,85 +21,21 @@ MOST_SECRET_FILES = 1000
 _MOST_NAMES_AS_ARGUMENTS = 500
 
 
-def shells_dir() -> Path:
-    return paths.app_dir() / "shells"
-
-
-@dataclass
-class Site:
-    """What stays the same for a whole run, so that no command can change it for the next."""
-
-    bubblewrap: Bubblewrap
-    root: Path
-    folder: Path
-    read_only: bool
-    kept: KeptFiles
-    caches: Caches
-    layers: list[Path]
-    """Where overlays are kept, from the bottom up. Empty where none can be mounted."""
-    repository: Repository | None = None
-    branch_folder: Path | None = None
-    hooks: list[Path] = field(default_factory=list)
-    survey: Survey = field(default_factory=Survey)
-    discarded: Path | None = None
-    """The layer that takes a read-only run's writes to a worktree, and goes when the run ends."""
-
-    async def look_round(self) -> None:
-        self.repository = await asyncio.to_thread(Repository.at, self.folder)
-        if self.repository:
-            self.branch_folder = await asyncio.to_thread(self.repository.branch_folder)
-            asked = ("config", "-z", "--path", "--get", "core.hooksPath")
-            named = await self.bubblewrap.ask_git(self.folder, *asked)
-            # Husky's hooks in `.husky/_` only call the scripts one level up.
-            self.hooks = [real(self.folder / name.removesuffix("/_")) for name in named]
-
-    async def try_overlays(self, workshop: Path) -> None:
-        """Bubblewrap has them since 0.10, and not every file system can hold them."""
-        mounts = Mounts(workshop)
-        for folder in self.caches.overlays:
-            await asyncio.to_thread(mounts.overlay, folder, self.layers)
-        if not (self.caches.overlays and await self._can_mount(mounts)):
-            self.layers = []
-
-    async def try_discarding_writes(self, workshop: Path) -> None:
-        """Test runners write caches and builds into the project, and fail if they cannot."""
-        if self.read_only and self.folder != self.root:
-            layer = workshop / "discarded"
-            mounts = Mounts(layer)
-            await asyncio.to_thread(mounts.overlay, self.folder, [layer])
-            if await self._can_mount(mounts):
-                self.discarded = layer
-
-    async def _can_mount(self, mounts: Mounts) -> bool:
-        steps = await asyncio.to_thread(mounts.steps)
-        return await self.bubblewrap.can_mount(list(chain(*(words for _, words in steps))))
-
-    async def finish_moves(self) -> None:
-        """Completes a copy and a deletion of secret files. Blanks that git tracks stay blank."""
-        if await asyncio.to_thread(lambda: self.kept.has_deleted_secrets):
-            found = (await asyncio.to_thread(self.survey.of, self.folder)).secrets
-            listed = await self.bubblewrap.ask_git(self.folder, "ls-files", "-z")
-            untracked = set(found) - {self.folder / name for name in listed}
-            await asyncio.to_thread(self.kept.finish_moves, untracked)
-
-
 class Layout:
-    def __init__(
-        self, site: Site, needs: Needs, environment: Mapping[str, str], workshop: Path
-    ) -> None:
-        self.mounts = Mounts(workshop)
+    def __init__(self, state: SandboxState, needs: Needs, stand_ins: Path) -> None:
+        self.mounts = Mounts(stand_ins)
         self.forbidden: list[Path] = []
         """Git settings that do not exist, so cannot be mounted on. Remove them afterwards."""
-        self._site = site
+        self._state = state
         self._needs = needs
-        self._environment = environment
+        self._environment = state.spec.users_environment()
         self._reads = list(map(Path, needs.reads))
-        self._writes = [] if site.read_only else list(map(Path, needs.writes))
-        self._secrets: dict[Repository | None, list[Path]] = {}
+        self._writes = [] if state.read_only else list(map(Path, needs.writes))
+        self._secrets: dict[GitLayout | None, list[Path]] = {}
         self._found_as: dict[Path, Path] = {}
         """Each file that may be secret, and the path with a secret's name that leads to it."""
         # A command that signs in must not run a program that an earlier one left in a layer.
-        self.overlaid = site.caches.overlays if site.layers and not needs.credentials else []
+        self.overlaid = state.caches.overlays if state.layers and not needs.credentials else []
 
     async def arrange(self) -> None:
         await asyncio.to_thread(self._find_secrets)
@@ -113,7 +46,7 @@ class Layout:
                 names = [str(path.relative_to(top)) for path in secrets]
                 if len(names) > _MOST_NAMES_AS_ARGUMENTS:
                     names = []
-                listed = await self._site.bubblewrap.ask_git(top, "ls-files", "-z", "--", *names)
+                listed = await self._state.bubblewrap.ask_git(top, "ls-files", "-z", "--", *names)
                 tracked |= {top / name for name in listed}
         await asyncio.to_thread(self._arrange, tracked)
 
@@ -127,18 +60,18 @@ class Layout:
         self._cover_sockets()
 
     def _find_secrets(self) -> None:
-        site = self._site
-        inside = site.survey.of(site.folder)
+        state = self._state
+        inside = state.scanner.of(state.folder)
         found = list(inside.secrets)
-        if site.root != site.folder:
-            found += site.survey.of(site.root).secrets
+        if state.root != state.folder:
+            found += state.scanner.of(state.root).secrets
         # Loaders of `.env` files search upwards.
-        for folder in {real(Path.home()), *site.root.parents}:
-            found += site.survey.of(folder, deep=False).secrets
+        for folder in {real(Path.home()), *state.root.parents}:
+            found += state.scanner.of(folder, deep=False).secrets
         for folder in places.in_home(places.SKILLS, self._environment):
-            found += site.survey.of(folder).secrets
-        nested = (Repository.at(top) for top in sorted(inside.checkouts) if top != site.folder)
-        repositories = [each for each in (site.repository, *nested) if each]
+            found += state.scanner.of(folder).secrets
+        nested = (GitLayout.at(top) for top in sorted(inside.checkouts) if top != state.folder)
+        repositories = [each for each in (state.repository, *nested) if each]
         self._secrets = {repository: [] for repository in (*repositories, None)}
         self._found_as = {real(path): path for path in found if os.path.exists(path)}
         for path in sorted(self._found_as):
@@ -146,11 +79,11 @@ class Layout:
                 holders = (each for each in repositories[::-1] if each.checkout in path.parents)
                 self._secrets[next(holders, None)].append(path)
         # Commands have seen only blanks of these, so a copy that one has made is no backup.
-        site.kept.save_secrets(filter(self._may_be_changed, self._found_as), site.folder)
+        state.kept.save_secrets(filter(self._may_be_changed, self._found_as), state.folder)
 
     def _may_be_changed(self, path: Path) -> bool:
         return path in self._writes or any(
-            path.is_relative_to(p) for p in self._writes if self._site.folder in p.parents
+            path.is_relative_to(p) for p in self._writes if self._state.folder in p.parents
         )
 
     def _was_opened(self, path: Path) -> bool:
@@ -165,7 +98,7 @@ class Layout:
         mounts, environment = self.mounts, self._environment
         temporary = {real(path): name for path, name in TEMPORARY.items() if os.path.isdir(path)}
         for folder, name in temporary.items():
-            mounts.set(folder, Kind.WRITE, self._site.kept.place(name))
+            mounts.set(folder, MountKind.WRITE, self._state.kept.place(name))
         mounts.hide(real("/run"))
         mounts.hide(real(environment.get("XDG_RUNTIME_DIR") or "/run"))
         # In a user namespace root's files belong to nobody, and ssh refuses to include such ones.
@@ -180,24 +113,24 @@ class Layout:
             if path not in temporary and path != real("/run"):
                 mounts.reveal(path)
         for path in self.overlaid:
-            mounts.overlay(path, self._site.layers)
+            mounts.overlay(path, self._state.layers)
 
     def _show_the_project(self) -> None:
-        mounts, site = self.mounts, self._site
-        mounts.reveal(site.root)
-        mounts.set(site.folder, Kind.READ if site.read_only else Kind.WRITE)
-        if site.discarded:
-            mounts.overlay(site.folder, [site.discarded])
+        mounts, state = self.mounts, self._state
+        mounts.reveal(state.root)
+        mounts.set(state.folder, MountKind.READ if state.read_only else MountKind.WRITE)
+        if state.discarded:
+            mounts.overlay(state.folder, [state.discarded])
         mounts.hide(paths.app_dir())
         mounts.reveal(paths.tools_dir())
-        mounts.set(site.caches.own, Kind.WRITE)
-        if site.repository and site.branch_folder:
-            mounts.reveal(site.repository.common_dir)
-            if not site.read_only:
-                site.repository.open_for_commits(
+        mounts.set(state.caches.own, MountKind.WRITE)
+        if state.repository and state.branch_folder:
+            mounts.reveal(state.repository.common_dir)
+            if not state.read_only:
+                state.repository.open_for_commits(
                     mounts,
-                    site.branch_folder,
-                    site.kept.place("git"),
+                    state.branch_folder,
+                    state.kept.place("git"),
                     settings=self._needs.git_settings,
                 )
 
@@ -205,7 +138,7 @@ class Layout:
         names = places.KEYS if self._needs.credentials else (*places.KEYS, *places.SIGN_INS)
         for path in places.in_home(names, self._environment):
             # In a repository of dotfiles, these are the project's own files.
-            if any(map(path.is_relative_to, (self._site.folder, self._site.root))):
+            if any(map(path.is_relative_to, (self._state.folder, self._state.root))):
                 continue
             if path.is_file() and self.mounts.over(path).is_real:
                 masks.mask(self.mounts, path)
@@ -221,15 +154,15 @@ class Layout:
                 continue
             if path not in self._writes:
                 self.mounts.reveal(path)
-            elif path != self._site.folder:
+            elif path != self._state.folder:
                 self.mounts.open_for_writing(path)
-        for folder in (paths.app_dir() / "hosts", shells_dir(), kept_dir(self._site.root)):
+        for folder in (paths.app_dir() / "hosts", shells_dir(), kept_dir(self._state.root)):
             self.mounts.hide(folder)
 
     def _mask_secret_files(self, tracked: set[Path]) -> None:
-        site = self._site
+        state = self._state
         # A worktree's files are tracked in the user's checkout too.
-        tracked |= {site.root / path.relative_to(site.folder) for path in tracked}
+        tracked |= {state.root / path.relative_to(state.folder) for path in tracked}
         wanted = {path for path in chain(*self._secrets.values()) if self._is_secret(path, tracked)}
         if len(wanted) > MOST_SECRET_FILES:
             raise UserError(
@@ -245,17 +178,17 @@ class Layout:
 
     def _is_secret(self, path: Path, tracked: set[Path]) -> bool:
         name = self._found_as[path]
-        for top in (self._site.folder, self._site.root):
+        for top in (self._state.folder, self._state.root):
             name = name.relative_to(top) if top in name.parents else name
         if path in tracked and masks.is_test_fixture(name):
             return False
         return is_secret(name.as_posix(), masks.start_of(path), tracked=path in tracked)
 
     def _guard_settings(self) -> None:
-        mounts, site, settings = self.mounts, self._site, self._needs.git_settings
+        mounts, state, settings = self.mounts, self._state, self._needs.git_settings
         for path in (
-            *(site.folder / name for name in places.AGENT_SETTINGS),
-            *([] if settings else site.hooks),
+            *(state.folder / name for name in places.AGENT_SETTINGS),
+            *([] if settings else state.hooks),
         ):
             self._guard(path)
         for repository in filter(None, self._secrets):
@@ -263,13 +196,13 @@ class Layout:
                 continue
             repository.pin(mounts)
             for path in repository.guarded(settings=settings):
-                if self._guard(path) and repository is site.repository and mounts.can_write(path):
+                if self._guard(path) and repository is state.repository and mounts.can_write(path):
                     self.forbidden += [] if os.path.lexists(path) else [path]
             repository.replace_config(mounts, credentials=self._needs.credentials)
 
     def _guard(self, path: Path) -> bool:
         """Returns False for one that the user has let this command change."""
-        if real(path) in (*self._writes, self._site.folder):
+        if real(path) in (*self._writes, self._state.folder):
             return False
         self.mounts.protect(real(path))
         for allowed in self._writes:
@@ -280,7 +213,7 @@ class Layout:
     def _cover_sockets(self) -> None:
         mounts, environment = self.mounts, self._environment
         sign_ins = places.sign_in_sockets(environment)
-        kept = [self._site.folder, *(Path("/run", name) for name in places.NEEDED_IN_RUN)]
+        kept = [self._state.folder, *(Path("/run", name) for name in places.NEEDED_IN_RUN)]
         for path in places.listening_sockets():
             is_sign_in = self._needs.credentials and self._is_sign_in(path)
             if not (is_sign_in or any(map(path.is_relative_to, kept))):

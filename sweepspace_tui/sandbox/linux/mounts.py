@@ -12,7 +12,7 @@ _MOST_NEIGHBOURS = 300
 """Each mount adds to the time that a command takes to start."""
 
 
-class Kind(Enum):
+class MountKind(Enum):
     READ = auto()
     WRITE = auto()
     HIDDEN = auto()
@@ -25,7 +25,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Mount:
-    kind: Kind
+    kind: MountKind
     stand_in: Path | None = None
     """What appears in place of the real file or folder."""
     layers: tuple[Path, ...] = ()
@@ -33,19 +33,22 @@ class Mount:
 
     @property
     def is_real(self) -> bool:
-        return self.kind in (Kind.READ, Kind.WRITE, Kind.OVERLAY) and self.stand_in is None
+        return (
+            self.kind in (MountKind.READ, MountKind.WRITE, MountKind.OVERLAY)
+            and self.stand_in is None
+        )
 
 
 class Mounts:
     """Takes real paths only: bubblewrap would follow a link to wherever a bot has pointed it."""
 
-    def __init__(self, workshop: Path) -> None:
-        """Stand-ins are made in `workshop`."""
-        self._workshop = workshop
+    def __init__(self, stand_ins: Path) -> None:
+        """`stand_ins` is the folder for what is mounted in place of real files."""
+        self._stand_ins = stand_ins
         self._mounts: dict[Path, Mount] = {}
         self._made = 0
 
-    def set(self, path: Path, kind: Kind, stand_in: Path | None = None) -> None:
+    def set(self, path: Path, kind: MountKind, stand_in: Path | None = None) -> None:
         # A history file is often a link to /dev/null, which every command needs as it is.
         if not is_kernels(path):
             self._mounts[path] = Mount(kind, stand_in)
@@ -53,33 +56,35 @@ class Mounts:
     def overlay(self, path: Path, layers: Sequence[Path]) -> None:
         own = tuple(layer / project_key(path) for layer in layers)
         own[-1].mkdir(parents=True, exist_ok=True)
-        self._mounts[path] = Mount(Kind.OVERLAY, layers=tuple(filter(Path.is_dir, own)))
+        self._mounts[path] = Mount(MountKind.OVERLAY, layers=tuple(filter(Path.is_dir, own)))
 
     def read_only_in(self, folder: Path) -> list[Path]:
         inside = (path for path in self._mounts if folder in path.parents)
-        return [path for path in inside if self._mounts[path].kind in (Kind.READ, Kind.HIDDEN)]
+        return [
+            path for path in inside if self._mounts[path].kind in (MountKind.READ, MountKind.HIDDEN)
+        ]
 
     def over(self, path: Path) -> Mount:
         places = (place for place in (path, *path.parents) if place in self._mounts)
-        return self._mounts.get(next(places, path), Mount(Kind.READ))
+        return self._mounts.get(next(places, path), Mount(MountKind.READ))
 
     def can_write(self, path: Path) -> bool:
-        return self.over(path) == Mount(Kind.WRITE)
+        return self.over(path) == Mount(MountKind.WRITE)
 
     def reveal(self, path: Path) -> None:
         """Make it readable, if it exists and is out of sight."""
         if not self.over(path).is_real and os.path.exists(path):
-            self.set(path, Kind.READ)
+            self.set(path, MountKind.READ)
 
     def protect(self, path: Path) -> None:
         """Make it read-only, if it exists. Mounting on a missing path would leave a file there."""
         if self.can_write(path) and is_real_path(path):
-            self.set(path, Kind.READ)
+            self.set(path, MountKind.READ)
 
     def hide(self, path: Path) -> None:
         if self.over(path).is_real and is_real_path(path):
             if path.is_dir():
-                self.set(path, Kind.HIDDEN)
+                self.set(path, MountKind.HIDDEN)
             else:
                 self.replace(path, b"")
 
@@ -98,42 +103,42 @@ class Mounts:
         others = [e for e in holder.iterdir() if e != path and e not in self._mounts]
         crowded = len(others) > _MOST_NEIGHBOURS
         if before.stand_in or holder == holder.parent or (crowded and path.exists()):
-            self.set(path, Kind.WRITE)
+            self.set(path, MountKind.WRITE)
             return
         self._mounts.pop(path, None)
-        self.set(holder, Kind.WRITE)
+        self.set(holder, MountKind.WRITE)
         for other in [] if crowded and before.is_real else others:
             (self.protect if before.is_real else self.hide)(other)
 
     def replace(self, path: Path, content: bytes) -> Path:
         stand_in = self.new_stand_in()
         stand_in.write_bytes(content)
-        self.set(path, Kind.READ, stand_in)
+        self.set(path, MountKind.READ, stand_in)
         return stand_in
 
     def new_stand_in(self) -> Path:
         self._made += 1
-        return self._workshop / str(self._made)
+        return self._stand_ins / str(self._made)
 
     def steps(self) -> list[tuple[Path | None, list[str]]]:
         """Bubblewrap's arguments in order, each with the path that must still exist for it."""
         steps: list[tuple[Path | None, list[str]]] = []
         for path in sorted(self._mounts):
             mount = self._mounts[path]
-            if mount.kind is Kind.HIDDEN:
+            if mount.kind is MountKind.HIDDEN:
                 arguments = ["--tmpfs", str(path)]
-            elif mount.kind is Kind.OVERLAY:
+            elif mount.kind is MountKind.OVERLAY:
                 *lower, upper = path, *mount.layers
                 (work := self.new_stand_in()).mkdir()
                 arguments = [word for each in lower for word in ("--overlay-src", str(each))]
                 arguments += ["--overlay", str(upper), str(work), str(path)]
             else:
-                option = "--ro-bind" if mount.kind is Kind.READ else "--bind"
+                option = "--ro-bind" if mount.kind is MountKind.READ else "--bind"
                 arguments = [option, str(mount.stand_in or path), str(path)]
             needed = mount.is_real or self.over(path.parent).is_real
             steps.append((path if needed else None, arguments))
         # Only now, since the mounts inside a hidden folder need places made for them.
-        hidden = [path for path, mount in self._mounts.items() if mount.kind is Kind.HIDDEN]
+        hidden = [path for path, mount in self._mounts.items() if mount.kind is MountKind.HIDDEN]
         return steps + [(path, ["--remount-ro", str(path)]) for path in (*hidden, Path("/dev"))]
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from sweepspace_tui.sandbox.linux.mounts import Kind, Mounts, is_real_path, real
+from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, is_real_path, real
 from sweepspace_tui.system.environment import without_sign_ins
 
 _FILTER = "sweepspace-mask"
@@ -34,7 +34,7 @@ _HEADER_SETTING = re.compile(r"(?im)^\s*extraheader\s*=.*$")
 
 
 @dataclass(frozen=True)
-class Repository:
+class GitLayout:
     checkout: Path
     git_dir: Path
     common_dir: Path
@@ -58,22 +58,22 @@ class Repository:
     def open_for_commits(
         self, mounts: Mounts, branch_folder: Path, scratch: Path, *, settings: bool
     ) -> None:
-        mounts.set(self.git_dir, Kind.WRITE)
+        mounts.set(self.git_dir, MountKind.WRITE)
         if self.git_dir == self.common_dir:
             return
         if settings:
-            mounts.set(self.common_dir, Kind.WRITE)
+            mounts.set(self.common_dir, MountKind.WRITE)
         else:
             self._share_only_history(mounts, scratch)
         if (heads := self.common_dir / "refs" / "heads").is_dir():
             branch_folder.mkdir(parents=True, exist_ok=True)
-            mounts.set(heads, Kind.READ)
-            mounts.set(branch_folder, Kind.WRITE)
+            mounts.set(heads, MountKind.READ)
+            mounts.set(branch_folder, MountKind.WRITE)
 
     def _share_only_history(self, mounts: Mounts, scratch: Path) -> None:
         # Git takes locks in the shared folder. They go into a scratch copy of its top level,
         # where nothing that a command leaves can reach the user's checkout.
-        mounts.set(self.common_dir, Kind.SCRATCH, Path(tempfile.mkdtemp(dir=scratch)))
+        mounts.set(self.common_dir, MountKind.SCRATCH, Path(tempfile.mkdtemp(dir=scratch)))
         if shutil.which("git-lfs"):
             (self.common_dir / "lfs").mkdir(exist_ok=True)
         # Packed refs or a shallow fetch would be lost with that copy, so both are made to fail.
@@ -81,7 +81,9 @@ class Repository:
         mounts.replace(self.common_dir / "shallow.lock", b"")
         for entry in filter(is_real_path, self.common_dir.iterdir()):
             if entry.suffix != ".lock":
-                mounts.set(entry, Kind.WRITE if entry.name in _SHARED_AND_WRITABLE else Kind.READ)
+                mounts.set(
+                    entry, MountKind.WRITE if entry.name in _SHARED_AND_WRITABLE else MountKind.READ
+                )
 
     def guarded(self, *, settings: bool) -> list[Path]:
         """What decides which programs the user's own git runs."""
@@ -96,7 +98,7 @@ class Repository:
         """A mount cannot be renamed, so no folder above the hooks can be swapped for another."""
         for folder in (self.common_dir, *self.common_dir.parents):
             if ".git" in folder.parts and mounts.can_write(folder):
-                mounts.set(folder, Kind.WRITE)
+                mounts.set(folder, MountKind.WRITE)
         mounts.protect(self.common_dir / "worktrees")
         if mounts.can_write(hooks := self.common_dir / "hooks") and not os.path.lexists(hooks):
             hooks.mkdir()
@@ -123,7 +125,7 @@ class Repository:
         if mounts.can_write(info):
             info.mkdir(exist_ok=True)
         over = mounts.over(info)
-        if not ((over.is_real and info.is_dir()) or over.kind is Kind.SCRATCH):
+        if not ((over.is_real and info.is_dir()) or over.kind is MountKind.SCRATCH):
             return
         stand_in = mounts.new_stand_in()
         stand_in.mkdir()
@@ -135,7 +137,7 @@ class Repository:
             own = _text(info / name) if is_real_path(info / name) else ""
             if lines := "\n".join(filter(None, [own, *added.get(name, [])])):
                 (stand_in / name).write_bytes(os.fsencode(f"{lines}\n"))
-        mounts.set(info, Kind.READ, stand_in)
+        mounts.set(info, MountKind.READ, stand_in)
 
 
 def _pattern(relative: Path) -> str:

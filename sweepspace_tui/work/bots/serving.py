@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import subprocess
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
@@ -16,17 +15,17 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import TypedTool
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
+from sweepspace_tui.sandbox.base import SandboxProcess
+from sweepspace_tui.sandbox.local import why_unconfined
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.sessions.session import Session
-from sweepspace_tui.system.processes import spawn
 from sweepspace_tui.system.shells import command_shell
 from sweepspace_tui.work.crew.crew import Crew
 
 START_SECONDS = 60
 _UNCONFINED = "Nothing here can keep the command from changing the code."
-_KEPT_BYTES = 3000
+_QUOTED_BYTES = 1500
 _DESCRIPTION = (
     "Serve the project, or the unmerged branch of a crew's task, and get the address for "
     "`browser_open`. Without `command` it serves the files as they are. The server lasts until "
@@ -100,48 +99,37 @@ class Servers:
     ) -> AsyncIterator[int]:
         if await asyncio.to_thread(_answers, port):
             raise UserError(f"Something else listens on port {port}. Use another port.")
-        unconfined = isinstance(await find_bubblewrap((self._root,)), Unavailable)
+        unconfined = await why_unconfined(self._root)
         if unconfined and scope.no_code_edits and not scope.read_only:
             # Nothing can keep the command from changing the code, so the user decides.
             scope = replace(scope, no_code_edits=False, ask_all=_UNCONFINED)
-        language, shell = await asyncio.to_thread(command_shell)
+        language, _ = await asyncio.to_thread(command_shell)
         async with self._gatekeeper.gate(run.run_id, run.session.who, scope) as gate:
             with run.waiting_for_user():
-                ruling = await gate.check(
-                    Action(Intent.SHELL, command, shell=language, tool="serve")
-                )
-            if not (launch := ruling.launch):
+                action = Action(Intent.SHELL, command, shell=language, tool="serve")
+                ruling = await gate.check(action, wrap=False)
+            if not ruling.allowed:
                 raise UserError(ruling.message)
-            flags = ["-c"] if language == "bash" else ["-NoProfile", "-Command"]
-            argv, folder = [launch.program or shell, *flags, command], Path(scope.folder)
-            async with spawn(argv, cwd=folder, env=launch.env, stderr=subprocess.STDOUT) as process:
-                said = bytearray()
-                reading = asyncio.create_task(_keep_last(process, said))
-                try:
-                    if not await _comes_up(port, reading):
-                        output = said.decode(errors="replace")
-                        raise UserError(
-                            f"Nothing came to listen on port {port}. It said:\n{output}"
-                        )
-                    yield port
-                finally:
-                    reading.cancel()
+            async with gate.sandbox.spawn(
+                command, ruling.needs, cwd=scope.folder, language=language
+            ) as server:
+                if not await _comes_up(port, server):
+                    output = await server.output(_QUOTED_BYTES)
+                    raise UserError(f"Nothing came to listen on port {port}. It said:\n{output}")
+                yield port
 
 
-async def _keep_last(process: asyncio.subprocess.Process, said: bytearray) -> None:
-    assert process.stdout
-    # Not by lines: one that is too long would end the reading, and the server would block.
-    while piece := await process.stdout.read(_KEPT_BYTES):
-        said += piece
-        del said[:-_KEPT_BYTES]
-
-
-async def _comes_up(port: int, reading: asyncio.Task[None]) -> bool:
-    with suppress(TimeoutError):
+async def _comes_up(port: int, server: SandboxProcess) -> bool:
+    ended = asyncio.create_task(server.wait())
+    try:
         async with asyncio.timeout(START_SECONDS):
-            while not (await asyncio.wait([reading], timeout=0.1))[0]:
+            while not (await asyncio.wait([ended], timeout=0.1))[0]:
                 if await asyncio.to_thread(_answers, port):
                     return True
+    except TimeoutError:
+        pass
+    finally:
+        ended.cancel()
     return False
 
 

@@ -4,7 +4,7 @@ import asyncio
 import shlex
 
 from sweepspace_tui.checks.results import trimmed
-from sweepspace_tui.core.actions import Action, Do, Intent, Needs
+from sweepspace_tui.core.actions import Action, Do, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import AfterTool, BeforeTool, Moment
 from sweepspace_tui.core.text import visible
@@ -14,8 +14,8 @@ from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.sandbox.local import open_shell
-from sweepspace_tui.system import processes
+from sweepspace_tui.sandbox.local import open_sandbox
+from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.work.crew.flags import key_in
 from sweepspace_tui.work.crew.recipes import recipes_for
 from sweepspace_tui.work.crew.workspace_packages import built_packages
@@ -113,19 +113,11 @@ async def _run(command: str, worktree: Worktree, rulebook: Rulebook, path: str) 
     root, folder = worktree.repository.root, worktree.folder
     scope = Scope("forge", folder, confined=True)
     decision = await rulebook.judge(Action(Intent.SHELL, command), scope)
-    async with open_shell(root, folder, read_only=False, path=path) as shell:
-        if shell.unconfined or decision.do is not Do.ALLOW:
+    async with open_sandbox(SandboxSpec(root, folder, path=path)) as sandbox:
+        if sandbox.unconfined or decision.do is not Do.ALLOW:
             return f"Sweepspace may not start this itself here, so it is left to Forge: {command}"
-        launch = await shell.launch(Needs())
-        assert launch.program
-        try:
-            done = await processes.run(
-                [launch.program, "-c", f"exec 2>&1; {command}"],
-                cwd=folder,
-                env=launch.env,
-                timeout=COMMAND_SECONDS,
-            )
-        except TimeoutError:
-            return f"`{command}` was ended after {COMMAND_SECONDS // 60} minutes."
-    said = mask(visible((done.stdout + done.stderr).decode(errors="replace")))
+        done = await sandbox.run(command, cwd=folder, timeout=COMMAND_SECONDS)
+    if done.code is None:
+        return f"`{command}` was ended after {COMMAND_SECONDS // 60} minutes."
+    said = mask(visible(done.output))
     return f"`{command}` failed:\n{trimmed(said, _QUOTED_CHARACTERS)}" if done.code else ""

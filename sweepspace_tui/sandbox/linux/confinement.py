@@ -1,0 +1,102 @@
+"""Turns a command's needs into the script that starts it in bubblewrap."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from sweepspace_tui.core.actions import Needs, ShellLaunch
+from sweepspace_tui.sandbox.launch import shell_script
+from sweepspace_tui.sandbox.linux import repositories
+from sweepspace_tui.sandbox.linux.bubblewrap import ISOLATION, Bubblewrap
+from sweepspace_tui.sandbox.linux.layout import Layout
+from sweepspace_tui.sandbox.linux.mounts import MountKind, real
+from sweepspace_tui.sandbox.linux.state import SandboxState
+from sweepspace_tui.sandbox.spec import SandboxSpec
+
+_GIT = """#!/bin/sh
+case $1 in status|diff|log|show|add|commit|config|rev-parse|ls-files) exec {git} "$@"; esac
+exec {guard} "$@"
+"""
+
+
+@asynccontextmanager
+async def open_confinement(
+    bubblewrap: Bubblewrap, spec: SandboxSpec, scratch: Path, tell: Callable[[str], None]
+) -> AsyncIterator["LinuxConfinement"]:
+    state = await asyncio.to_thread(SandboxState, bubblewrap, spec, scratch)
+    try:
+        await asyncio.gather(
+            state.read_repository(), state.try_overlays(), state.try_discarding_writes()
+        )
+        yield LinuxConfinement(state)
+    finally:
+        state.release_layer()
+        if spec.owner:
+            await state.finish_moves()
+            for note in await asyncio.to_thread(state.kept.close):
+                tell(note)
+
+
+@dataclass(frozen=True)
+class LinuxConfinement:
+    state: SandboxState
+
+    async def wrap(self, environment: Mapping[str, str], needs: Needs, files: Path) -> ShellLaunch:
+        await self.state.finish_moves()
+        layout = Layout(self.state, needs, files)
+        await layout.arrange()
+        inside = await asyncio.to_thread(self._environment, environment, layout, needs)
+        return await asyncio.to_thread(shell_script, files, inside, partial(self._start, layout))
+
+    def _environment(
+        self, outside: Mapping[str, str], layout: Layout, needs: Needs
+    ) -> dict[str, str]:
+        inside = self.state.caches.applied(outside, layout.overlaid)
+        inside |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), "/tmp")
+        if self.state.read_only and not self.state.discarded:
+            # Where warnings are errors, pytest ends in a traceback if it cannot write its cache.
+            options = inside.get("PYTEST_ADDOPTS", "")
+            inside["PYTEST_ADDOPTS"] = f"{options} -o cache_dir=/tmp/.pytest"
+        inside["PATH"] = self._with_git_guard(inside.get("PATH", os.defpath), layout)
+        if needs.credentials:
+            # Git's credential cache listens in the user's own cache folder.
+            inside["XDG_CACHE_HOME"] = outside.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        earlier = inside.get(repositories.SETTINGS_VARIABLE, "")
+        inside[repositories.SETTINGS_VARIABLE] = f"{earlier} {repositories.SETTINGS_VALUE}".strip()
+        return inside
+
+    def _with_git_guard(self, path: str, layout: Layout) -> str:
+        """The PATH on which `git` is `git_guard.py`."""
+        git, mounts, state = shutil.which("git", path=path), layout.mounts, self.state
+        if state.read_only or not (git and state.repository):
+            return path
+        (folder := mounts.new_stand_in()).mkdir()
+        listed = b"".join(os.fsencode(each) + b"\0" for each in mounts.read_only_in(state.folder))
+        (folder / "read-only").write_bytes(listed)
+        script = shutil.copy(Path(__file__).with_name("git_guard.py"), folder)
+        guard = [str(real(sys.executable)), "-IS", str(script), git, str(folder / "read-only")]
+        text = _GIT.format(git=shlex.quote(git), guard=shlex.join(guard))
+        (folder / "git").write_bytes(os.fsencode(text))
+        (folder / "git").chmod(0o700)
+        mounts.set(folder, MountKind.READ)
+        mounts.reveal(real(sys.base_prefix))
+        return f"{folder}:{path}"
+
+    def _start(self, layout: Layout, shell: str) -> list[str]:
+        """Built from the end, since `sh` has only one list. A path that has gone gets no mount."""
+        lines = [f'set -- --chdir "$PWD" -- {shell} "$@"']
+        for path, arguments in reversed(layout.mounts.steps()):
+            guard = f"[ -e {shlex.quote(str(path))} ] && " if path else ""
+            lines.append(f'{guard}set -- {shlex.join(arguments)} "$@"')
+        start = f'{shlex.join([self.state.bubblewrap.program, *ISOLATION])} "$@"'
+        if not layout.forbidden:
+            return [*lines, f"exec {start}"]
+        tidy = f"command -p rm -rf -- {shlex.join(map(str, layout.forbidden))}"
+        return [*lines, f"trap {shlex.quote(tidy)} EXIT", "trap 'exit 143' HUP INT TERM", start]
