@@ -10,7 +10,7 @@ from sweepspace_tui.sandbox.files import File, FileKind, Files, digest_of, may_c
 _KINDS: dict[str, FileKind] = {"100644": "file", "100755": "executable", "120000": "link"}
 
 
-class Base:
+class BaseCommit:
     def __init__(
         self, git: Git, blobs: dict[str, tuple[FileKind, str]], submodules: list[str]
     ) -> None:
@@ -21,13 +21,13 @@ class Base:
         self._read: dict[str, bytes] = {}
 
     @classmethod
-    async def at(cls, git: Git, commit: str | None) -> "Base":
-        """Without a commit, every file is new."""
+    async def at(cls, git: Git, commit: str | None) -> "BaseCommit":
+        """Lists the files of `commit`. Without a commit, every file counts as new."""
         entries = await git.fields("ls-tree", "-r", "-z", commit) if commit else []
         return await asyncio.to_thread(cls._listed, git, entries)
 
     @classmethod
-    def _listed(cls, git: Git, entries: list[str]) -> "Base":
+    def _listed(cls, git: Git, entries: list[str]) -> "BaseCommit":
         blobs, submodules = {}, []
         for entry in entries:
             facts, _, name = entry.partition("\t")

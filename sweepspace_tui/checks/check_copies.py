@@ -26,7 +26,7 @@ Confirm = Callable[[str, str, str], Awaitable[bool]]
 """Asks yes or no, given a title, a text, and details to show as they are."""
 
 
-class Declined(UserError):
+class InstallDeclined(UserError):
     """The user said no to an install."""
 
 
@@ -51,12 +51,15 @@ class CheckCopies:
         self._idle: list[tuple[str, CheckCopy]] = []
 
     def look_again(self) -> None:
-        """The user may have started an engine, or stopped it."""
+        """Makes the next lease look for a Docker engine again."""
         self._looked = False
 
     @asynccontextmanager
     async def lease(self, install: Sequence[str], files: Files) -> AsyncIterator[CheckCopy]:
-        """Raises `InstallFailed`, another `UserError` or `OSError`. Never nest two."""
+        """Lends an installed copy. Never nest two leases.
+
+        Raises `InstallFailed`, another `UserError` or `OSError`.
+        """
         key = await asyncio.to_thread(install_key, install, files)
         docker = await self._find_docker()
         kind = f"{'container' if docker else 'folder'}-{key}"
@@ -100,7 +103,7 @@ class CheckCopies:
                 "change anything that you can. With a Docker engine they would run in a container."
             )
             if not await self._confirm("Run the install commands?", text, "\n".join(commands)):
-                raise Declined("You chose not to run the install commands.")
+                raise InstallDeclined("You chose not to run the install commands.")
         with self._progress("Installing the project's checks"):
             await copy.install(commands, files)
 

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sweepspace_tui.checks.commands import INSTALL_SECONDS, Step
+from sweepspace_tui.checks.commands import INSTALL_SECONDS, CheckStep
 from sweepspace_tui.checks.environment import CheckEnvironment
-from sweepspace_tui.checks.results import TIMED_OUT, Result, Rewrite
+from sweepspace_tui.checks.results import TIMED_OUT, CheckResult, Rewrite
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.sandbox.copy_folder import CopiedFile, FileStamp
@@ -20,7 +20,7 @@ _BATCH_BYTES = 16 * 1024 * 1024
 _SIGNALLED = range(129, 160)
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Trunk, pre-commit and version plug-ins need a repository.
-_REPOSITORY = Step(
+_REPOSITORY = CheckStep(
     "git init -q -b main --template= && git add -Af . && git -c user.name=Sweepspace "
     "-c user.email=sweepspace@localhost -c commit.gpgSign=false -c core.hooksPath=.git/none "
     "-c gc.auto=0 -c maintenance.auto=false commit -qm Copy"
@@ -28,7 +28,7 @@ _REPOSITORY = Step(
 
 
 class InstallFailed(UserError):
-    def __init__(self, results: list[Result]) -> None:
+    def __init__(self, results: list[CheckResult]) -> None:
         super().__init__(f"The install step {results[-1].told(2000)}")
         self.results = results
 
@@ -47,7 +47,7 @@ class CheckCopy:
     def __init__(self, environment: CheckEnvironment) -> None:
         self.environment = environment
         self._folder = environment.folder
-        self.installed_now: list[Result] = []
+        self.installed_now: list[CheckResult] = []
         """Empty if the install came from the cache."""
         self._entries: dict[str, _ManifestEntry] = {}
         self._manifest = b""
@@ -55,14 +55,14 @@ class CheckCopy:
         self._prefix = re.compile(rf"(?<![\w.-]){re.escape(environment.folder.path)}[/\\]")
 
     async def install(self, commands: Sequence[str], files: Files) -> None:
-        """Raises `InstallFailed`."""
+        """Copies `files` into an empty environment and installs. Raises `InstallFailed`."""
         await self.environment.reset(with_pip=bool(commands))
         self._entries, self._maybe_altered, self.installed_now = {}, None, []
         # An image keeps only whole seconds, and what the install rewrites must still stand out.
         await self._sync(files, int(time.time()) - 60)
         await self._run(_REPOSITORY, INSTALL_SECONDS)
         for command in commands:
-            self.installed_now.append(await self._run(Step(command), INSTALL_SECONDS))
+            self.installed_now.append(await self._run(CheckStep(command), INSTALL_SECONDS))
             if self.installed_now[-1].code:
                 raise InstallFailed(self.installed_now)
         await self._write_manifest()
@@ -82,14 +82,14 @@ class CheckCopy:
     async def check(
         self,
         files: Files,
-        steps: Sequence[Step],
+        steps: Sequence[CheckStep],
         watched: Collection[str] = (),
         *,
         quick: bool = False,
-    ) -> tuple[list[Result], list[Rewrite]]:
-        """Also gives what the steps made of the `watched` files.
+    ) -> tuple[list[CheckResult], list[Rewrite]]:
+        """Runs the steps on `files`. Returns their results and their changes to `watched` files.
 
-        A `quick` check takes it that the last quick one changed only the files that it watched.
+        A `quick` check assumes that the last quick one changed only the files that it watched.
         """
         maybe_altered = (
             {*self._maybe_altered, *watched} if quick and self._maybe_altered is not None else None
@@ -115,14 +115,14 @@ class CheckCopy:
                         rewrites.append(Rewrite(name, before, after))
         return results, rewrites
 
-    async def _run(self, step: Step, seconds: int) -> Result:
+    async def _run(self, step: CheckStep, seconds: int) -> CheckResult:
         started = time.monotonic()
         done = await self.environment.run(step.script, seconds)
         text = _COLOUR.sub("", done.output).replace("\r\n", "\n")
         # A model that saw the copy's path would try to edit it.
         text = visible(self._prefix.sub("", text.replace("\r", "\n")))
         code = TIMED_OUT if done.code is None else done.code
-        return Result(step, code, text, time.monotonic() - started)
+        return CheckResult(step, code, text, time.monotonic() - started)
 
     async def _sync(self, files: Files, now: int, maybe_altered: set[str] | None = None) -> None:
         if gone := sorted(self._entries.keys() - files.keys()):

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from sweepspace_tui.checks import offer
-from sweepspace_tui.checks.base import Base
+from sweepspace_tui.checks.base import BaseCommit
 from sweepspace_tui.checks.check_copies import CheckCopies, Confirm
 from sweepspace_tui.checks.config import FILE_NAME, SweepConfig, misspelt_keys, read_config
 from sweepspace_tui.checks.run_checks import RunChecks
@@ -50,7 +50,7 @@ class Checks:
         self._warned: set[str] = set()
 
     async def config(self) -> SweepConfig:
-        """As it stands in the user's checkout. Raises `FileProblem`."""
+        """Reads the config in the user's checkout. Raises `FileProblem`."""
         for slip in await asyncio.to_thread(misspelt_keys, self._root):
             if slip.cause not in self._warned:
                 self._warned.add(slip.cause)
@@ -58,7 +58,7 @@ class Checks:
         return await asyncio.to_thread(read_config, self._root)
 
     async def trusted_config(self) -> SweepConfig:
-        """Asks first, if it has commands that the user has not seen. Raises `UserError`."""
+        """Reads the config, and asks the user to trust new commands. Raises `UserError`."""
         await self._settings.reload()
         self._copies.look_again()
         config = await self.config()
@@ -72,9 +72,9 @@ class Checks:
         return config
 
     async def for_task(self, worktree: Worktree, base: str) -> RunChecks:
-        """Installs first. Raises `UserError` if the file is broken or not trusted."""
+        """Installs, and returns a task's checks. Raises `UserError` for a bad or untrusted file."""
         config = await self.trusted_config()
-        at_base = await Base.at(worktree.repository.git, base)
+        at_base = await BaseCommit.at(worktree.repository.git, base)
         checks = RunChecks(self._copies, config, worktree.folder, at_base, strict=True)
         changed = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", base)
         tree = (await worktree.snapshot(base)).tree
@@ -88,12 +88,12 @@ class Checks:
         return checks
 
     async def for_folder(self, folder: Path) -> RunChecks:
-        """Only what the project configured. It installs at the first edit."""
+        """Returns a folder's configured checks, with no default. They install at the first edit."""
         try:
             config = await self.trusted_config()
             if config.sandbox and config.check:
                 head = (await Repository(folder).facts()).commit
-                base = await Base.at(Git(folder), head)
+                base = await BaseCommit.at(Git(folder), head)
                 checks = RunChecks(self._copies, config, folder, base, strict=False)
                 await checks.start()
                 return checks
@@ -101,13 +101,13 @@ class Checks:
         except UserError as error:
             reason = str(error)
             self._events.emit(Notice(f"Edits are unchecked. {error}", "warning"))
-        nothing = await Base.at(Git(folder), None)
+        nothing = await BaseCommit.at(Git(folder), None)
         checks = RunChecks(self._copies, SweepConfig(), folder, nothing, strict=False)
         checks.unchecked = reason
         return checks
 
     async def offer_config(self) -> bool:
-        """Asks once, if the project has linters that we know. Returns whether it was written."""
+        """Offers once to add the project's linters to the config. Returns whether it did."""
         if self._offered:
             return False
         self._offered = True
@@ -128,7 +128,7 @@ class Checks:
         await self._copies.close()
 
     async def _try_trunk(self, checks: RunChecks) -> None:
-        """Once for each host: without a network every try takes its time."""
+        """Tries to install Trunk, once for each host: without a network every try is slow."""
         offline = os.environ.get("SWEEPSPACE_NO_FETCH")
         if offline and not await asyncio.to_thread(find_program, "trunk", self._path()):
             self._no_trunk = NO_TRUNK

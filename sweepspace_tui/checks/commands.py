@@ -24,7 +24,7 @@ _NAME = '${SWEEP_FILE+"$SWEEP_FILE"}'
 
 
 @dataclass(frozen=True)
-class Step:
+class CheckStep:
     command: str
     path: str | None = None
     """What `{file_path}` stands for. None for a command without it."""
@@ -46,7 +46,7 @@ class Step:
 
     @property
     def script(self) -> str:
-        """In a function, so that `|| return 0` works and the command cannot read the script."""
+        """The Bash script. The command is in a function, so that `|| return 0` works."""
         path = self._name
         body = _with_name(self.command)
         if _READ_AS_CODE.search(self.command) and not _PLAIN_NAME.fullmatch(path):
@@ -62,7 +62,7 @@ class Step:
 
 
 def in_folder(folder: str, command: str) -> str:
-    """A subproject's command as the whole project's: it runs in `folder`, for the files there."""
+    """Rewrites a subproject's command to run in `folder`, for the files there."""
     return f"cd {shlex.quote(f'./{folder}')} || return; {command}"
 
 
@@ -76,32 +76,34 @@ def is_per_file(command: str) -> bool:
     return bool(re.search(_PLACEHOLDER, command))
 
 
-def steps_for(commands: Sequence[str], paths: Sequence[str], *, whole_project: bool) -> list[Step]:
-    """In the order of the commands, so that every formatter has run before the linters."""
+def steps_for(
+    commands: Sequence[str], paths: Sequence[str], *, whole_project: bool
+) -> list[CheckStep]:
+    """The steps for `paths`, in the commands' order, so that formatters run before linters."""
     steps = []
     for command in commands:
         folder, own = split_folder(command)
         inside = [path for path in paths if path.startswith(folder)]
         if is_per_file(own):
-            steps += [Step(command, path) for path in inside if linters.reads(own, path)]
+            steps += [CheckStep(command, path) for path in inside if linters.reads(own, path)]
         elif whole_project and (inside or not folder):
-            steps.append(Step(command))
+            steps.append(CheckStep(command))
     return steps
 
 
-def steps_for_folder(commands: Sequence[str], name: str) -> list[Step]:
-    """Each command is given the folder `name`, or its subproject's if that lies inside."""
+def steps_for_folder(commands: Sequence[str], name: str) -> list[CheckStep]:
+    """The steps for the folder `name`. A subproject inside it is checked whole."""
     steps, target = [], "" if name == "." else f"{name}/"
     for command in commands:
         folder, _ = split_folder(command)
         if target.startswith(folder) or folder.startswith(target):
             path = max(folder, target, key=len).rstrip("/") or "."
-            steps.append(Step(command, path if is_per_file(command) else None, True))
+            steps.append(CheckStep(command, path if is_per_file(command) else None, True))
     return steps
 
 
 def words_in(commands: Sequence[str]) -> set[str]:
-    """Among them are the project's files that the commands name."""
+    """The words of the commands, which include the project's files that they name."""
     return {
         start + word.removeprefix("./")
         for folder, line in map(split_folder, commands)

@@ -21,7 +21,7 @@ TRUNK_CHECK = ("trunk fmt {file_path}", "trunk check --fix {file_path}")
 
 
 def _as_typed(item: object) -> object:
-    """Without quotes, YAML reads `echo a: b` as a mapping and `true` as a switch."""
+    """Restores an unquoted command: YAML reads `echo a: b` as a mapping and `true` as a switch."""
     if isinstance(item, dict) and len(item) == 1:
         [(before, after)] = item.items()
         return f"{before}: {after}" if isinstance(after, str | int) else item
@@ -87,7 +87,7 @@ class SweepConfig(_Section):
         return (*self.sandbox.formatter, *self.sandbox.linter, *self.sandbox.check)
 
     def blocks(self, path: str) -> bool:
-        """`path` is relative to the project, with forward slashes."""
+        """Whether `blocked_dirs` covers `path`, which is relative and has forward slashes."""
         name = PurePosixPath(path.lower())
         patterns = (
             PurePosixPath(d.lower().replace("\\", "/").strip("/")) for d in self.blocked_dirs
@@ -146,7 +146,7 @@ def _with_subproject(outer: SweepConfig, folder: str, inner: SweepConfig) -> Swe
 
 
 def misspelt_keys(root: Path) -> list[FileProblem]:
-    """A slip such as `blocked_dir` is ignored like any unknown key, but not in silence.
+    """Warnings for unknown keys that resemble real ones, such as `blocked_dir`.
 
     Raises `FileProblem`. Blocks.
     """

@@ -16,7 +16,7 @@ from sweepspace_tui.sandbox.containers.container import (
     open_container,
 )
 from sweepspace_tui.sandbox.containers.engine import Engine
-from sweepspace_tui.sandbox.containers.link import Link
+from sweepspace_tui.sandbox.containers.link import ContainerLink
 from sweepspace_tui.sandbox.containers.names import INSTALL_IMAGES, SANDBOX_IMAGE
 from sweepspace_tui.sandbox.copy_folder import CopiedFile, CopyFolder
 from sweepspace_tui.system import paths
@@ -28,7 +28,7 @@ _REGISTRIES = re.compile(r"(?i)(PIP|UV)_(DEFAULT_|EXTRA_)?INDEX(_URL)?|npm_confi
 
 
 def base_image(engine: Engine, abandoned: threading.Event) -> str:
-    """Blocks, for minutes if it has to be built."""
+    """Returns the base image's name. Blocks, for minutes if it has to be built."""
     dockerfile = Path(__file__).with_name("Dockerfile").read_bytes()
     return engine.image(SANDBOX_IMAGE, dockerfile, abandoned)
 
@@ -39,7 +39,12 @@ class ContainerEnvironment:
     is_shared = False
 
     def __init__(
-        self, engine: Engine, spec: ContainerSpec, image: str, guest: Link, closing: AsyncExitStack
+        self,
+        engine: Engine,
+        spec: ContainerSpec,
+        image: str,
+        guest: ContainerLink,
+        closing: AsyncExitStack,
     ) -> None:
         """`image` is the name under which its install is kept."""
         self.folder = CopyFolder("/project", guest.ask)

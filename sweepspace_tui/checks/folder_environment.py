@@ -52,7 +52,7 @@ class FolderEnvironment:
 
     @asynccontextmanager
     async def lock(self) -> AsyncIterator[None]:
-        """`sweep-sandbox` uses the same folder from a process of its own."""
+        """Waits for the file lock, since `sweep-sandbox` uses this folder from its own process."""
         file = self._home.with_suffix(".lock")
         while (lock := try_lock(file)) is None:  # noqa: ASYNC110
             await asyncio.sleep(0.1)

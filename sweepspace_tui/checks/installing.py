@@ -26,7 +26,7 @@ _FRESH_LISTS = "apt-get update -qq || true"
 
 
 def install_commands(config: SweepConfig) -> list[str]:
-    """The project's own, after what they take for granted."""
+    """The project's install commands, after any that fetch Trunk or apt's lists."""
     lines = (split_folder(line)[1] for line in (*config.install, *config.check))
     programs = {word for line in lines for word in line.split()[:1]}
     first = [_FRESH_LISTS] if {"apt", "apt-get"} & words_in(config.install) else []

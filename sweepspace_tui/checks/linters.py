@@ -34,6 +34,6 @@ def named_in(commands: Iterable[str]) -> list[Linter]:
 
 
 def reads(command: str, path: str) -> bool:
-    """`pylint README.md` would fail whatever the file holds. An unknown tool gets every file."""
+    """Whether the command's tool handles this type of file. An unknown tool gets every file."""
     suffixes = tuple(suffix for linter in named_in([command]) for suffix in linter.suffixes)
     return not suffixes or path.lower().endswith(suffixes)

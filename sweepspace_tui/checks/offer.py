@@ -20,7 +20,7 @@ _NODE_INSTALLS = {
 
 
 def proposed_section(root: Path) -> str:
-    """Empty if the project uses no tool that we know."""
+    """The section's text. Empty if the project uses no tool that we know."""
     names = os.listdir(root)
     used = [linter for linter in linters.known() if linter.check and _is_used(linter, root, names)]
     node = next((line for lock, line in _NODE_INSTALLS.items() if lock in names), "npm install")
@@ -33,7 +33,7 @@ def proposed_section(root: Path) -> str:
 
 
 def add_section(root: Path, section: str) -> None:
-    """Appends, so that the file keeps its comments."""
+    """Appends the section to the file, which keeps its comments."""
     path, config = root / FILE_NAME, read_config(root)
     earlier = read_small(path) if path.exists() else b""
     ending = b"\r\n" if b"\r\n" in earlier else b"\n"

@@ -1,4 +1,4 @@
-"""What the checks found, and how it is told."""
+"""The results of checks, and their wording for the user and the model."""
 
 import difflib
 import re
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sweepspace_tui.checks.commands import Step
+from sweepspace_tui.checks.commands import CheckStep
 from sweepspace_tui.core.text import count, one_line, visible
 from sweepspace_tui.git.listing import listing
 
@@ -26,8 +26,8 @@ _WORD = re.compile(r"\b[^\W\d]\w*")
 
 
 @dataclass(frozen=True)
-class Result:
-    step: Step
+class CheckResult:
+    step: CheckStep
     code: int
     output: str
     seconds: float
@@ -36,7 +36,7 @@ class Result:
 
     @property
     def could_not_run(self) -> bool:
-        """A program that is missing only after the change is the change's fault."""
+        """Whether the check's program is missing for a reason other than the change."""
         return self.code == NOT_FOUND and self.in_base
 
     @property
@@ -74,7 +74,7 @@ class Rewrite:
 
     @property
     def lost_words(self) -> tuple[str, ...]:
-        """What it removes or renames. Empty if it only lays out, sorts or adds."""
+        """The words that it removes or renames. Empty if it only lays out, sorts or adds."""
         old, new = (
             Counter(_WORD.findall(text.decode(errors="replace").casefold()))
             for text in (self.before, self.after)
@@ -84,7 +84,7 @@ class Rewrite:
 
 @dataclass(frozen=True)
 class Report:
-    results: Sequence[Result] = ()
+    results: Sequence[CheckResult] = ()
     rewrites: Sequence[Rewrite] = ()
     unchecked: str = ""
     """Why the project's commands did not run."""
@@ -117,7 +117,7 @@ class Report:
 
     @property
     def log(self) -> str:
-        """For the user and the reviewer."""
+        """The full results, for the user and the reviewer."""
         share = LOG_CHARACTERS // max(1, sum(bool(result.code) for result in self.results))
         lines = [self.summary, *self.unchecked.splitlines()[1:], *self.notes]
         lines += [f"Checked in {self.where}."] if self.where else []
@@ -127,7 +127,7 @@ class Report:
 
     @property
     def for_user(self) -> str:
-        """A few lines on what `for_model` holds."""
+        """A few lines that sum up `for_model`."""
         lines = list(self.notes)
         if self.rewrites:
             lines.append(f"Formatted {listing([each.path for each in self.rewrites], 3)}.")
@@ -137,8 +137,8 @@ class Report:
 
     @property
     def for_model(self) -> str:
-        """Empty if there is nothing to act on. A file's first failure often explains its others."""
-        first: dict[str, Result] = {}
+        """The failures for the model to fix, only the first for each file. Empty if none."""
+        first: dict[str, CheckResult] = {}
         for result in self.results:
             if result.blocks:
                 first.setdefault(result.step.path or result.step.command, result)
@@ -168,7 +168,7 @@ class Report:
 
 
 def trimmed(text: str, characters: int) -> str:
-    """The start has the first error, and the end has the summary."""
+    """Cuts out the middle, since the start has the first error and the end the summary."""
     text = text.strip("\n").rstrip()
     if len(text) <= characters:
         return text
@@ -176,7 +176,7 @@ def trimmed(text: str, characters: int) -> str:
     return f"{head}\n[{len(text) - len(head) - len(tail):,} characters left out]\n{tail}"
 
 
-def adds_nothing(result: Result, on_base: Result) -> bool:
+def adds_nothing(result: CheckResult, on_base: CheckResult) -> bool:
     """Whether every finding of a failure is in the base's too, wherever its line has moved."""
     if result.code != on_base.code:
         return False

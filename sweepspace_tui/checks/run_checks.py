@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sweepspace_tui.checks import judges
-from sweepspace_tui.checks.base import Base
-from sweepspace_tui.checks.check_copies import CheckCopies, Declined
+from sweepspace_tui.checks import linter_settings
+from sweepspace_tui.checks.base import BaseCommit
+from sweepspace_tui.checks.check_copies import CheckCopies, InstallDeclined
 from sweepspace_tui.checks.check_copy import InstallFailed
-from sweepspace_tui.checks.commands import Step, steps_for
+from sweepspace_tui.checks.commands import CheckStep, steps_for
 from sweepspace_tui.checks.config import SweepConfig
 from sweepspace_tui.checks.installing import install_commands, install_key
-from sweepspace_tui.checks.results import NOT_FOUND, Report, Result, Rewrite, adds_nothing
+from sweepspace_tui.checks.results import NOT_FOUND, CheckResult, Report, Rewrite, adds_nothing
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git.listing import listing
-from sweepspace_tui.sandbox.files import Files, Source, differing
+from sweepspace_tui.sandbox.files import Files, FolderScanner, differing
 from sweepspace_tui.sandbox.portable import without_links
 from sweepspace_tui.store.user_files import write_atomically
 
@@ -27,10 +27,16 @@ _INSTALL_BROKE = "The install works on the base, and fails with the changed depe
 
 
 class RunChecks:
-    """`config` is the one that the user trusted. Nothing in the run's folder replaces it."""
+    """Checks one run's folder with `config`, which the user trusted and the run cannot change."""
 
     def __init__(
-        self, copies: CheckCopies, config: SweepConfig, folder: Path, base: Base, *, strict: bool
+        self,
+        copies: CheckCopies,
+        config: SweepConfig,
+        folder: Path,
+        base: BaseCommit,
+        *,
+        strict: bool,
     ) -> None:
         """`strict` is for a task: `blocked_dirs` holds, and linters keep the base's settings."""
         self.unchecked = ""
@@ -40,13 +46,13 @@ class RunChecks:
         self._copies = copies
         self._config = config
         self._install = install_commands(config)
-        self._source = Source(folder)
+        self._source = FolderScanner(folder)
         self._source.tracked = base.names
         self._base = base
         self._strict = strict
         self._seen: Files = {}
         self._touched: set[str] = set()
-        self._on_base: dict[Step, Result] = {}
+        self._on_base: dict[CheckStep, CheckResult] = {}
         self._failed_installs: dict[str, InstallFailed] = {}
         self._told: set[str] = set()
         self._deferred: dict[str, tuple[str, ...]] = {}
@@ -65,14 +71,14 @@ class RunChecks:
         )
 
     async def start(self, changed: Collection[str] = ()) -> None:
-        """Notes how the folder stands. `changed` already differ from the base."""
+        """Records the folder's files. `changed` already differ from the base."""
         self._seen = await self._source.scan()
         if self._strict:
             added = await asyncio.to_thread(list, filter(self._base.lacks, self._seen))
             self._touched = {*changed, *added}
 
     async def install(self) -> None:
-        """For the base, so that a failure here is never the run's doing."""
+        """Installs for the base commit, so that a failure is never the run's fault."""
         try:
             files = await self._base.restored(self._seen, self._touched)
             async with self._copies.lease(self._install, files):
@@ -120,7 +126,7 @@ class RunChecks:
             return report.for_model
 
     async def before_commit(self) -> Report:
-        """Every file that differs from the base, and the whole project."""
+        """Checks every file that differs from the base, and the whole project."""
         async with self._turn:
             await self._look(None)
             base = await self._base.restored(self._seen, self._touched)
@@ -156,7 +162,7 @@ class RunChecks:
             return Report(notes=notes)
         try:
             results, rewrites, where = await self._run(files, steps, names, anew=whole_project)
-        except Declined as refusal:
+        except InstallDeclined as refusal:
             self.unchecked = str(refusal)
             return Report(unchecked=self.unchecked)
         except InstallFailed as failure:
@@ -177,7 +183,7 @@ class RunChecks:
         return Report(results, rewrites, where=where, notes=notes, deferred=deferred)
 
     def _defer_removals(self, rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[Rewrite]]:
-        """Those to apply now, and the others that the model has not yet been shown.
+        """Splits rewrites into those to apply now and removals to show the model.
 
         A fixer cannot tell an unused import or variable from one that the next edit uses.
         """
@@ -193,12 +199,12 @@ class RunChecks:
     async def _run(
         self,
         files: Files,
-        steps: Sequence[Step],
+        steps: Sequence[CheckStep],
         watched: Sequence[str] = (),
         *,
         anew: bool = False,
-    ) -> tuple[list[Result], list[Rewrite], str]:
-        """An install that has failed is tried again only `anew`, not after every edit."""
+    ) -> tuple[list[CheckResult], list[Rewrite], str]:
+        """Runs the steps in a copy. A failed install is tried again only if `anew`."""
         key = await asyncio.to_thread(install_key, self._install, files)
         if key in self._failed_installs and not anew:
             raise self._failed_installs[key]
@@ -211,7 +217,7 @@ class RunChecks:
             self._failed_installs[key] = failure
             raise
 
-    async def _compared(self, results: list[Result]) -> list[Result]:
+    async def _compared(self, results: list[CheckResult]) -> list[CheckResult]:
         """Marks the failures that the base has too."""
         had = [
             r.step
@@ -235,12 +241,12 @@ class RunChecks:
         ]
 
     async def _judged(self) -> tuple[Files, list[str], list[str]]:
-        """The files to check, those of them that are the base's, and notes on that."""
+        """The files to check, the names taken from the base, and notes that say so."""
         if not self._strict:
             return self._seen, [], []
         base, commands = await self._base.restored(self._seen, self._touched), self._config.check
         changed = sorted(n for n in self._touched if base.get(n) != self._seen.get(n))
-        kept = judges.held_to_base(commands, changed)
+        kept = linter_settings.held_to_base(commands, changed)
         notes = [f"The checks use the base's version of {listing(kept)}."] if kept else []
         if loose := await self._loosened(base, changed):
             notes.append(
@@ -253,16 +259,16 @@ class RunChecks:
         if self.unchecked:
             return []
         commands, names = self._config.check, sorted(changed)
-        return await asyncio.to_thread(judges.loosened, commands, names, base, self._seen)
+        return await asyncio.to_thread(linter_settings.loosened, commands, names, base, self._seen)
 
-    def _trespasses(self, names: Collection[str]) -> list[Result]:
+    def _trespasses(self, names: Collection[str]) -> list[CheckResult]:
         blocked = sorted(filter(self._config.blocks, names)) if self._strict else []
         text = f"sweep.yaml forbids changes to {listing(blocked)}. Put them back as they were."
-        return [Result(Step("blocked_dirs"), 1, text, 0)] if blocked else []
+        return [CheckResult(CheckStep("blocked_dirs"), 1, text, 0)] if blocked else []
 
 
 def apply_rewrites(folder: Path, rewrites: Sequence[Rewrite]) -> list[Rewrite]:
-    """Those whose file is still as it was checked. Blocks."""
+    """Writes and returns the rewrites whose file is still as it was checked. Blocks."""
     is_inside, applied = without_links(folder), []
     for rewrite in rewrites:
         path = folder / rewrite.path
@@ -273,7 +279,7 @@ def apply_rewrites(folder: Path, rewrites: Sequence[Rewrite]) -> list[Rewrite]:
     return applied
 
 
-def _aside(result: Result) -> str:
+def _aside(result: CheckResult) -> str:
     if result.could_not_run:
         return f"The check `{result.step.command}` cannot run here. That is not yours to mend."
     return f"`{result.step.shown}` failed before your change too, and you added nothing. Leave it."

@@ -14,8 +14,8 @@ from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.text import count, one_line, visible
 
 if TYPE_CHECKING:
-    from sweepspace_tui.checks.results import Result
-    from sweepspace_tui.checks.trial import Trial
+    from sweepspace_tui.checks.manual_run import ManualRun
+    from sweepspace_tui.checks.results import CheckResult
 
 CANNOT_RUN = 2
 
@@ -59,18 +59,18 @@ def _run(arguments: frame.Arguments) -> int:
         frame.report(arguments, lists, "\n".join(lines))
         return 0
 
+    from sweepspace_tui.checks.manual_run import try_checks
     from sweepspace_tui.checks.results import NOT_FOUND
-    from sweepspace_tui.checks.trial import try_checks
 
     target = Path(os.path.realpath(arguments.path))
-    trial = asyncio.run(
+    run = asyncio.run(
         try_checks(
             root, config, target, _say, write=arguments.write, docker=not arguments.no_docker
         )
     )
-    frame.report(arguments, _as_json(trial), _as_text(trial))
-    results = trial.report.results
-    if any(result.code for result in trial.install) or any(r.code == NOT_FOUND for r in results):
+    frame.report(arguments, _as_json(run), _as_text(run))
+    results = run.report.results
+    if any(result.code for result in run.install) or any(r.code == NOT_FOUND for r in results):
         return CANNOT_RUN
     return int(any(result.code for result in results))
 
@@ -79,23 +79,23 @@ def _say(text: str) -> None:
     print(visible(text), file=sys.stderr)
 
 
-def _as_json(trial: "Trial") -> dict[str, object]:
-    def row(result: "Result") -> dict[str, object]:
+def _as_json(run: "ManualRun") -> dict[str, object]:
+    def row(result: "CheckResult") -> dict[str, object]:
         facts = {"code": result.code, "seconds": round(result.seconds, 3), "output": result.output}
         return {"command": result.step.shown, **facts}
 
     return {
-        "where": trial.report.where,
-        "install": list(map(row, trial.install)),
-        "check": list(map(row, trial.report.results)),
-        "changes": [{"path": each.path, "diff": each.diff} for each in trial.report.rewrites],
-        "written": trial.written,
+        "where": run.report.where,
+        "install": list(map(row, run.install)),
+        "check": list(map(row, run.report.results)),
+        "changes": [{"path": each.path, "diff": each.diff} for each in run.report.rewrites],
+        "written": run.written,
     }
 
 
-def _as_text(trial: "Trial") -> str:
-    report, lines = trial.report, []
-    for result in (*trial.install, *report.results):
+def _as_text(run: "ManualRun") -> str:
+    report, lines = run.report, []
+    for result in (*run.install, *report.results):
         mark = "FAIL" if result.code else "ok"
         lines.append(f"{mark:<4} {result.seconds:6.2f} s  {one_line(result.step.shown)}")
         if result.code:
@@ -105,7 +105,7 @@ def _as_text(trial: "Trial") -> str:
     if report.rewrites:
         files = count(len(report.rewrites), "file")
         lines += ["", *(each.diff for each in report.rewrites), ""]
-        lines.append(f"Rewrote {files}." if trial.written else f"--write would rewrite {files}.")
+        lines.append(f"Rewrote {files}." if run.written else f"--write would rewrite {files}.")
     if report.unchecked:
         return "\n".join([*lines, report.unchecked])
     summary = report.summary if report.results else "No check applies to it."

@@ -26,7 +26,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
 from sweepspace_tui.core.tools import Tool, ToolContext
 from sweepspace_tui.sandbox.containers.engine import Engine
-from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
+from sweepspace_tui.sandbox.containers.link import ContainerLink, ContainerStopped
 from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE
 
 IDLE_SECONDS = 300.0
@@ -34,7 +34,7 @@ _RETURN_SECONDS = 300
 
 
 @dataclass(frozen=True)
-class _Up:
+class _Running:
     machine: machine.Machine
     browser: Browser
     closing: AsyncExitStack
@@ -61,11 +61,11 @@ class Computer:
         self._copy = ProjectCopy(root, owner.name)
         self._background = Background(events)
         self._in_use = asyncio.Lock()
-        self._up: _Up | None = None
+        self._running: _Running | None = None
         self._who, self._used_at = owner.name, 0.0
 
     async def is_available(self) -> bool:
-        if self._up and self._up.is_alive:
+        if self._running and self._running.is_alive:
             return True
         if engine := await asyncio.to_thread(Engine.find):
             await asyncio.to_thread(engine.close)
@@ -89,11 +89,15 @@ class Computer:
         there, self._who = ComputerToolContext(run, self.owner.control), access.who
         async with self._in_use, AsyncExitStack() as leaving:
             leaving.callback(self._mark_used)
-            if not (self._up and self._up.is_alive):
+            if not (self._running and self._running.is_alive):
                 await self._stop()
                 await self._start(run)
-            assert self._up
-            browser, desk, shell = self._up.browser, self._up.machine.desk, self._up.machine.shell
+            assert self._running
+            browser, desk, shell = (
+                self._running.browser,
+                self._running.machine.desk,
+                self._running.machine.shell,
+            )
             # A host that was killed has left work there.
             await self._bring_back(shell, run)
             await self._copy.give(shell, whole=access.files, returns=access.returns)
@@ -126,8 +130,10 @@ class Computer:
             screen = DesktopScreen(started.desk, browser)
             self.owner.show(screen)
             closing.callback(self.owner.hide, screen)
-            self._up = _Up(started, browser, closing.pop_all())
-        self._background.start(self._stop_when_idle(self._up), f"Stopping {self._who}'s computer")
+            self._running = _Running(started, browser, closing.pop_all())
+        self._background.start(
+            self._stop_when_idle(self._running), f"Stopping {self._who}'s computer"
+        )
 
     def _wait(self, run: ToolContext, holders: list[str]) -> None:
         self.is_in_line = True
@@ -137,19 +143,19 @@ class Computer:
         )
 
     async def _stop(self) -> None:
-        if up := self._up:
-            self._up = None
-            await up.closing.aclose()
+        if running := self._running:
+            self._running = None
+            await running.closing.aclose()
 
-    async def _stop_when_idle(self, up: _Up) -> None:
-        while self._up is up and up.is_alive:
+    async def _stop_when_idle(self, running: _Running) -> None:
+        while self._running is running and running.is_alive:
             await asyncio.sleep(LOOK_SECONDS)
             if self._in_use.locked() or self.owner.control.with_user:
                 self._mark_used()
             elif time.monotonic() - self._used_at > IDLE_SECONDS or await self._slots.are_wanted():
                 break
         async with self._in_use:
-            if self._up is up:
+            if self._running is running:
                 await self._stop()
 
     def _mark_used(self) -> None:
@@ -175,7 +181,7 @@ class Computer:
                 abandoned.set()
                 self._events.emit(Progress(COMPUTER_IMAGE, label, finished=True))
 
-    async def _tidy(self, shell: Link, run: ToolContext) -> None:
+    async def _tidy(self, shell: ContainerLink, run: ToolContext) -> None:
         try:
             async with asyncio.timeout(_RETURN_SECONDS):
                 await shell.ask("end_commands")
@@ -183,7 +189,7 @@ class Computer:
         except (ContainerStopped, TimeoutError):
             run.note("Its computer has stopped. Any changes come back at its next turn.")
 
-    async def _bring_back(self, shell: Link, run: ToolContext) -> None:
+    async def _bring_back(self, shell: ContainerLink, run: ToolContext) -> None:
         try:
             if news := await self._copy.bring_back(shell, self._who):
                 run.note(news)

@@ -28,13 +28,13 @@ class Computers:
         return any(it.is_in_line for it in self._computers.values() if it.owner.name == name)
 
     async def stop(self, name: str) -> None:
-        """For a bot that goes to work elsewhere."""
+        """Stops the computer of the bot `name`."""
         for computer in list(self._computers.values()):
             if computer.owner.name == name:
                 await computer.stop()
 
     async def close(self) -> None:
-        """After the runs."""
+        """Stops every computer. Call it after the runs have ended."""
         await asyncio.gather(*(computer.close() for computer in self._computers.values()))
 
     async def of(self, owner: ComputerOwner) -> "Computer":

@@ -1,4 +1,4 @@
-"""The Desktop tools. Each step is judged by the control that it meets, as the browser's are."""
+"""The Desktop tools. The gate judges each step by the page element that it acts on."""
 
 import asyncio
 import re
@@ -25,7 +25,7 @@ from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Picture, Tool, TypedTool
-from sweepspace_tui.sandbox.containers.link import Link
+from sweepspace_tui.sandbox.containers.link import ContainerLink
 
 X = Annotated[int, Field(ge=0, lt=WIDTH)]
 Y = Annotated[int, Field(ge=0, lt=HEIGHT)]
@@ -88,11 +88,11 @@ class Keys(BaseModel):
 
 
 class _HandedBack(Exception):
-    """The user has done what the bot may not."""
+    """The user has done the step that the bot may not do."""
 
 
 class Desktop:
-    def __init__(self, desk: Link, browser: Browser, run: ComputerToolContext) -> None:
+    def __init__(self, desk: ContainerLink, browser: Browser, run: ComputerToolContext) -> None:
         self._desk, self._browser, self._run = desk, browser, run
         self._one_at_a_time = asyncio.Lock()
         self._tool = ""
@@ -185,7 +185,7 @@ class Desktop:
         await self._act("Scroll", control, control.quiet_manner, script)
 
     async def _type(self, asked: Type) -> None:
-        """Tab and Enter move the focus, so each piece is judged by the field that it meets."""
+        """Types text, and judges each piece by its field, since Tab and Enter move the focus."""
         if re.search(r"[\x00-\x08\x0b-\x1f\x7f]", text := asked.text.replace("\r\n", "\n")):
             raise UserError("That text has control characters. Press keys with `desktop_keys`.")
         pieces = list(filter(None, re.split(r"([\t\n])", text)))
@@ -235,7 +235,7 @@ class Desktop:
         await self._act(label, control, Manner.SEND if sends else manner, press)
 
     def _keyboard(self, control: PageControl) -> Keyboard | None:
-        """A page's own. It returns once the focus has moved, which X gives no word of."""
+        """The focused page's keyboard. Unlike X's, it returns once the focus has moved."""
         tab = self._browser.tabs and self._browser.tabs.front
         return tab.page.keyboard if control.field and tab else None
 
@@ -263,7 +263,7 @@ class Desktop:
         return control and replace(control, name=control.name or "the page")
 
     def _nothing(self, name: str) -> PageControl:
-        """Stands for what is not on a page."""
+        """The target of a step that is on no page."""
         return PageControl(name, self._address, browses=True)
 
     @property
@@ -317,7 +317,7 @@ async def _arrival(has_arrived: Callable[[], bool]) -> None:
 
 
 async def _enter(keys: Keyboard, text: str) -> None:
-    """Each key takes two round trips. Dates and codes need real keys, and a long text only one."""
+    """Enters text by keys, which dates and codes need, or at once if it is long."""
     if len(text) > _MOST_KEY_BY_KEY:
         await keys.insert_text(text[:-1])
         text = text[-1]

@@ -1,4 +1,4 @@
-"""Keys as the DOM names them, and as X does."""
+"""Translates key names from the DOM's to X's."""
 
 import re
 
@@ -22,7 +22,7 @@ _NAMED = {
 
 
 def x_chord(chord: str) -> str:
-    """Nothing of `chord` itself reaches xdotool, which reads a script."""
+    """X's name for a chord, built from known names so that no input reaches xdotool's script."""
     *held, key = re.split(r"\+(?=.)", chord)
     modifiers = [_MODIFIERS.get(name.lower(), "") for name in held]
     if len(key) == 1:

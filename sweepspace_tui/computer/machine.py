@@ -19,7 +19,7 @@ from sweepspace_tui.sandbox.containers.container import (
     start_program,
 )
 from sweepspace_tui.sandbox.containers.engine import Engine, docker_errors
-from sweepspace_tui.sandbox.containers.link import Link
+from sweepspace_tui.sandbox.containers.link import ContainerLink
 from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE, LABEL
 
 NEEDED_MB = 700
@@ -36,12 +36,12 @@ _STOPPED = (
 
 @dataclass(frozen=True)
 class Machine:
-    desk: Link
-    shell: Link
+    desk: ContainerLink
+    shell: ContainerLink
 
 
 def image(engine: Engine, abandoned: threading.Event, on_step: Callable[[int, int], object]) -> str:
-    """Blocks, for minutes if it has to be built."""
+    """Returns the image's name. Blocks, for minutes if it has to be built."""
     here = Path(__file__).parent
     files = {it.name: it.read_bytes() for it in sorted((here / "inside").iterdir()) if it.is_file()}
     built = engine.image(
@@ -52,7 +52,7 @@ def image(engine: Engine, abandoned: threading.Event, on_step: Callable[[int, in
 
 
 def remove_home(engine: Engine, name: str) -> None:
-    """Blocks."""
+    """Removes a computer's container and its home volume. Blocks."""
     with docker_errors():
         remove_container(engine, name)
         with suppress(NotFound):
@@ -61,7 +61,7 @@ def remove_home(engine: Engine, name: str) -> None:
 
 @asynccontextmanager
 async def running(engine: Engine, image: str, name: str) -> AsyncIterator[Machine]:
-    """`name` is the container's, and that of the volume which holds its home."""
+    """Runs a computer. `name` is that of the container and of its home volume."""
     limits = {
         "cap_drop": ["ALL"],
         "mem_limit": MOST_MEMORY,
@@ -87,8 +87,8 @@ async def running(engine: Engine, image: str, name: str) -> AsyncIterator[Machin
         yield Machine(desk, shell)
 
 
-async def _check_memory(engine: Engine, desk: Link) -> None:
-    """Docker Desktop's virtual machine may count memory that this PC no longer has."""
+async def _check_memory(engine: Engine, desk: ContainerLink) -> None:
+    """Refuses if Docker or this PC lacks memory. Docker Desktop may count more than is free."""
     free = {"Docker": await desk.ask("free_memory")}
     if engine.api.base_url.startswith("http+docker://local"):
         free["this PC"] = psutil.virtual_memory().available >> 20
@@ -100,7 +100,7 @@ async def _check_memory(engine: Engine, desk: Link) -> None:
         )
 
 
-async def _close_browser(desk: Link) -> None:
+async def _close_browser(desk: ContainerLink) -> None:
     with suppress(UserError, TimeoutError):
         async with asyncio.timeout(_CLOSING_SECONDS):
             await desk.ask("close_browser")

@@ -20,7 +20,7 @@ _COVER = "(element) => element.animate({opacity: [0, 0]}, 60000)"
 
 
 async def shown_tabs(browser: Browser) -> list[BrowserTab]:
-    """One for each window. As the desktop can switch tabs, this also sets the browser's front."""
+    """The visible tab of each window. Also updates which tab the browser takes as current."""
     if not (tabs := browser.tabs):
         return []
     listed = list(tabs.all)
@@ -42,7 +42,7 @@ async def lacks_keyboard(tab: BrowserTab) -> bool:
 
 
 async def hovered(browser: Browser) -> PageControl | None:
-    """None if the pointer is on no page."""
+    """The element under the pointer. None if the pointer is on no page."""
     for tab in await shown_tabs(browser):
         if tab.dialog:
             return PageControl(tab.dialog.message[:100], tab.page.url)
@@ -55,7 +55,7 @@ async def hovered(browser: Browser) -> PageControl | None:
 
 
 async def focused(browser: Browser) -> PageControl | None:
-    """None if the keys go to no page."""
+    """The element with the keyboard focus. None if the keys go to no page."""
     for tab in await shown_tabs(browser):
         if dialog := tab.dialog:
             secret = "password" * (dialog.type == "prompt" and "pass" in dialog.message.lower())
@@ -67,7 +67,7 @@ async def focused(browser: Browser) -> PageControl | None:
 
 @asynccontextmanager
 async def secrets_covered(browser: Browser) -> AsyncIterator[bool]:
-    """Yields False if one might still show."""
+    """Covers secret fields for a screenshot. Yields False if one might still show."""
     async with AsyncExitStack() as uncovering:
         is_safe = True
         try:

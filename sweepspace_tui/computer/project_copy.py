@@ -20,9 +20,9 @@ from sweepspace_tui.git.staging import LITTER
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.rules.scope import TEAM_FOLDER
-from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
+from sweepspace_tui.sandbox.containers.link import ContainerLink, ContainerStopped
 from sweepspace_tui.sandbox.copy_folder import CopiedFile, CopyFolder
-from sweepspace_tui.sandbox.files import File, Files, Source, digest_of
+from sweepspace_tui.sandbox.files import File, Files, FolderScanner, digest_of
 from sweepspace_tui.sandbox.portable import without_links
 
 MOST_RETURNED_BYTES = 512 * 1024 * 1024
@@ -36,7 +36,7 @@ _BAD_STEP = re.compile(
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _CopyState:
     known: dict[str, str]
     now: dict[str, str]
     returns: bool
@@ -54,13 +54,13 @@ class ProjectCopy:
     def __init__(self, root: Path, bot: str) -> None:
         self._repository = Repository(root)
         self._worktrees = Worktrees(self._repository)
-        self._source = Source(root)
+        self._source = FolderScanner(root)
         self._bot = bot
         words = re.findall("[a-z0-9]+", bot[:20])
         self._name = "-".join([*words, "computer", digest_of(bot.encode())[:6]])
 
-    async def give(self, shell: Link, *, whole: bool, returns: bool) -> None:
-        """Unless `whole`, only the team's documents. Work that has yet to return is kept."""
+    async def give(self, shell: ContainerLink, *, whole: bool, returns: bool) -> None:
+        """Updates the copy: only the team's documents unless `whole`. Unreturned work is kept."""
         survey, wanted = await _survey(shell), await self._wanted()
         if not whole:
             wanted = {n: file for n, file in wanted.items() if n.startswith(f"{TEAM_FOLDER}/")}
@@ -77,7 +77,7 @@ class ProjectCopy:
         await shell.ask("remember", known=known | marks, returns=returns, held=list(kept))
         await shell.ask("commit")
 
-    async def bring_back(self, shell: Link, who: str) -> str:
+    async def bring_back(self, shell: ContainerLink, who: str) -> str:
         """Commits what the bot has changed. Returns what to tell the user, if anything."""
         survey = await _survey(shell)
         if not (changed := survey.waiting):
@@ -104,7 +104,7 @@ class ProjectCopy:
         return " ".join(filter(None, said))
 
     async def _commit(
-        self, contents: dict[str, bytes | None], survey: _Survey, who: str
+        self, contents: dict[str, bytes | None], survey: _CopyState, who: str
     ) -> tuple[set[str], str]:
         facts = await self._repository.facts()
         if not facts.commit:
@@ -132,7 +132,7 @@ class ProjectCopy:
             tip, head = await repository.tip(worktree.branch), await repository.resolve("HEAD")
             fork = tip and head and await repository.fork_point(head, tip)
             if fork and tip:
-                theirs = await Source(worktree.folder).scan()
+                theirs = await FolderScanner(worktree.folder).scan()
                 for name in await repository.git.fields(
                     "diff-tree", "-r", "-z", "--name-only", "--no-renames", fork, tip
                 ):
@@ -141,7 +141,10 @@ class ProjectCopy:
         return files
 
     async def _unmerged(self) -> Worktree | None:
-        """Brought up to date with its base where that is clean. A merged one is removed."""
+        """The worktree of the bot's unmerged branch, updated from its base if that is clean.
+
+        A merged one is removed.
+        """
         repository = self._repository
         records = await self._worktrees.records()
         if not (record := next((it for it in records if it.name.startswith(self._name)), None)):
@@ -166,11 +169,11 @@ class ProjectCopy:
         return worktree
 
 
-async def _survey(shell: Link) -> _Survey:
-    return _Survey(**await shell.ask("survey", litter=LITTER))
+async def _survey(shell: ContainerLink) -> _CopyState:
+    return _CopyState(**await shell.ask("survey", litter=LITTER))
 
 
-async def _fetch(shell: Link, name: str, room: int) -> bytes | None:
+async def _fetch(shell: ContainerLink, name: str, room: int) -> bytes | None:
     try:
         content: bytes = await shell.ask("read", path=f"{PROJECT}/{name}")
     except ContainerStopped:
@@ -185,7 +188,7 @@ def _mark(file: File) -> str:
 
 
 def _next_batch(names: list[str], files: Files, marks: dict[str, str]) -> list[CopiedFile]:
-    """Takes them off `names`. The user may have saved one since it was listed."""
+    """Reads a batch of files and takes them off `names`. Updates `marks` for any that changed."""
     copied, size = [], 0
     while names and size < _BATCH_BYTES:
         file = files[name := names.pop()]
@@ -201,14 +204,14 @@ def _next_batch(names: list[str], files: Files, marks: dict[str, str]) -> list[C
 
 
 def _may_return(name: str, mark: str | None) -> bool:
-    """The names come from the computer, where the bot could have made up any."""
+    """Whether a file may be written to the branch. The bot could have made up any name."""
     if any(map(_BAD_STEP.fullmatch, name.split("/"))) or has_key_file_name(name):
         return False
     return mark is None or mark.startswith(("file ", "executable "))
 
 
 def _write(folder: Path, contents: dict[str, bytes | None], marks: dict[str, str]) -> set[str]:
-    """Deletions go first, as a file may have become a folder. Returns the names that worked."""
+    """Writes or deletes files, deletions first. Returns the names that worked."""
     written = set()
     for name, content in sorted(contents.items(), key=lambda each: each[1] is not None):
         file = folder / name

@@ -11,14 +11,14 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
-from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
+from sweepspace_tui.sandbox.containers.link import ContainerLink, ContainerStopped
 
 # Playwright has every tab pass for focused. On a desktop it matters which one is.
 _FOCUS = b'"Emulation.setFocusEmulationEnabled","params":{"enabled":%b}'
 
 
 @asynccontextmanager
-async def relay(desk: Link) -> AsyncIterator[str]:
+async def relay(desk: ContainerLink) -> AsyncIterator[str]:
     """Starts the browser, and yields a loopback address with a secret, good for one connection."""
     path, is_used = f"/{secrets.token_urlsafe(24)}", False
     news: asyncio.Queue[bytes] = asyncio.Queue()

@@ -9,7 +9,7 @@ from sweepspace_tui.computer import pages
 from sweepspace_tui.computer.inside.constants import HEIGHT, WIDTH
 from sweepspace_tui.computer.keys import x_chord
 from sweepspace_tui.core.screens import FOCUS_MARK, Frame, Input, Pointed, Pressed, Scrolled, Typed
-from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
+from sweepspace_tui.sandbox.containers.link import ContainerLink, ContainerStopped
 
 BUTTONS = {"left": 1, "middle": 2, "right": 3}
 _LOOK_SECONDS = 0.15
@@ -21,7 +21,7 @@ _NO_TEXT = (
 _OFF_THE_PAGE = f"{FOCUS_MARK} The browser's own bar. Ctrl+F6 goes back to the page."
 
 
-async def picture(desk: Link, unless: str = "") -> tuple[str, bytes]:
+async def picture(desk: ContainerLink, unless: str = "") -> tuple[str, bytes]:
     """A digest and a JPEG. Both are empty if the digest would be `unless`."""
     data = await desk.ask("picture", unless=unless)
     return data[:_DIGEST].decode(), data[_DIGEST:]
@@ -32,7 +32,7 @@ def wheel_turn(notches: int) -> str:
 
 
 class DesktopScreen:
-    def __init__(self, desk: Link, browser: Browser) -> None:
+    def __init__(self, desk: ContainerLink, browser: Browser) -> None:
         self._desk, self._browser = desk, browser
         self._in_order = asyncio.Lock()
 

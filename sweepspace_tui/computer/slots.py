@@ -20,7 +20,7 @@ class Slots:
 
     @asynccontextmanager
     async def take(self, who: str, on_wait: Callable[[list[str]], object]) -> AsyncIterator[None]:
-        """`on_wait` is told once who holds the slots, if they are all taken."""
+        """Waits for a slot and holds it. If all are taken, `on_wait` is told once who has them."""
         key = os.urandom(8).hex()
         lock = await asyncio.to_thread(lambda: try_lock(_lock_file(key)))
         assert lock is not None
@@ -44,7 +44,7 @@ class Slots:
         return dict((await self._line())[:SLOTS])
 
     async def _line(self) -> list[tuple[str, str]]:
-        """A host that was killed loses its places."""
+        """The queue, without the entries of hosts that were killed."""
         line = []
         for row in await self._shared.rows("SELECT * FROM computer_slots ORDER BY id"):
             if await asyncio.to_thread(_is_held, row["key"]):

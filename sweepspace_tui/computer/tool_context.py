@@ -24,7 +24,7 @@ class ComputerToolContext:
         return self.run.waiting_for_user()
 
     async def require(self, action: Action) -> None:
-        """Raises the refusal. The user may take control while a card waits."""
+        """Raises `UserError` unless the gate allows it. Waits while the user has control."""
         await self.turn()
         if not (ruling := await self.check(action)).allowed:
             raise UserError(ruling.message)

@@ -15,7 +15,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import Tool, TypedTool
 from sweepspace_tui.sandbox.containers.container import ContainerSandbox
-from sweepspace_tui.sandbox.containers.link import ContainerStopped, Link
+from sweepspace_tui.sandbox.containers.link import ContainerLink, ContainerStopped
 
 MOST_SECONDS = 1800
 MOST_CHARACTERS = 40_000
@@ -25,23 +25,23 @@ _OUTPUT_BYTES = 15_000
 T = TypeVar("T")
 
 
-class Command(BaseModel):
+class ShellArguments(BaseModel):
     command: str = Field(min_length=1, description="Bash. Each call starts a new shell.")
     seconds: int = Field(default=120, ge=1, le=MOST_SECONDS, description="Then it is killed.")
 
 
-class Reading(BaseModel):
+class ReadArguments(BaseModel):
     path: str
     from_line: int = Field(default=1, ge=1)
     lines: int = Field(default=1000, ge=1)
 
 
-class Writing(BaseModel):
+class WriteArguments(BaseModel):
     path: str
     content: str
 
 
-class Editing(BaseModel):
+class EditArguments(BaseModel):
     path: str
     old: str = Field(min_length=1, description="The exact text, without line numbers.")
     new: str
@@ -49,7 +49,7 @@ class Editing(BaseModel):
 
 
 class ShellTools:
-    def __init__(self, shell: Link, run: ComputerToolContext, folder: str) -> None:
+    def __init__(self, shell: ContainerLink, run: ComputerToolContext, folder: str) -> None:
         """`folder` is where commands and relative paths start."""
         self._shell, self._run, self._folder = shell, run, folder
 
@@ -61,15 +61,21 @@ class ShellTools:
         about_reading = "Read a text file on your own computer, or list a folder there."
         about_writing = "Create or replace a file on your own computer."
         about_editing = "Replace text in a file on your own computer."
-        tools: list[Tool] = [TypedTool("computer_read", about_reading, Reading, self._read)]
+        tools: list[Tool] = [TypedTool("computer_read", about_reading, ReadArguments, self._read)]
         if shell:
-            tools.append(TypedTool("computer_shell", about_shell, Command, self._command, False))
+            tools.append(
+                TypedTool("computer_shell", about_shell, ShellArguments, self._command, False)
+            )
         if files:
-            tools.append(TypedTool("computer_write", about_writing, Writing, self._write, False))
-            tools.append(TypedTool("computer_edit", about_editing, Editing, self._edit, False))
+            tools.append(
+                TypedTool("computer_write", about_writing, WriteArguments, self._write, False)
+            )
+            tools.append(
+                TypedTool("computer_edit", about_editing, EditArguments, self._edit, False)
+            )
         return tools
 
-    async def _command(self, asked: Command) -> str:
+    async def _command(self, asked: ShellArguments) -> str:
         await self._run.require(
             Action(Intent.SHELL, asked.command, cwd=self._folder, tool="computer_shell")
         )
@@ -90,7 +96,7 @@ class ShellTools:
             raise UserError(f"{output}\nExit status {code}{why}.".lstrip())
         return output or "Done, with no output."
 
-    async def _read(self, asked: Reading) -> str:
+    async def _read(self, asked: ReadArguments) -> str:
         path = await self._open(asked.path, "computer_read")
         content = await self._content(path)
         if b"\0" in content[:8000]:
@@ -108,12 +114,12 @@ class ShellTools:
             shown.append(f"[{len(lines):,} lines in all. Go on with from_line={following}.]")
         return "\n".join(shown)
 
-    async def _write(self, asked: Writing) -> str:
+    async def _write(self, asked: WriteArguments) -> str:
         path = await self._open(asked.path, "computer_write", asked.content)
         await self._store(path, asked.content.encode(errors="replace"))
         return f"Wrote {path}."
 
-    async def _edit(self, asked: Editing) -> str:
+    async def _edit(self, asked: EditArguments) -> str:
         old, new = (text.replace("\r\n", "\n") for text in (asked.old, asked.new))
         diff = difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm="", n=1000)
         path = await self._open(asked.path, "computer_edit", "\n".join(list(diff)[3:]))

@@ -107,7 +107,7 @@ class Ruling:
     message: str = ""
     """What the model is told when it is refused."""
     launch: ShellLaunch | None = None
-    """Given with every allowed command."""
+    """Given with an allowed command that a brain will start."""
     needs: Needs = Needs()
     shows_secrets: bool = False
     """The user allowed it on a card that was about a secret, so its result is not redacted."""

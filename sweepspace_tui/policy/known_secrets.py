@@ -13,7 +13,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import secrets_in_file
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.secret_history import secrets_in_config, secrets_in_history
-from sweepspace_tui.sandbox.survey import SecretScanner
+from sweepspace_tui.sandbox.secret_scanner import SecretScanner
 from sweepspace_tui.system.environment import may_hold_a_key
 from sweepspace_tui.system.paths import private_dir, project_dir
 from sweepspace_tui.system.secret_files import git_folder, is_secret_on_disk, read_small_file

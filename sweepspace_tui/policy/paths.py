@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from sweepspace_tui.rules.scope import Kind, MachinePaths
-from sweepspace_tui.sandbox.survey import SecretScanner
+from sweepspace_tui.sandbox.secret_scanner import SecretScanner
 from sweepspace_tui.system.secret_files import is_secret_on_disk
 
 MAX_MATCHES = 5_000

@@ -27,7 +27,7 @@ class File:
     """Its path or its content. A `Path` would triple what the garbage collector has to search."""
 
     def read(self) -> bytes:
-        """For a link, where it leads. Blocks."""
+        """The content, or a link's target. Blocks."""
         if isinstance(self.source, bytes):
             return self.source
         if os.path.islink(self.source):
@@ -53,12 +53,12 @@ def differing(one: Files, other: Files) -> set[str]:
 
 
 def may_copy(name: str, content: bytes, *, tracked: bool) -> bool:
-    """A check runs code that a bot wrote, and its output goes back to that bot."""
+    """False for a secret file: a check runs a bot's code, and that bot reads its output."""
     return not is_secret(name, content, tracked=tracked) or is_test_fixture(Path(name))
 
 
-class Source:
-    """What git tracks or would add, without secrets. Only changed files are read again."""
+class FolderScanner:
+    """Lists the files that git tracks or would add, without secrets. Rereads only changed ones."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -117,7 +117,7 @@ class Source:
         return file
 
     def _in_submodule(self, name: str) -> Iterator[str]:
-        """Walked, because git would read a config there that a bot can write."""
+        """Lists a submodule without git, which would read a config that a bot can write."""
         left_out = {".git", *LITTER}
         for folder, folders, files in os.walk(self.folder / name):
             folders[:] = set(folders) - left_out

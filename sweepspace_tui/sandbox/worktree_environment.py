@@ -13,7 +13,7 @@ _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "requirements.txt", ".venv")
 
 
 def for_folder(environment: Mapping[str, str], root: Path, folder: Path) -> dict[str, str]:
-    """A worktree's own `.venv` and `node_modules` come first, even if made later. Blocks."""
+    """The environment with a worktree's own `.venv` and `node_modules` first. Blocks."""
     if folder.parent.resolve() != worktrees_dir(root).resolve():
         return dict(environment)
 

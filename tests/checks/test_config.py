@@ -1,9 +1,9 @@
 import pytest
 
 from sweepspace_tui.checks import offer
-from sweepspace_tui.checks.commands import Step, steps_for
+from sweepspace_tui.checks.commands import CheckStep, steps_for
 from sweepspace_tui.checks.config import TRUNK_CHECK, SweepConfig, misspelt_keys, read_config
-from sweepspace_tui.checks.results import Result, adds_nothing
+from sweepspace_tui.checks.results import CheckResult, adds_nothing
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.events import Notice
 from tests.support.projects import write_files
@@ -112,8 +112,15 @@ def test_a_known_linter_gets_only_its_own_kind_of_file():
     ],
 )
 def test_a_failure_is_the_bases_only_if_it_adds_no_finding(base, ours, same):
-    assert adds_nothing(Result(Step("x"), 1, ours, 0), Result(Step("x"), 1, base, 0)) is same
-    assert not adds_nothing(Result(Step("x"), 139, ours, 0), Result(Step("x"), 1, base, 0))
+    assert (
+        adds_nothing(
+            CheckResult(CheckStep("x"), 1, ours, 0), CheckResult(CheckStep("x"), 1, base, 0)
+        )
+        is same
+    )
+    assert not adds_nothing(
+        CheckResult(CheckStep("x"), 139, ours, 0), CheckResult(CheckStep("x"), 1, base, 0)
+    )
 
 
 def test_the_offer_is_appended_to_what_the_user_wrote(tmp_path):

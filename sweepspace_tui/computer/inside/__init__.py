@@ -1,1 +1,1 @@
-"""Copied into the image, and run there by Debian's Python. It imports nothing else of ours."""
+"""Programs that run on a computer. Of ours, they import only what every container is given."""

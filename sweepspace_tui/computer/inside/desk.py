@@ -39,7 +39,7 @@ _CLOSING_SECONDS = 10
 
 
 def free_memory() -> int:
-    """Of the engine's machine, in MB."""
+    """The free memory of the engine's machine, in MB."""
     return int(Path("/proc/meminfo").read_text().partition("MemAvailable:")[2].split()[0]) // 1024
 
 
@@ -79,7 +79,7 @@ def picture(unless: str = "") -> bytes:
 
 
 def act(script: str) -> None:
-    """Input goes to xdotool's stdin, since any process may read another's arguments."""
+    """Runs an xdotool script from stdin, since any process may read another's arguments."""
     _run("xdotool", "-", given=script)
 
 
@@ -106,8 +106,8 @@ def take_download(name: str) -> bytes:
         file.unlink(missing_ok=True)
 
 
-class Browser:
-    """Driven through a pipe, so there is no port for a command to reach it by."""
+class BrowserProcess:
+    """Chromium, driven through a pipe so that no command can reach it by a port."""
 
     def __init__(self) -> None:
         self._turn = threading.RLock()
@@ -136,7 +136,7 @@ class Browser:
             pipe.flush()
 
     def close(self) -> None:
-        """Gives it time to write its cookies."""
+        """Closes the browser, after giving it time to write its cookies."""
         with self._turn:
             if self._open:
                 process, listener = self._open
@@ -168,7 +168,7 @@ def _run(*argv: str, given: str = "") -> None:
 
 if __name__ == "__main__":
     os.environ["DISPLAY"] = DISPLAY
-    browser = Browser()
+    browser = BrowserProcess()
     plain = (free_memory, start_display, picture, act, type_text, front_window, take_download)
     handlers: dict[str, Handler] = {each.__name__: each for each in plain}
     handlers.update(

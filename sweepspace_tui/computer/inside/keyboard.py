@@ -76,7 +76,7 @@ class Keyboard:
         self._x.XFree(table)
 
     def _lend(self, symbol: int) -> tuple[int, bool]:
-        """A spare key, which stays bound until all are in use."""
+        """Binds a spare key to the symbol. It stays bound until all spare keys are in use."""
         if symbol not in self._lent:
             if len(self._lent) == len(self._spare):
                 self._x.XSync(self._display, False)
@@ -89,7 +89,7 @@ class Keyboard:
 
 
 def _symbol(character: str) -> int:
-    """0 for a control character."""
+    """The character's keysym, or 0 for a control character."""
     point = ord(character)
     if point < 0x20 or 0x7F <= point < 0xA0:
         return _NAMED.get(character, 0)

@@ -18,7 +18,7 @@ _GIT = ("git", "-c", "user.name=Sweepspace", "-c", "user.email=sweepspace@localh
 
 
 def survey(litter: list[str]) -> dict[str, Any]:
-    """`known` and `now` give each file's kind and digest by its name."""
+    """The stored record, and `now`: each file's current kind and digest by its name."""
     record: dict[str, Any] = {"known": {}, "returns": False, "held": []}
     with suppress(OSError, ValueError):
         record = json.loads(_RECORD.read_bytes())
@@ -36,7 +36,7 @@ def remember(known: dict[str, str], returns: bool, held: list[str]) -> None:
 
 
 def commit() -> None:
-    """So that `git diff` shows the bot its own work. The project's history may hold secrets."""
+    """Commits the copy, so that `git diff` shows the bot its own work."""
     _git("add", "-A")
     _git("commit", "-q", "--no-verify", "-m", "The project as this turn began")
 

@@ -26,7 +26,7 @@ def open_terminal() -> None:
 
 
 def read(path: str) -> bytes:
-    """A folder reads as its names."""
+    """A file's content, or the names in a folder."""
     status = os.stat(path)
     if stat.S_ISDIR(status.st_mode):
         names = sorted(each.name + "/" * each.is_dir() for each in os.scandir(path))

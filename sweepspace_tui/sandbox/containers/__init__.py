@@ -1,1 +1,1 @@
-"""Docker engines, near or far. Importing the SDK is slow, so it waits for the first use."""
+"""Containers on a local or remote Docker engine. The slow SDK is imported at first use."""

@@ -22,7 +22,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.base import NO_NEEDS, Sandbox, SandboxProcess
 from sweepspace_tui.sandbox.containers import link
 from sweepspace_tui.sandbox.containers.engine import Engine, as_tar, docker_errors
-from sweepspace_tui.sandbox.containers.link import Link
+from sweepspace_tui.sandbox.containers.link import ContainerLink
 from sweepspace_tui.sandbox.containers.names import LABEL, MACHINE_LABEL
 from sweepspace_tui.sandbox.portable import as_input
 
@@ -57,7 +57,7 @@ class ContainerSpec:
 class ContainerSandbox(Sandbox):
     """Runs commands through `guest.py`. Nothing of the machine can be opened to them."""
 
-    def __init__(self, guest: Link) -> None:
+    def __init__(self, guest: ContainerLink) -> None:
         self._guest = guest
 
     @asynccontextmanager
@@ -73,7 +73,7 @@ class ContainerSandbox(Sandbox):
 
 @dataclass(frozen=True)
 class _ContainerProcess:
-    guest: Link
+    guest: ContainerLink
     number: int
 
     async def wait(self) -> int:
@@ -84,12 +84,12 @@ class _ContainerProcess:
 
 
 @asynccontextmanager
-async def open_container(engine: Engine, spec: ContainerSpec) -> AsyncIterator[Link]:
+async def open_container(engine: Engine, spec: ContainerSpec) -> AsyncIterator[ContainerLink]:
     """Gives the link to its main process. A container of the same name is replaced."""
     starting = asyncio.create_task(asyncio.to_thread(_start, engine, spec))
     main = None
     try:
-        yield (main := Link(await asyncio.shield(starting), spec.stopped))
+        yield (main := ContainerLink(await asyncio.shield(starting), spec.stopped))
     finally:
         if main:
             main.close()
@@ -100,7 +100,9 @@ async def open_container(engine: Engine, spec: ContainerSpec) -> AsyncIterator[L
             await asyncio.wait_for(removing, _CLOSING_SECONDS)
 
 
-async def start_program(engine: Engine, spec: ContainerSpec, module: str, user: str) -> Link:
+async def start_program(
+    engine: Engine, spec: ContainerSpec, module: str, user: str
+) -> ContainerLink:
     """Starts a second program that answers frames in a running container."""
 
     def start() -> Any:
@@ -109,7 +111,7 @@ async def start_program(engine: Engine, spec: ContainerSpec, module: str, user: 
             made = engine.api.exec_create(spec.name, argv, stdin=True, stderr=False, user=user)
             return engine.api.exec_start(made["Id"], socket=True)
 
-    return Link(await asyncio.to_thread(start), spec.stopped)
+    return ContainerLink(await asyncio.to_thread(start), spec.stopped)
 
 
 def remove_container(engine: Engine, name: str) -> None:

@@ -42,7 +42,7 @@ class Engine:
 
     @classmethod
     def find(cls) -> "Engine | None":
-        """None unless one answers and runs Linux containers."""
+        """The user's engine. None unless it answers and runs Linux containers."""
         with suppress(UserError), docker_errors():
             api = docker.from_env(timeout=_FIRST_ANSWER_SECONDS, use_ssh_client=True).api
             if api.version().get("Os") == "linux":
@@ -64,7 +64,7 @@ class Engine:
         files: Mapping[str, bytes] | None = None,
         on_step: Callable[[int, int], object] = lambda step, steps: None,
     ) -> str:
-        """Built once for each text of the Dockerfile, and of the `files` that it copies."""
+        """Returns the name of an image, built once for each Dockerfile and `files`."""
         context = {"Dockerfile": dockerfile, **(files or {})}
         image = f"{name}:{hashlib.sha256(b''.join(context.values())).hexdigest()[:12]}"
         if not self.has(image):
@@ -98,7 +98,7 @@ class Engine:
         self.keep_newest(repository, keep)
 
     def keep_newest(self, repository: str, number: int) -> None:
-        """An image that a container still uses stays too."""
+        """Removes all but the newest images of a repository. One that is in use stays."""
         with docker_errors():
             images = sorted(self.api.images(repository), key=lambda image: -image["Created"])
         for image in images[number:]:

@@ -14,7 +14,7 @@ _OUR_IMAGE = re.compile(rf"({SANDBOX_IMAGE}|{COMPUTER_IMAGE}|{INSTALL_IMAGES}[\w
 
 
 def images(engine: Engine) -> list[str]:
-    """Newest first, so that each comes before the one that it was built on."""
+    """Our images, newest first, so that each comes before the one that it was built on."""
     with docker_errors():
         found = sorted(engine.api.images(), key=lambda image: -image["Created"])
     return [tag for image in found for tag in image["RepoTags"] or () if _OUR_IMAGE.fullmatch(tag)]

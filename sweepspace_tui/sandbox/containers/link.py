@@ -30,8 +30,8 @@ class ContainerStopped(UserError):
     """The link has ended."""
 
 
-class Link:
-    """Every message carries its size, as a Windows named pipe cannot be closed in one direction."""
+class ContainerLink:
+    """Sends requests, which may overlap, and a heartbeat that keeps the container alive."""
 
     def __init__(self, attached: Any, stopped: str) -> None:
         """`stopped` is the message of `ContainerStopped`."""

@@ -45,7 +45,7 @@ class Stream:
             self._received += frame
 
     def _exactly(self, size: int) -> bytes:
-        """The SDK's own reader polls first, and so overlooks what TLS or SSH has ready."""
+        """Reads `size` bytes. The SDK's reader polls first, and misses what TLS or SSH buffers."""
         data = bytearray()
         while len(data) < size:
             if not (chunk := self._receive(size - len(data))):

@@ -34,7 +34,7 @@ class Bubblewrap:
     """The PATH, without the folders that a bot can write."""
 
     async def ask_git(self, folder: Path, *arguments: str) -> list[str]:
-        """NUL-separated answers. A bot may have written this repository, so git is confined too."""
+        """Runs git confined, as a bot may have written the repository. Splits its output at NUL."""
         git = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments]
         argv = [self.program, *ISOLATION, "--unshare-net", "--chdir", str(folder), *git]
         environment = {**without_keys(os.environ), "PATH": self.path}
@@ -47,9 +47,9 @@ class Bubblewrap:
 
 
 async def find_bubblewrap(untrusted: Sequence[Path] = ()) -> Bubblewrap | Unavailable:
-    """It is tried, not only found: some systems install it and forbid what it needs.
+    """Finds bubblewrap and tries it, since some systems install it and forbid what it needs.
 
-    A copy inside an `untrusted` folder, such as a project's virtual environment, is passed over.
+    A copy inside an `untrusted` folder, such as a project's virtual environment, is skipped.
     """
     if (system := await asyncio.to_thread(platform.system)) != "Linux":
         return Unavailable(f"{system.replace('Darwin', 'macOS')} has no bubblewrap")

@@ -25,7 +25,7 @@ _LAYER_OWNER = "folder"
 
 
 @dataclass(frozen=True)
-class Cache:
+class CacheRow:
     """A row of `caches.toml`."""
 
     variable: str
@@ -37,9 +37,9 @@ class Cache:
 
 
 @cache
-def _table() -> list[Cache]:
+def _table() -> list[CacheRow]:
     text = resources.files(__package__).joinpath("caches.toml").read_text("utf-8")
-    return [Cache(name, **row) for name, row in tomllib.loads(text).items()]
+    return [CacheRow(name, **row) for name, row in tomllib.loads(text).items()]
 
 
 class Caches:
@@ -48,7 +48,7 @@ class Caches:
     def __init__(self, environment: Mapping[str, str], own: Path, private: Sequence[Path]) -> None:
         """`own` holds the moved caches. No overlay may hold one of `private`, or lie in one."""
         self.own = own
-        self._users: dict[Cache, Path | None] = {}
+        self._users: dict[CacheRow, Path | None] = {}
         known = {**_DEFAULTS, **{name: value for name, value in environment.items() if value}}
         for row in _table():
             if row.program and not shutil.which(row.program, path=known.get("PATH")):

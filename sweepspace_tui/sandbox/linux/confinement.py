@@ -90,7 +90,10 @@ class LinuxConfinement:
         return f"{folder}:{path}"
 
     def _start(self, layout: Layout, shell: str) -> list[str]:
-        """Built from the end, since `sh` has only one list. A path that has gone gets no mount."""
+        """The lines that start bubblewrap. A path that has gone by then gets no mount.
+
+        The arguments are built from the end, since `sh` has only one list.
+        """
         lines = [f'set -- --chdir "$PWD" -- {shell} "$@"']
         for path, arguments in reversed(layout.mounts.steps()):
             guard = f"[ -e {shlex.quote(str(path))} ] && " if path else ""

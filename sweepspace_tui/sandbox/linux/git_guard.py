@@ -34,7 +34,7 @@ _IN_PROGRESS = ("--continue", "--abort", "--skip", "--quit")
 _NAMES = ("--name-only", "--no-renames", "-z")
 
 
-class Invocation:
+class GitCommandLine:
     """One git command line. Each `changed_by_*` gives the paths that it would write or delete."""
 
     def __init__(self, git: str, arguments: Sequence[str]) -> None:
@@ -209,26 +209,26 @@ class Invocation:
         return branch if folder and not os.access(folder, os.W_OK) else ""
 
 
-_CHANGES: dict[str, Callable[[Invocation], list[str]]] = {
-    "checkout": Invocation.changed_by_checkout,
-    "switch": Invocation.changed_by_checkout,
-    "restore": Invocation.changed_by_restore,
-    "reset": Invocation.changed_by_reset,
-    "merge": Invocation.changed_by_merge,
-    "rebase": Invocation.changed_by_rebase,
-    "pull": Invocation.changed_by_pull,
-    "cherry-pick": Invocation.changed_by_pick,
-    "revert": Invocation.changed_by_pick,
-    "bisect": Invocation.changed_by_bisect,
-    "stash": Invocation.changed_by_stash,
-    "clean": Invocation.changed_by_clean,
-    "rm": Invocation.changed_by_rm,
-    "apply": Invocation.changed_by_patch,
-    "am": Invocation.changed_by_patch,
+_CHANGES: dict[str, Callable[[GitCommandLine], list[str]]] = {
+    "checkout": GitCommandLine.changed_by_checkout,
+    "switch": GitCommandLine.changed_by_checkout,
+    "restore": GitCommandLine.changed_by_restore,
+    "reset": GitCommandLine.changed_by_reset,
+    "merge": GitCommandLine.changed_by_merge,
+    "rebase": GitCommandLine.changed_by_rebase,
+    "pull": GitCommandLine.changed_by_pull,
+    "cherry-pick": GitCommandLine.changed_by_pick,
+    "revert": GitCommandLine.changed_by_pick,
+    "bisect": GitCommandLine.changed_by_bisect,
+    "stash": GitCommandLine.changed_by_stash,
+    "clean": GitCommandLine.changed_by_clean,
+    "rm": GitCommandLine.changed_by_rm,
+    "apply": GitCommandLine.changed_by_patch,
+    "am": GitCommandLine.changed_by_patch,
 }
 
 
-def obstacles(command: Invocation, read_only: Sequence[str]) -> Iterator[str]:
+def obstacles(command: GitCommandLine, read_only: Sequence[str]) -> Iterator[str]:
     if command.name not in _CHANGES or command.has(*_IN_PROGRESS):
         return
     if not (top := command.ask("rev-parse", "--show-toplevel")):
@@ -247,7 +247,7 @@ def main(git: str, listing: str, *arguments: str) -> None:
         read_only = os.fsdecode(file.read()).split("\0")[:-1]
     # A line that cannot be read here is left for git to refuse.
     with suppress(ValueError):
-        command = Invocation(git, arguments)
+        command = GitCommandLine(git, arguments)
         if found := list(obstacles(command, read_only)):
             more = f" and {len(found) - 10} more" if len(found) > 10 else ""
             sys.exit(

@@ -87,7 +87,7 @@ class Layout:
         )
 
     def _was_opened(self, path: Path) -> bool:
-        """Allowing a look at a folder does not show its secrets. Allowing its removal must."""
+        """Whether the user let this command see a secret file. Reading its folder is not enough."""
         if self._needs.credentials and path in places.in_home(places.SIGN_INS, self._environment):
             return True
         return self._may_be_changed(path) or any(
@@ -201,7 +201,7 @@ class Layout:
             repository.replace_config(mounts, credentials=self._needs.credentials)
 
     def _guard(self, path: Path) -> bool:
-        """Returns False for one that the user has let this command change."""
+        """Makes a settings path read-only. Returns False if the user let this command change it."""
         if real(path) in (*self._writes, self._state.folder):
             return False
         self.mounts.protect(real(path))

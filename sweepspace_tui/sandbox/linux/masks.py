@@ -30,7 +30,7 @@ _PUBLIC_PART: dict[str, Callable[[str], str]] = {
 
 
 def is_test_fixture(relative: Path) -> bool:
-    """Only for a committed file. Its tests need it, and it is in every clone."""
+    """Whether a committed file is in a test folder. Tests need it, and every clone has it."""
     return not _TEST_FOLDERS.isdisjoint(relative.parts[:-1])
 
 

@@ -40,7 +40,7 @@ class Mount:
 
 
 class Mounts:
-    """Takes real paths only: bubblewrap would follow a link to wherever a bot has pointed it."""
+    """Mounts by real path only: bubblewrap would follow a link that a bot has made."""
 
     def __init__(self, stand_ins: Path) -> None:
         """`stand_ins` is the folder for what is mounted in place of real files."""
@@ -89,7 +89,7 @@ class Mounts:
                 self.replace(path, b"")
 
     def open_for_writing(self, path: Path) -> None:
-        """Making, replacing or removing an entry takes the folder that holds it.
+        """Lets a command make, replace or remove `path`, by mounting its folder writable.
 
         All else in that folder stays as it was: read-only, or hidden.
         """

@@ -1,4 +1,4 @@
-"""Where keys and ways out are kept on a Linux machine."""
+"""The paths of keys, settings and sockets on a Linux machine."""
 
 import os
 import re
@@ -78,7 +78,7 @@ def docker_sockets(environment: Mapping[str, str]) -> list[Path]:
 
 
 def listening_sockets() -> list[Path]:
-    """A read-only mount does not stop a connection, so each has to be covered."""
+    """Every listening Unix socket. A read-only mount does not stop a connection to one."""
     table = os.fsdecode(Path("/proc/net/unix").read_bytes())
     return [real(path) for path in _LISTENING.findall(table)]
 

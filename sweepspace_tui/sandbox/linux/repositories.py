@@ -50,7 +50,7 @@ class GitLayout:
         return cls(checkout, real(git_dir), real(git_dir / _text(git_dir / "commondir").strip()))
 
     def branch_folder(self) -> Path:
-        """Where the checked-out branch's ref lies. A ref is replaced through a file beside it."""
+        """The folder of the current branch's ref, which git must write to move the branch."""
         heads = self.common_dir / "refs" / "heads"
         ref = self.common_dir / _text(self.git_dir / "HEAD").removeprefix("ref:").strip()
         return folder if (folder := real(ref.parent)).is_relative_to(heads) else heads
@@ -86,7 +86,7 @@ class GitLayout:
                 )
 
     def guarded(self, *, settings: bool) -> list[Path]:
-        """What decides which programs the user's own git runs."""
+        """The files that decide which programs the user's own git runs."""
         shared = ["commondir", *([] if settings else ["hooks", "config"])]
         return [
             *([self.checkout / ".git"] if (self.checkout / ".git").is_file() else []),
@@ -95,7 +95,7 @@ class GitLayout:
         ]
 
     def pin(self, mounts: Mounts) -> None:
-        """A mount cannot be renamed, so no folder above the hooks can be swapped for another."""
+        """Mounts each git folder above the hooks, so that none can be renamed and replaced."""
         for folder in (self.common_dir, *self.common_dir.parents):
             if ".git" in folder.parts and mounts.can_write(folder):
                 mounts.set(folder, MountKind.WRITE)
@@ -104,7 +104,7 @@ class GitLayout:
             hooks.mkdir()
 
     def replace_config(self, mounts: Mounts, *, credentials: bool) -> None:
-        """Takes tokens out, and holds our settings for a git that is given no environment."""
+        """Mounts a copy of the config without tokens, and with our settings added."""
         path = self.common_dir / "config"
         if mounts.can_write(path) or not (mounts.over(path).is_real and is_real_path(path)):
             return
@@ -117,7 +117,7 @@ class GitLayout:
         mounts.replace(path, os.fsencode(text))
 
     def keep_out_of_commits(self, mounts: Mounts, masked: Iterable[Path]) -> None:
-        """Through `info`, whose attributes outrank the project's own."""
+        """Makes git ignore masked files, through `info`, which outranks the project's rules."""
         info = self.common_dir / "info"
         patterns = [_pattern(path.relative_to(self.checkout)) for path in masked]
         if not patterns or real(info) != info:
@@ -141,7 +141,7 @@ class GitLayout:
 
 
 def _pattern(relative: Path) -> str:
-    """One that both files read alike: attributes end a pattern at white space."""
+    """A pattern for this path alone, valid in both `exclude` and `attributes`."""
     escaped = re.sub(r"([\\*?\[])", r"\\\1", relative.as_posix())
     return "/" + re.sub(r"(?a)\s", "[[:space:]]", escaped)
 

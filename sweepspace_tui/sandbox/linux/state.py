@@ -10,8 +10,8 @@ from sweepspace_tui.sandbox.linux.caches import Caches, caches_dir, claim_layer
 from sweepspace_tui.sandbox.linux.kept_files import KeptFiles, kept_dir
 from sweepspace_tui.sandbox.linux.mounts import Mounts, real
 from sweepspace_tui.sandbox.linux.repositories import GitLayout
+from sweepspace_tui.sandbox.secret_scanner import SecretScanner
 from sweepspace_tui.sandbox.spec import SandboxSpec
-from sweepspace_tui.sandbox.survey import SecretScanner
 from sweepspace_tui.system import paths
 
 
@@ -52,7 +52,7 @@ class SandboxState:
             self.hooks = [real(self.folder / name.removesuffix("/_")) for name in named]
 
     async def try_overlays(self) -> None:
-        """Bubblewrap has them since 0.10, and not every file system can hold them."""
+        """Turns cache overlays off if they cannot be mounted, as before bubblewrap 0.10."""
         mounts = Mounts(self._scratch)
         for folder in self.caches.overlays:
             await asyncio.to_thread(mounts.overlay, folder, self.layers)
@@ -60,7 +60,7 @@ class SandboxState:
             self.layers = []
 
     async def try_discarding_writes(self) -> None:
-        """Test runners write caches and builds into the project, and fail if they cannot."""
+        """Overlays a read-only worktree if it can, since test runners write caches and builds."""
         if self.read_only and self.folder != self.root:
             layer = self._scratch / "discarded"
             mounts = Mounts(layer)

@@ -11,19 +11,19 @@ from sweepspace_tui.checks.check_copy import InstallFailed
 from sweepspace_tui.checks.commands import steps_for, steps_for_folder
 from sweepspace_tui.checks.config import FILE_NAME, SweepConfig
 from sweepspace_tui.checks.installing import install_commands
-from sweepspace_tui.checks.results import Report, Result
+from sweepspace_tui.checks.results import CheckResult, Report
 from sweepspace_tui.checks.run_checks import apply_rewrites
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice, Progress
 from sweepspace_tui.installs import Installs
-from sweepspace_tui.sandbox.files import Source
+from sweepspace_tui.sandbox.files import FolderScanner
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.system import paths
 
 
 @dataclass(frozen=True)
-class Trial:
-    install: Sequence[Result]
+class ManualRun:
+    install: Sequence[CheckResult]
     """Empty if it came from the cache."""
     report: Report
     written: bool = False
@@ -37,14 +37,14 @@ async def try_checks(
     *,
     write: bool,
     docker: bool,
-) -> Trial:
+) -> ManualRun:
     if not await asyncio.to_thread(target.exists):
         raise UserError(f"{target} does not exist.")
     if not target.is_relative_to(root):
         raise UserError(f"{target} is outside the project, {root}.")
     if not config.check:
         raise UserError(f"{FILE_NAME} names no check. List commands under `sandbox`, `check`.")
-    name, files = target.relative_to(root).as_posix(), await Source(root).scan()
+    name, files = target.relative_to(root).as_posix(), await FolderScanner(root).scan()
     watched = [each for each in files if name in (".", each) or each.startswith(f"{name}/")]
     if not watched:
         raise UserError(f"{name} is not in the copy, which has no ignored, secret or huge files.")
@@ -68,13 +68,13 @@ async def try_checks(
         async with copies.lease(install_commands(config), files) as copy:
             results, rewrites = await copy.check(files, steps, watched)
     except InstallFailed as failure:
-        return Trial(failure.results, Report(unchecked=await _advice(root, config)))
+        return ManualRun(failure.results, Report(unchecked=await _advice(root, config)))
     finally:
         await copies.close()
     if write:
         rewrites = await asyncio.to_thread(apply_rewrites, root, rewrites)
     report = Report(results, rewrites, where=copy.environment.where)
-    return Trial(copy.installed_now, report, write)
+    return ManualRun(copy.installed_now, report, write)
 
 
 async def _agree(title: str, text: str, detail: str) -> bool:

@@ -27,13 +27,13 @@ class _Listing:
 
 
 class SecretScanner:
-    """Lists again only the folders that have changed. Blocks."""
+    """Walks folders, and lists again only those that have changed. Blocks."""
 
     def __init__(self) -> None:
         self._listings: dict[tuple[str, int], _Listing] = {}
 
     def of(self, top: Path, *, deep: bool = True, root: str | None = None) -> ScanResult:
-        """Paths are judged from `root`, which is `top` unless given."""
+        """Scans `top`. Paths are judged relative to `root`, which is `top` unless given."""
         inside = len(str(top) if root is None else root)
         findings, pending = ScanResult(), [str(top)]
         while pending:

@@ -20,16 +20,16 @@ _NODE_KEYS = ("scripts", "eslintConfig", "prettier", "jest")
 
 
 def held_to_base(commands: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Of `names`, linters' own settings and the scripts that a check starts."""
+    """The linter settings and check scripts among `names`. Checks use the base's version."""
     lines = map(split_folder, commands)
     started = {folder + name for folder, line in lines for name in _STARTED.findall(line)}
     return [n for n in names if n in started or any(it.is_set_by(n) for it in linters.known())]
 
 
 def loosened(commands: Sequence[str], names: Sequence[str], base: Files, now: Files) -> list[str]:
-    """Of `names`, those whose part in the checks has changed. Blocks.
+    """The files among `names` whose linter settings have changed. Blocks.
 
-    They also hold dependencies or build steps, so the base's version cannot stand in for them.
+    They also hold dependencies or build steps, so the base's version cannot be used.
     """
     words = words_in(commands)
     return [n for n in names if _part(n, base.get(n), words) != _part(n, now.get(n), words)]
