@@ -22,7 +22,7 @@ def files(agent: Agent) -> list[Path]:
 
 
 def are_present(agent: Agent) -> bool:
-    """Asked of the files, so that entries which the user deleted stay deleted."""
+    """Checks the config files themselves, so that entries which the user deleted stay deleted."""
     try:
         return any(RELAY_NAME in _read(file) for file in files(agent))
     except FileProblem:
@@ -30,7 +30,7 @@ def are_present(agent: Agent) -> bool:
 
 
 def add(name: str, agent: Agent) -> None:
-    """Also brings entries up to date. Raises `FileProblem` with every file unchanged."""
+    """Adds or updates the entries. Raises `FileProblem` with every file unchanged."""
     values = lasting_values(name, agent)
 
     def added(entry: Entry, text: str) -> str:
@@ -82,7 +82,7 @@ def _edit(agent: Agent, change: Callable[[Entry, str], str]) -> None:
 
 
 def _remove_our_folders(file: Path) -> None:
-    """An agent complains of an extension's folder that is left empty."""
+    """Removes extension folders that are now empty, which an agent would complain of."""
     for folder in file.parents[:2]:
         if "sweepspace" in folder.parts[-2:]:
             with contextlib.suppress(OSError):

@@ -53,7 +53,7 @@ def read_hook(agent: Agent, folder: Path, message: Mapping[str, Any]) -> HookCal
 
 
 def _words(prompt: object) -> str:
-    """Kimi posts a list of parts."""
+    """Returns a prompt as text. Kimi posts a list of parts."""
     if isinstance(prompt, list):
         return "".join(_words(part.get("text")) for part in prompt if isinstance(part, dict))
     return prompt if isinstance(prompt, str) else ""

@@ -45,7 +45,7 @@ def _named(folder: Path, name: str) -> list[Path]:
 
 
 def _names(setting: NamesInConfig, folder: Path) -> list[str]:
-    """From the first file that has the setting. One that is broken is the agent's to report."""
+    """Returns the names in the first config file that has the setting, skipping broken ones."""
     for name in setting.files:
         with suppress(FileProblem, ValueError, LookupError, TypeError, RecursionError):
             text = texts.read_text(folder / expand_path(name))

@@ -20,7 +20,7 @@ class Check:
     detail: str
     ok: bool = False
     failed: bool = False
-    """More is wrong than that it is missing."""
+    """It is broken, and not just missing."""
     lacking: str = "not installed"
     installable: bool = False
     installing: bool = False

@@ -1,4 +1,4 @@
-"""Carries an agent's hooks, or its MCP calls, from stdin to the door of the pane that it runs in.
+"""Forwards an agent's hooks, or its MCP calls, from stdin to its host's tool server.
 
     sweepspace-relay.py hook|mcp AGENT
 
@@ -87,7 +87,7 @@ def answer(door: dict[str, Any] | None, line: bytes) -> None:
 
 
 def without_tools(message: dict[str, Any]) -> dict[str, Any]:
-    """A server that ended at once would show as broken in every run outside Sweepspace."""
+    """Serves an empty tool list, so that the server does not look broken outside Sweepspace."""
     results = {
         "initialize": {
             "protocolVersion": message.get("params", {}).get("protocolVersion"),

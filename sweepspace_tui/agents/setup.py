@@ -23,17 +23,17 @@ class Listed:
 
 
 class Setup:
-    """Needs no project and no host."""
+    """Finds, installs and connects agents. It needs no project and no host."""
 
     def __init__(self, installs: Installs) -> None:
         self.installs = installs
 
     async def catalog(self) -> Catalog:
-        """Read anew each time, so that a file counts as soon as it is saved."""
+        """Reads the agent files again, so that a change counts as soon as it is saved."""
         return await asyncio.to_thread(load_catalog)
 
     async def listed(self) -> list[Listed]:
-        """Quick: it runs no program."""
+        """Lists the agents and whether each is installed, without running any."""
         return [
             Listed(name, agent, bool(await self.find(agent, any_version=True)))
             for name, agent in (await self.catalog()).agents.items()
@@ -47,7 +47,7 @@ class Setup:
         )
 
     async def command(self, name: str, agent: Agent) -> list[str]:
-        """The first words that start it. Only an essential agent is installed unasked."""
+        """Returns the agent's command. An essential agent is installed first if it is missing."""
         if agent.essential and not await self.find(agent):
             await self.install(agent)
         if found := await self.find(agent):
@@ -70,7 +70,7 @@ class Setup:
         )
 
     async def fetch_missing(self) -> None:
-        """For the first start. It asks nothing."""
+        """Installs what is essential and missing, without asking. For the first start."""
         if os.environ.get(OFFLINE_VARIABLE):
             return
         agents = (await self.catalog()).agents.items()

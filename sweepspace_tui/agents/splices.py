@@ -99,7 +99,7 @@ def _without_marked(value: object, mark: str) -> object:
 
 
 def _trail(text: str, keys: Sequence[str]) -> list[_Member]:
-    """The members along `keys`, as far as they exist."""
+    """Returns the members along the path `keys`, as far as they exist."""
     if not isinstance(json.loads(text.removeprefix("\ufeff")), dict):
         raise ValueError("it is not a JSON object")
     trail, opening = list[_Member](), text.index("{")

@@ -87,7 +87,7 @@ def _relay() -> Path:
 
 
 def _past_proxies(own: Mapping[str, str]) -> dict[str, str]:
-    """A company's proxy cannot reach the door, and must not see the token."""
+    """Returns `NO_PROXY` with loopback added, so that a company's proxy never sees the token."""
     if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in own):
         return {}
     listed = own.get("no_proxy") or own.get("NO_PROXY") or ""

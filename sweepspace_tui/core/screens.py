@@ -20,7 +20,7 @@ class Frame:
 
 @dataclass(frozen=True, repr=False)
 class Typed:
-    """It may be a password, so it has no `repr`."""
+    """Text that the user typed. It may be a password, so it has no `repr`."""
 
     text: str
 
@@ -53,7 +53,7 @@ Input = Typed | Pressed | Pointed | Scrolled
 
 class Screen(Protocol):
     def frames(self) -> AsyncGenerator[Frame]:
-        """The newest picture each time it is asked, once it differs. Unread, it costs nothing."""
+        """Yields the newest picture whenever it has changed. It costs nothing while unread."""
 
     async def text(self) -> str:
         """The page's address and text, with the focused control marked and secrets hidden."""

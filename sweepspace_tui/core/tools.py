@@ -1,4 +1,4 @@
-"""The tools that Sweepspace serves to agents, and the door that they come through."""
+"""The tools that Sweepspace serves to agents, and the interface of their server."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -45,7 +45,7 @@ class Tool(Protocol):
     def input_schema(self) -> dict[str, Any]: ...
 
     async def call(self, arguments: Mapping[str, Any]) -> str | Picture:
-        """The result is for the model. A `UserError` reaches it as a failed call."""
+        """Returns the result for the model. A `UserError` reaches it as a failed call."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class ToolContext(Gate, Protocol):
 
 @dataclass(frozen=True)
 class Grant:
-    """One pane's or run's way in. Requests carry `Authorization: Bearer <token>`."""
+    """A session's access to the tool server. Requests carry `Authorization: Bearer <token>`."""
 
     token: str
     mcp_url: str
@@ -104,4 +104,4 @@ class AgentDoor(Protocol):
     async def grant(
         self, tools: Sequence[Tool], *, instructions: str = "", hook: Hook | None = None
     ) -> Grant:
-        """Make a token that is good for these tools and this hook alone."""
+        """Returns a token that is valid for these tools and this hook alone."""

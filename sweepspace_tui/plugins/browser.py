@@ -59,7 +59,7 @@ class Browsers:
         await self._background.close()
 
     def _profile(self, bot: ScreenOwner) -> Profile:
-        """A project's bot can take any name, so its profile is the project's."""
+        """Returns a bot's profile. A project's bot can take any name, so it gets its own."""
         return Profile(
             f"{bot.name}@{project_key(self._root)}" if bot.home == "project" else bot.name
         )

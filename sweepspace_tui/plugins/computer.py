@@ -1,4 +1,4 @@
-"""Sends a bot that has its own computer there, or says why it works on this PC."""
+"""Runs a bot on its own computer, or on this PC with a note if Docker is not running."""
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager

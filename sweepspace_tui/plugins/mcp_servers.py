@@ -45,7 +45,7 @@ async def attach_servers(root: Path, trust: Trust, session: Session) -> AsyncIte
 
 
 async def users_servers(root: Path, trust: Trust, note: Callable[[str], None]) -> Servers:
-    """What cannot be used is left out, and `note` says why. May ask to trust the project's file."""
+    """Returns the usable servers, and notes the others. May ask to trust `.mcp.json`."""
     try:
         everywhere, here = await asyncio.to_thread(_claude_settings, root)
     except FileProblem as problem:
@@ -74,7 +74,7 @@ async def users_servers(root: Path, trust: Trust, note: Callable[[str], None]) -
 
 
 def _claude_settings(root: Path) -> tuple[Settings, Settings]:
-    """Those for all projects, and the user's own for this one."""
+    """Returns Claude Code's settings for all projects, and the user's own for this one."""
     path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
     try:
         settings = _parse(path.read_text(encoding="utf-8-sig", errors="replace"), path)

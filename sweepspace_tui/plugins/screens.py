@@ -19,7 +19,7 @@ from sweepspace_tui.sessions.session import Session
 
 @dataclass(frozen=True)
 class ScreenChanged(Event):
-    """It came or went, or control changed hands."""
+    """A screen opened or closed, or control of it changed."""
 
     name: str
 
@@ -68,7 +68,7 @@ class Screens:
         return self._shown.get(name)
 
     def with_user(self, name: str) -> bool:
-        """False from Hand back on, though the bot waits a moment more for the last keys."""
+        """Whether the user has control. The bot resumes a moment after this turns False."""
         return name in self._inputs and self._inputs[name].is_open
 
     def show(self, name: str, screen: Screen) -> None:
@@ -79,7 +79,7 @@ class Screens:
             self._events.emit(ScreenChanged(name))
 
     def hide(self, name: str) -> None:
-        """Control returns to the bot, as there is nothing left to control."""
+        """Removes a screen, and returns control to the bot."""
         if self._shown.pop(name, None):
             self._release(name)
             self._answer_calls(name, Choice.DENY)
@@ -97,7 +97,7 @@ class Screens:
         self._events.emit(ScreenChanged(name))
 
     def send(self, name: str, event: Input) -> None:
-        """In order, and only while the user has control."""
+        """Queues the user's input, if the user has control."""
         if self.with_user(name):
             self._inputs[name].add(event)
 

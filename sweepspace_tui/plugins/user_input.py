@@ -1,4 +1,4 @@
-"""The user's keys and clicks on their way to a bot's screen. Nothing here is logged."""
+"""Delivers the user's keys and clicks to a bot's screen, in order and without logging."""
 
 import asyncio
 import contextlib
@@ -34,7 +34,7 @@ class UserInput:
         self._stirred.set()
 
     def finish(self) -> None:
-        """What already waits is still delivered."""
+        """Stops taking input. What is queued is still delivered."""
         self.is_open = False
         self._stirred.set()
 
@@ -43,7 +43,7 @@ class UserInput:
         self.finish()
 
     async def deliver(self) -> None:
-        """Returns once it is finished, and the screen has had a moment with the last event."""
+        """Sends input until `finish`, then waits a moment for the last event to take effect."""
         while True:
             while self._waiting:
                 await self._send(self._waiting.popleft())

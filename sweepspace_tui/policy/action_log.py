@@ -1,4 +1,4 @@
-"""What it did: every action of every run, with the rule that decided it."""
+"""The log behind What it did: every action of every run, with the rule that decided it."""
 
 import asyncio
 import json
@@ -57,7 +57,7 @@ class ActionLog:
         self._events = events
 
     async def entries(self, run_ids: Iterable[int], *, since: int = 0) -> list[Entry]:
-        """Oldest first, from the entry whose id is `since`."""
+        """Returns a run's entries, oldest first, starting at the id `since`."""
         rows = await self._database.rows(
             "SELECT * FROM actions WHERE run_id IN (SELECT value FROM json_each(?)) AND id >= ? "
             "ORDER BY id",
@@ -68,7 +68,7 @@ class ActionLog:
     async def latest(
         self, run_ids: Iterable[int], count: int, *, before: Entry | None = None
     ) -> list[Entry]:
-        """The last `count`, oldest first, of runs that followed one another."""
+        """Returns the last `count` entries of consecutive runs, oldest first."""
         wanted = [run_id for run_id in run_ids if not before or run_id <= before.run_id]
         # This is the order of the index, so no more rows are read than are returned.
         rows = await self._database.rows(
@@ -94,7 +94,7 @@ class ActionLog:
     async def settle(
         self, run_id: int, entry_id: int, decision: Decision, answer: Answer | None
     ) -> None:
-        """Record how an ask ended."""
+        """Records how an ask ended."""
         rule, reason, note = await _storable(
             decision.rule, decision.reason, answer.note if answer else ""
         )

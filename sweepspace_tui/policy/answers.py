@@ -12,7 +12,7 @@ from sweepspace_tui.store.database import Database
 
 
 def identity(scope: Scope) -> str:
-    """Whose answers these are. A project's bot is known by its file's content, not by its name."""
+    """Returns the key for a bot's answers. A project's bot is keyed by its file's content."""
     name = slug(scope.bot)
     return f"project:{name}@{scope.project_file}" if scope.project_file else name
 

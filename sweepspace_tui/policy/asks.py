@@ -22,7 +22,7 @@ _waiter: ContextVar[Waiter | None] = ContextVar("waiter", default=None)
 
 @contextmanager
 def on_behalf_of(waiter: Waiter) -> Iterator[None]:
-    """A card that is raised inside, however deep, counts as holding up `waiter`."""
+    """Marks any card that is raised inside this block as one that `waiter` waits for."""
     token = _waiter.set(waiter)
     try:
         yield
@@ -149,7 +149,7 @@ class Asks:
 
     @property
     def open(self) -> list[Card]:
-        """Oldest first."""
+        """The cards that wait, oldest first."""
         return [card for card, answer in self._waiting.values() if not answer.done()]
 
     @property
@@ -161,7 +161,7 @@ class Asks:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """Around a wait for a card, which may be one that another has raised."""
+        """Marks the current run or task as waiting for a card, which another may have raised."""
         self._held_up.append(waiter := _waiter.get())
         try:
             self._events.emit(CardsChanged())
@@ -172,7 +172,7 @@ class Asks:
 
     @asynccontextmanager
     async def turn(self, lock: asyncio.Lock) -> AsyncIterator[None]:
-        """For a lock that is held while a card is open, so that one card serves everybody."""
+        """Acquires a lock that is held while a card is open, so that one card serves all."""
         with self.waiting() if lock.locked() else nullcontext():
             await lock.acquire()
         try:
@@ -181,7 +181,7 @@ class Asks:
             lock.release()
 
     async def ask(self, card: Card) -> Answer:
-        """Waits as long as it takes. Cancelling the call takes the card away."""
+        """Shows a card, and waits for its answer. Cancelling the call removes the card."""
         answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
         self._waiting[card.id] = (card, answer)
         with self.waiting():

@@ -37,7 +37,7 @@ class _Entry(UserModel):
     @field_validator("when", mode="before")
     @classmethod
     def _nothing_left_empty(cls, when: Any) -> Any:
-        """Elsewhere an empty key has its default. Here that would widen the rule."""
+        """Rejects an empty key. Elsewhere it would get its default, which here widens the rule."""
         for key, value in when.items() if isinstance(when, dict) else ():
             if value is None:
                 raise ValueError(f"`{key}` has no value")
@@ -69,7 +69,7 @@ def read_rules(path: Path, *, from_project: bool) -> list[Rule]:
 
 
 def _readable_part(document: Document, data: object) -> _When:
-    """Each field narrows a rule, so its sound fields cover all that it might have meant."""
+    """Returns the valid fields of a broken rule, which match at least what it meant."""
     entry = data if isinstance(data, dict) else {}
     whens = [value for key, value in entry.items() if str(key).strip().lower() == "when"]
     fields = whens[0] if len(whens) == 1 and isinstance(whens[0], dict) else {}

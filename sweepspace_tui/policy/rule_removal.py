@@ -11,7 +11,7 @@ from sweepspace_tui.store.user_files import Document, write_atomically
 
 
 def remove_rule(rule: Rule) -> None:
-    """Blocks. Raises `FileProblem` unless the result is exactly the other rules."""
+    """Removes one rule from the file. Raises `FileProblem` if another would change. Blocks."""
     path = Path(rule.path)
     rules = read_rules(path, from_project=rule.from_project)
     if rule.problem or rule not in rules:

@@ -1,4 +1,4 @@
-"""Nothing that came with a project runs until the user has seen that very content."""
+"""Asks the user to trust each file of a project that can run something, by its content."""
 
 import asyncio
 import hashlib
@@ -86,7 +86,7 @@ class Trust:
         return row["digest"] if row else None
 
     async def accept(self, file: ProjectFile) -> None:
-        """For content that the user has seen, or has written."""
+        """Trusts content that the user has seen or written, without a card."""
         await self._database.execute(
             "INSERT OR REPLACE INTO trusted_files VALUES (?, ?)",
             (os.fsencode(file.name), file.digest),
@@ -99,7 +99,7 @@ class Trust:
         return [*bots, *(name for name in others if (self._root / name).exists())]
 
     def _read(self, name: str) -> ProjectFile:
-        """A byte order mark or CRLF, which a checkout on Windows may add, is no change."""
+        """Reads a file and hashes it, ignoring a byte order mark and CRLF."""
         path = Path(os.path.realpath(self._root / name))
         if not path.is_relative_to(self._root):
             raise FileProblem(name, None, "it is a link that leads out of the project.")

@@ -68,7 +68,7 @@ class RunBudget:
         )
 
     async def renew(self) -> None:
-        """What the user's Continue allows. More than a day's budget needs a yes of its own."""
+        """Renews budgets after Continue. Going past a day's budget asks first."""
         if not self._spec.by_continue:
             return
         for limit in self._limits:
@@ -83,7 +83,7 @@ class RunBudget:
 
     @property
     def why_spent(self) -> str:
-        """For the user. Empty while there is something left of each budget."""
+        """A message about the budget that is used up. Empty if none is."""
         spent = [
             (each.share, each.title, each.account.daily)
             for each in self._limits
@@ -115,7 +115,7 @@ class RunBudget:
     def _is_near_its_end(
         self, share: Share, size: Share | Account, tokens: int, usd: float
     ) -> bool:
-        """A fifth of a day may be a whole run, so a fifth of a run is the most that counts."""
+        """Whether at most a fifth of a run's budget, or one more step, is left."""
         tokens = max(tokens, round(WRAP_UP_SHARE * min(size.token_cap, self.own.token_cap)))
         usd = max(usd, WRAP_UP_SHARE * min(size.usd_cap, self.own.usd_cap))
         return share.token_cap - share.tokens <= tokens or share.usd_cap - share.usd <= usd

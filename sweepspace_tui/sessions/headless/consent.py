@@ -1,4 +1,4 @@
-"""The one yes that is needed before anything goes to a free model."""
+"""Asks once for consent before anything is sent to a free model."""
 
 import asyncio
 

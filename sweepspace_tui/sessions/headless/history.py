@@ -38,7 +38,7 @@ async def stored_record(database: Database, run_id: int) -> RunRecord:
 
 
 async def mark_interrupted(database: Database) -> None:
-    """For the runs of a host that died."""
+    """Marks the runs of a host that died as interrupted."""
     async with database.transaction() as writing:
         await writing.execute(
             "UPDATE run_entries SET state = 'cut' WHERE state = 'open'"
@@ -84,7 +84,7 @@ class History:
         return self.runs[heard - 1].conversation_id if heard else ""
 
     async def briefing(self, brain: str, resumed: bool) -> str:
-        """What the model has missed, to go before the new prompt. Reads only those runs."""
+        """Returns a summary of the runs that the model has missed, to go before the prompt."""
         heard = self._heard(brain) if resumed else 0
         missed: list[Entry] = []
         cut: list[Entry] = []
@@ -105,7 +105,7 @@ class History:
         return "".join(f"{part}\n\n" for part in parts)
 
     async def _unanswered(self, heard: int) -> list[Entry]:
-        """What a brain that was cut off may not have kept: whispers, and an unanswered prompt."""
+        """Returns the whispers and unanswered prompts that an interrupted brain may have lost."""
         unanswered: list[Entry] = []
         done = (n for n, record in enumerate(self.runs[:heard], 1) if record.state is RunState.DONE)
         for record in self.runs[max(done, default=0) : heard]:

@@ -1,4 +1,4 @@
-"""The watch for a call that fails over and over."""
+"""Detects a tool call that fails again and again."""
 
 from collections import Counter
 
@@ -9,7 +9,7 @@ STOP_AT_FAILURES = 5
 
 
 class Repeats:
-    """Failures since the last call that worked, so that edit, test, edit, test is no loop."""
+    """Counts failures since the last call that worked, so edit, test, edit, test is no loop."""
 
     def __init__(self) -> None:
         self._failures: Counter[CallSummary] = Counter()

@@ -43,14 +43,14 @@ class Run:
         return self.record
 
     def whisper(self, text: str) -> bool:
-        """The model hears it after its next tool call, or before it ends. False if too late."""
+        """Queues a message for after the next tool call. Returns False if the run is ending."""
         if self._journal.ending.done():
             return False
         self._journal.queue_whisper(text)
         return True
 
     async def save(self) -> None:
-        """Returns once all that it has been told is on disk."""
+        """Writes the record and the transcript to the database."""
         await self._journal.save()
 
     async def stop(self) -> RunRecord:

@@ -63,7 +63,7 @@ class Runs:
         await self._background.close()
 
     async def start(self, spec: RunSpec) -> Run:
-        """Trouble with the brain is the run's outcome, not an exception."""
+        """Starts a run. A failure of the brain becomes the run's outcome, and is not raised."""
         name, model = await self.brains.choose(spec.brain, spec.model)
         budget = RunBudget(spec, self.spending, self.asks)
         if not await asyncio.to_thread(self.root.is_dir):

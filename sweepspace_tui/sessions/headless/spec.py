@@ -26,7 +26,7 @@ class Budget(UserModel):
 
 @dataclass(frozen=True)
 class TeamBudget:
-    """All runs with one `key` share one run's worth of `budget`, and the day of `account`."""
+    """A budget that all runs with one `key` share. They also count against `account`'s day."""
 
     key: str
     budget: Budget
@@ -57,7 +57,7 @@ class RunSpec:
     budget_source: str = ""
     """A sentence on what set the run's own caps, where it was no bot's file or `budgets`."""
     account: str = ""
-    """Whose day it spends, in all projects. By default `scope.bot`."""
+    """The daily budget that it spends, which all projects share. By default `scope.bot`."""
     team: TeamBudget | None = None
     by_continue: bool = False
     """The user pressed Continue, which renews a team's budget, and may ask to renew a day's."""

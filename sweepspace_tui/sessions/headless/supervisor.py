@@ -106,7 +106,7 @@ class RunSupervisor:
         return Ruling(True)
 
     async def can_pay(self) -> bool:
-        """Ends the run if not."""
+        """Whether any budget is left. If none is, it ends the run."""
         await self._budget.review()
         if why := self._budget.why_spent:
             self._journal.end(RunState.CAPPED, why)
@@ -209,7 +209,7 @@ class RunSupervisor:
             )
 
     def _name_the_control(self, action: Action) -> None:
-        """A model gives a reference or a pixel, which tells the user nothing."""
+        """Replaces a reference or a pixel in the transcript with the control's name."""
         calls = [call for call in self._calls.values() if action.tool in call[1].tool]
         # Of calls made at once, it is not known which one acts.
         if len(calls) == 1:

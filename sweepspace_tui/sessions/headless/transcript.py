@@ -1,4 +1,4 @@
-"""What was said and done in a run: shown as it happens, and kept."""
+"""A run's messages and tool calls, emitted as they happen and stored."""
 
 import asyncio
 from dataclasses import astuple, dataclass, replace
@@ -104,7 +104,7 @@ class Transcript:
 
 
 def _masked(entry: Entry) -> Entry:
-    """Prompts and replies stay as written: masking would spoil the code in them."""
+    """Masks keys in a tool's entry. Masking prompts and replies would spoil their code."""
     if entry.kind is not EntryKind.TOOL:
         return entry
     return replace(
@@ -122,7 +122,7 @@ async def stored_entries(database: Database, run_id: int) -> list[Entry]:
 
 
 def shortened(text: str, limit: int = MAX_KEPT_CHARACTERS) -> str:
-    """Keeps both ends, since a command's verdict is often its last line."""
+    """Cuts the middle out of a long text, since a command's result is often its last line."""
     if len(text) <= limit:
         return text
     half = limit // 2
@@ -130,5 +130,5 @@ def shortened(text: str, limit: int = MAX_KEPT_CHARACTERS) -> str:
 
 
 def storable(value: object) -> object:
-    """JSON from a model can hold half a surrogate pair, which SQLite refuses."""
+    """Replaces lone surrogates, which a model's JSON can hold and SQLite refuses."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else value

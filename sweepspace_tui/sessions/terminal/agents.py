@@ -69,7 +69,7 @@ class Agents:
             self._pane_closed(PaneClosed(pane_id))
 
     def resume_saved(self, only: str | None = None) -> None:
-        """In the background: the agents that were open at the last stop, or one pane's."""
+        """Starts, in the background, the agents that were open at the last stop."""
         for pane in self.panes.all():
             if pane.id in self._to_resume and only in (None, pane.id):
                 self._restart_wanted(RestartWanted(pane.id))
@@ -86,7 +86,7 @@ class Agents:
         size: Size | None = None,
         split: Where | None = None,
     ) -> Pane:
-        """With `branch`, it works in a worktree of its own, on a new branch named after that."""
+        """Opens an agent in a pane. With `branch`, it gets a worktree on a new branch."""
         name, agent = (await self.setup.catalog()).get(name)
         command = await self.setup.command(name, agent)
         saved = SavedAgent(name)
@@ -108,7 +108,7 @@ class Agents:
             raise
 
     async def restart(self, pane_id: str) -> Pane:
-        """Run the pane's agent again, in the same conversation, with fresh tools."""
+        """Runs the pane's agent again, in the same conversation, with fresh tools."""
         self._to_resume.discard(pane_id)
         if pane_id not in self._restarting:
             self._restarting[pane_id] = asyncio.create_task(self._restart(pane_id))
@@ -125,7 +125,7 @@ class Agents:
         self._background.start(install(), f"Installing {agent.title}")
 
     async def run_install_script(self, agent: Agent, script: str) -> Pane:
-        """Only after the user has read `script`. It runs where they can watch it."""
+        """Runs an install script in a pane. Call it only after the user has read `script`."""
         launch = Launch(script_command(script), Path.home(), title=f"Install {agent.title}")
         return await self.panes.open(launch)
 
@@ -210,7 +210,7 @@ class Agents:
                 self.events.emit(Notice(text, "warning"))
 
     async def _refresh_entries(self, name: str, agent: Agent) -> bool:
-        """Entries that the user allowed name this Python, which an upgrade may have moved."""
+        """Updates the agent's config entries, whose paths an upgrade may have changed."""
         connected = await self.setup.is_connected(agent)
         if connected and agent.entries:
             try:

@@ -23,7 +23,7 @@ _LIMITS = ["where", "tools", "budget"]
 
 
 def _word(value: object) -> object:
-    """`Read only` and `read_only` are `read-only`."""
+    """Normalizes a value: `Read only` and `read_only` become `read-only`."""
     return _SPELLINGS.get(slug(value), slug(value)) if isinstance(value, str) else value
 
 
@@ -49,7 +49,7 @@ class FrontMatter(UserModel):
     @model_validator(mode="before")
     @classmethod
     def _without_foreign_keys(cls, data: Any) -> Any:
-        """Other keys are the user's own. A misspelt limit stays, and is reported."""
+        """Drops keys that are not ours. A misspelt limit is kept, so that it is reported."""
         if not isinstance(data, dict):
             return data
         return {
@@ -92,7 +92,7 @@ class Bot:
 
     @property
     def cautions(self) -> list[str]:
-        """Where it cannot work as its file says."""
+        """Warnings about settings in its file that cannot work."""
         if "desktop" in self.settings.tools and self.settings.where != "own-computer":
             return ["It has no Desktop, which needs Its own computer."]
         return []

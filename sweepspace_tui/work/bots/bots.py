@@ -44,7 +44,7 @@ class Status(StrEnum):
 
 @dataclass
 class Place:
-    """Where the user is on the Bots screen. It outlives the window."""
+    """What the Bots screen shows. The host keeps it, so it outlives the window."""
 
     selected: str = ""
     watching: bool = False
@@ -74,7 +74,7 @@ class Bots:
         return [name for name in names if self.runner.live(name) or self.goals.waits(name)]
 
     async def load(self) -> None:
-        """After the runs and the crew. Nothing starts again by itself."""
+        """Loads the bots, and starts none. Call it after the runs and the crew have loaded."""
         await self.records.load()
         await self.runner.load()
         await self.goals.load()
@@ -83,7 +83,7 @@ class Bots:
                 self._events.emit(Notice(f"{run.who}, in Bots: {run.problem}", "warning"))
 
     async def close(self) -> None:
-        """Before the crew and the runs."""
+        """Call it before the crew and the runs close."""
         await self.goals.close()
         await self.viewer.close()
         await self.browsers.close()
@@ -107,7 +107,7 @@ class Bots:
         return Status.PAUSED if cut_short or self.goals.open_jobs(name) else Status.IDLE
 
     def problem(self, name: str) -> str:
-        """Why it is at rest with work undone, and what the user can do."""
+        """Returns why a bot stopped with work undone, and what the user can do."""
         status, run = self.status(name), self.runner.latest(name)
         if status is Status.BROKEN:
             return str(self.library.bots[name].problem)
@@ -166,7 +166,7 @@ class Bots:
             await (self.goals.resume(bot) if bot.settings.ceo else self.runner.start(bot, GO_ON))
 
     async def stop(self, name: str) -> None:
-        """A CEO stops with its team. Returns once they are at rest."""
+        """Stops a bot, and a CEO's team with it. Returns once they have stopped."""
         name = await self.known(name)
         await asyncio.gather(self.goals.halt(name), self._stop_run(name))
 
@@ -177,7 +177,7 @@ class Bots:
         )
 
     async def wait(self, name: str) -> None:
-        """Until it is at rest. For a CEO, that is after its last report."""
+        """Waits until the bot has stopped working. For a CEO, that is after its last report."""
         changed = asyncio.Event()
         unsubscribe = self._events.subscribe(BotsChanged, lambda _: changed.set())
         try:
@@ -188,7 +188,7 @@ class Bots:
             unsubscribe()
 
     async def forget(self, name: str) -> None:
-        """Its next message starts a new conversation. What it did stays on record."""
+        """Makes its next message start a new conversation. Its action log stays."""
         async with self.runner.turn[name]:
             if name in self.at_work:
                 raise UserError(f"{name} is still at work. Stop it first.")
@@ -215,7 +215,7 @@ class Bots:
                 self._events.emit(Notice(kept, "warning"))
 
     async def reset_computer(self, name: str) -> None:
-        """Deletes its home, with its files and sign-ins. Its branch stays."""
+        """Deletes the home folder of its computer, with its files and sign-ins. Its branch stays."""
         bot = await self.library.find(name)
         async with self.runner.turn[bot.name]:
             if bot.name in self.at_work:
@@ -223,7 +223,7 @@ class Bots:
             await self.computers.reset(bot)
 
     async def known(self, name: str) -> str:
-        """A bot whose file has gone can still be steered and stopped."""
+        """Returns a bot's name. A working bot is found even if its file has gone."""
         return name if name in self.at_work else (await self.library.find(name)).name
 
     async def _stop_run(self, name: str) -> None:

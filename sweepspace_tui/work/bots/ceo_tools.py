@@ -124,7 +124,7 @@ class CeoTools:
     def _order(
         self, name: str, text: str, kind: type[Given], work: Callable[[Given], Awaitable[str]]
     ) -> Tool:
-        """Calls that a model makes at once are counted one by one, and none is left half done."""
+        """Wraps a tool so that parallel calls run one by one, and none is cancelled halfway."""
 
         async def in_turn(arguments: Given) -> str:
             async with self.goals.handing_out[self.ceo.name]:

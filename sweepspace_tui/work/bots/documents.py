@@ -17,7 +17,7 @@ class Documents:
         self._folder = root / FOLDER
 
     def stamps(self) -> dict[str, int]:
-        """Each one's name and time of change. Links that lead elsewhere are left out."""
+        """Returns each document's name and time of change, skipping links that lead elsewhere."""
         paths = (Path(top, name) for top, _, names in os.walk(self._folder) for name in names)
         return {
             path.relative_to(self._folder).as_posix(): path.stat().st_mtime_ns

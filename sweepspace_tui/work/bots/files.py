@@ -14,11 +14,11 @@ from sweepspace_tui.store.user_files import MAX_BYTES, Document, read_text
 from sweepspace_tui.work.bots.bot import Bot, FrontMatter, Home
 
 TAKEN_NAMES = ("scout", "forge", "warden", "ledger", "crew", "user", "sweepspace")
-"""Rules, remembered answers and Team chat know these as somebody else."""
+"""Names that rules, remembered answers and Team chat already use."""
 
 
 def read(path: Path, home: Home) -> Bot:
-    """A file that cannot be used is a bot with a `problem`."""
+    """Reads a bot's file. One that cannot be used gives a bot with a `problem`."""
     try:
         return parse(path, home, read_text(path))
     except FileProblem as problem:
@@ -43,7 +43,7 @@ def parse(path: Path, home: Home, text: str) -> Bot:
 
 
 def changed(path: Path, text: str, fields: Mapping[str, Any], role: str | None = None) -> str:
-    """None removes a field. Other keys, their order and comments stay as they are."""
+    """Returns the file with new fields, where None removes one. Order and comments stay."""
     opening, front, body = _split(path, text)
     try:
         for key, value in fields.items():

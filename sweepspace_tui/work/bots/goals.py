@@ -1,4 +1,4 @@
-"""A CEO's goal: its jobs go out, their reports come back, and each one wakes it.
+"""Runs a CEO's goal: starts its jobs, collects their reports, and wakes it for each.
 
 Nothing wakes a CEO that the user has not set going since Sweepspace started.
 """
@@ -42,7 +42,7 @@ class Goals:
         events: Events,
     ) -> None:
         self.going: dict[str, Bot] = {}
-        """The CEOs that the user has set going, as they were then."""
+        """The CEOs that the user has started, with their files as they were then."""
         self.handing_out: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._library, self._records, self._runner = library, records, runner
         self._crew, self._tools, self._events = crew, tools, events
@@ -50,7 +50,7 @@ class Goals:
         events.subscribe(TaskChanged, lambda event: self._look_at(event.task_id))
 
     async def load(self) -> None:
-        """A task that is continued from the Board still draws on its team's budget."""
+        """Restores the team budgets, so that a task continued from the Board still uses its own."""
         jobs = [job for job in self._records.jobs.values() if job.state is JobState.OUT]
         if jobs:
             await self._library.refresh()
@@ -71,13 +71,13 @@ class Goals:
         return [job for job in self._records.jobs_of(self._records.goal_of(ceo)) if self._cut(job)]
 
     def waits(self, ceo: str) -> bool:
-        """Whether a report will wake it."""
+        """Whether the CEO waits for a report."""
         latest = self._runner.latest(ceo)
         rested = latest is not None and latest.state is RunState.DONE
         return ceo in self.going and rested and bool(self.open_jobs(ceo))
 
     async def tell(self, ceo: Bot, message: Message) -> Run:
-        """From the user to a CEO at rest. After its final report, this is a new goal."""
+        """Sends the user's message to an idle CEO. After its final report, that is a new goal."""
         goal, latest = self._records.goal_of(ceo.name), self._runner.latest(ceo.name)
         ended = latest and latest.state is RunState.DONE and not self.open_jobs(ceo.name)
         if not goal or ended:
@@ -105,7 +105,7 @@ class Goals:
         return None
 
     async def rejoin(self, bot: Bot, job: Job, message: Message) -> Run:
-        """The user goes on with a bot's job. The job's limits stay, and so does its report."""
+        """Continues a bot's job for the user. The job keeps its limits, and still reports."""
         goal = self._records.goals[job.goal]
         if goal.ceo not in self._library.bots:
             await self._records.update_job(job.id, state=JobState.CLOSED)
@@ -117,7 +117,7 @@ class Goals:
         return await self._start_job(bot, job, ceo, message)
 
     async def halt(self, ceo: str) -> None:
-        """Stops its team. Their jobs stay out, for Continue."""
+        """Stops a CEO's team. Their jobs stay open, for Continue."""
         self.going.pop(ceo, None)
         async with self.handing_out[ceo]:
             stops = [self._stop(job) for job in self.open_jobs(ceo) if self._at_work(job)]
@@ -144,12 +144,12 @@ class Goals:
         self._background.start(self._wake(ceo), "Passing on a report")
 
     async def _set_going(self, ceo: Bot) -> None:
-        """Once a stop that is under way has brought the team to rest."""
+        """Marks the CEO as started, after any stop that is under way has finished."""
         async with self.handing_out[ceo.name]:
             self.going[ceo.name] = ceo
 
     async def _start(self, goal: Goal, ceo: Bot, message: Message | None) -> Run:
-        """With the reports that wait."""
+        """Starts the CEO's next run, with the reports that wait."""
         returned = self._records.jobs_of(goal, JobState.RETURNED)
         if returned:
             news = briefs.reports(returned, self._records.jobs_of(goal))
@@ -211,7 +211,7 @@ class Goals:
             self._events.emit(Notice(str(error), "warning"))
 
     async def employable(self, name: str) -> Bot:
-        """A CEO's own hire works for it unasked, within a job's limits. Others need trust."""
+        """Returns a bot that may do a job: the CEO's own hire, or one that is trusted."""
         bot = await self._library.find(name)
         if bot.problem or await self._library.made_by(bot) != "ceo":
             bot = await self._library.cleared(name, may_ask=False)
@@ -237,7 +237,7 @@ class Goals:
         return self._on_it(job) and self._runner.live(job.bot) is not None
 
     def _with_user(self, job: Job) -> bool:
-        """Only the user moves a task on whose plan they want a say, or that they took over."""
+        """Whether a task waits for the user: for its plan's approval, or taken over."""
         task = self._crew.board.find(job.task or 0)
         return task is not None and task.hold in (Hold.PLAN, Hold.PANE)
 

@@ -1,4 +1,4 @@
-"""The bots that there are, the catalog, and which project bots may run."""
+"""Lists, creates and changes bots, and checks that a project's bot is trusted."""
 
 import asyncio
 import re
@@ -25,7 +25,7 @@ _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
 @dataclass(frozen=True)
 class BotsChanged(Event):
-    """A bot's file, its state or its jobs."""
+    """A bot's file, state or jobs changed."""
 
 
 class Library:
@@ -44,7 +44,7 @@ class Library:
             self._events.emit(BotsChanged())
 
     async def find(self, name: str) -> Bot:
-        """By its slug or its title, as its file is now. It may be broken."""
+        """Returns a bot by its slug or its title, as its file is now. It may be broken."""
         await self.refresh()
         by_title = {slug(bot.title): bot for bot in self.bots.values()}
         if bot := self.bots.get(slug(name)) or by_title.get(slug(name)):
@@ -79,7 +79,7 @@ class Library:
             return self.bots.get(name, bot)
 
     async def change(self, seen: Bot, fields: Mapping[str, Any], role: str | None = None) -> None:
-        """Made on the file as it is now. Only a change that comes with the role vouches for it."""
+        """Changes fields of a bot's file. It becomes trusted only if the role is among them."""
         async with self._writing:
             now = await self.find(seen.name)
             if now.problem:
@@ -106,7 +106,7 @@ class Library:
         return bot.home == "personal" or await self._trust.covers(self._file(bot))
 
     async def cleared(self, name: str, *, may_ask: bool) -> Bot:
-        """The bot, fit to run. Raises `UserError` if it is broken or not trusted."""
+        """Returns a bot that may run. Raises `UserError` if it is broken or not trusted."""
         bot = await self.find(name)
         if not bot.problem and not await self.is_trusted(bot):
             if not may_ask:
@@ -121,7 +121,7 @@ class Library:
         return bot
 
     async def made_by(self, bot: Bot) -> str:
-        """`user` or `ceo` for a file that is as it was written here. Otherwise empty."""
+        """Returns `user` or `ceo` if the file is unchanged since they wrote it here, else nothing."""
         if bot.home == "personal":
             return "user"
         row = await self._database.row(

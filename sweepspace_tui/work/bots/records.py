@@ -74,7 +74,7 @@ class Records:
         return list(self._turns)
 
     def run_ids(self, bot: str) -> list[int]:
-        """Of all its conversations."""
+        """Returns the runs of all its conversations."""
         return [turn.run_id for turn in self._turns.get(bot, ())]
 
     def turns(self, bot: str) -> list[Turn]:
@@ -85,7 +85,7 @@ class Records:
         return turns[-1] if turns and not turns[-1].forgotten else None
 
     def goal_of(self, ceo: str) -> Goal | None:
-        """The latest, in its present conversation."""
+        """Returns the latest goal in a CEO's present conversation."""
         goals = (goal for goal in reversed(self.goals.values()) if goal.ceo == ceo)
         return next(goals, None) if self.last_turn(ceo) else None
 

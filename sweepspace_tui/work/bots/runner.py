@@ -39,7 +39,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Mission:
-    """Given to every run under a goal: the CEO's own, and those of its jobs."""
+    """The goal that a run belongs to: the CEO's own run, or that of one of its jobs."""
 
     goal: Goal
     ceo: Bot

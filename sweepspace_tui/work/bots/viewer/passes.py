@@ -1,4 +1,4 @@
-"""Who may see which screen.
+"""The tokens that let a web page see one bot's screen.
 
 An address ends up in a browser's history and on the clipboard, so its secret works once. The page
 trades it for a pass, which only that tab holds.
@@ -23,7 +23,7 @@ class Ticket:
 
     @property
     def address(self) -> str:
-        """A browser sends no server the part after `#`."""
+        """Returns the page's address. The secret is after `#`, which a browser sends to no server."""
         return f"http://127.0.0.1:{self.port}/#{self.secret}"
 
 
@@ -46,7 +46,7 @@ class Passes:
         return ticket
 
     def redeem(self, secret: str) -> str | None:
-        """Returns the token of a new pass."""
+        """Exchanges a one-time ticket for a token."""
         ticket = self._tickets.pop(secret, None)
         if ticket is None or time.time() > ticket.expires:
             return None

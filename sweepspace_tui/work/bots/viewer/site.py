@@ -105,7 +105,7 @@ class Site:
                 self._screens.send(name, event)
 
     async def _watch(self, guest: Pass, request: Request, send: Send) -> None:
-        """Lines of JSON: how things stand, then pictures. It ends when things change."""
+        """Streams JSON lines: the screen's state, then pictures. It ends when the state changes."""
 
         async def tell(**news: object) -> None:
             line = json.dumps(news).encode() + b"\n"

@@ -1,4 +1,4 @@
-"""Opens the viewer's port when it is first wanted, and gives out ways in."""
+"""Starts the viewer's server when it is first wanted, and gives out its addresses."""
 
 import asyncio
 import contextvars
@@ -36,7 +36,7 @@ class Viewer:
         return self._passes.issue(name, title, self._port)
 
     async def start_page(self, ticket: Ticket) -> str:
-        """What to open a browser with, so that the secret is in no list of processes."""
+        """Returns a private file that redirects to the viewer, so no process list has the secret."""
         if not web_browser.ARGUMENTS_ARE_PUBLIC:
             return ticket.address
         page = f'<!doctype html><meta http-equiv="refresh" content="0;url={ticket.address}">'
