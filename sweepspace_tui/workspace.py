@@ -16,7 +16,7 @@ from sweepspace_tui.core.background import Background, preload
 from sweepspace_tui.core.events import Event, Events, Notice
 from sweepspace_tui.core.notice_log import NoticeLog
 from sweepspace_tui.core.text import count
-from sweepspace_tui.core.tools import AgentDoor
+from sweepspace_tui.core.tools import ToolGranter
 from sweepspace_tui.git.relink import relink
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.policy.asks import Asks
@@ -46,7 +46,9 @@ class ServicesLoaded(Event):
 class Workspace:
     """Holds what the first frame needs. `services()` gives the rest."""
 
-    def __init__(self, root: Path, door: AgentDoor, database: Database, shared: Database) -> None:
+    def __init__(
+        self, root: Path, tool_server: ToolGranter, database: Database, shared: Database
+    ) -> None:
         self.root = root
         self.events = events = Events()
         self.notice_log = NoticeLog(events)
@@ -60,11 +62,18 @@ class Workspace:
         self.code_map = CodeMap(root, paths.project_dir(root) / "map", events)
         self.savings = Savings(self.code_map, database, self.preferences, events)
         self.agents = Agents(
-            root, self.panes, door, self._plugins, self.installs, database, self.preferences, events
+            root,
+            self.panes,
+            tool_server,
+            self._plugins,
+            self.installs,
+            database,
+            self.preferences,
+            events,
         )
         self.team = Team(self.code_map, database, events)
         self.asks = Asks(events)
-        self._door, self._database, self._shared = door, database, shared
+        self._tool_server, self._database, self._shared = tool_server, database, shared
         self._loading: asyncio.Task[Services] | None = None
         self.loaded: Services | None = None
         """The services, if anything has asked for them. Reading this never loads them."""
@@ -86,7 +95,7 @@ class Workspace:
         await preload("sweepspace_tui.services")
         from sweepspace_tui.services import Services
 
-        self.loaded = Services(self, self._door, self._database, self._shared)
+        self.loaded = Services(self, self._tool_server, self._database, self._shared)
         await self.loaded.load()
         self.events.emit(ServicesLoaded())
         return self.loaded
@@ -160,7 +169,7 @@ async def _follow_move(root: Path, database: Database) -> None:
 
 @asynccontextmanager
 async def open_workspace(
-    root: Path, door: AgentDoor, *, with_services: bool = True
+    root: Path, tool_server: ToolGranter, *, with_services: bool = True
 ) -> AsyncIterator[Workspace]:
     folder = paths.made_project_dir(root)
     async with AsyncExitStack() as closing:
@@ -169,7 +178,7 @@ async def open_workspace(
         database = await Database.open(folder / "project.db", "project")
         closing.push_async_callback(database.close)
         await _follow_move(root, database)
-        workspace = Workspace(root, door, database, shared)
+        workspace = Workspace(root, tool_server, database, shared)
         closing.push_async_callback(workspace.close)
         await workspace.load()
         if with_services:

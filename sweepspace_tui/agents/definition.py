@@ -65,7 +65,7 @@ class Wiring(UserModel):
     files: Annotated[dict[FileName, Content], _using(_PRIVATE)] = Field(default_factory=dict)
 
 
-class Entry(UserModel):
+class ConfigEntry(UserModel):
     """What an agent with no per-launch way needs in its own config."""
 
     file: Word
@@ -145,7 +145,7 @@ class Agent(UserModel):
     """Fetched without being asked for."""
     wiring: Wiring = Field(default_factory=Wiring)
     reads: Reads = Field(default_factory=Reads)
-    entries: list[Entry] = Field(default_factory=list)
+    entries: list[ConfigEntry] = Field(default_factory=list)
     windows_shell: Annotated[Literal["cmd", "powershell"] | None, AnyCase] = None
     """What runs its hooks on Windows, if that is always the same."""
     hooks: dict[str, Hook] = Field(default_factory=dict)

@@ -9,8 +9,8 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from sweepspace_tui.agents import splices
-from sweepspace_tui.agents.definition import Agent, Entry
+from sweepspace_tui.agents import config_edits
+from sweepspace_tui.agents.definition import Agent, ConfigEntry
 from sweepspace_tui.agents.templates import expand_path, fill
 from sweepspace_tui.agents.wiring import RELAY_NAME, lasting_values, place_relay
 from sweepspace_tui.core.errors import FileProblem
@@ -33,12 +33,12 @@ def add(name: str, agent: Agent) -> None:
     """Adds or updates the entries. Raises `FileProblem` with every file unchanged."""
     values = lasting_values(name, agent)
 
-    def added(entry: Entry, text: str) -> str:
+    def added(entry: ConfigEntry, text: str) -> str:
         content = fill(entry.content, values)
         if isinstance(content, str):
-            return splices.toml_with(text, content, RELAY_NAME)
+            return config_edits.toml_with(text, content, RELAY_NAME)
         if entry.json_key:
-            return splices.json_with(text, entry.json_key, content, RELAY_NAME)
+            return config_edits.json_with(text, entry.json_key, content, RELAY_NAME)
         if text and RELAY_NAME not in text:
             raise ValueError("it exists, and is not ours")
         return json.dumps(content, indent=2) + "\n"
@@ -48,17 +48,17 @@ def add(name: str, agent: Agent) -> None:
 
 
 def remove(agent: Agent) -> None:
-    def removed(entry: Entry, text: str) -> str:
+    def removed(entry: ConfigEntry, text: str) -> str:
         if RELAY_NAME not in text:
             return text
         if isinstance(entry.content, str):
-            return splices.toml_without(text, RELAY_NAME)
-        return splices.json_without(text, entry.json_key, RELAY_NAME) if entry.json_key else ""
+            return config_edits.toml_without(text, RELAY_NAME)
+        return config_edits.json_without(text, entry.json_key, RELAY_NAME) if entry.json_key else ""
 
     _edit(agent, removed)
 
 
-def _edit(agent: Agent, change: Callable[[Entry, str], str]) -> None:
+def _edit(agent: Agent, change: Callable[[ConfigEntry, str], str]) -> None:
     changed = {}
     for entry, file in zip(agent.entries, files(agent), strict=True):
         text = _read(file)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sweepspace_tui.agents.definition import Agent
-from sweepspace_tui.agents.setup import Setup
+from sweepspace_tui.agents.setup import AgentSetup
 from sweepspace_tui.installs import Installs, browsers
 from sweepspace_tui.installs.runtimes import Runtime
 from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
@@ -14,7 +14,7 @@ from sweepspace_tui.system.paths import short_path
 
 
 @dataclass(frozen=True)
-class Check:
+class ReadinessCheck:
     name: str
     title: str
     detail: str
@@ -31,7 +31,7 @@ class Check:
     """None unless the agent needs an entry in its own config."""
 
 
-async def check_all(setup: Setup) -> list[Check]:
+async def check_all(setup: AgentSetup) -> list[ReadinessCheck]:
     catalog = await setup.catalog()
     checks = await asyncio.gather(
         *(_runtime(setup.installs, runtime) for runtime in setup.installs.runtimes.values()),
@@ -45,33 +45,40 @@ async def check_all(setup: Setup) -> list[Check]:
         ),
     )
     broken = catalog.problems.items()
-    return [*checks, *(Check(name, name, str(problem), failed=True) for name, problem in broken)]
+    return [
+        *checks,
+        *(ReadinessCheck(name, name, str(problem), failed=True) for name, problem in broken),
+    ]
 
 
-async def _runtime(installs: Installs, runtime: Runtime) -> Check:
+async def _runtime(installs: Installs, runtime: Runtime) -> ReadinessCheck:
     detail = f"Not installed. {runtime.why} {'' if runtime.build else runtime.by_hand}".rstrip()
-    missing = Check(runtime.command, runtime.title, detail, installable=bool(runtime.build))
+    missing = ReadinessCheck(
+        runtime.command, runtime.title, detail, installable=bool(runtime.build)
+    )
     return await _as_found(installs, missing, runtime.command, await installs.find(runtime.command))
 
 
-async def _confinement() -> Check:
+async def _confinement() -> ReadinessCheck:
     found = await find_bubblewrap()
     if isinstance(found, Unavailable):
         cost = "The crew's commands run unconfined, and Scout gets no shell."
-        return Check("bubblewrap", "bubblewrap", f"{found.reason}. {cost} {found.fix}".rstrip())
-    return Check("bubblewrap", "bubblewrap", found.program, ok=True)
+        return ReadinessCheck(
+            "bubblewrap", "bubblewrap", f"{found.reason}. {cost} {found.fix}".rstrip()
+        )
+    return ReadinessCheck("bubblewrap", "bubblewrap", found.program, ok=True)
 
 
-async def _browser(installs: Installs) -> Check:
+async def _browser(installs: Installs) -> ReadinessCheck:
     detail = "No Edge, Chrome or Chromium. Chromium is fetched when a bot first uses its browser."
-    missing = Check(browsers.COMMAND, "Browser", detail, installable=True)
+    missing = ReadinessCheck(browsers.COMMAND, "Browser", detail, installable=True)
     if found := await asyncio.to_thread(browsers.find):
         # Asked for its version, a browser on Windows opens a window.
         return replace(missing, detail=f"{found[0]} in {short_path(found[1])}", ok=True)
     return await _as_found(installs, missing, browsers.COMMAND, None)
 
 
-def _docker() -> Check:
+def _docker() -> ReadinessCheck:
     from sweepspace_tui.sandbox.containers.engine import Engine
 
     if not (engine := Engine.find()):
@@ -80,17 +87,19 @@ def _docker() -> Check:
             "and until then works on this PC and asks. Install Docker Desktop or Docker Engine, "
             "and start it."
         )
-        return Check("docker", "Docker", detail, lacking="not running")
+        return ReadinessCheck("docker", "Docker", detail, lacking="not running")
     with closing(engine):
-        return Check("docker", "Docker", f"Running, with API {engine.api.api_version}", ok=True)
+        return ReadinessCheck(
+            "docker", "Docker", f"Running, with API {engine.api.api_version}", ok=True
+        )
 
 
-async def _agent(setup: Setup, name: str, agent: Agent) -> Check:
+async def _agent(setup: AgentSetup, name: str, agent: Agent) -> ReadinessCheck:
     found = await setup.find(agent)
     detail = "Not installed."
     if not found and await setup.find(agent, any_version=True):
         detail = f"The one on your PATH is older than {agent.at_least}, or does not run."
-    missing = Check(
+    missing = ReadinessCheck(
         name,
         agent.title,
         f"{detail} To install it: sweepspace agent install {name}" if agent.install else detail,
@@ -107,8 +116,8 @@ async def _agent(setup: Setup, name: str, agent: Agent) -> Check:
 
 
 async def _as_found(
-    installs: Installs, missing: Check, command: str, found: list[str] | None
-) -> Check:
+    installs: Installs, missing: ReadinessCheck, command: str, found: list[str] | None
+) -> ReadinessCheck:
     if installs.installing(command):
         return replace(missing, detail="Installing…", installing=True)
     if not found and command in installs.failures:

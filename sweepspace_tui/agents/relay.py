@@ -20,11 +20,11 @@ _writing = threading.Lock()
 def find_door(agent: str) -> dict[str, Any] | None:
     try:
         with open(os.environ["SWEEPSPACE_DOOR"], "rb") as file:
-            door: dict[str, Any] = json.load(file)
+            grant: dict[str, Any] = json.load(file)
     except (KeyError, OSError, ValueError):
         return None
     # One agent may run another from its shell, and that one is not the pane's.
-    return door if door["agent"] == agent else None
+    return grant if grant["agent"] == agent else None
 
 
 def post(url: str, token: str, body: bytes, timeout: float | None = None) -> bytes:
@@ -51,10 +51,10 @@ def write(line: bytes) -> None:
         sys.stdout.buffer.flush()
 
 
-def relay_hook(door: dict[str, Any] | None) -> None:
+def relay_hook(grant: dict[str, Any] | None) -> None:
     message = sys.stdin.buffer.read()
     try:
-        reply = post(door["hook_url"], door["token"], message, HOOK_SECONDS) if door else b"{}"
+        reply = post(grant["hook_url"], grant["token"], message, HOOK_SECONDS) if grant else b"{}"
     except OSError:
         # These hooks only inform. An agent must go on working without them.
         return
@@ -62,19 +62,19 @@ def relay_hook(door: dict[str, Any] | None) -> None:
         write(reply)
 
 
-def relay_mcp(door: dict[str, Any] | None) -> None:
+def relay_mcp(grant: dict[str, Any] | None) -> None:
     for line in sys.stdin.buffer:
         if line.strip():
-            threading.Thread(target=answer, args=(door, line)).start()
+            threading.Thread(target=answer, args=(grant, line)).start()
 
 
-def answer(door: dict[str, Any] | None, line: bytes) -> None:
+def answer(grant: dict[str, Any] | None, line: bytes) -> None:
     message = json.loads(line)
     reply: dict[str, Any]
     try:
-        if not door:
+        if not grant:
             reply = without_tools(message)
-        elif content := post(door["mcp_url"], door["token"], line):
+        elif content := post(grant["mcp_url"], grant["token"], line):
             write(content)
             return
         else:

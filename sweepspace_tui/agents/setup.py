@@ -16,13 +16,13 @@ OFFLINE_VARIABLE = "SWEEPSPACE_NO_FETCH"
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedAgent:
     name: str
     agent: Agent
     installed: bool
 
 
-class Setup:
+class AgentSetup:
     """Finds, installs and connects agents. It needs no project and no host."""
 
     def __init__(self, installs: Installs) -> None:
@@ -32,10 +32,10 @@ class Setup:
         """Reads the agent files again, so that a change counts as soon as it is saved."""
         return await asyncio.to_thread(load_catalog)
 
-    async def listed(self) -> list[Listed]:
+    async def listed(self) -> list[ListedAgent]:
         """Lists the agents and whether each is installed, without running any."""
         return [
-            Listed(name, agent, bool(await self.find(agent, any_version=True)))
+            ListedAgent(name, agent, bool(await self.find(agent, any_version=True)))
             for name, agent in (await self.catalog()).agents.items()
         ]
 

@@ -22,7 +22,7 @@ from sweepspace_tui.system.hook_commands import PYTHON_VARIABLE, hook_command, h
 from sweepspace_tui.system.paths import private_dir, tools_dir
 
 RELAY_NAME = "sweepspace-relay"
-DOOR_VARIABLE = "SWEEPSPACE_DOOR"
+GRANT_VARIABLE = "SWEEPSPACE_DOOR"
 BRIEFING_FILE = "sweepspace.md"
 DEFAULT_VALUES: Values = {"each_rules_file": [], "each_skill": [], "skills_hold_commands": False}
 """For the placeholders that a plugin fills."""
@@ -55,14 +55,20 @@ def wire(
     name: str, agent: Agent, grant: Grant, files: Path, given: Values
 ) -> tuple[list[str], dict[str, str]]:
     """Writes the launch's files. Returns its arguments, and the variables to add."""
-    door = {"mcp_url": grant.mcp_url, "hook_url": grant.hook_url, "token": grant.token}
+    grant_info = {"mcp_url": grant.mcp_url, "hook_url": grant.hook_url, "token": grant.token}
     lasting, briefing = lasting_values(name, agent), files / BRIEFING_FILE
-    values: Values = {**lasting, **door, **given, "files": str(files), "briefing": str(briefing)}
+    values: Values = {
+        **lasting,
+        **grant_info,
+        **given,
+        "files": str(files),
+        "briefing": str(briefing),
+    }
     wiring = agent.wiring
     place_relay()
     private_dir(files)
     briefing.touch()
-    contents: dict[str, Content] = {"door.json": {"agent": name, **door}}
+    contents: dict[str, Content] = {"door.json": {"agent": name, **grant_info}}
     for file, content in (fill(wiring.files, values) | contents).items():
         text = content if isinstance(content, str) else json.dumps(content, indent=2)
         write_atomically(files / file, text.encode(errors="replace"))
@@ -71,7 +77,7 @@ def wire(
     env = {
         **agent.environment,
         **_past_proxies(own),
-        DOOR_VARIABLE: str(files / "door.json"),
+        GRANT_VARIABLE: str(files / "door.json"),
         PYTHON_VARIABLE: lasting["python"],
     }
     for variable, content in fill(wiring.environment, values).items():

@@ -100,7 +100,7 @@ class Grant:
     revoke: Callable[[], object]
 
 
-class AgentDoor(Protocol):
+class ToolGranter(Protocol):
     async def grant(
         self, tools: Sequence[Tool], *, instructions: str = "", hook: Hook | None = None
     ) -> Grant:

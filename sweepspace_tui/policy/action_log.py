@@ -19,7 +19,7 @@ _DECIDED = {Do.ALLOW: "allowed", Do.ASK: "not answered", Do.BLOCK: "blocked"}
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     id: int
     run_id: int
     at: float
@@ -56,7 +56,7 @@ class ActionLog:
         self._database = database
         self._events = events
 
-    async def entries(self, run_ids: Iterable[int], *, since: int = 0) -> list[Entry]:
+    async def entries(self, run_ids: Iterable[int], *, since: int = 0) -> list[LogEntry]:
         """Returns a run's entries, oldest first, starting at the id `since`."""
         rows = await self._database.rows(
             "SELECT * FROM actions WHERE run_id IN (SELECT value FROM json_each(?)) AND id >= ? "
@@ -66,8 +66,8 @@ class ActionLog:
         return list(map(_entry, rows))
 
     async def latest(
-        self, run_ids: Iterable[int], count: int, *, before: Entry | None = None
-    ) -> list[Entry]:
+        self, run_ids: Iterable[int], count: int, *, before: LogEntry | None = None
+    ) -> list[LogEntry]:
         """Returns the last `count` entries of consecutive runs, oldest first."""
         wanted = [run_id for run_id in run_ids if not before or run_id <= before.run_id]
         # This is the order of the index, so no more rows are read than are returned.
@@ -106,8 +106,8 @@ class ActionLog:
         self._events.emit(ActionLogged(run_id, entry_id))
 
 
-def _entry(row: sqlite3.Row) -> Entry:
-    return Entry(
+def _entry(row: sqlite3.Row) -> LogEntry:
+    return LogEntry(
         id=row["id"],
         run_id=row["run_id"],
         at=row["at"],

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepspace_tui.agents import entries, splices
+from sweepspace_tui.agents import config_edits, entries
 from sweepspace_tui.agents.catalog import load_catalog
 from sweepspace_tui.core.errors import FileProblem
 from tests.support.projects import write_files
@@ -65,9 +65,9 @@ objects = st.dictionaries(st.text(), values, max_size=3)
 def test_any_json_survives(top, servers, indent):
     data = top if servers is None else top | {"servers": servers}
     text, keys = json.dumps(data, indent=indent), ["servers", "sweep"]
-    added = splices.json_with(text, keys, "MARK", "MARK")
+    added = config_edits.json_with(text, keys, "MARK", "MARK")
     assert json.loads(added) == top | {"servers": (servers or {}) | {"sweep": "MARK"}}
-    assert splices.json_without(added, keys, "MARK") == text
+    assert config_edits.json_without(added, keys, "MARK") == text
 
 
 def test_entries_are_still_found_after_the_agent_rewrites_its_files(home, kimi):

@@ -13,7 +13,7 @@ from sweepspace_tui.core.screens import FOCUS_MARK, Pointed, Pressed, Typed
 from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.plugins.user_input import MOST_PASTED
 from sweepspace_tui.policy.asks import Choice
-from sweepspace_tui.work.bots.viewer import passes
+from sweepspace_tui.work.bots.viewer import tokens as passes
 from sweepspace_tui.work.bots.viewer.viewer import Viewer
 from tests.support.browsers import shows
 from tests.support.projects import eventually

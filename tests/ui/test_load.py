@@ -11,7 +11,7 @@ from textual.widgets import OptionList
 
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
 from sweepspace_tui.policy.action_log import ActionLog
-from sweepspace_tui.sessions.headless.transcript import Entry, EntryKind, EntryState
+from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState, TranscriptEntry
 from sweepspace_tui.ui.app import WorkspaceApp
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.column import Column
@@ -20,7 +20,7 @@ from sweepspace_tui.ui.cards import what_it_did
 from sweepspace_tui.ui.map.file_tree import FileTree
 from sweepspace_tui.ui.map.view import MapView
 from sweepspace_tui.ui.transcript import view as transcript
-from sweepspace_tui.ui.transcript.items import ToolCall
+from sweepspace_tui.ui.transcript.items import ToolCallItem
 from sweepspace_tui.work.crew.tasks import Task
 from sweepspace_tui.workspace import open_workspace
 from tests.support.projects import eventually
@@ -125,11 +125,13 @@ async def test_what_it_did_holds_a_page_and_reads_earlier_ones_on_request(
 
 
 async def test_a_long_step_is_drawn_from_its_end(counted):
-    entries = [Entry(n, EntryKind.TOOL, EntryState.DONE, f"<{n}>", "read") for n in range(500)]
+    entries = [
+        TranscriptEntry(n, EntryKind.TOOL, EntryState.DONE, f"<{n}>", "read") for n in range(500)
+    ]
     view, drawn = transcript.TranscriptView("reader"), counted(transcript, "call_text")
     app = WidgetApp(TaskTab(view))
     async with app.run_test() as pilot:
-        view.show([ToolCall(1, entry) for entry in entries], follow=True)
+        view.show([ToolCallItem(1, entry) for entry in entries], follow=True)
         await sees(app, "<499>")
         assert len(drawn) <= 2 * transcript.PAGE
         view.scroll_to(y=0, animate=False)

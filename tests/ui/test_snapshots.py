@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from textual.widgets import Input, TextArea
 
-from sweepspace_tui.agents.readiness import Check
+from sweepspace_tui.agents.readiness import ReadinessCheck
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
 from sweepspace_tui.policy.asks import ActionCard
 from sweepspace_tui.store.database import Database
@@ -45,12 +45,12 @@ CONTEXT = {
 }
 RULES = "- {when: {intent: shell, text: terraform}, do: block}\n- {when: {host: x.test}, do: ask}\n"
 INSTALLED = [
-    Check("git", "Git", "2.47.0 in /usr/bin/git", ok=True),
-    Check("docker", "Docker", "", lacking="not running"),
-    Check("claude", "Claude Code", "", ok=True),
-    Check("codex", "Codex", "", installing=True),
-    Check("kimi", "Kimi", "", ok=True, connected=False),
-    Check("aider", "Aider", "", failed=True),
+    ReadinessCheck("git", "Git", "2.47.0 in /usr/bin/git", ok=True),
+    ReadinessCheck("docker", "Docker", "", lacking="not running"),
+    ReadinessCheck("claude", "Claude Code", "", ok=True),
+    ReadinessCheck("codex", "Codex", "", installing=True),
+    ReadinessCheck("kimi", "Kimi", "", ok=True, connected=False),
+    ReadinessCheck("aider", "Aider", "", failed=True),
 ]
 
 

@@ -2,13 +2,13 @@
 
 from types import SimpleNamespace
 
-from sweepspace_tui.sessions.headless.transcript import Entry, EntryKind, EntryState
+from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState, TranscriptEntry
 from sweepspace_tui.ui.board.patch_view import PatchView
 from sweepspace_tui.ui.board.steps import StepsTab
 from sweepspace_tui.ui.board.text_tabs import PlanTab
 from sweepspace_tui.ui.cards.request_view import RequestView, detail_lines
 from sweepspace_tui.ui.kit import diff_lines
-from sweepspace_tui.ui.transcript.items import ToolCall
+from sweepspace_tui.ui.transcript.items import ToolCallItem
 from sweepspace_tui.ui.transcript.view import TranscriptView
 from sweepspace_tui.work.crew.tasks import Task
 from tests.support.projects import eventually
@@ -24,7 +24,13 @@ async def test_a_diff_has_the_same_colours_in_a_patch_a_card_and_a_transcript():
     async with app.run_test() as pilot:
         patch.show(diff_lines.parse(DIFF))
         card.fit(80, 6)
-        calls.show([ToolCall(1, Entry(0, EntryKind.TOOL, EntryState.DONE, "a.py", "edit", DIFF))])
+        calls.show(
+            [
+                ToolCallItem(
+                    1, TranscriptEntry(0, EntryKind.TOOL, EntryState.DONE, "a.py", "edit", DIFF)
+                )
+            ]
+        )
         await eventually(lambda: "▸ ✓ edit a.py +1 -1" in screen_text(app))
         await pilot.pause()
         await pilot.click(calls)
@@ -46,9 +52,11 @@ async def test_the_plan_is_markdown_that_follows_the_width():
 
 async def test_a_step_shows_prompts_and_output_on_request(events, tmp_path):
     entries = [
-        Entry(0, EntryKind.PROMPT, EntryState.DONE, "The prompt"),
-        Entry(1, EntryKind.TOOL, EntryState.DONE, str(tmp_path / "a.py"), "read", "", "Its text"),
-        Entry(2, EntryKind.REPLY, EntryState.DONE, "It is **fine**."),
+        TranscriptEntry(0, EntryKind.PROMPT, EntryState.DONE, "The prompt"),
+        TranscriptEntry(
+            1, EntryKind.TOOL, EntryState.DONE, str(tmp_path / "a.py"), "read", "", "Its text"
+        ),
+        TranscriptEntry(2, EntryKind.REPLY, EntryState.DONE, "It is **fine**."),
     ]
 
     async def transcript(run_id):

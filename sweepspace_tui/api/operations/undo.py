@@ -38,7 +38,7 @@ class RestoreClash:
 
 
 @dataclass(frozen=True)
-class RestoreResult:
+class RestoreInfo:
     restored: list[str]
     clashes: list[RestoreClash]
     left: list[str]
@@ -66,7 +66,7 @@ async def show(services: Services, *, id: int) -> CheckpointDetails:
 @operation("undo.restore")
 async def restore(
     services: Services, *, id: int, paths: list[str], everything: bool, overwrite: bool
-) -> RestoreResult:
+) -> RestoreInfo:
     checkpoints = services.checkpoints
     files = (await checkpoints.review(id)).files
     chosen = paths or [file.path for file in files if everything or file.ticked]
@@ -76,7 +76,7 @@ async def restore(
             f"them with `sweepspace undo {id} --show`, then name the files, or add --all."
         )
     outcome = await checkpoints.restore(id, chosen, overwrite=overwrite)
-    return RestoreResult(
+    return RestoreInfo(
         restored=outcome.restored,
         clashes=[RestoreClash(path=path, reason=why) for path, why in outcome.clashes.items()],
         left=sorted({file.path for file in files} - set(chosen) - set(outcome.restored)),

@@ -11,7 +11,7 @@ from sweepspace_tui.core.events import Events, Progress
 
 if TYPE_CHECKING:
     from sweepspace_tui.agents.definition import Agent
-    from sweepspace_tui.agents.setup import Setup
+    from sweepspace_tui.agents.setup import AgentSetup
 
 
 def configure(parser: Parser) -> None:
@@ -58,7 +58,7 @@ def restart(arguments: Arguments) -> None:
 def install(arguments: Arguments) -> None:
     """Install an agent into the app folder."""
 
-    async def change(setup: "Setup", name: str, agent: "Agent") -> str:
+    async def change(setup: "AgentSetup", name: str, agent: "Agent") -> str:
         if arguments.update or not await setup.find(agent):
             await setup.install(agent, update=arguments.update)
         return f"{agent.title} is installed: {(await setup.command(name, agent))[-1]}"
@@ -69,7 +69,7 @@ def install(arguments: Arguments) -> None:
 def connect(arguments: Arguments) -> None:
     """Add Sweepspace's entry to the config of an agent that needs one for the map."""
 
-    async def change(setup: "Setup", name: str, agent: "Agent") -> str:
+    async def change(setup: "AgentSetup", name: str, agent: "Agent") -> str:
         files = _entry_files(agent)
         await setup.connect(name, agent)
         return f"Sweepspace's entry is in {files}."
@@ -80,7 +80,7 @@ def connect(arguments: Arguments) -> None:
 def disconnect(arguments: Arguments) -> None:
     """Take that entry out again."""
 
-    async def change(setup: "Setup", name: str, agent: "Agent") -> str:
+    async def change(setup: "AgentSetup", name: str, agent: "Agent") -> str:
         files = _entry_files(agent)
         await setup.disconnect(agent)
         return f"Nothing of Sweepspace's is in {files}."
@@ -96,8 +96,8 @@ def _entry_files(agent: "Agent") -> str:
     return " and ".join(map(str, files(agent)))
 
 
-def _setup() -> "Setup":
-    from sweepspace_tui.agents.setup import Setup
+def _setup() -> "AgentSetup":
+    from sweepspace_tui.agents.setup import AgentSetup
     from sweepspace_tui.installs import Installs
 
     def tell(progress: Progress) -> None:
@@ -106,11 +106,11 @@ def _setup() -> "Setup":
 
     events = Events()
     events.subscribe(Progress, tell)
-    return Setup(Installs(events))
+    return AgentSetup(Installs(events))
 
 
 def _change(
-    arguments: Arguments, change: Callable[["Setup", str, "Agent"], Awaitable[str]]
+    arguments: Arguments, change: Callable[["AgentSetup", str, "Agent"], Awaitable[str]]
 ) -> None:
     import asyncio
 

@@ -12,15 +12,15 @@ def configure(parser: Parser) -> None:
 def doctor(arguments: Arguments) -> None:
     import asyncio
 
-    from sweepspace_tui.agents.readiness import Check, check_all
-    from sweepspace_tui.agents.setup import Setup
+    from sweepspace_tui.agents.readiness import ReadinessCheck, check_all
+    from sweepspace_tui.agents.setup import AgentSetup
     from sweepspace_tui.cli.broken_files import broken_files
     from sweepspace_tui.core.events import Events
     from sweepspace_tui.installs import Installs
 
-    checks = asyncio.run(check_all(Setup(Installs(Events()))))
+    checks = asyncio.run(check_all(AgentSetup(Installs(Events()))))
     for problem in broken_files(here()):
-        checks.append(Check(f"file:{problem.path}", Path(problem.path).name, str(problem)))
+        checks.append(ReadinessCheck(f"file:{problem.path}", Path(problem.path).name, str(problem)))
     report(
         arguments,
         [{"name": check.name, "ok": check.ok, "detail": check.detail} for check in checks],

@@ -25,8 +25,8 @@ from sweepspace_tui.plugins.undo.retention import prune
 from sweepspace_tui.plugins.undo.reversal import plan_undo
 from sweepspace_tui.plugins.undo.snapshots import (
     LATEST,
-    FileChange,
     ProjectSnapshot,
+    VersionChange,
     folder_among,
     folders_above,
     take_snapshot,
@@ -217,7 +217,7 @@ class Checkpoints:
     async def _record(
         self,
         checkpoint_id: int,
-        changes: Sequence[FileChange],
+        changes: Sequence[VersionChange],
         start: ProjectSnapshot,
         end: ProjectSnapshot,
         edits: dict[str, list[FileEdit]],

@@ -10,13 +10,13 @@ from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.diffs import PATCH_BYTES, Patch
 from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.plugins.undo.records import ChangedFile
-from sweepspace_tui.plugins.undo.snapshots import FileChange
+from sweepspace_tui.plugins.undo.snapshots import VersionChange
 from sweepspace_tui.plugins.undo.store import ContentStore
 
 _DIFF = ("diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--")
 
 
-def secret_keys(changes: Iterable[FileChange]) -> set[str]:
+def secret_keys(changes: Iterable[VersionChange]) -> set[str]:
     """The contents of the secret files, which stay hidden if they were moved to another name."""
     return {it.key for path, *sides in changes if has_secret_name(path) for it in sides if it}
 

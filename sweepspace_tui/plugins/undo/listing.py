@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from sweepspace_tui.plugins.undo.edits import FileEdit
 from sweepspace_tui.plugins.undo.records import ChangeAuthor, ChangedFile
 from sweepspace_tui.plugins.undo.snapshots import (
-    FileChange,
     ProjectSnapshot,
+    VersionChange,
     folder_among,
     folders_above,
     repository_of,
@@ -22,7 +22,7 @@ _CACHE = re.compile(r"(.*/|)\.\w+_cache/")
 
 def worth_keeping(
     start: ProjectSnapshot, end: ProjectSnapshot, edited: Collection[str]
-) -> list[FileChange]:
+) -> list[VersionChange]:
     """The changes from `start` to `end`, less the routine work of tools in their own folders."""
     changes, generated = start.changes_to(end), start.generated | end.generated
     were_files = {f"{path}/" for path, old, _ in changes if old and not old.is_folder}
@@ -68,7 +68,7 @@ def rows(
     changes = start.changes_to(end)
     generated, ignored = start.generated | end.generated, start.ignored | end.ignored
     holders = {folder for change in changes for folder in folders_above(change.path)}
-    by_folder = defaultdict[str, list[FileChange]](list)
+    by_folder = defaultdict[str, list[VersionChange]](list)
     for change in changes:
         # A folder that came or went with its files is restored with them.
         if not (f"{change.path}/" in holders and _is_whole_folder(change)):
@@ -86,18 +86,18 @@ def rows(
     return sorted(found, key=lambda row: (not row.ticked, row.path))
 
 
-def with_their_folders(paths: set[str], changes: Sequence[FileChange]) -> list[FileChange]:
+def with_their_folders(paths: set[str], changes: Sequence[VersionChange]) -> list[VersionChange]:
     """The changes to `paths`, and to the folders that came or went with them."""
     above = {folder[:-1] for path in paths for folder in folders_above(path)}
     return [it for it in changes if it.path in paths or (it.path in above and _is_whole_folder(it))]
 
 
-def _is_whole_folder(change: FileChange) -> bool:
+def _is_whole_folder(change: VersionChange) -> bool:
     only = None if change.old and change.new else change.old or change.new
     return bool(only and only.is_folder)
 
 
-def _author(change: FileChange, edits: Sequence[FileEdit] | None) -> ChangeAuthor:
+def _author(change: VersionChange, edits: Sequence[FileEdit] | None) -> ChangeAuthor:
     if not edits:
         return "other"
     return "own" if [(it.old, it.new) for it in edits] == [(change.old, change.new)] else "mixed"

@@ -6,7 +6,7 @@ from typing import Literal
 
 from sweepspace_tui.core.text import count
 from sweepspace_tui.git.listing import listing, plain_path
-from sweepspace_tui.plugins.undo.snapshots import FileChange
+from sweepspace_tui.plugins.undo.snapshots import VersionChange
 
 NOT_COVERED = "Not covered: commits, and anything outside the project."
 LATE = "Sweepspace closed during this turn, so the list runs up to its next start."
@@ -34,7 +34,7 @@ class Checkpoint:
 class ChangedFile:
     path: str
     """Ends in a slash if the row stands for all the changes in a folder."""
-    changes: Sequence[FileChange]
+    changes: Sequence[VersionChange]
     author: ChangeAuthor
 
     @property

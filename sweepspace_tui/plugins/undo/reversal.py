@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.plugins.undo.edits import FileEdit
-from sweepspace_tui.plugins.undo.snapshots import FileChange, repository_of, status_of
+from sweepspace_tui.plugins.undo.snapshots import VersionChange, repository_of, status_of
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion, link_key
 from sweepspace_tui.plugins.undo.writing import Clash, clash_reason
 
@@ -17,11 +17,11 @@ _NOT_HELD = "it was too large to copy, and no link to it has survived"
 async def plan_undo(
     root: Path,
     store: ContentStore,
-    changes: Sequence[FileChange],
+    changes: Sequence[VersionChange],
     edits: Mapping[str, Sequence[FileEdit]],
     *,
     overwrite: bool,
-) -> tuple[list[FileChange], dict[str, str]]:
+) -> tuple[list[VersionChange], dict[str, str]]:
     """Returns the changes to make, and the clashes. What they would replace is saved by then."""
     clashes: dict[str, str] = {}
     present: dict[str, FileVersion | None] = {}
@@ -42,7 +42,7 @@ async def plan_undo(
         except Clash as clash:
             clashes[path] = str(clash)
         else:
-            planned += [FileChange(path, now, wanted)] if wanted != now else []
+            planned += [VersionChange(path, now, wanted)] if wanted != now else []
 
     def check_all() -> None:
         for path, now, wanted in planned:
@@ -62,7 +62,7 @@ async def plan_undo(
     return [it for it in free if repository_of(it.path) not in repositories], clashes
 
 
-def _save_present(root: Path, store: ContentStore, change: FileChange) -> FileVersion | None:
+def _save_present(root: Path, store: ContentStore, change: VersionChange) -> FileVersion | None:
     """The file as it is now, under the key of the change's side that has the same content."""
     if (status := status_of(root, change.path)) is None:
         return None

@@ -31,7 +31,7 @@ _SETTLED_NS = 2_000_000_000
 """A file changed this recently could change again within the same tick of its clock."""
 
 
-class FileChange(NamedTuple):
+class VersionChange(NamedTuple):
     path: str
     old: FileVersion | None
     new: FileVersion | None
@@ -67,11 +67,11 @@ class ProjectSnapshot:
     def leaves_out(self, path: str) -> bool:
         return path in self.left_out or bool(folder_among(path, self.left_out))
 
-    def changes_to(self, later: "ProjectSnapshot") -> list[FileChange]:
+    def changes_to(self, later: "ProjectSnapshot") -> list[VersionChange]:
         old, new = self.versions, later.versions
         paths = sorted({path for path, _ in old.items() ^ new.items()})
         return [
-            FileChange(path, old.get(path), new.get(path))
+            VersionChange(path, old.get(path), new.get(path))
             for path in paths
             # What was not looked at must not seem new, or undo would delete it.
             if path in old or not self.leaves_out(path)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.plugins.undo.snapshots import FileChange, status_of
+from sweepspace_tui.plugins.undo.snapshots import VersionChange, status_of
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion, link_key
 from sweepspace_tui.store.user_files import replace
 from sweepspace_tui.system.removal import is_real_folder, remove_tree
@@ -23,13 +23,13 @@ def clash_reason(error: Clash | OSError) -> str:
 
 
 def apply_changes(
-    root: Path, store: ContentStore, changes: Sequence[FileChange]
-) -> tuple[list[FileChange], dict[str, str]]:
+    root: Path, store: ContentStore, changes: Sequence[VersionChange]
+) -> tuple[list[VersionChange], dict[str, str]]:
     """Makes each change whose file still is its `old`. Returns those made, and the clashes."""
     clashes: dict[str, str] = {}
     downwards = sorted(changes, key=lambda change: change.path)
 
-    def each(step: Callable[[Path, FileChange], None], order: Sequence[FileChange]) -> None:
+    def each(step: Callable[[Path, VersionChange], None], order: Sequence[VersionChange]) -> None:
         for change in order:
             try:
                 if change.path not in clashes:
@@ -37,7 +37,7 @@ def apply_changes(
             except (Clash, OSError) as error:
                 clashes[change.path] = clash_reason(error)
 
-    def remove(path: Path, change: FileChange) -> None:
+    def remove(path: Path, change: VersionChange) -> None:
         old, new = change.old, change.new
         if old and not (new and new.is_folder == old.is_folder):
             _expect(root, change.path, old, store)
@@ -49,7 +49,7 @@ def apply_changes(
                 else:
                     path.rmdir()
 
-    def create(path: Path, change: FileChange) -> None:
+    def create(path: Path, change: VersionChange) -> None:
         old, new = change.old, change.new
         if new is None:
             return
@@ -67,7 +67,7 @@ def apply_changes(
             else:
                 _write(path, new, store)
 
-    def set_folder_mode(path: Path, change: FileChange) -> None:
+    def set_folder_mode(path: Path, change: VersionChange) -> None:
         if change.new and change.new.is_folder:
             path.chmod(stat.S_IMODE(change.new.mode))
 

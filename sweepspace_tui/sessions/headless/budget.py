@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sweepspace_tui.brains.brain import Usage
 from sweepspace_tui.policy.asks import Asks, Question
 from sweepspace_tui.sessions.headless.spec import RunSpec
-from sweepspace_tui.sessions.headless.spending import Account, Share, Spending, dollars
+from sweepspace_tui.sessions.headless.spending import Account, BudgetUse, Spending, dollars
 
 CACHED_SHARE = 0.1
 """Each call sends the whole conversation again. Providers charge about this for the cached part."""
@@ -21,13 +21,13 @@ class _Limit:
     account: Account
     title: str
     """Completes "... has used ..."."""
-    share: Share
+    share: BudgetUse
 
 
 class RunBudget:
     def __init__(self, spec: RunSpec, spending: Spending, asks: Asks) -> None:
         caps = spec.budget.over(spending.usual)
-        self.own = Share(0, 0.0, caps.run_tokens, caps.run_usd)
+        self.own = BudgetUse(0, 0.0, caps.run_tokens, caps.run_usd)
         self.nearly_spent = False
         self._spec = spec
         self._spending = spending
@@ -41,7 +41,7 @@ class RunBudget:
             titles.setdefault(leaders, "its team's daily budget")
             titles[spending.team_account(team)] = "its team's shared budget"
         self._limits = [
-            _Limit(account, title, Share(0, 0.0, account.token_cap, account.usd_cap))
+            _Limit(account, title, BudgetUse(0, 0.0, account.token_cap, account.usd_cap))
             for account, title in titles.items()
         ]
 
@@ -113,14 +113,14 @@ class RunBudget:
                 self._saved = now
 
     def _is_near_its_end(
-        self, share: Share, size: Share | Account, tokens: int, usd: float
+        self, share: BudgetUse, size: BudgetUse | Account, tokens: int, usd: float
     ) -> bool:
         """Whether at most a fifth of a run's budget, or one more step, is left."""
         tokens = max(tokens, round(WRAP_UP_SHARE * min(size.token_cap, self.own.token_cap)))
         usd = max(usd, WRAP_UP_SHARE * min(size.usd_cap, self.own.usd_cap))
         return share.token_cap - share.tokens <= tokens or share.usd_cap - share.usd <= usd
 
-    def _card(self, limit: _Limit, share: Share) -> Question:
+    def _card(self, limit: _Limit, share: BudgetUse) -> Question:
         account, who = limit.account, self._spec.who
         return Question(
             who,

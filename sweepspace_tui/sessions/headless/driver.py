@@ -9,7 +9,7 @@ from sweepspace_tui.brains.failures import ANOTHER_MODEL, BrainFailure, ModelBus
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.moments import TurnEnded, TurnStarted, UserSaid
 from sweepspace_tui.policy.gate import RunGate
-from sweepspace_tui.sessions.headless.journal import Journal
+from sweepspace_tui.sessions.headless.journal import LiveRecord
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.supervisor import RunSupervisor
@@ -28,7 +28,7 @@ TAKE_OVER = "The model before you became unavailable. Carry on with the work fro
 
 
 class HeadlessDriver:
-    def __init__(self, setup: RunSetup, journal: Journal, gate: RunGate) -> None:
+    def __init__(self, setup: RunSetup, journal: LiveRecord, gate: RunGate) -> None:
         spec, folder = setup.spec, setup.job.folder
         self.setup, self.gate, self.scope = setup, gate, spec.scope
         self.run_id, self.brain = journal.record.id, journal.record.brain

@@ -8,9 +8,9 @@ from typing import Any
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sessions.headless.spec import RunRecord, RunState
 from sweepspace_tui.sessions.headless.transcript import (
-    Entry,
     EntryKind,
     EntryState,
+    TranscriptEntry,
     shortened,
     storable,
     stored_entries,
@@ -86,8 +86,8 @@ class History:
     async def briefing(self, brain: str, resumed: bool) -> str:
         """Returns a summary of the runs that the model has missed, to go before the prompt."""
         heard = self._heard(brain) if resumed else 0
-        missed: list[Entry] = []
-        cut: list[Entry] = []
+        missed: list[TranscriptEntry] = []
+        cut: list[TranscriptEntry] = []
         for number in range(max(heard - 1, 0), len(self.runs)):
             entries = await stored_entries(self.database, self.runs[number].id)
             missed += entries if number >= heard else ()
@@ -104,9 +104,9 @@ class History:
             )
         return "".join(f"{part}\n\n" for part in parts)
 
-    async def _unanswered(self, heard: int) -> list[Entry]:
+    async def _unanswered(self, heard: int) -> list[TranscriptEntry]:
         """Returns the whispers and unanswered prompts that an interrupted brain may have lost."""
-        unanswered: list[Entry] = []
+        unanswered: list[TranscriptEntry] = []
         done = (n for n, record in enumerate(self.runs[:heard], 1) if record.state is RunState.DONE)
         for record in self.runs[max(done, default=0) : heard]:
             for entry in await stored_entries(self.database, record.id):
@@ -124,7 +124,7 @@ class History:
         )
 
 
-def _retold(entry: Entry) -> str:
+def _retold(entry: TranscriptEntry) -> str:
     if entry.kind is EntryKind.TOOL:
         output = shortened(entry.output, RETOLD_OUTPUT_CHARACTERS)
         return f"You called {entry.tool} ({entry.state}): {entry.text}\n{output}".rstrip()

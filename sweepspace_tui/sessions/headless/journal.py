@@ -12,7 +12,7 @@ from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState, T
 from sweepspace_tui.store.database import Database
 
 
-class Journal:
+class LiveRecord:
     def __init__(self, record: RunRecord, database: Database, events: Events) -> None:
         self.record = self._saved = record
         self.transcript = Transcript(record.id, database, events)

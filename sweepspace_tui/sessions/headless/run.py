@@ -9,10 +9,10 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.sessions.headless.driver import TICK_SECONDS, HeadlessDriver
 from sweepspace_tui.sessions.headless.history import CLOSED
-from sweepspace_tui.sessions.headless.journal import Journal
+from sweepspace_tui.sessions.headless.journal import LiveRecord
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunRecord, RunState
-from sweepspace_tui.sessions.headless.transcript import Entry
+from sweepspace_tui.sessions.headless.transcript import TranscriptEntry
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 class Run:
     """The handle by which bots and crew follow, steer and stop a headless session."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: LiveRecord) -> None:
         self.id = journal.record.id
         self._journal = journal
         self._over = asyncio.Event()
@@ -30,7 +30,7 @@ class Run:
         return self._journal.record
 
     @property
-    def entries(self) -> Sequence[Entry]:
+    def entries(self) -> Sequence[TranscriptEntry]:
         return self._journal.transcript.entries
 
     @property

@@ -16,12 +16,12 @@ from sweepspace_tui.sessions.headless.brains import Brains
 from sweepspace_tui.sessions.headless.budget import RunBudget
 from sweepspace_tui.sessions.headless.consent import FreeModelConsent
 from sweepspace_tui.sessions.headless.history import History, mark_interrupted, stored_record
-from sweepspace_tui.sessions.headless.journal import Journal
+from sweepspace_tui.sessions.headless.journal import LiveRecord
 from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord, RunSpec
 from sweepspace_tui.sessions.headless.spending import Spending
-from sweepspace_tui.sessions.headless.transcript import Entry, EntryKind, stored_entries
+from sweepspace_tui.sessions.headless.transcript import EntryKind, TranscriptEntry, stored_entries
 from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.preferences import Preferences
@@ -93,7 +93,7 @@ class Runs:
                 retries=RETRIES,
             )
             record = RunRecord(run_id, *facts, usd_cap=budget.own.usd_cap)
-            journal = Journal(record, self._database, self._events)
+            journal = LiveRecord(record, self._database, self._events)
             journal.transcript.add(EntryKind.PROMPT, spec.prompt)
             await journal.save()
             run = Run(journal)
@@ -119,7 +119,7 @@ class Runs:
         run = self.live(run_id)
         return run.record if run else await stored_record(self._database, run_id)
 
-    async def transcript(self, run_id: int) -> list[Entry]:
+    async def transcript(self, run_id: int) -> list[TranscriptEntry]:
         run = self.live(run_id)
         return list(run.entries) if run else await stored_entries(self._database, run_id)
 

@@ -25,7 +25,7 @@ def short_count(number: int) -> str:
 
 
 @dataclass(frozen=True)
-class Share:
+class BudgetUse:
     """How much of a budget is used."""
 
     tokens: int
@@ -75,7 +75,7 @@ class Spending:
         """The caps in settings.yaml."""
         return self._settings.current.budgets
 
-    async def today(self, account: str, budget: Budget | None = None) -> Share:
+    async def today(self, account: str, budget: Budget | None = None) -> BudgetUse:
         return await self.share(self.day_account(account, budget or Budget()))
 
     async def all_today(self) -> list[tuple[str, int, float]]:
@@ -87,7 +87,7 @@ class Spending:
         )
         return [(account, tokens, usd) for account, tokens, usd in rows]
 
-    async def of_team(self, team: TeamBudget) -> Share:
+    async def of_team(self, team: TeamBudget) -> BudgetUse:
         return await self.share(self.team_account(team))
 
     def day_account(self, name: str, budget: Budget) -> Account:
@@ -98,14 +98,16 @@ class Spending:
         caps = team.budget.over(self._settings.current.budgets)
         return Account(f"{self._project}/{team.key}", caps.run_tokens, caps.run_usd, daily=False)
 
-    async def share(self, account: Account) -> Share:
+    async def share(self, account: Account) -> BudgetUse:
         row = await self._database.row(
             "SELECT tokens, usd, renewed_tokens, renewed_usd FROM spending"
             " WHERE account = ? AND day = ?",
             account.key,
         )
         tokens, usd, renewed_tokens, renewed_usd = row or (0, 0.0, 0, 0.0)
-        return Share(tokens, usd, renewed_tokens + account.token_cap, renewed_usd + account.usd_cap)
+        return BudgetUse(
+            tokens, usd, renewed_tokens + account.token_cap, renewed_usd + account.usd_cap
+        )
 
     async def add(self, accounts: Iterable[Account], tokens: int, usd: float) -> None:
         async with self._database.transaction() as database:

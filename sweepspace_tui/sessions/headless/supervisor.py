@@ -18,7 +18,7 @@ from sweepspace_tui.policy.asks import on_behalf_of
 from sweepspace_tui.policy.gate import RunGate
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.policy.redaction import PLACEHOLDER_REFUSED
-from sweepspace_tui.sessions.headless.journal import Journal
+from sweepspace_tui.sessions.headless.journal import LiveRecord
 from sweepspace_tui.sessions.headless.repeats import STOP_AT_FAILURES, WARN_AT_FAILURES, Repeats
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunState
@@ -42,7 +42,9 @@ _ENDING = Ruling(False, "This run is ending.")
 
 
 class RunSupervisor:
-    def __init__(self, setup: RunSetup, journal: Journal, gate: RunGate, session: Session) -> None:
+    def __init__(
+        self, setup: RunSetup, journal: LiveRecord, gate: RunGate, session: Session
+    ) -> None:
         self.conversation_id = ""
         """Stored only once the model has heard the prompt, or a continued run would miss that."""
         self._journal = journal

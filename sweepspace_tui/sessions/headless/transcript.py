@@ -31,7 +31,7 @@ class EntryState(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class TranscriptEntry:
     number: int
     """Its index in the transcript."""
     kind: EntryKind
@@ -49,12 +49,12 @@ class EntryChanged(Event):
     """The entry is new, or replaces the one with its number."""
 
     run_id: int
-    entry: Entry
+    entry: TranscriptEntry
 
 
 class Transcript:
     def __init__(self, run_id: int, database: Database, events: Events) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[TranscriptEntry] = []
         self._run_id = run_id
         self._database = database
         self._events = events
@@ -69,7 +69,7 @@ class Transcript:
         detail: str = "",
     ) -> int:
         number = len(self.entries)
-        self.entries.append(Entry(number, kind, state, text, tool, shortened(detail)))
+        self.entries.append(TranscriptEntry(number, kind, state, text, tool, shortened(detail)))
         self._changed(number)
         return number
 
@@ -103,7 +103,7 @@ class Transcript:
         self._events.emit(EntryChanged(self._run_id, self.entries[number]))
 
 
-def _masked(entry: Entry) -> Entry:
+def _masked(entry: TranscriptEntry) -> TranscriptEntry:
     """Masks keys in a tool's entry. Masking prompts and replies would spoil their code."""
     if entry.kind is not EntryKind.TOOL:
         return entry
@@ -112,13 +112,15 @@ def _masked(entry: Entry) -> Entry:
     )
 
 
-async def stored_entries(database: Database, run_id: int) -> list[Entry]:
+async def stored_entries(database: Database, run_id: int) -> list[TranscriptEntry]:
     rows = await database.rows(
         "SELECT number, kind, state, text, tool, detail, output FROM run_entries"
         " WHERE run_id = ? ORDER BY number",
         (run_id,),
     )
-    return [Entry(row[0], EntryKind(row[1]), EntryState(row[2]), *row[3:]) for row in rows]
+    return [
+        TranscriptEntry(row[0], EntryKind(row[1]), EntryState(row[2]), *row[3:]) for row in rows
+    ]
 
 
 def shortened(text: str, limit: int = MAX_KEPT_CHARACTERS) -> str:

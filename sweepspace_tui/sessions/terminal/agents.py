@@ -7,12 +7,12 @@ from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 
 from sweepspace_tui.agents.definition import Agent
-from sweepspace_tui.agents.setup import Setup
+from sweepspace_tui.agents.setup import AgentSetup
 from sweepspace_tui.agents.templates import fill
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.events import Events, Notice, Progress
-from sweepspace_tui.core.tools import AgentDoor
+from sweepspace_tui.core.tools import ToolGranter
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.sessions.plugin import Plugin
@@ -38,7 +38,7 @@ class Agents:
         self,
         root: Path,
         panes: Panes,
-        door: AgentDoor,
+        tool_server: ToolGranter,
         plugins: Callable[[], Awaitable[Sequence[Plugin]]],
         installs: Installs,
         database: Database,
@@ -46,9 +46,9 @@ class Agents:
         events: Events,
     ) -> None:
         self.panes, self.events = panes, events
-        self.setup = Setup(installs)
+        self.setup = AgentSetup(installs)
         self._plugins = plugins
-        self._root, self._door, self._preferences = root, door, preferences
+        self._root, self._tool_server, self._preferences = root, tool_server, preferences
         self._files = project_dir(root) / "agents"
         self._saved = SavedAgents(database)
         self.repository = Repository(root)
@@ -184,7 +184,7 @@ class Agents:
         self.events.emit(progress)
         try:
             plugins = await self._plugins()
-            driver = TerminalDriver(launch, plugins, self._door, self.events, self._remember)
+            driver = TerminalDriver(launch, plugins, self._tool_server, self.events, self._remember)
             async with AsyncExitStack() as opening:
                 await driver.session.open(opening)
                 session = opening.pop_all()

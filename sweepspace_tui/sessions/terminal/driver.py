@@ -15,7 +15,7 @@ from sweepspace_tui.agents.wiring import BRIEFING_FILE, DEFAULT_VALUES, wire
 from sweepspace_tui.core import moments
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.events import Events, Notice
-from sweepspace_tui.core.tools import AgentDoor
+from sweepspace_tui.core.tools import ToolGranter
 from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.sessions.session import Session, paragraphs
 from sweepspace_tui.sessions.terminal.saved import SavedAgent
@@ -45,7 +45,7 @@ class TerminalDriver:
         self,
         launch: AgentLaunch,
         plugins: Sequence[Plugin],
-        door: AgentDoor,
+        tool_server: ToolGranter,
         events: Events,
         on_conversation: Callable[["TerminalDriver"], Awaitable[None]],
     ) -> None:
@@ -59,7 +59,11 @@ class TerminalDriver:
         """Set once its program has started."""
         self.ended = asyncio.Event()
         self.was_heard = False
-        self._door, self._events, self._on_conversation = door, events, on_conversation
+        self._tool_server, self._events, self._on_conversation = (
+            tool_server,
+            events,
+            on_conversation,
+        )
         self._instructed = self.saved.conversation
         self._briefings: dict[str, str] = {}
         self._writing = asyncio.Lock()
@@ -72,7 +76,7 @@ class TerminalDriver:
         for attachment in session.attachments:
             values |= attachment.launch_values
         values |= {"instructions": session.instructions, "context": session.system_prompt}
-        grant = await self._door.grant(
+        grant = await self._tool_server.grant(
             session.tools, instructions=session.instructions, hook=self._answer_hook
         )
         try:

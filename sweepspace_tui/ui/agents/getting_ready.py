@@ -5,7 +5,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import OptionList, Static
 
-from sweepspace_tui.agents.readiness import Check, check_all
+from sweepspace_tui.agents.readiness import ReadinessCheck, check_all
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.installs import InstallsChanged, browsers
 from sweepspace_tui.sessions.terminal.agents import Agents
@@ -36,7 +36,7 @@ class GettingReady(HasCommands, Vertical):
     def __init__(self, agents: Agents) -> None:
         super().__init__()
         self._agents = agents
-        self._checks: list[Check] = []
+        self._checks: list[ReadinessCheck] = []
         self._list = OptionList(compact=True)
         self._detail = Static(_LOOKING)
 
@@ -102,7 +102,7 @@ class GettingReady(HasCommands, Vertical):
             self.action_check()
 
     @property
-    def _current(self) -> Check | None:
+    def _current(self) -> ReadinessCheck | None:
         return None if self._list.highlighted is None else self._checks[self._list.highlighted]
 
     async def _check(self) -> None:
@@ -123,7 +123,7 @@ class GettingReady(HasCommands, Vertical):
         self.refresh_bindings()
 
 
-def _status(check: Check) -> Content:
+def _status(check: ReadinessCheck) -> Content:
     if check.installing:
         return Content.styled("… installing", "$accent")
     if check.failed:

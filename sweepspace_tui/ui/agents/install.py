@@ -16,7 +16,7 @@ from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.kit.commands import Command, Offer
 from sweepspace_tui.ui.kit.dialog import Dialog, confirm, show
-from sweepspace_tui.ui.kit.picker import Choice, Picker
+from sweepspace_tui.ui.kit.picker import Picker, PickerItem
 from sweepspace_tui.ui.kit.work import attempt
 
 
@@ -56,7 +56,7 @@ async def ask_to_connect(node: DOMNode, agent: Agent, no: str) -> bool | None:
 
 async def add_more_agents(node: DOMNode, agents: Agents) -> None:
     choices = [
-        Choice(each.agent, each.agent.title, each.agent.summary)
+        PickerItem(each.agent, each.agent.title, each.agent.summary)
         for each in await agents.setup.listed()
         if not each.installed
     ]

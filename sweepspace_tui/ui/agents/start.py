@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from textual.dom import DOMNode
 
-from sweepspace_tui.agents.setup import Listed
+from sweepspace_tui.agents.setup import ListedAgent
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.sessions.terminal.agents import Agents
@@ -14,13 +14,13 @@ from sweepspace_tui.ui.agents.install import add_more_agents, ask_to_connect
 from sweepspace_tui.ui.first_commit import with_first_commit
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import ask_text, show
-from sweepspace_tui.ui.kit.picker import Choice, Picker
+from sweepspace_tui.ui.kit.picker import Picker, PickerItem
 from sweepspace_tui.ui.kit.work import attempt
 
 
 @dataclass(frozen=True)
 class _Wanted:
-    listed: Listed | None
+    listed: ListedAgent | None
     """None is Add more agents."""
     own_branch: bool = False
     problem: FileProblem | None = None
@@ -41,12 +41,12 @@ async def start_agent(node: DOMNode, agents: Agents, split: Where | None = None)
     listed = sorted(await agents.setup.listed(), key=lambda each: not each.installed)
     ready = [each for each in listed if each.installed or each.agent.essential]
     others = ", ".join(each.agent.title for each in listed if each not in ready)
-    choices = [Choice(_Wanted(each), each.agent.title, _detail(each)) for each in ready]
+    choices = [PickerItem(_Wanted(each), each.agent.title, _detail(each)) for each in ready]
     for name, problem in (await agents.setup.catalog()).problems.items():
         detail = f"Its file has a mistake: {problem.cause}"
-        choices.append(Choice(_Wanted(None, problem=problem), name, detail))
+        choices.append(PickerItem(_Wanted(None, problem=problem), name, detail))
     if others:
-        choices.append(Choice(_Wanted(None), "Add more agents", others))
+        choices.append(PickerItem(_Wanted(None), "Add more agents", others))
     wanted = await show(node, _StartPicker("Start an agent", choices))
     if wanted is None:
         return None
@@ -74,5 +74,5 @@ async def start_agent(node: DOMNode, agents: Agents, split: Where | None = None)
     )
 
 
-def _detail(listed: Listed) -> str:
+def _detail(listed: ListedAgent) -> str:
     return listed.agent.summary if listed.installed else "Not here yet: it is installed first"

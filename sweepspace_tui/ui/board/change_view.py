@@ -19,7 +19,7 @@ from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import ask_text
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
-from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import flow
@@ -107,7 +107,9 @@ class ChangeView(ShowsCode, TaskTab):
 
     @flow
     async def action_find(self) -> None:
-        choices = [Choice(file.path, plain_path(file.path), file.status) for file in self._files]
+        choices = [
+            PickerItem(file.path, plain_path(file.path), file.status) for file in self._files
+        ]
         path = await choose(self, "Changed files", choices)
         if path in (paths := [file.path for file in self._files]):
             self._go_to(paths.index(path))

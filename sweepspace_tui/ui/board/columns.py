@@ -67,7 +67,7 @@ class Columns(HasCommands, Vertical, can_focus=True):
         yield VerticalScroll(self._facts, self._about, id="about", can_focus=False)
 
     def show(self) -> None:
-        place = self._crew.place
+        place = self._crew.view_state
         tasks, selected = place.shown(self._crew.board.all()), place.selected
         names = ("Archive" if place.archive else "", place.filter and f"Filter: {place.filter}")
         self._view.display = any(names)
@@ -83,21 +83,21 @@ class Columns(HasCommands, Vertical, can_focus=True):
     def neighbour(self) -> int | None:
         """The task to select once the selected one is gone."""
         order = [task_id for column in self._columns for task_id in column.task_ids]
-        selected = self._crew.place.selected
+        selected = self._crew.view_state.selected
         at = order.index(selected) if selected in order else 0
-        left = [task.id for task in self._crew.place.shown(self._crew.board.all())]
+        left = [task.id for task in self._crew.view_state.shown(self._crew.board.all())]
         nearest = order[at:] + order[:at][::-1] + left[::-1]
         return next(filter(set(left).__contains__, nearest), None)
 
     async def action_shift(self, down: int) -> None:
-        selected = self._crew.place.selected
+        selected = self._crew.view_state.selected
         for ids in (column.task_ids for column in self._columns):
             if selected and selected in ids and 0 <= ids.index(selected) + down < len(ids):
                 await self._put(selected, ids[ids.index(selected) + down])
                 return
 
     async def on_column_dropped(self, event: Column.Dropped) -> None:
-        self._crew.place.selected = event.task_id
+        self._crew.view_state.selected = event.task_id
         await self._put(event.task_id, event.onto)
 
     async def _put(self, task_id: int, onto: int) -> None:
@@ -111,7 +111,7 @@ class Columns(HasCommands, Vertical, can_focus=True):
         self.post_message(self.Chosen(opened=True))
 
     def action_move(self, across: int, down: int) -> None:
-        selected = self._crew.place.selected
+        selected = self._crew.view_state.selected
         filled = [column.task_ids for column in self._columns if column.task_ids]
         for x, ids in enumerate(filled):
             if selected in ids:
@@ -120,10 +120,10 @@ class Columns(HasCommands, Vertical, can_focus=True):
                 self._select(target[y], opened=False)
 
     def on_column_clicked(self, event: Column.Clicked) -> None:
-        self._select(event.task_id, opened=event.task_id == self._crew.place.selected)
+        self._select(event.task_id, opened=event.task_id == self._crew.view_state.selected)
 
     def _select(self, task_id: int, opened: bool) -> None:
-        self._crew.place.selected = task_id
+        self._crew.view_state.selected = task_id
         self.post_message(self.Chosen(opened))
 
 

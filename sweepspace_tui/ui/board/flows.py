@@ -15,7 +15,7 @@ from sweepspace_tui.ui.board.plan_form import PlanForm
 from sweepspace_tui.ui.board.whisper_box import WhisperBox
 from sweepspace_tui.ui.first_commit import with_first_commit
 from sweepspace_tui.ui.kit.dialog import ask_text, confirm, show
-from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.landing import NotPassed
@@ -23,9 +23,9 @@ from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Planning, Task
 
 _PLANNINGS = [
-    Choice(Planning.APPROVE, "Approve the plan first", "Forge waits until you have read it"),
-    Choice(Planning.SKIP, "Skip Scout", "For a small job. Forge starts at once"),
-    Choice(Planning.SCOUT, "As usual", "Scout plans, and Forge builds"),
+    PickerItem(Planning.APPROVE, "Approve the plan first", "Forge waits until you have read it"),
+    PickerItem(Planning.SKIP, "Skip Scout", "For a small job. Forge starts at once"),
+    PickerItem(Planning.SCOUT, "As usual", "Scout plans, and Forge builds"),
 ]
 
 

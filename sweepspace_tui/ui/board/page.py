@@ -147,7 +147,7 @@ class TaskPage(HasCommands, Vertical):
         self.action_open(TABS[(TABS.index(self._current) + by) % len(TABS)])
 
     def action_open(self, name: str) -> None:
-        self._crew.place.page = name
+        self._crew.view_state.page = name
         self.show()
         self.screen.set_focus(self.front)
 
@@ -158,4 +158,4 @@ class TaskPage(HasCommands, Vertical):
 
     @property
     def _current(self) -> str:
-        return self._crew.place.page or TABS[0]
+        return self._crew.view_state.page or TABS[0]

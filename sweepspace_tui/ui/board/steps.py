@@ -3,14 +3,19 @@
 from textual.content import Content
 
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.sessions.headless.transcript import Entry, EntryChanged, EntryKind, EntryState
+from sweepspace_tui.sessions.headless.transcript import (
+    EntryChanged,
+    EntryKind,
+    EntryState,
+    TranscriptEntry,
+)
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.tab import TabIndex, TaskTab
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.kit.work import listen
-from sweepspace_tui.ui.transcript.items import Item, ToolCall
+from sweepspace_tui.ui.transcript.items import Item, ToolCallItem
 from sweepspace_tui.ui.transcript.view import TranscriptView
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.tasks import Step, Task
@@ -133,7 +138,7 @@ class StepsTab(TaskTab):
         before, self._run_id = self._run_id, step.run.id if step else None
         self._transcript.show(items, follow=self._run_id != before or None)
 
-    def _item(self, run_id: int, entry: Entry, folder: str) -> Item:
+    def _item(self, run_id: int, entry: TranscriptEntry, folder: str) -> Item:
         text = entry.text.strip()
         match entry.kind:
             case EntryKind.PROMPT:
@@ -144,4 +149,4 @@ class StepsTab(TaskTab):
                 return plain(f"» You{_WHISPERS.get(entry.state, '')}: {text}", "$primary")
             case EntryKind.NOTE:
                 return plain(text, "$accent")
-        return ToolCall(run_id, entry, folder)
+        return ToolCallItem(run_id, entry, folder)

@@ -11,8 +11,8 @@ from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, confirm_discard
 from sweepspace_tui.ui.kit.work import flow
 from sweepspace_tui.work.crew.crew import checked
-from sweepspace_tui.work.crew.place import Place
 from sweepspace_tui.work.crew.tasks import Task
+from sweepspace_tui.work.crew.view_state import BoardViewState
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class TaskForm(Dialog[TaskInput]):
     TaskForm #problem { color: $error; display: none; }
     """
 
-    def __init__(self, place: Place, task: Task | None = None) -> None:
+    def __init__(self, place: BoardViewState, task: Task | None = None) -> None:
         super().__init__(f"Edit task {task.id}" if task else "New task")
-        self._place, self._editing = place, task
+        self._view_state, self._editing = place, task
         self._first = title, body = (task.title, task.body) if task else place.draft
         self._heading = Input(
             title, placeholder="What should change?", compact=True, select_on_focus=False
@@ -97,4 +97,4 @@ class TaskForm(Dialog[TaskInput]):
 
     def _keep_draft(self) -> None:
         if not self._editing and self.is_active:
-            self._place.draft = self._text
+            self._view_state.draft = self._text

@@ -13,7 +13,7 @@ from sweepspace_tui.ui.board.page import TaskPage
 from sweepspace_tui.ui.board.task_form import TaskForm
 from sweepspace_tui.ui.kit.commands import Command, key_of, with_keys
 from sweepspace_tui.ui.kit.dialog import ask_text, show
-from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.view import Empty, View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 from sweepspace_tui.work.crew import states
@@ -72,7 +72,7 @@ class BoardView(View):
 
     def __init__(self, crew: Crew, log: ActionLog) -> None:
         super().__init__()
-        self._crew, self._actions, self._place = crew, log, crew.place
+        self._crew, self._actions, self._view_state = crew, log, crew.view_state
         self._columns = Columns(crew)
         self._empty = Empty(
             "No tasks yet",
@@ -107,13 +107,13 @@ class BoardView(View):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         task = self._selected
-        if self._place.branch:
+        if self._view_state.branch:
             return False
         if action in _ON_THE_BOARD:
-            return self._place.page is None
+            return self._view_state.page is None
         if action == "whole_board":
-            return bool(self._place.filter or self._place.archive)
-        if action == "diff" and self._place.page == "Diff":
+            return bool(self._view_state.filter or self._view_state.archive)
+        if action == "diff" and self._view_state.page == "Diff":
             return False
         return action not in _OFFERED or bool(task and _OFFERED[action](task))
 
@@ -126,28 +126,28 @@ class BoardView(View):
         await self._open(None)
 
     async def on_branch_page_closed(self) -> None:
-        self._place.branch = None
+        self._view_state.branch = None
         await self._show()
 
     async def action_turn_to_archive(self) -> None:
-        self._place.archive = not self._place.archive
+        self._view_state.archive = not self._view_state.archive
         await self._show()
 
     async def action_whole_board(self) -> None:
-        self._place.filter, self._place.archive = "", False
+        self._view_state.filter, self._view_state.archive = "", False
         await self._show()
 
     @flow
     async def action_filter(self) -> None:
         hint = "Words of the title, details, state or branch"
-        if (words := await ask_text(self, "Filter", self._place.filter, hint)) is not None:
-            self._place.filter = words
+        if (words := await ask_text(self, "Filter", self._view_state.filter, hint)) is not None:
+            self._view_state.filter = words
             self.call_later(self._show)
 
     @flow
     async def action_branches(self) -> None:
         worktrees = {it.name: it for it in await self._crew.agent_branches.all()}
-        choices = [Choice(name, it.branch, name) for name, it in worktrees.items()]
+        choices = [PickerItem(name, it.branch, name) for name, it in worktrees.items()]
         if not choices:
             flows.tell(
                 self,
@@ -157,7 +157,7 @@ class BoardView(View):
                 ),
             )
         elif name := await choose(self, "Agents' branches", choices):
-            self._place.branch = worktrees[name]
+            self._view_state.branch = worktrees[name]
             self.call_later(self._show)
 
     @flow
@@ -211,10 +211,10 @@ class BoardView(View):
 
     @flow
     async def action_new(self) -> None:
-        if written := await show(self, TaskForm(self._place)):
+        if written := await show(self, TaskForm(self._view_state)):
             task = await attempt(self._crew.add(written.title, written.body))
-            self._place.draft, self._place.selected = ("", ""), task.id
-            self._place.filter, self._place.archive = "", False
+            self._view_state.draft, self._view_state.selected = ("", ""), task.id
+            self._view_state.filter, self._view_state.archive = "", False
             self.call_later(self._show)
             if written.hand_over:
                 await flows.hand_over(self, self._crew, task)
@@ -223,7 +223,7 @@ class BoardView(View):
     @flow
     async def action_edit(self) -> None:
         task = self._current
-        if written := await show(self, TaskForm(self._place, task)):
+        if written := await show(self, TaskForm(self._view_state, task)):
             await attempt(self._crew.edit(task.id, written.title, written.body))
 
     @flow
@@ -252,11 +252,11 @@ class BoardView(View):
 
     @property
     def _selected(self) -> Task | None:
-        return self._crew.board.find(self._place.selected or 0)
+        return self._crew.board.find(self._view_state.selected or 0)
 
     @property
     def _current(self) -> Task:
-        return self._crew.board.get(self._place.selected or 0)
+        return self._crew.board.get(self._view_state.selected or 0)
 
     @property
     def _front(self) -> Widget:
@@ -273,7 +273,7 @@ class BoardView(View):
             self.run_worker(attempt(self._crew.look_for_clashes()), group="clashes")
 
     async def _show_branch(self) -> None:
-        wanted = self._place.branch
+        wanted = self._view_state.branch
         if self._branch_page and not wanted:
             page, self._branch_page = self._branch_page, None
             page.display = False
@@ -284,11 +284,11 @@ class BoardView(View):
             self._branch_page = page
 
     async def _open(self, tab: str | None) -> None:
-        self._place.page = tab
+        self._view_state.page = tab
         await self._show()
 
     async def _show(self) -> None:
-        place, tasks = self._place, self._crew.board.all()
+        place, tasks = self._view_state, self._crew.board.all()
         self._stale, task = False, self._selected
         # An open page stays, even once its task no longer fits the filter.
         if not (task and (place.page or place.shown([task]))):

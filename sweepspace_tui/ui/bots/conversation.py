@@ -11,7 +11,7 @@ from textual.widgets import Static
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.services import Services
 from sweepspace_tui.sessions.headless.spec import RunState
-from sweepspace_tui.sessions.headless.spending import Share
+from sweepspace_tui.sessions.headless.spending import BudgetUse
 from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.bots import words
@@ -82,18 +82,18 @@ class BotPanel(Vertical):
         if name != self._bot:
             self.keep_draft()
             self._bot = name
-            self.composer.text = self._bots.place.drafts.get(name, "")
+            self.composer.text = self._bots.view_state.drafts.get(name, "")
             self.composer.move_cursor(self.composer.document.end)
 
     def keep_draft(self) -> None:
-        self._bots.place.drafts[self._bot] = self.composer.text
+        self._bots.view_state.drafts[self._bot] = self.composer.text
 
     def give_back(self, name: str, text: str) -> None:
         """Restores a message that could not be sent as the bot's draft."""
         if name == self._bot:
             self.composer.insert(text, (0, 0))
         else:
-            self._bots.place.drafts[name] = text
+            self._bots.view_state.drafts[name] = text
 
     def on_text_area_changed(self) -> None:
         self.keep_draft()
@@ -231,7 +231,7 @@ class BotPanel(Vertical):
         if goal := self._bots.records.goal_of(bot.name):
             lines.insert(0, f"Team  {await spending.of_team(runner.team_budget(goal, bot))}")
         elif run := runner.latest(bot.name):
-            lines.insert(0, f"Run   {Share(run.tokens, run.cost, run.token_cap, run.usd_cap)}")
+            lines.insert(0, f"Run   {BudgetUse(run.tokens, run.cost, run.token_cap, run.usd_cap)}")
         fits = sum(map(len, lines)) + 4 <= self.size.width
         return Content(("    " if fits else "\n").join(lines))
 

@@ -11,7 +11,7 @@ from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.bots.form import HOMES, BotFileForm, BotForm
 from sweepspace_tui.ui.bots.pickers import BrainPicker
 from sweepspace_tui.ui.kit.dialog import confirm, show
-from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.bots import Bots
@@ -22,13 +22,13 @@ async def hire(node: DOMNode, services: Services) -> str | None:
     library = services.bots.library
     offered = [bot for bot in await library.catalog() if bot.name not in library.bots]
     choices = [
-        Choice("", "Write your own", "Name it, and brief it"),
-        *(Choice(bot.name, bot.title, bot.settings.description) for bot in offered),
+        PickerItem("", "Write your own", "Name it, and brief it"),
+        *(PickerItem(bot.name, bot.title, bot.settings.description) for bot in offered),
     ]
     name = await choose(node, "Hire", choices)
     if name == "":
         return await show(node, BotForm(services))
-    homes = [Choice(home, *text.split(": ")) for home, text in HOMES.items()]
+    homes = [PickerItem(home, *text.split(": ")) for home, text in HOMES.items()]
     if name and (home := await choose(node, "Keep it where?", homes)):
         return (await attempt(library.hire(name, home))).name
     return None

@@ -12,7 +12,7 @@ from sweepspace_tui.core.text import visible
 from sweepspace_tui.installs.installs import OPENCODE_VERSION
 from sweepspace_tui.services import Services
 from sweepspace_tui.ui.bots import words
-from sweepspace_tui.ui.kit.picker import Choice, Picker
+from sweepspace_tui.ui.kit.picker import Picker, PickerItem
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.bots.bot import BRAINS
 
@@ -28,11 +28,12 @@ class BrainPicker(Picker[Brain]):
 
     def __init__(self, services: Services) -> None:
         self._runs, self._installs = services.runs, services.workspace.installs
-        self._offered: dict[str, list[Choice[Brain]]] = {
-            "": [Choice((None, None), "Default brain", "as in Settings")]
+        self._offered: dict[str, list[PickerItem[Brain]]] = {
+            "": [PickerItem((None, None), "Default brain", "as in Settings")]
         }
         self._offered |= {
-            name: [Choice((name, None), title, "its own default")] for name, title in BRAINS.items()
+            name: [PickerItem((name, None), title, "its own default")]
+            for name, title in BRAINS.items()
         }
         super().__init__("Its brain", self._all())
 
@@ -42,7 +43,7 @@ class BrainPicker(Picker[Brain]):
             await self.query_one("#box").mount(news)
             self.run_worker(self._ask(name, news))
 
-    def _all(self) -> list[Choice[Brain]]:
+    def _all(self) -> list[PickerItem[Brain]]:
         return [choice for choices in self._offered.values() for choice in choices]
 
     async def _ask(self, name: str, news: Static) -> None:
@@ -57,7 +58,7 @@ class BrainPicker(Picker[Brain]):
             return
         news.display = False
         self._offered[name] += [
-            Choice((name, model.id), words.brain(name, model.id), "free" if model.free else "")
+            PickerItem((name, model.id), words.brain(name, model.id), "free" if model.free else "")
             for model in sorted(models, key=lambda model: not model.free)
         ]
         await self.offer(self._all())
@@ -76,7 +77,7 @@ class FilePicker(Picker[str]):
     async def on_mount(self) -> None:  # type: ignore[override]
         self.run_worker(self._list_files())
 
-    async def matches(self, typed: str) -> Sequence[Choice[str]]:
+    async def matches(self, typed: str) -> Sequence[PickerItem[str]]:
         parts = typed.casefold().split()
         found = [path for path in self._paths if all(part in path.casefold() for part in parts)]
 
@@ -84,8 +85,8 @@ class FilePicker(Picker[str]):
             name = path.rpartition("/")[2].casefold()
             return not (parts and name.startswith(parts[-1])), len(path)
 
-        best = [Choice(path, path) for path in heapq.nsmallest(_SHOWN, found, key=rank)]
-        return best or [Choice(typed, typed, "as typed")] * bool(typed)
+        best = [PickerItem(path, path) for path in heapq.nsmallest(_SHOWN, found, key=rank)]
+        return best or [PickerItem(typed, typed, "as typed")] * bool(typed)
 
     async def _list_files(self) -> None:
         try:

@@ -30,7 +30,7 @@ class Roster(OptionList):
         self._shown: object = None
 
     def show(self, documents: Mapping[str, int]) -> None:
-        bots, place = self._bots, self._bots.place
+        bots, place = self._bots, self._bots.view_state
         titles = {name: bot.title for name, bot in bots.library.bots.items()}
         titles = dict.fromkeys(bots.at_work, "") | titles
         rows = [(name, titles[name] or name, bots.status(name)) for name in sorted(titles)]
@@ -58,4 +58,4 @@ class Roster(OptionList):
     def watch_highlighted(self, highlighted: int | None) -> None:
         super().watch_highlighted(highlighted)
         if highlighted is not None:
-            self._bots.place.selected = self.get_option_at_index(highlighted).id or ""
+            self._bots.view_state.selected = self.get_option_at_index(highlighted).id or ""

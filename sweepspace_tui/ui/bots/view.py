@@ -107,7 +107,11 @@ class BotsView(View):
 
     def __init__(self, services: Services) -> None:
         super().__init__()
-        self._services, self._bots, self._place = services, services.bots, services.bots.place
+        self._services, self._bots, self._view_state = (
+            services,
+            services.bots,
+            services.bots.view_state,
+        )
         self._roster, self._talk = Roster(services.bots), BotPanel(services)
         self._log = WhatItDid(services.gatekeeper.log, services.workspace.events, brief=True)
         self._did = Vertical(Static("What it did", classes="heading"), self._log, id="did")
@@ -141,20 +145,20 @@ class BotsView(View):
         return bool(self._panel and self._panel.takes_keys)
 
     def entered(self) -> None:
-        self._place.watching, self._to_panel = True, self._place.on_its_screen
-        self.screen.set_focus(self._roster if self._place.selected else self)
+        self._view_state.watching, self._to_panel = True, self._view_state.on_its_screen
+        self.screen.set_focus(self._roster if self._view_state.selected else self)
         self.call_later(self._look)
 
     def left(self) -> None:
-        self._place.watching = False
+        self._view_state.watching = False
         if self._panel:
             self._panel.turn_to("", "")
 
     def on_unmount(self) -> None:
-        self._place.watching = False
+        self._view_state.watching = False
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        bot, name = self._bot, self._place.selected
+        bot, name = self._bot, self._view_state.selected
         if action == "typing":
             return self._talk.composer.has_focus and self.check_action(str(parameters[0]), ())
         has_screen, yours = self._bots.screens.of(name), self._bots.screens.with_user(name)
@@ -162,7 +166,7 @@ class BotsView(View):
         may_get_one = bot and ("browser" in bot.settings.tools or self._has_computer)
         expects_screen = may_get_one and name in self._bots.at_work
         offered = {
-            "its_screen": bot and (has_screen or expects_screen or self._place.on_its_screen),
+            "its_screen": bot and (has_screen or expects_screen or self._view_state.on_its_screen),
             "take_control": has_screen and not yours,
             "hand_back": yours,
             "full_size": has_screen,
@@ -171,7 +175,7 @@ class BotsView(View):
             "stop": name in self._bots.at_work,
             "stop_all": self._bots.at_work,
             "brain": bot and not bot.problem,
-            "back": name and (self._place.on_its_screen or not self._roster.has_focus),
+            "back": name and (self._view_state.on_its_screen or not self._roster.has_focus),
             "actions": bot,
             "reset_computer": self._has_computer and name not in self._bots.at_work,
             **dict.fromkeys(("edit", "edit_file", "dismiss"), name in self._bots.library.bots),
@@ -204,7 +208,7 @@ class BotsView(View):
 
     @flow
     async def on_composer_sent(self, event: Composer.Sent) -> None:
-        name, text = self._place.selected, event.text
+        name, text = self._view_state.selected, event.text
         try:
             await attempt(self._bots.send(name, text))
         except UserError:
@@ -219,7 +223,7 @@ class BotsView(View):
 
     async def prefill(self, name: str, text: str) -> None:
         """Puts `text` in the bot's message box, after any draft."""
-        self._place.selected = name
+        self._view_state.selected = name
         self.action_write()
         box = self._talk.composer
         gap = "\n\n" if box.text.strip() else ""
@@ -227,7 +231,7 @@ class BotsView(View):
         await self._show()
 
     def action_write(self) -> None:
-        self._place.on_its_screen &= self._talk.display
+        self._view_state.on_its_screen &= self._talk.display
         self._talk.display = True
         if self._bot and not self._bot.problem:
             self._talk.turn_to(self._bot.name)
@@ -237,7 +241,7 @@ class BotsView(View):
             self.screen.set_focus(self._talk.reader)
 
     def action_back(self) -> None:
-        self._place.on_its_screen &= self._talk.composer.has_focus
+        self._view_state.on_its_screen &= self._talk.composer.has_focus
         self._show_soon()
         self._did_toggled &= self._roster.display
         self._roster.display = True
@@ -254,8 +258,8 @@ class BotsView(View):
         self._talk.reader.toggle_all()
 
     async def action_actions(self) -> None:
-        if self._place.on_its_screen:
-            self._place.on_its_screen, self._did_toggled = False, self.size.width < _WIDE
+        if self._view_state.on_its_screen:
+            self._view_state.on_its_screen, self._did_toggled = False, self.size.width < _WIDE
         else:
             self._did_toggled = not self._did_toggled
         await self._show()
@@ -263,16 +267,16 @@ class BotsView(View):
             self.screen.set_focus(self._log.query_one("OptionList"))
 
     async def action_its_screen(self) -> None:
-        self._place.on_its_screen = self._to_panel = not self._place.on_its_screen
+        self._view_state.on_its_screen = self._to_panel = not self._view_state.on_its_screen
         await self._show()
 
     async def action_take_control(self) -> None:
-        self._bots.screens.take(self._place.selected)
-        self._place.on_its_screen = self._to_panel = True
+        self._bots.screens.take(self._view_state.selected)
+        self._view_state.on_its_screen = self._to_panel = True
         await self._show()
 
     async def action_hand_back(self) -> None:
-        self._bots.screens.hand_back(self._place.selected)
+        self._bots.screens.hand_back(self._view_state.selected)
         if self._panel:
             self._panel.let_go()
         await self._show()
@@ -284,11 +288,11 @@ class BotsView(View):
 
     @flow
     async def action_resume(self) -> None:
-        await attempt(self._bots.resume(self._place.selected))
+        await attempt(self._bots.resume(self._view_state.selected))
 
     @flow
     async def action_stop(self) -> None:
-        await attempt(self._bots.stop(self._place.selected))
+        await attempt(self._bots.stop(self._view_state.selected))
 
     @flow
     async def action_stop_all(self) -> None:
@@ -296,7 +300,7 @@ class BotsView(View):
 
     @flow
     async def action_undo(self) -> None:
-        run_ids = self._bots.records.run_ids(self._place.selected)
+        run_ids = self._bots.records.run_ids(self._view_state.selected)
         checkpoints = self._services.checkpoints
         if self._has_computer and not await checkpoints.all(set(run_ids)):
             self.notify(_ON_A_BRANCH)
@@ -306,18 +310,18 @@ class BotsView(View):
     @flow
     async def action_hire(self) -> None:
         if name := await flows.hire(self, self._services):
-            self._place.selected = name
+            self._view_state.selected = name
             # First, since what is typed at a list that still has the keyboard runs as commands.
             self.action_write()
             await self._show()
 
     @flow
     async def action_edit(self) -> None:
-        await flows.edit(self, self._services, self._place.selected)
+        await flows.edit(self, self._services, self._view_state.selected)
 
     @flow
     async def action_edit_file(self) -> None:
-        await flows.edit(self, self._services, self._place.selected, as_text=True)
+        await flows.edit(self, self._services, self._view_state.selected, as_text=True)
 
     @flow
     async def action_brain(self) -> None:
@@ -341,7 +345,7 @@ class BotsView(View):
 
     @property
     def _bot(self) -> Bot | None:
-        name = self._place.selected
+        name = self._view_state.selected
         without_file = Bot(name, "project", Path()) if name in self._bots.at_work else None
         return self._bots.library.bots.get(name, without_file)
 
@@ -365,9 +369,9 @@ class BotsView(View):
         async with self._drawing:
             self._stale = False
             self._roster.show(self._documents)
-            name, bot, wide = self._place.selected, self._bot, self.size.width >= _WIDE
+            name, bot, wide = self._view_state.selected, self._bot, self.size.width >= _WIDE
             self._empty.display, self._columns.display = not name, bool(name)
-            on_screen = await self._show_screen(bot if self._place.on_its_screen else None)
+            on_screen = await self._show_screen(bot if self._view_state.on_its_screen else None)
             beside = self.size.width >= _WIDE_FOR_SCREEN and not self.owns_keyboard
             self._did.display = bot is not None and wide != self._did_toggled and not on_screen
             self._roster.display = beside if on_screen else wide or not self._did.display
@@ -397,9 +401,9 @@ class BotsView(View):
             self._panel = panel
         if self._panel:
             self._panel.display = bot is not None
-            watched = (bot.name, bot.title) if bot and self._place.watching else ("", "")
+            watched = (bot.name, bot.title) if bot and self._view_state.watching else ("", "")
             self._panel.turn_to(*watched)
-            if bot and self._place.watching and (self._to_panel or not self._talk.display):
+            if bot and self._view_state.watching and (self._to_panel or not self._talk.display):
                 self.screen.set_focus(self._panel)
         self._to_panel = False
         return bot is not None
@@ -407,7 +411,7 @@ class BotsView(View):
     def _keep_focus(self) -> None:
         focused = self.screen.focused
         shown = focused and all(node.display for node in focused.ancestors_with_self)
-        if self._place.watching and (not shown or focused is self):
+        if self._view_state.watching and (not shown or focused is self):
             inside = self._roster if self._roster.display else self._talk.reader
             panel = None if self._talk.display else self._panel
-            self.screen.set_focus(panel or (inside if self._place.selected else self))
+            self.screen.set_focus(panel or (inside if self._view_state.selected else self))

@@ -12,7 +12,7 @@ from textual.widgets import OptionList, Static
 from sweepspace_tui.core.actions import Do, Intent
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.text import one_line, visible
-from sweepspace_tui.policy.action_log import ActionLog, ActionLogged, Entry
+from sweepspace_tui.policy.action_log import ActionLog, ActionLogged, LogEntry
 from sweepspace_tui.ui.cards.request_view import RequestView, marked_lines
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import Dialog
@@ -45,7 +45,7 @@ class WhatItDid(HasCommands, Vertical):
         self._actions = log
         self._events = events
         self._run_ids: frozenset[int] = frozenset()
-        self._entries: dict[int, Entry] = {}
+        self._entries: dict[int, LogEntry] = {}
         self._has_earlier = False
         self._turn = asyncio.Lock()
         self._list = OptionList(compact=True)
@@ -116,7 +116,7 @@ class WhatItDid(HasCommands, Vertical):
             self._list_all(earlier + shown, len(earlier) + (self._list.highlighted or 0))
             self._list.scroll_to(y=len(earlier) * _ROWS, animate=False, immediate=True)
 
-    def _list_all(self, entries: list[Entry], highlighted: int) -> None:
+    def _list_all(self, entries: list[LogEntry], highlighted: int) -> None:
         self._entries = {entry.id: entry for entry in entries}
         self._list.set_options(_row(entry, self._brief) for entry in entries)
         self._list.highlighted = highlighted if entries else None
@@ -127,7 +127,7 @@ class _Details(Dialog[None]):
     KEYS = [Command("escape", "Close", "cancel", "Close")]
     DEFAULT_CSS = "_Details > #box { width: 100; }"
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: LogEntry) -> None:
         super().__init__(f"{entry.who}, {time.strftime('%c', time.localtime(entry.at))}")
         self._entry = entry
         self._request = RequestView(marked_lines(entry.text))
@@ -145,7 +145,7 @@ class _Details(Dialog[None]):
         self.call_after_refresh(lambda: self._request.fit(box.size.width, self.size.height // 2))
 
 
-def _row(entry: Entry, brief: bool) -> Content:
+def _row(entry: LogEntry, brief: bool) -> Content:
     if entry.allowed:
         mark, colour = "✓", "$success"
     else:

@@ -13,7 +13,7 @@ from textual.widgets import Static
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.system.paths import find_project, is_too_broad, short_path
 from sweepspace_tui.ui.kit.commands import Command
-from sweepspace_tui.ui.kit.picker import Choice, Picker
+from sweepspace_tui.ui.kit.picker import Picker, PickerItem
 
 MAX_LISTED = 300
 
@@ -39,7 +39,7 @@ class FolderPicker(Picker[Path]):
             yield Static(Content(one_line(self._why)), id="why")
         yield from super().body()
 
-    async def matches(self, typed: str) -> Sequence[Choice[Path]]:
+    async def matches(self, typed: str) -> Sequence[PickerItem[Path]]:
         return await asyncio.to_thread(self._folders, typed.strip().strip('"'))
 
     def answer(self, value: Path | None) -> None:
@@ -64,7 +64,7 @@ class FolderPicker(Picker[Path]):
         head, name = os.path.split(os.path.expanduser(typed))
         return Path(os.path.normpath(self._start / head)), name.casefold()
 
-    def _folders(self, typed: str) -> list[Choice[Path]]:
+    def _folders(self, typed: str) -> list[PickerItem[Path]]:
         parent, name = self._locate(typed)
         found: dict[Path, str] = {}
         if not os.path.dirname(os.path.expanduser(typed)):
@@ -83,7 +83,7 @@ class FolderPicker(Picker[Path]):
             for each in names[:MAX_LISTED]:
                 found.setdefault(parent / each, "git" * os.path.exists(parent / each / ".git"))
         return [
-            Choice(folder, folder.name, " · ".join(filter(None, (kind, short_path(folder)))))
+            PickerItem(folder, folder.name, " · ".join(filter(None, (kind, short_path(folder)))))
             for folder, kind in found.items()
             if os.path.isdir(folder)
         ]

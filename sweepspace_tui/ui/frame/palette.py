@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from sweepspace_tui.ui.keys.keymap import KeyAction
 from sweepspace_tui.ui.keys.spelling import key_label
 from sweepspace_tui.ui.kit.commands import Offer, classes_of, key_of, keymap, load_all, offers
-from sweepspace_tui.ui.kit.picker import Choice, Picker
+from sweepspace_tui.ui.kit.picker import Picker, PickerItem
 from sweepspace_tui.ui.kit.view import View
 
 T = TypeVar("T")
@@ -16,13 +16,13 @@ T = TypeVar("T")
 class Palette(Picker[Offer | KeyAction | T], Generic[T]):
     COMING = "Looking in the other views…"
 
-    def __init__(self, here: Sequence[Offer], more: Sequence[Choice[T]]) -> None:
-        choices: list[Choice[Offer | KeyAction | T]] = [
-            Choice(offer, offer.command.title, offer.command.key_label)
+    def __init__(self, here: Sequence[Offer], more: Sequence[PickerItem[T]]) -> None:
+        choices: list[PickerItem[Offer | KeyAction | T]] = [
+            PickerItem(offer, offer.command.title, offer.command.key_label)
             for offer in here
             if offer.command.action != "palette"
         ]
-        choices += [Choice(each.value, each.label, each.detail) for each in more]
+        choices += [PickerItem(each.value, each.label, each.detail) for each in more]
         super().__init__("Commands", choices)
         self._here = {offer.command.name for offer in here}
 
@@ -44,7 +44,7 @@ class Palette(Picker[Offer | KeyAction | T], Generic[T]):
             if action.group.view:
                 keys = map(key_label, in_force.keys(action.name)[:1])
                 choices.append(
-                    Choice(action, action.title, " · ".join([*keys, action.group.title]))
+                    PickerItem(action, action.title, " · ".join([*keys, action.group.title]))
                 )
         await self.offer(choices)
 

@@ -25,7 +25,7 @@ from sweepspace_tui.ui.keys.spelling import key_label, types
 from sweepspace_tui.ui.kit.commands import Command, HasCommands, offers
 from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.hints import Hints
-from sweepspace_tui.ui.kit.picker import Choice
+from sweepspace_tui.ui.kit.picker import PickerItem
 from sweepspace_tui.ui.kit.selection import MenuWanted, ShowsCode, code_in_front
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import flow, listen
@@ -175,7 +175,7 @@ class MainScreen(HasCommands, Screen[None]):
     @flow
     async def action_palette(self) -> None:
         await self._workspace.prompts.refresh()
-        prompts = [Choice(it, it.name, "Custom Prompt") for it in self._workspace.prompts.all]
+        prompts = [PickerItem(it, it.name, "Custom Prompt") for it in self._workspace.prompts.all]
         chosen = await show(self, Palette(offers(self), prompts))
         if isinstance(chosen, Prompt):
             self.action_prompts(chosen)

@@ -16,7 +16,7 @@ from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, show
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.bots.bot import Bot
-from sweepspace_tui.work.bots.viewer.passes import TICKET_MINUTES, Ticket
+from sweepspace_tui.work.bots.viewer.tokens import TICKET_MINUTES, Ticket
 from sweepspace_tui.work.bots.viewer.viewer import Viewer
 
 

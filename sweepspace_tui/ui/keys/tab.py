@@ -16,7 +16,7 @@ from sweepspace_tui.ui.kit.base_app import window_of
 from sweepspace_tui.ui.kit.commands import Command, keymap
 from sweepspace_tui.ui.kit.dialog import ask_until_taken, confirm, show
 from sweepspace_tui.ui.kit.file_editor import edit_file
-from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.list_tab import ListTab, column, problem_text
@@ -133,7 +133,7 @@ class KeysTab(ListTab[str]):
     async def action_find(self) -> None:
         in_force = keymap()
         choices = [
-            Choice(name, f"{action.group.name}: {action.title}", _labels(in_force.keys(name)))
+            PickerItem(name, f"{action.group.name}: {action.title}", _labels(in_force.keys(name)))
             for name, action in in_force.actions.items()
         ]
         if name := await choose(self, "Find an action or a key", choices):

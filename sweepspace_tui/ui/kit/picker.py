@@ -21,7 +21,7 @@ _NOTHING = "Nothing matches."
 
 
 @dataclass(frozen=True)
-class Choice(Generic[T]):
+class PickerItem(Generic[T]):
     value: T
     label: str
     detail: str = ""
@@ -46,7 +46,7 @@ class Picker(Dialog[T]):
     """
 
     def __init__(
-        self, title: str, choices: Sequence[Choice[T]] = (), placeholder: str = "Type to narrow"
+        self, title: str, choices: Sequence[PickerItem[T]] = (), placeholder: str = "Type to narrow"
     ) -> None:
         super().__init__(title)
         self.choices = choices
@@ -56,13 +56,13 @@ class Picker(Dialog[T]):
         self._list = OptionList(compact=True, classes="grows")
         self._list.can_focus = False
         self._nothing = Static(self.COMING or _NOTHING, id="nothing")
-        self._shown: Sequence[Choice[T]] = ()
+        self._shown: Sequence[PickerItem[T]] = ()
         self._shown_for: str | None = None
 
     def body(self) -> ComposeResult:
         yield from (self.input, self._list, self._nothing)
 
-    async def matches(self, typed: str) -> Sequence[Choice[T]]:
+    async def matches(self, typed: str) -> Sequence[PickerItem[T]]:
         """Those that hold every word; those whose label starts that way come first."""
         typed = typed.strip().casefold()
         found = [
@@ -72,11 +72,11 @@ class Picker(Dialog[T]):
         ]
         return sorted(found, key=lambda choice: not choice.label.casefold().startswith(typed))
 
-    async def highlighted(self) -> Choice[T] | None:
+    async def highlighted(self) -> PickerItem[T] | None:
         await self._narrow()
         return None if self._list.highlighted is None else self._shown[self._list.highlighted]
 
-    async def offer(self, choices: Sequence[Choice[T]]) -> None:
+    async def offer(self, choices: Sequence[PickerItem[T]]) -> None:
         """Replaces the choices, and keeps the highlighted one."""
         before = await self.highlighted()
         self.choices, self._shown_for = choices, None
@@ -123,5 +123,5 @@ class Picker(Dialog[T]):
         self._nothing.display = not self._shown
 
 
-async def choose(node: DOMNode, title: str, choices: Sequence[Choice[T]]) -> T | None:
+async def choose(node: DOMNode, title: str, choices: Sequence[PickerItem[T]]) -> T | None:
     return await show(node, Picker(title, choices))

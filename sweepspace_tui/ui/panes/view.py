@@ -17,7 +17,7 @@ from sweepspace_tui.ui.console.driver import link_driver
 from sweepspace_tui.ui.console.tokens import Paste
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import ask_text, confirm
-from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.kit.view import Empty, View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
@@ -224,7 +224,9 @@ class AgentsView(ShowsCode, View):
     @flow
     async def action_go_to(self) -> None:
         choices = [
-            Choice(pane.id, f"{pane.id} {pane.title}", f"{state_words(pane)}  {pane.reports.title}")
+            PickerItem(
+                pane.id, f"{pane.id} {pane.title}", f"{state_words(pane)}  {pane.reports.title}"
+            )
             for pane in self._panes.all()
         ]
         if pane_id := await choose(self, "Go to a pane", choices):

@@ -7,7 +7,7 @@ from sweepspace_tui.context.excerpts import Excerpt
 from sweepspace_tui.context.prompts import Prompt
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.terminal.pane import Pane
-from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.panes.decorations import state_words
 from sweepspace_tui.work.bots.bot import Bot
@@ -56,7 +56,7 @@ async def _choose_prompt(
         # The end of a path says the most.
         cut = len(selected.where) > _TITLE_ROOM
         about = f"…{selected.where[1 - _TITLE_ROOM :]}" if cut else selected.where
-    choices = [Choice(prompt, prompt.name, prompt.text[:200]) for prompt in prompts.all]
+    choices = [PickerItem(prompt, prompt.name, prompt.text[:200]) for prompt in prompts.all]
     return await choose(screen, f"Custom Prompts: {about}", choices)
 
 
@@ -70,20 +70,24 @@ async def _excerpt(
     return None
 
 
-async def _targets(workspace: Workspace) -> list[Choice[Pane | Bot]]:
+async def _targets(workspace: Workspace) -> list[PickerItem[Pane | Bot]]:
     """The agents and bots that can take a prompt, the last used first."""
     bots, panes = (await workspace.services()).bots, workspace.panes
     await bots.library.refresh()
-    choices: list[Choice[Pane | Bot]] = [
-        Choice(pane, pane.title, f"pane {pane.id}  {state_words(pane)}")
+    choices: list[PickerItem[Pane | Bot]] = [
+        PickerItem(pane, pane.title, f"pane {pane.id}  {state_words(pane)}")
         for pane in panes.all()
         if pane.agent and pane.pid
     ]
     usable = [bot for bot in bots.library.bots.values() if not bot.problem]
-    choices += [Choice(bot, bot.title, f"bot  {bots.status(bot.name)}") for bot in usable]
+    choices += [PickerItem(bot, bot.title, f"bot  {bots.status(bot.name)}") for bot in usable]
     if not choices:
         raise UserError("Nobody is here to take a prompt. Start an agent, or hire a bot.")
-    last = bots.library.bots.get(bots.place.selected) if workspace.view == "Bots" else panes.focused
+    last = (
+        bots.library.bots.get(bots.view_state.selected)
+        if workspace.view == "Bots"
+        else panes.focused
+    )
     return sorted(choices, key=lambda choice: choice.value is not last)
 
 

@@ -15,7 +15,7 @@ from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.store.settings import Settings, SettingsFile
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import ask_until_taken
-from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.list_tab import ListTab, column
@@ -116,7 +116,9 @@ class ValueList(ListTab[SettingRow]):
         if value.kind == "switch":
             await self._save(value, not now)
         elif value.kind == "brain":
-            choices = [Choice(name, title) for name, title in {"": "Automatic", **BRAINS}.items()]
+            choices = [
+                PickerItem(name, title) for name, title in {"": "Automatic", **BRAINS}.items()
+            ]
             if (name := await choose(self, value.label, choices)) is not None:
                 await self._save(value, name or None)
         else:

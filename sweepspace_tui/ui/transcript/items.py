@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from textual.content import Content
 
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.sessions.headless.transcript import Entry, EntryState
+from sweepspace_tui.sessions.headless.transcript import EntryState, TranscriptEntry
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.markdown import Prose
@@ -26,9 +26,9 @@ _LONGEST_LINE = 300
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class ToolCallItem:
     run_id: int
-    entry: Entry
+    entry: TranscriptEntry
     folder: str = ""
     """Paths under it are shown relative to it."""
 
@@ -37,14 +37,14 @@ class ToolCall:
         return self.run_id, self.entry.number
 
 
-Item = Content | Prose | ToolCall
+Item = Content | Prose | ToolCallItem
 
 
 def tool_name(tool: str) -> str:
     return _OWN_TOOL.sub("", tool)
 
 
-def call_text(call: ToolCall, width: int, opened: bool, chosen: bool) -> Content:
+def call_text(call: ToolCallItem, width: int, opened: bool, chosen: bool) -> Content:
     """Folded, it is one line, and a second with the cause if the call did not work."""
     entry = call.entry
     text = entry.text.replace(call.folder + os.sep, "") if call.folder else entry.text
@@ -70,7 +70,7 @@ def call_text(call: ToolCall, width: int, opened: bool, chosen: bool) -> Content
     return Content("\n").join([line, why.truncate(width, ellipsis=True)])
 
 
-def _diff(entry: Entry) -> str:
+def _diff(entry: TranscriptEntry) -> str:
     """Empty unless the call is an edit. A written file is all added lines."""
     tool = entry.tool.lower()
     text = entry.detail.replace("\r\n", "\n").removesuffix("\n") if tool in _EDITS else ""

@@ -8,7 +8,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 
 from sweepspace_tui.ui.kit.markdown import Prose, markdown_rows
-from sweepspace_tui.ui.transcript.items import Item, ToolCall, call_text
+from sweepspace_tui.ui.transcript.items import Item, ToolCallItem, call_text
 
 PAGE = 60
 """How many of the last items are drawn. As many follow each time the user scrolls to the top."""
@@ -127,7 +127,7 @@ class TranscriptView(ScrollView, can_focus=True):
         earlier, self._drawn, self._rows, self._calls = self._drawn, {}, [], {}
         after_call = False
         for item in self._items[self._first :]:
-            key = item.key if isinstance(item, ToolCall) else None
+            key = item.key if isinstance(item, ToolCallItem) else None
             opened = key is not None and (key in self._toggled) != self.all_open
             chosen = key is not None and key == self._chosen
             # Two Contents with the same letters are equal, whatever their styles.
@@ -143,7 +143,7 @@ class TranscriptView(ScrollView, can_focus=True):
     def _draw(self, item: Item, width: int, opened: bool, chosen: bool) -> list[Strip]:
         if isinstance(item, Prose):
             return markdown_rows(item.text, width, self.rich_style, self.app.theme_variables)
-        if isinstance(item, ToolCall):
+        if isinstance(item, ToolCallItem):
             item = call_text(item, width, opened, chosen)
             if not opened:
                 # It fits already, and wrapping would double the time.

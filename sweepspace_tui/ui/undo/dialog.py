@@ -28,7 +28,7 @@ from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, confirm, show
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
-from sweepspace_tui.ui.kit.picker import Choice, choose
+from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.selection import MenuWanted, ShowsCode
 from sweepspace_tui.ui.kit.work import attempt
 
@@ -59,9 +59,9 @@ async def undo(node: DOMNode, checkpoints: Checkpoints, run_ids: Collection[int]
     node.app.notify(outcome.summary + way_back)
 
 
-def _choice(turn: Checkpoint) -> Choice[Checkpoint]:
+def _choice(turn: Checkpoint) -> PickerItem[Checkpoint]:
     when = time.strftime("%d %b %H:%M", time.localtime(turn.at))
-    return Choice(turn, f"{when}  {count(turn.files, 'file')}", turn.title)
+    return PickerItem(turn, f"{when}  {count(turn.files, 'file')}", turn.title)
 
 
 def _clash(outcome: RestoreResult) -> str:

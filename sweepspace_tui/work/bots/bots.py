@@ -43,7 +43,7 @@ class Status(StrEnum):
 
 
 @dataclass
-class Place:
+class BotsViewState:
     """What the Bots screen shows. The host keeps it, so it outlives the window."""
 
     selected: str = ""
@@ -61,7 +61,7 @@ class Bots:
         self.documents = Documents(root)
         self.viewer = Viewer(self.screens, paths.project_dir(root), events)
         self.goals = Goals(self.library, self.records, self.runner, crew, self._ceo_tools, events)
-        self.place = Place()
+        self.view_state = BotsViewState()
         self._context = context
         self._log = gatekeeper.log
         self._crew, self._asks, self._events = crew, gatekeeper.asks, events
@@ -215,7 +215,7 @@ class Bots:
                 self._events.emit(Notice(kept, "warning"))
 
     async def reset_computer(self, name: str) -> None:
-        """Deletes the home folder of its computer, with its files and sign-ins. Its branch stays."""
+        """Deletes its computer's home, with its files and sign-ins. Its branch stays."""
         bot = await self.library.find(name)
         async with self.runner.turn[bot.name]:
             if bot.name in self.at_work:
@@ -239,7 +239,7 @@ class Bots:
         return CeoTools(goal, ceo, *parts, self._log).all()
 
     def _turn_to_screen(self, event: ScreenWanted) -> None:
-        self.place.selected, self.place.on_its_screen = event.name, True
+        self.view_state.selected, self.view_state.on_its_screen = event.name, True
 
     def _announce(self, event: RunChanged) -> None:
         run = event.run
@@ -252,5 +252,5 @@ class Bots:
                     return
                 text = f"{run.who} has answered." if done else f"{run.who}: {run.problem}"
                 self._events.emit(Attention(text))
-                if not (self.place.watching and self.place.selected == name):
+                if not (self.view_state.watching and self.view_state.selected == name):
                     self._events.emit(Notice(text, "information" if done else "warning"))

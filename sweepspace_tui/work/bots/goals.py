@@ -20,7 +20,7 @@ from sweepspace_tui.work.bots import briefs
 from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.library import BotsChanged, Library
 from sweepspace_tui.work.bots.records import YOU, Goal, Job, JobState, Records
-from sweepspace_tui.work.bots.runner import BotRunner, Message, Mission
+from sweepspace_tui.work.bots.runner import BotRunner, GoalContext, Message
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Hold, Task, TaskChanged
@@ -162,8 +162,8 @@ class Goals:
             else:
                 message = Message(REPORTS, said, news)
         assert message
-        mission = Mission(goal, ceo, tools=self._tools(goal.id, ceo))
-        run = await self._runner.start(ceo, message, mission)
+        goal_context = GoalContext(goal, ceo, tools=self._tools(goal.id, ceo))
+        run = await self._runner.start(ceo, message, goal_context)
         for job in returned:
             await self._records.update_job(job.id, state=JobState.CLOSED)
         self._background.start(self._wake_after(run, ceo.name), "Passing on a report")
@@ -189,8 +189,8 @@ class Goals:
                     self._events.emit(BotsChanged())
 
     async def _start_job(self, bot: Bot, job: Job, ceo: Bot, message: Message) -> Run:
-        mission = Mission(self._records.goals[job.goal], ceo, job.id)
-        run = await self._runner.start(bot, message, mission)
+        goal_context = GoalContext(self._records.goals[job.goal], ceo, job.id)
+        run = await self._runner.start(bot, message, goal_context)
         await self._records.update_job(job.id, state=JobState.OUT, outcome="")
         self._background.start(self._report_after(run, job), f"{bot.title}'s report")
         return run

@@ -121,7 +121,7 @@ class Library:
         return bot
 
     async def made_by(self, bot: Bot) -> str:
-        """Returns `user` or `ceo` if the file is unchanged since they wrote it here, else nothing."""
+        """Returns `user` or `ceo` if the file is unchanged since they wrote it here."""
         if bot.home == "personal":
             return "user"
         row = await self._database.row(

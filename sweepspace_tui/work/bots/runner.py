@@ -38,7 +38,7 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Mission:
+class GoalContext:
     """The goal that a run belongs to: the CEO's own run, or that of one of its jobs."""
 
     goal: Goal
@@ -88,9 +88,11 @@ class BotRunner:
         if (await spending.of_team(team)).spent:
             await spending.renew(spending.team_account(team))
 
-    async def start(self, bot: Bot, message: Message, mission: Mission | None = None) -> Run:
+    async def start(
+        self, bot: Bot, message: Message, goal_context: GoalContext | None = None
+    ) -> Run:
         settings, last = bot.settings, self.latest(bot.name)
-        bounds = [settings, mission.ceo.settings] if mission else [settings]
+        bounds = [settings, goal_context.ceo.settings] if goal_context else [settings]
         tools = set.intersection(*(set(each.tools) for each in bounds))
         scope = Scope(
             bot=bot.name,
@@ -99,7 +101,7 @@ class BotRunner:
             project_file="" if await self.library.made_by(bot) == "user" else bot.digest,
             shell="shell" in tools,
             files="files" in tools,
-            no_code_edits=mission is not None,
+            no_code_edits=goal_context is not None,
         )
         has_computer = any(each.where == "own-computer" for each in bounds)
         if has_computer or "browser" not in tools:
@@ -114,8 +116,8 @@ class BotRunner:
         ]
         if "browser" in here:
             plugins.append(partial(self.browsers.attach, bot))
-        if mission:
-            plugins.append(Attachment(mission.tools).attach)
+        if goal_context:
+            plugins.append(Attachment(goal_context.tools).attach)
         run = await self.runs.start(
             RunSpec(
                 who=bot.title,
@@ -129,12 +131,14 @@ class BotRunner:
                 brain=settings.brain,
                 model=settings.model,
                 budget=settings.budget,
-                team=self.team_budget(mission.goal, mission.ceo) if mission else None,
+                team=self.team_budget(goal_context.goal, goal_context.ceo)
+                if goal_context
+                else None,
                 by_continue=message.by_continue,
             )
         )
         self._latest[bot.name] = run.record
-        job = mission.job if mission else None
+        job = goal_context.job if goal_context else None
         await self.records.add_turn(Turn(run.id, bot.name, message.sender, message.said, job))
         self._events.emit(BotsChanged())
         return run

@@ -31,13 +31,13 @@ from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.landing import Landing
 from sweepspace_tui.work.crew.orders import Orders, refusal, require
 from sweepspace_tui.work.crew.pipeline import Pipeline
-from sweepspace_tui.work.crew.place import Place
 from sweepspace_tui.work.crew.pull_requests import PullRequests
 from sweepspace_tui.work.crew.queue import Queue
 from sweepspace_tui.work.crew.runner import TaskRunner
 from sweepspace_tui.work.crew.start import Start, starting_point
 from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Task
+from sweepspace_tui.work.crew.view_state import BoardViewState
 
 MAX_TITLE = 200
 MAX_BODY = 50_000
@@ -58,7 +58,7 @@ class Crew:
     ) -> None:
         self.board, self.context = board, context
         self.repository = repository = Repository(runs.root)
-        self.place = Place()
+        self.view_state = BoardViewState()
         self.runs = runs
         self.events = events
         self.shared_budgets: dict[int, TeamBudget] = {}

@@ -16,7 +16,7 @@ from sweepspace_tui.git.worktree import Committed, Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
 from sweepspace_tui.plugins.checks import TaskChecksPlugin
 from sweepspace_tui.sessions.headless.spec import RunState
-from sweepspace_tui.sessions.headless.transcript import Entry, EntryKind, shortened
+from sweepspace_tui.sessions.headless.transcript import EntryKind, TranscriptEntry, shortened
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.work.crew import commit_messages, dependencies, omissions, prompts
 from sweepspace_tui.work.crew.board import Board
@@ -271,7 +271,7 @@ async def current_fork(repository: Repository, task: Task, tip: str) -> str:
     return task.branch.fork
 
 
-def _plan_in(entries: list[Entry]) -> str:
+def _plan_in(entries: list[TranscriptEntry]) -> str:
     """The last message. If a late whisper got only a short answer, what came before it too."""
     closing: list[str] = []
     for entry in entries:

@@ -22,7 +22,7 @@ _NOT_SOURCE = ("**/test/**", "**/tests/**", "**/__tests__/**", "**/*.test.*", "*
 
 
 @dataclass(frozen=True)
-class Package:
+class WorkspacePackage:
     folder: str
     """From the top of the worktree."""
     changed: int
@@ -31,7 +31,7 @@ class Package:
     """When an entry point was last written. 0 if there is none."""
 
 
-async def built_packages(git: Git) -> list[Package]:
+async def built_packages(git: Git) -> list[WorkspacePackage]:
     """Each comes after those that it needs. A build is an entry point that git ignores."""
     top = git.folder
     if not (patterns := await asyncio.to_thread(_patterns, top)):
@@ -69,7 +69,7 @@ async def built_packages(git: Git) -> list[Package]:
         *(f":(glob,exclude){it}" for it in _NOT_SOURCE),
     )
 
-    def dated() -> list[Package]:
+    def dated() -> list[WorkspacePackage]:
         changed = dict.fromkeys(order, 0)
         for name in sources:
             parent = posixpath.dirname(name)
@@ -82,7 +82,7 @@ async def built_packages(git: Git) -> list[Package]:
         for it in order:
             changed[it] = max(changed[each] for each in (it, *needs[it]))
             if outputs := ignored.intersection(entries[it]):
-                packages.append(Package(it, changed[it], _newest(top, outputs)))
+                packages.append(WorkspacePackage(it, changed[it], _newest(top, outputs)))
         return packages
 
     return await asyncio.to_thread(dated)

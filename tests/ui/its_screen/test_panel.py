@@ -175,7 +175,7 @@ async def test_keys_in_control_reach_the_screen_and_nothing_else(workspace, ease
         await window.sees("Its screen shows here once", "h Hire")
         assert easel.sent[-1] == Typed("n") and BOT in workspace.loaded.bots.library.bots
         assert "goes nowhere" not in window.text and not any(
-            workspace.loaded.bots.place.drafts.values()
+            workspace.loaded.bots.view_state.drafts.values()
         )
 
 

@@ -38,13 +38,15 @@ async def test_selected_lines_or_the_whole_turn_reach_a_message_box(project, doo
             terminal.press(TAB, DOWN, "v", DOWN, ".")
             await use("Explain Code")
             await terminal.sees("Enter Send")
-            assert await terminal.until(lambda: "+two\n+three" in bots.place.drafts["researcher"])
-            draft = bots.place.drafts["researcher"]
+            assert await terminal.until(
+                lambda: "+two\n+three" in bots.view_state.drafts["researcher"]
+            )
+            draft = bots.view_state.drafts["researcher"]
             assert "The change to count.txt, lines 2" in draft and "+one" not in draft
 
             terminal.press(ESCAPE, "u")
             await terminal.sees("+ three")
             terminal.press("\x1b[<2;20;10M\x1b[<2;20;10m")
             await use("AI Code Review")
-            assert await terminal.until(lambda: "+one" in bots.place.drafts["researcher"])
+            assert await terminal.until(lambda: "+one" in bots.view_state.drafts["researcher"])
     assert (project / "count.txt").exists()

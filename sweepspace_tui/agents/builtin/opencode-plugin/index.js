@@ -1,5 +1,5 @@
-// Posts OpenCode's moments to the pane's door, in the shape of the other agents' hooks.
-// These hooks only inform: when the door does not answer, OpenCode goes on without them.
+// Posts OpenCode's moments to the host, in the shape of the other agents' hooks.
+// These hooks only inform: when the host does not answer, OpenCode goes on without them.
 import { readFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 
@@ -8,15 +8,15 @@ const HOOK_MILLISECONDS = 20_000
 export default {
   id: "sweepspace.pane",
   async setup(ctx) {
-    const door = JSON.parse(readFileSync(process.env.SWEEPSPACE_DOOR, "utf8"))
+    const grant = JSON.parse(readFileSync(process.env.SWEEPSPACE_DOOR, "utf8"))
     const given = JSON.parse(readFileSync(join(dirname(process.env.SWEEPSPACE_DOOR), "given.json"), "utf8"))
 
     async function post(name, { sessionID, tool, input, prompt }) {
       try {
         const { parentID } = await ctx.session.get({ sessionID })
-        const response = await fetch(door.hook_url, {
+        const response = await fetch(grant.hook_url, {
           method: "POST",
-          headers: { Authorization: `Bearer ${door.token}` },
+          headers: { Authorization: `Bearer ${grant.token}` },
           body: JSON.stringify({
             hook_event_name: name,
             session_id: sessionID,

@@ -18,7 +18,7 @@ from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.screens import Pointed, Pressed, Scrolled, Typed
 from sweepspace_tui.plugins.screens import ScreenChanged, Screens
 from sweepspace_tui.system.loopback_http import read_body
-from sweepspace_tui.work.bots.viewer.passes import Pass, Passes
+from sweepspace_tui.work.bots.viewer.tokens import ViewerAccess, ViewerTokens
 
 # Any port, as `ssh -L` may use another at its end.
 _OUR_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\]):\d+")
@@ -45,9 +45,9 @@ class _Inputs(BaseModel, allow_inf_nan=False):
     events: list[Annotated[Typed | Pressed | Pointed | Scrolled, Field(union_mode="left_to_right")]]
 
 
-class Site:
+class ViewerSite:
     def __init__(
-        self, screens: Screens, passes: Passes, events: Events, closing: asyncio.Event
+        self, screens: Screens, passes: ViewerTokens, events: Events, closing: asyncio.Event
     ) -> None:
         self._screens, self._passes, self._events, self._closing = screens, passes, events, closing
 
@@ -74,7 +74,7 @@ class Site:
         response.headers.update(_HEADERS)
         await response(scope, receive, send)
 
-    async def _act(self, guest: Pass, path: str, request: Request) -> Response:
+    async def _act(self, guest: ViewerAccess, path: str, request: Request) -> Response:
         try:
             if path == "/seen":
                 guest.seen.set()
@@ -104,7 +104,7 @@ class Site:
             ):
                 self._screens.send(name, event)
 
-    async def _watch(self, guest: Pass, request: Request, send: Send) -> None:
+    async def _watch(self, guest: ViewerAccess, request: Request, send: Send) -> None:
         """Streams JSON lines: the screen's state, then pictures. It ends when the state changes."""
 
         async def tell(**news: object) -> None:

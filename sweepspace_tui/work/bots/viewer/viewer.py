@@ -8,7 +8,7 @@ from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.system import web_browser
-from sweepspace_tui.work.bots.viewer.passes import Passes, Ticket
+from sweepspace_tui.work.bots.viewer.tokens import Ticket, ViewerTokens
 
 
 class Viewer:
@@ -16,7 +16,7 @@ class Viewer:
         """Only the user can read `folder`."""
         self._screens, self._events = screens, events
         self._doorstep = folder / "its-screen.html"
-        self._passes = Passes()
+        self._passes = ViewerTokens()
         self._closing = asyncio.Event()
         self._serving: asyncio.Task[None] | None = None
         self._port = 0
@@ -24,19 +24,19 @@ class Viewer:
     async def invite(self, name: str, title: str) -> Ticket:
         await preload("sweepspace_tui.work.bots.viewer.site")
         from sweepspace_tui.system import loopback_http
-        from sweepspace_tui.work.bots.viewer.site import Site
+        from sweepspace_tui.work.bots.viewer.site import ViewerSite
 
         if not self._serving:
             listener = loopback_http.listen()
             self._port = listener.getsockname()[1]
-            site = Site(self._screens, self._passes, self._events, self._closing)
+            site = ViewerSite(self._screens, self._passes, self._events, self._closing)
             self._serving = asyncio.create_task(
                 loopback_http.serve(site, listener, self._closing), context=contextvars.Context()
             )
         return self._passes.issue(name, title, self._port)
 
     async def start_page(self, ticket: Ticket) -> str:
-        """Returns a private file that redirects to the viewer, so no process list has the secret."""
+        """Returns a private file that redirects to the viewer, to keep the secret out of argv."""
         if not web_browser.ARGUMENTS_ARE_PUBLIC:
             return ticket.address
         page = f'<!doctype html><meta http-equiv="refresh" content="0;url={ticket.address}">'

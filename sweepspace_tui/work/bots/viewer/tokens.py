@@ -23,22 +23,22 @@ class Ticket:
 
     @property
     def address(self) -> str:
-        """Returns the page's address. The secret is after `#`, which a browser sends to no server."""
+        """Returns the page's address. The secret is after `#`, which no server is sent."""
         return f"http://127.0.0.1:{self.port}/#{self.secret}"
 
 
 @dataclass(frozen=True)
-class Pass:
+class ViewerAccess:
     name: str
     title: str
     seen: asyncio.Event = field(default_factory=asyncio.Event)
     """The page has shown the last picture, and can take another."""
 
 
-class Passes:
+class ViewerTokens:
     def __init__(self) -> None:
         self._tickets: dict[str, Ticket] = {}
-        self._passes: dict[str, Pass] = {}
+        self._passes: dict[str, ViewerAccess] = {}
 
     def issue(self, name: str, title: str, port: int) -> Ticket:
         ticket = Ticket(name, title, port)
@@ -52,8 +52,8 @@ class Passes:
             return None
         ticket.used.set()
         token = secrets.token_urlsafe(24)
-        self._passes[token] = Pass(ticket.name, ticket.title)
+        self._passes[token] = ViewerAccess(ticket.name, ticket.title)
         return token
 
-    def find(self, token: str) -> Pass | None:
+    def find(self, token: str) -> ViewerAccess | None:
         return self._passes.get(token)

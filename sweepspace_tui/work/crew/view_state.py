@@ -8,7 +8,7 @@ from sweepspace_tui.work.crew.tasks import Task
 
 
 @dataclass
-class Place:
+class BoardViewState:
     selected: int | None = None
     page: str | None = None
     """The open tab of the selected task's page. None on the Board itself."""
