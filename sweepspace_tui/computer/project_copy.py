@@ -157,15 +157,15 @@ class ProjectCopy:
         worktree = await self._worktrees.open(record.name)
         if not (ahead := await repository.tip(base)) or await worktree.unsaved():
             return worktree
-        git = await programs.held_to(repository.git, worktree.trusted_programs, repository.root)
-        tree, conflicts = await merging.trial(git, ahead, tip)
+        git = await programs.restricted(repository.git, worktree.trusted_programs, repository.root)
+        tree, conflicts = await merging.merge_trees(git, ahead, tip)
         if conflicts:
             return worktree
         if tree == await repository.tree(ahead):
             await self._worktrees.remove(record.name, base, landed=tip)
             return None
         if not await repository.contains(tip, ahead):
-            await worktree.take_in(tip, ahead, f"Merge branch '{base}' into {worktree.branch}")
+            await worktree.merge_in(tip, ahead, f"Merge branch '{base}' into {worktree.branch}")
         return worktree
 
 

@@ -71,7 +71,7 @@ class Git:
         output = (await self.run(*arguments, stdin=stdin, ok=ok)).stdout
         return os.fsdecode(output).split("\0")[:-1]
 
-    async def holds(self, *arguments: str) -> bool:
+    async def succeeds(self, *arguments: str) -> bool:
         """Returns whether the command exits with 0 rather than 1."""
         return (await self.run(*arguments, ok=(0, 1))).code == 0
 

@@ -14,7 +14,7 @@ _KINDS = {"100644": "file", "100755": "executable", "120000": "link", "160000": 
 
 
 @dataclass(frozen=True)
-class FileChange:
+class FileDiff:
     path: str
     old_path: str
     status: str
@@ -47,9 +47,9 @@ class Diff:
     repository: Repository
     old: str
     new: str
-    files: list[FileChange]
+    files: list[FileDiff]
 
-    async def patch(self, file: FileChange | None = None, limit: int = PATCH_BYTES) -> Patch:
+    async def patch(self, file: FileDiff | None = None, limit: int = PATCH_BYTES) -> Patch:
         """The unified diff of one file, or of all, to read. One encrypted file is decrypted."""
         names = dict.fromkeys((file.old_path, file.path)) if file else {}
         git, options = self.repository.git, ["-p"]
@@ -75,18 +75,18 @@ class Diff:
             limit, *_DIFF, "--binary" if binary else "-p", self.old, self.new
         )
 
-    async def source(self, file: FileChange, limit: int, *, old: bool) -> str:
+    async def source(self, file: FileDiff, limit: int, *, old: bool) -> str:
         """The start of the file as it was or as it is. Not for a submodule."""
         if file.encrypted:
             return ""
         return (await self.blob(file, limit, old=old))[:limit].decode(errors="replace")
 
-    async def blob(self, file: FileChange, limit: int, *, old: bool) -> bytes:
+    async def blob(self, file: FileDiff, limit: int, *, old: bool) -> bytes:
         """The stored bytes, or more than `limit` of them."""
         name = f"{self.old}:{file.old_path}" if old else f"{self.new}:{file.path}"
         return await self.repository.git.first_bytes(limit, "cat-file", "blob", name)
 
-    async def is_secret(self, file: FileChange) -> bool:
+    async def is_secret(self, file: FileDiff) -> bool:
         """Whether the file is a secret file, before the change or after it."""
         for path, old, missing in ((file.old_path, True, "added"), (file.path, False, "deleted")):
             if file.status != missing and "submodule" not in file.kind and has_secret_name(path):
@@ -100,7 +100,7 @@ async def compare(repository: Repository, old: str, new: str) -> Diff:
     """Runs in the user's checkout, so that a bot's .gitattributes cannot hide a change."""
     fields = iter(await repository.git.fields(*_DIFF, "-z", "--raw", "--numstat", old, new))
     entries: list[tuple[str, str, str, str]] = []
-    files: list[FileChange] = []
+    files: list[FileDiff] = []
     for field in fields:
         if field.startswith(":"):
             old_mode, new_mode, _, _, letter = field[1:].split()
@@ -115,7 +115,7 @@ async def compare(repository: Repository, old: str, new: str) -> Diff:
         path, old_path, status, kind = entries[len(files)]
         binary = added == "-"
         counts = (0, 0) if binary else (int(added), int(removed))
-        files.append(FileChange(path, old_path, status, *counts, binary, kind))
+        files.append(FileDiff(path, old_path, status, *counts, binary, kind))
     if encrypted := await git_crypt.among(repository, [it.path for it in files if it.binary]):
         files = [replace(it, encrypted=it.path in encrypted) for it in files]
     return Diff(repository, old, new, files)

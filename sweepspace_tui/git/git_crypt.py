@@ -48,7 +48,7 @@ async def decrypting(repository: Repository) -> Git:
         option = f" --key-name={shlex.quote(key)}" if key else ""
         settings[f"diff.{driver}.textconv"] = f"{_NAME} diff{option}"
         settings[f"diff.{driver}.cachetextconv"] = "false"
-    return (await programs.held_to(repository.git, {}, repository.root)).with_settings(settings)
+    return (await programs.restricted(repository.git, {}, repository.root)).with_settings(settings)
 
 
 async def _drivers(repository: Repository) -> set[str]:

@@ -83,7 +83,7 @@ class GitHub:
         try:
             async with asyncio.timeout(PUSH_SECONDS):
                 # Git LFS uploads from a hook, and hooks are off.
-                if await git.holds(*lfs):
+                if await git.succeeds(*lfs):
                     await git.run("lfs", "push", self.remote, commit)
                 await git.run("push", "-q", "--no-follow-tags", "--", self.remote, target)
         except TimeoutError:

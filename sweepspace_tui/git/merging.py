@@ -9,8 +9,8 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import programs
-from sweepspace_tui.git.advance import Advance
 from sweepspace_tui.git.command import Git
+from sweepspace_tui.git.fast_forward import FastForward
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.repository import HEADS, Repository
 
@@ -64,10 +64,10 @@ async def merge(
             f"A rebase or bisect of {base} is in progress. Finish or abort it, then merge again."
         )
     if folder:
-        await _check_at_rest(Repository(folder), base)
+        await _require_idle(Repository(folder), base)
 
-    git = await programs.held_to(repository.git, trusted_programs, repository.root)
-    tree, conflicts = await trial(git, old, tip)
+    git = await programs.restricted(repository.git, trusted_programs, repository.root)
+    tree, conflicts = await merge_trees(git, old, tip)
     if conflicts:
         raise Conflict(base, branch, conflicts)
     if method is not Method.MERGE and tree == await repository.tree(old):
@@ -77,7 +77,7 @@ async def merge(
         message = message or f"Squash branch '{branch}'"
         new = await repository.write_commit(tree, [old], message, signer)
     elif method is Method.REBASE:
-        new = await _replayed(repository, git, old, tip, branch, signer)
+        new = await _rebase(repository, git, old, tip, branch, signer)
     elif not signer and await repository.contains(tip, old):
         new = tip
     else:
@@ -85,15 +85,13 @@ async def merge(
         new = await repository.write_commit(tree, [old, tip], message, signer)
 
     if folder:
-        await Advance(str(folder), base, old, new, dict(trusted_programs)).carry_out(
-            repository.root
-        )
+        await FastForward(str(folder), base, old, new, dict(trusted_programs)).run(repository.root)
     else:
         await git.run("update-ref", "-m", f"merge {branch}", HEADS + base, new, old)
     return Merged(new, folder)
 
 
-async def trial(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
+async def merge_trees(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
     """Merges in memory. Returns the tree, with conflict markers, and the files that conflict."""
     done = await git.run(
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs, ok=(0, 1)
@@ -109,7 +107,7 @@ async def can_rebase(repository: Repository, base: str, branch: str) -> bool:
     return not await repository.git.text("rev-list", "--ignore-missing", "--merges", "-1", *span)
 
 
-async def _replayed(
+async def _rebase(
     repository: Repository, git: Git, onto: str, tip: str, branch: str, signer: Git | None
 ) -> str:
     """Rebases `tip` onto `onto` without a checkout, and returns the new tip."""
@@ -126,7 +124,7 @@ async def _replayed(
             continue
         # Git 2.39 cannot be told the merge base, so `onto` gets the commit's parent for its own.
         before = await repository.tree(onto)
-        tree, conflicts = await trial(
+        tree, conflicts = await merge_trees(
             git, await repository.write_commit(before, parents, "-"), commit
         )
         if conflicts:
@@ -142,7 +140,7 @@ async def _replayed(
     return onto
 
 
-async def _check_at_rest(checkout: Repository, base: str) -> None:
+async def _require_idle(checkout: Repository, base: str) -> None:
     if not await asyncio.to_thread(os.path.lexists, checkout.root / ".git"):
         raise UserError(
             f"{base} is checked out in {checkout.root}, which cannot be reached. Restore that "

@@ -36,7 +36,7 @@ async def configured(git: Git) -> dict[str, str]:
     return {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
 
 
-async def held_to(git: Git, trusted: Mapping[str, str], checkout: Path) -> Git:
+async def restricted(git: Git, trusted: Mapping[str, str], checkout: Path) -> Git:
     """Returns a `git` that runs only the `trusted` programs, and starts filters in `checkout`."""
     settings = {}
     for key, value in (await configured(git) | dict(trusted)).items():

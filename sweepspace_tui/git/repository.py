@@ -22,7 +22,7 @@ _BRANCH_NOTES = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_STA
 
 
 @dataclass(frozen=True)
-class Facts:
+class RepositoryState:
     is_repository: bool
     branch: str | None = None
     """None on a detached HEAD."""
@@ -33,7 +33,7 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Checkout:
+class ListedWorktree:
     folder: Path
     branch: str | None
 
@@ -45,15 +45,15 @@ class Repository:
         self.root = root
         self.git = Git(root)
 
-    async def facts(self) -> Facts:
+    async def facts(self) -> RepositoryState:
         if not await asyncio.to_thread(os.path.lexists, self.root / ".git"):
             if not await asyncio.to_thread(self.root.is_dir):
                 raise ProjectGone(self.root)
-            return Facts(is_repository=False)
+            return RepositoryState(is_repository=False)
         git_dir = await self.git_dir()
         head = await self.git.text("symbolic-ref", "-q", "HEAD", ok=(0, 1))
         present = await asyncio.to_thread(os.listdir, git_dir)
-        return Facts(
+        return RepositoryState(
             is_repository=True,
             branch=head.removeprefix(HEADS) or None,
             commit=await self.resolve("HEAD"),
@@ -85,7 +85,7 @@ class Repository:
         return list(await self.tips())
 
     async def contains(self, descendant: str, commit: str) -> bool:
-        return await self.git.holds("merge-base", "--is-ancestor", commit, descendant)
+        return await self.git.succeeds("merge-base", "--is-ancestor", commit, descendant)
 
     async def fork_point(self, one: str, other: str) -> str | None:
         return await self.git.text("merge-base", one, other, ok=(0, 1)) or None
@@ -97,17 +97,19 @@ class Repository:
         )
         return [entry[3:] for entry in entries]
 
-    async def checkouts(self) -> list[Checkout]:
-        found: list[Checkout] = []
+    async def checkouts(self) -> list[ListedWorktree]:
+        found: list[ListedWorktree] = []
         for line in await self.git.fields("worktree", "list", "--porcelain", "-z"):
             name, _, value = line.partition(" ")
             if name == "worktree":
-                found.append(Checkout(Path(value), None))
+                found.append(ListedWorktree(Path(value), None))
             elif name == "branch":
-                found[-1] = Checkout(found[-1].folder, value.removeprefix(HEADS))
+                found[-1] = ListedWorktree(found[-1].folder, value.removeprefix(HEADS))
         # For a submodule, git lists its folder under .git/modules in place of the checkout.
         git_dir = await self.git_dir()
-        return [Checkout(self.root, it.branch) if it.folder == git_dir else it for it in found]
+        return [
+            ListedWorktree(self.root, it.branch) if it.folder == git_dir else it for it in found
+        ]
 
     async def common_dir(self) -> Path:
         return Path(await self.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))

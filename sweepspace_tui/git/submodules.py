@@ -71,7 +71,7 @@ async def is_edited(root: Path, folder: Path, path: str, commit: str, since_ns: 
             GIT_INDEX_FILE=str(Path(scratch, "index")),
             GIT_ALLOW_PROTOCOL="none",
         )
-        git = await programs.held_to(git, await programs.configured(Git(theirs)), theirs)
+        git = await programs.restricted(git, await programs.configured(Git(theirs)), theirs)
         if (await git.run("read-tree", commit, ok=(0, 128))).code:
             return await asyncio.to_thread(_written_after_checkout, ours, since_ns)
         if await staging.changed_files(git) or await staging.untracked(git):

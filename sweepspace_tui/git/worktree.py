@@ -83,7 +83,7 @@ class Worktree:
             GIT_COMMON_DIR=str(self.git_dir.parent.parent),
             GIT_WORK_TREE=str(self.folder),
         )
-        return await programs.held_to(git, self.trusted_programs, self.repository.root)
+        return await programs.restricted(git, self.trusted_programs, self.repository.root)
 
     async def snapshot(self, parent: str) -> WorktreeSnapshot:
         """Returns the tree that `commit` would record. Changes neither the index nor the branch."""
@@ -114,7 +114,7 @@ class Worktree:
             await git.run("update-index", "-z", "--index-info", stdin=as_input(added.values()))
             await self._point_at(commit, git, index)
 
-    async def take_in(self, parent: str, other: str, message: str) -> tuple[str, list[str]]:
+    async def merge_in(self, parent: str, other: str, message: str) -> tuple[str, list[str]]:
         """Merge `other` into the folder, and commit that, markers and all, to be amended.
 
         Returns the commit and the files that conflict. Edits in the folder go into it.
@@ -125,8 +125,10 @@ class Worktree:
             side = parent
             if ours != await repository.tree(parent):
                 side = await repository.write_commit(ours, [parent], message)
-            outside = await programs.held_to(repository.git, self.trusted_programs, repository.root)
-            tree, conflicts = await merging.trial(outside, side, other)
+            outside = await programs.restricted(
+                repository.git, self.trusted_programs, repository.root
+            )
+            tree, conflicts = await merging.merge_trees(outside, side, other)
             commit = await repository.write_commit(tree, [parent, other], message)
             await git.run("update-index", "-q", "--refresh", "--ignore-submodules", ok=(0, 1))
             await git.run("read-tree", "-m", "-u", ours, tree)

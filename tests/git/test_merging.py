@@ -4,7 +4,7 @@ import pytest
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import first_commit
-from sweepspace_tui.git.advance import Overlap
+from sweepspace_tui.git.fast_forward import Overlap
 from sweepspace_tui.git.merging import Conflict, merge
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from sweepspace_tui.git.advance import Overlap
+from sweepspace_tui.git.fast_forward import Overlap
 from sweepspace_tui.git.merging import Conflict, Method, can_rebase, merge
 from tests.support.crew import commit
 from tests.support.projects import git, write_files

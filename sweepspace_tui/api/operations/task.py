@@ -16,7 +16,7 @@ from sweepspace_tui.services import Services
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.work.crew.review import Review
 from sweepspace_tui.work.crew.states import State
-from sweepspace_tui.work.crew.tasks import Hold, Planning, Reason, Step, Task
+from sweepspace_tui.work.crew.tasks import Hold, Planning, Reason, Task, TaskStep
 
 DIFF_BYTES = 8 * 1024 * 1024
 
@@ -113,14 +113,14 @@ async def add(services: Services, *, title: str, body: str) -> TaskInfo:
 
 @operation("task.list", agents_may=True)
 async def list_(services: Services, *, archived: bool, words: str) -> list[TaskInfo]:
-    await services.crew.look_for_clashes()
+    await services.crew.find_conflicts()
     tasks = (task for task in services.crew.board.all() if task.archived == archived)
     return [await _info(services, task) for task in tasks if task.matches(words)]
 
 
 @operation("task.show", agents_may=True)
 async def show(services: Services, *, task: int) -> TaskInfo:
-    await services.crew.look_for_clashes()
+    await services.crew.find_conflicts()
     return await _info(services, services.crew.board.get(task))
 
 
@@ -298,12 +298,12 @@ async def _info(services: Services, task: Task) -> TaskInfo:
         hold=task.hold or None,
         checks=task.checks,
         flags=list(task.flags),
-        conflicts=list(task.live.clashes),
+        conflicts=list(task.live.conflicts),
         pull_request=task.branch.pull_request or None,
     )
 
 
-def _step(step: Step) -> StepInfo:
+def _step(step: TaskStep) -> StepInfo:
     run = step.run
     return StepInfo(
         role=step.role.lower(),

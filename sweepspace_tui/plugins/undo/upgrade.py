@@ -25,7 +25,7 @@ async def upgrade(root: Path, store: ContentStore, database: Database) -> None:
         try:
             await _move(row, root, git, store, database)
         except GitError:
-            if await git.holds("cat-file", "-e", row["tree_before"]):
+            if await git.succeeds("cat-file", "-e", row["tree_before"]):
                 raise
     await asyncio.to_thread(store.drop_all_else)
 

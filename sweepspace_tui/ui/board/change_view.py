@@ -10,7 +10,7 @@ from textual.timer import Timer
 from sweepspace_tui.context import excerpts
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileChange
+from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileDiff
 from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.ui.board.patch_view import PatchView
 from sweepspace_tui.ui.board.remarks import Remark, comment, with_remarks
@@ -46,7 +46,7 @@ class ChangeView(ShowsCode, TaskTab):
         self.diff: Diff | None = None
         self._at = 0
         self._listed_from: int | None = None
-        self._file: FileChange | None = None
+        self._file: FileDiff | None = None
         self._loaded_for: object = None
         self._loading = False
         self._timers_by_group: dict[str, Timer] = {}
@@ -126,7 +126,7 @@ class ChangeView(ShowsCode, TaskTab):
         self._go_to((self._listed_from or 0) + event.option_index)
 
     @property
-    def _files(self) -> list[FileChange]:
+    def _files(self) -> list[FileDiff]:
         return self.diff.files if self.diff else []
 
     async def _catch_up(self) -> None:
@@ -211,7 +211,7 @@ class ChangeView(ShowsCode, TaskTab):
         if "submodule" not in file.kind:
             await self._colour(diff, file, lines)
 
-    async def _colour(self, diff: Diff, file: FileChange, lines: list[DiffLine]) -> None:
+    async def _colour(self, diff: Diff, file: FileDiff, lines: list[DiffLine]) -> None:
         for signs, old in (("+ ", False), ("-", True)):
             if side := [line for line in lines if line.sign in signs]:
                 source = await diff.source(file, diff_lines.HIGHLIGHTED_BYTES, old=old)
@@ -221,7 +221,7 @@ class ChangeView(ShowsCode, TaskTab):
         self._patch.refresh()
 
 
-def _row(file: FileChange, width: int, remarks: Sequence[Remark]) -> Content:
+def _row(file: FileDiff, width: int, remarks: Sequence[Remark]) -> Content:
     noted = sum(remark.about(file.path) is not None for remark in remarks)
     letter = Content.styled(f" {file.status[0].upper()} ", _LETTERS[file.status])
     counts = Content.assemble(

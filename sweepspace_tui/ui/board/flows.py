@@ -18,7 +18,7 @@ from sweepspace_tui.ui.kit.dialog import ask_text, confirm, show
 from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.crew.crew import Crew
-from sweepspace_tui.work.crew.landing import NotPassed
+from sweepspace_tui.work.crew.merger import NotPassed
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Planning, Task
 
@@ -59,7 +59,7 @@ async def whisper(node: DOMNode, crew: Crew, task: Task) -> None:
 
 
 async def resume(node: DOMNode, crew: Crew, task: Task) -> None:
-    if task.state is State.READY and not (task.waiting_whispers or task.loose):
+    if task.state is State.READY and not (task.waiting_whispers or task.keeps_edits):
         text = await ask_text(node, "Send it back to Forge", placeholder="What should change?")
         if not text:
             return
@@ -70,11 +70,11 @@ async def resume(node: DOMNode, crew: Crew, task: Task) -> None:
 async def merge(node: DOMNode, crew: Crew, task: Task) -> None:
     if not (task.branch.base and task.branch.name):
         raise UserError("Forge has not finished this task. Continue it first.")
-    await attempt(crew.look_for_clashes())
+    await attempt(crew.find_conflicts())
     # Uncommitted edits in the worktree may have resolved them.
-    if not task.loose and (clashes := crew.board.get(task.id).live.clashes):
+    if not task.keeps_edits and (conflicts := crew.board.get(task.id).live.conflicts):
         await _offer_to_resolve(
-            node, crew, task, Conflict(task.branch.base, task.branch.name, list(clashes))
+            node, crew, task, Conflict(task.branch.base, task.branch.name, list(conflicts))
         )
         return
     anyway = task.state is not State.READY

@@ -18,7 +18,7 @@ from sweepspace_tui.ui.kit.work import listen
 from sweepspace_tui.ui.transcript.items import Item, ToolCallItem
 from sweepspace_tui.ui.transcript.view import TranscriptView
 from sweepspace_tui.work.crew.crew import Crew
-from sweepspace_tui.work.crew.tasks import Step, Task
+from sweepspace_tui.work.crew.tasks import Task, TaskStep
 
 _FRAME_SECONDS = 0.1
 _WHISPERS = {EntryState.OPEN: " (queued)", EntryState.CUT: " (kept for the next step)"}
@@ -99,7 +99,7 @@ class StepsTab(TaskTab):
                 index.replace_option_prompt_at_index(number, row)
         index.scroll_to_highlight()
 
-    def _row(self, step: Step, chosen: bool) -> Content:
+    def _row(self, step: TaskStep, chosen: bool) -> Content:
         who = Content.assemble(
             ("▸ " if chosen else "  ", "$primary"),
             (step.role.value, "bold"),

@@ -27,7 +27,7 @@ _OFFERED: dict[str, Callable[[Task], object]] = {
     "approve": lambda task: task.hold is Hold.PLAN,
     "edit_plan": lambda task: states.allows(task.state, Move.CONTINUE),
     "resume": lambda task: states.allows(task.state, Move.CONTINUE) and task.hold is not Hold.PLAN,
-    "resolve": lambda task: task.live.clashes and task.built and not task.at_work,
+    "resolve": lambda task: task.live.conflicts and task.built and not task.at_work,
     "take_over": lambda task: task.branch.name and task.state is not State.MERGED,
     "pull_request": lambda task: task.built and states.allows(task.state, Move.OVERRULE),
     "actions": lambda task: task.branch.pushed and task.state is not State.MERGED,
@@ -270,7 +270,7 @@ class BoardView(View):
 
     def _look_for_clashes(self) -> None:
         if self.display and not any(worker.group == "clashes" for worker in self.workers):
-            self.run_worker(attempt(self._crew.look_for_clashes()), group="clashes")
+            self.run_worker(attempt(self._crew.find_conflicts()), group="clashes")
 
     async def _show_branch(self) -> None:
         wanted = self._view_state.branch

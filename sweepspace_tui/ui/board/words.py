@@ -11,7 +11,7 @@ from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.ui.kit.commands import key_of, with_keys
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.work.crew.states import AT_WORK, State
-from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Step, Task
+from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Task, TaskStep
 
 STATES = {
     State.TODO: ("○", MUTED),
@@ -65,7 +65,7 @@ def state_of(task: Task) -> Content:
         return Content.styled("? needs you", "$accent")
     if task.live.queued:
         return Content.styled("○ queued", MUTED)
-    if task.live.clashes and not task.at_work:
+    if task.live.conflicts and not task.at_work:
         return Content.styled("! conflict", "$error")
     if task.hold is Hold.CHECKS:
         return Content.styled(f"✗ {_HOLDS[task.hold][0]}", "$error")
@@ -75,7 +75,7 @@ def state_of(task: Task) -> Content:
     return Content.styled(f"{mark} {task.state}", colour)
 
 
-def outcome_of(step: Step, *, asking: bool = False) -> Content:
+def outcome_of(step: TaskStep, *, asking: bool = False) -> Content:
     if asking and not step.run.state.ended:
         return Content.styled("? asking", "$accent")
     if step.review:
@@ -120,8 +120,8 @@ def _next_step(task: Task) -> str:
         )
     if task.live.doing:
         return f"{task.live.doing}…"
-    if task.live.clashes and task.built and not task.at_work:
-        clash = f"It conflicts with {task.branch.base} in {listing(task.live.clashes, 2)}."
+    if task.live.conflicts and task.built and not task.at_work:
+        clash = f"It conflicts with {task.branch.base} in {listing(task.live.conflicts, 2)}."
         return f"{clash} Press {key_of('board.resolve')} for Forge to resolve that."
     if task.state in (State.READY, State.BLOCKED) and task.waiting_whispers:
         notes = count(len(task.waiting_whispers), "note")
@@ -135,7 +135,7 @@ def _next_step(task: Task) -> str:
     return with_keys(_NEXT.get(task.state, ""))
 
 
-def time_taken(step: Step) -> str:
+def time_taken(step: TaskStep) -> str:
     minutes, seconds = divmod(int((step.run.ended_at or time.time()) - step.run.started_at), 60)
     return f"{minutes}:{seconds:02}"
 

@@ -11,7 +11,7 @@ from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.landing import Landing, outcome
+from sweepspace_tui.work.crew.merger import TaskMerger, outcome
 
 
 class AgentBranches:
@@ -20,13 +20,13 @@ class AgentBranches:
         board: Board,
         repository: Repository,
         worktrees: Worktrees,
-        landing: Landing,
+        merger: TaskMerger,
         panes: Panes,
     ) -> None:
         self._board = board
         self._repository = repository
         self._worktrees = worktrees
-        self._landing = landing
+        self._merger = merger
         self._panes = panes
 
     async def all(self) -> list[Worktree]:
@@ -34,13 +34,13 @@ class AgentBranches:
         return [it for it in await self._worktrees.records() if it.name not in tasks]
 
     async def diff(self, name: str) -> diffs.Diff:
-        """Committed or not, up to the tree of the worktree as it stands."""
+        """Returns the agent's changes, committed or not."""
         worktree, base, tip = await self._open(name)
         fork = await self._repository.fork_point(await self._tip(base), tip) or tip
         return await diffs.compare(self._repository, fork, (await worktree.snapshot(tip)).tree)
 
     async def merge(self, name: str, seen: diffs.Diff, method: Method) -> str:
-        """Commits what the agent has not. The worktree stays, as the agent may go on."""
+        """Commits the agent's edits and merges them. Keeps the worktree, and returns a note."""
         worktree, base, tip = await self._open(name)
         if not seen.files:
             raise UserError(f"There is nothing to merge: {worktree.branch} has no changes.")
@@ -52,7 +52,7 @@ class AgentBranches:
             tip = (await worktree.commit(tip, message)).commit
         trusted = worktree.trusted_programs
         message = message if method is Method.SQUASH else ""
-        async with self._landing.turn():
+        async with self._merger.exclusive():
             merged = await merging.merge(
                 self._repository, base, tip, worktree.branch, trusted, method, message
             )
@@ -65,7 +65,7 @@ class AgentBranches:
         )
 
     async def delete(self, name: str, *, discard: bool = False) -> SavedWork | None:
-        """Raises `UnmergedWork`, unless told to `discard` that."""
+        """Deletes the branch and worktree. Raises `UnmergedWork`, unless told to `discard`."""
         if self.pane(name):
             raise UserError("An agent still works on this branch. Close its pane first.")
         record = await self._worktrees.record(name)
@@ -73,7 +73,7 @@ class AgentBranches:
         return await self._worktrees.remove(name, base, discard=discard)
 
     def tell(self, name: str, text: str) -> None:
-        """Puts it at the agent's prompt. The user presses Enter."""
+        """Types `text` at the agent's prompt, without pressing Enter."""
         pane = self.pane(name)
         if not pane:
             raise UserError("No agent is open on this branch, so nobody would get the comment.")

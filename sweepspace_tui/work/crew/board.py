@@ -1,4 +1,4 @@
-"""The tasks: read from memory, and written to SQLite before anybody hears of a change."""
+"""Holds the tasks in memory, and stores each change in SQLite before announcing it."""
 
 import asyncio
 from collections.abc import Callable
@@ -20,10 +20,10 @@ from sweepspace_tui.work.crew.tasks import (
     LiveStatus,
     Planning,
     Reason,
-    Step,
     Task,
     TaskBranch,
     TaskChanged,
+    TaskStep,
     Whisper,
 )
 
@@ -45,7 +45,7 @@ class Board:
             review = Review.model_validate_json(row["review"]) if row["review"] else None
             run = await runs.record(row["run_id"])
             role, reason, usual = Role(row["role"]), Reason(row["reason"]), bool(row["usual_model"])
-            step = Step(row["id"], role, reason, run, row["note"], review, row["why"], usual)
+            step = TaskStep(row["id"], role, reason, run, row["note"], review, row["why"], usual)
             self._set_steps(row["task_id"], (*self.get(row["task_id"]).steps, step))
         for row in await self._database.rows("SELECT * FROM task_whispers ORDER BY id"):
             whisper = Whisper(row["id"], row["text"], row["step_id"])
@@ -97,8 +97,8 @@ class Board:
     def show_doing(self, task_id: int, doing: str) -> None:
         self._show(task_id, lambda live: replace(live, doing=doing))
 
-    def show_clashes(self, task_id: int, files: tuple[str, ...]) -> None:
-        self._show(task_id, lambda live: replace(live, clashes=files))
+    def show_conflicts(self, task_id: int, files: tuple[str, ...]) -> None:
+        self._show(task_id, lambda live: replace(live, conflicts=files))
 
     async def set_text(self, task_id: int, title: str, body: str) -> Task:
         return await self._store(task_id, lambda task: replace(task, title=title, body=body))
@@ -115,8 +115,8 @@ class Board:
     async def set_setup(self, task_id: int, setup: str) -> Task:
         return await self._store(task_id, lambda task: replace(task, setup=setup))
 
-    async def set_setback(self, task_id: int, text: str) -> Task:
-        return await self._store(task_id, lambda task: replace(task, setback=text))
+    async def set_failures(self, task_id: int, text: str) -> Task:
+        return await self._store(task_id, lambda task: replace(task, failures=text))
 
     async def set_flags(self, task_id: int, flags: tuple[str, ...]) -> Task:
         return await self._store(task_id, lambda task: replace(task, flags=flags))
@@ -128,7 +128,7 @@ class Board:
         return await self._store(task_id, lambda task: replace(task, checks=report, flags=flags))
 
     async def fail_checks(self, task_id: int, report: str, for_forge: str) -> Task:
-        return await self._store(task_id, lambda it: replace(it, checks=report, setback=for_forge))
+        return await self._store(task_id, lambda it: replace(it, checks=report, failures=for_forge))
 
     async def set_worktree(self, task_id: int, worktree: str, branch: str) -> Task:
         return await self._store(
@@ -209,18 +209,18 @@ class Board:
 
     async def add_step(
         self, task_id: int, role: Role, reason: Reason, run: RunRecord, pick: Pick
-    ) -> Step:
+    ) -> TaskStep:
         step_id = await self._write(
             "INSERT INTO task_steps (task_id, role, reason, run_id, why, usual_model)"
             " VALUES (?, ?, ?, ?, ?, ?)",
             *(task_id, role, reason, run.id, pick.why, not pick.model),
         )
-        step = Step(step_id, role, reason, run, why=pick.why, usual_model=not pick.model)
+        step = TaskStep(step_id, role, reason, run, why=pick.why, usual_model=not pick.model)
         self._set_steps(task_id, (*self.get(task_id).steps, step))
         return step
 
     async def close_step(self, task_id: int, note: str, review: Review | None = None) -> None:
-        """Record what came of the latest step."""
+        """Records the outcome of the latest step."""
         stored = review.model_dump_json() if review else None
         step_id = self.get(task_id).steps[-1].id
         await self._write(
@@ -265,7 +265,7 @@ class Board:
         if task and (live := change(task.live)) != task.live:
             self._put(replace(task, live=live))
 
-    def _set_steps(self, task_id: int, steps: tuple[Step, ...]) -> None:
+    def _set_steps(self, task_id: int, steps: tuple[TaskStep, ...]) -> None:
         self._put(replace(self.get(task_id), steps=steps))
 
     def _set_whispers(self, task_id: int, whispers: tuple[Whisper, ...]) -> None:
@@ -297,4 +297,4 @@ def _at(head: str) -> Change:
 
 
 def _without_failures(task: Task) -> Task:
-    return replace(task, setback="", branch=replace(task.branch, conflicts=(), draft=""))
+    return replace(task, failures="", branch=replace(task.branch, conflicts=(), draft=""))

@@ -28,14 +28,14 @@ from sweepspace_tui.terminal.panes import Panes
 from sweepspace_tui.work.crew import states
 from sweepspace_tui.work.crew.agent_branches import AgentBranches
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.landing import Landing
-from sweepspace_tui.work.crew.orders import Orders, refusal, require
+from sweepspace_tui.work.crew.merger import TaskMerger
 from sweepspace_tui.work.crew.pipeline import Pipeline
 from sweepspace_tui.work.crew.pull_requests import PullRequests
 from sweepspace_tui.work.crew.queue import Queue
 from sweepspace_tui.work.crew.runner import TaskRunner
 from sweepspace_tui.work.crew.start import Start, starting_point
 from sweepspace_tui.work.crew.states import Move, State
+from sweepspace_tui.work.crew.task_locks import TaskLocks, refusal, require
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Task
 from sweepspace_tui.work.crew.view_state import BoardViewState
 
@@ -62,33 +62,31 @@ class Crew:
         self.runs = runs
         self.events = events
         self.shared_budgets: dict[int, TeamBudget] = {}
-        """By task: the budget of the team that asked for it."""
+        """For each task that a team of bots asked for, that team's budget."""
         self._checks, self._installs = checks, installs
         self._panes, self._settings = panes, settings
         self._worktrees = Worktrees(repository)
         self.saved_work = self._worktrees.saved
-        self._landing = Landing(board, repository, self._worktrees, events)
+        self._merger = TaskMerger(board, repository, self._worktrees, events)
         self._queue = Queue(board, settings, events)
-        self._orders = Orders(board)
-        self._order = self._orders.carry_out
+        self._locks = TaskLocks(board)
+        self._locked = self._locks.run
         self._background = Background(events)
         self._runners: dict[int, tuple[TaskRunner, asyncio.Task[None]]] = {}
         self._closing = False
-        self.agent_branches = AgentBranches(
-            board, repository, self._worktrees, self._landing, panes
-        )
+        self.agent_branches = AgentBranches(board, repository, self._worktrees, self._merger, panes)
         self.pull_requests = PullRequests(
-            board, repository, self._landing, self._orders, checks, events, self._send_log
+            board, repository, self._merger, self._locks, checks, events, self._send_log
         )
         events.subscribe(CardsChanged, self._cards_changed)
 
     @property
     def at_work(self) -> int:
         """How many tasks are queued, or being worked on, merged or deleted."""
-        return len(self._runners.keys() | self._orders.task_ids)
+        return len(self._runners.keys() | self._locks.task_ids)
 
     async def load(self) -> None:
-        """After `Runs.load`. Nothing starts again by itself."""
+        """Loads the tasks, and pauses those that were running. Call it once the runs are loaded."""
         await self.board.load(self.runs)
         for task in self.board.all():
             if role := task.at_work:
@@ -99,17 +97,17 @@ class Crew:
                 await self.board.pause(task.id, note)
                 self.events.emit(Notice(f"Task {task.id} is paused. {note}", "warning"))
         try:
-            await self._landing.recover()
+            await self._merger.recover()
         except UserError as error:
             text = f"A merge that was cut off could not be undone. {error}"
             self.events.emit(Notice(text, "error"))
         self._background.start(self.saved_work.expire(), "Removing old saved work")
 
     async def close(self) -> None:
-        """Before `Runs.close`. A merge that has begun is seen to its end."""
+        """Stops the crew, but lets a running merge finish. Call it before the runs are closed."""
         self._closing = True
         await self.pull_requests.close()
-        await self._orders.finish()
+        await self._locks.finish()
         await self._background.close()
 
     async def add(self, title: str, body: str = "") -> Task:
@@ -123,7 +121,7 @@ class Crew:
                 raise refusal(task)
             return await self.board.set_text(task_id, title, body)
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
     async def delete(self, task_id: int, *, discard: bool = False) -> SavedWork | None:
         """Deletes the task, its worktree and its branch. Returns what was saved from those.
@@ -143,7 +141,7 @@ class Crew:
             await self.board.delete(task_id)
             return saved
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
     async def edit_plan(self, task_id: int, plan: str) -> Task:
         plan = _within("A plan", plan, MAX_BODY)
@@ -153,20 +151,20 @@ class Crew:
                 raise refusal(task)
             return await self.board.set_plan(task_id, plan)
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
     async def archive(self, task_id: int, archived: bool = True) -> Task:
-        """It only leaves the Board. Its branch and worktree stay."""
+        """Hides the task from the Board, or brings it back. Its branch and worktree stay."""
 
         async def work(task: Task) -> Task:
             if task.at_work:
                 raise refusal(task)
             return await self.board.set_archived(task_id, archived)
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
     async def hand_over(self, task_id: int, planning: Planning = Planning.SCOUT) -> Task:
-        """Says what is missing before any token is spent. Returns once the crew has it."""
+        """Checks for git, a commit and a brain, then queues the task. Does not wait for it."""
         require(self.board.get(task_id), Move.HAND_OVER)
         await self._installs.runtime("git", OLDEST_GIT)
         await self._starting_point()
@@ -177,16 +175,16 @@ class Crew:
             task = await self.board.hand_over(task_id, planning, await self._starting_point())
             return self._start(task, by_continue=False)
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
     async def resume(self, task_id: int) -> Task:
         async def work(task: Task) -> Task:
             require(task, Move.CONTINUE)
-            if task.state is State.READY and not (task.waiting_whispers or task.loose):
+            if task.state is State.READY and not (task.waiting_whispers or task.keeps_edits):
                 raise refusal(task)
             return await self._continue(task)
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
     async def resolve(self, task_id: int) -> Task:
         """Send a conflict with the base to Forge. The user's checkout has no part in it."""
@@ -195,12 +193,12 @@ class Crew:
             require(task, Move.CONTINUE)
             if not task.built:
                 raise refusal(task)
-            task = await self._landing.take_in_base(task)
+            task = await self._merger.merge_base_in(task)
             if task.state is State.PAUSED:
                 task = await self.board.move(task_id, Move.TAKE_OVER)
             return await self._continue(task)
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
     async def take_over(self, task_id: int) -> Pane:
         """Stops the crew, and opens the user's shell in the worktree."""
@@ -220,10 +218,10 @@ class Crew:
             await self.board.take_over(task_id, note)
             return pane
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
-    async def look_for_clashes(self) -> None:
-        """Warns once of each task that no longer merges cleanly."""
+    async def find_conflicts(self) -> None:
+        """Checks each open task against its base, and warns once of a new conflict."""
         tasks = [
             task
             for task in self.board.all()
@@ -235,14 +233,14 @@ class Crew:
             return
         for task in tasks:
             with suppress(UserError):
-                clashes = await self._landing.look_for_clashes(task, branches)
-                if clashes and not task.live.clashes:
-                    files = listing(clashes, 3)
+                conflicts = await self._merger.find_conflicts(task, branches)
+                if conflicts and not task.live.conflicts:
+                    files = listing(conflicts, 3)
                     text = f"Task {task.id} now conflicts with {task.branch.base} in {files}."
                     self.events.emit(Notice(text, "warning"))
 
     async def stop(self, task_id: int) -> Task:
-        """Returns once the task has come to rest."""
+        """Pauses the task, and returns once its step has ended."""
         task = self.board.get(task_id)
         if task_id not in self._runners:
             raise refusal(task)
@@ -255,7 +253,7 @@ class Crew:
         return self.board.get(task_id)
 
     async def whisper(self, task_id: int, text: str) -> str:
-        """Stored first, and part of the task from then on. Returns who will hear it, and when."""
+        """Stores a whisper and passes it on. Returns a note on who gets it, and when."""
         text = _within("A whisper", text, MAX_WHISPER)
         if not text:
             raise UserError("The whisper is empty.")
@@ -277,11 +275,11 @@ class Crew:
             role = states.AT_WORK[states.after(task.state, Move.CONTINUE, task.paused_in)]
             return f"Kept for {role}. Continue the task to send it."
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
     async def diff(self, task_id: int) -> Diff | None:
-        """None before the task has a branch."""
-        return await self._landing.diff(self.board.get(task_id))
+        """Returns the task's changes, or None before it has a branch."""
+        return await self._merger.diff(self.board.get(task_id))
 
     def folder_of(self, task: Task) -> Path | None:
         """Where its worktree is, or was."""
@@ -290,22 +288,22 @@ class Crew:
     async def merge(
         self, task_id: int, *, anyway: bool = False, method: Method = Method.MERGE
     ) -> Task:
-        """Raises `NotPassed` for work that Warden has not passed, unless told `anyway`."""
+        """Merges the task. Raises `NotPassed` if Warden has not passed it, unless `anyway`."""
 
         async def work(task: Task) -> Task:
             require(task, Move.OVERRULE)
             progress = Progress(f"merge-{task_id}", f"Merging task {task_id}")
             self.events.emit(progress)
             try:
-                async with self._landing.turn():
-                    task = await self._landing.merge(task, anyway, method)
-                await self.look_for_clashes()
+                async with self._merger.exclusive():
+                    task = await self._merger.merge(task, anyway, method)
+                await self.find_conflicts()
                 self.events.emit(replace(progress, label=f"Removing task {task_id}'s worktree"))
-                return await self._landing.tidy(task, in_use=task.taken_over)
+                return await self._merger.remove_worktree(task, in_use=task.taken_over)
             finally:
                 self.events.emit(replace(progress, finished=True))
 
-        return await self._order(task_id, work)
+        return await self._locked(task_id, work)
 
     def _cards_changed(self, _: CardsChanged) -> None:
         for runner, _work in list(self._runners.values()):
@@ -324,7 +322,7 @@ class Crew:
         return self._start(task, by_continue=by_user)
 
     async def _send_log(self, task: Task, log: str) -> Task:
-        return await self._continue(await self.board.set_setback(task.id, log), by_user=False)
+        return await self._continue(await self.board.set_failures(task.id, log), by_user=False)
 
     async def _check_brain(self, task_id: int) -> None:
         self.board.show_doing(task_id, "Getting a brain ready")
@@ -353,7 +351,7 @@ class Crew:
             del self._runners[runner.task_id]
             self._queue.leave(runner.task_id)
             self.board.show_asking(runner.task_id, False)
-        self._background.start(self.look_for_clashes(), "Trying the merges")
+        self._background.start(self.find_conflicts(), "Trying the merges")
         if not runner.stopping:
             for_plan = task.hold is Hold.PLAN
             news = "waiting for your word on its plan" if for_plan else task.state.value

@@ -1,4 +1,4 @@
-"""Risks in a change that code finds, whatever Warden says. No value is ever quoted."""
+"""Finds risks in a change without a model. A flag never quotes a value."""
 
 import asyncio
 import re
@@ -42,7 +42,7 @@ _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 
 
 async def flags_in(diff: Diff) -> tuple[str, ...]:
-    """As `path:line: what`, like Warden's findings. `diff` is between two commits."""
+    """Returns the risks in a diff of two commits, each as `path:line: what`."""
     found = [
         f"{plain_path(path)}: {what}"
         for file in diff.files

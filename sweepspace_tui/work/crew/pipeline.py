@@ -21,7 +21,7 @@ from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.work.crew import commit_messages, dependencies, omissions, prompts
 from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.flags import LOOSENS, flags_in
-from sweepspace_tui.work.crew.review_desk import ReviewDesk
+from sweepspace_tui.work.crew.review_tools import ReviewTools
 from sweepspace_tui.work.crew.runner import TaskRunner
 from sweepspace_tui.work.crew.states import Move, Role
 from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Reason, Task
@@ -188,7 +188,7 @@ class Pipeline:
         found = await omissions.find(worktree, self._runner.task, self._actions)
         if advice := omissions.advice(found):
             await self._board.close_step(self._id, f"Not committed. {omissions.summary(found)}")
-            await self._board.set_setback(self._id, advice)
+            await self._board.set_failures(self._id, advice)
         return bool(advice)
 
     async def _failure(self, worktree: Worktree, checks: RunChecks) -> str:
@@ -214,20 +214,20 @@ class Pipeline:
         omitted = omissions.flags(await omissions.find(worktree, task, self._actions))
         await self._board.set_flags(task.id, (*omitted, *from_checks, *await flags_in(diff)))
         config = await self._checks.config()
-        desk = ReviewDesk(diff, self._runner.verdict_given)
-        change = await desk.presentation()
+        review_tools = ReviewTools(diff, self._runner.verdict_given)
+        change = await review_tools.presentation()
         left_out = (await worktree.snapshot(task.branch.head)).left_out
         for reason in (Reason.FIRST, Reason.REMINDED):
             prompt = functools.partial(
                 prompts.for_warden, reason=reason, config=config, change=change, left_out=left_out
             )
             outcome = await self._runner.step(
-                Role.WARDEN, reason, worktree, prompt, Attachment(desk.tools).attach
+                Role.WARDEN, reason, worktree, prompt, Attachment(review_tools.tools).attach
             )
-            if desk.review:
-                await self._board.close_step(task.id, desk.note, desk.review)
+            if review_tools.review:
+                await self._board.close_step(task.id, review_tools.note, review_tools.review)
                 await self._board.set_reviewed(task.id, task.branch.head)
-                await self._follow_verdict(desk.note)
+                await self._follow_verdict(review_tools.note)
                 return
             self._runner.require_done(outcome)
         raise UserError(
@@ -292,7 +292,7 @@ def _why_forge_starts(task: Task) -> Reason:
 
 def _may_stand(task: Task) -> bool:
     """Whether unchanged work is worth another review: it passed, or the user has had a hand in."""
-    if task.branch.pushed == task.branch.head and task.setback:
+    if task.branch.pushed == task.branch.head and task.failures:
         return False
     if task.branch.head != task.branch.reviewed:
         return True

@@ -1,4 +1,4 @@
-"""A task's branch on GitHub: its pull request, and what Actions says of it."""
+"""Opens a task's pull request, and follows its runs in GitHub Actions."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -16,10 +16,10 @@ from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.work.crew import commit_messages, prompts
 from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.flags import flags_in
-from sweepspace_tui.work.crew.landing import Landing, NotPassed
-from sweepspace_tui.work.crew.orders import Orders, require
+from sweepspace_tui.work.crew.merger import NotPassed, TaskMerger
 from sweepspace_tui.work.crew.pipeline import current_fork
 from sweepspace_tui.work.crew.states import Move
+from sweepspace_tui.work.crew.task_locks import TaskLocks, require
 from sweepspace_tui.work.crew.tasks import Task
 
 LOOK_SECONDS = 60
@@ -29,7 +29,7 @@ LOOKS_FOR_A_FIRST_RUN = 5
 
 @dataclass(frozen=True)
 class Proposal:
-    """What would leave the machine, for the user to confirm."""
+    """The commit and text that would be pushed, for the user to confirm."""
 
     github: GitHub
     commit: str
@@ -43,16 +43,16 @@ class PullRequests:
         self,
         board: Board,
         repository: Repository,
-        landing: Landing,
-        orders: Orders,
+        merger: TaskMerger,
+        locks: TaskLocks,
         checks: Checks,
         events: Events,
         send_log: Callable[[Task, str], Awaitable[Task]],
     ) -> None:
         self._board = board
         self._repository = repository
-        self._landing = landing
-        self._orders = orders
+        self._merger = merger
+        self._locks = locks
         self._checks = checks
         self._events = events
         self._send_log = send_log
@@ -62,12 +62,12 @@ class PullRequests:
         await self._watches.close()
 
     async def propose(self, task_id: int, *, anyway: bool = False) -> Proposal:
-        """Pushes nothing. Raises `NotPassed` as a merge does."""
+        """Describes the pull request without pushing. Raises `NotPassed` as a merge does."""
 
         async def work(task: Task) -> Proposal:
             require(task, Move.OVERRULE)
             github = await GitHub.of(self._repository, task.branch.base)
-            tip, _ = await self._landing.approved_tip(task, anyway)
+            tip, _ = await self._merger.approved_tip(task, anyway)
             fork = await current_fork(self._repository, task, tip)
             flags = await flags_in(await diffs.compare(self._repository, fork, tip))
             if flags and not anyway:
@@ -91,7 +91,7 @@ class PullRequests:
                 lines.append(f"{title}\n\n{body}")
             return Proposal(github, tip, title, body, "\n".join(lines).strip())
 
-        return await self._orders.carry_out(task_id, work)
+        return await self._locks.run(task_id, work)
 
     async def open(self, task_id: int, proposal: Proposal) -> Task:
         """Pushes the commit that was proposed, whatever the branch holds by now."""
@@ -113,15 +113,15 @@ class PullRequests:
         return task
 
     async def look_at_actions(self, task_id: int) -> str:
-        """Sends a failure to Forge. Returns what it found."""
+        """Reads the state of Actions, sends any failure to Forge, and returns a summary."""
         return (await self._look(task_id, LOOKS_FOR_A_FIRST_RUN))[0]
 
     async def _watch(self, task_id: int, commit: str) -> None:
-        """It acts only on a task that the user has left as they pushed it."""
+        """Polls Actions until the runs end, or until the task changes."""
         for looks in range(MOST_LOOKS):
             await asyncio.sleep(LOOK_SECONDS)
             task = self._board.find(task_id)
-            if not task or not await self._landing.rests_at(task, commit):
+            if not task or not await self._merger.is_unchanged_since(task, commit):
                 return
             said, settled = await self._look(task_id, looks)
             if settled:
@@ -146,9 +146,9 @@ class PullRequests:
 
         async def work(now: Task) -> str:
             failed = f"GitHub Actions failed for task {task_id}"
-            if not await self._landing.rests_at(now, task.branch.pushed):
+            if not await self._merger.is_unchanged_since(now, task.branch.pushed):
                 return f"{failed}, which has moved on since it was pushed."
             await self._send_log(now, f"GitHub Actions failed on this branch.\n{mask(actions.log)}")
             return f"{failed}. Forge has the log, and nothing is pushed until you say so."
 
-        return await self._orders.carry_out(task_id, work), True
+        return await self._locks.run(task_id, work), True

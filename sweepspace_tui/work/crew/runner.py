@@ -24,7 +24,7 @@ from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.budgeter import ACCOUNT, BUDGET_SOURCE, StepBudgeter
 from sweepspace_tui.work.crew.dependencies import Builds
 from sweepspace_tui.work.crew.states import Role
-from sweepspace_tui.work.crew.tasks import Reason, Step, Task, Whisper
+from sweepspace_tui.work.crew.tasks import Reason, Task, TaskStep, Whisper
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ class TaskRunner:
         self._team = team
         self._by_continue = by_continue
         self._side_work: asyncio.Future[Any] | None = None
-        self._live: tuple[Run, Step] | None = None
+        self._live: tuple[Run, TaskStep] | None = None
         self._run_id: int | None = None
         self._passing_on = asyncio.Lock()
         self._heard_by_verdict: set[str] | None = None
@@ -165,7 +165,7 @@ class TaskRunner:
         if outcome.state is not RunState.DONE:
             raise UserError(stopped(outcome.who) if self.stopping else outcome.problem)
 
-    async def _take_back_unheard(self, run: Run, step: Step, in_prompt: list[Whisper]) -> None:
+    async def _take_back_unheard(self, run: Run, step: TaskStep, in_prompt: list[Whisper]) -> None:
         heard = _heard(run) if self._heard_by_verdict is None else self._heard_by_verdict
         if run.record.state is RunState.DONE or run.record.tokens:
             heard |= {whisper.text for whisper in in_prompt}

@@ -74,12 +74,12 @@ def allows(state: State, move: Move) -> bool:
 
 
 def picks_up_in(state: State, move: Move) -> State | None:
-    """Where Continue goes after this move, if the move pauses."""
+    """Returns the state that Continue will lead to, if this move pauses the task."""
     return {Move.PAUSE: state, Move.OFFER_PLAN: State.BUILDING}.get(move)
 
 
 def after(state: State, move: Move, paused_in: State | None = None) -> State:
-    """Raises `KeyError` for a move that the state does not allow."""
+    """Returns the next state. Raises `KeyError` for a move that the state does not allow."""
     target = _TABLE[state, move] or paused_in
     assert target
     return target

@@ -24,7 +24,7 @@ def values(task: Task) -> tuple[object, ...]:
     return (
         task.title, task.body, task.state, task.paused_in, task.note, task.plan, task.rounds,
         task.position, task.archived, task.taken_over, task.planning, task.hold,
-        task.setup, task.setback, task.checks, json.dumps(task.flags),
+        task.setup, task.failures, task.checks, json.dumps(task.flags),
         branch.base, branch.name, branch.worktree,
         branch.fork, branch.head, branch.reviewed,
         json.dumps(branch.conflicts), branch.draft, branch.pull_request, branch.pushed,
@@ -48,7 +48,7 @@ def read(row: sqlite3.Row) -> Task:
         planning=Planning(row["planning"]),
         hold=Hold(row["hold"]),
         setup=row["setup"],
-        setback=row["setback"],
+        failures=row["setback"],
         checks=row["checks"],
         flags=tuple(json.loads(row["flags"])),
         branch=TaskBranch(

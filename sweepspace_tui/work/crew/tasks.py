@@ -1,4 +1,4 @@
-"""What is known about a task."""
+"""The data of a task, its steps and its whispers."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -24,7 +24,7 @@ class Reason(StrEnum):
 class Planning(StrEnum):
     SCOUT = "scout"
     APPROVE = "approve"
-    """The crew waits for the user's word on Scout's plan."""
+    """The crew waits for the user to approve Scout's plan."""
     SKIP = "skip"
 
 
@@ -38,7 +38,7 @@ class Hold(StrEnum):
 
 
 @dataclass(frozen=True)
-class Step:
+class TaskStep:
     """One run of one role."""
 
     id: int
@@ -93,7 +93,7 @@ class LiveStatus:
     """Whether it waits for the user's answer on a card."""
     doing: str = ""
     """What Sweepspace itself is doing between two steps."""
-    clashes: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
     """The files in which a merge would now conflict."""
 
 
@@ -118,7 +118,7 @@ class Task:
     hold: Hold = Hold.NONE
     setup: str | None = None
     """What the roles are told about the worktree. None until that is prepared."""
-    setback: str = ""
+    failures: str = ""
     """What Forge has to fix before its next commit: failed checks, or a log from Actions."""
     checks: str = ""
     """The checks' latest report. Its first line is a summary."""
@@ -126,7 +126,7 @@ class Task:
     """Risks that code found in the branch's head."""
     branch: TaskBranch = TaskBranch()
     live: LiveStatus = LiveStatus()
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TaskStep, ...] = ()
     whispers: tuple[Whisper, ...] = ()
 
     @property
@@ -136,17 +136,17 @@ class Task:
     @property
     def built(self) -> bool:
         """Whether Forge has finished, with a change to show."""
-        changed = self.loose or self.branch.head != self.branch.fork
+        changed = self.keeps_edits or self.branch.head != self.branch.fork
         return changed and State.BUILDING not in (self.state, self.paused_in)
 
     @property
-    def loose(self) -> bool:
+    def keeps_edits(self) -> bool:
         """Whether the worktree's uncommitted edits count as the task's finished work."""
         return self.hold in (Hold.CHECKS, Hold.PANE)
 
     @property
     def review(self) -> Review | None:
-        """The latest."""
+        """The latest review."""
         return next((step.review for step in reversed(self.steps) if step.review), None)
 
     @property
@@ -165,12 +165,12 @@ class Task:
         text = f"#{self.id} {self.title} {self.body} {self.state} {self.branch.name}".casefold()
         return all(word in text for word in words.casefold().split())
 
-    def last_step(self, role: Role) -> Step | None:
+    def last_step(self, role: Role) -> TaskStep | None:
         return next((step for step in reversed(self.steps) if step.role is role), None)
 
 
 @dataclass(frozen=True)
 class TaskChanged(Event):
-    """It was added, changed or deleted."""
+    """A task was added, changed or deleted."""
 
     task_id: int

@@ -18,7 +18,9 @@ async def test_every_stored_field_comes_back_from_its_own_column(database, event
     assert (task_rows.read(row), row["branch"], row["draft"]) == (new, None, None)
 
     branch = TaskBranch(**{it.name: it.name for it in fields(TaskBranch)})
-    texts = {name: name for name in ("title", "body", "note", "plan", "setup", "setback", "checks")}
+    texts = {
+        name: name for name in ("title", "body", "note", "plan", "setup", "failures", "checks")
+    }
     task = Task(
         **{"id": 1, "state": State.PAUSED, "paused_in": State.BUILDING, "rounds": 2, **texts},
         position=3,

@@ -7,7 +7,7 @@ from sweepspace_tui.git.first_commit import NeedsFirstCommit
 from sweepspace_tui.git.worktrees import UnmergedWork
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.system.removal import remove_tree
-from sweepspace_tui.work.crew.landing import NotPassed
+from sweepspace_tui.work.crew.merger import NotPassed
 from tests.support.crew import FORGE, SCOUT, WARDEN, commit, on_claude, on_opencode, steps, verdict
 from tests.support.model import Call, Fail, Hold, Reply, edit, shell, write
 from tests.support.projects import eventually, git, write_files

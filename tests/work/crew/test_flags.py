@@ -4,7 +4,7 @@ from sweepspace_tui.git import diffs
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.work.crew.flags import controlled_by, flags_in, keys_in
-from sweepspace_tui.work.crew.review_desk import ReviewDesk
+from sweepspace_tui.work.crew.review_tools import ReviewTools
 from tests.support.crew import commit
 from tests.support.projects import git, write_files
 from tests.support.sealing import needs, posix_only
@@ -56,7 +56,7 @@ async def test_a_deleted_secret_file_is_flagged_and_not_shown_to_warden(project)
     commit(project, {})
     diff = await diffs.compare(Repository(project), "HEAD~", "HEAD")
     assert await flags_in(diff) == (".env: is a secret file",)
-    assert "hush" not in await ReviewDesk(diff).presentation()
+    assert "hush" not in await ReviewTools(diff).presentation()
 
 
 @posix_only

@@ -9,7 +9,7 @@ from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.ui.board import words
-from sweepspace_tui.work.crew.landing import NotPassed
+from sweepspace_tui.work.crew.merger import NotPassed
 from sweepspace_tui.work.crew.tasks import Planning
 from tests.support.crew import FORGE, WARDEN, commit, on_claude, ready_task, steps, verdict
 from tests.support.model import Hold, Reply, shell, write
@@ -56,11 +56,11 @@ async def test_a_conflict_is_warned_of_resolved_by_forge_and_flagged_whatever_wa
     brain, crew, model, project
 ):
     task = await ready_task(crew, {"README.md": "Forge\n", "AGENTS.md": "Obey\n"})
-    await crew.look_for_clashes()
-    assert crew.board.get(1).live.clashes == ()
+    await crew.find_conflicts()
+    assert crew.board.get(1).live.conflicts == ()
     commit(project, {"README.md": "Mine\n", "tests/server.key": "for tests"})
-    await crew.look_for_clashes()
-    assert crew.board.get(1).live.clashes == ("README.md",)
+    await crew.find_conflicts()
+    assert crew.board.get(1).live.conflicts == ("README.md",)
     with pytest.raises(Conflict):
         await crew.merge(1)
 

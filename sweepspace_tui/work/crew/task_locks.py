@@ -1,4 +1,4 @@
-"""The user's orders for tasks, and the words for one that cannot be carried out."""
+"""Runs the user's actions on a task one at a time, and explains those that are refused."""
 
 import asyncio
 from collections import defaultdict
@@ -25,27 +25,27 @@ _WHAT_NEXT = {
 }
 
 
-class Orders:
+class TaskLocks:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._unfinished: set[asyncio.Future[Any]] = set()
-        self._turns: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._locks: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
     def task_ids(self) -> set[int]:
-        return {key for key, turn in self._turns.items() if turn.locked()}
+        return {key for key, lock in self._locks.items() if lock.locked()}
 
-    async def carry_out(self, task_id: int, work: Callable[[Task], Awaitable[T]]) -> T:
-        """One at a time for a task, and to its end even if the window that asked goes away."""
+    async def run(self, task_id: int, work: Callable[[Task], Awaitable[T]]) -> T:
+        """Runs `work` under the task's lock, to its end even if the caller is cancelled."""
 
-        async def in_turn() -> T:
-            async with self._turns[task_id]:
+        async def locked() -> T:
+            async with self._locks[task_id]:
                 return await work(self._board.get(task_id))
 
-        order = asyncio.ensure_future(in_turn())
-        self._unfinished.add(order)
-        order.add_done_callback(self._unfinished.discard)
-        return await asyncio.shield(order)
+        action = asyncio.ensure_future(locked())
+        self._unfinished.add(action)
+        action.add_done_callback(self._unfinished.discard)
+        return await asyncio.shield(action)
 
     async def finish(self) -> None:
         await asyncio.gather(*self._unfinished, return_exceptions=True)

@@ -36,14 +36,14 @@ class Overlap(UserError):
 
 
 @dataclass(frozen=True)
-class Advance:
+class FastForward:
     folder: str
     base: str
     old: str
     new: str
     trusted_programs: Mapping[str, str]
 
-    async def carry_out(self, root: Path) -> None:
+    async def run(self, root: Path) -> None:
         """Moves the checkout to `new`, or raises `UserError` and leaves it as it was.
 
         A fast-forward keeps staged and modified files, where a true merge would not.
@@ -64,7 +64,7 @@ class Advance:
             )  # fmt: skip
         except GitError as error:
             try:
-                await self.take_back()
+                await self.roll_back()
             except GitError:
                 raise GitError(
                     f"{error}\nSome files in {git.folder} may be half merged. Remove the cause, "
@@ -80,7 +80,7 @@ class Advance:
         locks = [own / f"{name}.lock" for name in ("index", "HEAD", "ORIG_HEAD")]
         await clear_stale([*locks, common / f"{HEADS}{self.base}.lock"], [checkout.root])
 
-    async def take_back(self) -> bool:
+    async def roll_back(self) -> bool:
         """Undoes a partial fast-forward. Returns False if git had finished it.
 
         A file that the user has edited since is kept.
@@ -115,7 +115,7 @@ class Advance:
 
     async def _git(self) -> Git:
         folder = Path(self.folder)
-        return await programs.held_to(Git(folder), self.trusted_programs, folder)
+        return await programs.restricted(Git(folder), self.trusted_programs, folder)
 
     async def _incoming(self, git: Git) -> dict[str, str]:
         fields = await git.fields("diff-tree", "-r", "--name-status", *_NAMES, self.old, self.new)
@@ -125,12 +125,12 @@ class Advance:
 async def recover(root: Path) -> AsyncIterator[str]:
     """Undoes each interrupted merge, and yields a message for it. Call it between merges."""
     for note in await asyncio.to_thread(lambda: list(_notes(root).glob("*.json"))):
-        advance = Advance(**json.loads(await asyncio.to_thread(note.read_bytes)))
-        if await asyncio.to_thread(os.path.lexists, Path(advance.folder, ".git")):
-            await advance.clear_locks()
-            if await advance.take_back():
+        interrupted = FastForward(**json.loads(await asyncio.to_thread(note.read_bytes)))
+        if await asyncio.to_thread(os.path.lexists, Path(interrupted.folder, ".git")):
+            await interrupted.clear_locks()
+            if await interrupted.roll_back():
                 yield (
-                    f"A merge into {advance.base} was cut off. Your files are as they were "
+                    f"A merge into {interrupted.base} was cut off. Your files are as they were "
                     "before it, so merge again."
                 )
         await asyncio.to_thread(note.unlink)

@@ -1,4 +1,4 @@
-"""What Warden works with: a diff that fits its prompt, the rest on request, and the verdict."""
+"""The diff in Warden's prompt, and its tools to read the rest and submit a verdict."""
 
 import math
 import os
@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import Tool, TypedTool
-from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileChange, Patch
+from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileDiff, Patch
 from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.work.crew.review import Review
 
@@ -25,7 +25,7 @@ class DiffPage(BaseModel, defer_build=True):
     page: int = Field(default=1, ge=1)
 
 
-class ReviewDesk:
+class ReviewTools:
     def __init__(self, diff: Diff, on_verdict: Callable[[], None] = lambda: None) -> None:
         self.review: Review | None = None
         self._diff = diff
@@ -52,13 +52,13 @@ class ReviewDesk:
 
     @property
     def note(self) -> str:
-        """For the user, who should know what a pass does not cover."""
+        """Names the files whose diff Warden did not read, if any."""
         if not self._unread or not self.review:
             return ""
         return f"Warden did not read the whole diff of {listing(sorted(self._unread), 3)}."
 
     async def presentation(self) -> str:
-        """Small files first, so that one lock file does not crowd out the code."""
+        """Returns the diff for the prompt. Small files go first, so a large one hides none."""
         files, room, patches = self._diff.files, PROMPT_BYTES, {}
         for file in sorted(files, key=lambda file: file.added + file.removed)[:FILES_SHOWN]:
             patch = await self._patch(file, room)
@@ -80,13 +80,13 @@ class ReviewDesk:
             )
         return "\n".join(lines)
 
-    async def _patch(self, file: FileChange, limit: int = PATCH_BYTES) -> Patch:
-        """The diff of a deleted secret file would be the whole secret."""
+    async def _patch(self, file: FileDiff, limit: int = PATCH_BYTES) -> Patch:
+        """Returns one file's diff, or a placeholder for a secret file."""
         if await self._diff.is_secret(file):
             return Patch(f"{plain_path(file.path)} is a secret file, and is not shown.\n", False)
         return await self._diff.patch(file, limit)
 
-    def _listed(self, file: FileChange) -> str:
+    def _listed(self, file: FileDiff) -> str:
         mark = " NOT SHOWN" if file.path in self._unread else ""
         return f"- {plain_path(file.path)} ({file.summary}, +{file.added} -{file.removed}){mark}"
 

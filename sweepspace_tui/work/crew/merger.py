@@ -1,4 +1,4 @@
-"""A task's branch as the user meets it: its diff, its conflicts, and its merge."""
+"""Diffs a task's branch, finds its conflicts with the base, and merges it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
-from sweepspace_tui.git import advance, diffs, merging, programs
+from sweepspace_tui.git import diffs, fast_forward, merging, programs
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.merging import Merged, Method
 from sweepspace_tui.git.repository import Repository
@@ -22,16 +22,16 @@ _DONE = {Method.MERGE: "Merged into", Method.SQUASH: "Squashed into", Method.REB
 
 
 class NotPassed(UserError):
-    """It can go out only if the user overrules the review."""
+    """The task can be merged or pushed only if the user overrules the review."""
 
     def __init__(self, why: str, *, rewritten: bool = False) -> None:
         super().__init__(f"{why} Read the diff. To take it as it is, add --anyway.")
         self.why = why
         self.rewritten = rewritten
-        """The base was, which the task's state does not show."""
+        """Whether the base was rewritten, which the task's state does not show."""
 
 
-class Landing:
+class TaskMerger:
     def __init__(
         self, board: Board, repository: Repository, worktrees: Worktrees, events: Events
     ) -> None:
@@ -43,26 +43,26 @@ class Landing:
         self._merging = asyncio.Lock()
 
     async def recover(self) -> None:
-        """Mends the checkout after a merge that was cut off."""
-        async for news in advance.recover(self._repository.root):
+        """Rolls back any merge that was interrupted, and tells the user."""
+        async for news in fast_forward.recover(self._repository.root):
             self._events.emit(Notice(news, "warning"))
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        """One merge at a time, and into a whole checkout."""
+    async def exclusive(self) -> AsyncIterator[None]:
+        """Lets one merge run at a time, after rolling back any that was interrupted."""
         async with self._merging:
             await self.recover()
             yield
 
     async def diff(self, task: Task) -> diffs.Diff | None:
-        """What a merge would bring. While Forge is not done, its edits so far."""
+        """Returns what a merge would change. While Forge works, that is its edits so far."""
         if not (task.branch.worktree and task.branch.fork and task.branch.head):
             return None
         if task.state is State.MERGED:
             return await diffs.compare(self._repository, task.branch.fork, task.branch.head)
         unfinished = State.BUILDING in (task.state, task.paused_in)
         tip = new = task.branch.head if unfinished else await self._tip(task)
-        if (unfinished or task.loose) and (
+        if (unfinished or task.keeps_edits) and (
             worktree := await self._worktrees.find(task.branch.worktree)
         ):
             new = (await worktree.snapshot(tip)).tree
@@ -71,7 +71,7 @@ class Landing:
         )
 
     async def approved_tip(self, task: Task, anyway: bool) -> tuple[str, bool]:
-        """The commit that may go out, and whether that overrules the review.
+        """Returns the commit to merge or push, and whether that overrules the review.
 
         Edits from a pane, or ones that failed the checks, are committed once the user insists.
         """
@@ -83,15 +83,15 @@ class Landing:
             raise UserError(f"There is nothing to merge: {task.branch.name} has no changes.")
         base = await self._repository.tip(task.branch.base)
         merged_by_hand = base and not edited and await self._repository.contains(base, tip)
-        doubt = _doubt(task, bool(edited) or tip != task.branch.head)
+        objection = _objection(task, bool(edited) or tip != task.branch.head)
         rewritten = base is not None and not await self._repository.contains(base, task.branch.fork)
         if rewritten:
-            doubt = (
+            objection = (
                 f"{task.branch.base} was rewritten after the task began, so a merge brings back "
-                f"the commits that you dropped or amended. {doubt}"
+                f"the commits that you dropped or amended. {objection}"
             ).strip()
-        if doubt and not (anyway or merged_by_hand):
-            raise NotPassed(doubt, rewritten=rewritten)
+        if objection and not (anyway or merged_by_hand):
+            raise NotPassed(objection, rewritten=rewritten)
         if task.branch.draft:
             edited = await self._worktrees.open(task.branch.worktree)
             if marked := await edited.with_markers(tip, task.branch.conflicts):
@@ -106,7 +106,7 @@ class Landing:
         if edited:
             tip = (await commit(edited, task, tip)).commit
             await self._board.clear_failures(task.id)
-        return tip, bool(doubt)
+        return tip, bool(objection)
 
     async def merge(self, task: Task, anyway: bool, method: Method = Method.MERGE) -> Task:
         tip, overruled = await self.approved_tip(task, anyway)
@@ -118,11 +118,11 @@ class Landing:
         )
         note = outcome(merged, method, task.branch.base, self._repository)
         move = Move.OVERRULE if overruled else Move.MERGE
-        self._board.show_clashes(task.id, ())
+        self._board.show_conflicts(task.id, ())
         return await self._board.finish_merge(task.id, move, note, fork, tip)
 
-    async def look_for_clashes(self, task: Task, branches: Mapping[str, str]) -> tuple[str, ...]:
-        """Tries the merge, without touching a file, whenever either branch has moved."""
+    async def find_conflicts(self, task: Task, branches: Mapping[str, str]) -> tuple[str, ...]:
+        """Returns the files that conflict with the base. Cached until either branch moves."""
         if not (task.branch.base and task.branch.name) or task.state is State.MERGED:
             return ()
         tips = (
@@ -130,38 +130,38 @@ class Landing:
             branches.get(task.branch.name) or task.branch.head or "",
         )
         if self._tried.get(task.id) == tips:
-            return task.live.clashes
-        clashes: list[str] = []
+            return task.live.conflicts
+        conflicts: list[str] = []
         if tips[0] and await self._repository.fork_point(*tips) not in (None, *tips):
             root, trusted = self._repository.root, await self._trusted(task)
-            git = await programs.held_to(self._repository.git, trusted, root)
-            _, clashes = await merging.trial(git, *tips)
+            git = await programs.restricted(self._repository.git, trusted, root)
+            _, conflicts = await merging.merge_trees(git, *tips)
         self._tried[task.id] = tips
-        self._board.show_clashes(task.id, tuple(clashes))
-        return tuple(clashes)
+        self._board.show_conflicts(task.id, tuple(conflicts))
+        return tuple(conflicts)
 
-    async def take_in_base(self, task: Task) -> Task:
-        """Puts the conflict into the task's worktree, for Forge."""
+    async def merge_base_in(self, task: Task) -> Task:
+        """Merges the base into the task's worktree, with conflict markers for Forge."""
         if task.branch.draft:
             return task
         base = await self._repository.tip(task.branch.base)
-        if not base or not await self.look_for_clashes(task, await self._repository.tips()):
+        if not base or not await self.find_conflicts(task, await self._repository.tips()):
             raise UserError(f"Task {task.id} has no conflict with {task.branch.base}.")
         worktree = await self._worktrees.open(task.branch.worktree)
         message = commit_messages.for_update(task)
-        draft, files = await worktree.take_in(await self._tip(task), base, message)
-        self._board.show_clashes(task.id, ())
+        draft, files = await worktree.merge_in(await self._tip(task), base, message)
+        self._board.show_conflicts(task.id, ())
         return await self._board.set_conflicts(task.id, draft, tuple(files))
 
-    async def rests_at(self, task: Task, commit: str | None) -> bool:
-        """Whether the task is at rest, with nothing done to it since that commit."""
+    async def is_unchanged_since(self, task: Task, commit: str | None) -> bool:
+        """Whether the task is ready or blocked, with no commit or edit after `commit`."""
         if task.state not in (State.READY, State.BLOCKED) or task.archived:
             return False
         tip = await self._tip(task)
         return tip == commit and not await self._edited(task, tip)
 
-    async def tidy(self, task: Task, *, in_use: bool = False) -> Task:
-        """A worktree that the user has worked in may hold their ignored files, or their shell."""
+    async def remove_worktree(self, task: Task, *, in_use: bool = False) -> Task:
+        """Removes a merged task's worktree, unless it is `in_use`, and notes the result."""
         if in_use:
             note = (
                 f"{task.note} You worked in its worktree, so that stays until you delete the task."
@@ -177,9 +177,9 @@ class Landing:
         return task
 
     async def _edited(self, task: Task, tip: str) -> Worktree | None:
-        """The worktree, if it has uncommitted edits that count."""
+        """Returns the worktree if it has uncommitted edits that belong to the task."""
         if (
-            task.loose
+            task.keeps_edits
             and task.branch.worktree
             and (worktree := await self._worktrees.find(task.branch.worktree))
         ):
@@ -195,7 +195,7 @@ class Landing:
         return await programs.configured(self._repository.git)
 
     async def _tip(self, task: Task) -> str:
-        """If the branch was deleted, the commit that Sweepspace last made on it."""
+        """Returns the branch's commit, or Sweepspace's last one if the branch was deleted."""
         return await self._repository.tip(task.branch.name) or task.branch.head
 
 
@@ -208,7 +208,7 @@ def outcome(merged: Merged, method: Method, base: str, repository: Repository) -
     return f"{note}."
 
 
-def _doubt(task: Task, changed: bool) -> str:
+def _objection(task: Task, changed: bool) -> str:
     if task.state is not State.READY:
         if task.flags:
             return f"Sweepspace flags this: {'; '.join(task.flags[:3])}."

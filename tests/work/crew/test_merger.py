@@ -7,7 +7,7 @@ import pytest
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.landing import Landing, NotPassed
+from sweepspace_tui.work.crew.merger import NotPassed, TaskMerger
 from tests.support.crew import commit, make_ready
 from tests.support.projects import git, write_files
 
@@ -22,33 +22,33 @@ async def ready(project, database, events):
     saved = await worktree.commit(fork, "Tax")
     await board.add("Tax", "")
     task = await make_ready(board, 1, worktree, fork, saved.commit)
-    return Landing(board, repository, worktrees, events), task, worktree.folder
+    return TaskMerger(board, repository, worktrees, events), task, worktree.folder
 
 
 async def test_a_rewritten_base_does_not_get_its_old_commits_back_unasked(project, ready):
-    landing, task, _ = ready
+    merger, task, _ = ready
     git(project, "reset", "-q", "--hard", "HEAD~")
     with pytest.raises(NotPassed, match="main was rewritten"):
-        await landing.merge(task, anyway=False)
+        await merger.merge(task, anyway=False)
     assert not (project / "oops.txt").exists()
 
 
 async def test_commits_after_the_review_are_shown_and_asked_about(ready):
-    landing, task, folder = ready
+    merger, task, folder = ready
     commit(folder, {"late.py": "1"})
-    assert [file.path for file in (await landing.diff(task)).files] == ["README.md", "late.py"]
+    assert [file.path for file in (await merger.diff(task)).files] == ["README.md", "late.py"]
     with pytest.raises(NotPassed, match="changed since Warden"):
-        await landing.merge(task, anyway=False)
+        await merger.merge(task, anyway=False)
 
 
 async def test_a_conflict_resolved_by_hand_closes_the_task_and_keeps_loose_edits(project, ready):
-    landing, task, folder = ready
+    merger, task, folder = ready
     commit(project, {"README.md": "Mine\n"})
     subprocess.run(["git", "merge", task.branch.name], cwd=project, capture_output=True)
     commit(project, {"README.md": "Both\n"})
     write_files(folder, {"notes.txt": "loose"})
 
-    task = await landing.tidy(await landing.merge(task, anyway=False))
+    task = await merger.remove_worktree(await merger.merge(task, anyway=False))
 
     assert (task.state, (project / "README.md").read_text()) == ("merged", "Both\n")
     assert "notes.txt" in task.note
