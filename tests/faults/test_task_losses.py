@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from tests.support.crew import FORGE, WARDEN, add_submodule, commit, on_claude, verdict
-from tests.support.model import shell, write
+from tests.support.model import edit, read, shell, write
 from tests.support.projects import git, write_files
 from tests.support.sealing import needs, posix_only
 from tests.support.window import SWEEPSPACE
@@ -59,10 +59,13 @@ def test_work_that_a_merge_would_leave_behind_stops_the_task(
 
 
 def test_what_is_not_merged_is_saved_and_the_diff_applies(brain, sweepspace, project, model):
-    commit(project, {".gitignore": "dist/\n*.local\n"})
+    words = "locales/en/credentials.json"
+    commit(project, {".gitignore": "dist/\n*.local\n", words: '{"title": "Your sign-in details"}'})
     commit(project, {"latin.txt": b"caf\xe9\n", "dos.txt": b"a\r\nb\r\n", "logo.png": b"\0\1"})
     task = run_task(
         *(sweepspace, project, model),
+        read(words),
+        edit(words, "Your", "My"),
         shell(r"printf 'th\351' >> latin.txt; printf 'c\r\n' >> dos.txt; printf '\0' >> logo.png"),
         shell(r"echo 1 > 'é a.txt'; echo 2 > $'\xff\t.txt'; chmod +x dos.txt"),
         shell("mkdir dist; echo c > dist/app.js; echo d > .coverage"),
@@ -90,6 +93,7 @@ def test_what_is_not_merged_is_saved_and_the_diff_applies(brain, sweepspace, pro
     git(worktree, "checkout", "-q", task["branch"])
     said = sweepspace.run(project, "task", "merge", 1).stdout
 
+    assert "My sign-in" in (project / words).read_text()
     assert not worktree.exists()
     [saved] = sweepspace.json(project, "task", "saved")
     assert saved["files"] == ["key.local", "link.local", ".coverage", "dist/app.js"]
