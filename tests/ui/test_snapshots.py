@@ -61,7 +61,7 @@ async def furnish(workspace):
     await ready_task(crew, {"shop/coupons.py": COUPONS}, "Double the coupon")
     await crew.add("Add tax")
     blocked = await crew.add("Drop the old API")
-    for move in (Move.CONTINUE, Move.BLOCK):
+    for move in (Move.SKIP_SCOUT, Move.BLOCK):
         await crew.board.move(blocked.id, move)
 
     await workspace.loaded.bots.library.hire("researcher", "personal")
