@@ -118,7 +118,7 @@ def test_ending_a_task_keeps_all_that_its_worktree_held(seed, sweepspace, projec
     by_hand = tree_of(worktree)
     start.release()
     resting = ("ready", "blocked", "paused")
-    cards = allow_until(lambda: ask(project, "task.show", task=1)["state"] in resting, project)
+    allow_until(lambda: ask(project, "task.show", task=1)["state"] in resting, project)
     at_rest = files_of(tree_of(worktree))
     assert tree_of(project) == checkout
 
@@ -135,6 +135,4 @@ def test_ending_a_task_keeps_all_that_its_worktree_held(seed, sweepspace, projec
     in_saved = {item for folder in saved for item in tree_of(folder).items()}
     assert [it for it in at_rest.items() if it not in in_saved and it[1][1] not in history] == []
     kept = set(tree_of(app_dir()).values())
-    # A secret file that a card has opened for reading is not saved before the command runs.
-    unnamed = [name for name in SECRETS if all(name not in card.get("text", "") for card in cards)]
-    assert [name for name in ("keepsake/letter", *unnamed) if by_hand[name] not in kept] == []
+    assert [name for name in ("keepsake/letter", *SECRETS) if by_hand[name] not in kept] == []

@@ -79,7 +79,13 @@ class Layout:
                 holders = (each for each in repositories[::-1] if each.checkout in path.parents)
                 self._secrets[next(holders, None)].append(path)
         # Commands have seen only blanks of these, so a copy that one has made is no backup.
-        state.kept.save_secrets(filter(self._may_be_changed, self._found_as), state.folder)
+        # One in the run's folder can be changed even if it was opened only to be read.
+        at_risk = (
+            path
+            for path in self._found_as
+            if (self._was_opened if state.folder in path.parents else self._may_be_changed)(path)
+        )
+        state.kept.save_secrets(at_risk, state.folder)
 
     def _may_be_changed(self, path: Path) -> bool:
         return path in self._writes or any(
