@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from sweepspace_tui.agents.templates import placeholders
-from sweepspace_tui.installs.packages import Package, Version
+from sweepspace_tui.installs.packages import InstallSpec, Version
 from sweepspace_tui.store.user_files import AnyCase, OneOrMany, UserModel
 
 HookMoment = Literal["start", "prompt", "pre-edit", "post-tool", "stop", "subagent"]
@@ -140,7 +140,7 @@ class Agent(UserModel):
     """Where its own installer puts it, which a running host's PATH may lack."""
     arguments: Words = Field(default_factory=list)
     environment: dict[Variable, Word] = Field(default_factory=dict)
-    install: Package | None = None
+    install: InstallSpec | None = None
     essential: bool = False
     """Fetched without being asked for."""
     wiring: Wiring = Field(default_factory=Wiring)

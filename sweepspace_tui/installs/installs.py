@@ -12,7 +12,7 @@ from typing import NoReturn
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Event, Events, Progress
 from sweepspace_tui.installs import browsers, packages, runtimes
-from sweepspace_tui.installs.packages import Package
+from sweepspace_tui.installs.packages import InstallSpec
 from sweepspace_tui.installs.runtimes import RUNTIMES, Runtime
 from sweepspace_tui.system.locks import try_lock
 from sweepspace_tui.system.paths import private_dir, tools_dir
@@ -83,7 +83,7 @@ class Installs:
         """An OpenCode 2: the user's own, else our pinned copy, which is installed if need be."""
         if found := await self.find("opencode", OPENCODE_VERSION):
             return found
-        package = Package(npm=OPENCODE_PACKAGE)
+        package = InstallSpec(npm=OPENCODE_PACKAGE)
         await self.install("OpenCode", "opencode", package, at_least=OPENCODE_VERSION)
         return await self.find("opencode", OPENCODE_VERSION) or _does_not_run("opencode")
 
@@ -127,7 +127,7 @@ class Installs:
         self,
         title: str,
         command: str,
-        package: Package,
+        package: InstallSpec,
         *,
         at_least: str | None = None,
         update: bool = False,
@@ -149,7 +149,7 @@ class Installs:
         await self._alone(command, title, work)
 
     async def _fill(
-        self, folder: Path, command: str, package: Package
+        self, folder: Path, command: str, package: InstallSpec
     ) -> tuple[list[str], list[str] | None]:
         path, own_node = self.path(), None
         if package.npm:

@@ -28,7 +28,7 @@ _OFFLINE = re.compile(
 )
 
 
-class Package(UserModel):
+class InstallSpec(UserModel):
     npm: PackageName | None = None
     node: Version = "18"
     uv: PackageName | None = None

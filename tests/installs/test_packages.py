@@ -7,7 +7,7 @@ import pytest
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Progress
 from sweepspace_tui.installs import Installs
-from sweepspace_tui.installs.packages import Package
+from sweepspace_tui.installs.packages import InstallSpec
 from sweepspace_tui.system.paths import tools_dir
 from sweepspace_tui.system.processes import spawn
 from tests.support.clis import put_on_path
@@ -72,13 +72,13 @@ async def test_without_npm_or_a_download_the_message_says_both(site, events, mon
 async def test_a_shell_that_is_already_open_finds_a_new_command(fake_npm, events):
     installs = Installs(events)
     path = installs.path()
-    await installs.install("Tool", "tool", Package(npm="tool"))
+    await installs.install("Tool", "tool", InstallSpec(npm="tool"))
     assert subprocess.check_output(["sh", "-c", "tool"], env={"PATH": path}) == b"1.0\n"
 
 
 @pytest.mark.parametrize(("fault", "words"), [("fail", "404 Not Found"), ("tool", "does not run")])
 async def test_a_failed_update_keeps_the_old_copy(fake_npm, events, home, fault, words):
-    installs, package = Installs(events), Package(npm="tool")
+    installs, package = Installs(events), InstallSpec(npm="tool")
     await installs.install("Tool", "tool", package)
     write_program(home, fault, "#!/bin/sh\nexit 1")
 
@@ -93,7 +93,7 @@ async def test_updates_do_not_pile_up(fake_npm, events, home):
     installs = Installs(events)
     for version in ("2.0", "3.0", "4.0"):
         write_program(home, "tool", f"#!/bin/sh\necho {version}")
-        await installs.install("Tool", "tool", Package(npm="tool"), update=True)
+        await installs.install("Tool", "tool", InstallSpec(npm="tool"), update=True)
         assert await installs.version(await installs.find("tool")) == version
     # The one before stays, as an open pane may be running it.
     assert len(copies("tool")) == 2
@@ -102,21 +102,21 @@ async def test_updates_do_not_pile_up(fake_npm, events, home):
 async def test_no_update_removes_a_copy_that_runs(fake_npm, events, home):
     installs = Installs(events)
     write_program(home, "tool", '#!/bin/sh\necho 1.0; [ "$1" ] || read -r line')
-    await installs.install("Tool", "tool", Package(npm="tool"))
+    await installs.install("Tool", "tool", InstallSpec(npm="tool"))
     [first] = copies("tool")
     async with spawn(await installs.find("tool")) as running:
         await running.stdout.readline()
         for _ in range(2):
-            await installs.install("Tool", "tool", Package(npm="tool"), update=True)
+            await installs.install("Tool", "tool", InstallSpec(npm="tool"), update=True)
         assert first in copies("tool")
-    await installs.install("Tool", "tool", Package(npm="tool"), update=True)
+    await installs.install("Tool", "tool", InstallSpec(npm="tool"), update=True)
     assert first not in copies("tool")
 
 
 async def test_stopping_in_the_middle_leaves_nothing(fake_npm, events, home):
     (home / "hang").touch()
     installs = Installs(events)
-    caller = asyncio.create_task(installs.install("Tool", "tool", Package(npm="tool")))
+    caller = asyncio.create_task(installs.install("Tool", "tool", InstallSpec(npm="tool")))
     await eventually((home / "hanging").exists)
     caller.cancel()
     await asyncio.sleep(0)

@@ -19,14 +19,14 @@ from sweepspace_tui.ui.kit.work import attempt
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class _StartChoice:
     listed: ListedAgent | None
     """None is Add more agents."""
     own_branch: bool = False
     problem: FileProblem | None = None
 
 
-class _StartPicker(Picker[_Wanted]):
+class _StartPicker(Picker[_StartChoice]):
     KEYS = [
         Command("enter", "Start", "choose", "Start", priority=True),
         Command("tab", "Start on its own branch", "own_branch", "On its own branch", priority=True),
@@ -41,12 +41,12 @@ async def start_agent(node: DOMNode, agents: Agents, split: Where | None = None)
     listed = sorted(await agents.setup.listed(), key=lambda each: not each.installed)
     ready = [each for each in listed if each.installed or each.agent.essential]
     others = ", ".join(each.agent.title for each in listed if each not in ready)
-    choices = [PickerItem(_Wanted(each), each.agent.title, _detail(each)) for each in ready]
+    choices = [PickerItem(_StartChoice(each), each.agent.title, _detail(each)) for each in ready]
     for name, problem in (await agents.setup.catalog()).problems.items():
         detail = f"Its file has a mistake: {problem.cause}"
-        choices.append(PickerItem(_Wanted(None, problem=problem), name, detail))
+        choices.append(PickerItem(_StartChoice(None, problem=problem), name, detail))
     if others:
-        choices.append(PickerItem(_Wanted(None), "Add more agents", others))
+        choices.append(PickerItem(_StartChoice(None), "Add more agents", others))
     wanted = await show(node, _StartPicker("Start an agent", choices))
     if wanted is None:
         return None

@@ -112,10 +112,10 @@ class BotsView(View):
             services.bots,
             services.bots.view_state,
         )
-        self._roster, self._talk = Roster(services.bots), BotPanel(services)
+        self._roster, self._bot_panel = Roster(services.bots), BotPanel(services)
         self._log = WhatItDid(services.gatekeeper.log, services.workspace.events, brief=True)
-        self._did = Vertical(Static("What it did", classes="heading"), self._log, id="did")
-        self._columns = Horizontal(self._roster, self._talk, self._did)
+        self._log_column = Vertical(Static("What it did", classes="heading"), self._log, id="did")
+        self._columns = Horizontal(self._roster, self._bot_panel, self._log_column)
         self._empty = Empty(
             "No bots yet",
             "A bot is a coworker with a job and a budget, who remembers your conversation.\n"
@@ -126,7 +126,7 @@ class BotsView(View):
         self._to_panel = False
         """It gets the keyboard once it shows."""
         self._documents: dict[str, int] = {}
-        self._did_toggled = self._stale = False
+        self._log_toggled = self._stale = False
         self._offered: object = None
         self._drawing = asyncio.Lock()
 
@@ -160,9 +160,9 @@ class BotsView(View):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         bot, name = self._bot, self._view_state.selected
         if action == "typing":
-            return self._talk.composer.has_focus and self.check_action(str(parameters[0]), ())
+            return self._bot_panel.composer.has_focus and self.check_action(str(parameters[0]), ())
         has_screen, yours = self._bots.screens.of(name), self._bots.screens.with_user(name)
-        is_typing = self._talk.composer.has_focus or self.owns_keyboard
+        is_typing = self._bot_panel.composer.has_focus or self.owns_keyboard
         may_get_one = bot and ("browser" in bot.settings.tools or self._has_computer)
         expects_screen = may_get_one and name in self._bots.at_work
         offered = {
@@ -212,38 +212,38 @@ class BotsView(View):
         try:
             await attempt(self._bots.send(name, text))
         except UserError:
-            self._talk.give_back(name, text)
+            self._bot_panel.give_back(name, text)
             raise
-        self._talk.reader.scroll_end(animate=False)
+        self._bot_panel.reader.scroll_end(animate=False)
 
     @flow
     async def on_composer_mentioned(self) -> None:
         if path := await show(self, FilePicker(self._services.workspace.code_map)):
-            self._talk.composer.insert(f"{visible(path)} ")
+            self._bot_panel.composer.insert(f"{visible(path)} ")
 
     async def prefill(self, name: str, text: str) -> None:
         """Puts `text` in the bot's message box, after any draft."""
         self._view_state.selected = name
         self.action_write()
-        box = self._talk.composer
+        box = self._bot_panel.composer
         gap = "\n\n" if box.text.strip() else ""
         box.move_cursor(box.insert(f"{gap}{text}\n", box.document.end).end_location)
         await self._show()
 
     def action_write(self) -> None:
-        self._view_state.on_its_screen &= self._talk.display
-        self._talk.display = True
+        self._view_state.on_its_screen &= self._bot_panel.display
+        self._bot_panel.display = True
         if self._bot and not self._bot.problem:
-            self._talk.turn_to(self._bot.name)
-            self._talk.composer.display = True
-            self.screen.set_focus(self._talk.composer)
+            self._bot_panel.turn_to(self._bot.name)
+            self._bot_panel.composer.display = True
+            self.screen.set_focus(self._bot_panel.composer)
         else:
-            self.screen.set_focus(self._talk.reader)
+            self.screen.set_focus(self._bot_panel.reader)
 
     def action_back(self) -> None:
-        self._view_state.on_its_screen &= self._talk.composer.has_focus
+        self._view_state.on_its_screen &= self._bot_panel.composer.has_focus
         self._show_soon()
-        self._did_toggled &= self._roster.display
+        self._log_toggled &= self._roster.display
         self._roster.display = True
         self.screen.set_focus(self._roster)
 
@@ -251,19 +251,19 @@ class BotsView(View):
         await self.run_action(action)
 
     def action_page(self, step: int) -> None:
-        reader = self._talk.reader
+        reader = self._bot_panel.reader
         reader.scroll_relative(y=step * (reader.size.height - 1), animate=False)
 
     def action_unfold(self) -> None:
-        self._talk.reader.toggle_all()
+        self._bot_panel.reader.toggle_all()
 
     async def action_actions(self) -> None:
         if self._view_state.on_its_screen:
-            self._view_state.on_its_screen, self._did_toggled = False, self.size.width < _WIDE
+            self._view_state.on_its_screen, self._log_toggled = False, self.size.width < _WIDE
         else:
-            self._did_toggled = not self._did_toggled
+            self._log_toggled = not self._log_toggled
         await self._show()
-        if self._did.display:
+        if self._log_column.display:
             self.screen.set_focus(self._log.query_one("OptionList"))
 
     async def action_its_screen(self) -> None:
@@ -373,18 +373,20 @@ class BotsView(View):
             self._empty.display, self._columns.display = not name, bool(name)
             on_screen = await self._show_screen(bot if self._view_state.on_its_screen else None)
             beside = self.size.width >= _WIDE_FOR_SCREEN and not self.owns_keyboard
-            self._did.display = bot is not None and wide != self._did_toggled and not on_screen
-            self._roster.display = beside if on_screen else wide or not self._did.display
-            self._talk.display = beside or not on_screen
+            self._log_column.display = (
+                bot is not None and wide != self._log_toggled and not on_screen
+            )
+            self._roster.display = beside if on_screen else wide or not self._log_column.display
+            self._bot_panel.display = beside or not on_screen
             self.set_class(beside, "-beside")
-            self._talk.set_class(not self._roster.display, "-first")
+            self._bot_panel.set_class(not self._roster.display, "-first")
             if bot:
-                self._talk.turn_to(bot.name)
-                await self._talk.show_bot(bot)
-                if self._did.display:
+                self._bot_panel.turn_to(bot.name)
+                await self._bot_panel.show_bot(bot)
+                if self._log_column.display:
                     await self._log.show(self._bots.records.run_ids(bot.name))
             elif document := name.removeprefix(DOCUMENT):
-                await self._talk.show_document(document, self._documents.get(document, 0))
+                await self._bot_panel.show_document(document, self._documents.get(document, 0))
             self._keep_focus()
             offered = [self.check_action(command.action, ()) for command in self.KEYS]
             if offered != self._offered:
@@ -403,7 +405,11 @@ class BotsView(View):
             self._panel.display = bot is not None
             watched = (bot.name, bot.title) if bot and self._view_state.watching else ("", "")
             self._panel.turn_to(*watched)
-            if bot and self._view_state.watching and (self._to_panel or not self._talk.display):
+            if (
+                bot
+                and self._view_state.watching
+                and (self._to_panel or not self._bot_panel.display)
+            ):
                 self.screen.set_focus(self._panel)
         self._to_panel = False
         return bot is not None
@@ -412,6 +418,6 @@ class BotsView(View):
         focused = self.screen.focused
         shown = focused and all(node.display for node in focused.ancestors_with_self)
         if self._view_state.watching and (not shown or focused is self):
-            inside = self._roster if self._roster.display else self._talk.reader
-            panel = None if self._talk.display else self._panel
+            inside = self._roster if self._roster.display else self._bot_panel.reader
+            panel = None if self._bot_panel.display else self._panel
             self.screen.set_focus(panel or (inside if self._view_state.selected else self))
