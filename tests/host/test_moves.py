@@ -59,18 +59,28 @@ def test_what_takes_a_projects_place_starts_empty(sweepspace, project, with_git)
     assert (project.parent / kept / "project.db").exists()
 
 
+@posix_only
+def test_a_clone_is_another_project_even_in_the_originals_place(sweepspace, project):
+    sweepspace.run(project, "savings")
+    own, clone = data(sweepspace, project), project.with_name("clone")
+    git(project, "clone", "-q", ".", str(clone))
+    remove_tree(project)
+    assert data(sweepspace, clone) != own
+    assert data(sweepspace, clone.rename(project)) != own
+
+
 def test_a_copy_is_another_project_until_the_original_is_gone(sweepspace, project):
+    # The git that runs under Wine has no template to make this from.
+    (project / ".git" / "description").touch()
     sweepspace.run(project, "savings")
     own = data(sweepspace, project)
-    copy, clone = project.with_name("copy"), project.with_name("clone")
-    shutil.copytree(project, copy)
-    git(project, "clone", "-q", ".", str(clone))
-    assert own not in (data(sweepspace, copy), data(sweepspace, clone))
+    copy = shutil.copytree(project, project.with_name("copy"))
+    assert data(sweepspace, copy) != own
     moved = project.rename(project.with_name("webshop"))
-    assert [data(sweepspace, it) == own for it in (moved, copy, clone)] == [True, False, False]
+    assert [data(sweepspace, it) == own for it in (moved, copy)] == [True, False]
     # Copying and then deleting is how a folder moves to another disk.
     remove_tree(moved)
-    assert [data(sweepspace, it) == own for it in (copy, clone)] == [True, False]
+    assert data(sweepspace, copy) == own
 
 
 def test_data_from_before_folders_were_recorded_is_found_by_path(sweepspace, project):
