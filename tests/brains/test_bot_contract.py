@@ -6,7 +6,6 @@ import sys
 from functools import partial
 from pathlib import Path
 
-import psutil
 import pytest
 
 from sweepspace_tui.core.moments import AfterTool
@@ -19,8 +18,8 @@ from sweepspace_tui.sessions.headless.spec import Budget, RunState
 from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.system.processes import spawn
-from sweepspace_tui.system.trees import is_alive
 from tests.support.model import Call, Hold, Reply, edit, read, shell, write
+from tests.support.processes import descendants
 from tests.support.projects import eventually, write_files
 from tests.support.runs import FORGE, next_card
 from tests.support.turns import authors
@@ -154,4 +153,4 @@ async def test_the_users_mcp_servers(
     assert "`unset` is off in this run: the variable NO_SUCH_VARIABLE is not set" in unset
     assert "`absent` is off" in absent
     assert (project / ".mcp.json").read_text() == shared
-    assert not any(map(is_alive, psutil.Process().children(recursive=True)))
+    assert not descendants()

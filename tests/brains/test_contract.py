@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.core.tools import TypedTool
 from sweepspace_tui.host import mcp_server
+from sweepspace_tui.plugins.context.plugin import ContextPlugin
 from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.sessions.headless import supervisor as supervision
 from sweepspace_tui.sessions.headless.spec import Budget, RunState
@@ -19,8 +20,9 @@ from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.system.removal import remove_tree
-from sweepspace_tui.system.trees import is_alive
+from tests.support.crew import on_every_brain
 from tests.support.model import KEY, Call, Fail, Hold, Reply, edit, read, shell, write
+from tests.support.processes import descendants
 from tests.support.projects import eventually, write_files
 from tests.support.runs import FORGE, next_card, tool_entries
 from tests.support.sealing import needs, posix_only
@@ -40,11 +42,9 @@ def grep(pattern, **more):
     )
 
 
-def descendants():
-    return [process for process in psutil.Process().children(recursive=True) if is_alive(process)]
-
-
-async def test_a_run_works_and_is_recorded(forge, runs, model, project, events, gatekeeper, brain):
+async def test_a_run_works_and_is_recorded(
+    forge, runs, model, project, events, gatekeeper, brain, context
+):
     verdicts, live, command_lines = [], [], []
 
     async def submit(arguments):
@@ -74,7 +74,8 @@ async def test_a_run_works_and_is_recorded(forge, runs, model, project, events, 
             Attachment(
                 [TypedTool("submit", "Ends the work.", Verdict, submit, read_only=False)],
                 "Submit when you are sure.",
-            ).attach
+            ).attach,
+            ContextPlugin(context, events).attach,
         ],
     )
     assert runs.busy
@@ -224,6 +225,7 @@ async def test_a_fault_in_the_gate_is_a_refusal(forge, model, project, monkeypat
     assert not (project / "new.txt").exists()
 
 
+@on_every_brain
 async def test_whispers_reach_the_model_once(forge, model):
     first, last = Hold(read("README.md")), Hold("Finished.")
     model.script(FORGE, first, last, "Heard you.")
@@ -240,6 +242,7 @@ async def test_whispers_reach_the_model_once(forge, model):
     assert {entry.state for entry in run.entries} == {EntryState.DONE}
 
 
+@on_every_brain
 async def test_the_cap_warns_then_stops_and_continue_goes_on(forge, model):
     steps = [Reply(calls=[read("README.md")], input_tokens=n - 10) for n in (100, 400, 350, 200)]
     model.script(FORGE, *steps, "Finished.")
@@ -260,6 +263,7 @@ async def test_the_cap_warns_then_stops_and_continue_goes_on(forge, model):
     assert len(model.results()) == 4
 
 
+@on_every_brain
 async def test_stop_takes_the_card_away_and_a_lost_session_is_retold(
     forge, model, asks, project, home, tmp_path
 ):
@@ -299,6 +303,7 @@ async def test_a_brain_that_dies_says_so_and_can_be_continued(forge, model):
     assert "Fix the coupon." in model.turns()[-1]
 
 
+@on_every_brain
 async def test_a_silent_model_is_noticed(forge, model, monkeypatch):
     hold = Hold()
     model.script(FORGE, hold)
@@ -308,6 +313,7 @@ async def test_a_silent_model_is_noticed(forge, model, monkeypatch):
     assert "has gone silent" in (await run.wait()).problem
 
 
+@on_every_brain
 async def test_one_failing_call_over_and_over_is_stopped(forge, model):
     model.script(FORGE, *[read("missing.py")] * 20)
     outcome = await (await forge()).wait()

@@ -41,7 +41,7 @@ def log_in(opencode, home, provider, key):
 
 
 @pytest.fixture
-def free_models(model, home):
+def free_models(model, home, opencode_catalog):
     """OpenCode's own free models, answered by the scripted one. No default model is set."""
     settings = model.opencode_config()
     del settings["model"], settings["enabled_providers"]
@@ -87,7 +87,9 @@ async def test_a_run_gets_the_users_provider_and_no_other_config(
 
 
 @posix_only
-async def test_a_key_from_opencodes_own_login_is_lent_and_not_kept(forge, model, home, opencode):
+async def test_a_key_from_opencodes_own_login_is_lent_and_not_kept(
+    forge, model, home, opencode, opencode_catalog
+):
     key = "dummy-key-from-the-login"
     settings = {"model": "deepseek/deepseek-chat"}
     settings["provider"] = {

@@ -54,7 +54,7 @@ def shows(bands, frame):
 
 
 async def test_it_is_watched_from_the_build_on(
-    engine, image, project, door, model, claude, monkeypatch
+    scripted_brain, engine, image, project, door, model, monkeypatch
 ):
     def build_slowly(_, abandoned, on_step):
         on_step(1, 5)
@@ -73,7 +73,6 @@ async def test_it_is_watched_from_the_build_on(
 
     until_built = threading.Event()
     monkeypatch.setattr(machine, "image", build_slowly)
-    model.serve_claude(monkeypatch)
     model.script("You are Ann", Hold())
     hire("Ann", "shell")
     async with open_workspace(project, door) as workspace:

@@ -19,9 +19,8 @@ pytestmark = pytest.mark.timeout(900)
 
 
 async def test_a_third_waits_for_an_idle_one_and_memory_comes_first(
-    engine, image, project, door, model, claude, monkeypatch, tmp_path
+    scripted_brain, engine, image, project, door, model, monkeypatch, tmp_path
 ):
-    model.serve_claude(monkeypatch)
     write_files(tmp_path, {"other/README.md": ""})
     holds = {name: Hold() for name in ("Ann", "Bob", "Cy")}
     async with (

@@ -10,7 +10,15 @@ from sweepspace_tui.sessions.headless.spec import RunChanged, RunSpec
 from sweepspace_tui.work.rules_draft import draft_rules, file_in
 from sweepspace_tui.workspace import open_workspace
 from tests.support.contexts import times, write_skill
-from tests.support.crew import FORGE, SCOUT, WARDEN, commit, on_claude, on_opencode, verdict
+from tests.support.crew import (
+    FORGE,
+    SCOUT,
+    WARDEN,
+    commit,
+    on_opencode,
+    on_script,
+    verdict,
+)
 from tests.support.model import Call, Hold, read, write
 from tests.support.projects import eventually, git, write_files
 
@@ -70,7 +78,7 @@ async def test_a_bot_has_the_active_file_once_and_a_body_only_when_asked(
     assert times(last, *RULES.values(), "Steps for coupons.") == [0, 0, 1, 1]
 
 
-@on_claude
+@on_script
 async def test_every_role_has_the_users_rules_whatever_forge_writes(
     brain, workspace, model, project
 ):
@@ -118,7 +126,7 @@ async def test_a_broken_skill_is_refused_before_anything_is_sent(workspace, proj
     assert not workspace.loaded.bots.at_work
 
 
-@on_claude
+@on_script
 async def test_a_draft_is_written_from_the_other_files_and_changes_nothing(
     brain, workspace, model, project
 ):

@@ -1,4 +1,4 @@
-"""The guide's stories, with a real brain and a real Chromium."""
+"""The guide's stories, with a real Chromium."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ from sweepspace_tui.core.screens import Pressed, Typed
 from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.workspace import open_workspace
 from tests.support.browsers import ref, shows
-from tests.support.crew import on_claude, on_opencode, ready_task
+from tests.support.crew import on_claude, on_script, ready_task
 from tests.support.model import Call, Hold, edit, read
 from tests.support.projects import eventually, git, write_files
 from tests.support.screens import Easel
@@ -160,7 +160,7 @@ async def test_the_sign_in_story(project, door, model, web_shop, home, caplog):
     assert not [each for each in files if PASSWORD.encode() in each.read_bytes()]
 
 
-@on_opencode
+@on_script
 async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, door, model):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -205,6 +205,7 @@ async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, d
             socket.create_connection(("127.0.0.1", port))
 
 
+@on_script
 async def test_continue_gives_a_stopped_bot_its_screen_back(project, door, model):
     model.script("You are Ann", thinking := Hold())
     async with open_workspace(project, door) as workspace:

@@ -12,8 +12,7 @@ SWEEP_YAML = "sandbox:\n  check:\n    - sed -i s/^~// {file_path}\n"
 
 
 @pytest.fixture
-async def workspace(project, door, model, claude, monkeypatch):
-    model.serve_claude(monkeypatch)
+async def workspace(scripted_brain, project, door):
     write_files(project, {"sweep.yaml": SWEEP_YAML})
     async with open_workspace(project, door) as opened:
         await opened.loaded.bots.library.hire("ci-doctor", "personal")

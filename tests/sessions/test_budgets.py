@@ -77,9 +77,8 @@ async def test_a_team_shares_one_budget_which_only_the_user_renews(purse, asks):
 
 
 async def test_a_spent_day_sends_nothing_until_the_user_allows_more(
-    forge, runs, model, claude, asks, monkeypatch
+    scripted_brain, forge, runs, model, asks
 ):
-    model.serve_claude(monkeypatch)
     budget = Budget(day_tokens=1000)
     hold = Hold(Reply("All done.", input_tokens=990))
     model.script(FORGE, hold, read("README.md"))

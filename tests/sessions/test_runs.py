@@ -1,4 +1,4 @@
-"""Runs apart from any one brain. Where one is needed it is Claude Code, which starts quickly."""
+"""Runs apart from any one brain. Where a real one is needed it is Claude Code."""
 
 import asyncio
 import os
@@ -34,7 +34,7 @@ async def test_a_missing_brain_is_an_outcome_with_a_next_step(runs, forge):
         await forge(brain="gpt")
 
 
-async def test_stopping_at_once_and_going_on_loses_no_prompt(forge, model, signed_in):
+async def test_stopping_at_once_and_going_on_loses_no_prompt(scripted_brain, forge, model):
     run = await forge("Fix the coupon. \ud83d")
     assert (await run.stop()).state is RunState.STOPPED
     assert not model.requests
@@ -43,7 +43,7 @@ async def test_stopping_at_once_and_going_on_loses_no_prompt(forge, model, signe
 
 
 async def test_one_conversation_has_one_run_and_closing_interrupts_it(
-    runs, forge, model, signed_in
+    scripted_brain, runs, forge, model
 ):
     hold = Hold()
     model.script(FORGE, hold)

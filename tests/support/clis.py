@@ -96,8 +96,13 @@ def trust_in_claude(home, *folders):
 
 
 @pytest.fixture
-def opencode(home, monkeypatch):
-    """OpenCode 2, as the first words of a command line."""
+def opencode(home, monkeypatch, tmp_path_factory):
+    """OpenCode 2, as the first words of a command line. It knows only the models of its config.
+
+    Reading its own catalog of models, and optimising code that runs once, take half of its start.
+    """
+    catalog = tmp_path_factory.mktemp("catalog") / "models.json"
+    catalog.write_text("{}")
     return _offer(
         monkeypatch,
         "opencode",
@@ -105,7 +110,16 @@ def opencode(home, monkeypatch):
         OPENCODE_DISABLE_MODELS_FETCH="1",
         OPENCODE_DISABLE_DEFAULT_PLUGINS="1",
         OPENCODE_DISABLE_LSP_DOWNLOAD="1",
+        OPENCODE_MODELS_PATH=str(catalog),
+        BUN_JSC_useDFGJIT="0",
     )
+
+
+@pytest.fixture
+def opencode_catalog(opencode, monkeypatch):
+    """OpenCode with the providers and models that it ships with."""
+    monkeypatch.delenv("OPENCODE_MODELS_PATH")
+    monkeypatch.delenv("BUN_JSC_useDFGJIT")
 
 
 @pytest.fixture

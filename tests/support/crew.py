@@ -11,7 +11,11 @@ from tests.support.projects import git, write_files
 
 SCOUT, FORGE, WARDEN = "You are Scout", "You are Forge", "You are Warden"
 
-# Claude Code starts several times faster, so it plays the tests with many steps.
+# State logic needs no CLI. Of the real ones, Claude Code starts several times faster.
+on_script = pytest.mark.parametrize("brain", ["scripted"], indirect=True)
+on_every_brain = pytest.mark.parametrize(
+    "brain", ["opencode", "claude-code", "scripted"], indirect=True
+)
 on_opencode = pytest.mark.parametrize("brain", ["opencode"], indirect=True)
 on_claude = pytest.mark.parametrize("brain", ["claude-code"], indirect=True)
 

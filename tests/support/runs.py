@@ -46,7 +46,9 @@ async def runs(project, door, gatekeeper, plugins, database, shared_database, ev
 @pytest.fixture(params=["opencode", "claude-code"])
 def brain(request, model, home, monkeypatch):
     """Each brain in turn is the only one installed, and talks to the scripted model."""
-    if request.param == "opencode":
+    if request.param == "scripted":
+        request.getfixturevalue("scripted_brain")
+    elif request.param == "opencode":
         request.getfixturevalue("opencode")
         model.serve_opencode(home)
     else:

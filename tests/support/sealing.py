@@ -20,6 +20,7 @@ IN_CI = bool(os.environ.get("CI"))
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 AGENT_COMMANDS = {"claude", "opencode", "codex", "gemini", "agy", "kimi", "aider"}
+KEPT_PREFIXES = ("PYTEST", "WINE", "COVERAGE")
 KEPT_ON_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP")
 
 posix_only = pytest.mark.skipif(WINDOWS, reason="needs POSIX")
@@ -105,7 +106,7 @@ def home(tmp_path_factory, monkeypatch, path_without_agents):
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
     )
     for name in list(os.environ):
-        if not name.startswith(("PYTEST", "WINE")) and not (WINDOWS and name in KEPT_ON_WINDOWS):
+        if not name.startswith(KEPT_PREFIXES) and not (WINDOWS and name in KEPT_ON_WINDOWS):
             monkeypatch.delenv(name)
     scratch = {
         "HOME": str(home),

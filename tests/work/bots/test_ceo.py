@@ -16,8 +16,7 @@ PLAN = Call("write_plan", title="Sale", plan="1. Look.")
 
 
 @pytest.fixture
-async def workspace(project, door, model, claude, monkeypatch):
-    model.serve_claude(monkeypatch)
+async def workspace(scripted_brain, project, door):
     async with open_workspace(project, door) as opened:
         await opened.loaded.bots.library.hire("ceo", "project")
         yield opened
@@ -107,8 +106,7 @@ async def test_the_team_stops_continues_and_spends_as_one(workspace, model):
     assert not model.turns("You are Forge")
 
 
-async def test_a_goal_and_its_budget_outlast_the_host(project, door, model, claude, monkeypatch):
-    model.serve_claude(monkeypatch)
+async def test_a_goal_and_its_budget_outlast_the_host(scripted_brain, project, door, model):
     scouting = Hold()
     model.script(CEO, PLAN, Call("give_to_crew", title="Fix", details="It."), "Waiting.")
     model.script("You are Scout", scouting)

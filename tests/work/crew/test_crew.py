@@ -1,4 +1,4 @@
-"""The crew on real brains. Only the model is scripted, mistakes included."""
+"""The crew, against a model that makes mistakes."""
 
 import pytest
 
@@ -8,7 +8,17 @@ from sweepspace_tui.git.worktrees import UnmergedWork
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.system.removal import remove_tree
 from sweepspace_tui.work.crew.merger import NotPassed
-from tests.support.crew import FORGE, SCOUT, WARDEN, commit, on_claude, on_opencode, steps, verdict
+from tests.support.crew import (
+    FORGE,
+    SCOUT,
+    WARDEN,
+    commit,
+    on_claude,
+    on_opencode,
+    on_script,
+    steps,
+    verdict,
+)
 from tests.support.model import Call, Fail, Hold, Reply, edit, shell, write
 from tests.support.projects import eventually, git, write_files
 
@@ -34,7 +44,7 @@ async def resume(crew):
 
 
 @pytest.mark.timeout(900)
-@on_opencode
+@on_script
 async def test_a_bad_edit_is_fed_back_mended_sent_back_and_merged_into_a_dirty_checkout(
     brain, docker_engine, workspace, crew, model, project
 ):
@@ -97,7 +107,7 @@ async def test_a_bad_edit_is_fed_back_mended_sent_back_and_merged_into_a_dirty_c
     assert [file.path for file in (await crew.diff(1)).files] == ["shop/tax.py"]
 
 
-@on_claude
+@on_script
 async def test_each_role_is_reminded_once_and_nothing_is_taken_for_done(
     brain, crew, model, project
 ):
@@ -141,7 +151,7 @@ async def test_rounds_are_capped_and_then_the_user_decides(brain, crew, model, p
     assert (project / "a.py").read_text() == "3"
 
 
-@on_claude
+@on_script
 async def test_whispers_arrive_whenever_they_are_made(brain, crew, model):
     planning, building = Hold("The plan"), Hold(write("a.py", "1"))
     model.script(SCOUT, planning)
@@ -168,7 +178,7 @@ async def test_whispers_arrive_whenever_they_are_made(brain, crew, model):
     assert task.waiting_whispers == []
 
 
-@on_claude
+@on_script
 async def test_a_late_whisper_costs_neither_the_plan_nor_itself(brain, crew, model):
     planning, passing = Hold("The whole plan, step by step"), Hold(verdict("pass"))
     model.script(SCOUT, planning, "Noted")

@@ -11,7 +11,7 @@ from sweepspace_tui.work.crew import dependencies
 from sweepspace_tui.work.crew.recipes import recipes_for
 from sweepspace_tui.work.crew.tasks import Planning
 from tests.support.clis import cached
-from tests.support.crew import FORGE, WARDEN, commit, on_claude, verdict
+from tests.support.crew import FORGE, WARDEN, commit, on_script, verdict
 from tests.support.model import read, shell, write
 from tests.support.projects import git, write_files
 from tests.support.sealing import needs, posix_only
@@ -34,7 +34,7 @@ def wheels():
 
 
 @posix_only
-@on_claude
+@on_script
 async def test_forge_runs_pytest_on_its_own_code_with_a_third_party_package(
     brain, wheels, crew, model, project, monkeypatch
 ):

@@ -4,7 +4,7 @@ import pytest
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.work.crew import pull_requests
-from tests.support.crew import FORGE, WARDEN, commit, on_claude, ready_task, verdict
+from tests.support.crew import FORGE, WARDEN, commit, on_script, ready_task, verdict
 from tests.support.github import URL
 from tests.support.model import write
 from tests.support.projects import eventually, git, write_files
@@ -12,7 +12,7 @@ from tests.support.sealing import needs, posix_only
 
 
 @posix_only
-@on_claude
+@on_script
 async def test_a_pull_request_is_opened_and_a_failing_log_goes_to_forge(
     brain, hub, crew, model, project, monkeypatch
 ):

@@ -11,14 +11,14 @@ from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.work.crew.merger import NotPassed
 from sweepspace_tui.work.crew.tasks import Planning
-from tests.support.crew import FORGE, WARDEN, commit, on_claude, ready_task, steps, verdict
+from tests.support.crew import FORGE, WARDEN, commit, on_script, ready_task, steps, verdict
 from tests.support.model import Hold, Reply, shell, write
 from tests.support.projects import eventually, git, write_files
 from tests.support.sealing import posix_only
 
 
 @posix_only
-@on_claude
+@on_script
 async def test_failing_checks_block_with_nothing_committed_and_the_user_takes_over(
     brain, workspace, crew, model, project
 ):
@@ -51,7 +51,7 @@ async def test_failing_checks_block_with_nothing_committed_and_the_user_takes_ov
     assert git(project, "branch", "--list", "sweep/*") == ""
 
 
-@on_claude
+@on_script
 async def test_a_conflict_is_warned_of_resolved_by_forge_and_flagged_whatever_warden_says(
     brain, crew, model, project
 ):
@@ -87,7 +87,7 @@ async def test_a_conflict_is_warned_of_resolved_by_forge_and_flagged_whatever_wa
     assert (project / "tests/server.key").exists()
 
 
-@on_claude
+@on_script
 async def test_forge_cannot_spend_what_is_kept_for_the_review(brain, crew, model):
     write_files(app_dir(), {"settings.yaml": "crew: {task_tokens: 10000}"})
     model.script(FORGE, Reply(calls=[write("a.py", "1")], input_tokens=8500))
@@ -99,7 +99,7 @@ async def test_forge_cannot_spend_what_is_kept_for_the_review(brain, crew, model
     assert "Ledger set it" in task.note and "run_tokens" not in task.note
 
 
-@on_claude
+@on_script
 async def test_what_the_user_mended_after_a_block_gets_a_new_review(brain, crew, model):
     model.script(FORGE, write("a.py", "1"))
     model.script(WARDEN, verdict("block"), "Blocked.", verdict("pass"))
@@ -111,7 +111,7 @@ async def test_what_the_user_mended_after_a_block_gets_a_new_review(brain, crew,
     assert "\n+2" in model.turns(WARDEN)[-1]
 
 
-@on_claude
+@on_script
 async def test_sweep_yaml_is_asked_about_before_scout_starts(
     brain, workspace, crew, model, project
 ):
@@ -129,7 +129,7 @@ async def test_sweep_yaml_is_asked_about_before_scout_starts(
     assert not task.live.asking and not model.turns()
 
 
-@on_claude
+@on_script
 async def test_a_task_says_that_it_waits_for_its_card(brain, workspace, crew, model, home):
     going_on = Hold()
     model.script(FORGE, write(home / "notes.txt", "Tax"), going_on)
@@ -145,7 +145,7 @@ async def test_a_task_says_that_it_waits_for_its_card(brain, workspace, crew, mo
     assert words.state_of(crew.board.get(1)).plain == "● building"
 
 
-@on_claude
+@on_script
 async def test_blocked_dirs_hold_even_without_checks(brain, crew, model, project):
     commit(project, {"vendor/lib.py": "theirs", "sweep.yaml": "blocked_dirs: [vendor]"})
     edits = [write("vendor/new.py", "1"), write("tax.py", "2")]
@@ -159,7 +159,7 @@ async def test_blocked_dirs_hold_even_without_checks(brain, crew, model, project
     assert git(project, "log", "--name-only", "--format=", f"main..{task.branch.name}") == "tax.py"
 
 
-@on_claude
+@on_script
 async def test_loosening_the_checks_blocks_whatever_warden_says(
     brain, workspace, crew, model, project
 ):
