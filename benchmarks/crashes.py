@@ -46,12 +46,14 @@ def test_kills_while_git_writes(brain, sweepspace, project, model, record_proper
     record_property("tally", dict(Crashes(project, model, seed=10).run(10, ["checkout"])))
 
 
-async def test_a_killed_engine_is_named_and_the_next_checks_do_without(project, door, monkeypatch):
+async def test_a_killed_engine_is_named_and_the_next_checks_do_without(
+    project, tool_server, monkeypatch
+):
     commit(project, {"sweep.yaml": "sandbox: {check: ['[ ! -d /project ] || sleep 600']}"})
     with private_engine() as address:
         monkeypatch.setenv("DOCKER_HOST", address)
         folder = Path(address.removeprefix("unix://")).parent
-        async with open_workspace(project, door) as workspace:
+        async with open_workspace(project, tool_server) as workspace:
             await workspace.loaded.trust.trust_all()
             base = git(project, "rev-parse", "HEAD")
             worktree = await Worktrees(workspace.loaded.crew.repository).create(

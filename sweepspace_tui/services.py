@@ -8,7 +8,7 @@ from sweepspace_tui.brains.claude_code.launch import ClaudeCode
 from sweepspace_tui.brains.opencode.launch import OpenCode
 from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.computer.computers import Computers
-from sweepspace_tui.core.tools import ToolGranter
+from sweepspace_tui.core.tools import ToolServer
 from sweepspace_tui.plugins.browser import Browsers
 from sweepspace_tui.plugins.checks import ChecksPlugin
 from sweepspace_tui.plugins.code_map import MapPlugin
@@ -45,7 +45,7 @@ class Services:
     """Rules, checks, plugins, runs, crew and bots. `await workspace.services()` gives them."""
 
     def __init__(
-        self, workspace: "Workspace", tool_server: ToolGranter, database: Database, shared: Database
+        self, workspace: "Workspace", tool_server: ToolServer, database: Database, shared: Database
     ) -> None:
         self.workspace = workspace
         root, events, asks = workspace.root, workspace.events, workspace.asks

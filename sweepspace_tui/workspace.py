@@ -16,7 +16,7 @@ from sweepspace_tui.core.background import Background, preload
 from sweepspace_tui.core.events import Event, Events, Notice
 from sweepspace_tui.core.notice_log import NoticeLog
 from sweepspace_tui.core.text import count
-from sweepspace_tui.core.tools import ToolGranter
+from sweepspace_tui.core.tools import ToolServer
 from sweepspace_tui.git.relink import relink
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.policy.asks import Asks
@@ -47,7 +47,7 @@ class Workspace:
     """Holds what the first frame needs. `services()` gives the rest."""
 
     def __init__(
-        self, root: Path, tool_server: ToolGranter, database: Database, shared: Database
+        self, root: Path, tool_server: ToolServer, database: Database, shared: Database
     ) -> None:
         self.root = root
         self.events = events = Events()
@@ -169,7 +169,7 @@ async def _follow_move(root: Path, database: Database) -> None:
 
 @asynccontextmanager
 async def open_workspace(
-    root: Path, tool_server: ToolGranter, *, with_services: bool = True
+    root: Path, tool_server: ToolServer, *, with_services: bool = True
 ) -> AsyncIterator[Workspace]:
     folder = paths.made_project_dir(root)
     async with AsyncExitStack() as closing:

@@ -17,7 +17,7 @@ HOOK_SECONDS = 20
 _writing = threading.Lock()
 
 
-def find_door(agent: str) -> dict[str, Any] | None:
+def find_grant(agent: str) -> dict[str, Any] | None:
     try:
         with open(os.environ["SWEEPSPACE_DOOR"], "rb") as file:
             grant: dict[str, Any] = json.load(file)
@@ -103,4 +103,4 @@ def without_tools(message: dict[str, Any]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    {"hook": relay_hook, "mcp": relay_mcp}[sys.argv[1]](find_door(sys.argv[2]))
+    {"hook": relay_hook, "mcp": relay_mcp}[sys.argv[1]](find_grant(sys.argv[2]))

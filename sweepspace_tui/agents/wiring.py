@@ -68,7 +68,7 @@ def wire(
     place_relay()
     private_dir(files)
     briefing.touch()
-    contents: dict[str, Content] = {"door.json": {"agent": name, **grant_info}}
+    contents: dict[str, Content] = {"grant.json": {"agent": name, **grant_info}}
     for file, content in (fill(wiring.files, values) | contents).items():
         text = content if isinstance(content, str) else json.dumps(content, indent=2)
         write_atomically(files / file, text.encode(errors="replace"))
@@ -77,7 +77,7 @@ def wire(
     env = {
         **agent.environment,
         **_past_proxies(own),
-        GRANT_VARIABLE: str(files / "door.json"),
+        GRANT_VARIABLE: str(files / "grant.json"),
         PYTHON_VARIABLE: lasting["python"],
     }
     for variable, content in fill(wiring.environment, values).items():

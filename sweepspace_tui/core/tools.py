@@ -100,7 +100,7 @@ class Grant:
     revoke: Callable[[], object]
 
 
-class ToolGranter(Protocol):
+class ToolServer(Protocol):
     async def grant(
         self, tools: Sequence[Tool], *, instructions: str = "", hook: Hook | None = None
     ) -> Grant:

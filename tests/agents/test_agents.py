@@ -65,13 +65,13 @@ async def arguments(pane):
     return pane.text().partition("started with ")[2].splitlines()[0]
 
 
-def door_of(pane):
+def grant_of(pane):
     return json.loads(Path(pane.launch.env["SWEEPSPACE_DOOR"]).read_text())
 
 
-async def status_at(door):
+async def status_at(grant):
     request = urllib.request.Request(
-        door["hook_url"], b"{}", {"Authorization": f"Bearer {door['token']}"}
+        grant["hook_url"], b"{}", {"Authorization": f"Bearer {grant['token']}"}
     )
     try:
         with await asyncio.to_thread(urllib.request.urlopen, request) as response:
@@ -116,11 +116,11 @@ async def test_a_conversation_that_is_gone_does_not_trap_the_pane(agents, notice
 
 async def test_a_token_ends_with_its_program(agents, project):
     pane = await agents.start("fake")
-    first = door_of(pane)
+    first = grant_of(pane)
     assert await status_at(first) == 200
     pane, again = await asyncio.gather(agents.restart(pane.id), agents.restart(pane.id))
     assert pane is again
-    second = door_of(pane)
+    second = grant_of(pane)
     assert (await status_at(first), await status_at(second)) == (401, 200)
     pane.send("exit 0\r")
     await becomes(pane, "exited")
@@ -146,7 +146,7 @@ async def test_the_users_variables_are_kept(agents, monkeypatch):
     pane = await agents.start("fake")
     await shows(pane, "started")
     env = psutil.Process(pane.pid).environ()
-    assert json.loads(env["CONFIG"]) == {"list": ["http://a", door_of(pane)["mcp_url"]], "mine": 1}
+    assert json.loads(env["CONFIG"]) == {"list": ["http://a", grant_of(pane)["mcp_url"]], "mine": 1}
     assert env["NO_PROXY"] == "intranet,127.0.0.1"
 
     monkeypatch.setenv("CONFIG", "{oops")

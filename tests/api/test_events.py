@@ -59,8 +59,8 @@ def test_a_script_sees_each_change_once_and_can_pick_up_again(sweepspace, projec
         assert next(from_another_host)["type"] == "resync"
 
 
-async def test_cards_are_told_the_clipboard_is_not_and_a_slow_reader_resyncs(folder, door):
-    async with open_workspace(folder, door, with_services=False) as workspace:
+async def test_cards_are_told_the_clipboard_is_not_and_a_slow_reader_resyncs(folder, tool_server):
+    async with open_workspace(folder, tool_server, with_services=False) as workspace:
         reader = EventStream(workspace).follow(None)
         await anext(reader)
         workspace.events.emit(Copied("1", "a password"))

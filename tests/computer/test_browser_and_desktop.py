@@ -72,7 +72,7 @@ style="position: fixed; inset: 0; width: 100%; height: 100%">"""
 
 
 async def test_its_browser_and_desktop_are_judged_and_the_user_signs_in(
-    engine, image, project, door, model, claude, monkeypatch
+    engine, image, project, tool_server, model, claude, monkeypatch
 ):
     model.serve_claude(monkeypatch)
     hire("Ann", "browser, desktop, shell, files")
@@ -103,7 +103,7 @@ async def test_its_browser_and_desktop_are_judged_and_the_user_signs_in(
         "spy": run("ls /tmp/unjudged"),
     }
     model.script("You are Ann", *steps.values(), "Done.")
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         bots, asks = workspace.loaded.bots, workspace.asks
 
         async def answer(choice):
@@ -175,7 +175,7 @@ async def test_its_browser_and_desktop_are_judged_and_the_user_signs_in(
     assert PASSWORD.encode() not in stored
     assert not model.turns(PASSWORD)
 
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         model.script("You are Ann", again := Hold(Call("browser_open", url=f"{site}/account")))
         await workspace.loaded.bots.send("ann", "Again.")
         await eventually(again.reached.is_set, 120)

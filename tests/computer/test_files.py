@@ -22,14 +22,14 @@ pytestmark = pytest.mark.timeout(900)
 
 
 async def test_its_files_stay_there_and_its_changes_return_as_a_branch(
-    engine, project, door, model, opencode, home, tmp_path, monkeypatch
+    engine, project, tool_server, model, opencode, home, tmp_path, monkeypatch
 ):
     model.serve_opencode(home)
     monkeypatch.setenv("SHOP_API_KEY", "key-of-this-pc")
     write_files(project, {".env": "KEY=hunter2\n", "draft.md": "Mine\n", "dos.txt": "a\r\nb\r\n"})
     hire("Ann", "shell, files")
     outside = tmp_path / "made-by-the-bot"
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         steps = []
         workspace.events.subscribe(Progress, steps.append)
         is_built = engine.images(COMPUTER_IMAGE)

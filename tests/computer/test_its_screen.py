@@ -54,7 +54,7 @@ def shows(bands, frame):
 
 
 async def test_it_is_watched_from_the_build_on(
-    scripted_brain, engine, image, project, door, model, monkeypatch
+    scripted_brain, engine, image, project, tool_server, model, monkeypatch
 ):
     def build_slowly(_, abandoned, on_step):
         on_step(1, 5)
@@ -75,7 +75,7 @@ async def test_it_is_watched_from_the_build_on(
     monkeypatch.setattr(machine, "image", build_slowly)
     model.script("You are Ann", Hold())
     hire("Ann", "shell")
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         workspace.view = "Bots"
         try:
             await workspace.loaded.bots.send("ann", "Go.")

@@ -19,13 +19,13 @@ pytestmark = pytest.mark.timeout(900)
 
 
 async def test_a_third_waits_for_an_idle_one_and_memory_comes_first(
-    scripted_brain, engine, image, project, door, model, monkeypatch, tmp_path
+    scripted_brain, engine, image, project, tool_server, model, monkeypatch, tmp_path
 ):
     write_files(tmp_path, {"other/README.md": ""})
     holds = {name: Hold() for name in ("Ann", "Bob", "Cy")}
     async with (
-        open_workspace(project, door) as first,
-        open_workspace(tmp_path / "other", door) as second,
+        open_workspace(project, tool_server) as first,
+        open_workspace(tmp_path / "other", tool_server) as second,
     ):
         for name, workspace in zip(holds, (first, first, second), strict=True):
             hire(name, "shell")
@@ -115,12 +115,12 @@ def test_a_killed_host_takes_the_computer_with_it_and_loses_no_work(
 
 
 async def test_without_docker_it_says_so_and_asks_on_this_pc(
-    project, door, model, claude, monkeypatch
+    project, tool_server, model, claude, monkeypatch
 ):
     model.serve_claude(monkeypatch)
     hire("Ann", "shell, files, desktop")
     model.script("You are Ann", shell("touch made"), read(project / "README.md"), "Done.")
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         await workspace.loaded.bots.send("ann", "Go.")
         for asked in ("touch made", "README.md"):
             [card] = await eventually(lambda: workspace.asks.open)

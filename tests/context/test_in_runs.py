@@ -28,8 +28,8 @@ USER_ONLY = "disable-model-invocation: true\n"
 
 
 @pytest.fixture
-async def workspace(project, door):
-    async with open_workspace(project, door) as opened:
+async def workspace(project, tool_server):
+    async with open_workspace(project, tool_server) as opened:
         yield opened
 
 

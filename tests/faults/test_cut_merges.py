@@ -27,14 +27,14 @@ MINE = " M README.md\nA  staged.py\n?? untracked.py"
 
 
 @pytest.fixture
-async def task(project, door, home):
+async def task(project, tool_server, home):
     """Checking out `slow.txt` runs the script `home / "smudge"`."""
     (home / "smudge").write_text("cat")
     git(project, "config", "filter.slow.smudge", f"sh {home / 'smudge'}")
     git(project, "config", "filter.slow.clean", "cat")
     git(project, "config", "filter.slow.required", "true")
     commit(project, {".gitattributes": "slow.txt filter=slow\n", "slow.txt": "0\n"})
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         await ready_task(workspace.loaded.crew, INCOMING)
     write_files(project, {"README.md": "mine", "staged.py": "1", "untracked.py": "1"})
     git(project, "add", "staged.py")
@@ -92,14 +92,14 @@ def test_a_merge_killed_with_its_host_is_taken_back(task, sweepspace, project, h
     assert is_merged(project)
 
 
-async def test_a_merge_that_git_gives_up_changes_nothing(task, project, door, home):
-    async with open_workspace(project, door) as workspace:
+async def test_a_merge_that_git_gives_up_changes_nothing(task, project, tool_server, home):
+    async with open_workspace(project, tool_server) as workspace:
         (home / "smudge").write_text("exit 1")
         with pytest.raises(UserError, match="half merged"):
             await workspace.loaded.crew.merge(1)
         (home / "smudge").write_text("[ -e ~/failed ] && exec cat; touch ~/failed; exit 1")
         (home / "failed").touch()
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         (home / "failed").unlink()
         with pytest.raises(UserError, match="Nothing was changed"):
             await workspace.loaded.crew.merge(1)
@@ -108,12 +108,12 @@ async def test_a_merge_that_git_gives_up_changes_nothing(task, project, door, ho
         assert is_merged(project)
 
 
-async def test_a_lock_that_is_not_ours_is_left_alone(task, project, door):
-    async with open_workspace(project, door) as workspace:
+async def test_a_lock_that_is_not_ours_is_left_alone(task, project, tool_server):
+    async with open_workspace(project, tool_server) as workspace:
         (project / ".git/index.lock").touch()
         with pytest.raises(UserError, match=r"(?s)index\.lock.*Nothing was changed"):
             await workspace.loaded.crew.merge(1)
-    async with open_workspace(project, door):
+    async with open_workspace(project, tool_server):
         (project / ".git/index.lock").unlink()
         assert not is_merged(project)
 

@@ -1,4 +1,4 @@
-"""docs/limits.md agrees with the code, and each door refuses what is past a limit."""
+"""docs/limits.md agrees with the code, and each entry point refuses what is past a limit."""
 
 import ast
 import importlib
@@ -94,11 +94,11 @@ def test_no_request_fails_on_odd_input_or_takes_too_much(sweepspace, project):
     assert "10,000" in sweepspace.run(project, "map", "search", "x" * 10_001, status=1).stderr
 
 
-async def test_a_tool_call_that_is_too_large_is_refused(door):
+async def test_a_tool_call_that_is_too_large_is_refused(tool_server):
     async def never(_):
         raise AssertionError
 
-    grant = await door.grant([TypedTool("send", "", Send, never)])
+    grant = await tool_server.grant([TypedTool("send", "", Send, never)])
     call = {"name": "send", "arguments": {"text": "x" * (limits.MAX_TEXT + 1)}}
     async with httpx2.AsyncClient() as agent:
         reply = await agent.post(

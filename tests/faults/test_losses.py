@@ -78,10 +78,10 @@ def test_a_command_after_a_stop_resumes_no_agent(sweepspace, project, home):
     window.until(lambda: (home / "starts").read_text() == "up\n" * 4)
 
 
-async def test_panes_that_nobody_has_looked_at_keep_no_host_alive(project, door):
-    async with open_workspace(project, door, with_services=False) as workspace:
+async def test_panes_that_nobody_has_looked_at_keep_no_host_alive(project, tool_server):
+    async with open_workspace(project, tool_server, with_services=False) as workspace:
         await workspace.panes.open_shell()
-    async with open_workspace(project, door, with_services=False) as workspace:
+    async with open_workspace(project, tool_server, with_services=False) as workspace:
         assert workspace.running == []
         workspace.panes.all()[0].send("true")
         assert workspace.running == ["1 pane"]
@@ -241,8 +241,8 @@ async def test_damage_in_a_large_database_is_mended_at_the_next_start(tmp_path, 
 
 
 @pytest.mark.parametrize("name", ["shared.db", "project.db"])
-async def test_a_newer_database_is_never_taken_for_a_damaged_one(project, door, name):
-    async with open_workspace(project, door, with_services=False):
+async def test_a_newer_database_is_never_taken_for_a_damaged_one(project, tool_server, name):
+    async with open_workspace(project, tool_server, with_services=False):
         pass
     [path] = app_dir().rglob(name)
     with closing(sqlite3.connect(path)) as newer:
@@ -252,6 +252,6 @@ async def test_a_newer_database_is_never_taken_for_a_damaged_one(project, door, 
         )
     before = {file: file.read_bytes() for file in app_dir().rglob("*") if file.is_file()}
     with pytest.raises(UserError, match=f"{name} was written by a newer Sweepspace"):
-        async with open_workspace(project, door):
+        async with open_workspace(project, tool_server):
             pass
     assert {file: file.read_bytes() for file in app_dir().rglob("*") if file.is_file()} == before

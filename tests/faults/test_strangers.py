@@ -1,4 +1,4 @@
-"""Another user, a web page and a caller without a token, at the doors of a scratch host."""
+"""Another user, a web page and a caller without a token, calling a scratch host."""
 
 import logging
 import os
@@ -62,9 +62,9 @@ def test_strangers_get_nothing(open_app_folder, brain, sweepspace, project, mode
     assert {it.laddr.ip for it in listening} == {"127.0.0.1"}
     page = {"Origin": "https://shop.test", "Content-Type": "text/plain"}
     listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-    for door in host.net_connections():
-        for path in ("/", "/mcp", "/hook") if door.status == "LISTEN" else ():
-            url = f"http://127.0.0.1:{door.laddr.port}{path}"
+    for connection in host.net_connections():
+        for path in ("/", "/mcp", "/hook") if connection.status == "LISTEN" else ():
+            url = f"http://127.0.0.1:{connection.laddr.port}{path}"
             assert httpx2.post(url, json=listing).status_code == 401
             for method in ("GET", "POST", "OPTIONS"):
                 reply = httpx2.request(method, url, headers=page)

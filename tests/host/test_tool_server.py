@@ -29,8 +29,8 @@ def http(grant, **headers):
     return httpx2.AsyncClient(headers={"Authorization": f"Bearer {grant.token}", **headers})
 
 
-async def test_a_token_reaches_its_own_tools_alone(door):
-    greeter, other = await door.grant([GREET]), await door.grant([])
+async def test_a_token_reaches_its_own_tools_alone(tool_server):
+    greeter, other = await tool_server.grant([GREET]), await tool_server.grant([])
     async with (
         http(greeter) as transport,
         Client(streamable_http_client(greeter.mcp_url, http_client=transport)) as client,
@@ -59,21 +59,21 @@ async def test_a_token_reaches_its_own_tools_alone(door):
         ({"Host": "example.com"}, 403),
     ],
 )
-async def test_who_may_call(door, headers, status):
-    grant = await door.grant([], hook=echo)
+async def test_who_may_call(tool_server, headers, status):
+    grant = await tool_server.grant([], hook=echo)
     async with http(grant, **headers) as client:
         assert (await client.post(grant.hook_url, json={})).status_code == status
 
 
-async def test_a_revoked_token_is_refused(door):
-    grant = await door.grant([], hook=echo)
+async def test_a_revoked_token_is_refused(tool_server):
+    grant = await tool_server.grant([], hook=echo)
     async with http(grant) as client:
         assert (await client.post(grant.hook_url, json={"a": 1})).json() == {"heard": {"a": 1}}
         grant.revoke()
         assert (await client.post(grant.hook_url, json={})).status_code == 401
 
 
-async def test_hanging_up_cancels_the_hook(door):
+async def test_hanging_up_cancels_the_hook(tool_server):
     waiting, cancelled = asyncio.Event(), asyncio.Event()
 
     async def wait_for_a_card(_message):
@@ -83,7 +83,7 @@ async def test_hanging_up_cancels_the_hook(door):
         finally:
             cancelled.set()
 
-    grant = await door.grant([], hook=wait_for_a_card)
+    grant = await tool_server.grant([], hook=wait_for_a_card)
     async with http(grant) as client:
         call = asyncio.create_task(client.post(grant.hook_url, content=json.dumps({})))
         await waiting.wait()

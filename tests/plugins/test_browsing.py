@@ -70,7 +70,7 @@ def github(tmp_path, monkeypatch):
         yield shop
 
 
-async def test_the_coupon_job(project, door, model, web_shop, github, home):
+async def test_the_coupon_job(project, tool_server, model, web_shop, github, home):
     write_files(project, {"coupons.txt": "SPRING2O\n"})
     write_files(home / "app", {"rules.yaml": GUIDE_RULE})
     web_shop.coupon_works = lambda: COUPON in (project / "coupons.txt").read_text()
@@ -91,7 +91,7 @@ async def test_the_coupon_job(project, door, model, web_shop, github, home):
         Call("post_to_team", text="The coupon works again."),
         "Fixed.",
     )
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         await hire(workspace, "Fixer")
         job = "Check the coupon field on staging, fix it if it's broken, then tell the team."
         await workspace.loaded.bots.send("fixer", job)
@@ -119,12 +119,12 @@ async def test_the_coupon_job(project, door, model, web_shop, github, home):
 
 
 @on_claude
-async def test_the_sign_in_story(project, door, model, web_shop, home, caplog):
+async def test_the_sign_in_story(project, tool_server, model, web_shop, home, caplog):
     caplog.set_level(logging.DEBUG)
     account = visit(f"{web_shop.url}/account")
     typing = [on("type", "Email", text=EMAIL), on("type", "Password", text="a guess")]
     model.script("You are Clerk", account, *typing, "3 orders.")
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         await hire(workspace, "Clerk")
         await hire(workspace, "Reader", "read-only")
         screens = workspace.loaded.bots.screens
@@ -143,7 +143,7 @@ async def test_the_sign_in_story(project, door, model, web_shop, home, caplog):
     contact = [visit(f"{web_shop.url}/contact"), on("click", "Submit")]
     model.script("You are Clerk", account, "Still 3.")
     model.script("You are Reader", account, *contact, "I cannot tell.")
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         for name in ("clerk", "reader"):
             await workspace.loaded.bots.send(name, "And now?")
         await asyncio.gather(*map(workspace.loaded.bots.wait, ("clerk", "reader")))
@@ -161,7 +161,7 @@ async def test_the_sign_in_story(project, door, model, web_shop, home, caplog):
 
 
 @on_script
-async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, door, model):
+async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, tool_server, model):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     viewport = '<meta name=viewport content="width=device-width">'
@@ -183,7 +183,7 @@ async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, d
         visit(f"localhost:{port}/sale.html"),
         "It fits a phone.",
     )
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         files = {"sale.html": viewport + PAGES["/sale"]}
         task = await ready_task(workspace.loaded.crew, files, "Spring sale")
         write_files(workspace.loaded.crew.folder_of(task), {"server.key": "marmalade"})
@@ -206,9 +206,9 @@ async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, d
 
 
 @on_script
-async def test_continue_gives_a_stopped_bot_its_screen_back(project, door, model):
+async def test_continue_gives_a_stopped_bot_its_screen_back(project, tool_server, model):
     model.script("You are Ann", thinking := Hold())
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         bots = workspace.loaded.bots
         await hire(workspace, "Ann")
         await bots.send("ann", "Go.")

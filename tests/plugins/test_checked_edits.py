@@ -12,9 +12,9 @@ SWEEP_YAML = "sandbox:\n  check:\n    - sed -i s/^~// {file_path}\n"
 
 
 @pytest.fixture
-async def workspace(scripted_brain, project, door):
+async def workspace(scripted_brain, project, tool_server):
     write_files(project, {"sweep.yaml": SWEEP_YAML})
-    async with open_workspace(project, door) as opened:
+    async with open_workspace(project, tool_server) as opened:
         await opened.loaded.bots.library.hire("ci-doctor", "personal")
         yield opened
 

@@ -36,7 +36,7 @@ async def greeter(session):
 
 
 @on_claude
-async def test_one_plugin_serves_a_pane_a_bot_and_a_role(brain, model, project, home, door):
+async def test_one_plugin_serves_a_pane_a_bot_and_a_role(brain, model, project, home, tool_server):
     write_files(home / "app", {"bots/clerk.md": "---\nname: Clerk\n---\nYou are a clerk."})
     allowed = {"permissions": {"allow": ["mcp__sweep"], "defaultMode": "acceptEdits"}}
     write_files(project, {".claude/settings.local.json": json.dumps(allowed)})
@@ -45,7 +45,7 @@ async def test_one_plugin_serves_a_pane_a_bot_and_a_role(brain, model, project, 
     model.script("You are a clerk", Call("greet"), guarded, "Finished.", "Goodbye.")
     model.script(SCOUT, Call("greet"), "The plan.", "The plan, and goodbye.")
 
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         services = await workspace.services()
         services.plugins.append(greeter)
         await services.bots.send("clerk", "Work.")

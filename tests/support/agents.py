@@ -14,7 +14,7 @@ from tests.support.projects import eventually
 
 
 @pytest.fixture
-def open_agents(project, door, savings, plugins, database, shared_database, events):
+def open_agents(project, tool_server, savings, plugins, database, shared_database, events):
     """Each `async with open_agents() as agents` is one life of a host."""
 
     async def attached():
@@ -25,7 +25,9 @@ def open_agents(project, door, savings, plugins, database, shared_database, even
         installs = Installs(events)
         panes = Panes(project, events, database, installs.path)
         preferences = Preferences(shared_database)
-        agents = Agents(project, panes, door, attached, installs, database, preferences, events)
+        agents = Agents(
+            project, panes, tool_server, attached, installs, database, preferences, events
+        )
         await panes.load()
         await agents.load()
         agents.resume_saved()

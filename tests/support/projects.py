@@ -91,7 +91,7 @@ async def shared_database(tmp_path):
 
 
 @pytest.fixture
-async def door():
+async def tool_server():
     opened = LoopbackToolServer()
     yield opened
     await opened.close()

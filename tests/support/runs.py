@@ -26,9 +26,12 @@ def plugins():
 
 
 @pytest.fixture
-async def runs(project, door, gatekeeper, plugins, database, shared_database, events):
+async def runs(project, tool_server, gatekeeper, plugins, database, shared_database, events):
     settings, installs = SettingsFile(app_dir() / "settings.yaml", events), Installs(events)
-    brains = {"claude-code": ClaudeCode(door, installs), "opencode": OpenCode(door, installs)}
+    brains = {
+        "claude-code": ClaudeCode(tool_server, installs),
+        "opencode": OpenCode(tool_server, installs),
+    }
     started = Runs(
         Brains(brains, project_dir(project) / "conversations", installs, settings),
         plugins,

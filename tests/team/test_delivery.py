@@ -14,7 +14,9 @@ CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "m
 
 
 @pytest.mark.parametrize("way", ["hook_url", "mcp_url"])
-async def test_mail_in_a_reply_that_nobody_waits_for_stays_unread(door, database, events, way):
+async def test_mail_in_a_reply_that_nobody_waits_for_stays_unread(
+    tool_server, database, events, way
+):
     chat, taken, go_on, changes = Chat(database, events), asyncio.Event(), asyncio.Event(), []
     await chat.post(USER, None, "Use the new API", ["claude-1"])
     events.subscribe(TeamChanged, changes.append)
@@ -28,7 +30,7 @@ async def test_mail_in_a_reply_that_nobody_waits_for_stays_unread(door, database
     async def hook(_):
         return {"text": await mail(_)}
 
-    grant = await door.grant([TypedTool("mail", "", TeamArguments, mail)], hook=hook)
+    grant = await tool_server.grant([TypedTool("mail", "", TeamArguments, mail)], hook=hook)
     headers = {"Authorization": f"Bearer {grant.token}", "Accept": "application/json"}
     async with httpx2.AsyncClient(headers=headers) as agent:
         impatient = asyncio.create_task(agent.post(getattr(grant, way), json=CALL))
@@ -36,7 +38,7 @@ async def test_mail_in_a_reply_that_nobody_waits_for_stays_unread(door, database
         assert await chat.take_unread("claude-1") == []
         impatient.cancel()
         await asyncio.wait([impatient])
-        # After this round trip, the door has seen the hang-up.
+        # After this round trip, the server has seen the hang-up.
         await agent.get(grant.hook_url)
         go_on.set()
         await eventually(lambda: changes)

@@ -51,7 +51,7 @@ def counted(monkeypatch):
     return count
 
 
-async def test_a_window_that_has_closed_leaves_nothing_behind(project, door):
+async def test_a_window_that_has_closed_leaves_nothing_behind(project, tool_server):
     def alive():
         gc.collect()
         return [it for it in gc.get_objects() if type(it) in (WorkspaceApp, StylesCache)]
@@ -66,7 +66,7 @@ async def test_a_window_that_has_closed_leaves_nothing_behind(project, door):
             return logging.StreamHandler()
 
     earlier = weakref.WeakSet(alive())
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         await workspace.loaded.crew.add("Tax")
         await workspace.loaded.bots.library.hire("bug-hunter", "personal")
         handler = await asyncio.create_task(look_round())

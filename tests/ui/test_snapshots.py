@@ -185,9 +185,9 @@ def shop_at_home(project, home, monkeypatch):
 
 @posix_only
 @pytest.mark.timeout(900)
-async def test_the_main_screens_in_each_theme(shop_at_home, door, updating):
+async def test_the_main_screens_in_each_theme(shop_at_home, tool_server, updating):
     album = Album(updating)
-    async with open_workspace(shop_at_home, door) as workspace:
+    async with open_workspace(shop_at_home, tool_server) as workspace:
         await furnish(workspace)
         async with attached(workspace) as terminal:
             # In one window, so that whatever keeps a colour of the last theme is caught.

@@ -17,7 +17,7 @@ from sweepspace_tui.brains.claude_code.conversation import SIGNED_OUT, TITLE, St
 from sweepspace_tui.brains.failures import BrainFailure
 from sweepspace_tui.brains.null_run import NullSupervisor, empty_job
 from sweepspace_tui.core.actions import Shell
-from sweepspace_tui.core.tools import SERVER_NAME, Grant, ToolGranter
+from sweepspace_tui.core.tools import SERVER_NAME, Grant, ToolServer
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.processes import run, spawn
@@ -43,7 +43,7 @@ _MAP_NOTE = (
 
 
 class ClaudeCode:
-    def __init__(self, tool_server: ToolGranter, installs: Installs) -> None:
+    def __init__(self, tool_server: ToolServer, installs: Installs) -> None:
         self._tool_server = tool_server
         self._installs = installs
 

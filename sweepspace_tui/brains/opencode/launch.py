@@ -17,7 +17,7 @@ from sweepspace_tui.brains.opencode import config, tools
 from sweepspace_tui.brains.opencode.plugin_gate import PluginGate
 from sweepspace_tui.brains.opencode.sign_ins import SignIns, delete_sign_ins
 from sweepspace_tui.core.background import preload
-from sweepspace_tui.core.tools import SERVER_NAME, ToolGranter
+from sweepspace_tui.core.tools import SERVER_NAME, ToolServer
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.processes import spawn
@@ -38,7 +38,7 @@ _DROPPED = ("OPENCODE_CONFIG", "OPENCODE_PERMISSION")
 
 
 class OpenCode:
-    def __init__(self, tool_server: ToolGranter, installs: Installs) -> None:
+    def __init__(self, tool_server: ToolServer, installs: Installs) -> None:
         self._tool_server = tool_server
         self._installs = installs
 

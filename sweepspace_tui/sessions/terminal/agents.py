@@ -12,7 +12,7 @@ from sweepspace_tui.agents.templates import fill
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.events import Events, Notice, Progress
-from sweepspace_tui.core.tools import ToolGranter
+from sweepspace_tui.core.tools import ToolServer
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.sessions.plugin import Plugin
@@ -38,7 +38,7 @@ class Agents:
         self,
         root: Path,
         panes: Panes,
-        tool_server: ToolGranter,
+        tool_server: ToolServer,
         plugins: Callable[[], Awaitable[Sequence[Plugin]]],
         installs: Installs,
         database: Database,

@@ -15,7 +15,7 @@ from sweepspace_tui.agents.wiring import BRIEFING_FILE, DEFAULT_VALUES, wire
 from sweepspace_tui.core import moments
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.events import Events, Notice
-from sweepspace_tui.core.tools import ToolGranter
+from sweepspace_tui.core.tools import ToolServer
 from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.sessions.session import Session, paragraphs
 from sweepspace_tui.sessions.terminal.saved import SavedAgent
@@ -45,7 +45,7 @@ class TerminalDriver:
         self,
         launch: AgentLaunch,
         plugins: Sequence[Plugin],
-        tool_server: ToolGranter,
+        tool_server: ToolServer,
         events: Events,
         on_conversation: Callable[["TerminalDriver"], Awaitable[None]],
     ) -> None:

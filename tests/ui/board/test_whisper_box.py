@@ -10,9 +10,11 @@ SKILLS = {
 }
 
 
-async def test_skills_are_listed_and_completed_and_a_refused_one_stays_to_be_mended(project, door):
+async def test_skills_are_listed_and_completed_and_a_refused_one_stays_to_be_mended(
+    project, tool_server
+):
     write_files(project, SKILLS)
-    async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
+    async with open_workspace(project, tool_server) as workspace, attached(workspace) as terminal:
         await ready_task(workspace.loaded.crew, {"tax.py": ""})
         terminal.press("2")
         await terminal.sees("w Whisper")

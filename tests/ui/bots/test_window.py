@@ -188,8 +188,8 @@ def test_the_spring_sale_goes_from_a_goal_to_a_reviewed_branch(
 
 
 @pytest.mark.parametrize("turns", [1, 300])
-async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, door, turns):
-    async with open_workspace(project, door) as workspace:
+async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, tool_server, turns):
+    async with open_workspace(project, tool_server) as workspace:
         await workspace.loaded.bots.library.hire("researcher", "personal")
         database = await Database.open(project_dir(project) / "project.db", "project")
         async with database.transaction() as writing:
@@ -228,8 +228,8 @@ async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, door, turn
                 assert before - PAGE <= top() < before and reader.scroll_y > 0
 
 
-async def test_the_form_takes_amounts_as_settings_does(project, door):
-    async with open_workspace(project, door) as workspace:
+async def test_the_form_takes_amounts_as_settings_does(project, tool_server):
+    async with open_workspace(project, tool_server) as workspace:
         app = WidgetApp()
         async with app.run_test() as pilot:
             await app.push_screen(form := BotForm(workspace))

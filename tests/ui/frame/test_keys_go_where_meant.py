@@ -7,8 +7,8 @@ from sweepspace_tui.workspace import open_workspace
 from tests.support.snapshots import attached
 
 
-async def test_a_hidden_view_cannot_take_the_keys(project, door):
-    async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
+async def test_a_hidden_view_cannot_take_the_keys(project, tool_server):
+    async with open_workspace(project, tool_server) as workspace, attached(workspace) as terminal:
         terminal.press("2")
         await terminal.sees("No tasks yet")
         on_the_board = terminal.app.focused
@@ -18,8 +18,8 @@ async def test_a_hidden_view_cannot_take_the_keys(project, door):
         assert terminal.app.main.view in terminal.app.focused.ancestors_with_self
 
 
-async def test_a_burst_of_keys_waits_for_a_slow_dialog(project, door, monkeypatch):
-    async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
+async def test_a_burst_of_keys_waits_for_a_slow_dialog(project, tool_server, monkeypatch):
+    async with open_workspace(project, tool_server) as workspace, attached(workspace) as terminal:
         library = workspace.loaded.bots.library
         catalog = library.catalog
 
@@ -38,9 +38,9 @@ async def test_a_burst_of_keys_waits_for_a_slow_dialog(project, door, monkeypatc
 
 
 async def test_a_view_that_is_asked_for_twice_is_entered_only_once_it_is_whole(
-    project, door, monkeypatch
+    project, tool_server, monkeypatch
 ):
-    async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
+    async with open_workspace(project, tool_server) as workspace, attached(workspace) as terminal:
         main, entries = terminal.app.main, workspace.savings.entries
         go_on = asyncio.Event()
 

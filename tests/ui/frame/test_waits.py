@@ -8,9 +8,9 @@ from tests.support.window import ENTER, ESCAPE, TAB
 
 
 async def test_a_view_a_tab_a_list_and_a_command_each_explain_their_wait(
-    project, door, monkeypatch
+    project, tool_server, monkeypatch
 ):
-    async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
+    async with open_workspace(project, tool_server) as workspace, attached(workspace) as terminal:
 
         async def slowly(part, method, keys, meanwhile, then):
             real, go_on = getattr(part, method), asyncio.Event()

@@ -18,8 +18,8 @@ BOT = "researcher"
 
 
 @pytest.fixture
-async def workspace(project, door):
-    async with open_workspace(project, door) as opened:
+async def workspace(project, tool_server):
+    async with open_workspace(project, tool_server) as opened:
         await opened.loaded.bots.library.hire(BOT, "personal")
         opened.view = "Bots"
         yield opened

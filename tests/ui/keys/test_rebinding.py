@@ -46,9 +46,9 @@ def brief_waits_and_defaults_afterwards(monkeypatch):
 
 
 @posix_only
-async def test_the_keys_of_the_file_work_and_are_the_ones_shown(project, door):
+async def test_the_keys_of_the_file_work_and_are_the_ones_shown(project, tool_server):
     write_files(app_dir(), {"keys.yaml": KEYS})
-    async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
+    async with open_workspace(project, tool_server) as workspace, attached(workspace) as terminal:
         await terminal.sees("A  Start an agent", "A Agent", "keys.yaml, line 10: board.archive")
         terminal.app.clear_notifications()
         await workspace.panes.open(Launch(["cat"], project))
@@ -82,11 +82,11 @@ async def test_the_keys_of_the_file_work_and_are_the_ones_shown(project, door):
 
 
 @posix_only
-async def test_the_keys_that_edit_text_and_scroll_a_pane_follow_the_file(project, door):
+async def test_the_keys_that_edit_text_and_scroll_a_pane_follow_the_file(project, tool_server):
     overrides = "text:\n  delete_word_left: ctrl+g\n  line_start: f2\npane:\n  page_up: ctrl+n\n"
     write_files(app_dir(), {"keys.yaml": overrides})
     typing = ("two three", CTRL_G, CTRL_W, CTRL_A, "end", F2, "one ")
-    async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
+    async with open_workspace(project, tool_server) as workspace, attached(workspace) as terminal:
         await workspace.loaded.bots.library.hire("researcher", "personal")
         terminal.press("2")
         await terminal.sees("No tasks yet")
@@ -107,10 +107,10 @@ async def test_the_keys_that_edit_text_and_scroll_a_pane_follow_the_file(project
         await terminal.sees("1000")
 
 
-async def test_the_palette_reaches_other_views_and_the_tab_changes_keys(project, door):
+async def test_the_palette_reaches_other_views_and_the_tab_changes_keys(project, tool_server):
     file = app_dir() / "keys.yaml"
     write_files(app_dir(), {"keys.yaml": "# Mine\n"})
-    async with open_workspace(project, door) as workspace, attached(workspace) as terminal:
+    async with open_workspace(project, tool_server) as workspace, attached(workspace) as terminal:
         await workspace.loaded.crew.add("Tax")
         terminal.press(":", "archive the task", ENTER)
         await terminal.sees("Archive the task: press a here.")

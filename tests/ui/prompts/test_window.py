@@ -129,8 +129,10 @@ async def test_a_pane_that_could_misread_the_text_gets_none_of_it(panes, tmp_pat
     assert got.read_bytes() == b"a b\\x04 "
 
 
-async def test_a_diff_and_the_changes_go_to_a_bots_message_box(sweepspace, project, door, model):
-    async with open_workspace(project, door) as workspace:
+async def test_a_diff_and_the_changes_go_to_a_bots_message_box(
+    sweepspace, project, tool_server, model
+):
+    async with open_workspace(project, tool_server) as workspace:
         files = {"tax.py": "rate = 1\nfee = 2\ncap = 3\n", "shop/coupons.py": "gone = 1\n"}
         await ready_task(workspace.loaded.crew, files)
     write_files(project, {"README.md": "# Unsaved\n", ".env": "KEY=HUSH\n"})

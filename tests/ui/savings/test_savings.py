@@ -28,8 +28,8 @@ def test_a_switch_is_remembered(project, sweepspace):
     assert sweepspace.json(project, "savings")["switched_off"] == ["Claude Code"]
 
 
-async def test_the_command_calls_a_loss_a_loss(project, door, sweepspace):
-    async with open_workspace(project, door) as workspace:
+async def test_the_command_calls_a_loss_a_loss(project, tool_server, sweepspace):
+    async with open_workspace(project, tool_server) as workspace:
         await workspace.savings.charge("Forge", "Use the map first.")
         [entry] = await workspace.savings.entries()
     said = sweepspace.run(project, "savings").stdout

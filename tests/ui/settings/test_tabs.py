@@ -38,10 +38,10 @@ class Settings:
 
 
 @pytest.fixture
-def opened(folder, door):
+def opened(folder, tool_server):
     @contextlib.asynccontextmanager
     async def at(tab):
-        async with open_workspace(folder, door) as workspace:
+        async with open_workspace(folder, tool_server) as workspace:
             app = WidgetApp(await make_view("Settings", workspace))
             async with app.run_test(size=(80, 21), notifications=True) as pilot:
                 settings = Settings(workspace, pilot)

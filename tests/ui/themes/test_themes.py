@@ -126,13 +126,13 @@ def test_a_broken_theme_names_line_and_cause_and_the_others_load(tmp_path, text,
 
 
 @posix_only
-async def test_a_theme_is_tried_on_kept_and_followed_as_its_file_changes(folder, door):
+async def test_a_theme_is_tried_on_kept_and_followed_as_its_file_changes(folder, tool_server):
     def has_background(terminal, colour):
         return terminal.until(lambda: terminal.looks()[12][-1][0].endswith(f";48;2;{colour}"))
 
     write_files(app_dir(), {"themes/dusk.yaml": DUSK})
     asking = r"read line; printf '\033]11;?\007'; read line"
-    async with open_workspace(folder, door) as workspace, attached(workspace) as terminal:
+    async with open_workspace(folder, tool_server) as workspace, attached(workspace) as terminal:
         await workspace.panes.open(Launch(["sh", "-c", asking], folder))
         await terminal.sees("1 pane")
         terminal.press(PREFIX, "6", *[TAB] * 6)

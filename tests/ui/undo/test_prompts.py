@@ -9,8 +9,8 @@ from tests.support.turns import turn
 from tests.support.window import DOWN, ENTER, ESCAPE, TAB
 
 
-async def test_selected_lines_or_the_whole_turn_reach_a_message_box(project, door):
-    async with open_workspace(project, door) as workspace:
+async def test_selected_lines_or_the_whole_turn_reach_a_message_box(project, tool_server):
+    async with open_workspace(project, tool_server) as workspace:
         bots = workspace.loaded.bots
         await bots.library.hire("researcher", "personal")
         database = await Database.open(project_dir(project) / "project.db", "project")

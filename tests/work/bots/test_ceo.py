@@ -16,8 +16,8 @@ PLAN = Call("write_plan", title="Sale", plan="1. Look.")
 
 
 @pytest.fixture
-async def workspace(scripted_brain, project, door):
-    async with open_workspace(project, door) as opened:
+async def workspace(scripted_brain, project, tool_server):
+    async with open_workspace(project, tool_server) as opened:
         await opened.loaded.bots.library.hire("ceo", "project")
         yield opened
 
@@ -106,18 +106,18 @@ async def test_the_team_stops_continues_and_spends_as_one(workspace, model):
     assert not model.turns("You are Forge")
 
 
-async def test_a_goal_and_its_budget_outlast_the_host(scripted_brain, project, door, model):
+async def test_a_goal_and_its_budget_outlast_the_host(scripted_brain, project, tool_server, model):
     scouting = Hold()
     model.script(CEO, PLAN, Call("give_to_crew", title="Fix", details="It."), "Waiting.")
     model.script("You are Scout", scouting)
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         await workspace.loaded.bots.library.hire("ceo", "project")
         await workspace.loaded.bots.send("ceo", "Get the sale ready.")
         await eventually(scouting.reached.is_set)
         await eventually(lambda: workspace.loaded.bots.status("ceo") is Status.WAITING)
 
     model.script("You are Scout", Reply("The plan.", input_tokens=9_000_000))
-    async with open_workspace(project, door) as workspace:
+    async with open_workspace(project, tool_server) as workspace:
         bots = workspace.loaded.bots
         assert bots.status("ceo") is Status.PAUSED
         await workspace.loaded.crew.resume(1)

@@ -4,8 +4,8 @@ from sweepspace_tui.workspace import open_workspace
 
 
 @pytest.fixture
-async def workspace(project, door):
-    async with open_workspace(project, door) as opened:
+async def workspace(project, tool_server):
+    async with open_workspace(project, tool_server) as opened:
         yield opened
 
 

@@ -15,7 +15,7 @@ class Viewer:
     def __init__(self, screens: Screens, folder: Path, events: Events) -> None:
         """Only the user can read `folder`."""
         self._screens, self._events = screens, events
-        self._doorstep = folder / "its-screen.html"
+        self._redirect_page = folder / "its-screen.html"
         self._passes = ViewerTokens()
         self._closing = asyncio.Event()
         self._serving: asyncio.Task[None] | None = None
@@ -40,11 +40,11 @@ class Viewer:
         if not web_browser.ARGUMENTS_ARE_PUBLIC:
             return ticket.address
         page = f'<!doctype html><meta http-equiv="refresh" content="0;url={ticket.address}">'
-        await asyncio.to_thread(self._doorstep.write_text, page, encoding="utf-8")
-        return self._doorstep.as_uri()
+        await asyncio.to_thread(self._redirect_page.write_text, page, encoding="utf-8")
+        return self._redirect_page.as_uri()
 
     async def close(self) -> None:
         self._closing.set()
         if self._serving:
             await self._serving
-            await asyncio.to_thread(self._doorstep.unlink, missing_ok=True)
+            await asyncio.to_thread(self._redirect_page.unlink, missing_ok=True)
