@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from sweepspace_tui.sandbox.containers import guest
 from sweepspace_tui.sandbox.containers.frames import Refused, serve
-from sweepspace_tui.sandbox.containers.guest import REQUESTS
 from sweepspace_tui.sandbox.portable import LARGEST_FILE
 
 from . import project
@@ -60,5 +60,5 @@ if __name__ == "__main__":
         "npm_config_prefix": f"{HOME}/.local",
     }
     own = (open_terminal, read, write, locate, *project.REQUESTS)
-    serve(REQUESTS | {each.__name__: each for each in own}, silence=float("inf"))
+    serve(guest.REQUESTS | {each.__name__: each for each in own}, silence=float("inf"))
     os._exit(0)
