@@ -73,9 +73,9 @@ async def download(archive: Archive, file: Path, report: Callable[[int, int | No
 async def unpack(file: Path, folder: Path) -> Path:
     """Returns `folder`, or the one folder in it that holds everything."""
     if file.name.endswith(".7z.exe"):
-        # It unpacks itself; -gm2 hides its window.
+        # It knows only these switches. At any other it unpacks beside itself, and exits with 0.
         await asyncio.to_thread(file.chmod, 0o700)
-        finished = await run([str(file), "-y", "-gm2", f"-o{folder}"])
+        finished = await run([str(file), "-y", f"-o{folder}"])
         if finished.code:
             raise UserError(f"{file.name} could not unpack itself (exit status {finished.code}).")
     else:

@@ -100,9 +100,13 @@ async def test_a_zip_without_a_top_folder_is_unpacked_whole(site, tmp_path):
 
 @posix_only
 async def test_git_is_found_in_a_github_release_and_unpacks_itself(site, events):
-    """A shell script stands in for the self-extracting program."""
+    """A script stands in for the extractor, which stops reading at a switch that it lacks."""
     name = "PortableGit-2.56.0-64-bit.7z.exe"
-    extractor = b'#!/bin/sh\no=${3#-o}; /bin/mkdir -p "$o/cmd" "$o/bin"; /bin/cp "$0" "$o/cmd/git"'
+    extractor = b"""#!/bin/sh
+        o=${0%/*}/PortableGit
+        for word; do case $word in -y) ;; -o*) o=${word#-o} ;; *) break ;; esac; done
+        /bin/mkdir -p "$o/cmd" "$o/bin"; /bin/cp "$0" "$o/cmd/git"
+    """
     git = replace(site.runtime("git", name, extractor), build="-64-bit.7z.exe")
     digest = f"sha256:{hashlib.sha256(extractor).hexdigest()}"
     assets = [
