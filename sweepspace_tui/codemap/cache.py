@@ -18,6 +18,7 @@ from sweepspace_tui.codemap.languages import FOLDER
 from sweepspace_tui.codemap.model import Definition
 from sweepspace_tui.codemap.sources import SourceFile, is_test
 from sweepspace_tui.codemap.words import search_rows
+from sweepspace_tui.system.private_folders import make_private
 
 COLUMNS = ", ".join(f"d.{name}" for name in Definition._fields)
 """Selects a `Definition` from `definitions d`."""
@@ -60,7 +61,7 @@ def discard(files: Iterable[Path]) -> None:
 
 class Cache:
     def __init__(self, file: Path) -> None:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(file.parent)
         discard(old for old in file.parent.glob("map-*.db*") if not old.name.startswith(file.name))
         self._file = file
         self.sql = sqlite3.connect(

@@ -1,13 +1,12 @@
 """Makes the first commit in a plain folder or an empty repository."""
 
 import asyncio
-import tempfile
-from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import staging
 from sweepspace_tui.git.command import Git, as_input
 from sweepspace_tui.git.repository import Repository
+from sweepspace_tui.system.private_folders import temporary_folder
 
 
 class NeedsFirstCommit(UserError):
@@ -27,15 +26,12 @@ class NeedsFirstCommit(UserError):
 
 async def preview(repository: Repository) -> staging.Selection:
     """What the first commit would hold. Writes nothing into the project."""
-    scratch = await asyncio.to_thread(tempfile.TemporaryDirectory)
-    try:
-        git = repository.git.with_variables(GIT_INDEX_FILE=str(Path(scratch.name, "index")))
+    with temporary_folder() as scratch:
+        git = repository.git.with_variables(GIT_INDEX_FILE=str(scratch / "index"))
         if not (await repository.facts()).is_repository:
-            await Git(Path(scratch.name)).run("init", "-q", "--bare")
-            git = git.with_variables(GIT_DIR=scratch.name, GIT_WORK_TREE=str(repository.root))
+            await Git(scratch).run("init", "-q", "--bare")
+            git = git.with_variables(GIT_DIR=str(scratch), GIT_WORK_TREE=str(repository.root))
         return await staging.new_files(git)
-    finally:
-        await asyncio.to_thread(scratch.cleanup)
 
 
 async def make(repository: Repository, paths: list[str]) -> None:

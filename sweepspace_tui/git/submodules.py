@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from sweepspace_tui.git import programs, staging
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.staging import is_litter
+from sweepspace_tui.system.private_folders import temporary_folder
 from sweepspace_tui.system.removal import walk_files
 
 _GITLINK = "160000 "
@@ -64,11 +64,11 @@ async def is_edited(root: Path, folder: Path, path: str, commit: str, since_ns: 
         return False
     if not await asyncio.to_thread(os.path.exists, theirs / ".git"):
         return await asyncio.to_thread(_written_after_checkout, ours, since_ns)
-    with tempfile.TemporaryDirectory() as scratch:
+    with temporary_folder() as scratch:
         git = Git(ours).with_variables(
             GIT_DIR=str(await Repository(theirs).git_dir()),
             GIT_WORK_TREE=str(ours),
-            GIT_INDEX_FILE=str(Path(scratch, "index")),
+            GIT_INDEX_FILE=str(scratch / "index"),
             GIT_ALLOW_PROTOCOL="none",
         )
         git = await programs.restricted(git, await programs.configured(Git(theirs)), theirs)

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.installs.downloads import Archive, download, fetch_text, unpack
 from sweepspace_tui.installs.packages import discard
 from sweepspace_tui.store.user_files import replace
+from sweepspace_tui.system.private_folders import new_folder
 
 if sys.platform == "win32":
     # `platform.machine()` would ask WMI, at every start.
@@ -98,7 +98,7 @@ async def fetch(runtime: Runtime, tools: Path, report: Callable[[int, int | None
             "nothing was downloaded. If your network has a sign-in page, pass it and try again."
         )
     prefix = f".{runtime.command}-"
-    staging = Path(tempfile.mkdtemp(dir=tools, prefix=prefix))
+    staging = await asyncio.to_thread(new_folder, tools, prefix)
     try:
         await download(archive, staging / archive.name, report)
         unpacked = await unpack(staging / archive.name, staging / "new")

@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import os
 import stat
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +14,7 @@ from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.staging import LITTER
 from sweepspace_tui.sandbox.linux.masks import is_test_fixture
 from sweepspace_tui.sandbox.portable import LARGEST_FILE, without_links
+from sweepspace_tui.system.private_folders import temporary_folder
 
 FileKind = Literal["file", "executable", "link"]
 
@@ -75,9 +75,9 @@ class FolderScanner:
         if await asyncio.to_thread(os.path.lexists, self.folder / ".git"):
             rows = await git.fields(*listing)
         else:
-            with tempfile.TemporaryDirectory() as empty:
-                await Git(Path(empty)).run("init", "-q", "--bare", "--template=")
-                git = git.with_variables(GIT_DIR=empty, GIT_WORK_TREE=str(self.folder))
+            with temporary_folder() as empty:
+                await Git(empty).run("init", "-q", "--bare", "--template=")
+                git = git.with_variables(GIT_DIR=str(empty), GIT_WORK_TREE=str(self.folder))
                 rows = await git.fields(*listing)
         names = {row[2:] for row in rows}
         self._untracked = {row[2:] for row in rows if row[0] == "?"} - self.tracked

@@ -22,6 +22,7 @@ from sweepspace_tui.system import paths, processes
 from sweepspace_tui.system.environment import without_keys
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.posix_shell import posix_shell
+from sweepspace_tui.system.private_folders import new_folder
 from sweepspace_tui.system.removal import remove_tree
 from sweepspace_tui.system.shells import command_shell
 
@@ -49,7 +50,7 @@ class LocalSandbox(Sandbox):
         environment = without_keys(users, keep=needs.variables, credentials=needs.credentials)
         environment[AGENT_MARK] = "1"
         environment = await asyncio.to_thread(for_folder, environment, spec.root, spec.folder)
-        files = Path(await asyncio.to_thread(tempfile.mkdtemp, dir=self._scratch))
+        files = await asyncio.to_thread(new_folder, self._scratch)
         if self._confinement and self._confines(needs):
             return await self._confinement.wrap(environment, needs, files)
         if sys.platform == "win32":
@@ -103,7 +104,7 @@ async def open_sandbox(
     """At the end, `tell` gets each note about kept files, worded to follow the owner's name."""
     found = await find_bubblewrap(untrusted=(spec.root, spec.folder))
     shells = await asyncio.to_thread(paths.private_dir, shells_dir() / paths.project_key(spec.root))
-    scratch = Path(await asyncio.to_thread(tempfile.mkdtemp, dir=shells))
+    scratch = await asyncio.to_thread(new_folder, shells)
     async with AsyncExitStack() as closing:
         closing.push_async_callback(lambda: asyncio.shield(asyncio.to_thread(_remove, scratch)))
         if isinstance(found, Unavailable):

@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from sweepspace_tui.system.private_folders import make_private
 from sweepspace_tui.system.project_keys import RECORD, find_key, fingerprint, read_record
 
 APP_NAME = "ai.sweepspace.app"
@@ -26,10 +27,9 @@ def private_dir(folder: Path) -> Path:
 
     So are those on the way to it, since the user may have made an app folder that others can.
     """
-    app_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(app_dir())
     for step in reversed((folder, *folder.parents)):
-        if not step.is_dir():
-            step.mkdir(mode=0o700, exist_ok=True)
+        make_private(step)
     return folder
 
 

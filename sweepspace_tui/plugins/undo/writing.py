@@ -63,7 +63,9 @@ def apply_changes(
         path.parent.mkdir(parents=True, exist_ok=True)
         with _writable(path.parent):
             if new.is_folder:
-                path.mkdir(0o700)
+                # On Windows, a mode here would cut it off from the project's access list.
+                path.mkdir()
+                path.chmod(0o700)
             else:
                 _write(path, new, store)
 

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Self
 
 from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, is_real_path, real
 from sweepspace_tui.system.environment import without_sign_ins
+from sweepspace_tui.system.private_folders import new_folder
 
 _FILTER = "sweepspace-mask"
 _SETTINGS = {
@@ -73,7 +73,7 @@ class GitLayout:
     def _share_only_history(self, mounts: Mounts, scratch: Path) -> None:
         # Git takes locks in the shared folder. They go into a scratch copy of its top level,
         # where nothing that a command leaves can reach the user's checkout.
-        mounts.set(self.common_dir, MountKind.SCRATCH, Path(tempfile.mkdtemp(dir=scratch)))
+        mounts.set(self.common_dir, MountKind.SCRATCH, new_folder(scratch))
         if shutil.which("git-lfs"):
             (self.common_dir / "lfs").mkdir(exist_ok=True)
         # Packed refs or a shallow fetch would be lost with that copy, so both are made to fail.
