@@ -13,7 +13,7 @@ from sweepspace_tui.agents import config_edits
 from sweepspace_tui.agents.definition import Agent, ConfigEntry
 from sweepspace_tui.agents.templates import expand_path, fill
 from sweepspace_tui.agents.wiring import RELAY_NAME, lasting_values, place_relay
-from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.core.errors import FileProblem, file_access
 from sweepspace_tui.store.user_files import write_atomically
 
 
@@ -70,15 +70,13 @@ def _edit(agent: Agent, change: Callable[[ConfigEntry, str], str]) -> None:
             raise FileProblem(file, line, f"{cause}. The file is unchanged.") from None
         if edited != text:
             changed[file] = edited
-    try:
-        for file, edited in changed.items():
+    for file, edited in changed.items():
+        with file_access(file, "written"):
             if edited or file.is_symlink():
                 write_atomically(file, edited.encode(errors="surrogateescape"))
             else:
                 file.unlink()
                 _remove_our_folders(file)
-    except OSError as error:
-        raise FileProblem(file, None, f"it cannot be written ({error.strerror}).") from None
 
 
 def _remove_our_folders(file: Path) -> None:
@@ -90,9 +88,6 @@ def _remove_our_folders(file: Path) -> None:
 
 
 def _read(file: Path) -> str:
-    try:
+    with file_access(file, "read"), contextlib.suppress(FileNotFoundError):
         return file.read_bytes().decode(errors="surrogateescape")
-    except FileNotFoundError:
-        return ""
-    except OSError as error:
-        raise FileProblem(file, None, f"it cannot be read ({error.strerror}).") from None
+    return ""

@@ -11,7 +11,7 @@ from sweepspace_tui.context import folder_rules, invoking, rules_file, skills, t
 from sweepspace_tui.context.folder_rules import FolderRules
 from sweepspace_tui.context.rules_file import NAMES, Rules
 from sweepspace_tui.context.skills import Scope, Skill, SkillScanner
-from sweepspace_tui.core.errors import FileProblem, UserError
+from sweepspace_tui.core.errors import FileProblem, UserError, file_access
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.preferences import Preferences
@@ -139,10 +139,8 @@ class Context:
                 path.unlink()
             _create(path, content)
             return path
-        try:
+        with file_access(path, "written"):
             write_atomically(path, content)
-        except OSError as error:
-            raise FileProblem(path, None, f"it cannot be written ({error.strerror}).") from None
         return path
 
 

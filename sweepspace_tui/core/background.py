@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import importlib
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Self, TypeVar
 
 from sweepspace_tui.core.errors import UserError, in_words
@@ -39,9 +39,7 @@ class Background:
         return task
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel_all(*self._tasks)
 
     def _ended(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
@@ -51,6 +49,41 @@ class Background:
         elif error:
             log.error("%s failed", task.get_name(), exc_info=error)
             self._events.emit(Notice(f"{task.get_name()} failed: {in_words(error)}", "error"))
+
+
+class CoalescedJob:
+    """Runs one at a time; however often it is wanted meanwhile, it then runs once more."""
+
+    def __init__(self, background: Background, job: Callable[[], Awaitable[None]], name: str):
+        self._background, self._job, self._name = background, job, name
+        self._task: asyncio.Task[None] | None = None
+        self._again = False
+
+    def wanted(self) -> None:
+        self._again = True
+        if not self._task or self._task.done():
+            self._task = self._background.start(self._run(), self._name)
+
+    async def _run(self) -> None:
+        while self._again:
+            self._again = False
+            await self._job()
+
+
+async def cancel_all(*tasks: asyncio.Future[Any]) -> None:
+    """Returns once they have ended, whatever they raised."""
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def first_of(*work: Awaitable[Any]) -> None:
+    """Runs them side by side until one ends, and then cancels the others."""
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        await cancel_all(*tasks)
 
 
 async def preload(module: str) -> None:

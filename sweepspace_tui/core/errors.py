@@ -1,6 +1,8 @@
 """Failures that are told to a person, or to a model, rather than logged."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _NO_ROOM_BYTES = 64 * 1024
@@ -26,6 +28,15 @@ class ProjectGone(UserError):
             f"The project's folder {root} is gone. Put it back to go on: its tasks and "
             "conversations are kept. Or quit, and stop what still runs."
         )
+
+
+@contextmanager
+def file_access(path: object, verb: str) -> Iterator[None]:
+    """Raises an `OSError` as a `FileProblem`. `verb` completes "it cannot be ..."."""
+    try:
+        yield
+    except OSError as error:
+        raise FileProblem(path, None, f"it cannot be {verb} ({error.strerror}).") from None
 
 
 def is_full(folder: Path) -> bool:

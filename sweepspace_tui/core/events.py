@@ -1,7 +1,8 @@
 """The event bus, and the events that every package may emit."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
@@ -52,6 +53,23 @@ class Events:
         handle = object()
         self._listeners[handle] = (kind, listener)
         return lambda: self._listeners.pop(handle, None)
+
+    @contextmanager
+    def listening(self, kind: type[E], listener: Callable[[E], object]) -> Iterator[None]:
+        unsubscribe = self.subscribe(kind, listener)
+        try:
+            yield
+        finally:
+            unsubscribe()
+
+    @contextmanager
+    def progress(self, key: str, label: str) -> Iterator[None]:
+        """Shows `label` at the bottom of the window for as long as the block runs."""
+        self.emit(Progress(key, label))
+        try:
+            yield
+        finally:
+            self.emit(Progress(key, label, finished=True))
 
     def emit(self, event: Event) -> None:
         for kind, listener in list(self._listeners.values()):

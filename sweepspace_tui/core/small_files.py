@@ -19,9 +19,9 @@ def read_small(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> bytes:
         return file.read(status.st_size)
 
 
-def read_small_or_empty(path: str | os.PathLike[str]) -> bytes:
+def read_small_or_empty(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> bytes:
     """Empty where `read_small` would raise."""
     try:
-        return read_small(path)
+        return read_small(path, limit)
     except OSError:
         return b""

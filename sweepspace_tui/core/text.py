@@ -1,6 +1,7 @@
-"""Keeps text from users, models and files from acting on a terminal."""
+"""Small jobs on text, such as keeping it from acting on a terminal."""
 
 import re
+from pathlib import Path
 
 # Controls other than tab and newline, marks that reorder or hide text, and lone surrogates.
 _HIDDEN = re.compile(
@@ -20,3 +21,13 @@ def one_line(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def paragraphs(*texts: str | None) -> str:
+    """Joins those that are not empty, with a blank line between."""
+    return "\n\n".join(filter(None, texts))
+
+
+def relative_name(path: Path, folder: Path) -> str:
+    """The path from `folder` with forward slashes, or the whole path if it is elsewhere."""
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)

@@ -10,10 +10,11 @@ from sweepspace_tui.checks.run_checks import RunChecks
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.moments import AfterTool, FileRewritten, Moment, TurnEnded, TurnStarted
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.policy.asks import Asks
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.sessions.session import Session, paragraphs
+from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.store.settings import SettingsFile
 
 HOOK_SECONDS = 8
@@ -97,7 +98,7 @@ class _EditChecks:
         if not (moment.can_reply and isinstance(moment, TurnStarted | AfterTool | TurnEnded)):
             return ""
         results, self._results = self._results, []
-        return paragraphs(results)
+        return paragraphs(*results)
 
     async def _check(self, edits: Sequence[Path]) -> None:
         session = self._session

@@ -53,8 +53,7 @@ class MapPlugin:
             if driver.pane and driver.pane.id == changed.id and driver.pane.state == "idle":
                 idle.set()
 
-        unsubscribe = self._events.subscribe(PaneChanged, pane_changed)
-        try:
+        with self._events.listening(PaneChanged, pane_changed):
             while True:
                 overview = await self._savings.code_map.overview(BRIEFING_TOKENS, driver.folder)
                 if (text := BRIEFING_HEADING + overview) != written:
@@ -63,8 +62,6 @@ class MapPlugin:
                     await self._savings.charge(driver.agent.title, text)
                 await idle.wait()
                 idle.clear()
-        finally:
-            unsubscribe()
 
 
 def _may_have_map(session: Session) -> bool:

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent, Ruling
+from sweepspace_tui.core.background import first_of
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.core.secrets import has_secret_name
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.policy.answers import Answers, AnswersChanged, identity
@@ -103,12 +105,7 @@ class Gatekeeper:
 
     @asynccontextmanager
     async def gate(
-        self,
-        run_id: int,
-        who: str,
-        scope: Scope,
-        *,
-        cut_calls: Iterable[str] = (),
+        self, run_id: int, who: str, scope: Scope, *, cut_calls: Iterable[str] = ()
     ) -> AsyncIterator["RunGate"]:
         """`who` is the name that the user sees."""
         root, folder = self.rulebook.root, Path(scope.folder)
@@ -155,13 +152,12 @@ class RunGate:
         """What the model must know about its tools, which are offered even where they are off."""
         scope = self.scope
         shell = "" if scope.own_computer else _SHELL_NOTES[scope.confined, scope.keeps_code]
-        notes = [
+        return paragraphs(
             shell if scope.shell else _NO_SHELL,
             "" if scope.files else _NO_FILES,
             _NO_CHANGES if scope.read_only else _NO_CODE_EDITS if scope.no_code_edits else "",
             _ASK_ALL if scope.ask_all else "",
-        ]
-        return "\n\n".join(filter(None, notes))
+        )
 
     async def check(self, action: Action, *, wrap: bool = True) -> Ruling:
         """Without `wrap`, the caller starts an allowed command itself, with the ruling's needs."""
@@ -228,12 +224,7 @@ class RunGate:
         card = ActionCard(self.who, action, decision, folder, self.scope.confined)
         asking = asyncio.create_task(self.keeper.asks.ask(card))
         covered = asyncio.create_task(self._until_covered(action))
-        try:
-            await asyncio.wait((asking, covered), return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            asking.cancel()
-            covered.cancel()
-            await asyncio.gather(asking, covered, return_exceptions=True)
+        await first_of(asking, covered)
         if asking.cancelled():
             return covered.result(), None
         answer = asking.result()
@@ -246,14 +237,11 @@ class RunGate:
 
     async def _until_covered(self, action: Action) -> Decision:
         changed = asyncio.Event()
-        unsubscribe = self.keeper.events.subscribe(AnswersChanged, lambda _: changed.set())
-        try:
+        with self.keeper.events.listening(AnswersChanged, lambda _: changed.set()):
             while (decision := await self._judge(action)).do is Do.ASK:
                 await changed.wait()
                 changed.clear()
             return decision
-        finally:
-            unsubscribe()
 
 
 def _without_undo(decision: Decision, unsaved: Sequence[str]) -> Decision:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.credentials import Setting, credentials_in
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import secrets_in_file
@@ -62,9 +63,7 @@ class KnownSecrets:
         return frozenset(self._found)
 
     async def close(self) -> None:
-        for search in self._history_searches.values():
-            search.cancel()
-        await asyncio.gather(*self._history_searches.values(), return_exceptions=True)
+        await cancel_all(*self._history_searches.values())
 
     async def _search_history(self, checkout: Path, earlier: asyncio.Task[None] | None) -> None:
         if earlier:

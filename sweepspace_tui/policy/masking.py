@@ -3,6 +3,7 @@
 import os
 import re
 
+from sweepspace_tui.core.credentials import TOKEN_SHAPE
 from sweepspace_tui.system.environment import may_hold_a_key
 
 MASK = "[hidden]"
@@ -21,9 +22,7 @@ _SHAPES = [
         rf"--[\w-]{{0,30}}{_NAME} +(?!-){_VALUE}",
         r"(?:\s-u|--user)[ =]?[\"']?[^\s:\"']{1,200}:(?P<secret>[^\s\"']+)",
         rf"\b(?:sshpass|docker login|mysql\w*)\b[^\n|;&]{{0,200}}? -p ?{_VALUE}",
-        r"\b(?P<secret>(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|npm|pypi|hf)"
-        r"[-_](?=[\w-]{0,100}\d)[\w-]{20,})",
-        r"(?-i:\b(?P<secret>(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w.-]{16,}))",
+        rf"\b(?P<secret>{TOKEN_SHAPE})",
     )
 ]
 

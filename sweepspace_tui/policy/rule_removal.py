@@ -1,10 +1,11 @@
 """Takes one rule out of a `rules.yaml`, and leaves every other byte as it was."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
-from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.core.errors import FileProblem, file_access
 from sweepspace_tui.policy.rule_files import read_rules
 from sweepspace_tui.rules.written import Rule
 from sweepspace_tui.store.user_files import Document, write_atomically
@@ -19,16 +20,12 @@ def remove_rule(rule: Rule) -> None:
     index = rules.index(rule)
     entries = Document(path).data
     others = [entry for at, entry in enumerate(entries) if at != index] if rules[1:] else []
-    try:
+    with file_access(path, "written"), suppress(FileProblem):
         content = path.read_bytes()
         rest = _without_entry(content, index)
         if (Document(path, rest).data or []) == others:
             write_atomically(path, rest)
             return
-    except FileProblem:
-        pass
-    except OSError as error:
-        raise FileProblem(path, None, f"it cannot be written ({error.strerror}).") from None
     raise FileProblem(path, rule.line, "other rules share text with this one. Edit the file.")
 
 

@@ -1,13 +1,14 @@
 """One running agent, as its plugins see it."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
 from sweepspace_tui.core.moments import Moment
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import Tool, ToolContext
 from sweepspace_tui.sessions.plugin import Attachment, Plugin
 
@@ -44,11 +45,11 @@ class Session:
 
     @property
     def instructions(self) -> str:
-        return paragraphs(each.instructions for each in self.attachments)
+        return paragraphs(*(each.instructions for each in self.attachments))
 
     @property
     def system_prompt(self) -> str:
-        return paragraphs(each.system_prompt for each in self.attachments)
+        return paragraphs(*(each.system_prompt for each in self.attachments))
 
     async def open(self, stack: AsyncExitStack) -> None:
         """Attaches the plugins in order, then starts the program. Closing `stack` undoes both."""
@@ -64,8 +65,4 @@ class Session:
                 replies.append(await on(moment))
             except Exception:
                 log.exception("A plugin of %s failed at %s", self.who, type(moment).__name__)
-        return paragraphs(replies)
-
-
-def paragraphs(texts: Iterable[str | None]) -> str:
-    return "\n\n".join(filter(None, texts))
+        return paragraphs(*replies)

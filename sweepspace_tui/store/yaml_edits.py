@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from sweepspace_tui.core.errors import FileProblem, UserError
+from sweepspace_tui.core.errors import FileProblem, UserError, file_access
 from sweepspace_tui.store.user_files import MAX_BYTES, Document, plain_key, write_atomically
 
 Location = Sequence[str | int]
@@ -39,10 +39,8 @@ def edit(path: Path, kind: type, change: Callable[[str], str]) -> None:
     text = text.replace("\n", "\r\n") if "\r\n" in saved else text
     content = (_BOM * saved.startswith(_BOM) + text).encode(before.encoding)
     _check(Document(path, content), kind)
-    try:
+    with file_access(path, "written"):
         write_atomically(path, content)
-    except OSError as error:
-        raise FileProblem(path, None, f"it cannot be written ({error.strerror}).") from None
 
 
 def with_value(text: str, location: Location, value: object) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.team.chat import MOST_CHARACTERS, SWEEPSPACE
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ class DependencyAlerts:
         async with self._reading:
             for path in paths:
                 if path.is_relative_to(self._map.root) and (editor, path) not in self._before:
-                    self._before[editor, path] = await asyncio.to_thread(_read, path)
+                    self._before[editor, path] = await asyncio.to_thread(
+                        read_small_or_empty, path, MOST_BYTES
+                    )
 
     def look(self, editor: "Member", finished: bool) -> None:
         """Compares the copies in the background, as the map may be building and the agent waits."""
@@ -40,7 +43,7 @@ class DependencyAlerts:
         edits = []
         async with self._reading:
             for path in paths:
-                after = await asyncio.to_thread(_read, path)
+                after = await asyncio.to_thread(read_small_or_empty, path, MOST_BYTES)
                 before = self._before.get((editor, path), after)
                 if finished or before != after:
                     self._before.pop((editor, path), None)
@@ -68,11 +71,3 @@ class DependencyAlerts:
             text = "\n".join(lines)[:MOST_CHARACTERS]
             if text and other in self._team.members:
                 await self._team.send(SWEEPSPACE, text, other.name)
-
-
-def _read(path: Path) -> bytes:
-    """The file's bytes. Empty if it is unreadable or too large for the map."""
-    try:
-        return path.read_bytes() if path.is_file() and path.stat().st_size <= MOST_BYTES else b""
-    except OSError:
-        return b""

@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from sweepspace_tui.codemap.code_map import CodeMap
-from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.background import Background, CoalescedJob
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention, Events, Notice
 from sweepspace_tui.core.text import one_line
@@ -30,10 +30,9 @@ class Team:
         self.alerts = DependencyAlerts(self, code_map, self._background)
         self._joined: list[Member] = []
         self._announced: list[Member] = []
-        self._news = False
         self._retry: asyncio.TimerHandle | None = None
         self._closed = False
-        self._delivery: asyncio.Task[None] | None = None
+        self._delivery = CoalescedJob(self._background, self._deliver, "Team chat")
         events.subscribe(TeamChanged, lambda _: self._deliver_soon())
         events.subscribe(PaneChanged, lambda _: self._announce_newcomers())
 
@@ -125,20 +124,15 @@ class Team:
             self._events.emit(TeamChanged())
 
     def _deliver_soon(self) -> None:
-        """A round that fails is reported, and the next news starts another."""
-        self._news = True
-        if not self._closed and (self._delivery is None or self._delivery.done()):
-            self._delivery = self._background.start(self._deliver(), "Team chat")
+        if not self._closed:
+            self._delivery.wanted()
 
     async def _deliver(self) -> None:
-        while self._news:
-            self._news = False
-            if self._retry:
-                self._retry.cancel()
-            if any(await asyncio.gather(*(member.wake() for member in self.members))):
-                loop = asyncio.get_running_loop()
-                self._retry = loop.call_later(_RETRY_SECONDS, self._deliver_soon)
-            await asyncio.gather(*(member.brief() for member in self.members))
+        if self._retry:
+            self._retry.cancel()
+        if any(await asyncio.gather(*(member.wake() for member in self.members))):
+            self._retry = asyncio.get_running_loop().call_later(_RETRY_SECONDS, self._deliver_soon)
+        await asyncio.gather(*(member.brief() for member in self.members))
 
 
 def _find(name: str, members: list[Member]) -> Member:

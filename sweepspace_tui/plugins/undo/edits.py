@@ -2,10 +2,12 @@
 
 import asyncio
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sweepspace_tui.core.text import relative_name
 from sweepspace_tui.plugins.undo.snapshots import save_file
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion
 from sweepspace_tui.store.database import Database
@@ -69,29 +71,29 @@ class EditWatch:
         self._root = root
         self._store = store
         self._before: dict[Path, FileEdit | None] = {}
-        self._writers: dict[Path, int] = {}
+        self._writers = Counter[Path]()
         self._turn = asyncio.Lock()
 
     async def before(self, paths: Sequence[Path]) -> None:
         async with self._turn:
             for path in paths:
                 # Calls can run side by side, and then the earliest reading stands.
-                if not self._writers.get(path):
+                if not self._writers[path]:
                     self._before[path] = await asyncio.to_thread(self._read, path)
-                self._writers[path] = self._writers.get(path, 0) + 1
+                self._writers[path] += 1
 
     async def after(self, paths: Sequence[Path], failed: bool) -> None:
         """Logs what changed, also after a failure: a patch may have written some files."""
         async with self._turn:
             for path in paths:
-                self._writers[path] = max(self._writers.get(path, 0) - 1, 0)
+                self._writers[path] = max(self._writers[path] - 1, 0)
                 was, now = self._before[path], await asyncio.to_thread(self._read, path)
                 self._before[path] = now
                 if was and now:
                     if was != now:
                         await self.log.add([FileEdit(was.path, was.new, now.new)])
                 elif not failed:
-                    await self.log.add([FileEdit(self._name(path))])
+                    await self.log.add([FileEdit(relative_name(path, self._root))])
 
     async def rewrote(self, path: Path, old: bytes, new: bytes) -> None:
         """Logs a formatter's pass as part of the edit that set it off."""
@@ -107,13 +109,9 @@ class EditWatch:
         """Forgets the calls whose end the brain never reported. Call it between calls."""
         self._writers.clear()
 
-    def _name(self, path: Path) -> str:
-        inside = path.is_relative_to(self._root)
-        return path.relative_to(self._root).as_posix() if inside else str(path)
-
     def _read(self, path: Path) -> FileEdit | None:
         """None for a file that is outside the project, or cannot be looked at."""
-        name = self._name(path)
+        name = relative_name(path, self._root)
         if os.path.isabs(name):
             return None
         try:

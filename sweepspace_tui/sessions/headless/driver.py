@@ -8,12 +8,13 @@ from dataclasses import replace
 from sweepspace_tui.brains.failures import ANOTHER_MODEL, BrainFailure, ModelBusy
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.moments import TurnEnded, TurnStarted, UserSaid
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.policy.gate import RunGate
 from sweepspace_tui.sessions.headless.journal import LiveRecord
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.supervisor import RunSupervisor
-from sweepspace_tui.sessions.session import Session, paragraphs
+from sweepspace_tui.sessions.session import Session
 
 TICK_SECONDS = 1.0
 FREE_MODELS_TRIED = 4
@@ -43,7 +44,7 @@ class HeadlessDriver:
         role = [setup.job.role, session.system_prompt, HOW_A_RUN_WORKS, self.gate.instructions]
         job = replace(
             setup.job,
-            role=await setup.redactor.redact(paragraphs(role)),
+            role=await setup.redactor.redact(paragraphs(*role)),
             tools=session.tools,
             instructions=session.instructions,
             servers={k: v for each in session.attachments for k, v in each.mcp_servers.items()},
@@ -71,18 +72,18 @@ class HeadlessDriver:
             # A whisper that the budget leaves no room for waits for Continue.
             if not ((reply or journal.has_whispers) and await self.supervisor.can_pay()):
                 break
-            if text := paragraphs([reply, await self.supervisor.take_whispers()]):
-                text = paragraphs([await publish(TurnStarted()), text])
+            if text := paragraphs(reply, await self.supervisor.take_whispers()):
+                text = paragraphs(await publish(TurnStarted()), text)
 
     async def _first_message(self) -> str:
         setup, publish = self.setup, self.session.publish
         resumed = self._conversation.conversation_id == setup.job.conversation_id
         missed = await setup.history.briefing(self.brain, resumed)
         added = [await publish(UserSaid(text)) for text in dict.fromkeys(setup.spec.typed)]
-        prompt = paragraphs([setup.spec.prompt, *added])
+        prompt = paragraphs(setup.spec.prompt, *added)
         if any(added):
             self._journal.transcript.reword(0, prompt)
-        return missed + paragraphs([await publish(TurnStarted()), prompt])
+        return missed + paragraphs(await publish(TurnStarted()), prompt)
 
     async def _turn_with_fallbacks(self, text: str) -> None:
         conversation, supervisor, tried = self._conversation, self.supervisor, []

@@ -13,7 +13,7 @@ from sweepspace_tui.brains.brain import CallSummary, Model, ToolEnding, Usage
 from sweepspace_tui.brains.failures import ANOTHER_MODEL
 from sweepspace_tui.core.actions import Action, Intent, Ruling
 from sweepspace_tui.core.moments import AfterTool, BeforeTool, ToolsEnded, UserSaid
-from sweepspace_tui.core.text import one_line
+from sweepspace_tui.core.text import one_line, paragraphs
 from sweepspace_tui.policy.asks import on_behalf_of
 from sweepspace_tui.policy.gate import RunGate
 from sweepspace_tui.policy.masking import mask
@@ -23,7 +23,7 @@ from sweepspace_tui.sessions.headless.repeats import STOP_AT_FAILURES, WARN_AT_F
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState
-from sweepspace_tui.sessions.session import Session, paragraphs
+from sweepspace_tui.sessions.session import Session
 
 SILENT_MODEL_SECONDS = 300.0
 SILENT_TOOL_SECONDS = 3600.0
@@ -119,7 +119,7 @@ class RunSupervisor:
         for whisper in [] if self._budget.why_spent else self._journal.take_whispers():
             self._redactor.allow(whisper)
             texts += [whisper, await self._session.publish(UserSaid(whisper))]
-        return paragraphs(texts)
+        return paragraphs(*texts)
 
     async def reminder(self) -> str:
         await self._budget.review()
@@ -193,7 +193,7 @@ class RunSupervisor:
         with on_behalf_of(("run", self._journal.record.id)):
             reply = await self._session.publish(AfterTool(written, actions, failed))
         reply = reply and await self.redact(reply)
-        return paragraphs([reply, self._redactor.take_explanation()])
+        return paragraphs(reply, self._redactor.take_explanation())
 
     def tool_ended(self, call_id: str, ending: ToolEnding, output: str) -> None:
         number, request = self._calls.pop(call_id)

@@ -11,7 +11,7 @@ from sweepspace_tui.agents.setup import AgentSetup
 from sweepspace_tui.agents.templates import fill
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import FileProblem, UserError
-from sweepspace_tui.core.events import Events, Notice, Progress
+from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.core.tools import ToolServer
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.installs import Installs
@@ -180,16 +180,12 @@ class Agents:
         launch = AgentLaunch(
             agent, saved, [*command, *resume], folder, title, files, connected, open_pane
         )
-        progress = Progress(f"start {saved.files}", f"Starting {agent.title}")
-        self.events.emit(progress)
-        try:
+        with self.events.progress(f"start {saved.files}", f"Starting {agent.title}"):
             plugins = await self._plugins()
             driver = TerminalDriver(launch, plugins, self._tool_server, self.events, self._remember)
             async with AsyncExitStack() as opening:
                 await driver.session.open(opening)
                 session = opening.pop_all()
-        finally:
-            self.events.emit(Progress(progress.key, progress.label, finished=True))
         self._background.start(self._follow(driver, session, bool(resume)), agent.title)
         assert driver.pane
         self._drivers[driver.pane.id] = driver

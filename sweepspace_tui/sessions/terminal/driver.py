@@ -15,9 +15,10 @@ from sweepspace_tui.agents.wiring import BRIEFING_FILE, DEFAULT_VALUES, wire
 from sweepspace_tui.core import moments
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.events import Events, Notice
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import ToolServer
 from sweepspace_tui.sessions.plugin import Plugin
-from sweepspace_tui.sessions.session import Session, paragraphs
+from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.sessions.terminal.saved import SavedAgent
 from sweepspace_tui.store.user_files import write_atomically
 from sweepspace_tui.terminal.launch import Launch
@@ -111,7 +112,7 @@ class TerminalDriver:
         """Replaces one part of the file that an agent without MCP reads before each request."""
         self._briefings[topic] = text
         async with self._writing:
-            content = paragraphs(self._briefings.values()).encode(errors="replace")
+            content = paragraphs(*self._briefings.values()).encode(errors="replace")
             await asyncio.to_thread(write_atomically, self.launch.files / BRIEFING_FILE, content)
 
     async def _answer_hook(self, message: dict[str, Any]) -> dict[str, Any]:
@@ -130,7 +131,7 @@ class TerminalDriver:
         elif hook.moment in ("start", "prompt") and not call.by_subagent:
             texts.append(await self._follow_conversation(call))
         texts += [await self.session.publish(moment) for moment in _moments(call, can_reply)]
-        text = paragraphs(texts)
+        text = paragraphs(*texts)
         return fill(hook.reply, {"text": text}) if hook.reply and can_reply and text else {}
 
     async def _follow_conversation(self, call: HookCall) -> str:

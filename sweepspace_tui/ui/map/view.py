@@ -1,8 +1,7 @@
 """The map, for people: browse or search on the left, read on the right."""
 
-import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 
 from textual import on
 from textual.app import ComposeResult
@@ -13,7 +12,7 @@ from textual.widgets import Input, OptionList, Static, Tree
 from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.codemap.model import FILE, MAX_NAME, FileDetails, Hit
 from sweepspace_tui.context import excerpts
-from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.background import Background, CoalescedJob
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.text import count, one_line
@@ -29,25 +28,6 @@ SECONDS_BETWEEN_LOOKS = 3
 _LOOKING_SHARE, _LONGEST_REST_SECONDS = 1 / 20, 15
 
 _CHOOSE = "Choose a file, or press {map.search} to search."
-
-
-class CoalescedJob:
-    """Runs one at a time; however often it is wanted meanwhile, it then runs once more."""
-
-    def __init__(self, background: Background, job: Callable[[], Awaitable[None]], name: str):
-        self._background, self._job, self._name = background, job, name
-        self._task: asyncio.Task[None] | None = None
-        self._again = False
-
-    def wanted(self) -> None:
-        self._again = True
-        if not self._task or self._task.done():
-            self._task = self._background.start(self._run(), self._name)
-
-    async def _run(self) -> None:
-        while self._again:
-            self._again = False
-            await self._job()
 
 
 class ImportList(OptionList):

@@ -7,6 +7,7 @@ from enum import StrEnum
 from sweepspace_tui.context.context import Context
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention, Events, Notice
+from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.screens import ScreenWanted
 from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunState
@@ -126,11 +127,9 @@ class Bots:
         text = text.replace("\r\n", "\n").encode(errors="replace").decode().strip()
         if not text:
             raise UserError("The message is empty.")
-        if len(text) > MOST_CHARACTERS:
-            raise UserError(
-                f"A message can have {MOST_CHARACTERS:,} characters, and this has {len(text):,}. "
-                "Put the long part in a file, and name it."
-            )
+        check_length(
+            "A message", text, MOST_CHARACTERS, "Put the long part in a file, and name it."
+        )
         await self._context.check_message(text)
         name = await self.known(name)
         async with self.runner.turn[name]:
@@ -179,13 +178,10 @@ class Bots:
     async def wait(self, name: str) -> None:
         """Waits until the bot has stopped working. For a CEO, that is after its last report."""
         changed = asyncio.Event()
-        unsubscribe = self._events.subscribe(BotsChanged, lambda _: changed.set())
-        try:
+        with self._events.listening(BotsChanged, lambda _: changed.set()):
             while self.status(name).at_work:
                 await changed.wait()
                 changed.clear()
-        finally:
-            unsubscribe()
 
     async def forget(self, name: str) -> None:
         """Makes its next message start a new conversation. Its action log stays."""

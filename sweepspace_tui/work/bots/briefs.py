@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sweepspace_tui.browser.instructions import INSTRUCTIONS as BROWSING
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sessions.headless.transcript import shortened
 from sweepspace_tui.work.bots.bot import Bot
@@ -57,7 +58,7 @@ You and the team share one budget. Answer a simple question directly, without a 
 
 def role(bot: Bot, scope: Scope, *, browses: bool = False) -> str:
     """Returns a bot's system prompt. The gate adds what its scope rules out."""
-    parts = [
+    return paragraphs(
         f"You are {bot.title}, a bot: a coworker with one job.",
         bot.role,
         _CEO if bot.settings.ceo else "",
@@ -65,8 +66,7 @@ def role(bot: Bot, scope: Scope, *, browses: bool = False) -> str:
         _DOCUMENTS,
         "" if scope.own_computer else f"{BROWSING}\n{_SERVING}" if browses else _NO_BROWSER,
         _LIMITED if scope.keeps_code else "" if scope.own_computer else _EDITS,
-    ]
-    return "\n\n".join(filter(None, parts))
+    )
 
 
 def job(ceo: str, plan: str, text: str) -> str:

@@ -4,7 +4,7 @@ import os
 from itertools import islice
 from pathlib import Path
 
-from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.core.errors import FileProblem, file_access
 from sweepspace_tui.store.user_files import write_atomically
 
 FOLDER = ".sweepspace/team"
@@ -40,10 +40,8 @@ class Documents:
         path = self._folder / name
         if not self._holds(path):
             raise FileProblem(path, None, f"it is reached by a link that leads out of {FOLDER}.")
-        try:
+        with file_access(path, "saved"):
             write_atomically(path, text.encode(errors="replace"))
-        except OSError as error:
-            raise FileProblem(path, None, f"it cannot be saved ({error.strerror}).") from None
 
     def _holds(self, path: Path) -> bool:
         return path.resolve().is_relative_to(self._folder)

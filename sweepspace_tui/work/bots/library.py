@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.core.errors import FileProblem, UserError
+from sweepspace_tui.core.errors import UserError, file_access
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.core.small_files import read_small_or_empty
-from sweepspace_tui.core.text import one_line
+from sweepspace_tui.core.text import one_line, relative_name
 from sweepspace_tui.policy.trust import ProjectFile, Trust
 from sweepspace_tui.rules.written import slug
 from sweepspace_tui.store.database import Database
@@ -96,10 +96,8 @@ class Library:
             await self._replace(now, text, trusted=True)
 
     async def delete(self, bot: Bot) -> None:
-        try:
+        with file_access(bot.path, "deleted"):
             await asyncio.to_thread(bot.path.unlink, missing_ok=True)
-        except OSError as error:
-            raise FileProblem(bot.path, None, f"it cannot be deleted ({error.strerror}).") from None
         await self.refresh()
 
     async def is_trusted(self, bot: Bot) -> bool:
@@ -130,8 +128,7 @@ class Library:
         return "" if not row else "user" if row["by_user"] else "ceo"
 
     def shown(self, path: Path) -> str:
-        inside = path.is_relative_to(self._root)
-        return path.relative_to(self._root).as_posix() if inside else str(path)
+        return relative_name(path, self._root)
 
     def _file(self, bot: Bot) -> ProjectFile:
         return ProjectFile(f"{FOLDER}/{bot.path.name}", bot.text)
@@ -157,8 +154,6 @@ class Library:
     def _store(self, bot: Bot) -> None:
         if problem := self._scanner.link_problem(bot.path, bot.home):
             raise problem
-        try:
+        with file_access(bot.path, "saved"):
             crlf = b"\r\n" in read_small_or_empty(bot.path)
             write_atomically(bot.path, bot.text.replace("\n", "\r\n" if crlf else "\n").encode())
-        except OSError as error:
-            raise FileProblem(bot.path, None, f"it cannot be saved ({error.strerror}).") from None

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from sweepspace_tui.core.background import first_of
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.screens import Pointed, Pressed, Scrolled, Typed
@@ -131,16 +132,8 @@ class ViewerSite:
         changed = asyncio.Event()
         headers = [(name.encode(), value.encode()) for name, value in _HEADERS.items()]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
-        unsubscribe = self._events.subscribe(
+        with self._events.listening(
             ScreenChanged, lambda event: changed.set() if event.name == guest.name else None
-        )
-        ends = [stream(), hang_up(), changed.wait(), self._closing.wait()]
-        tasks = [asyncio.ensure_future(end) for end in ends]
-        try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            unsubscribe()
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        ):
+            await first_of(stream(), hang_up(), changed.wait(), self._closing.wait())
         await send({"type": "http.response.body", "body": b""})
