@@ -27,7 +27,7 @@ class Operation:
         return to_json(await self.checked(subject, **params))
 
 
-_OPERATIONS: dict[str, Operation] = {}
+OPERATIONS: dict[str, Operation] = {}
 
 
 def operation(
@@ -42,7 +42,7 @@ def operation(
     def register(function: Function) -> Function:
         checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
         needs_services = "services" in function.__annotations__
-        _OPERATIONS[name] = Operation(checked, needs_services, agents_may, only_waits)
+        OPERATIONS[name] = Operation(checked, needs_services, agents_may, only_waits)
         return function
 
     return register
@@ -50,16 +50,16 @@ def operation(
 
 async def find_operation(name: str) -> Operation:
     """Imports the operation's module the first time that it is needed."""
-    if name not in _OPERATIONS and (parts := re.fullmatch(r"([a-z]+)\.[a-z_]+", name)):
+    if name not in OPERATIONS and (parts := re.fullmatch(r"([a-z]+)\.[a-z_]+", name)):
         module = f"{__package__}.operations.{parts[1]}"
         try:
             await preload(module)
         except ModuleNotFoundError as error:
             if error.name != module:
                 raise
-    if name not in _OPERATIONS:
+    if name not in OPERATIONS:
         raise UserError(f"The host knows no request `{name}`.")
-    return _OPERATIONS[name]
+    return OPERATIONS[name]
 
 
 def to_json(value: object) -> Any:

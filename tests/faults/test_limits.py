@@ -12,12 +12,12 @@ import httpx2
 import pytest
 
 import sweepspace_tui
-from sweepspace_tui.api.operation import Handler
+from sweepspace_tui.api import operations
+from sweepspace_tui.api.operation import OPERATIONS
 from sweepspace_tui.client.hosts import ask, connect
 from sweepspace_tui.core import limits
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import TypedTool
-from sweepspace_tui.host import requests
 from sweepspace_tui.team.tools import Send
 from sweepspace_tui.ui.console.router import MAX_FORM_PASTE
 from tests.support.window import PREFIX
@@ -63,13 +63,11 @@ def test_each_message_in_troubleshooting_is_one_that_the_code_has():
 
 def every_request():
     """Its name, and for each parameter the name of its type, or None if it may be left null."""
-    for found in pkgutil.iter_modules(requests.__path__):
-        module = importlib.import_module(f"{requests.__name__}.{found.name}")
-        for verb, handler in vars(module).items():
-            if isinstance(handler, Handler):
-                _, *parameters = inspect.signature(handler.run).parameters.values()
-                kinds = {it.name: getattr(it.annotation, "__name__", None) for it in parameters}
-                yield f"{found.name}.{verb.rstrip('_')}", kinds
+    for found in pkgutil.iter_modules(operations.__path__):
+        importlib.import_module(f"{operations.__name__}.{found.name}")
+    for name, operation in OPERATIONS.items():
+        _, *parameters = inspect.signature(operation.checked).parameters.values()
+        yield name, {it.name: getattr(it.annotation, "__name__", None) for it in parameters}
 
 
 def test_no_request_fails_on_odd_input_or_takes_too_much(sweepspace, project):
