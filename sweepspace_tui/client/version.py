@@ -13,21 +13,26 @@ _PACKAGE = os.path.dirname(sweepspace_tui.__file__)
 
 
 def code_version() -> str:
-    """Such as `0.1.0+3fa94c01b2d7`. The files are read only when their times or sizes change."""
+    """Returns a version such as `0.1.0+3fa94c01b2d7`."""
+    return f"{sweepspace_tui.__version__}+{_code_digest()}"
+
+
+def _code_digest() -> str:
+    """The files are read only when their times or sizes change."""
     files = list(_files(_PACKAGE))
     stats = [f"{it.path}{(stat := it.stat()).st_mtime_ns}{stat.st_size}" for it in files]
     stamp = str(zlib.crc32(os.fsencode("".join(stats))))
     cache = app_dir() / "hosts" / "version"
     with suppress(OSError, ValueError):
-        cached_for, version, _end = cache.read_text("utf-8").split("\n")
+        cached_for, digest, _end = cache.read_text("utf-8").split("\n")
         if cached_for == stamp:
-            return version
+            return digest
     contents = {os.path.relpath(it, _PACKAGE): _digest(Path(it).read_bytes()) for it in files}
-    version = f"{sweepspace_tui.__version__}+{_digest(repr(sorted(contents.items())))}"
+    digest = _digest(repr(sorted(contents.items())))
     with suppress(OSError):
         private_dir(cache.parent)
-        cache.write_text(f"{stamp}\n{version}\n", "utf-8")
-    return version
+        cache.write_text(f"{stamp}\n{digest}\n", "utf-8")
+    return digest
 
 
 def _files(folder: str) -> Iterator[os.DirEntry[str]]:
