@@ -1,9 +1,17 @@
-"""What every command shares."""
+"""What every command shares.
+
+A module in `commands/` marks functions with `@command(...)`. One that has the module's name is the
+command itself. Any others are its subcommands, and the first line of each docstring is its help.
+"""
 
 import argparse
+import io
 import json
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line, visible
@@ -16,21 +24,67 @@ Run = Callable[[Arguments], int | None]
 """Returns the exit status; None is 0. A `UserError` is printed, and is 1."""
 
 
-def command(parser: Parser, run: Run) -> Parser:
-    parser.add_argument("--json", action="store_true", help="print the result as one JSON value")
-    parser.set_defaults(run=run)
-    return parser
+Option = Callable[[Any], object]
+"""Adds an argument to a parser, or to a group in one."""
+
+_OPTIONS: dict[Run, Sequence[Option]] = {}
 
 
-def subcommands(parser: Parser) -> Callable[[str, Run], Parser]:
-    """Returns `add(name, run)`. The first line of `run`'s docstring is its help."""
-    group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+def argument(name: str, metavar: str | None = None, **details: Any) -> Option:
+    return lambda parser: parser.add_argument(name, metavar=metavar, **details)
 
-    def add(name: str, run: Run) -> Parser:
-        summary = (run.__doc__ or "").partition("\n")[0]
-        return command(group.add_parser(name, help=summary, description=run.__doc__), run)
+
+def flag(name: str, help: str) -> Option:
+    return lambda parser: parser.add_argument(name, action="store_true", help=help)
+
+
+def one_of(*options: Option, required: bool = False) -> Option:
+    def add(parser: Parser) -> None:
+        group = parser.add_mutually_exclusive_group(required=required)
+        for option in options:
+            option(group)
 
     return add
+
+
+def command(*options: Option, json: bool = True) -> Callable[[Run], Run]:
+    def register(run: Run) -> Run:
+        as_json = flag("--json", "print the result as one JSON value")
+        _OPTIONS[run] = (as_json, *options) if json else options
+        return run
+
+    return register
+
+
+def configure(parser: Parser, module: ModuleType) -> None:
+    """Gives the parser the module's command, or its subcommands."""
+    runs = {
+        run.__name__.rstrip("_").replace("_", "-"): run
+        for run in _OPTIONS
+        if run.__module__ == module.__name__
+    }
+    if own := runs.get(module.__name__.rpartition(".")[2]):
+        add_options(parser, own)
+        return
+    group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, run in runs.items():
+        add_options(group.add_parser(name, help=summary(run), description=run.__doc__), run)
+
+
+def add_options(parser: Parser, run: Run) -> None:
+    parser.set_defaults(run=run, wrong_usage=parser.error)
+    for option in _OPTIONS[run]:
+        option(parser)
+
+
+def summary(documented: object) -> str:
+    return (documented.__doc__ or "").partition("\n")[0]
+
+
+def write_utf8() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def here() -> Path:
@@ -50,6 +104,17 @@ def project() -> Path:
         raise UserError(f"{root} is too broad to be a project. Change to a project's folder first.")
     subprojects.record_opened(root, here())
     return root
+
+
+def ask(method: str, /, **params: object) -> Any:
+    """Sends one request to the project's host, and returns its result. Starts it if need be."""
+    from sweepspace_tui.client import hosts
+
+    return hosts.ask(project(), method, **params)
+
+
+def warn(text: str) -> None:
+    print(visible(text), file=sys.stderr)
 
 
 def report(arguments: Arguments, value: object, text: str = "") -> None:

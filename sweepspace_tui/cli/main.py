@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import io
 import os
 import sys
 from types import ModuleType
@@ -14,11 +13,9 @@ from sweepspace_tui.core.text import visible
 
 
 def main() -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    frame.write_utf8()
     if sys.platform == "win32" and sys.version_info < (3, 13):
-        print("sweepspace: On Windows, Sweepspace needs Python 3.13 or later.", file=sys.stderr)
+        frame.warn("sweepspace: On Windows, Sweepspace needs Python 3.13 or later.")
         return 1
     if "_ARGCOMPLETE" in os.environ:
         _complete()
@@ -31,7 +28,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (UserError, OSError) as error:
-        print(f"sweepspace: {visible(in_words(error))}", file=sys.stderr)
+        frame.warn(f"sweepspace: {in_words(error)}")
         return 1
     except KeyboardInterrupt:
         return 130
@@ -47,10 +44,6 @@ def _module(name: str) -> ModuleType:
     return importlib.import_module(f"sweepspace_tui.cli.commands.{name}")
 
 
-def _summary(name: str) -> str:
-    return (_module(name).__doc__ or "").partition("\n")[0]
-
-
 def _complete() -> None:
     """Answers the shell's Tab, and exits."""
     import argcomplete
@@ -59,7 +52,8 @@ def _complete() -> None:
     parser.add_argument("--version", action="store_true")
     commands = parser.add_subparsers()
     for name in command_names():
-        _module(name).configure(commands.add_parser(name, help=_summary(name)))
+        module = _module(name)
+        frame.configure(commands.add_parser(name, help=frame.summary(module)), module)
     argcomplete.autocomplete(parser, always_complete_options=False)
 
 
@@ -70,7 +64,7 @@ def _parse(words: list[str]) -> frame.Arguments:
     if words and words[0] in names:
         module = _module(words[0])
         parser = frame.Parser(prog=f"sweepspace {words[0]}", description=module.__doc__)
-        module.configure(parser)
+        frame.configure(parser, module)
         if len(words) == 1 and not parser.get_default("run"):
             parser.exit(2, parser.format_help())
         return parser.parse_args(words[1:])
@@ -87,7 +81,8 @@ def _parse(words: list[str]) -> frame.Arguments:
     parser.add_argument("--version", action="version", version=f"sweepspace {__version__}")
     parser.set_defaults(run=open_workspace)
     if {"-h", "--help"} & set(words):
-        parser.epilog = "commands:" + "".join(f"\n  {name:<12}{_summary(name)}" for name in names)
+        lines = (f"  {name:<12}{frame.summary(_module(name))}" for name in names)
+        parser.epilog = "\n".join(["commands:", *lines])
     arguments, extra = parser.parse_known_args(words)
     if not os.path.isdir(arguments.folder):
         parser.error(visible(_why_not_a_folder(arguments.folder, names)))

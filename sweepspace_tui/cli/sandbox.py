@@ -2,16 +2,15 @@
 
 import argparse
 import asyncio
-import io
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui import __version__
 from sweepspace_tui.cli import frame
+from sweepspace_tui.cli.frame import argument, command, flag
 from sweepspace_tui.core.errors import UserError, in_words
-from sweepspace_tui.core.text import count, one_line, visible
+from sweepspace_tui.core.text import count, one_line
 
 if TYPE_CHECKING:
     from sweepspace_tui.checks.manual_run import ManualRun
@@ -21,38 +20,39 @@ CANNOT_RUN = 2
 
 
 def main() -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    frame.write_utf8()
     parser = argparse.ArgumentParser(
         prog="sweep-sandbox",
         description="Run the checks of sweep.yaml on a file or folder, in a copy of the project.",
         epilog="Exit status: 0 if they pass, 1 if not, 2 if they cannot run.",
     )
-    parser.add_argument("path", metavar="PATH", nargs="?", help="a file or folder in the project")
-    parser.add_argument("--write", action="store_true", help="apply the formatters' changes")
-    parser.add_argument("--dry-run", action="store_true", help="print the commands, and run none")
-    parser.add_argument("--no-docker", action="store_true", help="use a scratch folder")
+    frame.add_options(parser, _run)
     parser.add_argument("--version", action="version", version=f"sweep-sandbox {__version__}")
-    arguments = frame.command(parser, _run).parse_args()
+    arguments = parser.parse_args()
     if arguments.path is None and not arguments.dry_run:
         parser.error("name a file or folder. `.` is the current one")
     try:
-        return _run(arguments)
+        return _run(arguments) or 0
     except (UserError, OSError) as error:
-        print(f"sweep-sandbox: {visible(in_words(error))}", file=sys.stderr)
+        frame.warn(f"sweep-sandbox: {in_words(error)}")
         return CANNOT_RUN
     except KeyboardInterrupt:
         return 130
 
 
+@command(
+    argument("path", "PATH", nargs="?", help="a file or folder in the project"),
+    flag("--write", "apply the formatters' changes"),
+    flag("--dry-run", "print the commands, and run none"),
+    flag("--no-docker", "use a scratch folder"),
+)
 def _run(arguments: frame.Arguments) -> int:
     from sweepspace_tui.checks.config import misspelt_keys, read_config
 
     root = frame.project()
     config = read_config(root)
     for slip in misspelt_keys(root):
-        _say(f"sweep-sandbox: {slip}")
+        frame.warn(f"sweep-sandbox: {slip}")
     if arguments.dry_run:
         lists = {"install": config.install, "check": config.check}
         lines = [f"{name}: {command}" for name, commands in lists.items() for command in commands]
@@ -65,7 +65,7 @@ def _run(arguments: frame.Arguments) -> int:
     target = Path(os.path.realpath(arguments.path))
     run = asyncio.run(
         try_checks(
-            root, config, target, _say, write=arguments.write, docker=not arguments.no_docker
+            root, config, target, frame.warn, write=arguments.write, docker=not arguments.no_docker
         )
     )
     frame.report(arguments, _as_json(run), _as_text(run))
@@ -73,10 +73,6 @@ def _run(arguments: frame.Arguments) -> int:
     if any(result.code for result in run.install) or any(r.code == NOT_FOUND for r in results):
         return CANNOT_RUN
     return int(any(result.code for result in results))
-
-
-def _say(text: str) -> None:
-    print(visible(text), file=sys.stderr)
 
 
 def _as_json(run: "ManualRun") -> dict[str, object]:

@@ -1,11 +1,9 @@
 """Install, start and restart agents."""
 
-import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.cli.frame import Arguments, Parser, project, report, subcommands, table
-from sweepspace_tui.client.hosts import ask
+from sweepspace_tui.cli.frame import Arguments, argument, ask, command, flag, report, table, warn
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
 
@@ -14,20 +12,10 @@ if TYPE_CHECKING:
     from sweepspace_tui.agents.setup import AgentSetup
 
 
-def configure(parser: Parser) -> None:
-    add = subcommands(parser)
-    add("list", list_)
-    named = {run: add(run.__name__, run) for run in (start, install, connect, disconnect)}
-    for each in named.values():
-        each.add_argument("name", metavar="NAME", help="as `sweepspace agent list` shows it")
-    named[start].add_argument(
-        "--branch", metavar="TITLE", help="give it a worktree, on a new branch named after TITLE"
-    )
-    named[start].add_argument("--focus", action="store_true", help="give it the keyboard")
-    named[install].add_argument("--update", action="store_true", help="install our copy again")
-    add("restart", restart).add_argument("id", metavar="ID", help="its pane")
+_NAME = argument("name", "NAME", help="as `sweepspace agent list` shows it")
 
 
+@command()
 def list_(arguments: Arguments) -> None:
     """List the agents that Sweepspace knows."""
     import asyncio
@@ -38,23 +26,24 @@ def list_(arguments: Arguments) -> None:
         for each in asyncio.run(setup.listed())
     ]
     for problem in asyncio.run(setup.catalog()).problems.values():
-        print(problem, file=sys.stderr)
+        warn(str(problem))
     lines = [(row["name"], row["title"], "installed" if row["installed"] else "") for row in rows]
     report(arguments, rows, table(lines))
 
 
+@command(
+    _NAME,
+    argument("--branch", "TITLE", help="give it a worktree, on a new branch named after TITLE"),
+    flag("--focus", "give it the keyboard"),
+)
 def start(arguments: Arguments) -> None:
     """Start an agent in a new pane, and print the pane's id."""
     options = {"name": arguments.name, "branch": arguments.branch, "focus": arguments.focus}
-    pane_id = ask(project(), "agent.start", **options)
+    pane_id = ask("agent.start", **options)
     report(arguments, pane_id, pane_id)
 
 
-def restart(arguments: Arguments) -> None:
-    """Run a pane's agent again, in the same conversation, with fresh tools."""
-    report(arguments, ask(project(), "agent.restart", pane_id=arguments.id))
-
-
+@command(_NAME, flag("--update", "install our copy again"))
 def install(arguments: Arguments) -> None:
     """Install an agent into the app folder."""
 
@@ -66,6 +55,7 @@ def install(arguments: Arguments) -> None:
     _change(arguments, change)
 
 
+@command(_NAME)
 def connect(arguments: Arguments) -> None:
     """Add Sweepspace's entry to the config of an agent that needs one for the map."""
 
@@ -77,6 +67,7 @@ def connect(arguments: Arguments) -> None:
     _change(arguments, change)
 
 
+@command(_NAME)
 def disconnect(arguments: Arguments) -> None:
     """Take that entry out again."""
 
@@ -86,6 +77,12 @@ def disconnect(arguments: Arguments) -> None:
         return f"Nothing of Sweepspace's is in {files}."
 
     _change(arguments, change)
+
+
+@command(argument("id", "ID", help="its pane"))
+def restart(arguments: Arguments) -> None:
+    """Run a pane's agent again, in the same conversation, with fresh tools."""
+    report(arguments, ask("agent.restart", pane_id=arguments.id))
 
 
 def _entry_files(agent: "Agent") -> str:
@@ -102,7 +99,7 @@ def _setup() -> "AgentSetup":
 
     def tell(progress: Progress) -> None:
         if not progress.done and not progress.finished:
-            print(f"{progress.label}…", file=sys.stderr)
+            warn(f"{progress.label}…")
 
     events = Events()
     events.subscribe(Progress, tell)

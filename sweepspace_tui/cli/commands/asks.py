@@ -1,29 +1,25 @@
 """List the cards that wait for you, and answer them."""
 
-from sweepspace_tui.cli.frame import Arguments, Parser, project, report, subcommands
-from sweepspace_tui.client.hosts import ask
+from sweepspace_tui.cli.frame import Arguments, argument, ask, command, report
 from sweepspace_tui.core.text import one_line, visible
 
 
-def configure(parser: Parser) -> None:
-    add = subcommands(parser)
-    add("list", list_cards)
-    answering = add("answer", answer)
-    answering.add_argument("id", metavar="ID")
-    answering.add_argument("choice", type=str.lower, choices=["once", "always", "deny"])
-    answering.add_argument("--note", default="", help="with deny: tell the bot what to do instead")
-
-
-def list_cards(arguments: Arguments) -> None:
+@command()
+def list_(arguments: Arguments) -> None:
     """Print every open card, oldest first."""
-    cards = ask(project(), "asks.list")
+    cards = ask("asks.list")
     report(arguments, cards, "\n\n".join(map(_describe, cards)) or "No card is waiting.")
 
 
+@command(
+    argument("id", "ID"),
+    argument("choice", type=str.lower, choices=["once", "always", "deny"]),
+    argument("--note", default="", help="with deny: tell the bot what to do instead"),
+)
 def answer(arguments: Arguments) -> None:
     """Allow once, always allow or deny. To a question, `once` is yes and `deny` is no."""
     given = {"id": arguments.id, "choice": arguments.choice, "note": arguments.note}
-    ask(project(), "asks.answer", **given)
+    ask("asks.answer", **given)
     report(arguments, given)
 
 

@@ -2,13 +2,10 @@
 
 from pathlib import Path
 
-from sweepspace_tui.cli.frame import Arguments, Parser, command, here, report, table
+from sweepspace_tui.cli.frame import Arguments, command, here, report, table
 
 
-def configure(parser: Parser) -> None:
-    command(parser, doctor)
-
-
+@command()
 def doctor(arguments: Arguments) -> None:
     import asyncio
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from sweepspace_tui.cli import frame
+from sweepspace_tui.cli.frame import Arguments, argument, command, project, report, table
 from sweepspace_tui.codemap.model import MAX_NAME, MAX_QUERY, MapAnswer, Need
 from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.text import count
@@ -19,26 +19,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def configure(parser: frame.Parser) -> None:
-    add = frame.subcommands(parser)
-    add("index", index)
-    glance = add("overview", overview)
-    glance.add_argument("path", metavar="FOLDER", nargs="?", default="")
-    glance.add_argument("--budget", type=_positive, default=1000, metavar="TOKENS")
-    find = add("search", search)
-    find.add_argument("query", metavar="QUERY", nargs="+")
-    find.add_argument("--limit", type=_positive, default=10, metavar="N")
-    add("outline", outline).add_argument("path", metavar="PATH")
-    show = add("read", read)
-    show.add_argument("path", metavar="PATH")
-    show.add_argument("symbol", metavar="SYMBOL", help="dotted: Class.method")
-    uses = add("refs", refs)
-    uses.add_argument("name", metavar="NAME|PATH")
-    for paged in (show, uses):
-        paged.add_argument("--offset", type=_positive, default=0, metavar="N", help="next page")
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= 1_000_000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 1000000")
+    return int(text)
 
 
-def index(arguments: frame.Arguments) -> None:
+_OFFSET = argument("--offset", "N", type=_positive, default=0, help="next page")
+
+
+@command()
+def index(arguments: Arguments) -> None:
     """Bring the map up to date."""
     summary = _ask(lambda checkout: checkout.summary())
     text = (
@@ -46,10 +37,14 @@ def index(arguments: frame.Arguments) -> None:
         f"{summary.parsed:,} parsed now."
     )
     skipped = f" Skipped: {summary.skipped_text}." if summary.skipped else ""
-    frame.report(arguments, vars(summary), text + skipped)
+    report(arguments, vars(summary), text + skipped)
 
 
-def overview(arguments: frame.Arguments) -> None:
+@command(
+    argument("path", "FOLDER", nargs="?", default=""),
+    argument("--budget", "TOKENS", type=_positive, default=1000),
+)
+def overview(arguments: Arguments) -> None:
     """The files that matter most."""
     from sweepspace_tui.codemap.overview import overview_text
 
@@ -57,7 +52,10 @@ def overview(arguments: frame.Arguments) -> None:
     _print(arguments, _ask(partial(overview_text, path=path, budget=arguments.budget)))
 
 
-def search(arguments: frame.Arguments) -> None:
+@command(
+    argument("query", "QUERY", nargs="+"), argument("--limit", "N", type=_positive, default=10)
+)
+def search(arguments: Arguments) -> None:
     """Find definitions by plain words or by name."""
     from sweepspace_tui.codemap.replies import where
     from sweepspace_tui.codemap.search import search
@@ -70,10 +68,11 @@ def search(arguments: frame.Arguments) -> None:
         | {"line": one.line, "end_line": one.end_line}
         for path, one in hits
     ]
-    frame.report(arguments, value, "\n".join(map(where, hits)) or "Nothing matches.")
+    report(arguments, value, "\n".join(map(where, hits)) or "Nothing matches.")
 
 
-def outline(arguments: frame.Arguments) -> None:
+@command(argument("path", "PATH"))
+def outline(arguments: Arguments) -> None:
     """List a file's definitions."""
     from sweepspace_tui.codemap.replies import outline
 
@@ -84,10 +83,13 @@ def outline(arguments: frame.Arguments) -> None:
         for one in found
     ]
     rows = ((f"{one.line}-{one.end_line}", one.kind, one.symbol) for one in found)
-    frame.report(arguments, value, frame.table(rows) or "It defines nothing.")
+    report(arguments, value, table(rows) or "It defines nothing.")
 
 
-def read(arguments: frame.Arguments) -> None:
+@command(
+    argument("path", "PATH"), argument("symbol", "SYMBOL", help="dotted: Class.method"), _OFFSET
+)
+def read(arguments: Arguments) -> None:
     """Print one function or class."""
     from sweepspace_tui.codemap.replies import read_text
 
@@ -98,7 +100,8 @@ def read(arguments: frame.Arguments) -> None:
     _print(arguments, _ask(question, only=path))
 
 
-def refs(arguments: frame.Arguments) -> None:
+@command(argument("name", "NAME|PATH"), _OFFSET)
+def refs(arguments: Arguments) -> None:
     """Show who uses a name, or imports a file."""
     from sweepspace_tui.codemap.refs import refs_text
 
@@ -109,22 +112,16 @@ def refs(arguments: frame.Arguments) -> None:
 def _ask(question: Callable[["MapCheckout"], T], only: str = "") -> T:
     from sweepspace_tui.codemap.index import Index
 
-    root = frame.project()
+    root = project()
     with closing(Index(root, paths.made_project_dir(root) / "map")) as opened:
         return opened.answer(question, Need(only=only))
 
 
-def _print(arguments: frame.Arguments, answer: MapAnswer) -> None:
-    frame.report(arguments, {"text": answer.text}, answer.text)
+def _print(arguments: Arguments, answer: MapAnswer) -> None:
+    report(arguments, {"text": answer.text}, answer.text)
 
 
 def _from_here(path: str) -> str:
     """Resolves a path from the current folder if it exists there, else from the project."""
     check_length("A name or a path", path, MAX_NAME)
     return os.path.abspath(path) if path and os.path.lexists(path) else path
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) <= 1_000_000:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 1000000")
-    return int(text)

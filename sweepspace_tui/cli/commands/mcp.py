@@ -2,18 +2,15 @@
 
 from pathlib import Path
 
-from sweepspace_tui.cli import frame
+from sweepspace_tui.cli.frame import Arguments, command, project
 from sweepspace_tui.system import paths
 
 
-def configure(parser: frame.Parser) -> None:
-    frame.command(parser, run)
-
-
-def run(_: frame.Arguments) -> None:
+@command()
+def mcp(_: Arguments) -> None:
     import asyncio
 
-    asyncio.run(_serve(frame.project()))
+    asyncio.run(_serve(project()))
 
 
 async def _serve(root: Path) -> None:

@@ -2,17 +2,14 @@
 
 from pathlib import Path
 
-from sweepspace_tui.cli.frame import Arguments, Parser, command, here, report, table
+from sweepspace_tui.cli.frame import Arguments, argument, command, here, report, table
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.system import paths
 
 
-def configure(parser: Parser) -> None:
-    command(parser, show).add_argument("name", metavar="NAME", nargs="?", help="print this alone")
-
-
-def show(arguments: Arguments) -> None:
+@command(argument("name", "NAME", nargs="?", help="print this alone"))
+def paths_(arguments: Arguments) -> None:
     places = {name: str(path) for name, path in _places().items()}
     if arguments.name is None:
         report(arguments, places, table(places.items()))

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from sweepspace_tui.cli.frame import Arguments, Parser, project, report, subcommands
+from sweepspace_tui.cli.frame import Arguments, argument, command, flag, project, report
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent, Shell
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line
@@ -16,21 +16,16 @@ _SHELLS = ("bash", "powershell")
 _FIELD_TYPES = {"text": str, "intent": str, "bot": str, "host": str, "shell": str, "write": bool}
 
 
-def configure(parser: Parser) -> None:
-    parser = subcommands(parser)("check", check)
-    parser.add_argument("text", nargs="?", metavar="TEXT", help="a command, a path or an address")
-    parser.add_argument("--intent", type=str.lower, choices=list(map(str, Intent)))
-    parser.add_argument("--bot", help="the bot that acts, for rules that name one")
-    parser.add_argument("--host", help="the site on which a page is used")
-    parser.add_argument("--shell", type=str.lower, choices=_SHELLS)
-    parser.add_argument("--write", action="store_true", help="the file would be changed")
-    parser.add_argument("--confined", action="store_true", help="judge as for a confined shell")
-    parser.add_argument(
-        "--batch", action="store_true", help="judge one JSON object for each line of the input"
-    )
-    parser.set_defaults(wrong_usage=parser.error)
-
-
+@command(
+    argument("text", "TEXT", nargs="?", help="a command, a path or an address"),
+    argument("--intent", type=str.lower, choices=list(map(str, Intent))),
+    argument("--bot", help="the bot that acts, for rules that name one"),
+    argument("--host", help="the site on which a page is used"),
+    argument("--shell", type=str.lower, choices=_SHELLS),
+    flag("--write", "the file would be changed"),
+    flag("--confined", "judge as for a confined shell"),
+    flag("--batch", "judge one JSON object for each line of the input"),
+)
 def check(arguments: Arguments) -> int:
     """Say whether an action would be allowed, asked about or blocked, and by which rule."""
     if arguments.batch and arguments.text is not None:

@@ -5,7 +5,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.cli import frame
+from sweepspace_tui.cli.frame import Arguments, command, project, report, table
 from sweepspace_tui.core.text import count
 from sweepspace_tui.system import paths
 
@@ -13,16 +13,13 @@ if TYPE_CHECKING:
     from sweepspace_tui.codemap.savings import SavingsEntry, Tally
 
 
-def configure(parser: frame.Parser) -> None:
-    frame.command(parser, run)
-
-
-def run(arguments: frame.Arguments) -> None:
+@command()
+def savings(arguments: Arguments) -> None:
     import asyncio
 
     from sweepspace_tui.codemap.savings import BASELINE, total, totals_by
 
-    entries, off = asyncio.run(_read(frame.project()))
+    entries, off = asyncio.run(_read(project()))
     whole = total(entries)
     value: dict[str, object] = {**_fields(whole), "method": BASELINE, "switched_off": off}
     outcome = "lost" if whole.saved < 0 else "saved"
@@ -32,10 +29,10 @@ def run(arguments: frame.Arguments) -> None:
         value[f"{key}s"] = [{key: name, **_fields(tally)} for name, tally in tallies.items()]
         rows = [(name, *(f"{n:,}" for n in _fields(t).values())) for name, t in tallies.items()]
         if rows:
-            parts.append(frame.table([(key.title(), "Calls", "Baseline", "Sent", "Saved"), *rows]))
+            parts.append(table([(key.title(), "Calls", "Baseline", "Sent", "Saved"), *rows]))
     if off:
         parts.append(f"Switched off: {', '.join(off)}.")
-    frame.report(arguments, value, "\n\n".join(parts))
+    report(arguments, value, "\n\n".join(parts))
 
 
 def _fields(tally: "Tally") -> dict[str, int]:

@@ -1,15 +1,12 @@
 """Say whether this project's host is running."""
 
-from sweepspace_tui.cli.frame import Arguments, Parser, command, here, report
+from sweepspace_tui.cli.frame import Arguments, command, here, report
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.hosts import find_host
 from sweepspace_tui.system.paths import find_project
 
 
-def configure(parser: Parser) -> None:
-    command(parser, status)
-
-
+@command()
 def status(arguments: Arguments) -> None:
     root = find_project(here())
     if connection := find_host(HostFiles(root)):

@@ -2,17 +2,14 @@
 
 from contextlib import suppress
 
-from sweepspace_tui.cli.frame import Arguments, Parser, command, here, report
+from sweepspace_tui.cli.frame import Arguments, command, flag, here, report
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.hosts import hosts_of, stop_host
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.system.paths import find_project
 
 
-def configure(parser: Parser) -> None:
-    command(parser, stop).add_argument("--all", action="store_true", help="in every project")
-
-
+@command(flag("--all", "in every project"))
 def stop(arguments: Arguments) -> None:
     if arguments.all:
         hosts = HostFiles.of_running_hosts()

@@ -4,10 +4,19 @@ import base64
 import sys
 from typing import Any
 
-from sweepspace_tui.cli.frame import Arguments, Parser, Run, project, report, subcommands, table
-from sweepspace_tui.client.hosts import ask
+from sweepspace_tui.cli.frame import (
+    Arguments,
+    argument,
+    ask,
+    command,
+    flag,
+    one_of,
+    report,
+    table,
+    warn,
+)
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import count, one_line, visible
+from sweepspace_tui.core.text import count, one_line, paragraphs
 
 Json = dict[str, Any]
 
@@ -21,99 +30,63 @@ _NEXT = {
 }
 
 
-def configure(parser: Parser) -> None:
-    add_command = subcommands(parser)
-
-    def on_task(name: str, run: Run) -> Parser:
-        sub = add_command(name, run)
-        sub.add_argument("id", metavar="ID", type=int)
-        return sub
-
-    adding = add_command("add", add)
-    adding.add_argument("title", metavar="TITLE")
-    adding.add_argument("--body", metavar="TEXT", default="", help="the details")
-    running = on_task("run", run)
-    _switches(
-        running, "planning", "scout",
-        ("--approve-plan", "approve", "wait for `task continue` after Scout's plan"),
-        ("--skip-scout", "skip", "start with Forge, for a small job"),
-    )  # fmt: skip
-    listing = add_command("list", list_)
-    listing.add_argument("words", metavar="WORD", nargs="*", help="only tasks with all of these")
-    listing.add_argument("--archived", action="store_true", help="list the archive instead")
-    editing = on_task("edit", edit)
-    editing.add_argument("--title", metavar="TITLE")
-    editing.add_argument("--body", metavar="TEXT")
-    on_task("plan", plan).add_argument("text", metavar="TEXT")
-    beside = on_task("move", move).add_mutually_exclusive_group(required=True)
-    for option in ("--before", "--after"):
-        beside.add_argument(option, metavar="OTHER", type=int)
-    on_task("archive", archive).add_argument("--undo", action="store_true", help="bring it back")
-    on_task("show", show)
-    on_task("whisper", whisper).add_argument("text", metavar="TEXT")
-    on_task("stop", stop)
-    for sub in (running, on_task("continue", continue_), on_task("resolve", resolve)):
-        sub.add_argument(
-            "--wait", action="store_true", help="return when the crew rests; exit 1 unless ready"
-        )
-    on_task("diff", diff)
-    on_task("take-over", take_over)
-    merging, publishing = on_task("merge", merge), on_task("pr", pr)
-    for sub in (merging, publishing):
-        sub.add_argument("--anyway", action="store_true", help="even though it has not passed")
-    _switches(
-        merging, "method", "merge",
-        ("--squash", "squash", "as one commit"),
-        ("--rebase", "rebase", "as its own commits, on top of the base"),
-    )  # fmt: skip
-    publishing.add_argument("--yes", action="store_true", help="push, and open it")
-    on_task("actions", actions)
-    on_task("delete", delete).add_argument(
-        "--discard", action="store_true", help="delete unmerged work too"
-    )
-    add_command("saved", saved).add_argument("--delete", metavar="NAME", help="delete one for good")
-    add_command("init", init).add_argument("--yes", action="store_true", help="make the commit")
+_ID = argument("id", "ID", type=int)
+_WAIT = flag("--wait", "return when the crew rests; exit 1 unless ready")
+_ANYWAY = flag("--anyway", "even though it has not passed")
 
 
-def _switches(parser: Parser, name: str, default: str, *options: tuple[str, str, str]) -> None:
-    group = parser.add_mutually_exclusive_group()
-    for option, value, text in options:
-        group.add_argument(
-            option, dest=name, action="store_const", const=value, default=default, help=text
-        )
-
-
+@command(argument("title", "TITLE"), argument("--body", "TEXT", default="", help="the details"))
 def add(arguments: Arguments) -> None:
     """Put a task on the Board, and print its id."""
-    task = ask(project(), "task.add", title=arguments.title, body=arguments.body)
+    task = ask("task.add", title=arguments.title, body=arguments.body)
     report(arguments, task, str(task["id"]))
 
 
+@command(
+    _ID,
+    one_of(
+        flag("--approve-plan", "wait for `task continue` after Scout's plan"),
+        flag("--skip-scout", "start with Forge, for a small job"),
+    ),
+    _WAIT,
+)
 def run(arguments: Arguments) -> None:
     """Hand a task to the crew, starting with Scout."""
-    _start(arguments, "task.run", planning=arguments.planning)
+    planning = "approve" if arguments.approve_plan else "skip" if arguments.skip_scout else "scout"
+    _start(arguments, "task.run", planning=planning)
 
 
-def continue_(arguments: Arguments) -> None:
-    """Pick up a paused task, or send a blocked or ready one back to Forge."""
-    _start(arguments, "task.continue")
+@command(
+    argument("words", "WORD", nargs="*", help="only tasks with all of these"),
+    flag("--archived", "list the archive instead"),
+)
+def list_(arguments: Arguments) -> None:
+    """List the tasks."""
+    tasks = ask("task.list", archived=arguments.archived, words=" ".join(arguments.words))
+    rows = [(task["id"], _state(task), task["branch"], task["title"]) for task in tasks]
+    report(arguments, tasks, table(rows) or "No tasks. `sweepspace task add TITLE` adds one.")
 
 
-def resolve(arguments: Arguments) -> None:
-    """Send a task's conflict with its base to Forge."""
-    _start(arguments, "task.resolve")
-
-
+@command(_ID, argument("--title", "TITLE"), argument("--body", "TEXT"))
 def edit(arguments: Arguments) -> None:
     """Change a task's title or details."""
     _change(arguments, "task.edit", title=arguments.title, body=arguments.body)
 
 
+@command(_ID, argument("text", "TEXT"))
 def plan(arguments: Arguments) -> None:
     """Replace the plan of a resting task."""
     _change(arguments, "task.plan", text=arguments.text)
 
 
+@command(
+    _ID,
+    one_of(
+        argument("--before", "OTHER", type=int),
+        argument("--after", "OTHER", type=int),
+        required=True,
+    ),
+)
 def move(arguments: Arguments) -> None:
     """Put a task before or after another, on the Board and in the queue."""
     after = arguments.after is not None
@@ -122,44 +95,16 @@ def move(arguments: Arguments) -> None:
     )
 
 
+@command(_ID, flag("--undo", "bring it back"))
 def archive(arguments: Arguments) -> None:
     """Take a task off the Board. Its branch and worktree stay."""
     _change(arguments, "task.archive", archived=not arguments.undo)
 
 
-def take_over(arguments: Arguments) -> None:
-    """Stop the crew, open your shell in the task's worktree, and print the pane's id."""
-    pane = ask(project(), "task.take_over", task=arguments.id)
-    report(arguments, {"id": arguments.id, "pane": pane}, pane)
-
-
-def pr(arguments: Arguments) -> None:
-    """Show the task's pull request, and with --yes push the branch and open it through gh."""
-    result = ask(
-        project(), "task.pr", task=arguments.id, anyway=arguments.anyway, yes=arguments.yes
-    )
-    shown = f"{result['detail']}\n\nNothing was pushed. --yes does it."
-    report(arguments, result, result["url"] or shown)
-
-
-def actions(arguments: Arguments) -> None:
-    """Look at GitHub Actions for a pushed task, and send a failing log to Forge."""
-    said = ask(project(), "task.actions", task=arguments.id)
-    report(arguments, {"id": arguments.id, "detail": said}, said)
-
-
-def list_(arguments: Arguments) -> None:
-    """List the tasks."""
-    tasks = ask(
-        project(), "task.list", archived=arguments.archived, words=" ".join(arguments.words)
-    )
-    rows = [(task["id"], _state(task), task["branch"], task["title"]) for task in tasks]
-    report(arguments, tasks, table(rows) or "No tasks. `sweepspace task add TITLE` adds one.")
-
-
+@command(_ID)
 def show(arguments: Arguments) -> None:
     """Show a task with its steps, plan and review."""
-    task = ask(project(), "task.show", task=arguments.id)
+    task = ask("task.show", task=arguments.id)
     review = task["review"]
     steps = [
         (
@@ -173,7 +118,7 @@ def show(arguments: Arguments) -> None:
         )
         for step in task["steps"]
     ]
-    parts = [
+    text = paragraphs(
         _status(task),
         task["branch"] and f"Branch {task['branch']}, from {task['base']}",
         task["worktree"] and f"Worktree {task['worktree']}",
@@ -192,55 +137,102 @@ def show(arguments: Arguments) -> None:
         task["plan"] and f"Plan\n{task['plan']}",
         review
         and "\n- ".join([f"Review: {review['verdict']}\n{review['summary']}", *review["findings"]]),
-    ]
-    report(arguments, task, "\n\n".join(filter(None, parts)))
+    )
+    report(arguments, task, text)
 
 
+@command(_ID, argument("text", "TEXT"))
 def whisper(arguments: Arguments) -> None:
     """Tell the role at work something. Between steps, the next one hears it."""
-    said = ask(project(), "task.whisper", task=arguments.id, text=arguments.text)
+    said = ask("task.whisper", task=arguments.id, text=arguments.text)
     report(arguments, {"id": arguments.id, "detail": said}, said)
 
 
+@command(_ID)
 def stop(arguments: Arguments) -> None:
     """Pause a task. Its work so far is kept."""
     _change(arguments, "task.stop")
 
 
+@command(_ID, _WAIT)
+def continue_(arguments: Arguments) -> None:
+    """Pick up a paused task, or send a blocked or ready one back to Forge."""
+    _start(arguments, "task.continue")
+
+
+@command(_ID, _WAIT)
+def resolve(arguments: Arguments) -> None:
+    """Send a task's conflict with its base to Forge."""
+    _start(arguments, "task.resolve")
+
+
+@command(_ID)
 def diff(arguments: Arguments) -> None:
     """Print what the task changes, as a unified diff. From a pipe, `git apply` takes it."""
     if arguments.json or sys.stdout.isatty():
-        change = ask(project(), "task.diff", task=arguments.id)
+        change = ask("task.diff", task=arguments.id)
         report(arguments, change, change["patch"].removesuffix("\n"))
     else:
-        sys.stdout.buffer.write(base64.b64decode(ask(project(), "task.patch", task=arguments.id)))
+        sys.stdout.buffer.write(base64.b64decode(ask("task.patch", task=arguments.id)))
 
 
+@command(_ID)
+def take_over(arguments: Arguments) -> None:
+    """Stop the crew, open your shell in the task's worktree, and print the pane's id."""
+    pane = ask("task.take_over", task=arguments.id)
+    report(arguments, {"id": arguments.id, "pane": pane}, pane)
+
+
+@command(
+    _ID,
+    _ANYWAY,
+    one_of(
+        flag("--squash", "as one commit"),
+        flag("--rebase", "as its own commits, on top of the base"),
+    ),
+)
 def merge(arguments: Arguments) -> None:
     """Merge a task's branch into its base. Your uncommitted work stays as it is."""
-    task = ask(
-        project(), "task.merge", task=arguments.id, anyway=arguments.anyway, how=arguments.method
-    )
+    how = "squash" if arguments.squash else "rebase" if arguments.rebase else "merge"
+    task = ask("task.merge", task=arguments.id, anyway=arguments.anyway, how=how)
     report(arguments, task, task["note"])
 
 
+@command(_ID, _ANYWAY, flag("--yes", "push, and open it"))
+def pr(arguments: Arguments) -> None:
+    """Show the task's pull request, and with --yes push the branch and open it through gh."""
+    result = ask("task.pr", task=arguments.id, anyway=arguments.anyway, yes=arguments.yes)
+    shown = f"{result['detail']}\n\nNothing was pushed. --yes does it."
+    report(arguments, result, result["url"] or shown)
+
+
+@command(_ID)
+def actions(arguments: Arguments) -> None:
+    """Look at GitHub Actions for a pushed task, and send a failing log to Forge."""
+    said = ask("task.actions", task=arguments.id)
+    report(arguments, {"id": arguments.id, "detail": said}, said)
+
+
+@command(_ID, flag("--discard", "delete unmerged work too"))
 def delete(arguments: Arguments) -> None:
     """Delete a task, with its worktree and branch."""
-    kept = ask(project(), "task.delete", task=arguments.id, discard=arguments.discard)
+    kept = ask("task.delete", task=arguments.id, discard=arguments.discard)
     text = f"Deleted task {arguments.id}. {kept['detail'] if kept else ''}".strip()
     report(arguments, {"id": arguments.id} | ({"saved": kept} if kept else {}), text)
 
 
+@command(argument("--delete", "NAME", help="delete one for good"))
 def saved(arguments: Arguments) -> None:
     """List the files and commits that were saved from removed worktrees."""
-    found = ask(project(), "task.saved", delete=arguments.delete)
+    found = ask("task.saved", delete=arguments.delete)
     lines = [f"{each['name']}: {each['detail']}" for each in found]
     report(arguments, found, "\n".join(lines) or "Nothing is saved.")
 
 
+@command(flag("--yes", "make the commit"))
 def init(arguments: Arguments) -> None:
     """Show the first commit that the crew needs, and with --yes make it."""
-    result = ask(project(), "task.init", yes=arguments.yes)
+    result = ask("task.init", yes=arguments.yes)
     files = count(len(result["files"]), "file")
     lines = [f"add        {one_line(path)}" for path in result["files"]]
     lines += [f"leave out  {one_line(path)}" for path in result["left_out"]]
@@ -251,20 +243,19 @@ def init(arguments: Arguments) -> None:
 
 
 def _change(arguments: Arguments, request: str, **details: Any) -> None:
-    task = ask(project(), request, task=arguments.id, **details)
+    task = ask(request, task=arguments.id, **details)
     report(arguments, task, _status(task))
 
 
 def _start(arguments: Arguments, request: str, **details: Any) -> None:
-    root = project()
-    task = ask(root, request, task=arguments.id, **details)
+    task = ask(request, task=arguments.id, **details)
     if not arguments.wait:
         report(arguments, task, _status(task))
         return
     if sys.stderr.isatty():
         waiting = "Waiting for the crew. If it asks for something, see `sweepspace asks list`."
-        print(visible(f"{task['note']}\n{waiting}".strip()), file=sys.stderr)
-    task = ask(root, "task.wait", task=arguments.id)
+        warn(f"{task['note']}\n{waiting}".strip())
+    task = ask("task.wait", task=arguments.id)
     ready = task["state"] in ("ready", "merged") or task["hold"] == "plan"
     report(arguments, task, _status(task) if ready else "")
     if not ready:

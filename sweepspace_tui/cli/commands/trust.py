@@ -1,18 +1,14 @@
 """Print what the project's own files would run, and trust that content."""
 
-from sweepspace_tui.cli.frame import Arguments, Parser, command, project, report
-from sweepspace_tui.client.hosts import ask
+from sweepspace_tui.cli.frame import Arguments, ask, command, report
 from sweepspace_tui.core.text import count, one_line, visible
 
 _NOTHING = "Nothing to trust: this project has no .sweepspace/bots/*.md, .mcp.json or sweep.yaml."
 
 
-def configure(parser: Parser) -> None:
-    command(parser, trust)
-
-
+@command()
 def trust(arguments: Arguments) -> None:
-    files = ask(project(), "trust.all")
+    files = ask("trust.all")
     lines = []
     for file in files:
         content = visible(file["text"]).rstrip("\n").split("\n")

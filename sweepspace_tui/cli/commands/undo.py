@@ -5,25 +5,18 @@ import time
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.cli.frame import Arguments, Parser, command, project, report, table
-from sweepspace_tui.client.hosts import ask
+from sweepspace_tui.cli.frame import Arguments, argument, ask, command, flag, project, report, table
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count, one_line
 
 
-def configure(parser: Parser) -> None:
-    command(parser, undo).set_defaults(wrong_usage=parser.error)
-    parser.add_argument("id", metavar="ID", type=int, nargs="?", help="without it, list them")
-    parser.add_argument(
-        "paths", metavar="PATH", nargs="*", help="by default, what the bot's edit tools wrote"
-    )
-    parser.add_argument("--show", action="store_true", help="only list what changed in the turn")
-    parser.add_argument("--all", action="store_true", help="every file that changed in the turn")
-    parser.add_argument(
-        "--overwrite", action="store_true", help="drop other edits to these files too"
-    )
-
-
+@command(
+    argument("id", "ID", type=int, nargs="?", help="without it, list them"),
+    argument("paths", "PATH", nargs="*", help="by default, what the bot's edit tools wrote"),
+    flag("--show", "only list what changed in the turn"),
+    flag("--all", "every file that changed in the turn"),
+    flag("--overwrite", "drop other edits to these files too"),
+)
 def undo(arguments: Arguments) -> None:
     chooses = arguments.paths or arguments.all or arguments.overwrite
     if arguments.id is None and (chooses or arguments.show):
@@ -31,7 +24,7 @@ def undo(arguments: Arguments) -> None:
     if (arguments.show and chooses) or (arguments.all and arguments.paths):
         arguments.wrong_usage("give --show alone, and either --all or paths")
     if arguments.id is None:
-        checkpoints = ask(project(), "undo.list")
+        checkpoints = ask("undo.list")
         rows = table(map(_row, checkpoints))
         report(arguments, checkpoints, rows or "No bot has changed a file here lately.")
     elif arguments.show:
@@ -47,7 +40,7 @@ def _row(checkpoint: dict[str, Any]) -> list[object]:
 
 
 def _show(arguments: Arguments) -> None:
-    shown = ask(project(), "undo.show", id=arguments.id)
+    shown = ask("undo.show", id=arguments.id)
     rows = table(
         ["[x]" if each["ticked"] else "[ ]", each["status"], each["path"], each["origin"]]
         for each in shown["changes"]
@@ -59,7 +52,7 @@ def _restore(arguments: Arguments) -> None:
     root = project()
     paths = [_in_project(path, root) for path in arguments.paths]
     options = {"everything": arguments.all, "overwrite": arguments.overwrite}
-    outcome = ask(root, "undo.restore", id=arguments.id, paths=paths, **options)
+    outcome = ask("undo.restore", id=arguments.id, paths=paths, **options)
     lines = [outcome["summary"]]
     if left := outcome["left"]:
         lines.append(f"Left alone: {count(len(left), 'other file')}, which --show lists.")

@@ -1,27 +1,21 @@
 """Take out what Sweepspace added to other programs."""
 
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from sweepspace_tui.cli.frame import Arguments, Parser, command, report
+from sweepspace_tui.cli.frame import Arguments, command, flag, report, warn
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import visible
 from sweepspace_tui.system import paths
 
 Addition = tuple[str, Callable[[], object] | None]
 """A description, and the function that removes it, or None if it is kept."""
 
 
-def configure(parser: Parser) -> None:
-    command(parser, uninstall)
-    parser.add_argument("--dry-run", action="store_true", help="list it, and remove nothing")
-    parser.add_argument(
-        "--homes", action="store_true", help="also delete the files on bots' own computers"
-    )
-
-
+@command(
+    flag("--dry-run", "list it, and remove nothing"),
+    flag("--homes", "also delete the files on bots' own computers"),
+)
 def uninstall(arguments: Arguments) -> int:
     if not arguments.dry_run and (running := HostFiles.of_running_hosts()):
         where = ", ".join(str(host.root) for host in running)
@@ -36,7 +30,7 @@ def uninstall(arguments: Arguments) -> int:
                     remove()
                 (removed if remove else kept).append(what)
             except UserError as error:
-                print(f"sweepspace: {visible(str(error))}", file=sys.stderr)
+                warn(f"sweepspace: {error}")
                 failed = True
     lines = [f"{'Would remove' if arguments.dry_run else 'Removed'} {what}." for what in removed]
     lines += [f"Kept {what}." for what in kept]
