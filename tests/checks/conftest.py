@@ -10,9 +10,10 @@ from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.store.settings import SettingsFile
 from tests.support.projects import git, write_files
+from tests.support.scheduling import on_the_engine
 
 
-@pytest.fixture(params=["a scratch folder", "a container"])
+@pytest.fixture(params=["a scratch folder", pytest.param("a container", marks=on_the_engine)])
 def where(request):
     if request.param == "a container":
         request.getfixturevalue("docker_engine")

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -9,7 +10,9 @@ HEAVY = {"textual", "rich", "pydantic", "mcp", "acp", "psutil", "yaml", "tree_si
 
 def imported_by(*modules):
     script = f"import sys, {', '.join(modules)}; print(*sys.modules)"
-    names = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    # Measuring coverage would import modules of its own.
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("COVERAGE")}
+    names = subprocess.check_output([sys.executable, "-c", script], env=plain, text=True).split()
     return {name.partition(".")[0] for name in names}
 
 

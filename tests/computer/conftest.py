@@ -12,15 +12,15 @@ from tests.support.projects import until
 
 
 @pytest.fixture(scope="session")
-def address():
+def computer_engine_address():
     with private_engine(COMPUTER) as address:
         yield address
 
 
 @pytest.fixture
-def engine(address, no_docker_engine, monkeypatch):
-    monkeypatch.setenv("DOCKER_HOST", address)
-    with docker.APIClient(address, timeout=120) as client:
+def engine(computer_engine_address, no_docker_engine, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", computer_engine_address)
+    with docker.APIClient(computer_engine_address, timeout=120) as client:
         yield client
         until(lambda: not client.containers(all=True))
 
