@@ -80,7 +80,11 @@ def private_engine(dockerfile=SANDBOX):
         *("--bridge=none", "--iptables=false", "--ip-forward=false", "--ip-masq=false"),
         f"--cgroup-parent={folder.name}",
     ]
-    script = f"ip link set lo up; exec setpriv --pdeathsig TERM {shlex.join(start)}"
+    # In memory, an image is not written to the disk only to be deleted again.
+    script = (
+        f"mkdir {folder}/data && mount -t tmpfs tmpfs {folder}/data; ip link set lo up; "
+        f"exec setpriv --pdeathsig TERM {shlex.join(start)}"
+    )
     with (folder / "log").open("wb") as log:
         engine = subprocess.Popen(
             ["unshare", "--net", "--mount", "sh", "-c", script], stdout=log, stderr=log

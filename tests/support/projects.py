@@ -39,10 +39,15 @@ def write_files(folder, files):
 def until(condition, seconds=60):
     """Wait for something to become true. The limit only ends a test that would hang."""
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while (began := time.monotonic()) and not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(pause_after(began))
     return result
+
+
+def pause_after(began):
+    """Longer after a costly look, such as a request, so that waiting takes little of the CPU."""
+    return min(0.02 + 4 * (time.monotonic() - began), 0.25)
 
 
 async def eventually(condition, seconds=60):

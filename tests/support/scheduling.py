@@ -17,7 +17,7 @@ SLOW_FIXTURES = {
     "sweepspace": 2,
     "claude": 1,
     "brain": 1,
-    "door": 1,
+    "tool_server": 1,
 }
 """Roughly the seconds that each adds to a test."""
 

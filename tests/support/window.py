@@ -17,6 +17,7 @@ from sweepspace_tui.client.hosts import hosts_of, stop_host
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.paths import find_project
 from sweepspace_tui.terminal.emulator import Emulator
+from tests.support.projects import pause_after
 from tests.support.sealing import WINDOWS
 
 SWEEPSPACE = [sys.executable, "-P", "-m", "sweepspace_tui"]
@@ -169,9 +170,9 @@ class Window:
 
     def until(self, condition, what="", seconds=60):
         deadline = time.monotonic() + seconds
-        while not condition():
+        while (began := time.monotonic()) and not condition():
             assert time.monotonic() < deadline, f"never saw {what} in:\n{self.text}"
-            self.read(0.02)
+            self.read(pause_after(began))
 
     def sees(self, *texts, seconds=60):
         def shows_all():

@@ -35,7 +35,7 @@ async def test_a_bot(monkeypatch):
     monkeypatch.setattr("sweepspace_tui.ui.bots.words.state", lambda status: "idle")
     titles = {"a": SimpleNamespace(title=NAME), "b": SimpleNamespace(title=NAME * 2)}
     library, place = SimpleNamespace(bots=titles), SimpleNamespace(selected="a")
-    roster = Roster(SimpleNamespace(library=library, place=place, at_work=(), status=str))
+    roster = Roster(SimpleNamespace(library=library, view_state=place, at_work=(), status=str))
     app = WidgetApp(roster)
     async with app.run_test(size=(80, 10)):
         roster.show({})

@@ -209,7 +209,7 @@ async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, tool_serve
             await workspace.loaded.bots.records.add_turn(
                 Turn(run + 1, "researcher", "You", "Count.")
             )
-        app = WidgetApp(BotsView(workspace))
+        app = WidgetApp(BotsView(workspace.loaded))
         async with app.run_test() as pilot:
             await eventually(lambda: "Answer 2999." in screen_text(app))
             reader = app.query_one(Reader)
@@ -232,7 +232,7 @@ async def test_the_form_takes_amounts_as_settings_does(project, tool_server):
     async with open_workspace(project, tool_server) as workspace:
         app = WidgetApp()
         async with app.run_test() as pilot:
-            await app.push_screen(form := BotForm(workspace))
+            await app.push_screen(form := BotForm(workspace.loaded))
             form.query_one(Input).value, form.query_one(TextArea).text = "Ann", "You mend."
             run_usd, run_tokens, _, day_tokens = form.query(".amount").results(Input)
             run_usd.value, run_tokens.value, day_tokens.value = "$2.50", "1.5", "2M"

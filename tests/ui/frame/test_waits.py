@@ -29,7 +29,7 @@ async def test_a_view_a_tab_a_list_and_a_command_each_explain_their_wait(
             await terminal.stops_seeing(meanwhile)
 
         await slowly(workspace.savings, "entries", "5", "Opening Savings…", "Nothing saved yet")
-        await slowly(workspace, "complete", "6", "Opening Settings…", "Getting ready")
+        await slowly(workspace, "services", "6", "Opening Settings…", "Getting ready")
         await slowly(workspace.context, "refresh", TAB, "Reading…", "no rules file")
         answers = workspace.loaded.gatekeeper.answers
         await slowly(answers, "all", [TAB] * 3, "Reading…", "Remembered answers")
