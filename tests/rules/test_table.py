@@ -16,7 +16,7 @@ CONDITIONS = {"with", "and_with", "without", "operand", "option", "value", "exis
 FIELDS = EFFECTS | {
     "names", "shell", "style", "cases", "positions", "stops_at", "shares_options", "builtin",
     "interprets", "only_looks", "loopback_is_fine", "shadows", "confined_needs", "asks", "allows",
-    "in_this_shell", "greedy", "launches",
+    "in_this_shell", "greedy", "launches", "scripts",
 }  # fmt: skip
 
 

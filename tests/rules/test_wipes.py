@@ -22,8 +22,37 @@ WIPES = {
     "heroku pg:reset": "cloud",
     "find . -name '*.py' -delete": "every file named `*.py`",
     "find . -name '*.py' | xargs rm": "every file named `*.py`",
+    "npm run reset": "the script `reset`. `prisma migrate reset`",
+    "cd db && yarn fresh": "the script `fresh`. It runs the script `reset`",
+    "pnpm seed": "`reset.sql` would delete a table",
+    "pnpm --filter @shop/api dev": "a whole database",
+    "npm run dev -w packages/api": "a whole database",
+    "yarn workspace @shop/api run dev": "a whole database",
+    "composer setup": "the script `setup`",
+    "make fresh": "the script `drop`. `dropdb`",
 }
-FREE = ("npx prisma generate", "psql -f db/report.sql", "terraform plan")
+FREE = (
+    *("npx prisma generate", "psql -f db/report.sql", "terraform plan", "make", "make test"),
+    *("npm run build", "npm test", "npm run test:db", "npm run loop", "pnpm -F web dev"),
+)
+SCRIPTS = {
+    "reset": "prisma migrate reset --force",
+    "fresh": "npm run reset && npm run build",
+    "preseed": "psql -f db/reset.sql",
+    "build": "rm -rf dist && $BUILDER",
+    "test:db": "npm run reset && vitest",
+    "loop": "npm run loop",
+}
+MAKEFILE = """DROP := dropdb\r
+.PHONY: all\r
+all:\r
+\tcc a.c\r
+fresh: all drop\r
+test: drop\r
+drop:\r
+\t@-$(DROP) \\\r
+\t  $(NAME)\r
+"""
 
 
 @pytest.mark.parametrize("options", [(), ("--confined",)])
@@ -32,6 +61,11 @@ def test_the_card_says_what_would_be_lost(sweepspace, project, options):
         "db/reset.sql": "\ufeffDROP TABLE users;\r\n",
         "db/all.sql": "\\i db/reset.sql\n",
         "db/report.sql": "-- Never drop table users\nselect 1;\n",
+        "package.json": "\ufeff" + json.dumps({"scripts": SCRIPTS}),
+        "packages/api/package.json": '{"name": "@shop/api", "scripts": {"dev": "dropdb shop"}}',
+        "packages/web/package.json": '{"name": "web", "scripts": {"dev": "vite"}}',
+        "composer.json": '{"scripts": {"setup": ["@php artisan migrate:fresh"]}}',
+        "Makefile": MAKEFILE,
     }
     write_files(project, files)
     texts = [*WIPES, *FREE]

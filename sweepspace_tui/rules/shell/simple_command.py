@@ -1,7 +1,8 @@
 """Judges one simple command by the table, and opens the commands that it wraps."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from sweepspace_tui.core.actions import Allowance
 from sweepspace_tui.rules.concerns import (
@@ -10,6 +11,7 @@ from sweepspace_tui.rules.concerns import (
     Access,
     Concern,
     Effects,
+    Finding,
     Span,
     Unreadable,
     Word,
@@ -20,6 +22,7 @@ from sweepspace_tui.rules.shell.arguments import ParsedCommand, matching_cases, 
 from sweepspace_tui.rules.shell.builtins import BUILTINS, set_variable
 from sweepspace_tui.rules.shell.bulk_reads import judge_bulk_read
 from sweepspace_tui.rules.shell.output import PRINTS
+from sweepspace_tui.rules.shell.project_scripts import scripts_of
 from sweepspace_tui.rules.shell.queries import judge_queries
 from sweepspace_tui.rules.shell.roles import ROLES, Uses, stays_on_this_machine
 from sweepspace_tui.rules.shell.searches import judge_search
@@ -128,19 +131,41 @@ def _look_for_wipes(words: list[Word], starts: range, stdin: str | None, state: 
 
     Only wipes count, since its paths may be a container's and its words may be no command at all.
     """
-    programs, outer, own = wiping_programs(), state.effects, state.words
+    programs = wiping_programs()
     found = [at for at in starts[:_LAUNCHER_WORDS] if program_name(words[at].text) in programs]
     for at in found[:_LAUNCHER_TRIES]:
-        state.effects = inner = Effects()
-        inner.paths += outer.paths
-        try:
-            with state.subshell(), suppress(Unreadable):
-                run(words[at:], stdin, state)
-        finally:
-            state.effects, state.words = outer, own
+        with _only_wipes(state) as wipes:
+            run(words[at:], stdin, state)
         # A last word such as `dropdb` names a package or a file, not a command.
         if at < len(words) - 1 or stdin:
-            outer.findings += [each for each in inner.findings if each.concern is Concern.WIPE]
+            state.effects.findings += wipes
+
+
+def _judge_scripts(call: ParsedCommand, span: Span, state: ShellState) -> None:
+    """Judges the project's scripts that it runs. Only wipes count: undo covers their files."""
+    for script in scripts_of(call, state):
+        with _only_wipes(state) as wipes:
+            state.cwds = (script.folder,)
+            state.read("bash", script.text, span)
+        for wipe in wipes[:1]:
+            wipe.reason = f"It runs the script {quoted(script.name)}. {wipe.reason}"
+            wipe.span, wipe.words = span, state.words
+            state.effects.findings.append(wipe)
+
+
+@contextmanager
+def _only_wipes(state: ShellState) -> Iterator[list[Finding]]:
+    """Drops all that is found in the block. Afterwards, the list holds the wipes among it."""
+    wipes: list[Finding] = []
+    outer, own = state.effects, state.words
+    state.effects = inner = Effects()
+    inner.paths += outer.paths
+    try:
+        with state.subshell(), suppress(Unreadable):
+            yield wipes
+    finally:
+        state.effects, state.words = outer, own
+    wipes += [each for each in inner.findings if each.concern is Concern.WIPE]
 
 
 def _judge(call: ParsedCommand, stdin: str | None, span: Span, state: ShellState) -> str:
@@ -195,6 +220,8 @@ def _judge(call: ParsedCommand, stdin: str | None, span: Span, state: ShellState
             ROLES[role](word, state, uses)
             for item in word.more:
                 ROLES[role](item, state, uses)
+    if entry.scripts:
+        _judge_scripts(call, span, state)
     if queries and queries != "none":
         judge_queries(queries, uses, stdin, span, state)
     if (searches or takes or state.listings) and not state.places.scope.confined:

@@ -77,6 +77,7 @@ class CommandEntry:
     lists: str = ""
     queries: str = ""
     launches: bool = False
+    scripts: str = ""
     greedy: frozenset[str] = frozenset()
     """Options whose values run on to the next option."""
     only_looks: bool = False
@@ -92,7 +93,7 @@ UNLISTED = CommandEntry()
 _PLAIN_FIELDS = (
     "style", "why", "shares_options", "builtin", "interprets", "prints", "only_looks",
     "loopback_is_fine", "shadows", "in_this_shell", "confined_needs", "searches", "takes",
-    "lists", "queries", "launches",
+    "lists", "queries", "launches", "scripts",
 )  # fmt: skip
 
 

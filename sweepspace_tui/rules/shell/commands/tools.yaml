@@ -3,6 +3,7 @@
 - names: npm, pnpm, yarn, bun
   options: {text: --registry -w --workspace --filter -F --tag --loglevel, cwd: --prefix -C --dir --cwd}
   launches: true
+  scripts: package.json
   asks: [npm --prefix ../other install]
   allows: [npm run push, npm test -- --grep publish, yarn, pnpm -F web build, npm install @types/node]
 - names: npm|pnpm|yarn|bun run|run-script|test|view|info|ls|list|help|why|search
@@ -35,6 +36,7 @@
 - names: yarn workspace
   operands: text any
   launches: true
+  scripts: package.json
   cases: [{operand: "^\\S+ (npm )?publish", is: upload}]
   asks: [yarn workspace a publish]
   allows: [yarn workspace a test]
@@ -88,8 +90,13 @@
     - {with: -l -L -Q -Qs, is: none}
   asks: [systemctl restart nginx, crontab -r, shutdown -h now, pkill -f node]
   allows: [systemctl status nginx, crontab -l, dpkg -l]
-- names: make, gmake, just, ninja
-  options: {cwd: -C --directory, read: -f --file}
+- names: just, ninja
+  options: &make {cwd: -C --directory, read: -f --file}
+  asks: [ninja -C ../other]
+  allows: [just lint]
+- names: make, gmake
+  options: *make
+  scripts: Makefile
   asks: [make -C ../other, make install DESTDIR=../out]
   allows: [make -C build -j4, make lint FILE=a, make clean]
 - names: pytest, jest, vitest, mocha

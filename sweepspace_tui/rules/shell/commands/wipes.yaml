@@ -205,8 +205,12 @@
   is: wipe
   why: &script runs a script whose name says that it empties the project's database
   asks: [pnpm db:drop]
-- names: npm|pnpm|yarn|bun run
+- names: composer, composer run|run-script
+  scripts: composer.json
+  allows: [composer run lint]
+- names: npm|pnpm|yarn|bun run|run-script
   launches: true
+  scripts: package.json
   cases: [{operand: "^db:(reset|drop|wipe)( |$)", is: wipe, why: *script}]
   asks: [npm run db:reset, bun run prisma migrate reset]
   allows: [npm run db:migrate]
