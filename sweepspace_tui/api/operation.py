@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from pydantic import BaseModel, ConfigDict, validate_call
 
@@ -27,6 +27,22 @@ class Operation:
         return to_json(await self.checked(subject, **params))
 
 
+@dataclass_transform(frozen_default=True)
+class Result:
+    """Each subclass is a frozen dataclass, and its fields are the keys of the JSON."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(frozen=True)(cls)
+
+    @classmethod
+    def of(cls, source: object, /, **given: object) -> Self:
+        """Copies each field that is not `given` from the attribute of `source` with its name."""
+        copied = cls.__dataclass_fields__.keys() - given.keys()
+        return cls(**{name: getattr(source, name) for name in copied}, **given)
+
+
 OPERATIONS: dict[str, Operation] = {}
 
 
@@ -35,7 +51,7 @@ def operation(
 ) -> Callable[[Function], Function]:
     """Registers `async def f(workspace, *, ...)`, or `f(services, *, ...)` if it needs those.
 
-    `task.merge` must be in `operations/task.py`. A result is made of dataclasses, lists and
+    `task.merge` must be in `operations/task.py`. A result is made of `Result`s, lists and
     scalars. One that `only_waits` is cancelled when its caller hangs up; others run to their end.
     """
 

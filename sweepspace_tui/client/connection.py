@@ -7,7 +7,7 @@ from collections import deque
 from typing import Any
 
 from sweepspace_tui.client import wire
-from sweepspace_tui.client.replies import TIMEOUT_SECONDS, NotAnswering, read_greeting, read_result
+from sweepspace_tui.client.wire import TIMEOUT_SECONDS, NotAnswering, read_greeting, read_result
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.system.channel import Channel
 

@@ -1,16 +1,33 @@
 """Calls a host from an event loop, over any transport. It never starts a host."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, closing
 from typing import Any
 
 from sweepspace_tui.client import wire
-from sweepspace_tui.client.replies import TIMEOUT_SECONDS, NotAnswering, read_greeting, read_result
-from sweepspace_tui.client.transports import Transport
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.wire import TIMEOUT_SECONDS, NotAnswering, read_greeting, read_result
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.system.channel_streams import Streams, open_streams
 
 _CHUNK_BYTES = 256 * 1024
+
+
+Transport = Callable[[], AbstractAsyncContextManager[Streams]]
+"""Opens one connection, and closes it on exit. Raises `OSError` if the host cannot be reached."""
+
+
+def local(files: HostFiles) -> Transport:
+    """The control channel of a running host on this machine."""
+
+    @asynccontextmanager
+    async def connection() -> AsyncIterator[Streams]:
+        reader, writer = await open_streams(await asyncio.to_thread(files.read_address))
+        with closing(writer):
+            yield reader, writer
+
+    return connection
 
 
 class HostClient:

@@ -9,8 +9,8 @@ from typing import Any
 
 from sweepspace_tui.client.connection import Connection
 from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.replies import TIMEOUT_SECONDS, NotAnswering
 from sweepspace_tui.client.version import code_version
+from sweepspace_tui.client.wire import TIMEOUT_SECONDS, NotAnswering
 from sweepspace_tui.core.errors import UserError, disk_is_full, is_full
 from sweepspace_tui.system.file_ids import same_file
 from sweepspace_tui.system.locks import is_locked

@@ -1,9 +1,14 @@
-"""Frames on the control channel: a kind, a length, then JSON or a terminal's bytes."""
+"""The control channel's protocol. A frame is a kind, a length, then JSON or a terminal's bytes.
+
+A host sends a greeting, any warnings or events, and then a result or an error.
+"""
 
 import json
 import struct
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
+
+from sweepspace_tui.core.errors import UserError
 
 Message = dict[str, Any]
 Frame = Message | bytes
@@ -37,3 +42,39 @@ class Decoder:
             payload = bytes(self._buffer[_HEADER.size : end])
             del self._buffer[:end]
             yield payload if kind == _BYTES else json.loads(payload)
+
+
+TIMEOUT_SECONDS = 30
+"""For a host to greet, or to end."""
+
+
+class NotAnswering(UserError):
+    def __init__(self) -> None:
+        super().__init__("This project's host is not answering. `sweepspace stop` ends it.")
+
+
+class Greeting(NamedTuple):
+    version: str
+    pid: int
+    root: str = ""
+    idle: bool = False
+    """It has no work and no other caller."""
+
+
+def read_greeting(frame: object) -> Greeting:
+    """Accepts that of any version. Raises `OSError` if the host hung up instead."""
+    if not isinstance(frame, dict) or not {"version", "pid"} <= frame.keys():
+        raise ConnectionResetError
+    return Greeting(**{name: frame[name] for name in Greeting._fields if name in frame})
+
+
+def read_result(frame: object) -> Any:
+    """Returns the result in a host's last frame, or raises its error as a `UserError`."""
+    if not isinstance(frame, dict):
+        raise UserError(
+            "The host ended before it answered, so this may or may not have been done. "
+            "Look, then run the command again if need be."
+        )
+    if "error" in frame:
+        raise UserError(frame["error"])
+    return frame.get("result")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.replies import Greeting
+from sweepspace_tui.client.wire import Greeting
 from sweepspace_tui.core.errors import ProjectGone, UserError, in_words
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.host.garbage import frozen_imports

@@ -84,12 +84,7 @@ class Browsers:
         async def call_user(wish: str) -> bool:
             return await screens.call_user(name, self._titles[name], wish)
 
-        place = ThisPC(
-            profile,
-            self._root,
-            self._installs,
-            is_own_port,
-        )
+        place = ThisPC(profile, self._root, self._installs, is_own_port)
         browser = Browser(place, screens.control(name), call_user, shown, has_window=True)
         self._browsers[name] = profile, browser
         return browser

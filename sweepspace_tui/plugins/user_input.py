@@ -18,11 +18,11 @@ class UserInput:
         self.is_open = False
         self._screen, self._events = screen, events
         self._waiting: deque[Input] = deque()
-        self._stirred = asyncio.Event()
+        self._changed = asyncio.Event()
 
     def open(self) -> None:
         self.is_open = True
-        self._stirred.set()
+        self._changed.set()
 
     def add(self, event: Input) -> None:
         if isinstance(event, Typed) and len(event.text) > MOST_PASTED:
@@ -31,12 +31,12 @@ class UserInput:
         if _is_move(event) and self._waiting and _is_move(self._waiting[-1]):
             self._waiting.pop()
         self._waiting.append(event)
-        self._stirred.set()
+        self._changed.set()
 
     def finish(self) -> None:
         """Stops taking input. What is queued is still delivered."""
         self.is_open = False
-        self._stirred.set()
+        self._changed.set()
 
     def abandon(self) -> None:
         self._waiting.clear()
@@ -47,11 +47,11 @@ class UserInput:
         while True:
             while self._waiting:
                 await self._send(self._waiting.popleft())
-            self._stirred.clear()
+            self._changed.clear()
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(None if self.is_open else SETTLE_SECONDS):
-                    await self._stirred.wait()
-            if not self._stirred.is_set():
+                    await self._changed.wait()
+            if not self._changed.is_set():
                 return
 
     async def _send(self, event: Input) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from pydantic import BaseModel, ConfigDict, Field
+
 from sweepspace_tui.core.delivery import delivery
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import (
@@ -16,10 +18,10 @@ from sweepspace_tui.core.moments import (
     TurnEnded,
     TurnStarted,
 )
+from sweepspace_tui.core.tools import Tool, TypedTool
 from sweepspace_tui.team import words
 from sweepspace_tui.team.chat import SWEEPSPACE, USER, ChatMessage
 from sweepspace_tui.team.prompt_line import PromptLine
-from sweepspace_tui.team.tools import tools_for
 from sweepspace_tui.terminal.pane import Pane
 
 if TYPE_CHECKING:
@@ -46,7 +48,7 @@ class PaneAgent(Protocol):
 class Member:
     def __init__(self, team: "Team", agent: PaneAgent) -> None:
         self.agent = agent
-        self.tools = tools_for(self)
+        self.tools = _tools_for(self)
         self.instructions = words.instructions(agent.hooked)
         self.prompt_line: PromptLine | None = None
         self._team = team
@@ -159,3 +161,47 @@ class Member:
 
     async def _with_mail(self, text: str) -> str:
         return f"{text}\n\n{await self._mail()}".rstrip()
+
+
+class TeamArguments(BaseModel):
+    # A misnamed `to` would otherwise send a private message to everyone.
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class Send(TeamArguments):
+    text: str
+    to: str = Field("everyone", description="A name from team_status, `user` or `everyone`")
+
+
+class Claim(TeamArguments):
+    paths: list[str] = Field(max_length=200, description="Relative to your folder")
+
+
+def _tools_for(member: Member) -> list[Tool]:
+    tools: list[Tool] = [
+        TypedTool(
+            "team_status",
+            "Your name, the other agents with the files that each is changing, and new messages.",
+            TeamArguments,
+            lambda _: member.status(),
+        ),
+        TypedTool(
+            "team_send",
+            "Post to Team chat. Most idle agents are woken by it. Do not wait for the reply.",
+            Send,
+            lambda sending: member.send(sending.text, sending.to),
+            read_only=False,
+        ),
+    ]
+    if not member.agent.hooked:
+        tools.append(
+            TypedTool(
+                "team_claim",
+                "Say which files you are about to change, and learn if another agent holds one. "
+                "Call it with no paths when you are done with them all.",
+                Claim,
+                lambda claiming: member.claim(claiming.paths),
+                read_only=False,
+            )
+        )
+    return tools

@@ -7,8 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.host_client import HostClient
-from sweepspace_tui.client.transports import local
+from sweepspace_tui.client.host_client import HostClient, local
 from sweepspace_tui.client.version import code_version
 from sweepspace_tui.core.errors import UserError
 

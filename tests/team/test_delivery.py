@@ -7,7 +7,7 @@ import pytest
 
 from sweepspace_tui.core.tools import TypedTool
 from sweepspace_tui.team.chat import USER, Chat, TeamChanged
-from sweepspace_tui.team.tools import TeamArguments
+from sweepspace_tui.team.member import TeamArguments
 from tests.support.projects import eventually
 
 CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "mail"}}

@@ -1,15 +1,12 @@
 """Lists and answers the open cards."""
 
-from dataclasses import dataclass
-
-from sweepspace_tui.api.operation import operation
+from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.policy.asks import Card, Choice, Question
 from sweepspace_tui.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class CardInfo:
+class CardInfo(Result):
     id: str
     who: str
     title: str
@@ -37,18 +34,13 @@ async def answer(workspace: Workspace, *, id: str, choice: Choice, note: str = "
 
 def _info(card: Card) -> CardInfo:
     if isinstance(card, Question):
-        return CardInfo(
-            card.id, card.who, card.title, card.text, card.detail,
-            folder=None, opens="", rule=card.title, reason="", safety=True, always=None,
-        )  # fmt: skip
-    return CardInfo(
-        id=card.id,
-        who=card.who,
-        title=card.title,
+        return CardInfo.of(
+            card, folder=None, opens="", rule=card.title, reason="", safety=True, always=None
+        )
+    return CardInfo.of(
+        card,
         text=card.action.text,
         detail=card.action.detail,
-        folder=card.folder,
-        opens=card.opens,
         rule=card.decision.rule,
         reason=card.decision.reason,
         safety=card.decision.safety,

@@ -1,23 +1,19 @@
 """Hires, runs and stops bots."""
 
-from dataclasses import dataclass
-
-from sweepspace_tui.api.operation import operation
+from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.actions import Do, Intent
 from sweepspace_tui.services import Services
 from sweepspace_tui.work.bots.bot import Bot, Home
 from sweepspace_tui.work.bots.bots import Status
 
 
-@dataclass(frozen=True)
-class CatalogBot:
+class CatalogBot(Result):
     name: str
     title: str
     description: str
 
 
-@dataclass(frozen=True)
-class BotInfo:
+class BotInfo(Result):
     name: str
     scope: Home
     path: str
@@ -28,7 +24,6 @@ class BotInfo:
     trusted: bool
 
 
-@dataclass(frozen=True)
 class BotWithRun(BotInfo):
     reply: str
     model: str
@@ -36,13 +31,11 @@ class BotWithRun(BotInfo):
     cost: float
 
 
-@dataclass(frozen=True)
 class MessagedBot(BotWithRun):
     steered: bool
 
 
-@dataclass(frozen=True)
-class ActionInfo:
+class ActionInfo(Result):
     intent: Intent
     text: str
     do: Do
@@ -61,10 +54,8 @@ async def list_(services: Services) -> list[BotInfo]:
 
 @operation("bot.catalog", agents_may=True)
 async def catalog(services: Services) -> list[CatalogBot]:
-    return [
-        CatalogBot(name=bot.name, title=bot.title, description=bot.settings.description)
-        for bot in await services.bots.library.catalog()
-    ]
+    bots = await services.bots.library.catalog()
+    return [CatalogBot.of(bot, description=bot.settings.description) for bot in bots]
 
 
 @operation("bot.hire")
@@ -76,7 +67,7 @@ async def hire(services: Services, *, name: str, personal: bool) -> BotInfo:
 @operation("bot.run")
 async def run(services: Services, *, name: str, text: str) -> MessagedBot:
     steered = await services.bots.send(name, text, may_ask=False)
-    return MessagedBot(**vars(await _with_run(services, name)), steered=steered)
+    return MessagedBot.of(await _with_run(services, name), steered=steered)
 
 
 @operation("bot.continue")
@@ -106,26 +97,15 @@ async def wait(services: Services, *, name: str) -> BotWithRun:
 @operation("bot.log")
 async def log(services: Services, *, name: str) -> list[ActionInfo]:
     bots = services.bots
-    run_ids = bots.records.run_ids(await bots.known(name))
-    return [
-        ActionInfo(
-            intent=entry.intent,
-            text=entry.text,
-            do=entry.do,
-            rule=entry.rule,
-            outcome=entry.outcome,
-            tool=entry.tool,
-            run=entry.run_id,
-        )
-        for entry in await services.gatekeeper.log.entries(run_ids)
-    ]
+    entries = await services.gatekeeper.log.entries(bots.records.run_ids(await bots.known(name)))
+    return [ActionInfo.of(entry, run=entry.run_id) for entry in entries]
 
 
 async def _with_run(services: Services, name: str) -> BotWithRun:
     bot = await services.bots.library.find(name)
     latest = services.bots.runner.latest(bot.name)
-    return BotWithRun(
-        **vars(await _info(services, bot)),
+    return BotWithRun.of(
+        await _info(services, bot),
         reply=latest.reply if latest else "",
         model=latest.model if latest else "",
         tokens=latest.tokens if latest else 0,
@@ -135,11 +115,10 @@ async def _with_run(services: Services, name: str) -> BotWithRun:
 
 async def _info(services: Services, bot: Bot) -> BotInfo:
     bots = services.bots
-    return BotInfo(
-        name=bot.name,
+    return BotInfo.of(
+        bot,
         scope=bot.home,
         path=bots.library.shown(bot.path),
-        title=bot.title,
         state=bots.status(bot.name),
         problem=bots.problem(bot.name),
         cautions=[*bot.cautions, *bots.computers.cautions(bot)],

@@ -2,10 +2,9 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
-from sweepspace_tui.api.operation import operation
+from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.pane import State
@@ -15,8 +14,7 @@ _LOOK_SECONDS = 0.05
 _LOADING_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class PaneInfo:
+class PaneInfo(Result):
     id: str
     title: str
     agent: str | None
@@ -47,10 +45,7 @@ async def new(
 
 @operation("pane.list", agents_may=True)
 async def list_(workspace: Workspace) -> list[PaneInfo]:
-    return [
-        PaneInfo(it.id, it.title, it.agent, it.pid, it.state, it.unseen, it.exit_code)
-        for it in workspace.panes.all()
-    ]
+    return list(map(PaneInfo.of, workspace.panes.all()))
 
 
 @operation("pane.send")

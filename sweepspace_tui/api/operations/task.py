@@ -3,9 +3,8 @@
 import asyncio
 import base64
 import time
-from dataclasses import dataclass
 
-from sweepspace_tui.api.operation import operation
+from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import first_commit
 from sweepspace_tui.git.diffs import Diff
@@ -21,8 +20,7 @@ from sweepspace_tui.work.crew.tasks import Hold, Planning, Reason, Task, TaskSte
 DIFF_BYTES = 8 * 1024 * 1024
 
 
-@dataclass(frozen=True)
-class StepInfo:
+class StepInfo(Result):
     role: str
     reason: Reason
     state: RunState
@@ -36,14 +34,12 @@ class StepInfo:
     note: str
 
 
-@dataclass(frozen=True)
-class WhisperInfo:
+class WhisperInfo(Result):
     text: str
     waiting: bool
 
 
-@dataclass(frozen=True)
-class TaskInfo:
+class TaskInfo(Result):
     id: int
     title: str
     state: State
@@ -61,41 +57,36 @@ class TaskInfo:
     archived: bool
     hold: Hold | None
     checks: str
-    flags: list[str]
-    conflicts: list[str]
+    flags: tuple[str, ...]
+    conflicts: tuple[str, ...]
     pull_request: str | None
 
 
-@dataclass(frozen=True)
-class PullRequestInfo:
+class PullRequestInfo(Result):
     id: int
     detail: str
     url: str | None
 
 
-@dataclass(frozen=True)
-class DiffFileInfo:
+class DiffFileInfo(Result):
     path: str
     status: str
     added: int | None
     removed: int | None
 
 
-@dataclass(frozen=True)
-class DiffInfo:
+class DiffInfo(Result):
     files: list[DiffFileInfo]
     patch: str
 
 
-@dataclass(frozen=True)
-class FirstCommitInfo:
+class FirstCommitInfo(Result):
     committed: bool
     files: list[str]
     left_out: list[str]
 
 
-@dataclass(frozen=True)
-class SavedWorkInfo:
+class SavedWorkInfo(Result):
     name: str
     branch: str
     folder: str
@@ -223,11 +214,7 @@ async def saved(services: Services, *, delete: str | None) -> list[SavedWorkInfo
 @operation("task.diff", agents_may=True)
 async def diff(services: Services, *, task: int) -> DiffInfo:
     change, content = await _patch(services, task, binary=False)
-    files = [
-        DiffFileInfo(path=file.path, status=file.status, added=file.added, removed=file.removed)
-        for file in change.files
-    ]
-    return DiffInfo(files=files, patch=content.decode(errors="replace"))
+    return DiffInfo(list(map(DiffFileInfo.of, change.files)), content.decode(errors="replace"))
 
 
 @operation("task.patch", agents_may=True)
@@ -261,60 +248,36 @@ async def _patch(services: Services, task: int, *, binary: bool) -> tuple[Diff, 
 
 
 def _saved(work: SavedWork) -> SavedWorkInfo:
-    return SavedWorkInfo(
-        name=work.name,
-        branch=work.branch,
-        folder=work.folder,
-        files=work.files,
-        file_count=work.file_count,
-        commits=work.commits,
-        expires_at=work.expires_at,
-        detail=work.message,
-    )
+    return SavedWorkInfo.of(work, detail=work.message)
 
 
 async def _info(services: Services, task: Task) -> TaskInfo:
     folder = services.crew.folder_of(task)
     exists = folder is not None and await asyncio.to_thread(folder.is_dir)
-    return TaskInfo(
-        id=task.id,
-        title=task.title,
-        state=task.state,
+    return TaskInfo.of(
+        task,
         base=task.branch.base or None,
         branch=task.branch.name or None,
-        steps=[_step(step) for step in task.steps],
-        body=task.body,
-        note=task.note,
-        plan=task.plan,
-        review=task.review,
-        whispers=[
-            WhisperInfo(text=whisper.text, waiting=whisper.step_id is None)
-            for whisper in task.whispers
-        ],
+        steps=list(map(_step, task.steps)),
+        whispers=[WhisperInfo(it.text, waiting=it.step_id is None) for it in task.whispers],
         worktree=str(folder) if exists else None,
         queued=task.live.queued,
         asking=task.live.asking,
-        archived=task.archived,
         hold=task.hold or None,
-        checks=task.checks,
-        flags=list(task.flags),
-        conflicts=list(task.live.conflicts),
+        conflicts=task.live.conflicts,
         pull_request=task.branch.pull_request or None,
     )
 
 
 def _step(step: TaskStep) -> StepInfo:
     run = step.run
-    return StepInfo(
+    return StepInfo.of(
+        run,
         role=step.role.lower(),
         reason=step.reason,
-        state=run.state,
         run=run.id,
-        model=run.model,
         seconds=round((run.ended_at or time.time()) - run.started_at, 1),
         why=step.why,
-        tokens=run.tokens,
-        cost=run.cost,
         verdict=step.review.verdict if step.review else None,
         note=step.note,
     )

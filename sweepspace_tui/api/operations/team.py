@@ -1,14 +1,11 @@
 """Team chat and claims."""
 
-from dataclasses import dataclass
-
-from sweepspace_tui.api.operation import operation
+from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.team.chat import USER
 from sweepspace_tui.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class MessageInfo:
+class MessageInfo(Result):
     id: int
     at: float
     from_: str
@@ -16,8 +13,7 @@ class MessageInfo:
     text: str
 
 
-@dataclass(frozen=True)
-class ClaimInfo:
+class ClaimInfo(Result):
     agent: str
     path: str
 
@@ -29,17 +25,11 @@ async def send(workspace: Workspace, *, text: str, to: str) -> list[str]:
 
 @operation("team.log", agents_may=True)
 async def log(workspace: Workspace, *, limit: int) -> list[MessageInfo]:
-    return [
-        MessageInfo(id=m.id, at=m.at, from_=m.sender, to=m.recipient, text=m.text)
-        for m in await workspace.team.chat.history(limit)
-    ]
+    messages = await workspace.team.chat.history(limit)
+    return [MessageInfo.of(it, from_=it.sender, to=it.recipient) for it in messages]
 
 
 @operation("team.claims", agents_may=True)
 async def claims(workspace: Workspace) -> list[ClaimInfo]:
     team = workspace.team
-    return [
-        ClaimInfo(agent=member.name, path=path)
-        for member in team.members
-        for path in team.files_of(member)
-    ]
+    return [ClaimInfo(it.name, path) for it in team.members for path in team.files_of(it)]

@@ -1,13 +1,10 @@
 """Trusts the project's own files."""
 
-from dataclasses import dataclass
-
-from sweepspace_tui.api.operation import operation
+from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.services import Services
 
 
-@dataclass(frozen=True)
-class TrustedFile:
+class TrustedFile(Result):
     path: str
     sha256: str
     text: str
@@ -15,7 +12,4 @@ class TrustedFile:
 
 @operation("trust.all")
 async def all_(services: Services) -> list[TrustedFile]:
-    return [
-        TrustedFile(path=file.name, sha256=file.digest, text=file.text)
-        for file in await services.trust.trust_all()
-    ]
+    return [TrustedFile(it.name, it.digest, it.text) for it in await services.trust.trust_all()]

@@ -1,15 +1,11 @@
 """Lists checkpoints, and restores files from them."""
 
-from dataclasses import dataclass
-
-from sweepspace_tui.api.operation import operation
+from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.plugins.undo.records import Checkpoint
 from sweepspace_tui.services import Services
 
 
-@dataclass(frozen=True)
-class CheckpointInfo:
+class CheckpointInfo(Result):
     id: int
     who: str
     title: str
@@ -17,28 +13,24 @@ class CheckpointInfo:
     files: int
 
 
-@dataclass(frozen=True)
-class CheckpointFile:
+class CheckpointFile(Result):
     path: str
     status: str
     ticked: bool
     origin: str
 
 
-@dataclass(frozen=True)
 class CheckpointDetails(CheckpointInfo):
     changes: list[CheckpointFile]
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class RestoreClash:
+class RestoreClash(Result):
     path: str
     reason: str
 
 
-@dataclass(frozen=True)
-class RestoreInfo:
+class RestoreInfo(Result):
     restored: list[str]
     clashes: list[RestoreClash]
     left: list[str]
@@ -48,19 +40,14 @@ class RestoreInfo:
 
 @operation("undo.list")
 async def list_(services: Services) -> list[CheckpointInfo]:
-    return [_info(each) for each in await services.checkpoints.all()]
+    return list(map(CheckpointInfo.of, await services.checkpoints.all()))
 
 
 @operation("undo.show")
 async def show(services: Services, *, id: int) -> CheckpointDetails:
     review = await services.checkpoints.review(id)
-    changes = [
-        CheckpointFile(path=it.path, status=it.status, ticked=it.ticked, origin=review.origin(it))
-        for it in review.files
-    ]
-    return CheckpointDetails(
-        **vars(_info(review.checkpoint)), changes=changes, notes=review.caveats
-    )
+    changes = [CheckpointFile.of(it, origin=review.origin(it)) for it in review.files]
+    return CheckpointDetails.of(review.checkpoint, changes=changes, notes=review.caveats)
 
 
 @operation("undo.restore")
@@ -76,14 +63,8 @@ async def restore(
             f"them with `sweepspace undo {id} --show`, then name the files, or add --all."
         )
     outcome = await checkpoints.restore(id, chosen, overwrite=overwrite)
-    return RestoreInfo(
-        restored=outcome.restored,
+    return RestoreInfo.of(
+        outcome,
         clashes=[RestoreClash(path=path, reason=why) for path, why in outcome.clashes.items()],
         left=sorted({file.path for file in files} - set(chosen) - set(outcome.restored)),
-        checkpoint=outcome.checkpoint,
-        summary=outcome.summary,
     )
-
-
-def _info(it: Checkpoint) -> CheckpointInfo:
-    return CheckpointInfo(it.id, it.who, it.title, it.at, it.files)

@@ -12,8 +12,7 @@ from sweepspace_tui.client.hosts import connect
 def events(arguments: Arguments) -> None:
     import asyncio
 
-    from sweepspace_tui.client.host_client import HostClient
-    from sweepspace_tui.client.transports import local
+    from sweepspace_tui.client.host_client import HostClient, local
 
     root = project()
     with closing(connect(root)) as started:

@@ -30,8 +30,6 @@ from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes, Size
 from sweepspace_tui.terminal.tabs import Where
 
-Open = Callable[[Launch], Awaitable[Pane]]
-
 
 class Agents:
     def __init__(
@@ -169,7 +167,7 @@ class Agents:
         command: list[str],
         saved: SavedAgent,
         resume: list[str],
-        open_pane: Open,
+        open_pane: Callable[[Launch], Awaitable[Pane]],
     ) -> Pane:
         folder, title = self._root, agent.title
         if saved.worktree:

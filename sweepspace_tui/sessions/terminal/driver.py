@@ -60,11 +60,8 @@ class TerminalDriver:
         """Set once its program has started."""
         self.ended = asyncio.Event()
         self.was_heard = False
-        self._tool_server, self._events, self._on_conversation = (
-            tool_server,
-            events,
-            on_conversation,
-        )
+        self._tool_server, self._events = tool_server, events
+        self._on_conversation = on_conversation
         self._instructed = self.saved.conversation
         self._briefings: dict[str, str] = {}
         self._writing = asyncio.Lock()

@@ -61,7 +61,7 @@ class Bots:
         self.computers = runner.computers
         self.documents = Documents(root)
         self.viewer = Viewer(self.screens, paths.project_dir(root), events)
-        self.goals = Goals(self.library, self.records, self.runner, crew, self._ceo_tools, events)
+        self.goals = Goals(runner, crew, self._ceo_tools, events)
         self.view_state = BotsViewState()
         self._context = context
         self._log = gatekeeper.log
@@ -231,8 +231,9 @@ class Bots:
         return self.records.jobs[turn.job] if turn and turn.job else None
 
     def _ceo_tools(self, goal: int, ceo: Bot) -> list[Tool]:
-        parts = (self.goals, self.library, self.records, self.runner, self.documents, self._crew)
-        return CeoTools(goal, ceo, *parts, self._log).all()
+        return CeoTools(
+            goal, ceo, self.goals, self.runner, self.documents, self._crew, self._log
+        ).all()
 
     def _turn_to_screen(self, event: ScreenWanted) -> None:
         self.view_state.selected, self.view_state.on_its_screen = event.name, True

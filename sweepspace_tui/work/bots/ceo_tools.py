@@ -19,8 +19,7 @@ from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.briefs import MOST_HIRES
 from sweepspace_tui.work.bots.documents import FOLDER, Documents
 from sweepspace_tui.work.bots.goals import Goals
-from sweepspace_tui.work.bots.library import Library
-from sweepspace_tui.work.bots.records import Goal, JobState, Records
+from sweepspace_tui.work.bots.records import Goal, Job, JobState
 from sweepspace_tui.work.bots.runner import BotRunner
 from sweepspace_tui.work.crew.crew import Crew
 
@@ -73,8 +72,6 @@ class CeoTools:
     goal_id: int
     ceo: Bot
     goals: Goals
-    library: Library
-    records: Records
     runner: BotRunner
     documents: Documents
     crew: Crew
@@ -119,7 +116,10 @@ class CeoTools:
 
     @property
     def _goal(self) -> Goal:
-        return self.records.goals[self.goal_id]
+        return self.runner.records.goals[self.goal_id]
+
+    def _jobs(self, *states: JobState) -> list[Job]:
+        return self.runner.records.jobs_of(self._goal, *states)
 
     def _order(
         self, name: str, text: str, kind: type[Given], work: Callable[[Given], Awaitable[str]]
@@ -138,10 +138,8 @@ class CeoTools:
                 return await work(arguments)
 
         async def logged(arguments: Given) -> str:
-            run, decision = (
-                self.runner.latest(self.ceo.name),
-                Decision(Do.ALLOW, "Running its team"),
-            )
+            run = self.runner.latest(self.ceo.name)
+            decision = Decision(Do.ALLOW, "Running its team")
             try:
                 return await in_turn(arguments)
             except UserError as error:
@@ -156,9 +154,9 @@ class CeoTools:
         return TypedTool(name, text, kind, lambda given: asyncio.shield(logged(given)), False)
 
     async def _list(self, _: ToolArguments) -> str:
-        await self.library.refresh()
+        await self.runner.library.refresh()
         hired = []
-        for name in self.library.bots:
+        for name in self.runner.library.bots:
             try:
                 bot = await self.goals.employable(name)
             except UserError:
@@ -167,8 +165,8 @@ class CeoTools:
             hired.append(f"- {name}{busy}: {self._about(bot)}")
         offered = [
             f"- {bot.name}: {self._about(bot)}"
-            for bot in await self.library.catalog()
-            if not bot.settings.ceo and bot.name not in self.library.bots
+            for bot in await self.runner.library.catalog()
+            if not bot.settings.ceo and bot.name not in self.runner.library.bots
         ]
         left = f"Catalog ({MOST_HIRES - self._goal.hires} hires left):"
         return "\n".join(["Bots:", *(hired or ["None yet."]), "", left, *offered])
@@ -184,7 +182,7 @@ class CeoTools:
         name = self._goal.plan or await self._free_name(slug(given.title)[:40] or "goal")
         heading = "" if given.plan.lstrip().startswith("# ") else f"# {one_line(given.title)}\n\n"
         await asyncio.to_thread(self.documents.write, name, f"{heading}{given.plan.strip()}\n")
-        await self.records.update_goal(self.goal_id, plan=name)
+        await self.runner.records.update_goal(self.goal_id, plan=name)
         return f"Saved as {FOLDER}/{name}. Now hand out the jobs."
 
     async def _free_name(self, stem: str) -> str:
@@ -196,12 +194,12 @@ class CeoTools:
 
     async def _hire(self, given: _Hire) -> str:
         self._need_plan()
-        await self.library.refresh()
+        await self.runner.library.refresh()
         name = slug(given.name)
-        known = {bot.name: bot for bot in await self.library.catalog()}.get(name)
+        known = {bot.name: bot for bot in await self.runner.library.catalog()}.get(name)
         if known and known.settings.ceo:
             raise UserError("A CEO cannot hire a CEO. Hand out the jobs yourself.")
-        if name in self.library.bots:
+        if name in self.runner.library.bots:
             await self.goals.employable(name)
             return f"{name} is hired already, so no hire was used. Give it a job with `give_job`."
         if self._goal.hires >= MOST_HIRES:
@@ -227,8 +225,8 @@ class CeoTools:
         text = files.changed(
             Path(name), known.text if known else "", fields, None if known else given.role
         )
-        await self.library.create(name, "project", text, by_user=False)
-        goal = await self.records.update_goal(self.goal_id, hires=self._goal.hires + 1)
+        await self.runner.library.create(name, "project", text, by_user=False)
+        goal = await self.runner.records.update_goal(self.goal_id, hires=self._goal.hires + 1)
         kept = " It keeps the catalog's role." if known and given.role else ""
         left = MOST_HIRES - goal.hires
         return f"Hired {name}.{kept} Hires left: {left}. Give it a job with `give_job`."
@@ -241,10 +239,7 @@ class CeoTools:
             bot = await self.goals.employable(given.bot)
         except UserError as error:
             raise UserError(f"{error} Use a bot from `list_bots`, or `hire` one first.") from None
-        out = any(
-            job.bot == bot.name and job.state is JobState.OUT
-            for job in self.records.jobs_of(self._goal)
-        )
+        out = any(job.bot == bot.name for job in self._jobs(JobState.OUT))
         turn = self.runner.turn[bot.name]
         if out or turn.locked() or self.runner.live(bot.name):
             then = "Its report is still to come" if out else "It is on other work"
@@ -258,7 +253,7 @@ class CeoTools:
 
     async def _give_to_crew(self, given: _Task) -> str:
         self._need_room()
-        for job in self.records.jobs_of(self._goal, JobState.OUT):
+        for job in self._jobs(JobState.OUT):
             task = self.crew.board.find(job.task or 0)
             if task and slug(task.title) == slug(given.title):
                 raise UserError(f"The crew already has this, as task {task.id}. {_WAIT}")
@@ -281,7 +276,7 @@ class CeoTools:
 
     def _need_room(self) -> None:
         self._need_plan()
-        if len(self.records.jobs_of(self._goal)) >= MOST_JOBS:
+        if len(self._jobs()) >= MOST_JOBS:
             raise UserError(
                 f"Not given: a goal can have {MOST_JOBS} jobs. Wait for those that are out, then "
                 "write the final report, with what is left."

@@ -12,14 +12,14 @@ from dataclasses import replace
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
-from sweepspace_tui.core.text import one_line
+from sweepspace_tui.core.text import one_line, paragraphs
 from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.work.bots import briefs
 from sweepspace_tui.work.bots.bot import Bot
-from sweepspace_tui.work.bots.library import BotsChanged, Library
-from sweepspace_tui.work.bots.records import YOU, Goal, Job, JobState, Records
+from sweepspace_tui.work.bots.library import BotsChanged
+from sweepspace_tui.work.bots.records import YOU, Goal, Job, JobState
 from sweepspace_tui.work.bots.runner import BotRunner, GoalContext, Message
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.states import State
@@ -34,8 +34,6 @@ _SUMMARY_CHARACTERS = 100
 class Goals:
     def __init__(
         self,
-        library: Library,
-        records: Records,
         runner: BotRunner,
         crew: Crew,
         tools: Callable[[int, Bot], Sequence[Tool]],
@@ -44,7 +42,7 @@ class Goals:
         self.going: dict[str, Bot] = {}
         """The CEOs that the user has started, with their files as they were then."""
         self.handing_out: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._library, self._records, self._runner = library, records, runner
+        self._library, self._records, self._runner = runner.library, runner.records, runner
         self._crew, self._tools, self._events = crew, tools, events
         self._background = Background(events)
         events.subscribe(TaskChanged, lambda event: self._look_at(event.task_id))
@@ -84,9 +82,7 @@ class Goals:
             goal = await self._records.add_goal(ceo.name)
         await self._set_going(ceo)
         # Whatever was stopped stays stopped: the message may be a change of mind.
-        for job in self._records.jobs_of(goal, JobState.OUT):
-            if self._is_due(job):
-                await self._file_report(job)
+        await self._file_due_reports(goal)
         return await self._start(goal, ceo, message)
 
     async def resume(self, ceo: Bot) -> Run | None:
@@ -95,13 +91,11 @@ class Goals:
         await self._runner.renew(self._runner.team_budget(goal, ceo))
         for job in self.unfinished(ceo.name):
             await self._pick_up(job, ceo)
-        for job in self._records.jobs_of(goal, JobState.OUT):
-            if self._is_due(job):
-                await self._file_report(job)
+        await self._file_due_reports(goal)
         latest = self._runner.latest(ceo.name)
         if latest and latest.state is not RunState.DONE:
             return await self._start(goal, ceo, GO_ON)
-        self.wake_soon(ceo.name)
+        self._background.start(self._wake(ceo.name), "Passing on a report")
         return None
 
     async def rejoin(self, bot: Bot, job: Job, message: Message) -> Run:
@@ -139,9 +133,6 @@ class Goals:
         await self._records.add_job(goal, "", task.id, _summary(task.title))
         self._look_at(task.id)
         self._events.emit(BotsChanged())
-
-    def wake_soon(self, ceo: str) -> None:
-        self._background.start(self._wake(ceo), "Passing on a report")
 
     async def _set_going(self, ceo: Bot) -> None:
         """Marks the CEO as started, after any stop that is under way has finished."""
@@ -269,6 +260,10 @@ class Goals:
             await self._file_report(job)
             await self._wake(ceo)
 
+    async def _file_due_reports(self, goal: Goal) -> None:
+        for job in filter(self._is_due, self._records.jobs_of(goal, JobState.OUT)):
+            await self._file_report(job)
+
     async def _file_report(self, job: Job) -> None:
         outcome, report = "lost", "It was deleted before it reported."
         if job.task and (task := self._crew.board.find(job.task)):
@@ -291,10 +286,9 @@ class Goals:
             lines.append(
                 f"The work is on the branch `{task.branch.name}`, not in the project's files: "
                 f"`git diff {task.branch.base}...{task.branch.name}` shows it. "
-                "Only the user can merge or "
-                "continue it, on the Board."
+                "Only the user can merge or continue it, on the Board."
             )
-        return "\n\n".join(filter(None, lines))
+        return paragraphs(*lines)
 
 
 def _summary(text: str) -> str:

@@ -14,12 +14,7 @@ from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.runs import Runs
-from sweepspace_tui.sessions.headless.spec import (
-    RunChanged,
-    RunRecord,
-    RunSpec,
-    TeamBudget,
-)
+from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord, RunSpec, TeamBudget
 from sweepspace_tui.sessions.plugin import Attachment, Plugin
 from sweepspace_tui.work.bots import briefs
 from sweepspace_tui.work.bots.bot import Bot
@@ -109,15 +104,14 @@ class BotRunner:
         scope, place = await self.computers.prepare(bot, scope, tools, has_computer=has_computer)
         # A bot's own computer has a browser of its own.
         here = tools - {"browser"} if scope.own_computer else tools
-        plugins = [
-            self.screens.attach,
-            place,
-            *(it for n, it in self._plugins.items() if n in here),
-        ]
+        plugins = [self.screens.attach, place]
+        plugins += (plugin for tool, plugin in self._plugins.items() if tool in here)
         if "browser" in here:
             plugins.append(partial(self.browsers.attach, bot))
+        team = job = None
         if goal_context:
             plugins.append(Attachment(goal_context.tools).attach)
+            team, job = self.team_budget(goal_context.goal, goal_context.ceo), goal_context.job
         run = await self.runs.start(
             RunSpec(
                 who=bot.title,
@@ -131,14 +125,11 @@ class BotRunner:
                 brain=settings.brain,
                 model=settings.model,
                 budget=settings.budget,
-                team=self.team_budget(goal_context.goal, goal_context.ceo)
-                if goal_context
-                else None,
+                team=team,
                 by_continue=message.by_continue,
             )
         )
         self._latest[bot.name] = run.record
-        job = goal_context.job if goal_context else None
         await self.records.add_turn(Turn(run.id, bot.name, message.sender, message.said, job))
         self._events.emit(BotsChanged())
         return run

@@ -48,9 +48,9 @@ class _Inputs(BaseModel, allow_inf_nan=False):
 
 class ViewerSite:
     def __init__(
-        self, screens: Screens, passes: ViewerTokens, events: Events, closing: asyncio.Event
+        self, screens: Screens, tokens: ViewerTokens, events: Events, closing: asyncio.Event
     ) -> None:
-        self._screens, self._passes, self._events, self._closing = screens, passes, events, closing
+        self._screens, self._tokens, self._events, self._closing = screens, tokens, events, closing
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -63,28 +63,28 @@ class ViewerSite:
         elif request.method != "POST":
             content, kind = _FILES.get(path, (None, None))
             response = Response(content, 200 if content else 404, media_type=kind)
-        elif path == "/enter" and (new := self._passes.redeem(token)):
+        elif path == "/enter" and (new := self._tokens.redeem(token)):
             response = PlainTextResponse(new)
-        elif not (guest := self._passes.find(token)):
+        elif not (access := self._tokens.find(token)):
             response = PlainTextResponse("This address was used already, or is too old.", 401)
         elif path == "/watch":
-            await self._watch(guest, request, send)
+            await self._watch(access, request, send)
             return
         else:
-            response = await self._act(guest, path, request)
+            response = await self._act(access, path, request)
         response.headers.update(_HEADERS)
         await response(scope, receive, send)
 
-    async def _act(self, guest: ViewerAccess, path: str, request: Request) -> Response:
+    async def _act(self, access: ViewerAccess, path: str, request: Request) -> Response:
         try:
             if path == "/seen":
-                guest.seen.set()
+                access.seen.set()
             elif path == "/take":
-                self._screens.take(guest.name)
+                self._screens.take(access.name)
             elif path == "/hand-back":
-                self._screens.hand_back(guest.name)
+                self._screens.hand_back(access.name)
             elif path == "/input":
-                self._input(guest.name, await read_body(request, _MOST_BYTES))
+                self._input(access.name, await read_body(request, _MOST_BYTES))
             else:
                 return Response(status_code=404)
         except UserError as error:
@@ -105,7 +105,7 @@ class ViewerSite:
             ):
                 self._screens.send(name, event)
 
-    async def _watch(self, guest: ViewerAccess, request: Request, send: Send) -> None:
+    async def _watch(self, access: ViewerAccess, request: Request, send: Send) -> None:
         """Streams JSON lines: the screen's state, then pictures. It ends when the state changes."""
 
         async def tell(**news: object) -> None:
@@ -117,23 +117,23 @@ class ViewerSite:
                 pass
 
         async def stream() -> None:
-            screen = self._screens.of(guest.name)
-            yours = self._screens.with_user(guest.name)
-            await tell(title=guest.title, open=screen is not None, yours=yours)
+            screen = self._screens.of(access.name)
+            yours = self._screens.with_user(access.name)
+            await tell(title=access.title, open=screen is not None, yours=yours)
             if screen:
                 async with aclosing(screen.frames()) as frames:
                     async for frame in frames:
-                        guest.seen.clear()
+                        access.seen.clear()
                         await tell(jpeg=base64.b64encode(frame.jpeg).decode())
                         await asyncio.sleep(_FRAME_SECONDS)
-                        await guest.seen.wait()
+                        await access.seen.wait()
             await changed.wait()
 
         changed = asyncio.Event()
         headers = [(name.encode(), value.encode()) for name, value in _HEADERS.items()]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         with self._events.listening(
-            ScreenChanged, lambda event: changed.set() if event.name == guest.name else None
+            ScreenChanged, lambda event: changed.set() if event.name == access.name else None
         ):
             await first_of(stream(), hang_up(), changed.wait(), self._closing.wait())
         await send({"type": "http.response.body", "body": b""})

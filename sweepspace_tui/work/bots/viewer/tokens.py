@@ -1,7 +1,7 @@
 """The tokens that let a web page see one bot's screen.
 
 An address ends up in a browser's history and on the clipboard, so its secret works once. The page
-trades it for a pass, which only that tab holds.
+trades it for a token, which only that tab holds.
 """
 
 import asyncio
@@ -38,7 +38,7 @@ class ViewerAccess:
 class ViewerTokens:
     def __init__(self) -> None:
         self._tickets: dict[str, Ticket] = {}
-        self._passes: dict[str, ViewerAccess] = {}
+        self._tokens: dict[str, ViewerAccess] = {}
 
     def issue(self, name: str, title: str, port: int) -> Ticket:
         ticket = Ticket(name, title, port)
@@ -52,8 +52,8 @@ class ViewerTokens:
             return None
         ticket.used.set()
         token = secrets.token_urlsafe(24)
-        self._passes[token] = ViewerAccess(ticket.name, ticket.title)
+        self._tokens[token] = ViewerAccess(ticket.name, ticket.title)
         return token
 
     def find(self, token: str) -> ViewerAccess | None:
-        return self._passes.get(token)
+        return self._tokens.get(token)

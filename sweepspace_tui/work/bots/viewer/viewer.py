@@ -16,7 +16,7 @@ class Viewer:
         """Only the user can read `folder`."""
         self._screens, self._events = screens, events
         self._redirect_page = folder / "its-screen.html"
-        self._passes = ViewerTokens()
+        self._tokens = ViewerTokens()
         self._closing = asyncio.Event()
         self._serving: asyncio.Task[None] | None = None
         self._port = 0
@@ -29,11 +29,11 @@ class Viewer:
         if not self._serving:
             listener = loopback_http.listen()
             self._port = listener.getsockname()[1]
-            site = ViewerSite(self._screens, self._passes, self._events, self._closing)
+            site = ViewerSite(self._screens, self._tokens, self._events, self._closing)
             self._serving = asyncio.create_task(
                 loopback_http.serve(site, listener, self._closing), context=contextvars.Context()
             )
-        return self._passes.issue(name, title, self._port)
+        return self._tokens.issue(name, title, self._port)
 
     async def start_page(self, ticket: Ticket) -> str:
         """Returns a private file that redirects to the viewer, to keep the secret out of argv."""
