@@ -151,15 +151,14 @@ def plain_symbol(written: str) -> str:
 
 
 def matching(definitions: Sequence[Definition], written: str) -> list[Definition]:
-    """The definitions that fit best: whole names first, then exact letter case."""
+    """The definitions that fit best: by exact letter case, real before test title, whole name."""
     real = [one for one in definitions if one.kind != FILE]
     for wanted in (written.strip(), plain_symbol(written), written.lstrip("# ")):
         for fold in (str, str.lower):
-            found = [one for one in real if fold(one.symbol) == fold(wanted)] or [
-                one for one in real if fold(one.symbol).endswith(fold(f".{wanted}"))
-            ]
+            found = [one for one in real if fold(f".{one.symbol}").endswith(fold(f".{wanted}"))]
+            found = [one for one in found if one.kind != "test"] or found
             if found:
-                return found
+                return [one for one in found if fold(one.symbol) == fold(wanted)] or found
     return []
 
 

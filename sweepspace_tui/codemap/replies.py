@@ -125,6 +125,7 @@ def _anywhere(checkout: MapCheckout, symbol: str) -> list[Hit]:
     wanted = f".{lookup.plain_symbol(symbol)}"
     hits = [hit for hit in hits if f".{hit.definition.symbol}".endswith(wanted)] or hits
     hits = [hit for hit in hits if hit.definition.kind not in ("heading", "prototype")] or hits
+    hits = [hit for hit in hits if hit.definition.kind != "test"] or hits
     if not hits:
         raise UserError(f"Nothing is called {symbol}.{closest(checkout, symbol)}")
     if len({(hit.path, hit.definition.symbol) for hit in hits}) > 1:

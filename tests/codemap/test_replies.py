@@ -145,3 +145,12 @@ def test_overview_puts_what_is_used_first_and_keeps_to_its_budget(mapped):
     assert "Skipped: 1 minified" in text and "files not shown" in text
     assert text.partition("definitions:\n")[2].startswith("shop/coupons.py: discount")
     assert "job" not in mapped.ask(overview_text, "shop", 300)
+
+
+def test_a_real_definition_wins_over_a_tests_title(mapped):
+    tests = "describe('Prompt', () => {})\nit('asks', () => {})\nit('draw', () => {})\n"
+    mapped.write({"a.ts": "class Prompt {}\n", "a.test.ts": tests + "class Fake { draw() {} }\n"})
+    assert read(mapped, "", "Prompt").startswith("a.ts:1-1 class")
+    assert read(mapped, "a.test.ts", "draw").startswith("a.test.ts:4-4 method")
+    assert read(mapped, "a.test.ts", "Prompt").startswith("a.test.ts:1-1 test")
+    assert read(mapped, "", "asks").startswith("a.test.ts:2-2 test")
