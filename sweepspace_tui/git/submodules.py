@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from sweepspace_tui.core.small_files import read_small
 from sweepspace_tui.git import programs, staging
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.repository import Repository
@@ -91,7 +92,7 @@ def _written_after_checkout(folder: Path, since_ns: int) -> bool:
     with suppress(OSError):
         git_dir = folder / ".git"
         if git_dir.is_file():
-            git_dir = folder / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
+            git_dir = folder / os.fsdecode(read_small(git_dir)).removeprefix("gitdir:").strip()
         since_ns = (git_dir / "HEAD").stat().st_mtime_ns
         since_ns = max(since_ns, (git_dir / "logs" / "HEAD").stat().st_mtime_ns)
     return any(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, is_real_path, real
 from sweepspace_tui.system.environment import without_sign_ins
 from sweepspace_tui.system.private_folders import new_folder
@@ -147,4 +148,4 @@ def _pattern(relative: Path) -> str:
 
 
 def _text(path: Path) -> str:
-    return os.fsdecode(path.read_bytes()) if os.path.isfile(path) else ""
+    return os.fsdecode(read_small_or_empty(path))
