@@ -8,6 +8,12 @@ _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060\u2066-\u2069\ufeff"
     "\ud800-\udfff]"
 )
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
+
+
+def without_escapes(text: str) -> str:
+    """Removes the colours, cursor moves, titles and links that a program meant for a terminal."""
+    return _ESCAPE.sub("", text)
 
 
 def visible(text: str) -> str:

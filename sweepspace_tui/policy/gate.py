@@ -55,6 +55,7 @@ _CONFINED = (
     "it. A process left running with `&` ends with its command, so start a server and test it "
     "in one command."
 )
+_NO_COLOUR = "Colour codes are removed from the output of commands. `cat -v` shows them."
 _NO_SHELL = "You have no shell in this run: every command is refused. Use your other tools."
 _NO_FILES = (
     f"You may not read, search or edit the project's files, apart from those in `{TEAM_FOLDER}/`."
@@ -67,14 +68,14 @@ _NO_CODE_EDITS = (
 _ASK_ALL = "The user is asked before each command and each use of a file, so make few of them."
 _SHELL_NOTES = {
     (True, False): _CONFINED.format(
-        writes="They can write only in your project folder, so install packages there (for "
-        'Python, into a `.venv`). If a script meets "Read-only file system" and you do need that '
+        writes="They can write only in your project folder, so install packages there, "
+        'not globally. If a script meets "Read-only file system" and you do need that '
         "path, name it in a plain command of its own, and the user will be asked. In a task's "
         "worktree, stay on the branch that is checked out."
     ),
     (True, True): _CONFINED.format(
-        writes='They cannot change the project: "Read-only file system" is expected, and is no '
-        "fault in the code."
+        writes="They cannot change the project: what they write there is thrown away later, or "
+        "refused. Neither is a fault in the code."
     ),
     (False, False): "Keys are deliberately not in the environment of your shell commands.",
     (False, True): _NO_SHELL,
@@ -154,6 +155,7 @@ class RunGate:
         shell = "" if scope.own_computer else _SHELL_NOTES[scope.confined, scope.keeps_code]
         return paragraphs(
             shell if scope.shell else _NO_SHELL,
+            _NO_COLOUR if scope.shell and shell not in ("", _NO_SHELL) else "",
             "" if scope.files else _NO_FILES,
             _NO_CHANGES if scope.read_only else _NO_CODE_EDITS if scope.no_code_edits else "",
             _ASK_ALL if scope.ask_all else "",

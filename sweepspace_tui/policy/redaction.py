@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.credentials import Setting
+from sweepspace_tui.core.text import without_escapes
 from sweepspace_tui.policy.known_secrets import KnownSecrets
 
 EXPLANATION = (
@@ -45,15 +46,20 @@ class Redactor:
         if users_words:
             self._users_words.append(users_words)
 
-    async def redact(self, data: Any, *, with_history: bool = False, allowed: bool = False) -> Any:
+    async def redact(
+        self, data: Any, *, with_history: bool = False, allowed: bool = False, plain: bool = False
+    ) -> Any:
         """Returns text or JSON data with placeholders for its secrets.
 
         If the user has `allowed` it, it stays whole, and its secrets are shown from then on.
+        With `plain`, escape sequences go first, since one could split a secret.
         """
         secrets = await self._known.current(with_history=with_history)
         if secrets != self._latest:
             self._latest = secrets
             self._placeholders.update(_placeholder(secret.name) for secret in secrets)
+        if plain:
+            data = await asyncio.to_thread(_map_text, data, without_escapes)
         change = self._show if allowed else self._hide
         return await asyncio.to_thread(_map_text, data, functools.partial(change, secrets))
 

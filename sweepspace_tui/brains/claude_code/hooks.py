@@ -12,6 +12,7 @@ from sweepspace_tui.brains.calls import CallChecker, InvalidCall
 from sweepspace_tui.brains.claude_code.tools import SHELL_TOOLS
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Ruling, ShellLaunch
+from sweepspace_tui.core.text import without_escapes
 from sweepspace_tui.sandbox.launch import command_line
 
 WAIT_SECONDS = 7 * 24 * 3600
@@ -105,7 +106,7 @@ class Hooks:
     async def _after_failure(self, event: Message) -> Message:
         """No hook can change an error, so one that holds a secret must never be sent."""
         call_id, error = event["tool_use_id"], event.get("error", "")
-        if await self._supervisor.redact(error, call_id) != error:
+        if await self._supervisor.redact(error, call_id) not in (error, without_escapes(error)):
             self._supervisor.abandon_conversation(
                 f"The error of `{event['tool_name']}` held one of your keys or passwords, and "
                 "Claude Code cannot take it out, so the run was stopped before the model saw it. "

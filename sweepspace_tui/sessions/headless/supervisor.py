@@ -176,7 +176,11 @@ class RunSupervisor:
         # Only a program can read git's history, so nothing else waits for the search of it.
         runs_a_program = any(each.intent in (Intent.SHELL, Intent.MCP) for each in actions)
         return await self._redactor.redact(
-            data, with_history=runs_a_program, allowed=call_id in self._secret_calls
+            data,
+            with_history=runs_a_program,
+            allowed=call_id in self._secret_calls,
+            # What a file tool reads stays exact, or an edit would not match it.
+            plain=any(each.intent is Intent.SHELL for each in actions),
         )
 
     def abandon_conversation(self, why: str) -> None:
