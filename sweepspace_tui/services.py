@@ -22,7 +22,7 @@ from sweepspace_tui.plugins.undo.plugin import UndoPlugin
 from sweepspace_tui.policy.asks import Question
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.policy.rulebook import Rulebook
-from sweepspace_tui.policy.trust import Trust
+from sweepspace_tui.policy.trust import ProjectFile, Trust
 from sweepspace_tui.sessions.headless.brains import Brains
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spending import Spending
@@ -56,7 +56,7 @@ class Services:
         self.gatekeeper = Gatekeeper(self.rulebook, asks, database, events, installs.path)
         self.trust = Trust(root, asks, database)
         self.checks = Checks(
-            root, events, settings, installs.path, self.trust.require, self._confirm
+            root, events, settings, installs.path, self.trust.require, self._confirm, self._accept
         )
         self.checkpoints = Checkpoints(root, stored / "checkpoints", database)
         self.computers = Computers(root, shared, events)
@@ -108,6 +108,9 @@ class Services:
         self.workspace.background.start(self.checkpoints.recover(), "Tidying the checkpoints")
         await self.crew.load()
         await self.bots.load()
+
+    async def _accept(self, name: str, text: str) -> None:
+        await self.trust.accept(ProjectFile(name, text))
 
     async def _confirm(self, title: str, text: str, detail: str) -> bool:
         question = Question("Sweepspace", title, text, detail=detail)

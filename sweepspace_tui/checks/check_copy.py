@@ -12,13 +12,12 @@ from sweepspace_tui.checks.commands import INSTALL_SECONDS, CheckStep
 from sweepspace_tui.checks.environment import CheckEnvironment
 from sweepspace_tui.checks.results import TIMED_OUT, CheckResult, Rewrite
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import visible
+from sweepspace_tui.core.text import visible, without_escapes
 from sweepspace_tui.sandbox.copy_folder import CopiedFile, FileStamp
 from sweepspace_tui.sandbox.files import Files, digest_of
 
 _BATCH_BYTES = 16 * 1024 * 1024
 _SIGNALLED = range(129, 160)
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Trunk, pre-commit and version plug-ins need a repository.
 _REPOSITORY = CheckStep(
     "git init -q -b main --template= && git add -Af . && git -c user.name=Sweepspace "
@@ -97,13 +96,29 @@ class CheckCopy:
         await self._sync(files, int(time.time()), maybe_altered)
         self._maybe_altered = watched if quick else None
         results = [await self._run(step, step.seconds) for step in steps]
+        rewrites = await self._rewrites(files, watched, results)
+        # A failure must describe the file as it is now, and a formatter may have mended it.
+        rewritten = {each.path for each in rewrites}
+        outdated = [
+            at
+            for at, step in enumerate(steps)
+            if results[at].code
+            and (step.path in rewritten if step.path else rewritten and at + 1 < len(steps))
+        ]
+        for at in outdated:
+            results[at] = await self._run(steps[at], steps[at].seconds)
+        return results, await self._rewrites(files, watched, results) if outdated else rewrites
+
+    async def _rewrites(
+        self, files: Files, watched: Collection[str], results: Sequence[CheckResult]
+    ) -> list[Rewrite]:
         names = [
             n for n in sorted(watched) if n in self._entries and self._entries[n].kind != "link"
         ]
         rewrites: list[Rewrite] = []
         # A command that was ended may have left half a file.
         if any(result.code == TIMED_OUT or result.code in _SIGNALLED for result in results):
-            return results, rewrites
+            return rewrites
         for name, stamp in (await self._folder.stamps(names)).items():
             after = None if self._entries[name].matches(stamp) else await self._folder.get(name)
             # `format < file > file` leaves nothing, and that is no formatting.
@@ -113,12 +128,12 @@ class CheckCopy:
                     # If it has been edited again meanwhile, that edit stands.
                     if digest_of(before) == self._entries[name].digest:
                         rewrites.append(Rewrite(name, before, after))
-        return results, rewrites
+        return rewrites
 
     async def _run(self, step: CheckStep, seconds: int) -> CheckResult:
         started = time.monotonic()
         done = await self.environment.run(step.script, seconds)
-        text = _COLOUR.sub("", done.output).replace("\r\n", "\n")
+        text = without_escapes(done.output).replace("\r\n", "\n")
         # A model that saw the copy's path would try to edit it.
         text = visible(self._prefix.sub("", text.replace("\r", "\n")))
         code = TIMED_OUT if done.code is None else done.code

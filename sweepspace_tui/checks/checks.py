@@ -34,19 +34,26 @@ class Checks:
         path: Callable[[], str],
         trust: Callable[[str], Awaitable[object]],
         confirm: Confirm,
+        accept: Callable[[str, str], Awaitable[None]] | None = None,
     ) -> None:
-        """`trust` is given a file's name, and raises `UserError` unless the user trusts it."""
+        """`trust` is given a file's name, and raises `UserError` unless the user trusts it.
+
+        `accept` is given a file's name and text, and trusts that without a card.
+        """
         self._root = root
         self._events = events
         self._settings = settings
         self._path = path
         self._trust = trust
         self._confirm = confirm
+        self._accept = accept
         self._copies = CheckCopies(
             root, events, confirm, path, lambda: settings.current.checks.docker
         )
         self._no_trunk = ""
         self._offered = False
+        self._accepted: SweepConfig | None = None
+        self._accepting = asyncio.Lock()
         self._warned: set[str] = set()
 
     async def config(self) -> SweepConfig:
@@ -73,6 +80,7 @@ class Checks:
 
     async def for_task(self, worktree: Worktree, base: str) -> RunChecks:
         """Installs, and returns a task's checks. Raises `UserError` for a bad or untrusted file."""
+        offer_is_open = not await self._accepted_config()
         config = await self.trusted_config()
         at_base = await BaseCommit.at(worktree.repository.git, base)
         checks = RunChecks(self._copies, config, worktree.folder, at_base, strict=True)
@@ -85,6 +93,8 @@ class Checks:
             await checks.install()
         else:
             await self._try_trunk(checks)
+            if checks.can_offer and offer_is_open:
+                checks.offered_config = self._accepted_config
         return checks
 
     async def for_folder(self, folder: Path) -> RunChecks:
@@ -117,15 +127,26 @@ class Checks:
             return False
         text = (
             "Trunk cannot be had, so the crew's edits are unchecked. This project has linters of "
-            f"its own. Yes adds these lines to {FILE_NAME} in your checkout, uncommitted."
+            f"its own. Yes adds these lines to {FILE_NAME} in your checkout, uncommitted, and "
+            "uses them at once."
         )
         if not await self._confirm("Check edits with the project's linters?", text, section):
             return False
-        await asyncio.to_thread(offer.add_section, self._root, section)
+        async with self._accepting:
+            written = await asyncio.to_thread(offer.add_section, self._root, section)
+            # The card showed every command in the file.
+            if self._accept:
+                await self._accept(FILE_NAME, written)
+            self._accepted = await self.trusted_config()
         return True
 
     async def close(self) -> None:
         await self._copies.close()
+
+    async def _accepted_config(self) -> SweepConfig | None:
+        """The config that a yes to the offer made. Waits if it is being written."""
+        async with self._accepting:
+            return self._accepted
 
     async def _try_trunk(self, checks: RunChecks) -> None:
         """Tries to install Trunk, once for each host: without a network every try is slow."""

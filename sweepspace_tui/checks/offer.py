@@ -32,8 +32,8 @@ def proposed_section(root: Path) -> str:
     return yaml.safe_dump({"sandbox": section}, sort_keys=False, width=200) if used else ""
 
 
-def add_section(root: Path, section: str) -> None:
-    """Appends the section to the file, which keeps its comments."""
+def add_section(root: Path, section: str) -> str:
+    """Appends the section to the file, which keeps its comments. Returns the file's new text."""
     path, config = root / FILE_NAME, read_config(root)
     earlier = read_small(path) if path.exists() else b""
     ending = b"\r\n" if b"\r\n" in earlier else b"\n"
@@ -45,6 +45,7 @@ def add_section(root: Path, section: str) -> None:
     # A new file gets the usual permissions, which the atomic write then keeps.
     path.touch()
     write_atomically(path, content)
+    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
 def _reads(content: bytes) -> bool:

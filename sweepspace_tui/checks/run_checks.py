@@ -43,6 +43,8 @@ class RunChecks:
         """Why the project's commands will not run."""
         self.can_offer = False
         """Trunk could not be had, so a `sweep.yaml` is worth offering."""
+        self.offered_config: Callable[[], Awaitable[SweepConfig | None]] | None = None
+        """Gives the config that takes Trunk's place, once the user has agreed to it."""
         self._copies = copies
         self._config = config
         self._install = install_commands(config)
@@ -52,6 +54,7 @@ class RunChecks:
         self._strict = strict
         self._seen: Files = {}
         self._touched: set[str] = set()
+        self._unreported: set[str] = set()
         self._on_base: dict[CheckStep, CheckResult] = {}
         self._failed_installs: dict[str, InstallFailed] = {}
         self._told: set[str] = set()
@@ -91,18 +94,20 @@ class RunChecks:
         only: Collection[Path] | None = None,
         rewrote: Callable[[Path, bytes, bytes], Awaitable[None]] | None = None,
         tell_user: Callable[[str], None] | None = None,
+        skip: Collection[Path] = (),
     ) -> str:
         """Checks what has changed since the last call, and returns what to tell the model.
 
-        Where others edit too, `only` names the files that the tool wrote. `rewrote` is told
-        of each file that a formatter changed, with its bytes before and after.
+        `only` names the files that the tool wrote, and `skip` those that other calls are writing.
+        `rewrote` is told of each file that a formatter changed, with its bytes before and after.
         """
         if only is not None and not only:
             return ""
-        if self.unchecked and not (self._strict and self._config.blocked_dirs):
-            return ""
         async with self._turn:
-            edited = await self._look(only)
+            await self._take_up_offer()
+            if self.unchecked and not (self._strict and self._config.blocked_dirs):
+                return ""
+            edited = await self._take_edits(only, skip)
             if not edited:
                 return ""
             names = sorted(edited)
@@ -128,23 +133,46 @@ class RunChecks:
     async def before_commit(self) -> Report:
         """Checks every file that differs from the base, and the whole project."""
         async with self._turn:
-            await self._look(None)
+            await self._take_up_offer()
+            await self._take_edits(None)
             base = await self._base.restored(self._seen, self._touched)
             changed = await asyncio.to_thread(differing, self._seen, base)
             report = await self._check(sorted(changed), whole_project=True)
             results = [*self._trespasses(changed), *report.results]
             return replace(report, results=results, loosened=await self._loosened(base, changed))
 
-    async def _look(self, only: Collection[Path] | None) -> set[str]:
+    async def _take_up_offer(self) -> None:
+        if self.offered_config and (config := await self.offered_config()):
+            self._config, self._install = config, install_commands(config)
+            self.unchecked, self.offered_config = "", None
+            await self._scan()
+            await self.install()
+
+    async def _scan(self) -> None:
         seen = await self._source.scan()
-        edited = await asyncio.to_thread(differing, self._seen, seen)
+        self._unreported |= await asyncio.to_thread(differing, self._seen, seen)
         self._seen = seen
-        if only is not None:
-            # Calls can end together, so a file that one look passed over may be this tool's.
-            folder = self._source.folder
-            real = await asyncio.to_thread(lambda: [Path(os.path.realpath(p)) for p in only])
-            inside = (path.relative_to(folder) for path in real if path.is_relative_to(folder))
-            edited = {path.as_posix() for path in inside} & self._seen.keys()
+        if self._strict:
+            self._touched |= self._unreported
+
+    def _names(self, paths: Collection[Path]) -> set[str]:
+        """The names in the folder of those `paths` that are in it. Blocks."""
+        top, *real = (Path(os.path.realpath(path)) for path in (self._source.folder, *paths))
+        return {path.relative_to(top).as_posix() for path in real if path.is_relative_to(top)}
+
+    async def _take_edits(
+        self, only: Collection[Path] | None, skip: Collection[Path] = ()
+    ) -> set[str]:
+        """The changed files that belong in this call's report. The others wait for theirs."""
+        await self._scan()
+        if only is None:
+            edited = self._unreported - await asyncio.to_thread(self._names, skip)
+        else:
+            edited = await asyncio.to_thread(self._names, only)
+            # A pane's checks start after its first edit, so they never saw that file change.
+            edited &= self._unreported if self._strict else self._seen.keys()
+        # In a shared folder, the other changes are other people's.
+        self._unreported = self._unreported - edited if self._strict else set()
         self._touched |= edited
         if self._strict and edited:
             # A file that is back as the base has it is no longer the run's work.

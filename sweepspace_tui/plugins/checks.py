@@ -9,7 +9,15 @@ from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.checks.run_checks import RunChecks
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.events import Events
-from sweepspace_tui.core.moments import AfterTool, FileRewritten, Moment, TurnEnded, TurnStarted
+from sweepspace_tui.core.moments import (
+    AfterTool,
+    BeforeTool,
+    FileRewritten,
+    Moment,
+    ToolsEnded,
+    TurnEnded,
+    TurnStarted,
+)
 from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.policy.asks import Asks
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
@@ -60,10 +68,19 @@ class TaskChecksPlugin:
 
     @asynccontextmanager
     async def attach(self, session: Session) -> AsyncIterator[Attachment]:
+        being_edited: set[Path] = set()
+
         async def on(moment: Moment) -> str:
-            if not isinstance(moment, AfterTool):
-                return ""
-            return await self._checks.after_tool(tell_user=session.driver.note)
+            if isinstance(moment, BeforeTool):
+                being_edited.update(moment.edits)
+            elif isinstance(moment, ToolsEnded):
+                being_edited.clear()
+            elif isinstance(moment, AfterTool):
+                being_edited.difference_update(moment.edits)
+                return await self._checks.after_tool(
+                    moment.edits or None, tell_user=session.driver.note, skip=set(being_edited)
+                )
+            return ""
 
         yield Attachment(on=on)
 

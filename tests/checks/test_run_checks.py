@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 from unittest.mock import AsyncMock
 
 import pytest
@@ -12,8 +13,10 @@ import pytest
 from sweepspace_tui.checks import commands
 from sweepspace_tui.checks.config import read_config
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.moments import AfterTool, BeforeTool
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.plugins.checks import TaskChecksPlugin
 from tests.support.projects import eventually, git, until, write_files
 from tests.support.sealing import posix_only
 
@@ -268,3 +271,30 @@ def test_a_container_ends_when_its_owner_is_killed(docker_engine, commit, projec
         finally:
             owner.kill()
     until(lambda: not docker_engine.containers(all=True))
+
+
+async def test_a_failure_describes_the_file_after_the_formatters(new_checks, commit, task):
+    commit(check=["ruff check --select E501,F821 {file_path}", "ruff format {file_path}"])
+    folder, checks = await task(new_checks())
+    long_line = f"x = [{'100000, ' * 14}1]\n"
+    write_files(folder, {"a.py": long_line})
+    told = await checks.after_tool()
+    assert ("formatters rewrote" in told, "checks fail" in told) == (True, False)
+    write_files(folder, {"a.py": f"{long_line}y = missing\n"})
+    told = await checks.after_tool()
+    at = (folder / "a.py").read_text().splitlines().index("y = missing") + 1
+    assert (f"a.py:{at}:5" in told, "Line too long" in told) == (True, False)
+
+
+async def test_each_parallel_call_gets_the_report_on_its_own_file(new_checks, commit, task):
+    commit(check=["ruff check --select F821 {file_path}"])
+    folder, checks = await task(new_checks())
+    edit_a, edit_b = ([folder / name] for name in ("a.py", "b.py"))
+    write_files(folder, {"a.py": "", "b.py": "by_edit\n", "c.py": "by_shell\n"})
+    session = SimpleNamespace(driver=SimpleNamespace(note=lambda text: None))
+    async with TaskChecksPlugin(checks).attach(session) as plugin:
+        for edits in (edit_a, edit_b, []):
+            await plugin.on(BeforeTool(edits))
+        told = [await plugin.on(AfterTool(edits)) for edits in (edit_a, [], edit_b)]
+    found = [[name for name in ("by_edit", "by_shell") if name in text] for text in told]
+    assert found == [[], ["by_shell"], ["by_edit"]]
