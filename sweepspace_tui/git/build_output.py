@@ -70,12 +70,16 @@ class BuildOutput:
         """Whether it is output even though no .gitignore says so."""
         return self.is_never_source(path) or self._is_under(path, _OUTPUT_FOLDER)
 
+    def is_likely(self, path: str) -> bool:
+        """Whether it is output, given that git ignores it."""
+        return self.is_certain(path) or self._is_under(path, _IGNORED_OUTPUT_FOLDER)
+
     def sources_among(self, ignored: Sequence[str], patch: str) -> list[str]:
         """The ignored files that are source code, or whose name `patch` mentions."""
         unsure = [
             path
             for path in ignored
-            if not (self.is_certain(path) or self._is_under(path, _IGNORED_OUTPUT_FOLDER))
+            if not self.is_likely(path)
             and not any(name.rpartition("/")[2][0] == "." for name in self._new_parents(path))
         ]
         # A bundler writes more than one file for each source, so the whole folder is output.

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from sweepspace_tui.store.user_files import write_atomically
-from sweepspace_tui.system.removal import walk_files
+from sweepspace_tui.system.removal import is_real_folder, walk_files
 
 Stamps = dict[str, list[int]]
 """The size and modification time of each file, by its path."""
@@ -19,6 +19,18 @@ def stamps(folder: Path) -> Stamps:
     return {path: [status.st_size, status.st_mtime_ns] for path, status in walk_files(folder)}
 
 
+def stamps_at(folder: Path, places: Collection[str]) -> Stamps:
+    """Like `stamps`, for some of the files and folders in `folder`. No link is followed."""
+    found: Stamps = {}
+    for place in places:
+        path = folder.resolve() / place
+        if path.is_dir() and is_real_folder(path):
+            found |= {f"{place}/{name}": stamp for name, stamp in stamps(path).items()}
+        elif os.path.lexists(path):
+            found[place] = [path.lstat().st_size, path.lstat().st_mtime_ns]
+    return found
+
+
 def provided(file: Path) -> Stamps:
     """Reads the list of files that Sweepspace made. A missing or damaged list is empty."""
     try:
@@ -27,10 +39,9 @@ def provided(file: Path) -> Stamps:
         return {}
 
 
-def record(file: Path, folder: Path, before: Stamps) -> None:
-    """Adds to the list in `file` the files of `folder` that are new since `before`."""
-    new = {path: stamp for path, stamp in stamps(folder).items() if path not in before}
-    write_atomically(file, json.dumps(provided(file) | new).encode())
+def record(file: Path, made: Stamps) -> None:
+    """Adds to the list of files that Sweepspace made."""
+    write_atomically(file, json.dumps(provided(file) | made).encode())
 
 
 def declares_cache(folder: Path) -> bool:

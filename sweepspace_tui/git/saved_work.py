@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import os
 import re
 import shutil
 import stat
@@ -14,6 +15,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.text import count
 from sweepspace_tui.git import disposable
 from sweepspace_tui.git.build_output import BuildOutput
 from sweepspace_tui.git.command import GitError
@@ -31,6 +33,7 @@ NAMES_RECORDED = 200
 REFS = "refs/sweepspace/saved/"
 
 _RECORD = "saved.json"
+_LITTER = ".litter-"
 _PACKAGE_FOLDER = re.compile(r"((?:[^/]+/)*?(?:node_modules|site-packages))/")
 
 
@@ -48,6 +51,8 @@ class SavedWork:
     file_count: int = 0
     packages: dict[str, int] = field(default_factory=dict)
     """The bytes in each folder of installed packages."""
+    output_count: int = 0
+    """How many of the files look like the output of builds or tests."""
 
     @property
     def expires_at(self) -> float:
@@ -57,15 +62,28 @@ class SavedWork:
     def message(self) -> str:
         """Tells the user what was saved, and how to get it back."""
         day = time.strftime("%Y-%m-%d", time.localtime(self.expires_at))
-        parts = [f"Saved from {self.branch} until {day}."]
-        if self.files or not self.commits:
-            more = self.file_count - len(self.files[:5])
-            names = listing(self.files[:5]) + (f" and {more:,} more" if more else "")
-            parts.append(f"Copy {names or 'its files'} back from {self.folder}")
+        parts = [
+            f"What only {self.branch} had is kept until {day}, in case you want it. "
+            "Nothing needs doing."
+        ]
         if self.commits:
             commands = ", ".join(f"`git branch NAME {commit[:12]}`" for commit in self.commits)
-            parts.insert(1, f"Get its commits back with {commands}.")
+            parts.append(f"Get its commits back with {commands}.")
+        if self.files or not self.commits:
+            parts.append(f"Find {self._file_names or 'its files'} in {self.folder}")
         return " ".join(parts)
+
+    @property
+    def _file_names(self) -> str:
+        """Names the files that look hand-made, and counts the rest."""
+        by_hand = self.file_count - self.output_count
+        named = self.files[: min(by_hand, 5)]
+        parts = [
+            listing(named) if named else "",
+            f"{by_hand - len(named):,} more" if by_hand > len(named) else "",
+            f"{count(self.output_count, 'file')} of build or test output" * bool(self.output_count),
+        ]
+        return " and ".join(filter(None, parts))
 
 
 class SavedWorkStore:
@@ -92,7 +110,7 @@ class SavedWorkStore:
     async def take(
         self, worktree: Worktree, known_to_git: bool, deleted_branch: str | None, landed: str | None
     ) -> SavedWork | None:
-        """Moves the worktree's folder here, then deletes from it what can be made again.
+        """Moves the worktree's folder here, then sets aside for `expire` what can be made again.
 
         Also saves the commits that would go with the worktree and `deleted_branch`, apart from
         `landed`, which was squashed or rebased. Returns None if nothing had to be saved.
@@ -121,7 +139,6 @@ class SavedWorkStore:
         if not (saved.files or commits):
             await asyncio.to_thread(remove_tree, place)
             return None
-        await self.expire()
         return saved
 
     async def delete(self, name: str) -> None:
@@ -135,7 +152,13 @@ class SavedWorkStore:
             await asyncio.to_thread(remove_tree, path)
 
     async def expire(self) -> None:
-        """Applies `KEPT_DAYS` and `MAX_PACKAGE_BYTES`. The newest is spared the second."""
+        """Deletes what `take` set aside, and what is past `KEPT_DAYS` or `MAX_PACKAGE_BYTES`.
+
+        The newest saved work is spared the second limit.
+        """
+        for litter in await asyncio.to_thread(lambda: list(self._home.glob(f"{_LITTER}*"))):
+            with suppress(OSError):
+                await asyncio.to_thread(remove_tree, litter)
         room = MAX_PACKAGE_BYTES
         for age, saved in enumerate(reversed(await self.all())):
             room -= sum(saved.packages.values())
@@ -197,35 +220,54 @@ class SavedWorkStore:
         record = self._home / saved.name / _RECORD
         user_files.write_atomically(record, json.dumps(asdict(saved)).encode())
 
+    def _set_aside(self, folder: Path, paths: Collection[str]) -> None:
+        """Moves `paths` to where `expire` deletes them, which is far quicker than deleting."""
+        litter = private_dir(folder.with_name("litter"))
+        for number, path in enumerate(paths):
+            try:
+                (folder / path).rename(litter / str(number))
+            except OSError:
+                with suppress(OSError):
+                    remove_tree(folder / path)
+        with suppress(OSError):
+            litter.rename(self._home / f"{_LITTER}{os.urandom(6).hex()}")
+
     def _prune(self, saved: SavedWork, worktree: Worktree, committed: Collection[str]) -> SavedWork:
         folder = Path(saved.folder)
         files = disposable.stamps(folder)
         made = disposable.provided(worktree.provided_list)
         kept = disposable.irreplaceable(folder, files, committed, made)
         needed = {parent for path in kept for parent in disposable.parents(path)}
-        for path in {_topmost(path, needed) for path in files.keys() - kept}:
-            with suppress(OSError):
-                remove_tree(folder / path)
+        self._set_aside(folder, _topmost(files.keys() - kept, needed))
         packages: Counter[str] = Counter()
         for path in kept:
             if found := _PACKAGE_FOLDER.match(path):
                 packages[found[1]] += files[path][0]
         # What is left of an install of our own is somebody's edit, and stays for the whole time.
-        ours = {found[1] for path in made if (found := _PACKAGE_FOLDER.match(path))}
+        ours = {name for name in packages if any(path.startswith(f"{name}/") for path in made)}
         output = BuildOutput(folder, committed)
         # A repository is named by its folder.
         names = {re.sub(r"(?s)((^|/)\.git(-modules)?/).*", r"\1", path) for path in kept}
-        ranked = sorted(names, key=lambda path: (output.is_certain(path), path))
+        # A package's file that differs from what we installed was edited by somebody.
+        patched = {path for path in names if path in made and _PACKAGE_FOLDER.match(path)}
+        built = set(filter(output.is_certain, names - patched))
+        ranked = sorted(names, key=lambda it: (it in built, output.is_likely(it), it))
         saved = replace(
             saved,
             files=ranked[:NAMES_RECORDED],
             file_count=len(ranked),
+            output_count=len(built),
             packages={path: size for path, size in packages.items() if path not in ours},
         )
         self._write(saved)
         return saved
 
 
-def _topmost(path: str, needed: Collection[str]) -> str:
-    """The highest folder above `path` that is not `needed`, or else `path`."""
-    return [path, *(parent for parent in disposable.parents(path) if parent not in needed)][-1]
+def _topmost(paths: set[str], needed: Collection[str]) -> set[str]:
+    """For each of `paths`, the highest folder above it that is not `needed`, or else itself."""
+    found, stays = set(), {"", *needed}
+    while paths:
+        above = {path: path.rpartition("/")[0] for path in paths}
+        found |= {path for path, parent in above.items() if parent in stays}
+        paths = set(above.values()) - stays
+    return found

@@ -74,7 +74,25 @@ class Worktree:
         """Records the files that the block writes, so that they are not taken for work."""
         before = await asyncio.to_thread(disposable.stamps, self.folder)
         yield
-        await asyncio.to_thread(disposable.record, self.provided_list, self.folder, before)
+        after = await asyncio.to_thread(disposable.stamps, self.folder)
+        new = {path: stamp for path, stamp in after.items() if path not in before}
+        await asyncio.to_thread(disposable.record, self.provided_list, new)
+
+    @asynccontextmanager
+    async def building(
+        self, outputs: Collection[str], edited: Collection[Path]
+    ) -> AsyncIterator[None]:
+        """Like `providing`, for a build that runs while a bot works.
+
+        Only what is written in `outputs` counts, apart from the files that the bot `edited`.
+        """
+        before = await asyncio.to_thread(disposable.stamps_at, self.folder, outputs)
+        yield
+        after = await asyncio.to_thread(disposable.stamps_at, self.folder, outputs)
+        top = await asyncio.to_thread(self.folder.resolve)
+        theirs = {it.relative_to(top).as_posix() for it in edited if it.is_relative_to(top)}
+        made = {it: at for it, at in after.items() if before.get(it) != at and it not in theirs}
+        await asyncio.to_thread(disposable.record, self.provided_list, made)
 
     async def git(self) -> Git:
         """Returns a git for this folder that ignores its `.git` file and untrusted programs."""

@@ -9,6 +9,7 @@ import unicodedata
 from pathlib import Path
 
 from sweepspace_tui.core.errors import ProjectGone, UserError
+from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.git import git_crypt, programs, submodules
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.locks import clear_stale
@@ -128,10 +129,15 @@ class Worktrees:
             if not discard and (loss := await self.unmerged(name, base, landed)):
                 raise UnmergedWork(f"{loss}.")
             record = await self.record(name)
-            return await self._remove(name, record.branch, landed) if record else None
+            saved = await self._remove(name, record.branch, landed) if record else None
+        await self.saved.expire()
+        return saved
 
     async def remove_folder(self, name: str) -> SavedWork | None:
-        """Like `remove`, but keeps the branch. Raises `UnmergedWork` for uncommitted work."""
+        """Like `remove`, but keeps the branch, and leaves the slow deleting to `saved.expire`.
+
+        Raises `UnmergedWork` for uncommitted work.
+        """
         async with self._turn:
             if loss := await self._uncommitted(name):
                 raise UnmergedWork(f"{loss}.")
@@ -261,7 +267,7 @@ def _belongs(git_dir: Path, folder: Path) -> bool:
     note = git_dir / "gitdir"
     if not note.is_file():
         return False
-    owner = (git_dir / os.fsdecode(note.read_bytes()).strip()).parent
+    owner = (git_dir / os.fsdecode(read_small_or_empty(note)).strip()).parent
     return owner.resolve() == folder.resolve()
 
 

@@ -160,3 +160,33 @@ async def test_saved_work_is_bounded_by_age_and_packages_by_size(
     assert not os.path.exists(older.folder)
     refs = git(project, "for-each-ref", "--format=%(refname)", saved_work.REFS)
     assert refs == f"{saved_work.REFS}{newer.name}/{newer.commits[0]}"
+
+
+async def test_our_builds_are_not_saved_and_hand_made_files_are_named_first(
+    worktrees, branch_off, ignoring_all
+):
+    worktree, _ = await branch_off()
+    folder = worktree.folder
+    write_files(folder, {"dist/app.js": "old", "dist/earlier.js": "", "node_modules/.vite/a": ""})
+    async with worktree.building(["dist"], [folder.resolve() / "dist/edited.js"]):
+        meanwhile = {"dist/edited.js": "", "notes.md": "", "build/a.py": ""}
+        write_files(folder, {"dist/app.js": "newer", "dist/app.js.map": "", **meanwhile})
+
+    saved = await worktrees.remove(worktree.name, "main")
+
+    assert files_in(saved) == {*meanwhile, "dist/earlier.js", "node_modules/.vite/a"}
+    assert saved.message.endswith(
+        "Nothing needs doing. Find notes.md, build/a.py and 3 files of build or test output "
+        f"in {saved.folder}"
+    )
+
+
+async def test_a_merges_removal_leaves_the_deleting_for_later(worktrees, branch_off, ignoring_all):
+    worktree, _ = await branch_off()
+    async with worktree.providing():
+        write_files(worktree.folder, {"node_modules/a/a.js": "1"})
+    assert await worktrees.remove_folder(worktree.name) is None
+    assert not worktree.folder.exists()
+    assert (len(list(worktrees.home.rglob("a.js"))), await worktrees.saved.all()) == (1, [])
+    await worktrees.saved.expire()
+    assert os.listdir(worktrees.home / ".saved") == []

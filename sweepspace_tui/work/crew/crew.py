@@ -299,7 +299,9 @@ class Crew:
                     task = await self._merger.merge(task, anyway, method)
                 await self.find_conflicts()
                 self.events.emit(replace(progress, label=f"Removing task {task_id}'s worktree"))
-                return await self._merger.remove_worktree(task, in_use=task.taken_over)
+                task = await self._merger.remove_worktree(task, in_use=task.taken_over)
+                self._background.start(self.saved_work.expire(), "Deleting a worktree's files")
+                return task
             finally:
                 self.events.emit(replace(progress, finished=True))
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import shlex
+from pathlib import Path
 
 from sweepspace_tui.checks.results import trimmed
 from sweepspace_tui.core.actions import Action, Do, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import AfterTool, BeforeTool, Moment
-from sweepspace_tui.core.text import visible
+from sweepspace_tui.core.text import visible, without_escapes
 from sweepspace_tui.git import included
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.worktree import Worktree
@@ -17,6 +18,7 @@ from sweepspace_tui.rules import Scope
 from sweepspace_tui.sandbox.local import open_sandbox
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.work.crew.flags import key_in
+from sweepspace_tui.work.crew.prompts import REBUILDS
 from sweepspace_tui.work.crew.recipes import recipes_for
 from sweepspace_tui.work.crew.workspace_packages import built_packages
 
@@ -36,7 +38,10 @@ async def prepare(worktree: Worktree, rulebook: Rulebook, path: str) -> str:
         if problem := await _run(recipe.install, worktree, rulebook, path):
             told.append(f"The tests need dependencies that are not installed. {problem}")
             continue
-        told.append(f"Dependencies are installed, with `{recipe.install}`, and are first on PATH.")
+        told.append(
+            f"Dependencies are installed in `{recipe.folder}`, with {recipe.installer}, and "
+            "their programs are first on PATH."
+        )
         if recipe.run:
             builds = Builds(worktree, rulebook, path)
             # A build that was copied from the user's checkout looks new, whatever it holds.
@@ -48,7 +53,12 @@ async def prepare(worktree: Worktree, rulebook: Rulebook, path: str) -> str:
 class Builds:
     """Rebuilds the packages that their siblings in a workspace import, as their source changes."""
 
-    def __init__(self, worktree: Worktree, rulebook: Rulebook, path: str) -> None:
+    def __init__(
+        self, worktree: Worktree, rulebook: Rulebook, path: str, *, read_only: bool = False
+    ) -> None:
+        """A `read_only` role is told only of builds that fail."""
+        self._read_only = read_only
+        self._edited: set[Path] = set()
         self._worktree = worktree
         self._rulebook = rulebook
         self._path = path
@@ -65,10 +75,10 @@ class Builds:
 
     async def on(self, moment: Moment) -> str:
         """Builds before each command of a role, and reports on that after the tool."""
-        if isinstance(moment, BeforeTool) and any(
-            it.intent is Intent.SHELL for it in moment.actions
-        ):
-            await self.refresh()
+        if isinstance(moment, BeforeTool):
+            self._edited.update(moment.edits)
+            if any(it.intent is Intent.SHELL for it in moment.actions):
+                await self.refresh()
         return await self.take_news() if isinstance(moment, AfterTool) else ""
 
     async def take_news(self) -> str:
@@ -90,18 +100,21 @@ class Builds:
         for package in stale:
             self._tried[package.folder] = package.changed
             command = f"cd {shlex.quote(f'./{package.folder}')} && {run} build"
-            if problem := await _run(command, self._worktree, self._rulebook, self._path):
+            async with self._worktree.building(package.outputs, self._edited):
+                problem = await _run(command, self._worktree, self._rulebook, self._path)
+            if problem:
                 self._news.append(
                     f"Other packages import the build of {package.folder}, which is missing or "
                     f"older than its source. {problem}"
                 )
             else:
                 built.append(package.folder)
-        if built:
+        if built and everything:
             self._news.append(
-                f"Sweepspace built {listing(built)}, which other packages import. After a change "
-                "there, it does so again before your next command."
+                f"Sweepspace built {listing(built)}, which other packages import.{REBUILDS}"
             )
+        elif built and not self._read_only:
+            self._news.append(f"Rebuilt first: {listing(built)}.")
 
 
 async def _run(command: str, worktree: Worktree, rulebook: Rulebook, path: str) -> str:
@@ -119,5 +132,5 @@ async def _run(command: str, worktree: Worktree, rulebook: Rulebook, path: str) 
         done = await sandbox.run(command, cwd=folder, timeout=COMMAND_SECONDS)
     if done.code is None:
         return f"`{command}` was ended after {COMMAND_SECONDS // 60} minutes."
-    said = mask(visible(done.output))
+    said = mask(visible(without_escapes(done.output)))
     return f"`{command}` failed:\n{trimmed(said, _QUOTED_CHARACTERS)}" if done.code else ""

@@ -7,9 +7,11 @@ from sweepspace_tui.checks.config import SweepConfig
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.sessions.headless.transcript import shortened
 from sweepspace_tui.work.crew.states import Role
-from sweepspace_tui.work.crew.tasks import Reason, Task
+from sweepspace_tui.work.crew.tasks import UNCHECKED, Reason, Task
 
 CHECKS_CHARACTERS = 8000
+REBUILDS = " After you change one, it builds that again before your next command."
+"""The part of a task's `setup` that only Forge is told."""
 
 ROLES = {
     role: resources.files(__package__).joinpath(f"roles/{role.lower()}.md").read_text("utf-8")
@@ -52,7 +54,7 @@ _ORDERS = {
 
 
 def for_scout(task: Task, reason: Reason, config: SweepConfig) -> str:
-    folder = _section("folder", task.setup or "")
+    folder = _read_only_folder(task)
     return _joined(*_project(config), *_request(task), folder, _ORDERS[Role.SCOUT, reason])
 
 
@@ -99,9 +101,9 @@ def for_warden(
         _section("earlier_review", earlier),
         change,
         _left_out(left_out),
-        _section("folder", task.setup or ""),
+        _read_only_folder(task),
         "This is Sweepspace's own record of the project's checks, and of whether any ran:",
-        _section("checks", shortened(task.checks, CHECKS_CHARACTERS)),
+        _section("checks", shortened(_checks(task), CHECKS_CHARACTERS)),
         "Sweepspace flagged these, and will show them to the user:" if task.flags else "",
         _section("flags", "\n".join(task.flags)),
         _ORDERS[Role.WARDEN, Reason.FIRST],
@@ -112,10 +114,19 @@ def pull_request_text(task: Task, config: SweepConfig) -> str:
     review = task.review and f"Warden's verdict: {task.review.verdict}. {task.review.text}"
     parts = {
         "Review": review,
-        "Checks": task.checks.partition("\n")[0],
+        "Checks": _checks(task).partition("\n")[0],
         "Project": config.description,
     }
     return _joined(task.body, *(f"## {name}\n\n{text}" for name, text in parts.items() if text))
+
+
+def _checks(task: Task) -> str:
+    """The record of the checks. Why none ran is left out, as only the user can mend that."""
+    return "No check ran on this change." if task.checks.startswith(UNCHECKED) else task.checks
+
+
+def _read_only_folder(task: Task) -> str:
+    return _section("folder", (task.setup or "").replace(REBUILDS, ""))
 
 
 def _project(config: SweepConfig) -> list[str]:
@@ -138,7 +149,8 @@ def _commit_request(task: Task, subjects: Sequence[str]) -> str:
     return _joined(
         f"End your last message with the commit message for {work}, between `<commit>` and "
         "`</commit>`: a subject line that says what changed, not what was wrong, and a short body "
-        "if it needs one. Follow the project's rules for commits, and the style of its latest:",
+        "if it needs one. Add no Co-Authored-By line unless the project's rules ask for one. "
+        "Follow the project's rules for commits, and the style of its latest:",
         _section("subjects", "\n".join(subjects)),
     )
 

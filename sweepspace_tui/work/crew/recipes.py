@@ -21,6 +21,9 @@ _FIELD = re.compile(r"\{\??(\w+)\}")
 @dataclass(frozen=True)
 class Recipe:
     install: str
+    installer: str
+    folder: str
+    """Where the dependencies go."""
     run: str
     """Starts a script of a workspace's package. Empty where there are none."""
 
@@ -37,7 +40,8 @@ def recipes_for(folder: Path, path: str) -> list[Recipe]:
             files = [it for it in files if any(map(_start_of(it).__contains__, row["holding"]))]
         if files and ("needs" not in row or find_program(row["needs"], path)):
             line = " && ".join(filter(None, (_filled(it, values) for it in row["commands"])))
-            recipes.setdefault(row["folder"], Recipe(line, row.get("run", "")))
+            recipe = Recipe(line, row["installer"], row["folder"], row.get("run", ""))
+            recipes.setdefault(recipe.folder, recipe)
     return list(recipes.values())
 
 

@@ -96,7 +96,8 @@ class TaskRunner:
         )
         folder = worktree.folder
         gatekeeper = self.runs.gatekeeper
-        builds = Builds(worktree, gatekeeper.rulebook, gatekeeper.path())
+        read_only = role is not Role.FORGE
+        builds = Builds(worktree, gatekeeper.rulebook, gatekeeper.path(), read_only=read_only)
         task = self.task
         earlier = task.last_step(role)
         fresh = role is Role.WARDEN and reason is not Reason.REMINDED
@@ -106,7 +107,7 @@ class TaskRunner:
                 who=role.value,
                 role=prompts.ROLES[role],
                 prompt=prompt(task),
-                scope=Scope(bot=role.lower(), folder=folder, read_only=role is not Role.FORGE),
+                scope=Scope(bot=role.lower(), folder=folder, read_only=read_only),
                 kind="role",
                 typed=[
                     whisper.text

@@ -29,6 +29,8 @@ class WorkspacePackage:
     """When its source, or that of a sibling that it needs, last changed."""
     built: int
     """When an entry point was last written. 0 if there is none."""
+    outputs: frozenset[str]
+    """The package's own files and folders that are, or hold, an entry point."""
 
 
 async def built_packages(git: Git) -> list[WorkspacePackage]:
@@ -82,7 +84,11 @@ async def built_packages(git: Git) -> list[WorkspacePackage]:
         for it in order:
             changed[it] = max(changed[each] for each in (it, *needs[it]))
             if outputs := ignored.intersection(entries[it]):
-                packages.append(WorkspacePackage(it, changed[it], _newest(top, outputs)))
+                inner = (
+                    name.removeprefix(f"{it}/") for name in outputs if name.startswith(f"{it}/")
+                )
+                tops = frozenset(f"{it}/{name.partition('/')[0]}" for name in inner if name)
+                packages.append(WorkspacePackage(it, changed[it], _newest(top, outputs), tops))
         return packages
 
     return await asyncio.to_thread(dated)
