@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, JsonValue, model_validator
 from sweepspace_tui.agents.templates import placeholders
 from sweepspace_tui.installs.packages import InstallSpec, Version
 from sweepspace_tui.store.user_files import AnyCase, OneOrMany, UserModel
+from sweepspace_tui.terminal.win32_input import ShiftEnter
 
 HookMoment = Literal["start", "prompt", "pre-edit", "post-tool", "stop", "subagent"]
 State = Literal["starting", "working", "waiting", "idle"]
@@ -148,6 +149,7 @@ class Agent(UserModel):
     entries: list[ConfigEntry] = Field(default_factory=list)
     windows_shell: Annotated[Literal["cmd", "powershell"] | None, AnyCase] = None
     """What runs its hooks on Windows, if that is always the same."""
+    windows_shift_enter: Annotated[ShiftEnter, AnyCase] = "record"
     hooks: dict[str, Hook] = Field(default_factory=dict)
     edit_tools: Words = Field(default_factory=list)
     resume: Annotated[Words, _using(["conversation"])] = Field(default_factory=list)

@@ -32,5 +32,5 @@ def identify(pid: int, keeper_pid: int, user_shells: Collection[int]) -> Caller:
             return Caller.USER_IN_A_PANE
         if ancestor.pid == keeper_pid:
             return Caller.AGENT
-    # On Windows an orphan has no line of parents, but the host's job still lists it.
+    # On Windows an orphan has no line of parents, but its job still lists it.
     return Caller.USER if pid and not is_kept(pid) else Caller.AGENT

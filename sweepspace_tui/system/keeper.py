@@ -1,4 +1,7 @@
-"""Sees to it that nothing the host started is left when it ends, even if it is killed."""
+"""Sees to it that nothing the host started is left when it ends, even if it is killed.
+
+What the user opened from a pane of their own, such as an editor, is spared.
+"""
 
 import os
 import sys
@@ -6,27 +9,27 @@ import sys
 if sys.platform == "win32":
     import ctypes
 
-    from sweepspace_tui.system.windows_jobs import JobObject
-
-    # The handle is never closed, so the job ends when this process does.
-    _everything = JobObject()
+    from sweepspace_tui.system.trees import in_any_tree
 
     def keep_descendants() -> int:
-        """Returns the pid from which all that the host starts descends."""
-        _everything.add(os.getpid())
+        """Returns the pid from which all that the host starts descends.
+
+        The host has no job of its own, which would take the user's editor with it. Each
+        `ProcessTree` has, and Windows ends those when the host's handles close.
+        """
         # Ignoring Ctrl+C is inherited, and would make it do nothing in every pane.
         ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
         return os.getpid()
 
     def is_kept(pid: int) -> bool:
         """Whether the host started it, even if its line of parents no longer leads here."""
-        return pid in _everything.pids()
+        return in_any_tree(pid)
 
 else:
     import contextlib
     import signal
 
-    from sweepspace_tui.system.marks import OWNER_MARK
+    from sweepspace_tui.system.marks import OWNER_MARK, mark_as_users
 
     _PR_SET_CHILD_SUBREAPER = 36
 
@@ -42,6 +45,8 @@ else:
             import ctypes
 
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        # It may have been started from a pane of another project.
+        mark_as_users(False)
         host = os.fork()
         if host == 0:
             os.environ[OWNER_MARK] = mark
@@ -61,7 +66,7 @@ else:
 
         leftovers = ProcessTree(mark)
         leftovers.adopt(keeper)
-        leftovers.end(let_finish=True)
+        leftovers.end(as_keeper=True)
         with contextlib.suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass

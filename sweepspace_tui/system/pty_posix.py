@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.system.fd_writer import FdWriter
+from sweepspace_tui.system.marks import OWNER_MARK, mark_as_users
 from sweepspace_tui.system.programs import find_program
 
 assert sys.platform != "win32"
@@ -135,6 +136,7 @@ def _start(
 
     def prepare_child() -> None:
         os.chdir(cwd)
+        mark_as_users(OWNER_MARK not in env)
         attributes = termios.tcgetattr(0)
         attributes[0] |= _IUTF8
         termios.tcsetattr(0, termios.TCSANOW, attributes)

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Mapping
 import psutil
 
 from sweepspace_tui.system.marks import AGENT_MARK as AGENT_MARK
+from sweepspace_tui.system.marks import OWNER_MARK
+from sweepspace_tui.system.terminal_processes import on_terminal
 
 GRACE_SECONDS = 2.0
 FINISH_SECONDS = 20.0
@@ -37,8 +39,43 @@ def _kill(processes: Iterable[psutil.Process]) -> None:
             process.kill()
 
 
+class UsersTree:
+    """In place of a `ProcessTree` for the user's own pane. It ends only what is on its terminal."""
+
+    def __init__(self) -> None:
+        self._root: psutil.Process | None = None
+        self._members: list[psutil.Process] = []
+
+    def environment(self, base: Mapping[str, str]) -> dict[str, str]:
+        return {name: value for name, value in base.items() if name != OWNER_MARK}
+
+    def adopt(self, pid: int) -> None:
+        with contextlib.suppress(psutil.Error):
+            self._root = psutil.Process(pid)
+
+    def release(self) -> None:
+        """It holds no handles."""
+
+    def find_members(self) -> None:
+        """Call it before the terminal closes, which makes orphans of the shell's jobs. Blocks."""
+        self._members += on_terminal(self._root) if self._root else []
+
+    def end(self) -> None:
+        """Blocks until all that were found are gone, so call it in a thread."""
+        if sys.platform != "win32":
+            _ask_to_end(self._members)
+            wait_until_gone(self._members, GRACE_SECONDS)
+        _kill(self._members)
+        wait_until_gone(self._members, GRACE_SECONDS)
+
+
 if sys.platform == "win32":
     from sweepspace_tui.system.windows_jobs import JobObject
+
+    _open_jobs: set[JobObject] = set()
+
+    def in_any_tree(pid: int) -> bool:
+        return any(pid in job.pids() for job in _open_jobs.copy())
 
     class ProcessTree:
         """Start the process with `environment()`, `adopt()` it, and `end()` it when done."""
@@ -53,6 +90,7 @@ if sys.platform == "win32":
             return dict(base)
 
         def adopt(self, pid: int) -> None:
+            _open_jobs.add(self._outer)
             self._outer.add(pid)
             self._inner.add(pid)
             with contextlib.suppress(psutil.Error):
@@ -60,6 +98,7 @@ if sys.platform == "win32":
 
         def release(self) -> None:
             """Frees the tree's handles after its root has ended by itself."""
+            _open_jobs.discard(self._outer)
             self._inner.close()
             self._outer.close()
 
@@ -80,7 +119,7 @@ if sys.platform == "win32":
 else:
     import signal
 
-    from sweepspace_tui.system.marks import FINISH_MARK, HOST_MODULE, OWNER_MARK
+    from sweepspace_tui.system.marks import FINISH_MARK, HOST_MODULE, is_users
 
     class ProcessTree:
         """Start the process with `environment()`, `adopt()` it, and `end()` it when done."""
@@ -100,29 +139,32 @@ else:
         def release(self) -> None:
             """Frees the tree's handles after its root has ended by itself."""
 
-        def end(self, *, let_finish: bool = False) -> None:
-            """Sends SIGTERM, then SIGKILL. Blocks until all are gone, so call it in a thread."""
-            members = self._members()
-            finishing = set(filter(_must_finish, members)) if let_finish else set()
-            # Interactive shells ignore SIGTERM; stopped jobs hear nothing until they continue.
-            _send(members - finishing, signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)
+        def end(self, *, as_keeper: bool = False) -> None:
+            """Sends SIGTERM, then SIGKILL. Blocks until all are gone, so call it in a thread.
+
+            The keeper spares the user's own processes, and waits for those that must finish.
+            """
+            members = self._members(as_keeper)
+            finishing = set(filter(_must_finish, members)) if as_keeper else set()
+            _ask_to_end(members - finishing)
             wait_until_gone(finishing, FINISH_SECONDS)
             wait_until_gone(members, GRACE_SECONDS)
             for _ in range(5):
                 # Looking again finds what was started while the others were ending.
-                members = {process for process in members | self._members() if is_alive(process)}
+                members = set(filter(is_alive, members | self._members(as_keeper)))
                 if not members:
                     return
                 _kill(members)
                 wait_until_gone(members, 1.0)
 
-        def _members(self) -> set[psutil.Process]:
+        def _members(self, spare_users: bool) -> set[psutil.Process]:
             children: dict[int, list[psutil.Process]] = {}
             found = [self._root] if self._root and self._root.is_running() else []
             for pid in psutil.pids():
                 with contextlib.suppress(psutil.Error):
                     process = psutil.Process(pid)
-                    children.setdefault(process.ppid(), []).append(process)
+                    if not (spare_users and is_users(pid)):
+                        children.setdefault(process.ppid(), []).append(process)
                     if self._mark in process.environ().get(OWNER_MARK, ""):
                         found.append(process)
             members: set[psutil.Process] = set()
@@ -146,8 +188,9 @@ else:
         except psutil.Error:
             return False
 
-    def _send(processes: Iterable[psutil.Process], *signals: int) -> None:
+    def _ask_to_end(processes: Iterable[psutil.Process]) -> None:
+        # Interactive shells ignore SIGTERM; stopped jobs hear nothing until they continue.
         for process in processes:
             with contextlib.suppress(psutil.Error):
-                for number in signals:
+                for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGCONT):
                     process.send_signal(number)

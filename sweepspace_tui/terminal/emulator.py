@@ -13,12 +13,14 @@ from sweepspace_tui.terminal.engines import (
 from sweepspace_tui.terminal.history import ScreenHistory
 from sweepspace_tui.terminal.keys import ALT, Key, Mouse, classic_bytes, mouse_bytes
 from sweepspace_tui.terminal.reports import ProgramReports, decoded
+from sweepspace_tui.terminal.win32_input import Win32Input
 
 LONGEST_COMMAND = 1024 * 1024
 
 # What one build of the engine drops or neither answers, so that both behave alike.
 _WATCHED = re.compile(
-    rb"\x1b(?:\](0|2|9|52|777|7501);([^\x07\x1b]*)(?:\x07|\x1b\\)|\[(\d? q|1[468]t|\?996n)|c)"
+    rb"\x1b(?:\](0|2|9|52|777|7501);([^\x07\x1b]*)(?:\x07|\x1b\\)"
+    rb"|\[(\d? q|1[468]t|\?996n|\?9001[hl])|c)"
 )
 _END_OF_COMMAND = re.compile(rb"[\x07\x1b]")
 _CONEMU_COMMAND = re.compile(r"\d+(;|$)")
@@ -40,6 +42,7 @@ class Emulator:
         self.size = size
         self.cursor_shape = 0
         """As in `CSI n SP q`; 0 is the user's own."""
+        self.win32_input = Win32Input()
         self._reply, self._copy = reply, copy
         self._engine = (engine or engine_for_this_system())(
             size, reply, lambda: setattr(reports, "rang", True)
@@ -115,7 +118,7 @@ class Emulator:
         probe, classic_probe = (_ESCAPE, b"\x1b") if key.after_escape else (_ALT_ENTER, b"\x1b\r")
         classic = classic_bytes(key)
         if classic is not None and self._engine.encode_key(probe) == classic_probe:
-            return classic
+            return self.win32_input.encode(key) or classic
         return self._engine.encode_key(key)
 
     def encode_text(self, text: str) -> bytes:
@@ -156,6 +159,8 @@ class Emulator:
             fed = seen = found.end()
             if found[1]:
                 self._obey(found[1], found[2].decode(errors="replace"))
+            elif found[3] in (b"?9001h", b"?9001l"):
+                self.win32_input.requested = found[3].endswith(b"h")
             elif found[3]:
                 self._answer(found[3])
             else:
@@ -204,6 +209,6 @@ class Emulator:
 def _unfinished(data: bytes, start: int) -> bytes:
     """The end of `data`, if the next read could make a watched sequence of it."""
     at = data.rfind(b"\x1b", start, len(data) - 1)
-    if at >= 0 and (len(data) - at < 7 or (data[at + 1] == ord("]") and data.find(7, at) < 0)):
+    if at >= 0 and (len(data) - at < 8 or (data[at + 1] == ord("]") and data.find(7, at) < 0)):
         return data[at:]
     return b"\x1b" if data.endswith(b"\x1b") else b""

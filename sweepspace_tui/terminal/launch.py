@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.terminal.reports import Activity
+from sweepspace_tui.terminal.win32_input import ShiftEnter
 
 if TYPE_CHECKING:
     from sweepspace_tui.terminal.pane import Pane
@@ -36,6 +37,7 @@ class Launch:
     """
     shell: bool = False
     """The user's own shell: leaving it closes the pane."""
+    windows_shift_enter: ShiftEnter = "record"
 
     def environment(self, pane_id: str, path: str) -> dict[str, str]:
         inherited = {

@@ -14,7 +14,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention, Events
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.system.pty import Pty
-from sweepspace_tui.system.trees import ProcessTree
+from sweepspace_tui.system.trees import ProcessTree, UsersTree
 from sweepspace_tui.terminal.emulator import Emulator
 from sweepspace_tui.terminal.events import Copied, PaneChanged
 from sweepspace_tui.terminal.launch import Launch
@@ -59,10 +59,11 @@ class Pane:
         self.emulator = Emulator(
             size, lambda data: pane._reply(data), lambda text: events.emit(Copied(pane_id, text))
         )
+        self.emulator.win32_input.shift_enter = launch.windows_shift_enter
         self._events = events
         self._loop = asyncio.get_running_loop()
         self._pty: Pty | None = None
-        self._tree: ProcessTree | None = None
+        self._tree: ProcessTree | UsersTree | None = None
         self._watched = False
         self._judging: asyncio.TimerHandle | None = None
         self._judging_soon = False
@@ -92,7 +93,7 @@ class Pane:
         return time.monotonic() - self._output_at < _QUIET_SECONDS
 
     async def start(self, path: str, on_exit: Callable[["Pane"], None]) -> None:
-        launch, tree = self.launch, ProcessTree()
+        launch, tree = self.launch, ProcessTree() if self.agent else UsersTree()
         env = tree.environment(launch.environment(self.id, path))
         try:
             pty = await asyncio.to_thread(Pty, launch.argv, launch.cwd, env, self.emulator.size)
@@ -114,7 +115,9 @@ class Pane:
         self._judge()
 
     async def end(self) -> None:
-        """End the program and all that it started."""
+        """Ends all that an agent started, or what is on the terminal of the user's own pane."""
+        if isinstance(self._tree, UsersTree):
+            await asyncio.to_thread(self._tree.find_members)
         self._hang_up()
         if tree := self._tree:
             await asyncio.shield(asyncio.to_thread(tree.end))
@@ -164,7 +167,7 @@ class Pane:
 
     def write(self, data: bytes) -> None:
         if self._pty and data:
-            self._pty.write(data)
+            self._pty.write(self.emulator.win32_input.unambiguous(data))
             self.used, self._input_at = True, time.monotonic()
             if self.state != "waiting" and (data[0] != 0x1B or data.startswith(b"\x1b[200~")):
                 self._may_have_draft = not data.endswith(_CLEARS_THE_LINE)

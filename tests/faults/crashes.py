@@ -19,6 +19,7 @@ import psutil
 
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.hosts import ask, connect, stop_host, wait_until_stopped
+from sweepspace_tui.system.marks import is_users
 from sweepspace_tui.system.paths import app_dir, project_dir, worktrees_dir
 from sweepspace_tui.system.trees import is_alive, wait_until_gone
 from tests.faults.workload import BOT, BOT_FILE, ERRANDS, FILES_A_TASK, Killed, Workload, answer
@@ -132,6 +133,8 @@ class Crashes:
 
     def _check_remains(self, everything):
         left = list(_started_in(Path.home()))
+        # The user's shell ends by itself, as its terminal has gone.
+        wait_until_gone([it for it in left if is_users(it.pid)], 60)
         assert wait_until_gone(left, 0), [it.cmdline() for it in left if is_alive(it)]
         for database in (app_dir() / "shared.db", project_dir(self._project) / "project.db"):
             assert _integrity(database) == "ok"

@@ -6,12 +6,14 @@ import stat
 import sys
 
 import psutil
+import pytest
 
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.system.trees import is_alive
 from tests.support.projects import until
 from tests.support.sealing import posix_only
+from tests.support.terminals import start_as_agent
 
 
 def test_status_never_starts_a_host(sweepspace, project):
@@ -88,9 +90,7 @@ time.sleep(600)
 
 @posix_only
 def test_a_killed_host_leaves_no_process_and_a_whole_terminal(sweepspace, project):
-    pane = sweepspace.run(
-        project, "pane", "new", "--", sys.executable, "-c", STUBBORN
-    ).stdout.strip()
+    pane = start_as_agent(sweepspace, project, [sys.executable, "-c", f"exec({STUBBORN!r})"])
     sweepspace.run(project, "pane", "wait", pane, "--text", "end")
     stubborn = psutil.Process(int(sweepspace.run(project, "pane", "read", pane).stdout.split()[1]))
     window = sweepspace.open(project)
@@ -100,3 +100,38 @@ def test_a_killed_host_leaves_no_process_and_a_whole_terminal(sweepspace, projec
     window.sees("The host ended unexpectedly")
     assert b"\x1b[?1006l" in window.output.rpartition(b"\x1b[?1006h")[2]
     until(lambda: not is_alive(stubborn))
+
+
+# As `code .` does. Like Chromium, what it leaves behind shows none of its variables.
+OPENER = """
+import os, subprocess as s, sys, time
+apart = {"creationflags": s.DETACHED_PROCESS} if os.name == "nt" else {"start_new_session": True}
+env = {name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ}
+sleep = [sys._base_executable, "-c", "import time; time.sleep(600)"]
+nowhere = dict.fromkeys(["stdin", "stdout", "stderr"], s.DEVNULL)
+editor = s.Popen(sleep, env=env, cwd=os.sep, **nowhere, **apart)
+print(os.getpid(), s.Popen(sleep).pid, editor.pid, "opened", flush=True)
+time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize("ending", ["close, then stop", "kill"])
+def test_an_editor_opened_from_the_users_pane_outlives_it_and_the_host(sweepspace, project, ending):
+    sweepspace.run(project, "pane", "new", "--", sys.executable, "-c", OPENER)
+    sweepspace.run(project, "pane", "wait", "1", "--text", "opened")
+    pids = sweepspace.run(project, "pane", "read", "1").stdout.split()[:3]
+    *on_the_terminal, editor = (psutil.Process(int(pid)) for pid in pids)
+    host = psutil.Process(sweepspace.json(project, "status")["pid"])
+    keeper = host.parent()
+    try:
+        if ending == "kill":
+            host.kill()
+        else:
+            sweepspace.run(project, "pane", "close", "1")
+            assert not any(map(is_alive, on_the_terminal))
+            sweepspace.run(project, "stop")
+        until(lambda: not any(map(is_alive, [host, keeper, *on_the_terminal])))
+        assert is_alive(editor)
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            editor.kill()

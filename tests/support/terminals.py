@@ -1,12 +1,15 @@
 """Emulators on each build of the engine, and small programs to run in panes."""
 
 import importlib
+import json
 import sys
 
 import pytest
 
+from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.terminal.emulator import Emulator
 from sweepspace_tui.terminal.panes import Panes
+from tests.support.projects import write_files
 
 # Prints its arguments' escape sequences, then appends all that it is sent to a file.
 _DUMPER = """
@@ -22,6 +25,13 @@ with open(sys.argv[1], "ab", buffering=0) as file:
 def dumper(file, modes=""):
     """POSIX only."""
     return [sys.executable, "-c", _DUMPER, str(file), modes]
+
+
+def start_as_agent(sweepspace, folder, argv):
+    """Runs a program in an agent's pane, and returns the pane's id."""
+    agent = {"title": "Mine", "command": argv[0], "arguments": argv[1:]}
+    write_files(app_dir(), {"agents/mine.yaml": json.dumps(agent)})
+    return sweepspace.json(folder, "pane", "new", "--agent", "mine")
 
 
 class Screen(Emulator):

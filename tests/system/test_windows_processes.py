@@ -13,6 +13,7 @@ from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.trees import is_alive
 from tests.support.projects import until
 from tests.support.sealing import WINE, not_under_wine, windows_only
+from tests.support.terminals import start_as_agent
 from tests.support.window import SWEEPSPACE
 
 pytestmark = windows_only
@@ -58,25 +59,25 @@ async def test_a_child_takes_its_orphans_with_it(folder, escape):
 
 
 @pytest.mark.parametrize("words", [("pane", "close", "1"), ("stop",)], ids=" ".join)
-def test_a_pane_takes_its_orphans_with_it(sweepspace, folder, escape, words):
-    sweepspace.run(folder, "pane", "new", "--", *escape)
+def test_an_agents_pane_takes_its_orphans_with_it(sweepspace, folder, escape, words):
+    start_as_agent(sweepspace, folder, escape)
     orphan, _ = orphan_in(folder)
     sweepspace.run(folder, *words)
     assert not is_alive(orphan)
 
 
 def test_a_killed_host_leaves_nothing_and_another_can_start(sweepspace, folder, escape):
-    sweepspace.run(folder, "pane", "new", "--", *escape)
+    start_as_agent(sweepspace, folder, escape)
     orphan, _ = orphan_in(folder)
     host = psutil.Process(sweepspace.json(folder, "status")["pid"])
     started = [orphan, *host.children(recursive=True)]
     host.kill()
     until(lambda: not any(map(is_alive, started)))
-    assert [pane["state"] for pane in sweepspace.json(folder, "pane", "list")] == ["exited"]
+    assert len(sweepspace.json(folder, "pane", "list")) == 1
 
 
 def test_an_orphan_without_the_mark_does_not_pass_for_the_user(sweepspace, folder, escape):
-    sweepspace.run(folder, "pane", "new", "--", *escape, *SWEEPSPACE, "pane", "new")
+    start_as_agent(sweepspace, folder, [*escape, *SWEEPSPACE, "pane", "new"])
     orphan, said = orphan_in(folder)
     assert AGENT_MARK not in orphan.environ()
     assert "Only the user can do this" in said

@@ -161,10 +161,24 @@ def test_an_endless_command_is_dropped_and_the_screen_goes_on(screen):
         ("\x1b[>1u", Key(";", SHIFT, ":"), ":"),
         ("\x1b[>1u", Key(" ", CTRL, " "), "\x1b[32;5u"),
         ("\x1b[>1u\x1b[<u", Key("escape"), "\x1b"),
+        ("\x1b[?9001h", Key("enter", SHIFT), "\x1b[13;28;13;1;16;1_\x1b[13;28;13;0;16;1_"),
+        ("\x1b[?9001h", Key("enter", CTRL), "\x1b[13;28;10;1;8;1_\x1b[13;28;10;0;8;1_"),
+        ("\x1b[?9001h", Key("enter", ALT), "\x1b\r"),
+        ("\x1b[?9001h", Key("enter"), "\r"),
+        ("\x1b[?9001h\x1b[?9001l", Key("enter", SHIFT), "\r"),
+        ("\x1b[?9001h\x1b[>1u", Key("enter", SHIFT), "\x1b[13;2u"),
+        ("\x1b[?9001h\x1b[>4;2m", Key("enter", SHIFT), "\x1b[27;2;13~"),
     ],
 )
 def test_keys_follow_the_programs_keyboard_modes(screen, modes, key, sent):
     assert screen().show(modes).encode_key(key) == sent.encode()
+
+
+def test_conptys_request_for_key_records_is_seen_however_it_is_cut(screen):
+    terminal = screen()
+    for byte in "\x1b[?9001h":
+        terminal.show(byte)
+    assert terminal.win32_input.requested
 
 
 def test_text_arrives_as_itself_unless_every_key_is_to_be_spelt_out(screen):

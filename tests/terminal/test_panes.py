@@ -7,10 +7,12 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from sweepspace_tui.agents.catalog import load_catalog
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention
 from sweepspace_tui.system.trees import is_alive
 from sweepspace_tui.terminal.events import PaneClosed
+from sweepspace_tui.terminal.keys import ALT, SHIFT, Key
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.layout import Rect
 from sweepspace_tui.terminal.panes import Panes
@@ -107,14 +109,65 @@ async def test_input_larger_than_the_kernels_buffer_arrives_whole(panes, folder)
     assert (folder / "got").read_text("utf-8") == text
 
 
-async def test_closing_a_pane_ends_what_ignores_signals_or_left_its_parent(panes, folder):
+async def test_closing_an_agents_pane_ends_what_ignores_signals_or_left_its_parent(panes, folder):
     orphan = (
         f"{sys.executable} -c 'import os, time; os.setsid(); print(os.getpid()); time.sleep(600)'"
     )
-    pane = await panes.open(sh(f"trap '' HUP TERM; ({orphan} &); exec sleep 600", folder))
+    script = f"trap '' HUP TERM; ({orphan} &); exec sleep 600"
+    pane = await panes.open(sh(script, folder, agent="mine"))
     processes = [psutil.Process(pane.pid), psutil.Process(int(await eventually(pane.text)))]
     await panes.close_pane(pane.id)
     assert not any(map(is_alive, processes))
+
+
+async def test_closing_the_users_pane_ends_its_jobs_and_spares_what_it_opened(panes, folder):
+    (folder / "editor.py").write_text(
+        "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(600)"
+    )
+    script = f"""
+        set -m
+        (trap '' HUP TERM; exec sleep 600) & echo $! >job
+        (sleep 600 & echo $! >browser)
+        sh -c '{sys.executable} editor.py >editor & wait' &
+        until [ -s editor ]; do sleep 0.01; done; echo ready; read line
+    """
+    pane = await panes.open(sh(script, folder))
+    await shows(pane, "ready")
+    started = {
+        name: psutil.Process(int((folder / name).read_text()))
+        for name in ("job", "browser", "editor")
+    }
+    await panes.close_pane(pane.id)
+    alive = [name for name, process in started.items() if is_alive(process)]
+    for name in alive:
+        started[name].kill()
+    assert alive == ["browser", "editor"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "wanted"),
+    [
+        ("claude", "\x1b\n\x1b\x1b[\x1bb"),
+        (
+            "codex",
+            "\x1b\x1b[13;28;13;1;16;1_\x1b[13;28;13;0;16;1_\x1b[27;1;27;1;0;1_\x1b[27;1;27;0;0;1_"
+            "\x1b[0;0;91;1;2;1_\x1b[0;0;91;0;2;1_\x1bb",
+        ),
+    ],
+    ids=["claude", "codex"],
+)
+async def test_under_conpty_shift_enter_suits_the_agent_and_esc_still_works(
+    panes, folder, agent, wanted
+):
+    choice = load_catalog().agents[agent].windows_shift_enter
+    argv = dumper(folder / "got", "\x1b[?9001h")
+    pane = await panes.open(Launch(argv, folder, windows_shift_enter=choice))
+    await shows(pane, "listening")
+    escape = Key("escape")
+    for key in (escape, Key("enter", SHIFT), escape, Key.typing("[", ALT), Key.typing("b", ALT)):
+        pane.type(pane.emulator.encode_key(key))
+    await eventually(lambda: (folder / "got").read_bytes().endswith(b"b"))
+    assert (folder / "got").read_bytes() == wanted.encode()
 
 
 async def test_a_closed_pane_gives_its_scrollback_back_without_the_collector(panes):

@@ -5,6 +5,9 @@ folders: [~/.local/bin]
 install:
   npm: "@anthropic-ai/claude-code"
 
+# Its runtime drops the Shift from a key record, which would send a half-written prompt.
+windows_shift_enter: ctrl+j
+
 reads:
   # Whether it reads AGENTS.md depends on its version and settings, so that one is ours to give.
   rules: [CLAUDE.md, .claude/CLAUDE.md, CLAUDE.local.md, .claude/rules/**/*.md]

@@ -5,6 +5,9 @@ install:
   npm: "@google/gemini-cli"
   node: "20"
 
+# Its runtime drops the Shift from a key record.
+windows_shift_enter: ctrl+j
+
 reads:
   rules: [GEMINI.md]
   more_rules:

@@ -7,6 +7,9 @@ folders: [~/.opencode/bin]
 install:
   npm: "@opencode/cli@2.2.5"
 
+# Its runtime drops the Shift from a key record.
+windows_shift_enter: ctrl+j
+
 reads:
   rules: [AGENTS.md]
   skills: [.opencode/skills, .agents/skills, .claude/skills, ~/.agents/skills, ~/.claude/skills]

@@ -90,6 +90,7 @@ class TerminalDriver:
                     agent=self.name,
                     on_end=self.ended.set,
                     judge=StateReader(self.agent.states),
+                    windows_shift_enter=self.agent.windows_shift_enter,
                 )
             )
             yield

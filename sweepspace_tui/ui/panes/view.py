@@ -189,7 +189,7 @@ class AgentsView(ShowsCode, View):
     async def action_close(self) -> None:
         if pane := self._panes.focused:
             running = await asyncio.to_thread(pane.running)
-            warning = f"{running} is still running. Closing ends it, and all that it started."
+            warning = f"{running} is still running. Closing ends it."
             if not running or await confirm(self, f"Close {pane.title}?", warning, "Close"):
                 self._panes.dismiss(pane.id)
 
