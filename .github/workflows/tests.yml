@@ -13,50 +13,53 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  lint:
+  # Every check. The tests make networks and a Docker engine of their own, as root on Debian.
+  linux:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 90
+    container:
+      image: python:3.11-bookworm
+      options: --privileged --init --cgroupns=host --shm-size=1g
     steps:
       - uses: actions/checkout@v5
-      - uses: astral-sh/setup-uv@v7
+      - run: git config --system --add safe.directory '*'
+      - uses: actions/setup-node@v5
         with:
-          python-version: "3.13"
-      - run: uv sync
-      - run: uv run ruff check
-      - run: uv run ruff format --check
-      - run: uv run lint-imports
-      - run: for system in linux darwin win32; do uv run mypy --platform "$system"; done
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+          micromamba-binary-path: /usr/local/bin/micromamba
+      - run: .ci/run
 
-  test:
+  # The tests in which the system matters most.
+  desktop:
     strategy:
       fail-fast: false
       matrix:
         include:
-          - { os: windows-latest, python: "3.13" }
-          - { os: macos-latest, python: "3.13" }
-          - { os: ubuntu-latest, python: "3.11" }
+          - os: windows-latest
+            # The runner has Git for Windows with Git LFS, OpenSSH, and both PowerShells.
+            install: choco install --yes --no-progress ripgrep
+            tests: tests/windows
+          - os: macos-latest
+            install: brew install git-lfs ripgrep && uv run mypy --platform darwin
+            tests: ""
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
         with:
-          python-version: ${{ matrix.python }}
+          python-version: "3.13"
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - name: Install what the tests drive (Linux)
-        if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update
-          # The runners come with Edge or Chrome, which the tests of the browser use.
-          sudo apt-get install -y bubblewrap fish git-lfs htop less openssh-server tmux vim xvfb zsh
-          # Ubuntu keeps user namespaces from bubblewrap.
-          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Install what the tests drive (macOS)
-        if: runner.os == 'macOS'
-        run: brew install fish git-lfs htop tmux
       - run: uv sync
-      - name: Install the pinned agent CLIs
-        run: uv run python -m tests.support.clis
-      - run: uv run pytest -n auto
+      - run: ${{ matrix.install }}
+      - run: uv run python -m tests.support.clis claude opencode
+      # Not from Git's bash, which would put its own programs on the PATH of a Windows test.
+      - run: >-
+          uv run pytest -n auto ${{ matrix.tests }}
+          tests/system tests/sandbox tests/codemap tests/rules tests/store
+          tests/terminal tests/api tests/client tests/host tests/git

@@ -22,6 +22,11 @@ WINE = WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 AGENT_COMMANDS = {"claude", "opencode", "codex", "gemini", "agy", "kimi", "aider"}
 KEPT_PREFIXES = ("PYTEST", "WINE", "COVERAGE")
 KEPT_ON_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+_LINUX_ONLY = {"A private Docker engine", "bwrap", "Xvfb"}
+CANNOT_HAVE = {
+    "darwin": _LINUX_ONLY,
+    "win32": {*_LINUX_ONLY, "fish", "htop", "sixel2png", "tmux", "zsh"},
+}
 
 posix_only = pytest.mark.skipif(WINDOWS, reason="needs POSIX")
 windows_only = pytest.mark.skipif(not WINDOWS, reason="needs Windows")
@@ -36,7 +41,12 @@ def not_under_wine(lacks):
 
 
 def missing(what, how):
-    """A real component is not here: a failure in CI, else a skip that says what to install."""
+    """A real component is not here: a failure in CI, else a skip that says what to install.
+
+    What this system cannot have is always a skip.
+    """
+    if what in CANNOT_HAVE.get(sys.platform, ()):
+        pytest.skip(f"{what} does not run on this system")
     (pytest.fail if IN_CI else pytest.skip)(f"{what} is missing: {how}")
 
 
