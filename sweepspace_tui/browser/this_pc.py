@@ -17,7 +17,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import ToolContext
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.system.chromium import can_sandbox
-from sweepspace_tui.system.web_browser import is_at_hand
+from sweepspace_tui.system.web_browser import is_at_hand, mark_as_downloaded
 
 # Edge would sign a new profile in to the user's Microsoft account. Only the last such list counts,
 # so the rest are those that Playwright turns off.
@@ -99,6 +99,7 @@ class ThisPC:
             file.parent.mkdir(parents=True, exist_ok=True)
             with fetched.open("rb") as source, file.open("xb") as target:
                 shutil.copyfileobj(source, target)
+            mark_as_downloaded(file)
 
         try:
             await asyncio.to_thread(copy, await download.path())

@@ -11,11 +11,11 @@ from pathlib import Path
 from sweepspace_tui.checks.environment import KEPT_INSTALLS
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.renaming import replace
 from sweepspace_tui.sandbox.base import CommandResult, Sandbox
 from sweepspace_tui.sandbox.copy_folder import CopyFolder
 from sweepspace_tui.sandbox.local import open_sandbox
 from sweepspace_tui.sandbox.spec import SandboxSpec
-from sweepspace_tui.store.user_files import replace
 from sweepspace_tui.system import paths, processes
 from sweepspace_tui.system.locks import try_lock
 from sweepspace_tui.system.removal import remove_tree

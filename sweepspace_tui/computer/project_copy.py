@@ -24,6 +24,7 @@ from sweepspace_tui.sandbox.containers.link import ContainerLink, ContainerStopp
 from sweepspace_tui.sandbox.copy_folder import CopiedFile, CopyFolder
 from sweepspace_tui.sandbox.files import File, Files, FolderScanner, digest_of
 from sweepspace_tui.sandbox.portable import without_links
+from sweepspace_tui.system.removal import long_path
 
 MOST_RETURNED_BYTES = 512 * 1024 * 1024
 
@@ -214,7 +215,7 @@ def _write(folder: Path, contents: dict[str, bytes | None], marks: dict[str, str
     """Writes or deletes files, deletions first. Returns the names that worked."""
     written = set()
     for name, content in sorted(contents.items(), key=lambda each: each[1] is not None):
-        file = folder / name
+        file = Path(long_path(folder / name))
         if not without_links(folder)(name):
             continue
         try:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from sweepspace_tui.core import renaming
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
 from sweepspace_tui.git import disposable
@@ -24,7 +25,7 @@ from sweepspace_tui.git.repository import HEADS, Repository
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.store import user_files
 from sweepspace_tui.system.paths import private_dir
-from sweepspace_tui.system.removal import remove_tree, walk_files
+from sweepspace_tui.system.removal import long_path, remove_tree, walk_files
 
 KEPT_DAYS = 30
 MAX_PACKAGE_BYTES = 2 * 1024**3
@@ -129,7 +130,7 @@ class SavedWorkStore:
         try:
             # In one step, since half a folder would read as a bot's deletions.
             with suppress(FileNotFoundError):
-                await asyncio.to_thread(user_files.replace, worktree.folder, place / "files")
+                await asyncio.to_thread(renaming.replace, worktree.folder, place / "files")
         except OSError:
             await self.delete(saved.name)
             raise
@@ -199,7 +200,11 @@ class SavedWorkStore:
             if not (modules := worktree.git_dir / "modules").is_dir() or modules.is_symlink():
                 return []
             target = private_dir(folder) / ".git-modules"
-            shutil.move(modules, target)
+            try:
+                modules.rename(target)
+            except OSError:
+                # From another drive. On Windows, `shutil.move` could not delete git's objects.
+                shutil.copytree(long_path(modules), long_path(target), symlinks=True)
             names = (name for name, status in walk_files(target) if stat.S_ISREG(status.st_mode))
             configs = (target / name for name in names if name.endswith("/config"))
             return [config for config in configs if config.with_name("objects").is_dir()]

@@ -276,7 +276,8 @@ def _slug(title: str) -> str:
     slug = "-".join(re.findall("[a-z0-9]+", letters))
     if len(slug) > SLUG_LENGTH:
         slug = slug[: SLUG_LENGTH + 1].rpartition("-")[0] or slug[:SLUG_LENGTH]
-    return slug or "work"
+    # Windows keeps these for devices, so neither a folder nor git's file for a branch can have one.
+    return f"{slug}-work" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", slug) else slug or "work"
 
 
 def _unused(wanted: str, taken: list[str]) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.system.processes import run
+from sweepspace_tui.system.removal import long_path
 
 if TYPE_CHECKING:
     from http.client import HTTPResponse
@@ -88,7 +89,7 @@ def _extract(file: Path, folder: Path) -> None:
     import tarfile
 
     if file.suffix == ".zip":
-        shutil.unpack_archive(file, folder)
+        shutil.unpack_archive(file, long_path(folder))
         return
     try:
         with tarfile.open(file) as archive:

@@ -11,9 +11,9 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.renaming import replace
 from sweepspace_tui.installs.downloads import Archive, download, fetch_text, unpack
 from sweepspace_tui.installs.packages import discard
-from sweepspace_tui.store.user_files import replace
 from sweepspace_tui.system.private_folders import new_folder
 
 if sys.platform == "win32":

@@ -15,6 +15,7 @@ from sweepspace_tui.git.staging import LITTER
 from sweepspace_tui.sandbox.linux.masks import is_test_fixture
 from sweepspace_tui.sandbox.portable import LARGEST_FILE, without_links
 from sweepspace_tui.system.private_folders import temporary_folder
+from sweepspace_tui.system.removal import long_path
 
 FileKind = Literal["file", "executable", "link"]
 
@@ -90,7 +91,7 @@ class FolderScanner:
             if name.endswith("/") or not is_inside(name):
                 continue
             try:
-                status = os.lstat(top + name)
+                status = os.lstat(long_path(top + name))
                 if stat.S_ISDIR(status.st_mode):
                     if os.path.lexists(f"{top}{name}/.git"):
                         yield from self._look(self._in_submodule(name))
@@ -109,8 +110,11 @@ class FolderScanner:
             kind: FileKind = (
                 "link" if stat.S_ISLNK(mode) else "executable" if mode & 0o100 else "file"
             )
-            path = f"{self.folder}/{name}"
+            path = long_path(f"{self.folder}/{name}")
             content = File("", kind, path).read()
+            # Windows has no such bit, and a container needs it to start `./gradlew`.
+            if os.name == "nt" and kind == "file" and content.startswith(b"#!"):
+                kind = "executable"
             if may_copy(name, content, tracked=name not in self._untracked):
                 file = File(digest_of(content), kind, path)
         self._known[name], self._stamps[name] = file, stamp

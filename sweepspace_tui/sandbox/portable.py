@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from sweepspace_tui.system.removal import remove_tree
+from sweepspace_tui.system.removal import long_path, remove_tree
 
 LARGEST_FILE = 64 * 1024 * 1024
 
@@ -43,7 +43,7 @@ def without_links(top: Path) -> Callable[[str], bool]:
             return True
         try:
             # Unlike `islink`, this knows a junction too.
-            os.readlink(f"{top}/{folder}")
+            os.readlink(long_path(f"{top}/{folder}"))
         except (OSError, ValueError):
             return is_real(folder.rpartition("/")[0])
         return False
@@ -55,7 +55,7 @@ def put_files(contents: bytes, top: str, files: Sequence[tuple[str, str, int, in
     """Writes each name, kind, time and size from `contents`. Whatever is in the way goes."""
     ready, at = set(), 0
     for name, kind, written, size in files:
-        path, content, at = Path(top, name), contents[at : at + size], at + size
+        path, content, at = Path(long_path(f"{top}/{name}")), contents[at : at + size], at + size
         for folder in reversed(path.parents[: name.count("/") + 1]):
             if folder not in ready and not (folder.is_dir() and folder.resolve() == folder):
                 remove_tree(folder)
@@ -85,13 +85,13 @@ def stamp_files(top: str, names: Sequence[str]) -> dict[str, tuple[int, int]]:
     stamps = {}
     for name in names:
         with suppress(OSError):
-            status = os.lstat(f"{top}/{name}")
+            status = os.lstat(long_path(f"{top}/{name}"))
             stamps[name] = (status.st_size, status.st_mtime_ns)
     return stamps
 
 
 def get_file(top: str, name: str) -> bytes | None:
-    path = Path(top, name)
+    path = Path(long_path(f"{top}/{name}"))
     if path.is_file() and path.resolve() == path and path.stat().st_size <= LARGEST_FILE:
         return path.read_bytes()
     return None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sweepspace_tui.core.secrets import has_secret_name
+from sweepspace_tui.system.folders import LISTINGS_KEEP, is_link
 
 _INSTALLED = frozenset({".git", "node_modules", "site-packages", "__pycache__"})
 _SETTLED_NS = 2_000_000_000
@@ -61,11 +62,11 @@ class SecretScanner:
             [
                 e.path
                 for e in entries
-                if e.is_dir(follow_symlinks=False) and e.name not in _INSTALLED
+                if e.is_dir(follow_symlinks=False) and not is_link(e) and e.name not in _INSTALLED
             ],
             [e.path for e in entries if has_secret_name(e.path[inside:]) and not os.path.isdir(e)],
             any(entry.name == ".git" for entry in entries),
         )
-        if time.time_ns() - changed_ns > _SETTLED_NS:
+        if LISTINGS_KEEP and time.time_ns() - changed_ns > _SETTLED_NS:
             self._listings[folder, inside] = listing
         return listing

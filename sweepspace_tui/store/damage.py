@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from sweepspace_tui.core.renaming import replace
+
 CHECKED_BYTES = 8 * 1024 * 1024
 """A larger file is checked only once a statement has failed, so that opening stays quick."""
 
@@ -46,7 +48,7 @@ def set_aside(path: Path, create: Callable[[Path], object]) -> str:
         whole = _copy_rows(path, fresh)
         for beside in (log, path.with_name(f"{path.name}-shm")):
             beside.unlink(missing_ok=True)
-        fresh.replace(path)
+        replace(fresh, path)
     except BaseException:
         fresh.unlink(missing_ok=True)
         raise

@@ -4,7 +4,6 @@ import difflib
 import os
 import re
 import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -21,6 +20,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.core.renaming import replace
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
@@ -264,18 +264,10 @@ def write_atomically(path: Path, content: bytes) -> None:
             os.chmod(temporary, path.stat().st_mode)
         replace(temporary, path)
     except BaseException:
+        # Windows does not delete a read-only file.
+        os.chmod(temporary, 0o600)
         os.unlink(temporary)
         raise
-
-
-def replace(source: Path | str, target: Path) -> None:
-    """`os.replace` with retries, as Windows refuses while another program has either open."""
-    for pause in (0.01, 0.05, 0.2, 0.5, 1, 2):
-        try:
-            return os.replace(source, target)
-        except PermissionError:
-            time.sleep(pause)
-    return os.replace(source, target)
 
 
 def plain_key(key: object) -> str:

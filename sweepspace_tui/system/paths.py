@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from sweepspace_tui.core.renaming import replace
 from sweepspace_tui.system.private_folders import make_private
 from sweepspace_tui.system.project_keys import RECORD, find_key, fingerprint, read_record
 
@@ -109,7 +110,7 @@ def record_project(root: Path) -> None:
             json.dump(now._asdict(), file)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(folder / RECORD)
+        replace(draft, folder / RECORD)
 
 
 def moved(path: Path, old_root: Path, root: Path) -> Path:

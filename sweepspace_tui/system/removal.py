@@ -14,7 +14,7 @@ def walk_files(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
 
     A link, a junction and a folder that cannot be read each count as one file.
     """
-    pending = [("", _long_path(folder))]
+    pending = [("", long_path(folder))]
     while pending:
         prefix, path = pending.pop()
         try:
@@ -34,7 +34,7 @@ def walk_files(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
 
 def remove_tree(path: Path) -> None:
     """A link or junction is removed, never followed. Read-only and deep entries go too. Blocks."""
-    top = _long_path(path)
+    top = long_path(path)
     pending, folders = [top] if os.path.lexists(top) else [], []
     while pending:
         entry = pending.pop()
@@ -60,9 +60,15 @@ def is_real_folder(folder: Path) -> bool:
     return Path(os.path.realpath(folder)) == folder
 
 
-def _long_path(path: Path) -> str:
-    full = os.path.abspath(path)
-    return _LONG_PATH + full if sys.platform == "win32" and not full.startswith("\\\\") else full
+def long_path(path: Path | str) -> str:
+    """The form in which Windows takes any name: over 260 characters, `nul`, or ending in a dot."""
+    if sys.platform != "win32":
+        return os.fspath(path)
+    # `abspath` would make a device of `nul`, and drop the dot.
+    full = os.path.normpath(Path(path).absolute())
+    if full.startswith(_LONG_PATH):
+        return full
+    return _LONG_PATH + (f"UNC{full[1:]}" if full.startswith("\\\\") else full)
 
 
 def _remove_file(path: str) -> None:

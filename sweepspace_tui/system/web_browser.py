@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping
+from pathlib import Path
 
 ARGUMENTS_ARE_PUBLIC = sys.platform != "win32"
 """Whether other users can read the address that a browser is started with."""
@@ -17,6 +18,14 @@ def is_at_hand(client: Mapping[str, str]) -> bool:
         client.get("DISPLAY") or client.get("WAYLAND_DISPLAY")
     )
     return has_desktop and "SSH_CONNECTION" not in client
+
+
+def mark_as_downloaded(file: Path) -> None:
+    """Has Windows warn before it runs the file, and Office open it protected, as a browser does."""
+    if sys.platform == "win32":
+        # Only NTFS has such streams.
+        with contextlib.suppress(OSError):
+            Path(f"{file}:Zone.Identifier").write_bytes(b"[ZoneTransfer]\r\nZoneId=3\r\n")
 
 
 def browse(address: str) -> None:

@@ -1,13 +1,16 @@
 """Works out what each file becomes when some edits are taken back and all others are kept."""
 
 import asyncio
+import functools
+import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.plugins.undo.edits import FileEdit
-from sweepspace_tui.plugins.undo.snapshots import VersionChange, repository_of, status_of
+from sweepspace_tui.plugins.undo.snapshots import VersionChange, path_of, repository_of, status_of
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion, link_key
 from sweepspace_tui.plugins.undo.writing import Clash, clash_reason
 
@@ -27,9 +30,15 @@ async def plan_undo(
     present: dict[str, FileVersion | None] = {}
 
     def save_all() -> None:
+        spellings = Counter(change.path.casefold() for change in changes)
+        names_in = functools.cache(lambda folder: set(os.listdir(folder)))
         for change in changes:
             try:
-                present[change.path] = _save_present(root, store, change)
+                present[change.path] = now = _save_present(root, store, change)
+                # After a rename that changed only the case, Windows and macOS find both names.
+                is_twin = now and spellings[change.path.casefold()] > 1
+                if is_twin and not _is_spelt_so(root, change.path, names_in):
+                    present[change.path] = None
             except (Clash, OSError) as error:
                 clashes[change.path] = clash_reason(error)
 
@@ -62,13 +71,19 @@ async def plan_undo(
     return [it for it in free if repository_of(it.path) not in repositories], clashes
 
 
+def _is_spelt_so(root: Path, name: str, names_in: Callable[[Path], set[str]]) -> bool:
+    path = path_of(root, name)
+    steps = [path, *path.parents][: name.count("/") + 1]
+    return all(step.name in names_in(step.parent) for step in steps)
+
+
 def _save_present(root: Path, store: ContentStore, change: VersionChange) -> FileVersion | None:
     """The file as it is now, under the key of the change's side that has the same content."""
     if (status := status_of(root, change.path)) is None:
         return None
     sides = [side for side in (change.old, change.new) if side]
     copy = all(side.key != link_key(status) for side in sides)
-    if (now := store.save(str(root / change.path), status, copy=copy)) is None:
+    if (now := store.save(str(path_of(root, change.path)), status, copy=copy)) is None:
         raise Clash("it is now no plain file")
     same = next((side for side in sides if store.same_content(side, now)), now)
     return FileVersion(now.mode, same.key)

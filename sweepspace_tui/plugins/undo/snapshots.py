@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 from sweepspace_tui.plugins.undo.store import MAX_FILE_BYTES, ContentStore, FileVersion, link_key
 from sweepspace_tui.system.paths import app_dir
-from sweepspace_tui.system.removal import is_real_folder
+from sweepspace_tui.system.removal import is_real_folder, long_path
 
 MAX_FILES = 300_000
 MAX_COPIED_BYTES = 2 * 1024**3
@@ -96,23 +96,28 @@ def repository_of(path: str) -> str:
     return found and above + found
 
 
+def path_of(root: Path, name: str) -> Path:
+    return Path(long_path(root / name))
+
+
 def status_of(root: Path, name: str) -> os.stat_result | None:
     """None where the project has nothing of that name. Raises `OSError`."""
+    path = path_of(root, name)
     try:
-        status = os.lstat(os.path.join(root, name))
+        status = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError:
-        if is_real_folder((root / name).parent):
+        if is_real_folder(path.parent):
             raise
         return None
-    return status if is_real_folder((root / name).parent) else None
+    return status if is_real_folder(path.parent) else None
 
 
 def save_file(root: Path, name: str, store: ContentStore) -> FileVersion | None:
     """Saves one file as it is now. Raises `OSError`."""
     status = status_of(root, name)
-    return store.save(str(root / name), status) if status else None
+    return store.save(str(path_of(root, name)), status) if status else None
 
 
 def take_snapshot(
@@ -145,7 +150,7 @@ def take_snapshot(
             version = FileVersion(status.st_mode, key)
         else:
             try:
-                version = store.save(f"{root}{os.sep}{name}", status, copy=copy)
+                version = store.save(long_path(f"{root}/{name}"), status, copy=copy)
             except OSError:
                 version = None
         if version is None:
@@ -174,7 +179,8 @@ def _follow_up(
 
 def _list_files(root: Path, snapshot: ProjectSnapshot) -> list[tuple[str, os.stat_result, str]]:
     """Notes folders in `snapshot`. Returns each file with its ignored or generated folder."""
-    skipped = {str(root / ".git"), os.path.realpath(app_dir())}
+    root = Path(long_path(root))
+    skipped = {str(root / ".git"), long_path(os.path.realpath(app_dir()))}
     files: list[tuple[str, os.stat_result, str]] = []
     # The project's own folders come first, in case the limit is reached.
     own, others = deque([("", "")]), deque[tuple[str, str]]()

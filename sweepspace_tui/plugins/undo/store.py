@@ -16,6 +16,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from sweepspace_tui.core.renaming import replace
 from sweepspace_tui.store.user_files import write_atomically
 from sweepspace_tui.system.paths import private_dir
 from sweepspace_tui.system.removal import remove_tree
@@ -138,6 +139,9 @@ class ContentStore:
         for path in (*unused, *map(self.path, self.keys() - keys)):
             # Windows refuses while the file is read-only or running. It goes at a later turn.
             with contextlib.suppress(OSError):
+                # While the project has the file too, its being read-only is not ours to change.
+                if os.name == "nt" and os.stat(path).st_nlink == 1:
+                    os.chmod(path, stat.S_IWRITE)
                 os.unlink(path)
 
     def drop_all_else(self) -> None:
@@ -155,5 +159,5 @@ class ContentStore:
             while chunk:
                 copy.write(chunk)
                 digest.update(chunk := source.read(_CHUNK))
-        os.replace(temporary, self.path(key := digest.hexdigest()[:32]))
+        replace(temporary, Path(self.path(key := digest.hexdigest()[:32])))
         return key

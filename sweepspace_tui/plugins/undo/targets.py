@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sweepspace_tui.core.actions import Action, Intent
-from sweepspace_tui.plugins.undo.snapshots import ProjectSnapshot, save_file, status_of
+from sweepspace_tui.plugins.undo.snapshots import ProjectSnapshot, path_of, save_file, status_of
 from sweepspace_tui.plugins.undo.store import ContentStore, link_key
 from sweepspace_tui.policy.paths import this_machine
 from sweepspace_tui.rules.concerns import Concern, Effects, Span
@@ -54,7 +54,8 @@ def _not_held(folder: str, root: Path, start: ProjectSnapshot, store: ContentSto
     held = store.keys() | {""}
     names = [name for name, it in start.versions.items() if it.key not in held]
     names += [name for name in start.left_out if name.endswith("/")]
-    return sorted(it for it in names if it.startswith(folder) and os.path.lexists(root / it))
+    below = (name for name in names if name.startswith(folder))
+    return sorted(name for name in below if os.path.lexists(path_of(root, name)))
 
 
 def _targets(action: Action, scope: Scope) -> Iterator[tuple[str, bool]]:

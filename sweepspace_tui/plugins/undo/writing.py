@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.plugins.undo.snapshots import VersionChange, status_of
+from sweepspace_tui.core.renaming import replace
+from sweepspace_tui.plugins.undo.snapshots import VersionChange, path_of, status_of
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion, link_key
-from sweepspace_tui.store.user_files import replace
 from sweepspace_tui.system.removal import is_real_folder, remove_tree
 
 
@@ -33,7 +33,7 @@ def apply_changes(
         for change in order:
             try:
                 if change.path not in clashes:
-                    step(root / change.path, change)
+                    step(path_of(root, change.path), change)
             except (Clash, OSError) as error:
                 clashes[change.path] = clash_reason(error)
 
@@ -90,7 +90,7 @@ def _expect(root: Path, name: str, version: FileVersion | None, store: ContentSt
     if status and version:
         if link_key(status) == version.key:
             return
-        now = store.save(str(root / name), status)
+        now = store.save(str(path_of(root, name)), status)
         if now and store.same_content(now, version):
             return
     if status or version:
