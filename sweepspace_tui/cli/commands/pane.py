@@ -61,7 +61,7 @@ def send(arguments: Arguments) -> None:
 
 @command(_ID)
 def close(arguments: Arguments) -> None:
-    """Close a pane, and end all that it started."""
+    """Close a pane, and end what runs in it."""
     ask("pane.close", pane_id=arguments.id)
     report(arguments, {"id": arguments.id})
 
