@@ -66,7 +66,7 @@ def test_a_job_has_a_card_a_whisper_a_crash_and_a_budget_stop(sweepspace, projec
 
 
 def test_a_files_limits_hold_and_the_conversation_outlasts_its_brain(
-    sweepspace, project, model, claude, opencode, home, monkeypatch
+    sweepspace, project, model, claude, opencode_catalog, home, monkeypatch
 ):
     model.serve_claude(monkeypatch)
     free = model.opencode_config()
