@@ -7,13 +7,15 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 # Spaced as no program writes it, so that what we made can be told from what we found.
 _OUR_COLON = " : "
 _OUR_FILE = "{ \n}\n"
 _TOKEN = re.compile(r"\s*[:,]?\s*")
-_TABLE = re.compile(r"\r?\n\[\[[\w.]+\]\]\r?\n(?:\w+ *=.*(?:\n|$))+")
+_BARE_TABLE = re.compile(r"\[\[[\w.]+\]\]\r?\n(?:\w+ *=.*(?:\n|$))+")
+_TABLE = re.compile(rf"\r?\n{_BARE_TABLE.pattern}")
 
 
 @dataclass(frozen=True)
@@ -69,23 +71,14 @@ def toml_with(text: str, tables: str, mark: str) -> str:
 
 
 def toml_without(text: str, mark: str) -> str:
-    def kept(found: re.Match[str]) -> str:
-        return "" if mark in found[0] else found[0]
-
     expected = _without_marked(tomllib.loads(text.removeprefix("\ufeff")), mark)
     # Where a program has rewritten the file, no blank line of ours comes before a table.
-    for edited in (_TABLE.sub(kept, text), _each_table(text, mark)):
-        try:
+    for table in (_TABLE, _BARE_TABLE):
+        edited = table.sub(lambda found: "" if mark in found[0] else found[0], text)
+        with suppress(ValueError):
             if _without_marked(tomllib.loads(edited.removeprefix("\ufeff")), "\0") == expected:
                 return edited
-        except ValueError:
-            continue
     raise ValueError(f"our entries have been rewritten. Delete those that name {mark} yourself")
-
-
-def _each_table(text: str, mark: str) -> str:
-    table = re.compile(_TABLE.pattern.removeprefix(r"\r?\n"))
-    return table.sub(lambda found: "" if mark in found[0] else found[0], text)
 
 
 def _without_marked(value: object, mark: str) -> object:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from sweepspace_tui.brains.brain import Servers
 from sweepspace_tui.brains.failures import server_off
-from sweepspace_tui.core.errors import FileProblem, UserError
+from sweepspace_tui.core.errors import FileProblem, UserError, file_access
 from sweepspace_tui.core.tools import SERVER_NAME
 from sweepspace_tui.policy.trust import Trust
 from sweepspace_tui.sessions.plugin import Attachment
@@ -76,12 +76,9 @@ async def users_servers(root: Path, trust: Trust, note: Callable[[str], None]) -
 def _claude_settings(root: Path) -> tuple[Settings, Settings]:
     """Returns Claude Code's settings for all projects, and the user's own for this one."""
     path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
-    try:
-        settings = _parse(path.read_text(encoding="utf-8-sig", errors="replace"), path)
-    except FileNotFoundError:
-        return {}, {}
-    except OSError as error:
-        raise FileProblem(path, None, f"it cannot be read ({error.strerror}).") from None
+    with file_access(path, "read"):
+        text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
+    settings = _parse(text, path)
     here: Settings = {}
     for folder, own in _part(settings, "projects", dict).items():
         if Path(folder) == root and isinstance(own, dict):

@@ -63,10 +63,7 @@ class Question:
     detail: str = ""
     """Shown verbatim below the text, such as the content of a file."""
     id: str = field(default_factory=_new_id)
-
-    @property
-    def why_not_always(self) -> str:
-        return "This question takes only yes or no."
+    why_not_always = "This question takes only yes or no."
 
 
 @dataclass(frozen=True)
@@ -82,7 +79,8 @@ class ActionCard:
 
     @property
     def title(self) -> str:
-        return f"{self.who} wants to {_wish(self.action)}"
+        edits = self.action.intent is Intent.FILE and self.action.write
+        return f"{self.who} wants to {'change a file' if edits else _WISHES[self.action.intent]}"
 
     @property
     def why_not_always(self) -> str:
@@ -128,12 +126,6 @@ _WISHES = {
     Intent.SHELL: "run a command",
     Intent.MCP: "use a tool of your MCP servers",
 }
-
-
-def _wish(action: Action) -> str:
-    if action.intent is Intent.FILE and action.write:
-        return "change a file"
-    return _WISHES[action.intent]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The branches of agents that work in worktrees of their own, for the Board's review."""
 
+from dataclasses import dataclass
+
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import diffs, merging
 from sweepspace_tui.git.listing import listing
@@ -14,30 +16,23 @@ from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.merger import TaskMerger, outcome
 
 
+@dataclass(frozen=True)
 class AgentBranches:
-    def __init__(
-        self,
-        board: Board,
-        repository: Repository,
-        worktrees: Worktrees,
-        merger: TaskMerger,
-        panes: Panes,
-    ) -> None:
-        self._board = board
-        self._repository = repository
-        self._worktrees = worktrees
-        self._merger = merger
-        self._panes = panes
+    board: Board
+    repository: Repository
+    worktrees: Worktrees
+    merger: TaskMerger
+    panes: Panes
 
     async def all(self) -> list[Worktree]:
-        tasks = {task.branch.worktree for task in self._board.all()}
-        return [it for it in await self._worktrees.records() if it.name not in tasks]
+        tasks = {task.branch.worktree for task in self.board.all()}
+        return [it for it in await self.worktrees.records() if it.name not in tasks]
 
     async def diff(self, name: str) -> diffs.Diff:
         """Returns the agent's changes, committed or not."""
         worktree, base, tip = await self._open(name)
-        fork = await self._repository.fork_point(await self._tip(base), tip) or tip
-        return await diffs.compare(self._repository, fork, (await worktree.snapshot(tip)).tree)
+        fork = await self.repository.fork_point(await self._tip(base), tip) or tip
+        return await diffs.compare(self.repository, fork, (await worktree.snapshot(tip)).tree)
 
     async def merge(self, name: str, seen: diffs.Diff, method: Method) -> str:
         """Commits the agent's edits and merges them. Keeps the worktree, and returns a note."""
@@ -48,29 +43,26 @@ class AgentBranches:
             raise UserError(f"{worktree.branch} has just changed. Read the diff again, then merge.")
         await worktree.require_fetchable(seen.old, seen.new)
         message = f"Work on {worktree.branch}"
-        if seen.new != await self._repository.tree(tip):
+        if seen.new != await self.repository.tree(tip):
             tip = (await worktree.commit(tip, message)).commit
         trusted = worktree.trusted_programs
         message = message if method is Method.SQUASH else ""
-        async with self._merger.exclusive():
+        async with self.merger.exclusive():
             merged = await merging.merge(
-                self._repository, base, tip, worktree.branch, trusted, method, message
+                self.repository, base, tip, worktree.branch, trusted, method, message
             )
-        note = outcome(merged, method, base, self._repository)
-        omitted = await worktree.omitted_work(seen.old, tip, ())
-        return (
-            f"{note} Not merged, and still in its worktree: {listing(list(omitted))}."
-            if omitted
-            else note
-        )
+        note = outcome(merged, method, base, self.repository)
+        if omitted := await worktree.omitted_work(seen.old, tip, ()):
+            note += f" Not merged, and still in its worktree: {listing(list(omitted))}."
+        return note
 
     async def delete(self, name: str, *, discard: bool = False) -> SavedWork | None:
         """Deletes the branch and worktree. Raises `UnmergedWork`, unless told to `discard`."""
         if self.pane(name):
             raise UserError("An agent still works on this branch. Close its pane first.")
-        record = await self._worktrees.record(name)
+        record = await self.worktrees.record(name)
         base = (record and record.base) or "HEAD"
-        return await self._worktrees.remove(name, base, discard=discard)
+        return await self.worktrees.remove(name, base, discard=discard)
 
     def tell(self, name: str, text: str) -> None:
         """Types `text` at the agent's prompt, without pressing Enter."""
@@ -80,17 +72,17 @@ class AgentBranches:
         pane.prefill(text)
 
     def pane(self, name: str) -> Pane | None:
-        folder = self._worktrees.home / name
-        return next((it for it in self._panes.all() if it.agent and it.launch.cwd == folder), None)
+        folder = self.worktrees.home / name
+        return next((it for it in self.panes.all() if it.agent and it.launch.cwd == folder), None)
 
     async def _open(self, name: str) -> tuple[Worktree, str, str]:
-        worktree = await self._worktrees.open(name)
-        base = worktree.base or (await self._repository.facts()).branch
+        worktree = await self.worktrees.open(name)
+        base = worktree.base or (await self.repository.facts()).branch
         if not base:
             raise UserError("HEAD is detached. Switch to the branch that should get this work.")
         return worktree, base, await self._tip(worktree.branch)
 
     async def _tip(self, branch: str) -> str:
-        if tip := await self._repository.tip(branch):
+        if tip := await self.repository.tip(branch):
             return tip
         raise UserError(f"The branch {branch} no longer exists.")

@@ -99,9 +99,7 @@ class TaskMerger:
                     f"Conflict markers are still in {listing(marked)}. Continue the task, or take "
                     "it over and remove them."
                 )
-        if task.branch.worktree and (
-            worktree := await self._worktrees.record(task.branch.worktree)
-        ):
+        if worktree := await self._record(task):
             await worktree.require_fetchable(await current_fork(self._repository, task, tip), tip)
         if edited:
             tip = (await commit(edited, task, tip)).commit
@@ -162,35 +160,28 @@ class TaskMerger:
 
     async def remove_worktree(self, task: Task, *, in_use: bool = False) -> Task:
         """Removes a merged task's worktree, unless it is `in_use`, and notes the result."""
-        if in_use:
-            note = (
-                f"{task.note} You worked in its worktree, so that stays until you delete the task."
-            )
-            return await self._board.set_note(task.id, note)
-        try:
-            saved = await self._worktrees.remove_folder(task.branch.worktree)
-        except UserError as error:
-            note = f"{task.note} Its worktree is kept: {error}"
-            return await self._board.set_note(task.id, note)
-        if saved:
-            return await self._board.set_note(task.id, f"{task.note} {saved.message}")
-        return task
+        news = "You worked in its worktree, so that stays until you delete the task."
+        if not in_use:
+            try:
+                saved = await self._worktrees.remove_folder(task.branch.worktree)
+                news = saved.message if saved else ""
+            except UserError as error:
+                news = f"Its worktree is kept: {error}"
+        return await self._board.set_note(task.id, f"{task.note} {news}") if news else task
 
     async def _edited(self, task: Task, tip: str) -> Worktree | None:
         """Returns the worktree if it has uncommitted edits that belong to the task."""
-        if (
-            task.keeps_edits
-            and task.branch.worktree
-            and (worktree := await self._worktrees.find(task.branch.worktree))
-        ):
+        name = task.branch.worktree
+        if task.keeps_edits and name and (worktree := await self._worktrees.find(name)):
             same = (await worktree.snapshot(tip)).tree == await self._repository.tree(tip)
             return None if same else worktree
         return None
 
+    async def _record(self, task: Task) -> Worktree | None:
+        return await self._worktrees.record(task.branch.worktree) if task.branch.worktree else None
+
     async def _trusted(self, task: Task) -> Mapping[str, str]:
-        if task.branch.worktree and (
-            worktree := await self._worktrees.record(task.branch.worktree)
-        ):
+        if worktree := await self._record(task):
             return worktree.trusted_programs
         return await programs.configured(self._repository.git)
 

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.events import Events, Notice, Progress
+from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.core.text import count
 from sweepspace_tui.git import diffs
 from sweepspace_tui.git.github import GitHub
@@ -96,17 +96,13 @@ class PullRequests:
     async def open(self, task_id: int, proposal: Proposal) -> Task:
         """Pushes the commit that was proposed, whatever the branch holds by now."""
         task, github = self._board.get(task_id), proposal.github
-        progress = Progress(f"push-{task_id}", f"Pushing task {task_id}")
-        self._events.emit(progress)
-        try:
+        with self._events.progress(f"push-{task_id}", f"Pushing task {task_id}"):
             # Asked first, so that nothing is pushed where `gh` is signed out or it is not GitHub.
             url = await github.pull_request(task.branch.name)
             await github.push(proposal.commit, task.branch.name)
             url = url or await github.open_pull_request(
                 task.branch.name, task.branch.base, proposal.title, proposal.body
             )
-        finally:
-            self._events.emit(replace(progress, finished=True))
         task = await self._board.set_pushed(task_id, proposal.commit, url)
         if (await self._checks.config()).gha_enabled:
             self._watches.start(self._watch(task_id, proposal.commit), "Reading GitHub Actions")
