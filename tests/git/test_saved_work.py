@@ -1,5 +1,6 @@
 """Removing a worktree deletes only what can be made again."""
 
+import errno
 import os
 import time
 from pathlib import Path
@@ -125,9 +126,15 @@ async def test_a_nested_repository_and_a_changed_submodule_are_saved_whole(
 
 
 @posix_only
+@pytest.mark.parametrize("drives", [1, 2])
 async def test_a_submodule_that_git_itself_checked_out_keeps_its_commits(
-    project, worktrees, branch_off, library, tmp_path
+    project, worktrees, branch_off, library, monkeypatch, drives
 ):
+    def across_drives(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    if drives == 2:
+        monkeypatch.setattr(Path, "rename", across_drives)
     git(project, "submodule", "deinit", "-q", "lib")
     worktree, _ = await branch_off()
     git(worktree.folder, "-c", "protocol.file.allow=always", "submodule", "update", "-q", "--init")

@@ -36,6 +36,7 @@ async def test_a_worktree_is_in_the_app_folder_and_leaves_the_checkout_alone(
     [
         ("--force; rm -rf $(x) ..lock", "sweep/force-rm-rf-x-lock"),
         ("登录页面修复", "sweep/work"),
+        ("AUX", "sweep/aux-work"),
         ("Café " + "long " * 30, "sweep/cafe" + "-long" * 7),
     ],
 )
