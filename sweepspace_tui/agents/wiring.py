@@ -19,6 +19,7 @@ from sweepspace_tui.core.jsonc import as_json
 from sweepspace_tui.core.tools import Grant
 from sweepspace_tui.store.user_files import write_atomically
 from sweepspace_tui.system.hook_commands import PYTHON_VARIABLE, hook_command, hook_launchers
+from sweepspace_tui.system.network import past_proxies
 from sweepspace_tui.system.paths import private_dir, tools_dir
 
 RELAY_NAME = "sweepspace-relay"
@@ -76,7 +77,7 @@ def wire(
     own = {**os.environ, **agent.environment}
     env = {
         **agent.environment,
-        **_past_proxies(own),
+        **past_proxies(own),
         GRANT_VARIABLE: str(files / "grant.json"),
         PYTHON_VARIABLE: lasting["python"],
     }
@@ -90,15 +91,6 @@ def wire(
 
 def _relay() -> Path:
     return tools_dir() / "bin" / f"{RELAY_NAME}.py"
-
-
-def _past_proxies(own: Mapping[str, str]) -> dict[str, str]:
-    """Returns `NO_PROXY` with loopback added, so that a company's proxy never sees the token."""
-    if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in own):
-        return {}
-    listed = own.get("no_proxy") or own.get("NO_PROXY") or ""
-    hosts = listed if listed == "*" else f"{listed},127.0.0.1".lstrip(",")
-    return {"NO_PROXY": hosts, "no_proxy": hosts}
 
 
 def _users_json(variable: str, own: Mapping[str, str]) -> Any:

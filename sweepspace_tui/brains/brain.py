@@ -33,6 +33,8 @@ class BrainJob:
     retries: int
     """How often a model call that the provider could not take is tried again."""
     servers: Servers = field(default_factory=dict)
+    resumable: bool = True
+    """If not, the brain keeps no session outside `state`."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,10 @@ class Conversation(Protocol):
     def model(self) -> Model: ...
 
     @property
+    def account(self) -> str:
+        """The plan or key that the model's calls go to, in words that name no person."""
+
+    @property
     def fallbacks(self) -> Sequence[Model]:
         """The free models that can take over from this one. Empty for a paid model."""
 
@@ -130,6 +136,9 @@ class Conversation(Protocol):
 
 
 class Brain(Protocol):
+    async def version(self) -> str | None:
+        """None if it is not installed, and empty if it does not say. Installs nothing."""
+
     async def check_ready(self) -> None:
         """Raises a `UserError` with the next step. Sends nothing to a model."""
 

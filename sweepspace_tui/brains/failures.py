@@ -1,21 +1,35 @@
 """The errors that end a brain's run. Each message gives the user's next step."""
 
 import asyncio
+import time
+from datetime import datetime
 from pathlib import Path
 
+from sweepspace_tui.brains.brain import Model
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line
 
 QUOTED_CHARACTERS = 400
 ANOTHER_MODEL = "pick another model (under a bot's message box, or `brain.model` in settings.yaml)"
+OTHER_CHOICES = (
+    "Your other choices: sign in to a provider with `opencode auth login` and pick one of its "
+    "models, name a local model in OpenCode's config, or install Claude Code and sign in to it."
+)
+_WAIT = "Wait a few minutes, then continue."
+_LONGEST_LIMIT_SECONDS = 400 * 24 * 3600
 
 
 class BrainFailure(UserError):
-    pass
+    resets_at: float | None = None
+    """When the limit that caused it ends, in Unix seconds, if the brain said."""
 
 
 class ModelBusy(BrainFailure):
     """The same request may work later, or with another model."""
+
+    def __init__(self, cause: str, next_step: str) -> None:
+        super().__init__(f"{cause} {next_step}")
+        self.cause = cause
 
 
 def provider_failure(model: str, status: int | None, said: str, sign_in: str) -> BrainFailure:
@@ -23,18 +37,57 @@ def provider_failure(model: str, status: int | None, said: str, sign_in: str) ->
     said = quoted(said)
     if status == 401:
         return BrainFailure(f"{sign_in} The provider said: {said}")
+    if status is None and "certificate" in said.lower():
+        return BrainFailure(
+            f"The certificate of {model}'s provider is not trusted: {said} If your company signs "
+            "it, add the company's certificate to the system's store, or name its PEM file in "
+            "NODE_EXTRA_CA_CERTS and run `sweepspace stop`, then continue."
+        )
     if status is None:
         return BrainFailure(
-            f"{model} cannot be reached: {said} Check your connection and the provider's "
-            "address, then continue."
+            f"{model} cannot be reached: {said} Check your connection, your proxy and the "
+            "provider's address, then continue."
         )
     if status == 429:
-        return ModelBusy(f"{model} is rate-limited: {said} Wait a few minutes, then continue.")
+        return ModelBusy(f"{model} is rate-limited: {said}", _WAIT)
     if status == 408 or status >= 500:
-        return ModelBusy(f"{model} is busy or down: {said} Wait a few minutes, then continue.")
+        return ModelBusy(f"{model} is busy or down: {said}", _WAIT)
     return BrainFailure(
         f"The provider of {model} refused the request (HTTP {status}): {said} Put that right, or "
         f"{ANOTHER_MODEL}, then continue."
+    )
+
+
+def limit_reached(model: Model, limit: str, said: str, resets_at: float | None) -> ModelBusy:
+    """`limit` is its name, such as "your weekly limit"."""
+    if resets_at and abs(resets_at - time.time()) > _LONGEST_LIMIT_SECONDS:
+        resets_at = None
+    when = "The provider gave no time for its reset."
+    if resets_at:
+        # Rounded up, so that a run at the time shown is not too early.
+        local = datetime.fromtimestamp(-(-resets_at // 60) * 60)
+        when = f"It resets on {local:%a} {local.day} {local:%b at %H:%M}."
+    others = f" {OTHER_CHOICES}" if model.free else ""
+    failure = ModelBusy(
+        f"{model.id} has reached {limit}. {when} The provider said: {quoted(said)}",
+        f"Wait for the reset, or {ANOTHER_MODEL}, then continue.{others}",
+    )
+    failure.resets_at = resets_at
+    return failure
+
+
+def free_tier_refusal(model: str, status: int, said: str) -> BrainFailure:
+    return BrainFailure(
+        f"The free model {model} refused the request (HTTP {status}): {quoted(said)} Sweepspace "
+        f"does not work round that. {OTHER_CHOICES}"
+    )
+
+
+def no_tools(title: str, why: str) -> BrainFailure:
+    return BrainFailure(
+        f"{title} could not connect to Sweepspace's tools ({one_line(why)[:QUOTED_CHARACTERS]}), "
+        "so nothing was sent to the model. Check that no proxy, firewall or company policy for "
+        "MCP servers keeps it from 127.0.0.1, then continue."
     )
 
 

@@ -24,7 +24,10 @@ def main(root: Path, key: str, version: str) -> None:
     from sweepspace_tui.host.logs import log_to
     from sweepspace_tui.host.server import Host
     from sweepspace_tui.system.heap import share_heap_among_threads
+    from sweepspace_tui.system.network import past_proxies
 
+    # For the host's own calls, as to a local MCP server, and for every command that it starts.
+    os.environ.update(past_proxies(os.environ))
     faulthandler.enable()
     share_heap_among_threads()
     # A busy thread otherwise holds up each of an echo's system calls for 5 ms.

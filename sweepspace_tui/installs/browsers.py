@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.system.chromium import find_chromium
+from sweepspace_tui.system.network import node_certificates
 from sweepspace_tui.system.paths import tools_dir
 from sweepspace_tui.system.processes import spawn
 
@@ -31,7 +32,11 @@ def find() -> tuple[str, Path] | None:
 
 async def fetch(report: Callable[[int, int | None], None]) -> None:
     argv = [sys.executable, "-m", "playwright", "install", "chromium", "--no-shell"]
-    env = {**os.environ, "PLAYWRIGHT_BROWSERS_PATH": str(_folder())}
+    env = {
+        **os.environ,
+        **node_certificates(os.environ),
+        "PLAYWRIGHT_BROWSERS_PATH": str(_folder()),
+    }
     said = []
     # Away from the project, which could hold a module of that name.
     async with spawn(argv, cwd=tools_dir(), env=env, stderr=subprocess.STDOUT) as process:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.system.network import tls_context
 from sweepspace_tui.system.processes import run
 from sweepspace_tui.system.removal import long_path
 
@@ -104,7 +105,7 @@ def _open(url: str) -> "HTTPResponse":
     from urllib.request import urlopen
 
     with _network(url):
-        response: HTTPResponse = urlopen(url, timeout=SILENCE_SECONDS)
+        response: HTTPResponse = urlopen(url, timeout=SILENCE_SECONDS, context=tls_context())
     return response
 
 

@@ -14,6 +14,7 @@ from pydantic import Field, model_validator
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.store.user_files import UserModel, write_atomically
+from sweepspace_tui.system.network import node_certificates
 from sweepspace_tui.system.processes import Finished, run, runs_from
 from sweepspace_tui.system.programs import SCRIPT_SUFFIXES, find_program, launchers
 from sweepspace_tui.system.removal import remove_tree
@@ -114,7 +115,8 @@ def _installed(command: str, folder: Path, path: str) -> list[str]:
 
 async def _run(installer: str, argv: list[str], folder: Path, extra: Mapping[str, str]) -> None:
     try:
-        finished = await run(argv, cwd=folder, env={**os.environ, **extra}, timeout=INSTALL_SECONDS)
+        env = {**os.environ, **node_certificates(os.environ), **extra}
+        finished = await run(argv, cwd=folder, env=env, timeout=INSTALL_SECONDS)
     except TimeoutError:
         raise UserError(f"{installer} had not finished after half an hour. Try again.") from None
     if finished.code and _OFFLINE.search(finished.stderr.decode(errors="replace")):

@@ -147,7 +147,7 @@ async def test_the_users_variables_are_kept(agents, monkeypatch):
     await shows(pane, "started")
     env = psutil.Process(pane.pid).environ()
     assert json.loads(env["CONFIG"]) == {"list": ["http://a", grant_of(pane)["mcp_url"]], "mine": 1}
-    assert env["NO_PROXY"] == "intranet,127.0.0.1"
+    assert env["NO_PROXY"] == "intranet,127.0.0.1,localhost,::1"
 
     monkeypatch.setenv("CONFIG", "{oops")
     with pytest.raises(UserError, match="Your CONFIG is not a JSON object"):

@@ -93,7 +93,10 @@ async def test_a_key_from_opencodes_own_login_is_lent_and_not_kept(
     key = "dummy-key-from-the-login"
     settings = {"model": "deepseek/deepseek-chat"}
     settings["provider"] = {
-        "deepseek": {"options": {"baseURL": f"{model.url}/v1"}, "models": {"deepseek-chat": {}}}
+        "deepseek": {
+            "options": {"baseURL": f"{model.url}/v1", "apiKey": "cfg"},
+            "models": {"deepseek-chat": {}},
+        }
     }
     write_files(home, {".config/opencode/opencode.json": json.dumps(settings)})
     log_in(opencode, home, "deepseek", key)
@@ -101,6 +104,7 @@ async def test_a_key_from_opencodes_own_login_is_lent_and_not_kept(
     outcome = await (await forge()).wait()
     assert (outcome.state, outcome.problem) == (RunState.DONE, "")
     assert model.requests[-1].headers["authorization"] == f"Bearer {key}"
+    assert outcome.account == "deepseek API key (opencode auth)"
     files = [file for file in app_dir().rglob("*") if file.is_file()]
     assert not [file for file in files if key.encode() in file.read_bytes()]
     with closing(sqlite3.connect(home / ".local/share/opencode/opencode.db")) as users:
@@ -139,10 +143,21 @@ async def test_free_models_need_one_yes_and_stand_in_for_each_other(
 
     model.requests.clear()
     model.script(FORGE, Fail(429, kind="FreeUsageLimitError", times=None))
-    assert "Continue later" in (await (await forge()).wait()).problem
+    problem = (await (await forge()).wait()).problem
+    assert "the free tier's limit" in problem
+    assert "The scripted model refuses." in problem
+    assert "opencode auth login" in problem
     used = [request.model for request in model.requests]
     assert len(used) == len(set(used)) == 4
     assert "m1" not in used
+
+    model.requests.clear()
+    refusal = "OpenCode's free tier can only be used from within OpenCode"
+    model.script(FORGE, Fail(403, refusal, "FreeTierError", times=None))
+    outcome = await (await forge()).wait()
+    assert f'(HTTP 403): "{refusal}"' in outcome.problem
+    assert "opencode auth login" in outcome.problem
+    assert (outcome.account, len(model.requests)) == ("OpenCode's free tier", 1)
 
 
 async def test_every_way_to_a_file_or_an_address_is_judged(

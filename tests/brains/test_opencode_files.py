@@ -56,7 +56,7 @@ def database(path, token=None):
 def refresh(path, token):
     with closing(sqlite3.connect(path)) as opened, opened:
         opened.execute("DELETE FROM credential")
-        value = json.dumps({"type": "oauth", "refresh": token})
+        value = json.dumps({"type": "oauth", "refresh": token, "expires": 2 * 10**12})
         opened.execute("INSERT INTO credential VALUES ('c', 'p', 'P', ?, 1, 0, 0)", (value,))
 
 

@@ -54,6 +54,7 @@ class ScriptedBrain:
 
 class ScriptedConversation:
     fallbacks = ()
+    account = ""
 
     def __init__(self, server, job, supervisor):
         self.model = Model(job.model, price=MODEL.price) if job.model else MODEL

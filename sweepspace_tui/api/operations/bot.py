@@ -29,6 +29,8 @@ class BotWithRun(BotInfo):
     model: str
     tokens: int
     cost: float
+    account: str
+    resets_at: float | None
 
 
 class MessagedBot(BotWithRun):
@@ -110,6 +112,8 @@ async def _with_run(services: Services, name: str) -> BotWithRun:
         model=latest.model if latest else "",
         tokens=latest.tokens if latest else 0,
         cost=latest.cost if latest else 0,
+        account=latest.account if latest else "",
+        resets_at=latest.resets_at if latest else None,
     )
 
 

@@ -30,6 +30,8 @@ class StepInfo(Result):
     why: str
     tokens: int
     cost: float
+    account: str
+    resets_at: float | None
     verdict: str | None
     note: str
 

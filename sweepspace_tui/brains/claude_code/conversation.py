@@ -12,17 +12,25 @@ from pathlib import Path
 from sweepspace_tui.brains import failures
 from sweepspace_tui.brains.brain import SERVER_SECONDS, Model, Servers, Supervisor, ToolEnding
 from sweepspace_tui.brains.calls import CallChecker
-from sweepspace_tui.brains.claude_code import offers
+from sweepspace_tui.brains.claude_code import account, offers
 from sweepspace_tui.brains.claude_code.hooks import Hooks, Message
 from sweepspace_tui.brains.claude_code.usage import Totals, UsageCounter
 from sweepspace_tui.brains.failures import BrainFailure
+from sweepspace_tui.core.tools import SERVER_NAME
 
 log = logging.getLogger(__name__)
 
 TITLE = "Claude Code"
 SIGNED_OUT = "Claude Code is signed out. Run `claude` in a terminal and sign in, then continue."
 INTERRUPT_SECONDS = 3
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.05
+_LIMITS = {
+    "five_hour": "your five-hour limit",
+    "seven_day": "your weekly limit",
+    "seven_day_opus": "your weekly limit for Opus",
+    "seven_day_sonnet": "your weekly limit for Sonnet",
+    "overage": "your limit for extra usage",
+}
 _HOOK_FAULT = "Not run: Sweepspace could not check this. Try it once more."
 
 
@@ -42,6 +50,8 @@ class StreamConversation:
         self.conversation_id = conversation_id
         self.model = Model(model or "")
         self.models: list[Model] = []
+        self.account = ""
+        self._limit: Message = {}
         self._stdin = process.stdin
         self._stderr = stderr
         self._supervisor = supervisor
@@ -63,20 +73,24 @@ class StreamConversation:
         if reply["subtype"] != "success" or reply["response"].get("hooks_applied") is False:
             raise failures.gate_down(TITLE)
         self.models = offers.models(reply["response"].get("models", []))
-        account = reply["response"].get("account", {})
-        self._usage.billed = "apiKeySource" in account or not account.get("subscriptionType")
+        self.account, self._usage.billed = account.describe(reply["response"].get("account", {}))
         if resumed:
             self._usage.start_from(await self._totals())
 
     async def wait_for_servers(self, servers: Servers) -> None:
-        """Waits for the user's MCP servers, and learns which of their tools are lookups."""
+        """Waits for our MCP server and the user's, and learns which of their tools are lookups."""
         deadline = time.monotonic() + SERVER_SECONDS
         while True:
             reply = await self._control("mcp_status")
-            theirs = [each for each in reply["response"]["mcpServers"] if each["name"] in servers]
-            if all(each["status"] != "pending" for each in theirs) or time.monotonic() > deadline:
+            listed = {each["name"]: each for each in reply["response"]["mcpServers"]}
+            ours = listed.pop(SERVER_NAME, {"status": "its settings do not allow the server"})
+            theirs = [each for name, each in listed.items() if name in servers]
+            pending = any(each["status"] == "pending" for each in (ours, *theirs))
+            if not pending or time.monotonic() > deadline:
                 break
             await asyncio.sleep(POLL_SECONDS)
+        if ours["status"] != "connected":
+            raise failures.no_tools(TITLE, ours.get("error") or ours["status"])
         self._checker.learn(offers.server_tools(theirs, self._supervisor.note))
 
     async def switch(self, model: Model) -> None:
@@ -119,6 +133,9 @@ class StreamConversation:
             return BrainFailure(SIGNED_OUT)
         if status is None and result.get("terminal_reason") != "api_error":
             return BrainFailure(f"{TITLE} failed: {failures.quoted(said)} Continue to try again.")
+        if status == 429 and self._limit.get("status") == "rejected":
+            limit = _LIMITS.get(self._limit.get("rateLimitType", ""), "your plan's limit")
+            return failures.limit_reached(self.model, limit, said, self._limit.get("resetsAt"))
         return failures.provider_failure(self.model.id or TITLE, status, said, SIGNED_OUT)
 
     def _send(self, **message: object) -> None:
@@ -170,6 +187,8 @@ class StreamConversation:
                     f"{self.model.id} did not answer ({message['error'].replace('_', ' ')}). "
                     f"Trying again in {delay / 1000:.0f} s."
                 )
+            case {"type": "rate_limit_event", "rate_limit_info": limit}:
+                self._limit = {} if limit.get("isUsingOverage") else limit
             case {"type": "stream_event", "event": event}:
                 self._follow_stream(event)
             case {"type": "assistant", "message": reply} if reply["model"] != "<synthetic>":

@@ -12,14 +12,16 @@ from pathlib import Path
 from sweepspace_tui.brains import failures
 from sweepspace_tui.brains.brain import START_SECONDS, BrainJob, Conversation, Model, Supervisor
 from sweepspace_tui.brains.calls import CallChecker
-from sweepspace_tui.brains.claude_code import tools
+from sweepspace_tui.brains.claude_code import account, tools
 from sweepspace_tui.brains.claude_code.conversation import SIGNED_OUT, TITLE, StreamConversation
 from sweepspace_tui.brains.failures import BrainFailure
 from sweepspace_tui.brains.null_run import NullSupervisor, empty_job
 from sweepspace_tui.core.actions import Shell
 from sweepspace_tui.core.tools import SERVER_NAME, Grant, ToolServer
 from sweepspace_tui.installs import Installs
+from sweepspace_tui.system.claude_settings import claude_environment
 from sweepspace_tui.system.marks import AGENT_MARK
+from sweepspace_tui.system.network import node_certificates, past_proxies
 from sweepspace_tui.system.processes import run, spawn
 from sweepspace_tui.system.shells import command_shell
 
@@ -47,12 +49,17 @@ class ClaudeCode:
         self._tool_server = tool_server
         self._installs = installs
 
+    async def version(self) -> str | None:
+        found = await self._installs.find(COMMAND)
+        return (await self._installs.version(found) or "") if found else None
+
     async def check_ready(self) -> None:
+        environment = self._environment(await asyncio.to_thread(_overrides))
         asking = [*await self._program(), "auth", "status"]
         # If it cannot say, the run will. Away from the project, whose settings could name a helper.
         with contextlib.suppress(ValueError, TimeoutError):
             said = await run(
-                asking, cwd=Path(Path.home().anchor), env=self._environment(), timeout=START_SECONDS
+                asking, cwd=Path(Path.home().anchor), env=environment, timeout=START_SECONDS
             )
             if json.loads(said.stdout).get("loggedIn") is False:
                 raise BrainFailure(SIGNED_OUT)
@@ -89,6 +96,7 @@ class ClaudeCode:
         language, shell = await asyncio.to_thread(command_shell)
         settings, servers = job.state / _SETTINGS, job.state / _SERVERS
         log = job.state / "stderr.log"
+        overrides = await asyncio.to_thread(_overrides)
         resumed = conversation_id == job.conversation_id
         argv = [
             *program,
@@ -98,6 +106,7 @@ class ClaudeCode:
             f"--mcp-config={servers}",
             f"--resume={conversation_id}" if resumed else f"--session-id={conversation_id}",
             *([f"--model={job.model}"] if job.model else []),
+            *([] if job.resumable else ["--no-session-persistence"]),
         ]
 
         def is_saved_output(path: Path) -> bool:
@@ -115,13 +124,13 @@ class ClaudeCode:
             stack.callback(grant.revoke)
             stack.push_async_callback(asyncio.to_thread, self.delete_credentials, job.state)
             for file, content in (
-                (settings, _settings(job, language, shell)),
+                (settings, _settings(job, language, shell, overrides)),
                 (servers, _servers(job, grant)),
             ):
                 await asyncio.to_thread(file.write_text, json.dumps(content), encoding="utf-8")
             stderr = stack.enter_context(log.open("wb"))
             process = await stack.enter_async_context(
-                spawn(argv, cwd=job.folder, env=self._environment(), stderr=stderr)
+                spawn(argv, cwd=job.folder, env=self._environment(overrides), stderr=stderr)
             )
             conversation = StreamConversation(
                 process, log, supervisor, checker, conversation_id, job.model
@@ -132,7 +141,7 @@ class ClaudeCode:
                     await conversation.begin(_role(job), resumed)
             except TimeoutError:
                 raise failures.never_ready(TITLE) from None
-            if job.servers:
+            if job.tools or job.servers:
                 await conversation.wait_for_servers(job.servers)
             yield conversation
 
@@ -149,8 +158,17 @@ class ClaudeCode:
             f"Claude Code is not installed. Install it from Start an agent, {other}."
         )
 
-    def _environment(self) -> dict[str, str]:
-        return {**os.environ, "PATH": self._installs.path(), AGENT_MARK: "1"}
+    def _environment(self, overrides: dict[str, str]) -> dict[str, str]:
+        return {**os.environ, **overrides, "PATH": self._installs.path(), AGENT_MARK: "1"}
+
+
+def _overrides() -> dict[str, str]:
+    """The variables that must differ from the user's, wherever those are set. Blocks."""
+    users = claude_environment()
+    overrides = past_proxies(users) | node_certificates(users)
+    if account.is_declined(users.get(account.KEY_VARIABLE, "")):
+        overrides[account.KEY_VARIABLE] = ""
+    return overrides
 
 
 def _role(job: BrainJob) -> str:
@@ -158,7 +176,9 @@ def _role(job: BrainJob) -> str:
     return "\n\n".join([job.role, _SHELL_NOTE, *([_MAP_NOTE] if has_map else [])])
 
 
-def _settings(job: BrainJob, language: Shell, shell: str) -> dict[str, object]:
+def _settings(
+    job: BrainJob, language: Shell, shell: str, overrides: dict[str, str]
+) -> dict[str, object]:
     choice = {
         "bash": {"CLAUDE_CODE_SHELL": shell},
         "powershell": {"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"},
@@ -172,6 +192,7 @@ def _settings(job: BrainJob, language: Shell, shell: str) -> dict[str, object]:
         "sandbox": {"enabled": False},
         # Here and not in the environment, which the user's settings override.
         "env": {
+            **overrides,
             **choice[language],
             "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
             "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",

@@ -14,13 +14,16 @@ from sweepspace_tui.brains import failures
 from sweepspace_tui.brains.brain import BrainJob, Model, Supervisor, ToolEnding
 from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.brains.failures import BrainFailure
-from sweepspace_tui.brains.opencode.plugin_gate import Message, PluginGate
+from sweepspace_tui.brains.opencode import refusals
+from sweepspace_tui.brains.opencode.plugin_gate import FREE_PROVIDER, Message, PluginGate
+from sweepspace_tui.brains.opencode.sign_ins import SignIns
 
 TITLE = "OpenCode"
 CANCEL_SECONDS = 3
 HELLO_SECONDS = 20
 OPENING_TRIES = 4
 _SIGN_IN = "Run `opencode auth login` in a terminal, then continue."
+_SAVED = {"oauth": "sign-in", "key": "API key", "external": "sign-in"}
 
 
 class AcpConversation:
@@ -31,6 +34,7 @@ class AcpConversation:
         supervisor: Supervisor,
         plugin: PluginGate,
         checker: CallChecker,
+        sign_ins: SignIns,
     ) -> None:
         assert process.stdin and process.stdout
         self.conversation_id = ""
@@ -39,6 +43,7 @@ class AcpConversation:
         self._supervisor = supervisor
         self._plugin = plugin
         self._checker = checker
+        self._sign_ins = sign_ins
         self._connection = Connection(self._handle, process.stdin, process.stdout)
         self._tools: dict[str, str] = {}
         self._begun: set[str] = set()
@@ -48,6 +53,15 @@ class AcpConversation:
     @property
     def fallbacks(self) -> Sequence[Model]:
         return self._plugin.free_models if self.model.free else ()
+
+    @property
+    def account(self) -> str:
+        provider = self.model.id.partition("/")[0]
+        if self.model.free and provider == FREE_PROVIDER:
+            return "OpenCode's free tier"
+        if saved := _SAVED.get(self._sign_ins.kind(provider)):
+            return f"{provider} {saved} (opencode auth)"
+        return f"{provider} (OpenCode's config or environment)"
 
     async def initialize(self) -> None:
         client = {"name": "sweepspace", "version": __version__}
@@ -164,9 +178,7 @@ class AcpConversation:
             return failures.gate_down(TITLE)
         sign_in = f"OpenCode is signed out of the provider of {self.model.id}. {_SIGN_IN}"
         if cause := self._plugin.last_error:
-            return failures.provider_failure(
-                self.model.id, cause.get("status"), cause["message"], sign_in
-            )
+            return refusals.failure(self.model, cause, sign_in)
         if error.code == RequestError.auth_required().code:
             return BrainFailure(sign_in)
         said = failures.quoted(str(error).removeprefix("Internal error: "))

@@ -44,6 +44,15 @@ async function reportActivity(ctx) {
   }
 }
 
+// Runs take turns at refreshing a sign-in. One that fails shows at the next call to its provider.
+async function refreshSignIns(ctx) {
+  for (let finishedOne = false; ; finishedOne = true) {
+    const { ids } = await ask("refresh", { finishedOne })
+    if (!ids.length) return
+    await Promise.allSettled(ids.map((id) => ctx.integration.connection.resolve({ type: "credential", id })))
+  }
+}
+
 const normalized = (path) => path.replaceAll("\\", "/").replace(/^[a-z]:/i, (drive) => drive.toUpperCase())
 
 // A read brings along each AGENTS.md above its file, as a message from the user. Sweepspace gives the
@@ -164,8 +173,9 @@ export default {
       if (!(await ask("retry", e)).retry) e.decision = { retry: false }
     })
 
-    // Neither can be waited for here. If the first fails, the host starts no run.
+    // None can be waited for here. If the first fails, the host starts no run.
     handshake(ctx).catch(() => {})
     reportActivity(ctx).catch(() => {})
+    refreshSignIns(ctx).catch(() => {})
   },
 }

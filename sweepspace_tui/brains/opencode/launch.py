@@ -10,16 +10,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.brains import failures
-from sweepspace_tui.brains.brain import START_SECONDS, BrainJob, Conversation, Model, Supervisor
+from sweepspace_tui.brains.brain import (
+    SERVER_SECONDS,
+    START_SECONDS,
+    BrainJob,
+    Conversation,
+    Model,
+    Supervisor,
+)
 from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.brains.null_run import NullSupervisor, empty_job
 from sweepspace_tui.brains.opencode import config, tools
 from sweepspace_tui.brains.opencode.plugin_gate import PluginGate
+from sweepspace_tui.brains.opencode.renewal import Renewal
 from sweepspace_tui.brains.opencode.sign_ins import SignIns, delete_sign_ins
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.tools import SERVER_NAME, ToolServer
 from sweepspace_tui.installs import Installs
+from sweepspace_tui.installs.installs import OPENCODE_VERSION
 from sweepspace_tui.system.marks import AGENT_MARK
+from sweepspace_tui.system.network import node_certificates, past_proxies
 from sweepspace_tui.system.processes import spawn
 from sweepspace_tui.system.shells import command_shell
 
@@ -41,6 +51,10 @@ class OpenCode:
     def __init__(self, tool_server: ToolServer, installs: Installs) -> None:
         self._tool_server = tool_server
         self._installs = installs
+
+    async def version(self) -> str | None:
+        found = await self._installs.find("opencode", OPENCODE_VERSION)
+        return (await self._installs.version(found) or "") if found else None
 
     async def check_ready(self) -> None:
         await asyncio.to_thread(config.users_config)
@@ -72,6 +86,7 @@ class OpenCode:
         language, shell = await asyncio.to_thread(command_shell)
         settings, data, log = job.state / _CONFIG, job.state / _DATA, job.state / "stderr.log"
         sign_ins = SignIns(job.state / _DATABASE)
+        renewal = Renewal(sign_ins)
 
         def is_saved_output(path: Path) -> bool:
             return any(path.is_relative_to(data / name) for name in ("tool-output", "shell"))
@@ -79,7 +94,7 @@ class OpenCode:
         checker = CallChecker(
             tools.table(language, job.tools), job.folder, supervisor, is_saved_output
         )
-        plugin = PluginGate(job, supervisor, checker, sign_ins, shell)
+        plugin = PluginGate(job, supervisor, checker, renewal, shell)
         async with AsyncExitStack() as stack:
             theirs = []
             if job.servers:
@@ -102,6 +117,8 @@ class OpenCode:
             environment = {
                 **{key: value for key, value in os.environ.items() if not key.startswith(_DROPPED)},
                 **_SWITCHES,
+                **past_proxies(os.environ),
+                **node_certificates(os.environ),
                 "PATH": self._installs.path(),
                 "OPENCODE_CONFIG_DIR": str(settings),
                 "OPENCODE_DB": str(sign_ins.database),
@@ -114,16 +131,22 @@ class OpenCode:
             await preload("sweepspace_tui.brains.opencode.conversation")
             from sweepspace_tui.brains.opencode.conversation import TITLE, AcpConversation
 
-            conversation = AcpConversation(process, log, supervisor, plugin, checker)
+            conversation = AcpConversation(process, log, supervisor, plugin, checker, sign_ins)
             stack.push_async_callback(conversation.close)
             try:
                 async with asyncio.timeout(START_SECONDS):
                     await conversation.initialize()
                     await _copy_sign_ins(sign_ins)
-                    await conversation.begin(job)
-                    await plugin.ready.wait()
+                    await stack.enter_async_context(renewal.kept_fresh())
+                    # Some providers list their models only to a fresh token.
+                    async with renewal.turn():
+                        await conversation.begin(job)
             except TimeoutError:
                 raise failures.never_ready(TITLE) from None
+            try:
+                await asyncio.wait_for(plugin.ready.wait(), SERVER_SECONDS)
+            except TimeoutError:
+                raise failures.no_tools(TITLE, "it took too long") from None
             yield conversation
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from sweepspace_tui.brains.brain import BrainJob, Model, Price, Supervisor, Usage
 from sweepspace_tui.brains.calls import CallChecker, InvalidCall
 from sweepspace_tui.brains.failures import quoted
-from sweepspace_tui.brains.opencode.sign_ins import SignIns
+from sweepspace_tui.brains.opencode.renewal import Renewal
 from sweepspace_tui.brains.opencode.tools import absolute_paths
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Action, Ruling
@@ -28,7 +28,7 @@ class PluginGate:
         job: BrainJob,
         supervisor: Supervisor,
         checker: CallChecker,
-        sign_ins: SignIns,
+        renewal: Renewal,
         shell: str,
     ) -> None:
         self.models: asyncio.Future[dict[str, Model]] = asyncio.get_running_loop().create_future()
@@ -47,11 +47,10 @@ class PluginGate:
         self._job = job
         self._supervisor = supervisor
         self._checker = checker
-        self._sign_ins = sign_ins
+        self._renewal = renewal
         self._shell = shell
         self._allowed: dict[tuple[str, str], list[Action]] = {}
         self._links_allowed: set[tuple[Path, Path]] = set()
-        self._syncing = asyncio.Lock()
         self._answers: dict[str, Callable[[Message], Awaitable[Message]]] = {
             "hello": self._hello,
             "ready": self._ready,
@@ -65,10 +64,12 @@ class PluginGate:
             "model": self._model,
             "activity": self._activity,
             "retry": self._retry,
+            "refresh": self._refresh,
         }
 
     async def answer(self, message: Message) -> Message:
-        self._supervisor.reset_idle_timer()
+        if message["kind"] != "refresh":
+            self._supervisor.reset_idle_timer()
         if "usage" in message:
             self._supervisor.spent(_spent(message["usage"]))
         try:
@@ -175,7 +176,6 @@ class PluginGate:
         return {"text": text}
 
     async def _model(self, request: Message) -> Message:
-        await self._sync_sign_ins()
         name = _name(request["model"])
         ruling = await self._supervisor.before_model_call(
             self.models.result().get(name, Model(name, free=True))
@@ -195,15 +195,16 @@ class PluginGate:
             and delay <= LONGEST_RETRY_WAIT_MS
         )
         if retry:
+            # After the machine has slept, the token has expired with the connection.
+            await self._renewal.renew()
             self._supervisor.note(
                 f"{_name(failed['model'])} did not answer: {quoted(failed['error']['message'])} "
                 f"Trying again in {delay / 1000:.0f} s."
             )
         return {"retry": retry}
 
-    async def _sync_sign_ins(self) -> None:
-        async with self._syncing:
-            await asyncio.to_thread(self._sign_ins.sync_tokens)
+    async def _refresh(self, message: Message) -> Message:
+        return {"ids": await self._renewal.next_request(message["finishedOne"])}
 
 
 def _linked_instructions(folder: Path, read: str) -> list[tuple[Path, Path]]:

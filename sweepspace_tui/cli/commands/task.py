@@ -111,6 +111,7 @@ def show(arguments: Arguments) -> None:
             f"{step['role'].title()} {step['reason']}",
             step["verdict"] or step["state"],
             step["model"] or None,
+            step["account"] or None,
             f"{step['seconds']:.0f} s",
             count(step["tokens"], "token"),
             f"${step['cost']:.2f}" if step["cost"] else None,

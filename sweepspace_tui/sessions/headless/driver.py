@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import replace
 
-from sweepspace_tui.brains.failures import ANOTHER_MODEL, BrainFailure, ModelBusy
+from sweepspace_tui.brains.failures import OTHER_CHOICES, BrainFailure, ModelBusy
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.moments import TurnEnded, TurnStarted, UserSaid
 from sweepspace_tui.core.text import paragraphs
@@ -89,20 +89,24 @@ class HeadlessDriver:
         conversation, supervisor, tried = self._conversation, self.supervisor, []
         while True:
             tried.append(conversation.model.id)
-            self._journal.update(state=RunState.WORKING, model=conversation.model.id)
+            self._journal.update(
+                state=RunState.WORKING, model=conversation.model.id, account=conversation.account
+            )
             try:
                 return await self._turn(text)
             except ModelBusy as busy:
                 others = [model for model in conversation.fallbacks if model.id not in tried]
                 if others and len(tried) < FREE_MODELS_TRIED:
-                    supervisor.note(f"{tried[-1]} is busy. Moving to {others[0].id}.")
+                    supervisor.note(f"{busy.cause} Moving to {others[0].id}.")
                     await conversation.switch(others[0])
                     text = TAKE_OVER
                 elif len(tried) > 1:
-                    raise BrainFailure(
-                        f"The free models are busy ({', '.join(tried)}). Continue later, or "
-                        f"{ANOTHER_MODEL}."
-                    ) from busy
+                    failure = BrainFailure(
+                        f"The free models are busy ({', '.join(tried)}). {busy.cause} Continue "
+                        f"later. {OTHER_CHOICES}"
+                    )
+                    failure.resets_at = busy.resets_at
+                    raise failure from busy
                 else:
                     raise
 
@@ -115,8 +119,8 @@ class HeadlessDriver:
             while not turn.done():
                 if supervisor.silent:
                     raise ModelBusy(
-                        f"{conversation.model.id} has gone silent, so the run was stopped. "
-                        "Continue to try again."
+                        f"{conversation.model.id} has gone silent, so the run was stopped.",
+                        "Continue to try again.",
                     )
                 await asyncio.wait([turn], timeout=TICK_SECONDS)
                 self._journal.update(model=conversation.model.id)

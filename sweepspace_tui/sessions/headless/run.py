@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 
+from sweepspace_tui.brains.failures import BrainFailure
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.sessions.headless.driver import TICK_SECONDS, HeadlessDriver
@@ -119,6 +120,8 @@ class Run:
             talking.result()
 
     def _fail(self, error: Exception) -> None:
+        if isinstance(error, BrainFailure):
+            self._journal.update(resets_at=error.resets_at)
         if isinstance(error, UserError):
             problem = str(error)
         else:

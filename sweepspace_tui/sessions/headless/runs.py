@@ -91,6 +91,7 @@ class Runs:
                 conversation_id=history.conversation_id(name),
                 model=model,
                 retries=RETRIES,
+                resumable=spec.resumable,
             )
             record = RunRecord(run_id, *facts, usd_cap=budget.own.usd_cap)
             journal = LiveRecord(record, self._database, self._events)

@@ -51,6 +51,8 @@ class RunSpec:
     """For this run alone. They go before those that every session has."""
     continues: int | None = None
     """An earlier run whose conversation goes on. If that is lost, its transcript is retold."""
+    resumable: bool = True
+    """If not, the brain keeps no session of it outside the app folder."""
     brain: str | None = None
     model: str | None = None
     budget: Budget = field(default_factory=Budget)
@@ -105,6 +107,10 @@ class RunRecord:
     """Why its commands are not confined. Empty if they are."""
     ended_at: float | None = None
     usd_cap: float = 0.0
+    account: str = ""
+    """The plan or key that its model's calls went to, such as "Claude Max plan"."""
+    resets_at: float | None = None
+    """If a provider's limit ended it: when that resets, in Unix seconds."""
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,9 @@ class StepsTab(TaskTab):
         if self._shown and self._shown.cost:
             figures += f"{words.cost(step.run.cost):>8}"
         room = self._index.scrollable_content_region.width - 1 - len(figures)
-        model = Content.styled(one_line(step.run.model), MUTED)
+        model = Content.styled(
+            one_line(" · ".join(filter(None, (step.run.model, step.run.account)))), MUTED
+        )
         if self.has_class("-wide"):
             return Content.assemble(words.fitted(lead, room), figures, "\n  ", model)
         return Content.assemble(words.fitted(lead + model, room), figures)

@@ -220,7 +220,9 @@ class BotPanel(Vertical):
         elif not name:
             name, usual = await self._services.runs.brains.choose()
             model = model or usual
-        return Content.assemble((key, "bold $primary"), " ", one_line(words.brain(name, model)))
+        account = latest.account if latest and latest.brain == name else ""
+        text = " · ".join(filter(None, (words.brain(name, model), account)))
+        return Content.assemble((key, "bold $primary"), " ", one_line(text))
 
     async def _spent(self, bot: Bot) -> Content:
         if bot.problem:

@@ -1,0 +1,97 @@
+"""Has one run at a time refresh an OAuth sign-in, since a refresh token may work only once."""
+
+import asyncio
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from sweepspace_tui.brains.opencode.sign_ins import SignIns
+from sweepspace_tui.system.locks import try_lock
+from sweepspace_tui.system.paths import app_dir
+
+log = logging.getLogger(__name__)
+
+SYNC_SECONDS = 2.0
+RETRY_SECONDS = 30.0
+REFRESH_SECONDS = 40.0
+"""OpenCode gives a refresh up after 30."""
+_LOCK_POLL_SECONDS = 0.05
+
+
+class Renewal:
+    def __init__(self, sign_ins: SignIns) -> None:
+        self._sign_ins = sign_ins
+        self._requests: asyncio.Queue[list[str]] = asyncio.Queue()
+        self._refreshed = asyncio.Event()
+        self._refreshing = asyncio.Lock()
+        self._tried_at = 0.0
+
+    async def next_request(self, finished_one: bool) -> list[str]:
+        """Waits for the ids of sign-ins that the plugin should refresh. Empty at the run's end."""
+        if finished_one:
+            self._refreshed.set()
+        return await self._requests.get()
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Lets OpenCode refresh what is due during the block, and has it refresh the rest after."""
+        if not await asyncio.to_thread(self._sign_ins.sync_tokens):
+            yield
+            return
+        async with _across_hosts():
+            try:
+                # The run that had the turn before may have refreshed them.
+                due = await asyncio.to_thread(self._sign_ins.sync_tokens, may_refresh=True)
+                yield
+                if due:
+                    await self._refresh(due)
+            finally:
+                self._tried_at = time.monotonic()
+                await asyncio.shield(asyncio.to_thread(self._sign_ins.sync_tokens))
+
+    async def renew(self) -> None:
+        async with self.turn():
+            pass
+
+    @asynccontextmanager
+    async def kept_fresh(self) -> AsyncIterator[None]:
+        """Leave it while OpenCode still runs: a refresh that is cut off loses the sign-in."""
+        keeping = asyncio.create_task(self._keep_fresh())
+        try:
+            yield
+        finally:
+            async with self._refreshing:
+                keeping.cancel()
+            await asyncio.wait([keeping])
+            self._requests.put_nowait([])
+
+    async def _keep_fresh(self) -> None:
+        while self._sign_ins.has_tokens:
+            await asyncio.sleep(SYNC_SECONDS)
+            try:
+                due = await asyncio.to_thread(self._sign_ins.sync_tokens)
+                if due and time.monotonic() - self._tried_at > RETRY_SECONDS:
+                    await self.renew()
+            except sqlite3.Error as error:
+                log.warning("OpenCode's sign-ins could not be brought in step: %s", error)
+
+    async def _refresh(self, due: list[str]) -> None:
+        async with self._refreshing:
+            self._refreshed.clear()
+            self._requests.put_nowait(due)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._refreshed.wait(), REFRESH_SECONDS)
+
+
+@asynccontextmanager
+async def _across_hosts() -> AsyncIterator[None]:
+    file = app_dir() / "opencode-sign-ins.lock"
+    while (lock := try_lock(file)) is None:  # noqa: ASYNC110
+        await asyncio.sleep(_LOCK_POLL_SECONDS)
+    try:
+        yield
+    finally:
+        os.close(lock)
