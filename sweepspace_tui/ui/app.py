@@ -11,7 +11,7 @@ from sweepspace_tui.core.events import Attention, Notice
 from sweepspace_tui.core.link import ClientTerminal
 from sweepspace_tui.ui.console.driver import driver_for, link_driver
 from sweepspace_tui.ui.console.private import failure_of, forget_widgets, leave_streams
-from sweepspace_tui.ui.frame.quit import ExitRequest
+from sweepspace_tui.ui.frame.dialogs import ExitRequest
 from sweepspace_tui.ui.frame.screen import MainScreen
 from sweepspace_tui.ui.kit.base_app import NOTICE_MARKS, BaseApp
 from sweepspace_tui.ui.kit.work import listen, workspace_background

@@ -1,5 +1,6 @@
 """The Getting ready tab of Settings."""
 
+from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
@@ -46,12 +47,6 @@ class GettingReady(HasCommands, Vertical):
     def on_mount(self) -> None:
         listen(self, self._agents.events, InstallsChanged, lambda _: self._look())
 
-    def on_show(self) -> None:
-        self._look()
-
-    def on_option_list_option_highlighted(self) -> None:
-        self._show_detail()
-
     def on_option_list_option_selected(self) -> None:
         if self.check_action("install", ()):
             self.action_install()
@@ -71,6 +66,7 @@ class GettingReady(HasCommands, Vertical):
         self._detail.update(_LOOKING)
         self._look()
 
+    @on(events.Show)
     def _look(self) -> None:
         self.run_worker(self._check(), group="checking", exclusive=True)
 
@@ -117,6 +113,7 @@ class GettingReady(HasCommands, Vertical):
         self._list.highlighted = highlighted
         self._show_detail()
 
+    @on(OptionList.OptionHighlighted)
     def _show_detail(self) -> None:
         if check := self._current:
             self._detail.update(Content(visible(check.detail)))

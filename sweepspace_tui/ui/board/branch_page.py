@@ -12,7 +12,7 @@ from sweepspace_tui.core.text import visible
 from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.merging import can_rebase
 from sweepspace_tui.git.worktree import Worktree
-from sweepspace_tui.ui.board import flows
+from sweepspace_tui.ui.board.actions import remove_worktree
 from sweepspace_tui.ui.board.change_view import ChangeView
 from sweepspace_tui.ui.board.merge_dialog import MergeDialog, extent
 from sweepspace_tui.ui.board.remarks import Remark
@@ -38,7 +38,7 @@ class BranchChange(ChangeView):
         self._branches.tell(self._worktree_name, text)
         self._sent.append(Remark("You", text))
         self.look()
-        flows.tell(self, "It is at the agent's prompt. Press Enter there to send it.")
+        self.notify("It is at the agent's prompt. Press Enter there to send it.")
 
     def look(self) -> None:
         self.update(next(self._looks), list(self._sent))
@@ -85,7 +85,7 @@ class BranchPage(HasCommands, Vertical):
         )
         linear = await can_rebase(self.worktree.repository, self._base, self.worktree.branch)
         if method := await show(self, MergeDialog(self._base, text, linear)):
-            flows.tell(self, await attempt(self._branches.merge(self.worktree.name, seen, method)))
+            self.notify(await attempt(self._branches.merge(self.worktree.name, seen, method)))
             self.action_close()
 
     @flow
@@ -93,7 +93,7 @@ class BranchPage(HasCommands, Vertical):
         name, branch = self.worktree.name, self.worktree.branch
         if not await confirm(self, f"Delete {branch}?", "Its worktree goes with it.", "Delete"):
             return
-        if await flows.remove_worktree(self, lambda it: self._branches.delete(name, discard=it)):
+        if await remove_worktree(self, lambda it: self._branches.delete(name, discard=it)):
             self.action_close()
 
     @property

@@ -1,18 +1,13 @@
 """Asks whether to merge, and how."""
 
-from textual.app import ComposeResult
-from textual.containers import VerticalScroll
-from textual.content import Content
-from textual.widgets import Static
-
-from sweepspace_tui.core.text import count, visible
+from sweepspace_tui.core.text import count
 from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.merging import Method
 from sweepspace_tui.ui.kit.commands import Command
-from sweepspace_tui.ui.kit.dialog import Dialog
+from sweepspace_tui.ui.kit.dialog import TextDialog
 
 
-class MergeDialog(Dialog[Method]):
+class MergeDialog(TextDialog[Method]):
     KEYS = [
         Command("y", "Merge", "choose('merge')", "Merge"),
         Command("s", "Squash into one commit", "choose('squash')", "Squash", name="squash"),
@@ -23,14 +18,11 @@ class MergeDialog(Dialog[Method]):
     ]
 
     def __init__(self, base: str, text: str, can_rebase: bool) -> None:
-        super().__init__(f"Merge into {base}?")
-        self._text = f"{text}\nYour uncommitted work stays as it is."
-        self._can_rebase = can_rebase
+        text += "\nYour uncommitted work stays as it is."
         if not can_rebase:
-            self._text += " The branch holds a merge, so it cannot be rebased."
-
-    def body(self) -> ComposeResult:
-        yield VerticalScroll(Static(Content(visible(self._text))), classes="grows")
+            text += " The branch holds a merge, so it cannot be rebased."
+        super().__init__(f"Merge into {base}?", text)
+        self._can_rebase = can_rebase
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self._can_rebase or parameters != (Method.REBASE,)

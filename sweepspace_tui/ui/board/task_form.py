@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from textual import on
 from textual.app import ComposeResult
-from textual.content import Content
 from textual.widgets import Input, Static, TextArea
 
 from sweepspace_tui.core.errors import UserError
@@ -41,7 +41,6 @@ class TaskForm(Dialog[TaskInput]):
     TaskForm .label { color: $text-muted; }
     TaskForm Input { margin-bottom: 1; }
     TaskForm TextArea { height: 30vh; min-height: 4; }
-    TaskForm #problem { color: $error; display: none; }
     """
 
     def __init__(self, place: BoardViewState, task: Task | None = None) -> None:
@@ -57,23 +56,16 @@ class TaskForm(Dialog[TaskInput]):
             compact=True,
             highlight_cursor_line=False,
         )
-        self._problem = Static(id="problem")
 
     def body(self) -> ComposeResult:
         yield Static("Title", classes="label")
         yield self._heading
         yield Static("Details", classes="label")
         yield self._details
-        yield self._problem
+        yield self.problem
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not (action == "save" and parameters == (True,) and self._editing)
-
-    def on_input_changed(self) -> None:
-        self._keep_draft()
-
-    def on_text_area_changed(self) -> None:
-        self._keep_draft()
 
     def on_input_submitted(self) -> None:
         self.action_save(False)
@@ -82,8 +74,7 @@ class TaskForm(Dialog[TaskInput]):
         try:
             self.answer(TaskInput(*checked(*self._text), hand_over))
         except UserError as error:
-            self._problem.update(Content(str(error)))
-            self._problem.display = True
+            self.problem.show(str(error))
 
     @flow
     async def action_cancel(self) -> None:
@@ -95,6 +86,8 @@ class TaskForm(Dialog[TaskInput]):
     def _text(self) -> tuple[str, str]:
         return self._heading.value, self._details.text
 
+    @on(Input.Changed)
+    @on(TextArea.Changed)
     def _keep_draft(self) -> None:
         if not self._editing and self.is_active:
             self._view_state.draft = self._text

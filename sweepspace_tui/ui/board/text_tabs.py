@@ -4,12 +4,14 @@ import textwrap
 from collections.abc import Iterator
 
 from rich.text import Text
+from textual import events, on
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.tab import TaskTab
+from sweepspace_tui.ui.kit.base_app import ThemeChanged
 from sweepspace_tui.ui.kit.markdown import Prose, markdown_rows
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.work.crew.tasks import Planning, Task
@@ -38,12 +40,8 @@ class TextTab(TaskTab):
             self._sections = sections
             self._draw()
 
-    def on_resize(self) -> None:  # type: ignore[override]
-        self._draw()
-
-    def on_theme_changed(self) -> None:
-        self._draw()
-
+    @on(events.Resize)
+    @on(ThemeChanged)
     def _draw(self) -> None:
         # One column is the scrollbar's.
         if (width := min(self.size.width - 1, _WIDEST)) > 0:

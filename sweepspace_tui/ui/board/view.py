@@ -6,15 +6,15 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from sweepspace_tui.policy.action_log import ActionLog
-from sweepspace_tui.ui.board import flows
+from sweepspace_tui.ui.board.actions import TaskActions
 from sweepspace_tui.ui.board.branch_page import BranchPage
 from sweepspace_tui.ui.board.columns import Columns
 from sweepspace_tui.ui.board.page import TaskPage
 from sweepspace_tui.ui.board.task_form import TaskForm
-from sweepspace_tui.ui.kit.commands import Command, key_of, with_keys
+from sweepspace_tui.ui.kit.commands import Command, with_keys
 from sweepspace_tui.ui.kit.dialog import ask_text, show
 from sweepspace_tui.ui.kit.picker import PickerItem, choose
-from sweepspace_tui.ui.kit.view import Empty, View
+from sweepspace_tui.ui.kit.view import Empty
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 from sweepspace_tui.work.crew import states
 from sweepspace_tui.work.crew.crew import Crew
@@ -44,7 +44,7 @@ _ON_THE_BOARD = ("new", "filter", "turn_to_archive", "branches")
 _CLASH_SECONDS = 5
 
 
-class BoardView(View):
+class BoardView(TaskActions):
     KEYS = [
         Command("n", "New task", "new", "New"),
         Command("a", "Bring the task back from the archive", "bring_back", "Bring back"),
@@ -71,8 +71,8 @@ class BoardView(View):
     ]
 
     def __init__(self, crew: Crew, log: ActionLog) -> None:
-        super().__init__()
-        self._crew, self._actions, self._view_state = crew, log, crew.view_state
+        super().__init__(crew)
+        self._actions = log
         self._columns = Columns(crew)
         self._empty = Empty(
             "No tasks yet",
@@ -149,8 +149,7 @@ class BoardView(View):
         worktrees = {it.name: it for it in await self._crew.agent_branches.all()}
         choices = [PickerItem(name, it.branch, name) for name, it in worktrees.items()]
         if not choices:
-            flows.tell(
-                self,
+            self.notify(
                 with_keys(
                     "No agent has a branch of its own. "
                     "In Start an agent, {start.own_branch} gives it one."
@@ -159,52 +158,6 @@ class BoardView(View):
         elif name := await choose(self, "Agents' branches", choices):
             self._view_state.branch = worktrees[name]
             self.call_later(self._show)
-
-    @flow
-    async def action_archive(self) -> None:
-        task = await attempt(self._crew.archive(self._current.id))
-        key = key_of("board.turn_to_archive")
-        flows.tell(self, f"Task {task.id} is archived. {key} shows the archive.")
-
-    @flow
-    async def action_bring_back(self) -> None:
-        await attempt(self._crew.archive(self._current.id, False))
-
-    @flow
-    async def action_hand_over_with_options(self) -> None:
-        await flows.hand_over_with_options(self, self._crew, self._current)
-
-    @flow
-    async def action_approve(self) -> None:
-        await attempt(self._crew.resume(self._current.id))
-
-    @flow
-    async def action_edit_plan(self) -> None:
-        await flows.edit_plan(self, self._crew, self._current)
-
-    @flow
-    async def action_resolve(self) -> None:
-        await attempt(self._crew.resolve(self._current.id))
-
-    @flow
-    async def action_take_over(self) -> None:
-        await attempt(self._crew.take_over(self._current.id))
-        flows.tell(
-            self,
-            with_keys(
-                "This shell is in the task's worktree. "
-                "When done, press {board.resume} or {board.merge} on the Board."
-            ),
-        )
-        self.screen.call_later(self.screen.run_action, "show_view('Agents')")
-
-    @flow
-    async def action_pull_request(self) -> None:
-        await flows.pull_request(self, self._crew, self._current)
-
-    @flow
-    async def action_actions(self) -> None:
-        flows.tell(self, await attempt(self._crew.pull_requests.look_at_actions(self._current.id)))
 
     async def action_diff(self) -> None:
         await self._open("Diff")
@@ -217,46 +170,12 @@ class BoardView(View):
             self._view_state.filter, self._view_state.archive = "", False
             self.call_later(self._show)
             if written.hand_over:
-                await flows.hand_over(self, self._crew, task)
+                await self._hand_over(task)
                 self.call_later(self._open, "Steps")
-
-    @flow
-    async def action_edit(self) -> None:
-        task = self._current
-        if written := await show(self, TaskForm(self._view_state, task)):
-            await attempt(self._crew.edit(task.id, written.title, written.body))
-
-    @flow
-    async def action_hand_over(self) -> None:
-        await flows.hand_over(self, self._crew, self._current)
-
-    @flow
-    async def action_stop(self) -> None:
-        await attempt(self._crew.stop(self._current.id))
-
-    @flow
-    async def action_resume(self) -> None:
-        await flows.resume(self, self._crew, self._current)
-
-    @flow
-    async def action_whisper(self) -> None:
-        await flows.whisper(self, self._crew, self._current)
-
-    @flow
-    async def action_merge(self) -> None:
-        await flows.merge(self, self._crew, self._current)
-
-    @flow
-    async def action_delete(self) -> None:
-        await flows.delete(self, self._crew, self._current)
 
     @property
     def _selected(self) -> Task | None:
         return self._crew.board.find(self._view_state.selected or 0)
-
-    @property
-    def _current(self) -> Task:
-        return self._crew.board.get(self._view_state.selected or 0)
 
     @property
     def _front(self) -> Widget:

@@ -125,7 +125,7 @@ class BotForm(Form):
                 yield _row(f"Budget per {span}", usd, units[0], tokens, units[1])
             if not self._bot.name:
                 yield _row("Kept in", self._home)
-        yield Static(id="problem")
+        yield self.problem
 
     @flow
     async def on_button_pressed(self) -> None:
@@ -137,7 +137,7 @@ class BotForm(Form):
     def on_input_changed(self) -> None:
         # News of the last key typed can come after the save that followed it.
         if self.typed != self._tried:
-            self.query_one("#problem").display = False
+            self.problem.show()
 
     async def store(self) -> str:
         library, bot, typed = self._services.bots.library, self._bot, self.typed

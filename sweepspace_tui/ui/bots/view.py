@@ -1,13 +1,12 @@
 """The Bots view: the list, a conversation, What it did, and Its screen."""
 
 import asyncio
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Static
+from textual.widgets import OptionList, Static
 
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError
@@ -17,18 +16,17 @@ from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.services import Services
 from sweepspace_tui.sessions.headless.spending import SpendingChanged
 from sweepspace_tui.sessions.headless.transcript import EntryChanged
-from sweepspace_tui.ui.bots import flows
+from sweepspace_tui.ui.bots.actions import BotActions, hire
 from sweepspace_tui.ui.bots.composer import Composer
 from sweepspace_tui.ui.bots.conversation import BotPanel
 from sweepspace_tui.ui.bots.pickers import FilePicker
 from sweepspace_tui.ui.bots.roster import DOCUMENT, Roster
 from sweepspace_tui.ui.cards.what_it_did import WhatItDid
-from sweepspace_tui.ui.its_screen.full_size import open_full_size
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import show
-from sweepspace_tui.ui.kit.view import Empty, View
+from sweepspace_tui.ui.kit.view import Empty
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
-from sweepspace_tui.ui.undo.dialog import undo
+from sweepspace_tui.ui.transcript.view import TranscriptView
 from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.library import BotsChanged
 from sweepspace_tui.work.crew.tasks import TaskChanged
@@ -39,13 +37,10 @@ if TYPE_CHECKING:
 _FRAME_SECONDS = 0.1
 _LOOK_SECONDS = 1.5
 _WIDE, _WIDE_FOR_SCREEN = 120, 180
-_ON_A_BRANCH = (
-    "Nothing to undo in your checkout. What it changes on its computer goes to a branch, which "
-    "you can delete on the Board, under Agents' branches."
-)
+_NEWS = (BotsChanged, CardsChanged, EntryChanged, ScreenChanged, SpendingChanged, TaskChanged)
 
 
-class BotsView(View):
+class BotsView(BotActions):
     PROMPT_BELOW = True
     KEYS = [
         Command("t", "Hand its screen back to the bot", "hand_back", "Hand back"),
@@ -106,12 +101,7 @@ class BotsView(View):
     """
 
     def __init__(self, services: Services) -> None:
-        super().__init__()
-        self._services, self._bots, self._view_state = (
-            services,
-            services.bots,
-            services.bots.view_state,
-        )
+        super().__init__(services)
         self._roster, self._bot_panel = Roster(services.bots), BotPanel(services)
         self._log = WhatItDid(services.gatekeeper.log, services.workspace.events, brief=True)
         self._log_column = Vertical(Static("What it did", classes="heading"), self._log, id="did")
@@ -134,9 +124,8 @@ class BotsView(View):
         yield from (self._empty, self._columns)
 
     async def on_mount(self) -> None:
-        for kind in (BotsChanged, CardsChanged, EntryChanged, SpendingChanged, TaskChanged):
+        for kind in _NEWS:
             listen(self, self._services.workspace.events, kind, lambda _: self._show_soon())
-        listen(self, self._services.workspace.events, ScreenChanged, lambda _: self._show_soon())
         self.set_interval(_LOOK_SECONDS, self._look)
         await self._look()
 
@@ -184,24 +173,6 @@ class BotsView(View):
         }
         return bool(offered.get(action, True))
 
-    def on_resize(self) -> None:
-        self._show_soon()
-
-    def on_descendant_focus(self) -> None:
-        self._show_soon()
-
-    def on_transcript_view_at_top(self) -> None:
-        self._show_soon()
-
-    async def on_option_list_option_highlighted(self) -> None:
-        await self._show()
-
-    def on_option_list_option_selected(self) -> None:
-        self.action_write()
-
-    def on_composer_left(self) -> None:
-        self.action_back()
-
     def on_click(self, event: events.Click) -> None:
         if event.widget and event.widget.id == "brain":
             self.action_brain()
@@ -230,6 +201,7 @@ class BotsView(View):
         box.move_cursor(box.insert(f"{gap}{text}\n", box.document.end).end_location)
         await self._show()
 
+    @on(OptionList.OptionSelected)
     def action_write(self) -> None:
         self._view_state.on_its_screen &= self._bot_panel.display
         self._bot_panel.display = True
@@ -240,6 +212,7 @@ class BotsView(View):
         else:
             self.screen.set_focus(self._bot_panel.reader)
 
+    @on(Composer.Left)
     def action_back(self) -> None:
         self._view_state.on_its_screen &= self._bot_panel.composer.has_focus
         self._show_soon()
@@ -282,76 +255,12 @@ class BotsView(View):
         await self._show()
 
     @flow
-    async def action_full_size(self) -> None:
-        if bot := self._bot:
-            await open_full_size(self, self._bots.viewer, bot)
-
-    @flow
-    async def action_resume(self) -> None:
-        await attempt(self._bots.resume(self._view_state.selected))
-
-    @flow
-    async def action_stop(self) -> None:
-        await attempt(self._bots.stop(self._view_state.selected))
-
-    @flow
-    async def action_stop_all(self) -> None:
-        await attempt(self._bots.stop_all())
-
-    @flow
-    async def action_undo(self) -> None:
-        run_ids = self._bots.records.run_ids(self._view_state.selected)
-        checkpoints = self._services.checkpoints
-        if self._has_computer and not await checkpoints.all(set(run_ids)):
-            self.notify(_ON_A_BRANCH)
-        else:
-            await undo(self, checkpoints, run_ids)
-
-    @flow
     async def action_hire(self) -> None:
-        if name := await flows.hire(self, self._services):
+        if name := await hire(self, self._services):
             self._view_state.selected = name
             # First, since what is typed at a list that still has the keyboard runs as commands.
             self.action_write()
             await self._show()
-
-    @flow
-    async def action_edit(self) -> None:
-        await flows.edit(self, self._services, self._view_state.selected)
-
-    @flow
-    async def action_edit_file(self) -> None:
-        await flows.edit(self, self._services, self._view_state.selected, as_text=True)
-
-    @flow
-    async def action_brain(self) -> None:
-        if bot := self._bot:
-            await flows.pick_brain(self, self._services, bot)
-
-    @flow
-    async def action_forget(self) -> None:
-        if bot := self._bot:
-            await flows.forget(self, self._bots, bot)
-
-    @flow
-    async def action_reset_computer(self) -> None:
-        if bot := self._bot:
-            await flows.reset_computer(self, self._bots, bot)
-
-    @flow
-    async def action_dismiss(self) -> None:
-        if bot := self._bot:
-            await flows.dismiss(self, self._bots, bot)
-
-    @property
-    def _bot(self) -> Bot | None:
-        name = self._view_state.selected
-        without_file = Bot(name, "project", Path()) if name in self._bots.at_work else None
-        return self._bots.library.bots.get(name, without_file)
-
-    @property
-    def _has_computer(self) -> bool:
-        return bool(self._bot and self._bot.settings.where == "own-computer")
 
     async def _look(self) -> None:
         """Rereads the bots' files and documents, which other programs may have changed."""
@@ -360,11 +269,15 @@ class BotsView(View):
             self._documents = await asyncio.to_thread(self._bots.documents.stamps)
             await self._show()
 
+    @on(events.Resize)
+    @on(events.DescendantFocus)
+    @on(TranscriptView.AtTop)
     def _show_soon(self) -> None:
         if self.display and not self._stale:
             self._stale = True
             self.set_timer(_FRAME_SECONDS, self._show)
 
+    @on(OptionList.OptionHighlighted)
     async def _show(self) -> None:
         async with self._drawing:
             self._stale = False

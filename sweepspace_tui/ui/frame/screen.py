@@ -13,11 +13,9 @@ from sweepspace_tui.core.screens import ScreenWanted
 from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.terminal.events import PaneChanged
 from sweepspace_tui.ui.cards.presenter import CardPresenter
+from sweepspace_tui.ui.frame.dialogs import ExitRequest, Help, Notices, Quit
 from sweepspace_tui.ui.frame.folder_picker import FolderPicker
-from sweepspace_tui.ui.frame.help import Help
-from sweepspace_tui.ui.frame.notices import Notices
 from sweepspace_tui.ui.frame.palette import Palette, run_in
-from sweepspace_tui.ui.frame.quit import ExitRequest, Quit
 from sweepspace_tui.ui.frame.status_line import StatusLine
 from sweepspace_tui.ui.frame.top_bar import TopBar
 from sweepspace_tui.ui.keys.keymap import KeyAction

@@ -3,10 +3,10 @@
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Static
 
 from sweepspace_tui.core.screens import FOCUS_MARK
 from sweepspace_tui.core.text import count, visible
+from sweepspace_tui.ui.kit.text import OptionalText
 
 _LINES_AROUND, _LONGEST_LINE = 100, 400
 
@@ -19,7 +19,7 @@ class PageText(VerticalScroll, can_focus=False):
 
     def __init__(self) -> None:
         super().__init__()
-        self._parts = [Static(), Static(id="focused"), Static()]
+        self._parts = [OptionalText(), OptionalText(id="focused"), OptionalText()]
         self._said = ["", "", ""]
 
     def compose(self) -> ComposeResult:
@@ -27,10 +27,8 @@ class PageText(VerticalScroll, can_focus=False):
 
     def show(self, text: str) -> None:
         said = _split(text)
-        for part, old, new in zip(self._parts, self._said, said, strict=True):
-            part.display = bool(new)
-            if new != old:
-                part.update(Content(new))
+        for part, new in zip(self._parts, said, strict=True):
+            part.show(Content(new))
         if said[:2] != self._said[:2]:
             self.call_after_refresh(self._follow)
         self._said = said

@@ -21,6 +21,7 @@ from sweepspace_tui.ui.its_screen.controls import ScreenInput
 from sweepspace_tui.ui.its_screen.page_text import PageText
 from sweepspace_tui.ui.its_screen.picture import ScreenPicture
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
+from sweepspace_tui.ui.kit.text import OptionalText
 from sweepspace_tui.ui.kit.work import listen
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
     ScreenPanel:focus > #head { border-bottom: heavy $primary; }
     ScreenPanel.-yours > #head { border-bottom: heavy $accent; }
     ScreenPanel #address { width: 1fr; text-wrap: nowrap; text-overflow: ellipsis; }
-    ScreenPanel #wheel { width: auto; padding-left: 2; }
+    ScreenPanel #control { width: auto; padding-left: 2; }
     ScreenPanel > #remark { height: auto; color: $accent; }
     ScreenPanel PageText { width: 1fr; min-width: 48; max-width: 64; }
     ScreenPanel ScreenPicture { width: 2fr; }
@@ -53,8 +54,8 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
         super().__init__()
         self._screens, self._events = screens, events
         self._picture, self._text = ScreenPicture(), PageText()
-        self._address, self._wheel = Static(id="address"), Static(id="wheel")
-        self._remark = Static(id="remark")
+        self._address, self._control = Static(id="address"), Static(id="control")
+        self._remark = OptionalText(id="remark")
         self._bot = self._title = self._page = ""
         self._said: object = None
         self._watched: Screen | None = None
@@ -65,7 +66,7 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
         """Keys went to this screen, and the user has not said that they are done."""
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(self._address, self._wheel, id="head")
+        yield Horizontal(self._address, self._control, id="head")
         yield self._remark
         yield Horizontal(self._picture, self._text)
 
@@ -108,10 +109,9 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
             self._said = said
             title = Content.styled(one_line(f"{self._title}'s screen"), "bold")
             self._address.update(Content.assemble(title, "  ", (self._page, "$text-muted")))
-            wheel = ("● You have control", "bold $accent") if yours else ("Watching", "$text-muted")
-            self._wheel.update(Content.assemble(wheel) if screen else "")
-            self._remark.update(remark)
-            self._remark.display = bool(remark)
+            who = ("● You have control", "bold $accent") if yours else ("Watching", "$text-muted")
+            self._control.update(Content.assemble(who) if screen else "")
+            self._remark.show(remark)
             self.set_class(yours, "-yours")
             self.refresh_bindings()
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 from textual import events
 from textual.app import ComposeResult
-from textual.content import Content
 from textual.keys import key_to_character
 from textual.widgets import Static
 
@@ -15,17 +14,16 @@ from sweepspace_tui.ui.kit.dialog import Dialog
 
 
 class KeyCapture(Dialog[str]):
-    DEFAULT_CSS = "KeyCapture #problem { color: $error; }"
+    DEFAULT_CSS = "KeyCapture #problem { display: block; }"
 
     def __init__(self, title: str, objection: Callable[[str], str]) -> None:
         """`objection` returns why a key cannot be used. The dialog stays open until one can."""
         super().__init__(title)
         self._objection = objection
-        self._problem = Static(id="problem")
 
     def body(self) -> ComposeResult:
         yield Static("Press the new key. If nothing happens, try another.")
-        yield self._problem
+        yield self.problem
 
     def hints(self) -> Sequence[Offer]:
         # Not the key of `dialog.cancel`, which may be the very one to be pressed.
@@ -48,6 +46,6 @@ class KeyCapture(Dialog[str]):
         except ValueError as error:
             why = str(error)
         if why:
-            self._problem.update(Content(one_line(f"✗ {why}")))
+            self.problem.show(one_line(f"✗ {why}"))
         else:
             self.answer(key)

@@ -100,8 +100,7 @@ _ALL = (
     Group("card", "Cards", "cards.card.CardDialog", "dialog",
           typing="send_note", answers="allow_once always_allow deny", any_case=True),
     Group("dialog", "Every dialog", "kit.dialog.Dialog", typing="*"),
-    Group("confirm", "Yes or no", "kit.dialog._Confirm agents.install._Connect", "dialog",
-          answers="yes"),
+    Group("confirm", "Yes or no", "kit.dialog.YesOrNo", "dialog", answers="yes"),
     Group(
         "form", "Forms",
         "kit.form.Form kit.dialog._AskText board.task_form.TaskForm "
@@ -116,9 +115,9 @@ _ALL = (
     Group("merge", "Merge", "board.merge_dialog.MergeDialog", "dialog", answers="*"),
     Group("undo", "Undo", "undo.dialog.UndoDialog", "dialog", answers="restore"),
     Group("viewer", "Its screen, full size", "its_screen.full_size.FullSizeDialog", "dialog"),
-    Group("help", "Help", "frame.help.Help", "dialog"),
-    Group("notices", "Notices", "frame.notices.Notices", "dialog"),
-    Group("quit", "Quit", "frame.quit.Quit", "dialog", answers="stop*"),
+    Group("help", "Help", "frame.dialogs.Help", "dialog"),
+    Group("notices", "Notices", "frame.dialogs.Notices", "dialog"),
+    Group("quit", "Quit", "frame.dialogs.Quit", "dialog", answers="stop*"),
 )
 # fmt: on
 

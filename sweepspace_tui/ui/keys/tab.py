@@ -37,6 +37,7 @@ class KeysTab(ListTab[str]):
         Command("/", "Find an action or a key", "find", "Find"),
         Command("e", "Edit keys.yaml", "edit_file", "keys.yaml"),
     ]
+    OPEN_ACTIONS = ("change", "edit_file")
     DEFAULT_CSS = """
     KeysTab > OptionList, KeysTab > OptionList:focus { height: 1fr; max-height: 100%; }
     KeysTab > #detail { height: 4; }
@@ -57,9 +58,6 @@ class KeysTab(ListTab[str]):
         if self.is_on_screen:
             self.redraw()
 
-    def heading(self) -> Content:
-        return Content()
-
     def rows(self) -> Sequence[tuple[Content, str | None]]:
         in_force = keymap()
         problems = list(map(problem_text, self._user_keys.problems()))[:_MOST_PROBLEMS]
@@ -79,12 +77,6 @@ class KeysTab(ListTab[str]):
             return Content.styled(item or "", "$error")
         about = f"{action.name} in {short_path(self._user_keys.file.path)}"
         return Content.styled(f"{about}\nDefault: {_labels(action.defaults)}", MUTED)
-
-    def open(self, item: str) -> None:
-        if item == _PREFIX or self._action:
-            self.action_change()
-        else:
-            self.action_edit_file()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         chosen, is_prefix = self._action, self.current == _PREFIX

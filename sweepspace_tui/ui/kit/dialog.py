@@ -1,6 +1,8 @@
 """Modal dialogs. The functions that wait for an answer are called inside a `@flow`."""
 
+import functools
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from textual.app import ComposeResult
@@ -14,6 +16,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.ui.kit.commands import Command, HasCommands, Offer, offers
 from sweepspace_tui.ui.kit.hints import Hints
+from sweepspace_tui.ui.kit.text import OptionalText
 from sweepspace_tui.ui.kit.work import flow
 
 T = TypeVar("T")
@@ -34,12 +37,18 @@ class Dialog(HasCommands, ModalScreen[T | None]):
         border-title-color: $foreground; border-title-style: bold;
     }
     Dialog > #box > Hints { dock: bottom; padding-top: 1; }
+    Dialog #problem { color: $error; display: none; }
     Dialog .grows { height: auto; max-height: 55vh; }
     """
 
     def __init__(self, title: str) -> None:
         super().__init__()
         self._title = title
+
+    @functools.cached_property
+    def problem(self) -> OptionalText:
+        """Says why the input was refused. A dialog that has one yields it from `body`."""
+        return OptionalText(id="problem")
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -69,24 +78,33 @@ class Dialog(HasCommands, ModalScreen[T | None]):
         self.query_one("#box > Hints", Hints).show(self.hints())
 
 
-class _Confirm(Dialog[bool]):
-    KEYS = [
-        Command("y", "Yes", "accept", "Yes", name="yes"),
-        Command("n", "No", "cancel", name="no"),
-    ]
+class TextDialog(Dialog[T]):
+    """Shows text that scrolls. The action `choose` answers with its argument."""
 
-    def __init__(self, title: str, text: str, yes: str) -> None:
+    def __init__(self, title: str, text: Content | str) -> None:
         super().__init__(title)
-        self._text, self._yes = text, yes
+        self._text = Content(visible(text)) if isinstance(text, str) else text
 
     def body(self) -> ComposeResult:
-        yield VerticalScroll(Static(Content(visible(self._text))), classes="grows")
+        yield VerticalScroll(Static(self._text), classes="grows")
+
+    def action_choose(self, value: T) -> None:
+        self.answer(value)
+
+
+class YesOrNo(TextDialog[bool]):
+    """Only `y` says yes, so that Enter pressed by habit cannot."""
+
+    KEYS = [Command("y", "Yes", "choose(True)"), Command("n", "No", "choose(False)")]
+
+    def __init__(self, title: str, text: str, yes: str, no: str = "") -> None:
+        """`yes` and `no` are the hints of the two answers."""
+        super().__init__(title, text)
+        self._answers = yes, no
 
     def hints(self) -> Sequence[Offer]:
-        return [Offer(self, Command("y", self._yes, "accept", self._yes)), *super().hints()]
-
-    def action_accept(self) -> None:
-        self.answer(True)
+        answers = zip(self.KEYS, self._answers, strict=True)
+        return [*(Offer(self, replace(key, hint=hint)) for key, hint in answers), *super().hints()]
 
 
 class _AskText(Dialog[str]):
@@ -104,19 +122,16 @@ class _AskText(Dialog[str]):
 
 
 class AskUntilTaken(_AskText):
-    DEFAULT_CSS = """
-    AskUntilTaken #problem { color: $error; margin-top: 1; display: none; }
-    """
+    DEFAULT_CSS = "AskUntilTaken #problem { margin-top: 1; }"
 
     def __init__(
         self, title: str, value: str, placeholder: str, take: Callable[[str], Awaitable[None]]
     ) -> None:
         super().__init__(title, value, placeholder)
         self._take, self._taking = take, False
-        self._problem = Static(id="problem")
 
     def body(self) -> ComposeResult:
-        yield from (self.input, self._problem)
+        yield from (self.input, self.problem)
 
     @flow
     async def action_accept(self) -> None:
@@ -126,8 +141,7 @@ class AskUntilTaken(_AskText):
         try:
             await self._take(typed)
         except UserError as error:
-            self._problem.update(Content(visible(f"✗ {error}")))
-            self._problem.display = True
+            self.problem.show(f"✗ {error}")
         else:
             self.answer(typed)
         finally:
@@ -139,8 +153,7 @@ async def show(node: DOMNode, dialog: Dialog[T]) -> T | None:
 
 
 async def confirm(node: DOMNode, title: str, text: str, yes: str = "Yes") -> bool:
-    """Asks yes or no. Only `y` says yes, so that Enter pressed by habit cannot."""
-    return bool(await show(node, _Confirm(title, text, yes)))
+    return bool(await show(node, YesOrNo(title, text, yes)))
 
 
 async def confirm_discard(node: DOMNode) -> bool:

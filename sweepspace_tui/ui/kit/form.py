@@ -9,19 +9,17 @@ from textual.widget import Widget
 from textual.widgets import Checkbox, Static, TextArea
 
 from sweepspace_tui.core.errors import FileProblem, UserError
-from sweepspace_tui.core.text import visible
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, confirm_discard
 from sweepspace_tui.ui.kit.work import flow
 
 
 class Form(Dialog[str]):
-    """Answers with the name of what it saved. A failure to save shows in `#problem`."""
+    """Answers with the name of what it saved. A failure to save shows in `problem`."""
 
     KEYS = [Command("ctrl+s", "Save", "save", "Save", priority=True)]
     DEFAULT_CSS = """
     Form > #box { width: 90; }
-    Form #problem { color: $error; display: none; }
     Form .field { height: auto; margin-bottom: 1; }
     Form .field > Static.caption { width: 13; color: $text-muted; }
     Form .field > Vertical { height: auto; }
@@ -53,9 +51,7 @@ class Form(Dialog[str]):
             text = str(error)
             if isinstance(error, FileProblem):
                 text = f"Line {error.line}: {error.cause}" if error.line else text
-            problem = self.query_one("#problem", Static)
-            problem.update(Content(visible(text)))
-            problem.display = True
+            self.problem.show(text)
 
     @flow
     async def action_cancel(self) -> None:
@@ -76,7 +72,7 @@ class TextForm(Form):
         self.first = self.typed
 
     def body(self) -> ComposeResult:
-        yield from (self.area, Static(id="problem"))
+        yield from (self.area, self.problem)
 
     @property
     def typed(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.dom import DOMNode
@@ -88,9 +89,6 @@ class Picker(Dialog[T]):
     async def on_mount(self) -> None:  # type: ignore[override]
         await self._narrow()
 
-    async def on_input_changed(self) -> None:
-        await self._narrow()
-
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.answer(self._shown[event.option_index].value)
 
@@ -102,6 +100,7 @@ class Picker(Dialog[T]):
         if self._list.highlighted is not None:
             self._list.highlighted = max(0, self._list.highlighted + step)
 
+    @on(Input.Changed)
     async def _narrow(self) -> None:
         typed = self.input.value
         if typed == self._shown_for:

@@ -3,6 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 
+from textual import on
+from textual.events import Blur, Focus, Hide, Resize, Show
+
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.core.text import count
 from sweepspace_tui.terminal import layout
@@ -54,21 +57,6 @@ class PaneGrid(Canvas, can_focus=True):
             self.redraw()
             self.refresh()
 
-    def on_resize(self) -> None:
-        self.redraw()
-
-    def on_show(self) -> None:
-        self.redraw()
-
-    def on_hide(self) -> None:
-        self.redraw()
-
-    def on_focus(self) -> None:
-        self.redraw()
-
-    def on_blur(self) -> None:
-        self.redraw()
-
     @property
     def has_keyboard(self) -> bool:
         return self._live and self.on_top and self._home.focused is self
@@ -95,6 +83,11 @@ class PaneGrid(Canvas, can_focus=True):
         )
         return held or (self.copied[1] if self.copied and self.copied[0] == pane.id else "")
 
+    @on(Resize)
+    @on(Show)
+    @on(Hide)
+    @on(Focus)
+    @on(Blur)
     def redraw(self) -> None:
         if not self._live:
             return

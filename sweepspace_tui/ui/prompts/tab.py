@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Button, Input, Static, TextArea
+from textual.widgets import Button, Input, TextArea
 
 from sweepspace_tui.context.prompts import DEFAULTS, MAX_NAME, Prompt, Prompts
 from sweepspace_tui.core.errors import UserError
@@ -59,7 +59,7 @@ class _PromptForm(Form):
         yield field("Prompt Text", self._text)
         yield field("", self._code, self._changes)
         yield field("", Button(Content("[ Save Changes ]"), compact=True))
-        yield Static(id="problem")
+        yield self.problem
 
     def on_button_pressed(self) -> None:
         self.action_save()
@@ -89,6 +89,7 @@ class PromptsTab(ListTab[Prompt]):
         Command("E", "Edit prompts.yaml", "edit_prompts_file", "prompts.yaml"),
         Command("", "Bring back the default Custom Prompts", "restore_prompts"),
     ]
+    OPEN_ACTIONS = ("edit_prompt",)
 
     def __init__(self, prompts: Prompts) -> None:
         super().__init__()
@@ -133,10 +134,6 @@ class PromptsTab(ListTab[Prompt]):
         remark = f"With it goes {', or else '.join(adds) or 'nothing more'}."
         return Content.assemble(visible(item.text).expandtabs(4), "\n\n", (remark, MUTED))
 
-    def open(self, item: Prompt) -> None:
-        if self.check_action("edit_prompt", ()):
-            self.action_edit_prompt()
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in _ON_A_PROMPT:
             return self.current is not None and not self._prompts.problem
@@ -166,8 +163,7 @@ class PromptsTab(ListTab[Prompt]):
     @flow
     async def action_edit_prompts_file(self) -> None:
         await edit_file(self, self._prompts.path, DEFAULTS)
-        await self.look()
-        self.redraw()
+        await self.reload()
 
     @flow
     async def action_restore_prompts(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
@@ -76,9 +77,7 @@ class SavingsView(View):
         listen(self, self._events, SavingsChanged, lambda _: self._show())
         await self._show()
 
-    def on_option_list_option_selected(self) -> None:
-        self.action_switch()
-
+    @on(OptionList.OptionSelected)
     @flow
     async def action_switch(self) -> None:
         if self._list.highlighted is None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
@@ -14,6 +14,7 @@ from textual.widgets.option_list import Option
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
+from sweepspace_tui.ui.kit.text import OptionalText
 
 T = TypeVar("T")
 
@@ -43,8 +44,8 @@ class _Rows(OptionList):
 
 
 class ListTab(HasCommands, Vertical, Generic[T]):
-    """Enter and a double click call `open`."""
-
+    OPEN_ACTIONS: ClassVar[tuple[str, ...]]
+    """Enter and a double click run the first of these that applies."""
     KEYS = [
         Command("pagedown", "Scroll the detail down", "page_detail(1)", priority=True),
         Command("pageup", "Scroll the detail up", "page_detail(-1)", priority=True),
@@ -63,7 +64,7 @@ class ListTab(HasCommands, Vertical, Generic[T]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._heading, self._detail = Static("Reading…", id="heading"), Static()
+        self._heading, self._detail = OptionalText("Reading…", id="heading"), Static()
         self._list = _Rows(compact=True)
         self._scroller = VerticalScroll(self._detail, id="detail", can_focus=False)
         self._rows: Sequence[tuple[Content, T | None]] = ()
@@ -71,19 +72,15 @@ class ListTab(HasCommands, Vertical, Generic[T]):
 
     async def look(self) -> None:
         """Reads the files again. Called each second while the tab is in sight."""
-        raise NotImplementedError
 
     def heading(self) -> Content:
-        raise NotImplementedError
+        return Content()
 
     def rows(self) -> Sequence[tuple[Content, T | None]]:
         """The rows with their items. A row without an item cannot be selected."""
         raise NotImplementedError
 
     def detail(self, item: T | None) -> Content:
-        raise NotImplementedError
-
-    def open(self, item: T) -> None:
         raise NotImplementedError
 
     @property
@@ -96,27 +93,26 @@ class ListTab(HasCommands, Vertical, Generic[T]):
     def on_mount(self) -> None:
         self.set_interval(_LOOK_SECONDS, self._look_if_in_sight)
 
-    async def on_show(self) -> None:
-        await self._look_if_in_sight()
-
     def on_option_list_option_highlighted(self) -> None:
         self._scroller.scroll_home(animate=False)
         self._show_detail()
 
-    def on_option_list_option_selected(self) -> None:
-        if (item := self.current) is not None:
-            self.open(item)
+    async def on_option_list_option_selected(self) -> None:
+        for action in self.OPEN_ACTIONS:
+            if await self.app.run_action(action, self):
+                break
 
     def action_page_detail(self, step: int) -> None:
         self._scroller.scroll_relative(y=step * (self._scroller.size.height - 1), animate=False)
 
+    async def reload(self, highlight: T | None = None) -> None:
+        await self.look()
+        self.redraw(highlight)
+
     def redraw(self, highlight: T | None = None) -> None:
         before, at, rows = highlight or self.current, self._list.highlighted or 0, self.rows()
         changed, self._rows = rows != self._rows, rows
-        heading = self.heading()
-        if heading != self._heading.content:
-            self._heading.update(heading)
-        self._heading.display = bool(heading)
+        self._heading.show(self.heading())
         if changed:
             self._list.set_options(Option(text, disabled=item is None) for text, item in rows)
         if changed or highlight:
@@ -126,10 +122,10 @@ class ListTab(HasCommands, Vertical, Generic[T]):
             )
         self._show_detail(offers_changed=changed)
 
+    @on(events.Show)
     async def _look_if_in_sight(self) -> None:
         if all(node.display for node in self.ancestors_with_self):
-            await self.look()
-            self.redraw()
+            await self.reload()
 
     def _show_detail(self, offers_changed: bool = True) -> None:
         if (detail := self.detail(self.current)) != self._detail_shown:

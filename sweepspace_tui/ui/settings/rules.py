@@ -34,6 +34,7 @@ class RulesTab(ListTab[str]):
         Command("e", "Open this rules file in your editor", "edit_rules", "Edit"),
         Command("g", "Generate SWEEP.md", "generate_rules", "Generate SWEEP.md"),
     ]
+    OPEN_ACTIONS = ("use_rules", "edit_rules")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -78,12 +79,6 @@ class RulesTab(ListTab[str]):
             parts.append(Content.styled("… Your editor shows the rest.", MUTED))
         return Content("\n").join(parts)
 
-    def open(self, item: str) -> None:
-        if self.check_action("use_rules", ()):
-            self.action_use_rules()
-        else:
-            self.action_edit_rules()
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "use_rules":
             return self.current in self._files and self.current != self._project.rules.name
@@ -99,14 +94,12 @@ class RulesTab(ListTab[str]):
         if name := self.current:
             path = self._files[name].path if name in self._files else None
             await self._editor.open(path or self._project.root / name, _EXAMPLE)
-            await self.look()
-            self.redraw()
+            await self.reload()
 
     @flow
     async def action_generate_rules(self) -> None:
         if saved := await show(self, RulesDraft(self._workspace)):
-            await self.look()
-            self.redraw(saved)
+            await self.reload(saved)
 
     def _state(self, name: str) -> Content:
         if name not in self._files:

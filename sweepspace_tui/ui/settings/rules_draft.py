@@ -38,7 +38,7 @@ class RulesDraft(Form):
         self._text = TextArea(compact=True, highlight_cursor_line=False)
 
     def body(self) -> ComposeResult:
-        yield from (self._news, self._text, Static(id="problem"))
+        yield from (self._news, self._text, self.problem)
 
     def on_mount(self) -> None:
         self.action_try_again()

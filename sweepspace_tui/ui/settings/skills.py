@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
 from sweepspace_tui.context import skills
 from sweepspace_tui.context.context import Context
@@ -38,7 +38,7 @@ class _NewSkill(Form):
         yield field("Name", self._name_box)
         yield field("Description", self._about)
         yield field("", self._personal)
-        yield Static(id="problem")
+        yield self.problem
 
     @property
     def edited(self) -> bool:
@@ -55,6 +55,7 @@ class SkillsTab(ListTab[Path]):
         Command("a", "Create a skill", "new_skill", "New skill"),
         Command("enter e", "Open this skill in your editor", "edit_skill", "Edit"),
     ]
+    OPEN_ACTIONS = ("edit_skill",)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -96,9 +97,6 @@ class SkillsTab(ListTab[Path]):
         ]
         return Content("\n").join(filter(None, parts))
 
-    def open(self, item: Path) -> None:
-        self.action_edit_skill()
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "edit_skill" or self.current is not None
 
@@ -112,8 +110,7 @@ class SkillsTab(ListTab[Path]):
     async def action_edit_skill(self) -> None:
         if path := self.current:
             await self._editor.open(path)
-            await self.look()
-            self.redraw()
+            await self.reload()
 
     def _place(self, path: Path) -> str:
         root = self._project.root

@@ -67,6 +67,7 @@ class ValueList(ListTab[SettingRow]):
         Command("enter e", "Change this setting", "change_value", "Change"),
         Command("x delete", "Put this setting back to its default", "reset_value", "Default"),
     ]
+    OPEN_ACTIONS = ("change_value",)
     DEFAULT_CSS = """
     ValueList > _Rows, ValueList > _Rows:focus { max-height: 75%; }
     """
@@ -77,9 +78,6 @@ class ValueList(ListTab[SettingRow]):
 
     async def look(self) -> None:
         await self._settings.reload()
-
-    def heading(self) -> Content:
-        return Content()
 
     def rows(self) -> Sequence[tuple[Content, SettingRow | None]]:
         now, usual = self._settings.current, Settings()
@@ -96,9 +94,6 @@ class ValueList(ListTab[SettingRow]):
 
     def detail(self, item: SettingRow | None) -> Content:
         return Content.assemble(item.about, (f"  {item.key}", MUTED)) if item else Content()
-
-    def open(self, item: SettingRow) -> None:
-        self.action_change_value()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "reset_value":

@@ -1,21 +1,27 @@
 """Settings: one tab for each topic. What is in a tab belongs to its own feature."""
 
-from collections.abc import Mapping
-
 import yaml
 from textual.app import ComposeResult
-from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Static
 
-from sweepspace_tui.core.events import Events, Notice
-from sweepspace_tui.store.settings import Settings, SettingsChanged, SettingsFile
+from sweepspace_tui.core.events import Notice
+from sweepspace_tui.services import Services
+from sweepspace_tui.store.settings import Settings, SettingsChanged
+from sweepspace_tui.ui.keys.tab import KeysTab
 from sweepspace_tui.ui.kit.commands import Command, with_keys
 from sweepspace_tui.ui.kit.file_editor import edit_file
 from sweepspace_tui.ui.kit.tabs import TabStrip
+from sweepspace_tui.ui.kit.text import OptionalText
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
+from sweepspace_tui.ui.permissions.tab import Permissions
+from sweepspace_tui.ui.prompts.tab import PromptsTab
+from sweepspace_tui.ui.settings.budgets import BudgetsTab
 from sweepspace_tui.ui.settings.list_tab import problem_text
+from sweepspace_tui.ui.settings.ready import ReadyTab
+from sweepspace_tui.ui.settings.rules import RulesTab
+from sweepspace_tui.ui.settings.skills import SkillsTab
+from sweepspace_tui.ui.themes.tab import AppearanceTab
 
 _ADVICE = "The last good settings stay in force. Press {settings.edit_settings} to mend it."
 
@@ -31,11 +37,22 @@ class SettingsView(View):
     SettingsView > #broken { margin: 1 2 0 2; }
     """
 
-    def __init__(self, tabs: Mapping[str, Widget], settings: SettingsFile, events: Events) -> None:
+    def __init__(self, services: Services) -> None:
         super().__init__()
-        self._tabs, self._settings, self._events = tabs, settings, events
-        self._strip = TabStrip(list(tabs))
-        self._broken = Static(id="broken")
+        workspace = services.workspace
+        self._settings, self._events = workspace.settings, workspace.events
+        self._tabs: dict[str, Widget] = {
+            "Getting ready": ReadyTab(workspace),
+            "Rules": RulesTab(workspace),
+            "Custom Prompts": PromptsTab(workspace.prompts),
+            "Skills": SkillsTab(workspace),
+            "Permissions": Permissions(services.gatekeeper),
+            "Budgets": BudgetsTab(workspace.settings, services.runs.spending),
+            "Appearance": AppearanceTab(),
+            "Keys": KeysTab(),
+        }
+        self._strip = TabStrip(list(self._tabs))
+        self._broken = OptionalText(id="broken")
 
     def compose(self) -> ComposeResult:
         for title, tab in self._tabs.items():
@@ -82,7 +99,4 @@ class SettingsView(View):
 
     def _show_problem(self) -> None:
         problem = self._settings.problem
-        self._broken.display = problem is not None
-        if problem:
-            advice = Content(with_keys(_ADVICE))
-            self._broken.update(Content(" ").join([problem_text(problem), advice]))
+        self._broken.show(problem_text(problem) + f" {with_keys(_ADVICE)}" if problem else "")

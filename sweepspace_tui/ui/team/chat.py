@@ -2,7 +2,7 @@
 
 import time
 
-from textual import events, message
+from textual import events, message, on
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
@@ -75,12 +75,10 @@ class TeamChat(HasCommands, Vertical):
         self._scroller.anchor()
         await self._update()
 
+    @on(events.Click)
     def write(self) -> None:
         self.add_class("writing")
         self.screen.set_focus(self._input)
-
-    def on_click(self, _: events.Click) -> None:
-        self.write()
 
     def on_descendant_blur(self) -> None:
         self.remove_class("writing")

@@ -45,6 +45,7 @@ class AppearanceTab(ListTab[str]):
         Command("a", "Make a theme of your own, from this one", "new_theme", "New theme"),
         Command("e", "Edit this theme", "edit_theme", "Edit"),
     ]
+    OPEN_ACTIONS = ("use_theme",)
 
     _in_sight = False
 
@@ -66,9 +67,6 @@ class AppearanceTab(ListTab[str]):
     def on_option_list_option_highlighted(self) -> None:
         if self._in_sight:
             self._selector.preview(self.current)
-
-    async def look(self) -> None:
-        """The window reads the themes itself."""
 
     def heading(self) -> Content:
         selector = self._selector
@@ -101,9 +99,6 @@ class AppearanceTab(ListTab[str]):
             place = Content(one_line(short_path(catalog.files[item])))
         swatches = [] if self._selector.no_colour else [_SWATCHES]
         return Content("\n\n").join([_SAMPLE, *swatches, place.stylize_before(MUTED)])
-
-    def open(self, item: str) -> None:
-        self.action_use_theme()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "edit_theme" or self.current in self._selector.catalog.files

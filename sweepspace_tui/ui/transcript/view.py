@@ -1,6 +1,6 @@
 """Scrolls a transcript or a document. It draws the last page first, then only what changes."""
 
-from textual import events
+from textual import events, on
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -74,9 +74,6 @@ class TranscriptView(ScrollView, can_focus=True):
                 return self.action_fold()
         return None
 
-    def on_resize(self) -> None:
-        self._redraw()
-
     def on_theme_changed(self) -> None:
         self._drawn = {}
         self._redraw()
@@ -108,6 +105,7 @@ class TranscriptView(ScrollView, can_focus=True):
         self._redraw()
         self.scroll_to(y=self.scroll_y + len(self._rows) - before, animate=False, immediate=True)
 
+    @on(events.Resize)
     def _redraw(self) -> None:
         following, had_calls = self._following, bool(self._calls)
         if following or self._first >= len(self._items):

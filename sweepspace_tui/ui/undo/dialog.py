@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 
+from textual import on
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.dom import DOMNode
@@ -137,9 +138,6 @@ class UndoDialog(ShowsCode, Dialog[list[str]]):
         reading: Callable[[], Awaitable[None]] = partial(self._read, file)
         self.run_worker(reading, exclusive=True)
 
-    def on_option_list_option_selected(self) -> None:
-        self.action_tick()
-
     @property
     def has_selection(self) -> bool:
         return bool(self._patch.selected_lines)
@@ -155,15 +153,14 @@ class UndoDialog(ShowsCode, Dialog[list[str]]):
     def code_used(self) -> None:
         self.answer(None)
 
-    def on_menu_wanted(self) -> None:
-        self.action_prompts()
-
+    @on(MenuWanted)
     def action_prompts(self) -> None:
         self.app.screen_stack[0].post_message(MenuWanted(self))
 
     def action_switch(self) -> None:
         self.focus_next()
 
+    @on(OptionList.OptionSelected)
     def action_tick(self) -> None:
         at = self._list.highlighted or 0
         self._ticked ^= {self._files[at].path}

@@ -1,6 +1,6 @@
 """Editing a plan loses nothing unasked."""
 
-from sweepspace_tui.ui.board.plan_form import PlanForm
+from sweepspace_tui.ui.board.actions import PlanForm
 from sweepspace_tui.work.crew.tasks import Task
 from tests.support.projects import eventually
 from tests.support.widgets import WidgetApp, screen_text
