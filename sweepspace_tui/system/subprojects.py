@@ -40,7 +40,7 @@ def read(root: Path) -> Subprojects:
 
 
 def record_opened(root: Path, folder: Path) -> None:
-    """Notes that the user typed `sweepspace` in `folder`. A command in a pane does not count."""
+    """Notes that the user opened Sweepspace in `folder`. A command in a pane does not count."""
     if os.environ.keys() & {AGENT_MARK, "SWEEPSPACE_PANE"}:
         return
     folder = folder.resolve()

@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from sweepspace_tui.core.text import one_line, visible
+from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.paths import find_project, is_too_broad, short_path
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.picker import Picker, PickerItem
@@ -45,8 +46,12 @@ class FolderPicker(Picker[Path]):
     def answer(self, value: Path | None) -> None:
         if value and is_too_broad(value):
             self._type_path(value)
-        else:
-            super().answer(value and find_project(value))
+            return
+        root = value and find_project(value)
+        if value and root:
+            with contextlib.suppress(OSError):
+                subprojects.record_opened(root, value)
+        super().answer(root)
 
     async def action_look_inside(self) -> None:
         if choice := await self.highlighted():
