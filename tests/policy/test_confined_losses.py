@@ -115,6 +115,16 @@ async def test_a_copy_and_a_deletion_move_the_real_secrets(
     assert (project / "web/.env").read_text() == ""
 
 
+async def test_the_deletion_may_come_in_a_later_run(gatekeeper, project, bubblewrap):
+    write_files(project, {"api/.env": SECRET, "web/.env": ""})
+    async with gatekeeper.gate(1, "Bot", Scope("bot", project)) as gate:
+        await script(gate, "cp -r api backend")
+    async with gatekeeper.gate(2, "Bot", Scope("bot", project)) as gate:
+        await allowed(gate, "rm -r api")
+    assert (project / "backend/.env").read_text() == SECRET
+    assert (project / "web/.env").read_text() == ""
+
+
 async def test_a_secret_that_only_an_archive_of_blanks_is_left_of_is_kept(
     gatekeeper, project, bubblewrap, notices
 ):

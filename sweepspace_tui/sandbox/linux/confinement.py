@@ -40,6 +40,7 @@ async def open_confinement(
         state.release_layer()
         if spec.owner:
             await state.finish_moves()
+            await state.remember_blanks()
             for note in await asyncio.to_thread(state.kept.close):
                 tell(note)
 
@@ -50,6 +51,7 @@ class LinuxConfinement:
 
     async def wrap(self, environment: Mapping[str, str], needs: Needs, files: Path) -> ShellLaunch:
         await self.state.finish_moves()
+        self.state.has_run = True
         layout = Layout(self.state, needs, files)
         await layout.arrange()
         inside = await asyncio.to_thread(self._environment, environment, layout, needs)

@@ -2,6 +2,7 @@
 
 import filecmp
 import itertools
+import json
 import operator
 import os
 import shutil
@@ -61,15 +62,21 @@ class KeptFiles:
 
         The blank has the same name, so it is masked in its turn.
         """
+        earlier = self._made_earlier()
         for path in filter(is_real_path, candidates):
             twins = [each for each in self._deleted() if masks.is_mask_of(path, each.copy)]
             ranks = [_common_ending(path, each.original) for each in twins]
-            # A blank that was there before the run, or could be of two files, is left alone.
-            if twins and ranks.count(max(ranks)) == 1 and path.stat().st_ctime >= self._started:
+            # A blank that no run has made, or that could be of two files, is left alone.
+            if twins and ranks.count(max(ranks)) == 1 and (path in earlier or self._is_new(path)):
                 saved = twins[ranks.index(max(ranks))]
                 path.unlink()
                 shutil.copy2(saved.copy, path)
                 self._refilled.add(saved)
+
+    def remember_blanks(self, candidates: Iterable[Path]) -> None:
+        """Records those that this run has made, since a later run may delete their originals."""
+        if made := [str(path) for path in candidates if self._is_new(path)]:
+            (self.place("blanks") / os.urandom(4).hex()).write_text(json.dumps(made))
 
     def close(self) -> list[str]:
         """Drops what need not be kept. Returns what the user should know about the rest."""
@@ -86,6 +93,18 @@ class KeptFiles:
         for name in ("secrets", "git"):
             _remove_empty(self.folder / name, files=name == "git")
         return [f"{note} for {KEPT_DAYS} days." for note in notes]
+
+    def _is_new(self, path: Path) -> bool:
+        with suppress(OSError):
+            return path.stat().st_ctime >= self._started
+        return False
+
+    def _made_earlier(self) -> set[Path]:
+        made = set[Path]()
+        for record in self.folder.glob("blanks/*"):
+            with suppress(OSError, ValueError):
+                made.update(map(Path, json.loads(record.read_bytes())))
+        return made
 
     def _was_moved_in(self, entry: Path) -> bool:
         """A moved file is new here, and yet was last written before the run."""

@@ -25,6 +25,7 @@ class SandboxState:
         self.hooks: list[Path] = []
         self.discarded: Path | None = None
         """The layer that takes a read-only run's writes to a worktree, and goes when it ends."""
+        self.has_run = False
         self.scanner = SecretScanner()
         name = spec.owner if self.folder == self.root else f"{spec.owner}-{self.folder.name}"
         self.kept = KeptFiles(kept_dir(self.root) / name if spec.owner else scratch)
@@ -79,3 +80,8 @@ class SandboxState:
             listed = await self.bubblewrap.ask_git(self.folder, "ls-files", "-z")
             untracked = set(found) - {self.folder / name for name in listed}
             await asyncio.to_thread(self.kept.finish_moves, untracked)
+
+    async def remember_blanks(self) -> None:
+        if self.has_run and not self.read_only:
+            found = await asyncio.to_thread(self.scanner.of, self.folder)
+            await asyncio.to_thread(self.kept.remember_blanks, found.secrets)
