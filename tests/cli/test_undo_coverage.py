@@ -36,7 +36,7 @@ def test_all_that_a_turn_destroys_comes_back(brain, sweepspace, project, model):
     for name in ("video.bin", "model.bin"):
         with (project / name).open("wb") as file:
             file.write(name.encode())
-            file.truncate(101 << 20)
+            file.truncate(1025 << 20)
     (project / "empty").mkdir(0o711)
     (project / "link").symlink_to("nowhere")
     for name, mode in {".env": 0o600, "private/plan": 0o600, "private": 0o700}.items():

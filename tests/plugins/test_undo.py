@@ -146,6 +146,20 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(snapshots, "MAX_FOLDER_FILES", 1)
 
 
+async def test_ignored_data_survives_a_script_that_writes_into_it(
+    checkpoints, project, monkeypatch
+):
+    monkeypatch.setattr(snapshots, "MAX_FOLDER_FILES", 1)
+    monkeypatch.setattr(snapshots, "MAX_IGNORED_FILES", 2)
+    data = {"data/a.csv": "a", "data/b.csv": "b", "data/shop.db": "x" * (1 << 20)}
+    write_files(project, data | {".gitignore": "data/\n"})
+    before = contents(project)
+    async with turn(checkpoints, project):
+        write_files(project, dict.fromkeys(data, "in place"))
+    await checkpoints.restore(1, ["data"])
+    assert contents(project) == before
+
+
 async def unsaved(checkpoints, project, command):
     return await checkpoints.protect(1, Action(Intent.SHELL, command), Scope("doc", project))
 

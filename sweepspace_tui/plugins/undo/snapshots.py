@@ -18,7 +18,10 @@ MAX_FILES = 300_000
 MAX_COPIED_BYTES = 2 * 1024**3
 MAX_FOLDER_FILES = 2_000
 MAX_FOLDER_BYTES = 256 * 1024**2
-"""How much of one ignored or generated folder is copied. The rest of it is linked."""
+"""How much of one generated folder is copied. The rest of it is linked."""
+MAX_IGNORED_FILES = 20_000
+MAX_IGNORED_BYTES = 1024**3
+"""The same for another ignored folder, which may hold data that no tool can make again."""
 
 LATEST = "latest"
 """The name of the newest whole snapshot."""
@@ -133,8 +136,12 @@ def take_snapshot(
     for name, status, folder in sorted(found, key=lambda each: each[1].st_size >> 20):
         key, known, size = link_key(status), earlier.versions.get(name), status.st_size
         copy = size <= MAX_FILE_BYTES and total + size <= MAX_COPIED_BYTES
-        if folder and copy:
-            copy = files[folder] < MAX_FOLDER_FILES and sizes[folder] + size <= MAX_FOLDER_BYTES
+        if folder in snapshot.generated:
+            copy &= files[folder] < MAX_FOLDER_FILES and sizes[folder] + size <= MAX_FOLDER_BYTES
+        elif folder:
+            # Only small files cost more by their number than by their size.
+            copy &= files[folder] < MAX_IGNORED_FILES or size >= 1 << 20
+            copy &= sizes[folder] + size <= MAX_IGNORED_BYTES
         if ends and known:
             # Saved the other way, an unchanged file would look changed.
             copy = known.key != key and (copy or not known.is_hard_link)

@@ -21,7 +21,7 @@ from sweepspace_tui.store.user_files import write_atomically
 from sweepspace_tui.system.paths import private_dir
 from sweepspace_tui.system.removal import remove_tree
 
-MAX_FILE_BYTES = 100 * 1024**2
+MAX_FILE_BYTES = 1024**3
 MAX_TEXT_BYTES = 10 * 1024**2
 
 _CHUNK = 1 << 20
