@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.credentials import Setting
 from sweepspace_tui.core.text import without_escapes
+from sweepspace_tui.policy.disguises import Disguises
 from sweepspace_tui.policy.known_secrets import KnownSecrets
 
 EXPLANATION = (
@@ -82,8 +83,25 @@ class Redactor:
         for spelling, secret in _spellings(secrets) if len(text) >= _SHORTEST_BESIDE_NAME else ():
             if spelling in text and not self._is_shown(secret.value):
                 text = _replace(text, spelling, secret)
+        if len(text) >= _SHORTEST_ALONE:
+            text = self._hide_disguised(secrets, text)
         self._unexplained |= text != original
         return text
+
+    def _hide_disguised(self, secrets: frozenset[Setting], text: str) -> str:
+        search = Disguises(text)
+        found = sorted(
+            (span, secret.name)
+            for secret in filter(_stands_alone, secrets)
+            for span in search.of(secret.value)
+            if not self._is_shown(secret.value)
+        )
+        parts, at = [], 0
+        for (start, end), name in found:
+            if start >= at:
+                parts += text[at:start], _placeholder(name)
+            at = max(at, end)
+        return "".join(parts) + text[at:]
 
     def _is_shown(self, value: str) -> bool:
         return value in self._shown or any(value in words for words in self._users_words)
@@ -102,10 +120,14 @@ def _spellings(secrets: frozenset[Setting]) -> list[tuple[str, Setting]]:
     return sorted(found, key=lambda each: (-len(each[0]), each))
 
 
+def _stands_alone(secret: Setting) -> bool:
+    return len(secret.value) >= _SHORTEST_ALONE and not _ORDINARY.fullmatch(secret.value)
+
+
 def _replace(text: str, spelling: str, secret: Setting) -> str:
     """A value that could be ordinary text is replaced only where it follows its own name."""
     placeholder = _placeholder(secret.name)
-    if len(secret.value) >= _SHORTEST_ALONE and not _ORDINARY.fullmatch(secret.value):
+    if _stands_alone(secret):
         return text.replace(spelling, placeholder)
     if secret.name.lower() in _COMMON_NAMES:
         return text

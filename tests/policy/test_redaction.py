@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
@@ -5,6 +7,7 @@ from sweepspace_tui.git.command import Git
 from sweepspace_tui.policy.known_secrets import KnownSecrets
 from sweepspace_tui.policy.redaction import Redactor
 from tests.support.projects import git, write_files
+from tests.support.sealing import posix_only
 
 KEY, OTHER = "9fK2mQ7xLp04ZtR8vB1n", "1nB8vR4tZ0pL7xQ2mK9f"
 
@@ -62,6 +65,32 @@ async def test_keys_are_hidden_and_ordinary_values_are_not(
 ):
     write_files(project, {name: content})
     assert await redactor.redact({"parts": [text, 1]}) == {"parts": [shown or text, 1]}
+
+
+@posix_only
+async def test_a_key_is_hidden_after_an_ordinary_tool(redactor, project):
+    write_files(project, {".env": f"A_KEY={KEY}"})
+    tools = "base64", "base64 -w 20", "od -c", "od -tx1", "od -Ax -tx1z", "fold -w 12"
+
+    async def seen(tool, text):
+        done = subprocess.run(tool.split(), input=text, capture_output=True, text=True, check=True)
+        return done.stdout, await redactor.redact(done.stdout)
+
+    for tool in tools:
+        for before in ("", "a", "ab", "a line of text that comes first\n"):
+            sent, shown = await seen(tool, f"{before}{KEY}\n")
+            assert "[hidden secret A_KEY]" in shown, tool
+            assert len(shown.replace("[hidden secret A_KEY]", "")) <= len(sent) - len(KEY), tool
+            sent, shown = await seen(tool, f"{before}{OTHER}\n")
+            assert shown == sent, tool
+    xxd = (
+        "00000000: 413d 3966 4b32 6d51 3778 4c70 3034 5a74  A=9fK2mQ7xLp04Zt\n"
+        "00000010: 5238 7642 316e 0a                        R8vB1n.\n"
+    )
+    hidden = "[hidden secret A_KEY]"
+    assert await redactor.redact(xxd) == f"00000000:{hidden}\n00000010:{hidden}\n"
+    cut = f"{KEY[:15]}... ...{KEY[-13:]} {KEY[:4]} {KEY.encode().hex()}"
+    assert await redactor.redact(cut) == f"{hidden}... ...{hidden} {KEY[:4]} {hidden}"
 
 
 async def test_a_key_that_is_changed_stays_known_and_no_placeholder_is_written(redactor, project):
