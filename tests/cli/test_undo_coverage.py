@@ -33,10 +33,10 @@ def test_all_that_a_turn_destroys_comes_back(brain, sweepspace, project, model):
     write_files(project, {"dev.sqlite3": b"rows" * 3_000_000})
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Only here"]):
         git(project / "vendor", *arguments)
-    for name in ("video.bin", "model.bin"):
+    for name, megabytes in {"video.bin": 101, "model.bin": 1025}.items():
         with (project / name).open("wb") as file:
             file.write(name.encode())
-            file.truncate(1025 << 20)
+            file.truncate(megabytes << 20)
     (project / "empty").mkdir(0o711)
     (project / "link").symlink_to("nowhere")
     for name, mode in {".env": 0o600, "private/plan": 0o600, "private": 0o700}.items():
