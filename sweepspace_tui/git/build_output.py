@@ -74,14 +74,24 @@ class BuildOutput:
         """Whether it is output, given that git ignores it."""
         return self.is_certain(path) or self._is_under(path, _IGNORED_OUTPUT_FOLDER)
 
-    def sources_among(self, ignored: Sequence[str], patch: str) -> list[str]:
-        """The ignored files that are source code, or whose name `patch` mentions."""
-        unsure = [
-            path
-            for path in ignored
-            if not self.is_likely(path)
-            and not any(name.rpartition("/")[2][0] == "." for name in self._new_parents(path))
-        ]
+    def sources_among(
+        self, ignored: Sequence[str], patch: str, named: Collection[str]
+    ) -> list[str]:
+        """The ignored files that are source code, or whose name `patch` mentions.
+
+        A folder's name counts for nothing if a command wrote the file by name, which is in `named`,
+        or if `patch` holds its path, as an import does.
+        """
+        mentioned = {found.lstrip("./") for found in re.findall(r"[\w./-]*\w", patch)}
+
+        def is_unsure(path: str) -> bool:
+            is_known = path in named or not mentioned.isdisjoint((path, path.rpartition(".")[0]))
+            if is_known and _SOURCE.fullmatch(path) and not self.is_certain(path):
+                return True
+            hidden = any(name.rpartition("/")[2][0] == "." for name in self._new_parents(path))
+            return not (hidden or self.is_likely(path))
+
+        unsure = list(filter(is_unsure, ignored))
         # A bundler writes more than one file for each source, so the whole folder is output.
         compiled = {self._compiled_part(path) for path in unsure}
         words = set(re.findall(r"[\w.-]*\w", patch))

@@ -200,19 +200,22 @@ class Worktree:
         return commits
 
     async def omitted_work(
-        self, fork: str, parent: str, written: Collection[str]
+        self, fork: str, parent: str, written: Collection[str], named: Collection[str] = ()
     ) -> dict[str, Omission]:
         """What a commit on `parent` would leave out, though it looks like work since `fork`.
 
         `written` are paths known to have been written with an edit tool, and so never output.
+        `named` are those that a command wrote by name.
         """
         snapshot = await self.snapshot(parent)
         found = {path: why for path, why in snapshot.omissions.items() if why < Omission.IGNORED}
         folders = tuple(path for path in found if path.endswith("/"))
-        ignored = await self._ignored_source(fork, snapshot.tree, written)
+        ignored = await self._ignored_source(fork, snapshot.tree, written, named)
         return found | {path: Omission.IGNORED for path in ignored if not path.startswith(folders)}
 
-    async def _ignored_source(self, fork: str, tree: str, written: Collection[str]) -> list[str]:
+    async def _ignored_source(
+        self, fork: str, tree: str, written: Collection[str], named: Collection[str]
+    ) -> list[str]:
         async with self._own_index() as (git, _):
             await git.run("read-tree", "--reset", tree)
             tracked = set(await git.fields("ls-files", "-z"))
@@ -225,7 +228,7 @@ class Worktree:
         def search() -> list[str]:
             provided = disposable.provided(self.provided_list)
             new = [path for path in others if path not in provided and not path.endswith("/")]
-            found = BuildOutput(self.folder, tracked).sources_among(new, os.fsdecode(patch))
+            found = BuildOutput(self.folder, tracked).sources_among(new, os.fsdecode(patch), named)
             return sorted({*found, *filter(self._is_file, set(written) - tracked)})
 
         found = await asyncio.to_thread(search)

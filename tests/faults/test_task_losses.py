@@ -37,17 +37,20 @@ def test_work_that_a_merge_would_leave_behind_stops_the_task(
         write("build/release.sh", "by hand"),
         shell("mkdir -p web/lib dist; echo a > web/lib/money.js; echo b > web/lib/tax.js"),
         shell("echo c > dist/app.js; echo d > .coverage; echo 2 > lib/lib.py"),
-        shell("git -C lib commit -qam Mine"),
+        shell("git -C lib commit -qam Mine; cd build; echo e > sign.sh; echo f > build.log"),
         "Done.",
         shell("git add -f web/lib/money.js"),
         status=1,
     )
 
-    assert "build/release.sh, web/lib/money.js, web/lib/tax.js." in model.turns(FORGE)[-1]
+    assert (
+        "build/release.sh, build/sign.sh, web/lib/money.js, web/lib/tax.js."
+        in model.turns(FORGE)[-1]
+    )
     assert [flag.partition(":")[0] for flag in task["flags"]] == [
-        "lib/", "build/release.sh", "web/lib/tax.js",
+        "lib/", "build/release.sh", "build/sign.sh", "web/lib/tax.js",
     ]  # fmt: skip
-    assert "web/lib/tax.js: is ignored by git" in task["note"]
+    assert "build/sign.sh: is ignored by git" in task["note"]
     sweepspace.run(project, "task", "merge", 1, status=1)
     assert "is kept" in sweepspace.run(project, "task", "merge", 1, "--anyway").stdout
     assert git(project, "diff", "--name-only", "HEAD~") == "web/lib/money.js"

@@ -18,6 +18,7 @@ SOURCE = {
     "shop/build/steps.py": "",
     "shop/dist/normal.py": "",
     "tests/prices.csv": "",
+    "build/helpers.js": "",
 }
 OUTPUT = {
     "dist/app.js": "",
@@ -54,6 +55,7 @@ async def test_ignored_source_is_told_from_output(project, branch_off):
     commit(project, {".gitignore": IGNORED, "ts/package.json": "{}", "ts/src/index.ts": ""})
     worktree, start = await branch_off()
     change = {"test_a.py": "open('prices.csv')\n", ".gitignore": f"{IGNORED}report.csv\n"}
+    change["ts/src/a.ts"] = "import '../../build/helpers'\nimport '../../dist/app.js'\n"
     edited = dict.fromkeys(("build/release.sh", "tests/node_modules/a/index.js"), "")
     write_files(worktree.folder, SOURCE | OUTPUT | OUTPUT_THAT_IS_NOT_IGNORED | change | edited)
 

@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.core.actions import Action
 from sweepspace_tui.plugins.undo.snapshots import ProjectSnapshot, path_of, save_file, status_of
 from sweepspace_tui.plugins.undo.store import ContentStore, link_key
-from sweepspace_tui.policy.paths import this_machine
-from sweepspace_tui.rules.concerns import Concern, Effects, Span
-from sweepspace_tui.rules.places import ScopePaths
+from sweepspace_tui.policy.effects import effects_of
+from sweepspace_tui.rules.concerns import Concern, Span
 from sweepspace_tui.rules.scope import Scope
-from sweepspace_tui.system.paths import app_dir
 
 _KEEPS_CONTENT = {
     **dict.fromkeys(("chmod", "chown", "chgrp", "touch"), slice(1, None)),
@@ -60,15 +58,7 @@ def _not_held(folder: str, root: Path, start: ProjectSnapshot, store: ContentSto
 
 def _targets(action: Action, scope: Scope) -> Iterator[tuple[str, bool]]:
     """Each path in the project, and whether all that is below it would be deleted too."""
-    places, survey = ScopePaths(scope, this_machine(app_dir())), Effects()
-    cwd = places.locate((action.cwd or ".").replace("\\", "/"), places.folder)
-    if action.intent is Intent.SHELL:
-        # The parsers are slow to load.
-        from sweepspace_tui.rules.shell.reading import find_effects
-
-        find_effects(action.text, action.shell, cwd, places, survey)
-    elif action.intent is Intent.FILE and action.write:
-        places.touch(action.text.strip().replace("\\", "/"), cwd, "write", (0, 0), survey)
+    places, survey = effects_of(action, scope)
     harmless: set[Span] = {
         word.span
         for words, _ in survey.commands

@@ -2,13 +2,15 @@
 
 import asyncio
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sweepspace_tui.core.actions import Intent
+from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.worktree import Omission, Worktree
 from sweepspace_tui.policy.action_log import ActionLog
+from sweepspace_tui.policy.effects import effects_of
+from sweepspace_tui.rules.scope import Scope
 from sweepspace_tui.work.crew.flags import MOST_FLAGS
 from sweepspace_tui.work.crew.tasks import Task
 
@@ -35,7 +37,9 @@ async def find(worktree: Worktree, task: Task, log: ActionLog) -> dict[str, Omis
     actions = await log.entries(step.run.id for step in task.steps)
     edits = [it.text for it in actions if it.intent is Intent.FILE and it.write and it.allowed]
     written = await asyncio.to_thread(_relative, worktree.folder, edits)
-    found = await worktree.omitted_work(task.branch.fork, task.branch.head, written)
+    commands = {it.text for it in actions if it.intent is Intent.SHELL and it.allowed}
+    named = await asyncio.to_thread(set[str], _written_by(commands, worktree.folder))
+    found = await worktree.omitted_work(task.branch.fork, task.branch.head, written, named)
     return {path: why for path, why in found.items() if why in _FLAGS}
 
 
@@ -51,6 +55,16 @@ def summary(found: dict[str, Omission]) -> str:
 
 def flags(found: dict[str, Omission]) -> list[str]:
     return [f"{plain_path(path)}: {_FLAGS[why]}" for path, why in found.items()][:MOST_FLAGS]
+
+
+def _written_by(commands: Iterable[str], folder: Path) -> Iterator[str]:
+    """The files that the commands write by name, as in `cat > build/release.sh`."""
+    for command in commands:
+        places, effects = effects_of(Action(Intent.SHELL, command), Scope("forge", folder))
+        writes = set(effects.writes)
+        for path, span in effects.paths:
+            if span in writes and (name := places.within(path, places.folder)):
+                yield name
 
 
 def _relative(folder: Path, paths: Iterable[str]) -> set[str]:

@@ -1,0 +1,22 @@
+"""What an action would touch, for those who need to know more than its verdict."""
+
+from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.policy.paths import this_machine
+from sweepspace_tui.rules.concerns import Effects
+from sweepspace_tui.rules.places import ScopePaths
+from sweepspace_tui.rules.scope import Scope
+from sweepspace_tui.system.paths import app_dir
+
+
+def effects_of(action: Action, scope: Scope) -> tuple[ScopePaths, Effects]:
+    """Of a command or a file's edit. Blocks."""
+    places, effects = ScopePaths(scope, this_machine(app_dir())), Effects()
+    cwd = places.locate((action.cwd or ".").replace("\\", "/"), places.folder)
+    if action.intent is Intent.SHELL:
+        # The parsers are slow to load.
+        from sweepspace_tui.rules.shell.reading import find_effects
+
+        find_effects(action.text, action.shell, cwd, places, effects)
+    elif action.intent is Intent.FILE and action.write:
+        places.touch(action.text.strip().replace("\\", "/"), cwd, "write", (0, 0), effects)
+    return places, effects
