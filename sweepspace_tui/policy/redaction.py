@@ -96,7 +96,7 @@ class Redactor:
             for span in search.of(secret.value)
             if not self._is_shown(secret.value)
         )
-        parts, at = [], 0
+        parts, at = list[str](), 0
         for (start, end), name in found:
             if start >= at:
                 parts += text[at:start], _placeholder(name)

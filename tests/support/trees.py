@@ -18,6 +18,8 @@ def tree_of(root):
             elif stat.S_ISREG(mode):
                 with open(path, "rb") as file:
                     # The tests' largest files are holes past their start.
-                    content = hashlib.sha1(file.read(32 << 20)).hexdigest(), os.path.getsize(path)
+                    content = hashlib.sha1(file.read(32 << 20)).hexdigest()
+                    if rest := os.path.getsize(path) - file.tell():
+                        content += f" and {rest} bytes"
             found[os.path.relpath(path, root).replace(os.sep, "/")] = stat.filemode(mode), content
     return found
