@@ -160,6 +160,16 @@ async def test_ignored_data_survives_a_script_that_writes_into_it(
     assert contents(project) == before
 
 
+async def test_the_turns_note_names_what_cannot_come_back(checkpoints, project, small_limits):
+    write_files(project, dict.fromkeys(["deleted", "written"], "x" * 2000))
+    await checkpoints.begin(1, "Doc", "Tidy up.")
+    (project / "deleted").unlink()
+    write_files(project, {"written": "in place"})
+    note = await checkpoints.finish(1)
+    assert "this turn: deleted. `sweepspace undo 1 PATH`" in note
+    assert note.endswith("too large for undo to hold: written.")
+
+
 async def unsaved(checkpoints, project, command):
     return await checkpoints.protect(1, Action(Intent.SHELL, command), Scope("doc", project))
 

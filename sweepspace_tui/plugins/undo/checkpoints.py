@@ -167,14 +167,18 @@ class Checkpoints:
             start, end = self._load(turn.tree_before), self._load(turn.tree_after)
             files = rows(start, end, edits, all_own=bool(turn.undoes and not written))
             lost = [path for path, each in written.items() if FileEdit(path) in each]
-            lost += (
-                path
-                for path, old, new in start.changes_to(end)
-                if old and not (new and new.key == old.key) and not self._store.holds(old)
-            )
+            lost += self._not_held(start.changes_to(end))
             return TurnReview(turn, files, lost), start, end
 
         return *await asyncio.to_thread(read), edits
+
+    def _not_held(self, changes: Sequence[VersionChange]) -> list[str]:
+        """The files whose earlier content is gone. Blocks."""
+        return [
+            path
+            for path, old, new in changes
+            if old and not (new and new.key == old.key) and not self._store.holds(old)
+        ]
 
     def _load(self, name: str) -> ProjectSnapshot:
         if snapshot := ProjectSnapshot.load(self._store, name):
@@ -207,12 +211,15 @@ class Checkpoints:
         edits = _real_edits(await EditLog(checkpoint_id, self._database).by_file())
         changes = await asyncio.to_thread(worth_keeping, start, end, edits)
         files = await self._record(checkpoint_id, changes, start, end, edits)
-        if deleted := [file.path for file in files if file.status == "deleted"]:
-            return (
+        lost, notes = set(await asyncio.to_thread(self._not_held, changes)), []
+        if deleted := [it.path for it in files if it.status == "deleted" and it.path not in lost]:
+            notes.append(
                 f"Deleted or moved during this turn: {listing(deleted, 5)}. "
                 f"`sweepspace undo {checkpoint_id} PATH` brings one back."
             )
-        return ""
+        if lost:
+            notes.append(f"Changed, and too large for undo to hold: {listing(sorted(lost), 5)}.")
+        return " ".join(notes)
 
     async def _record(
         self,
