@@ -20,8 +20,8 @@ from playwright.async_api import async_playwright
 
 from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.browser.profiles import Profile
+from sweepspace_tui.browser.steps import browser_tools
 from sweepspace_tui.browser.this_pc import ThisPC
-from sweepspace_tui.browser.tools import browser_tools
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.screens import ScreenControl
 from sweepspace_tui.installs import Installs

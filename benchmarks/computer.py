@@ -14,7 +14,7 @@ from playwright.async_api import async_playwright
 
 from sweepspace_tui.computer import machine, screen
 from sweepspace_tui.computer.inside.constants import HOME
-from sweepspace_tui.computer.relay import relay
+from sweepspace_tui.computer.place import relay
 from sweepspace_tui.sandbox.containers.container import ContainerSandbox
 from sweepspace_tui.sandbox.containers.engine import Engine
 

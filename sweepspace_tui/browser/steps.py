@@ -7,9 +7,10 @@ import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from playwright.async_api import Error, FilePayload, Locator
+from pydantic import BeforeValidator, Field
 
 from sweepspace_tui.browser import addresses, controls, page_text, phone
 from sweepspace_tui.browser.browser import Browser
@@ -21,7 +22,7 @@ from sweepspace_tui.browser.sending import Manner
 from sweepspace_tui.browser.tabs import BrowserTab, Tabs
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import Picture
+from sweepspace_tui.core.tools import Picture, Tool, method_tool
 
 _CONTROL_MS = 5000
 _DOWNLOAD_SECONDS = 600
@@ -29,13 +30,53 @@ _TALLEST_PICTURE = 4000
 _SAVE_PAGE = "Object.assign(document.createElement('a'), {href: location, download: ''}).click()"
 _REQUESTS = {"password": "sign in", "card": "enter the card"}
 
+Ref = Annotated[str, Field(description="Such as e12")]
+Sends = Annotated[bool, Field(description="Only after a result said that a request was held back")]
+Words = Annotated[
+    list[str],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    Field(min_length=1, max_length=50),
+]
+Number = Annotated[int, Field(ge=1)]
+Search = Annotated[str, Field(description="Only the lines with these words, from all parts")]
+Text = Annotated[str, Field(max_length=100_000, coerce_numbers_to_str=True)]
+Enter = Annotated[bool, Field(description="Press Enter afterwards")]
+PromptAnswer = Annotated[str, Field(description="For a prompt")]
+NewFile = Annotated[str, Field(description="A new file. By default the name that the site gave")]
+DownloadRef = Annotated[str, Field(description="What to click, unless a file is on offer already")]
+UsersJob = Literal["sign in", "enter a code", "enter the card", "pass a captcha"]
+
+_TOOLS = (
+    "open read click type select keys scroll back tabs wait dialog screenshot upload download "
+    "phone ask_user"
+)
+
+
+def browser_tools(browser: Browser) -> list[Tool]:
+    reporter = PageReporter(browser)
+    steps = BrowserSteps(browser, reporter)
+    return [
+        method_tool(
+            f"browser_{name}",
+            getattr(steps, name),
+            read_only=name in ("read", "screenshot", "wait"),
+            around=reporter.take,
+        )
+        for name in _TOOLS.split()
+    ]
+
 
 class BrowserSteps:
+    """Each public method is a tool, and the model reads its docstring."""
+
     def __init__(self, browser: Browser, reporter: PageReporter) -> None:
         self._browser, self._traffic = browser, browser.traffic
         self._reporter = reporter
 
-    async def open(self, url: str, new_tab: bool) -> None:
+    async def open(
+        self, url: Annotated[str, Field(max_length=8000)], new_tab: bool = False
+    ) -> None:
+        """Open an address in your browser, and get the page as text."""
         url = addresses.completed(url)
         if refusal := await self._browser.bounds.refusal(url):
             raise UserError(f"Not opened. {refusal}")
@@ -54,17 +95,20 @@ class BrowserSteps:
         await self._go(tab, tab.page.goto(url, wait_until="commit", timeout=0))
 
     async def back(self) -> None:
+        """Go back to the page before."""
         tab = await self._reporter.tab()
         await self._go(tab, tab.page.go_back(wait_until="commit", timeout=0))
 
-    async def read(self, part: int, find: str) -> str:
+    async def read(self, part: Number = 1, find: Search = "") -> str:
+        """Read the open page again, a later part, or search it."""
         await self._may_look()
         tab, lines = await self._reporter.look()
         tab.seen = lines
         found = page_text.search(lines, find) if find.strip() else page_text.part(lines, part)
         return f"{await self._reporter.heading(tab)}\n{found}"
 
-    async def click(self, ref: str, sends: bool) -> None:
+    async def click(self, ref: Ref, sends: Sends = False) -> None:
+        """Click a link, a button, a checkbox or another control."""
         target, control = await self._control(ref)
         if control.file:
             raise UserError("That control takes a file. Use `browser_upload`.")
@@ -79,7 +123,8 @@ class BrowserSteps:
             ),
         )
 
-    async def type(self, ref: str, text: str, enter: bool, sends: bool) -> None:
+    async def type(self, ref: Ref, text: Text, enter: Enter = False, sends: Sends = False) -> None:
+        """Replace a field's text. Not for passwords or cards."""
         target, control = await self._control(ref)
         if kind := control.secret or ("card" if has_card_number(text) else ""):
             await self._hand_over(_REQUESTS[kind], control.page)
@@ -94,7 +139,8 @@ class BrowserSteps:
         if enter:
             await self._press("Enter", control, sends)
 
-    async def select(self, ref: str, options: list[str], sends: bool) -> None:
+    async def select(self, ref: Ref, options: Words, sends: Sends = False) -> None:
+        """Choose options of a drop-down, by their labels."""
         target, control = await self._control(ref)
         if control.options is None:
             raise UserError(f"`{ref}` is no plain drop-down. Click it, then click the option.")
@@ -112,7 +158,8 @@ class BrowserSteps:
             label, control, manner, lambda: target.select_option(index=chosen, timeout=_CONTROL_MS)
         )
 
-    async def keys(self, keys: list[str], sends: bool) -> None:
+    async def keys(self, keys: Words, sends: Sends = False) -> None:
+        """Press keys in turn, such as Enter, Escape or Shift+Tab."""
         for key in map(key_name, keys):
             if PASTING_KEYS.search(key):
                 raise UserError("The clipboard is the user's. Use `browser_type`.")
@@ -126,7 +173,14 @@ class BrowserSteps:
                 raise UserError("Use `browser_type` to put text into a field.")
             await self._press(key, control, sends)
 
-    async def scroll(self, direction: str, ref: str) -> None:
+    async def scroll(
+        self,
+        direction: Literal["down", "up", "bottom", "top", "none"] = "down",
+        ref: Annotated[str, Field(description="Put the pointer on this control first")] = "",
+    ) -> None:
+        """Scroll, to load more or before a screenshot: the text has the whole page anyway. With
+        `ref` and the direction none, it hovers.
+        """
         page = (await self._may_look()).page
         if ref:
             target, _ = await self._control(ref)
@@ -138,7 +192,8 @@ class BrowserSteps:
         await self._browser.with_timeout(page.mouse.wheel(0, screens * height))
         await asyncio.sleep(0.2)
 
-    async def tabs(self, switch: int | None, close: int | None) -> str | None:
+    async def tabs(self, switch: Number | None = None, close: Number | None = None) -> str | None:
+        """List the tabs, or switch to or close one by number."""
         tabs = await self._reporter.tabs()
         for number in filter(None, (switch, close)):
             if number > len(tabs.all):
@@ -153,7 +208,8 @@ class BrowserSteps:
         await self._may_look()
         return None
 
-    async def wait(self, text: str, seconds: float) -> None:
+    async def wait(self, text: str = "", seconds: Annotated[float, Field(gt=0, le=60)] = 5) -> None:
+        """Wait until `text` appears, or else for `seconds`."""
         await self._may_look()
         end = time.monotonic() + seconds
         while time.monotonic() < end:
@@ -163,7 +219,8 @@ class BrowserSteps:
         if text:
             self._traffic.note(f'"{text}" did not appear in {seconds:g} seconds.')
 
-    async def answer(self, accept: bool, text: str) -> None:
+    async def dialog(self, accept: bool, text: PromptAnswer = "") -> None:
+        """Answer the page's confirm or prompt dialog."""
         tab = await (await self._reporter.tabs()).current()
         if not (dialog := tab.dialog):
             raise UserError("No dialog is open. What is part of the page takes `browser_click`.")
@@ -183,7 +240,8 @@ class BrowserSteps:
             label, control, manner, lambda: dialog.accept(text) if accept else dialog.dismiss()
         )
 
-    async def screenshot(self, whole_page: bool) -> Picture:
+    async def screenshot(self, whole_page: bool = False) -> Picture:
+        """See the page as a picture."""
         tab, with_timeout = await self._may_look(), self._browser.with_timeout
         page, secrets = tab.page, self._browser.secrets
         fields = await with_timeout(controls.fields(page, secrets))
@@ -205,7 +263,8 @@ class BrowserSteps:
         jpeg = await with_timeout(shoot)
         return Picture(await self._reporter.heading(tab), jpeg)
 
-    async def upload(self, ref: str, path: str) -> None:
+    async def upload(self, ref: Ref, path: Annotated[str, Field(min_length=1)]) -> None:
+        """Give a file to a file field or an upload button."""
         target, control = await self._control(ref)
         await self._must(Action(Intent.FILE, path))
         data, name = await self._browser.place.read(path), PureWindowsPath(path).name
@@ -229,7 +288,8 @@ class BrowserSteps:
             await self._reporter.look()
         self._traffic.notes[:0] = [f"{name} is attached.", *interaction.notes]
 
-    async def download(self, path: str, ref: str) -> str:
+    async def download(self, path: NewFile = "", ref: DownloadRef = "") -> str:
+        """Save a file that the page offers."""
         tabs = await self._reporter.tabs()
         is_pdf = not ref and await self._reporter.shows_pdf(await self._reporter.tab())
         if ref or is_pdf:
@@ -252,12 +312,14 @@ class BrowserSteps:
         self._traffic.notes = [each for each in self._traffic.notes if "_download`" not in each]
         return f"Saved as {path}."
 
-    async def emulate(self, on: bool) -> None:
+    async def phone(self, on: bool = True) -> None:
+        """Reload this tab as a phone, or with on=false as before."""
         tab = await (await self._browser.start()).current()
         await self._browser.with_timeout(phone.emulate(tab, on))
         await self._go(tab, tab.page.reload(wait_until="commit", timeout=0))
 
-    async def call_user(self, to: str) -> None:
+    async def ask_user(self, to: UsersJob = "sign in") -> None:
+        """Hand the open page to the user for what you may not do. Returns once it is back."""
         await self._hand_over(to, (await self._reporter.tab()).page.url)
 
     async def _control(self, ref: str) -> tuple[Locator, PageControl]:

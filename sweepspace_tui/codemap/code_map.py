@@ -12,17 +12,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from sweepspace_tui.codemap import wire
 from sweepspace_tui.codemap.model import (
     EVERYTHING,
+    HEADER,
     SOURCE,
+    Building,
     Change,
     Definition,
     FileDetails,
     Hit,
     MapAnswer,
+    MapRequest,
     Need,
+    Reply,
     Summary,
+    frame,
 )
 from sweepspace_tui.codemap.tools import Meter, map_tools
 from sweepspace_tui.core.errors import UserError
@@ -45,8 +49,8 @@ class CodeMap:
         self._cache_dir = cache_dir.absolute()
         self._events = events
         self._numbers = itertools.count()
-        self._waiting: dict[int, asyncio.Future[wire.Reply]] = {}
-        self._outbox: asyncio.Queue[wire.MapRequest] = asyncio.Queue()
+        self._waiting: dict[int, asyncio.Future[Reply]] = {}
+        self._outbox: asyncio.Queue[MapRequest] = asyncio.Queue()
         self._worker: asyncio.Task[None] | None = None
         self._ending: set[asyncio.Task[None]] = set()
         self._building = False
@@ -102,9 +106,7 @@ class CodeMap:
     async def _ask(self, folder: Path | None, question: str, need: Need, **arguments: Any) -> Any:
         number = next(self._numbers)
         answered = self._waiting[number] = asyncio.get_running_loop().create_future()
-        self._outbox.put_nowait(
-            wire.MapRequest(number, folder or self.root, question, arguments, need)
-        )
+        self._outbox.put_nowait(MapRequest(number, folder or self.root, question, arguments, need))
         self._worker = self._worker or asyncio.create_task(self._run_worker(self._outbox))
         reply = await answered
         if reply.fault:
@@ -114,7 +116,7 @@ class CodeMap:
             raise UserError(reply.refusal)
         return reply.value
 
-    async def _run_worker(self, outbox: asyncio.Queue[wire.MapRequest]) -> None:
+    async def _run_worker(self, outbox: asyncio.Queue[MapRequest]) -> None:
         # With -P, a project's own `json.py` cannot stand in for Python's.
         argv = [sys.executable, "-P", "-m", "sweepspace_tui.codemap.worker"]
         argv += [str(self.root), str(self._cache_dir)]
@@ -134,15 +136,15 @@ class CodeMap:
 
     async def _receive_all(self, stream: asyncio.StreamReader) -> None:
         while True:
-            size = int.from_bytes(await stream.readexactly(wire.HEADER))
+            size = int.from_bytes(await stream.readexactly(HEADER))
             message = pickle.loads(await stream.readexactly(size))
-            if isinstance(message, wire.Building):
+            if isinstance(message, Building):
                 self._building = True
                 self._events.emit(_PROGRESS(message.done, message.total))
             else:
                 self._deliver(message)
 
-    def _deliver(self, reply: wire.Reply) -> None:
+    def _deliver(self, reply: Reply) -> None:
         answered = self._waiting.pop(reply.number)
         if not answered.cancelled():
             answered.set_result(reply)
@@ -156,9 +158,9 @@ class CodeMap:
             self._worker.add_done_callback(self._ending.discard)
         self._worker, self._outbox = None, asyncio.Queue()
         for number in list(self._waiting):
-            self._deliver(wire.Reply(number, refusal="The map's process ended. Ask again."))
+            self._deliver(Reply(number, refusal="The map's process ended. Ask again."))
 
 
-async def _send_all(outbox: asyncio.Queue[wire.MapRequest], stream: asyncio.StreamWriter) -> None:
+async def _send_all(outbox: asyncio.Queue[MapRequest], stream: asyncio.StreamWriter) -> None:
     while True:
-        stream.write(wire.frame(await outbox.get()))
+        stream.write(frame(await outbox.get()))

@@ -1,7 +1,9 @@
-"""The map's data types, which are sent from its process to the host."""
+"""The map's data types, and the messages between a `CodeMap` and the process that it owns."""
 
+import pickle
 from dataclasses import dataclass
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 MAX_QUERY = 10_000
 MAX_NAME = 1000
@@ -85,3 +87,31 @@ class Need:
 
 EVERYTHING = Need()
 SOURCE = Need(tests=False)
+
+
+HEADER = 4
+
+
+class MapRequest(NamedTuple):
+    number: int
+    folder: Path
+    question: str
+    arguments: dict[str, Any]
+    need: Need
+
+
+class Reply(NamedTuple):
+    number: int
+    value: Any = None
+    refusal: str = ""
+    fault: str = ""
+
+
+class Building(NamedTuple):
+    done: int
+    total: int
+
+
+def frame(message: object) -> bytes:
+    body = pickle.dumps(message)
+    return len(body).to_bytes(HEADER) + body

@@ -15,11 +15,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.codemap import changes, lookup, overview, refs, replies, search, wire
+from sweepspace_tui.codemap import changes, lookup, overview, refs, replies, search
 from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.index import Index
 from sweepspace_tui.codemap.languages import language_of
-from sweepspace_tui.codemap.model import FileDetails
+from sweepspace_tui.codemap.model import HEADER, Building, FileDetails, MapRequest, Reply, frame
 from sweepspace_tui.core.errors import UserError
 
 
@@ -52,18 +52,18 @@ _QUESTIONS: dict[str, Callable[..., Any]] = {
 
 
 def _send(message: object) -> None:
-    sys.stdout.buffer.write(wire.frame(message))
+    sys.stdout.buffer.write(frame(message))
     sys.stdout.buffer.flush()
 
 
-def _receive(requests: queue.SimpleQueue[wire.MapRequest]) -> None:
-    while header := sys.stdin.buffer.read(wire.HEADER):
+def _receive(requests: queue.SimpleQueue[MapRequest]) -> None:
+    while header := sys.stdin.buffer.read(HEADER):
         requests.put(pickle.loads(sys.stdin.buffer.read(int.from_bytes(header))))
     # The owner is gone. SQLite undoes a write that this cuts short.
     os._exit(0)
 
 
-def _serve(index: Index, request: wire.MapRequest) -> Generator[None, None, None]:
+def _serve(index: Index, request: MapRequest) -> Generator[None, None, None]:
     try:
         if request.question == "changes":
             value = changes.changed_definitions(**request.arguments)
@@ -72,11 +72,11 @@ def _serve(index: Index, request: wire.MapRequest) -> Generator[None, None, None
             value = yield from _reporting(
                 index.steps(request.folder.resolve(), question, request.need)
             )
-        _send(wire.Reply(request.number, value))
+        _send(Reply(request.number, value))
     except UserError as error:
-        _send(wire.Reply(request.number, refusal=str(error)))
+        _send(Reply(request.number, refusal=str(error)))
     except Exception:
-        _send(wire.Reply(request.number, fault=traceback.format_exc()))
+        _send(Reply(request.number, fault=traceback.format_exc()))
 
 
 def _reporting(steps: Generator[MapCheckout, None, Any]) -> Generator[None, None, Any]:
@@ -87,12 +87,12 @@ def _reporting(steps: Generator[MapCheckout, None, Any]) -> Generator[None, None
             return end.value
         if checkout.pending:
             total = len(checkout.scan.stamps)
-            _send(wire.Building(total - len(checkout.pending), total))
+            _send(Building(total - len(checkout.pending), total))
         yield
 
 
 def main(root: str, cache_dir: str) -> None:
-    requests: queue.SimpleQueue[wire.MapRequest] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[MapRequest] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(requests,), daemon=True).start()
     index = Index(Path(root), Path(cache_dir))
     jobs: deque[Generator[None, None, None]] = deque()

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from sweepspace_tui.browser.browser import Browser
-from sweepspace_tui.browser.tools import browser_tools
+from sweepspace_tui.browser.steps import browser_tools
 from sweepspace_tui.computer import machine
 from sweepspace_tui.computer.access import ComputerAccess, ComputerOwner
 from sweepspace_tui.computer.desktop import Desktop

@@ -2,21 +2,21 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from playwright.async_api import Error, Keyboard
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from sweepspace_tui.browser.addresses import host_of
 from sweepspace_tui.browser.browser import Browser, DialogOpen
 from sweepspace_tui.browser.controls import PageControl
 from sweepspace_tui.browser.secrets import has_card_number
 from sweepspace_tui.browser.sending import Manner
-from sweepspace_tui.browser.tools import Sends, Words
+from sweepspace_tui.browser.steps import Sends, Words
 from sweepspace_tui.computer import pages
 from sweepspace_tui.computer.inside.constants import HEIGHT, WIDTH
 from sweepspace_tui.computer.keys import x_chord
@@ -24,12 +24,20 @@ from sweepspace_tui.computer.screen import BUTTONS, picture, wheel_turn
 from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import Picture, Tool, TypedTool
+from sweepspace_tui.core.tools import Picture, Tool, ToolCall, method_tool
 from sweepspace_tui.sandbox.containers.link import ContainerLink
 
 X = Annotated[int, Field(ge=0, lt=WIDTH)]
 Y = Annotated[int, Field(ge=0, lt=HEIGHT)]
-Asked = TypeVar("Asked", bound=BaseModel)
+Wait = Annotated[float, Field(ge=0, le=60, description="Seconds to wait first")]
+Button = Literal["left", "right"]
+Notches = Annotated[int, Field(ge=-50, le=50, description="Down is positive")]
+Text = Annotated[
+    str,
+    Field(
+        min_length=1, max_length=5000, coerce_numbers_to_str=True, description="A newline is Enter"
+    ),
+]
 
 _ANSWER_SECONDS = 10
 _TYPING_SECONDS = 600
@@ -49,44 +57,6 @@ _IN_THE_TERMINAL = (
 )
 
 
-class Look(BaseModel):
-    wait: float = Field(default=0, ge=0, le=60, description="Seconds to wait first")
-
-
-class Click(BaseModel):
-    x: X
-    y: Y
-    button: Literal["left", "right"] = "left"
-    double: bool = False
-    sends: Sends = False
-
-
-class Drag(BaseModel):
-    x: X
-    y: Y
-    to_x: X
-    to_y: Y
-    sends: Sends = False
-
-
-class Scroll(BaseModel):
-    x: X = WIDTH // 2
-    y: Y = HEIGHT // 2
-    notches: int = Field(default=5, ge=-50, le=50, description="Down is positive")
-
-
-class Type(BaseModel):
-    text: str = Field(
-        min_length=1, max_length=5000, coerce_numbers_to_str=True, description="A newline is Enter"
-    )
-    sends: Sends = False
-
-
-class Keys(BaseModel):
-    keys: Words
-    sends: Sends = False
-
-
 class _HandedBack(Exception):
     """The user has done the step that the bot may not do."""
 
@@ -99,34 +69,30 @@ class Desktop:
         self._notes: list[str] = []
 
     def offered(self) -> list[Tool]:
-        keys = 'Press keys one after another, such as ["Control+l"] or ["Tab", "Enter"].'
-        return [
-            self._offer("screenshot", "See your computer's whole screen.", Look, self._look),
-            self._offer("click", "Click at a pixel of the screen.", Click, self._click),
-            self._offer("drag", "Drag from one pixel to another.", Drag, self._drag),
-            self._offer("scroll", "Turn the mouse wheel over a pixel.", Scroll, self._scroll),
-            self._offer("type", "Type into what has the focus.", Type, self._type),
-            self._offer("keys", keys, Keys, self._keys),
-        ]
+        tools = []
+        for step in (
+            self._screenshot,
+            self._click,
+            self._drag,
+            self._scroll,
+            self._type,
+            self._keys,
+        ):
+            name, looks = f"desktop{step.__name__}", step == self._screenshot
+            tools.append(method_tool(name, step, read_only=looks, around=partial(self._take, name)))
+        return tools
 
-    def _offer(
-        self, verb: str, about: str, kind: type[Asked], step: Callable[[Asked], Awaitable[None]]
-    ) -> Tool:
-        name = f"desktop_{verb}"
-
-        async def take(asked: Asked) -> str | Picture:
-            async with self._one_at_a_time:
-                await self._run.turn()
-                await self._browser.start()
-                self._tool, self._notes = name, []
-                try:
-                    with suppress(_HandedBack):
-                        await step(asked)
-                except UserError as error:
-                    raise UserError("\n".join([*self._notes, str(error)])) from None
-                return await self._result()
-
-        return TypedTool(name, about, kind, take, read_only=kind is Look)
+    async def _take(self, tool: str, step: ToolCall) -> str | Picture:
+        async with self._one_at_a_time:
+            await self._run.turn()
+            await self._browser.start()
+            self._tool, self._notes = tool, []
+            try:
+                with suppress(_HandedBack):
+                    await step()
+            except UserError as error:
+                raise UserError("\n".join([*self._notes, str(error)])) from None
+            return await self._result()
 
     async def _result(self) -> str | Picture:
         await self._run.turn()
@@ -138,60 +104,67 @@ class Desktop:
         where = f" The browser is at {self._address[:300]}" if self._address else ""
         return Picture("\n".join([*lines, f"The screen now.{where}"]), jpeg)
 
-    async def _look(self, asked: Look) -> None:
-        await asyncio.sleep(asked.wait)
+    async def _screenshot(self, wait: Wait = 0) -> None:
+        """See your computer's whole screen."""
+        await asyncio.sleep(wait)
         await pages.shown_tabs(self._browser)
         await self._judge(Intent.ACTIVATE, "Look at the desktop", self._nothing("the desktop"))
 
-    async def _click(self, asked: Click) -> None:
-        control = await self._point_at(asked.x, asked.y)
+    async def _click(
+        self, x: X, y: Y, button: Button = "left", double: bool = False, sends: Sends = False
+    ) -> None:
+        """Click at a pixel of the screen."""
+        control = await self._point_at(x, y)
         if control.file:
             raise UserError("That control takes a file, which only `browser_upload` can give it.")
         # Its menu has Paste.
-        if asked.button == "right" and control.secret:
+        if button == "right" and control.secret:
             await self._hand_over(control)
-        label = f'Click "{control.name}" at {asked.x}, {asked.y}'
+        label = f'Click "{control.name}" at {x}, {y}'
         await self._judge(Intent.ACTIVATE, label, control, sends=not control.field)
-        click = f"click --repeat {1 + asked.double} --delay 60 {BUTTONS[asked.button]}"
-        manner = Manner.SEND if asked.sends else control.manner
+        click = f"click --repeat {1 + double} --delay 60 {BUTTONS[button]}"
+        manner = Manner.SEND if sends else control.manner
         tabs = await self._browser.start()
 
         async def press() -> None:
-            before, is_on_a_page = tabs.presses, tabs.pointer == (asked.x, asked.y)
-            await self._desk.ask("act", script=f"mousemove {asked.x} {asked.y} {click}\n")
+            before, is_on_a_page = tabs.presses, tabs.pointer == (x, y)
+            await self._desk.ask("act", script=f"mousemove {x} {y} {click}\n")
             await _arrival(lambda: tabs.presses > before or not is_on_a_page)
 
         await self._act(label, control, manner, press)
 
-    async def _drag(self, asked: Drag) -> None:
-        if (target := await self._point_at(asked.to_x, asked.to_y)).secret:
+    async def _drag(self, x: X, y: Y, to_x: X, to_y: Y, sends: Sends = False) -> None:
+        """Drag from one pixel to another."""
+        if (target := await self._point_at(to_x, to_y)).secret:
             await self._hand_over(target)
-        control = await self._point_at(asked.x, asked.y)
-        label = f'Drag "{control.name}" from {asked.x}, {asked.y} to {asked.to_x}, {asked.to_y}'
+        control = await self._point_at(x, y)
+        label = f'Drag "{control.name}" from {x}, {y} to {to_x}, {to_y}'
         await self._judge(Intent.ACTIVATE, label, control, sends=not control.field)
-        across, down = asked.to_x - asked.x, asked.to_y - asked.y
+        across, down = to_x - x, to_y - y
         moves = [
-            f"mousemove {asked.x + across * at // _DRAG_STEPS} {asked.y + down * at // _DRAG_STEPS}"
+            f"mousemove {x + across * at // _DRAG_STEPS} {y + down * at // _DRAG_STEPS}"
             for at in range(_DRAG_STEPS + 1)
         ]
         script = " sleep 0.03 ".join([moves[0], "mousedown 1", *moves[1:], "mouseup 1"])
-        manner = Manner.SEND if asked.sends else replace(control, browses=False).manner
+        manner = Manner.SEND if sends else replace(control, browses=False).manner
         await self._act(label, control, manner, script)
 
-    async def _scroll(self, asked: Scroll) -> None:
-        control = await self._point_at(asked.x, asked.y)
+    async def _scroll(self, x: X = WIDTH // 2, y: Y = HEIGHT // 2, notches: Notches = 5) -> None:
+        """Turn the mouse wheel over a pixel."""
+        control = await self._point_at(x, y)
         await self._judge(Intent.ACTIVATE, "Scroll", control)
-        script = f"mousemove {asked.x} {asked.y} {wheel_turn(asked.notches)}"
+        script = f"mousemove {x} {y} {wheel_turn(notches)}"
         await self._act("Scroll", control, control.quiet_manner, script)
 
-    async def _type(self, asked: Type) -> None:
-        """Types text, and judges each piece by its field, since Tab and Enter move the focus."""
-        if re.search(r"[\x00-\x08\x0b-\x1f\x7f]", text := asked.text.replace("\r\n", "\n")):
+    async def _type(self, text: Text, sends: Sends = False) -> None:
+        """Type into what has the focus."""
+        # Each piece is judged by its field, since Tab and Enter move the focus.
+        if re.search(r"[\x00-\x08\x0b-\x1f\x7f]", text := text.replace("\r\n", "\n")):
             raise UserError("That text has control characters. Press keys with `desktop_keys`.")
         pieces = list(filter(None, re.split(r"([\t\n])", text)))
         for number, piece in enumerate(pieces, 1):
             if piece in "\t\n":
-                await self._press("Tab" if piece == "\t" else "Enter", asked.sends, typed=True)
+                await self._press("Tab" if piece == "\t" else "Enter", sends, typed=True)
                 continue
             control = await self._focus()
             if control.secret or has_card_number(piece):
@@ -211,12 +184,13 @@ class Desktop:
                 typing = partial(self._desk.ask, "type_text", text=piece)
                 await self._act(label, control, manner, typing)
 
-    async def _keys(self, asked: Keys) -> None:
+    async def _keys(self, keys: Words, sends: Sends = False) -> None:
+        """Press keys one after another, such as ["Control+l"] or ["Tab", "Enter"]."""
         # A slip in the last must not come to light after the first was pressed.
-        for key in asked.keys:
+        for key in keys:
             x_chord(key)
-        for key in asked.keys:
-            await self._press(key, asked.sends)
+        for key in keys:
+            await self._press(key, sends)
 
     async def _press(self, key: str, sends: bool, *, typed: bool = False) -> None:
         if _PASTING_KEYS.fullmatch(chord := x_chord(key)):

@@ -4,16 +4,16 @@ import difflib
 import posixpath
 from collections.abc import Awaitable
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from sweepspace_tui.computer.inside.constants import HOME, PROJECT
 from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
-from sweepspace_tui.core.tools import Tool, TypedTool
+from sweepspace_tui.core.tools import Tool, method_tool
 from sweepspace_tui.sandbox.containers.container import ContainerSandbox
 from sweepspace_tui.sandbox.containers.link import ContainerLink, ContainerStopped
 
@@ -23,29 +23,11 @@ _LONGEST_LINE = 2000
 _OUTPUT_BYTES = 15_000
 
 T = TypeVar("T")
-
-
-class ShellArguments(BaseModel):
-    command: str = Field(min_length=1, description="Bash. Each call starts a new shell.")
-    seconds: int = Field(default=120, ge=1, le=MOST_SECONDS, description="Then it is killed.")
-
-
-class ReadArguments(BaseModel):
-    path: str
-    from_line: int = Field(default=1, ge=1)
-    lines: int = Field(default=1000, ge=1)
-
-
-class WriteArguments(BaseModel):
-    path: str
-    content: str
-
-
-class EditArguments(BaseModel):
-    path: str
-    old: str = Field(min_length=1, description="The exact text, without line numbers.")
-    new: str
-    everywhere: bool = Field(default=False, description="Else `old` must occur once.")
+Command = Annotated[str, Field(min_length=1, description="Bash. Each call starts a new shell.")]
+Seconds = Annotated[int, Field(ge=1, le=MOST_SECONDS, description="Then it is killed.")]
+Number = Annotated[int, Field(ge=1)]
+Old = Annotated[str, Field(min_length=1, description="The exact text, without line numbers.")]
+Everywhere = Annotated[bool, Field(description="Else `old` must occur once.")]
 
 
 class ShellTools:
@@ -54,41 +36,29 @@ class ShellTools:
         self._shell, self._run, self._folder = shell, run, folder
 
     def offered(self, *, shell: bool, files: bool) -> list[Tool]:
-        about_shell = (
+        about = (
             f"Run a command on your own computer, starting in {self._folder}. Search files with "
             "`rg`. A server started with `&` runs until your turn ends."
         )
-        about_reading = "Read a text file on your own computer, or list a folder there."
-        about_writing = "Create or replace a file on your own computer."
-        about_editing = "Replace text in a file on your own computer."
-        tools: list[Tool] = [TypedTool("computer_read", about_reading, ReadArguments, self._read)]
+        tools = [method_tool("computer_read", self._read, read_only=True)]
         if shell:
-            tools.append(
-                TypedTool("computer_shell", about_shell, ShellArguments, self._command, False)
-            )
+            tools.append(method_tool("computer_shell", self._command, read_only=False, about=about))
         if files:
-            tools.append(
-                TypedTool("computer_write", about_writing, WriteArguments, self._write, False)
-            )
-            tools.append(
-                TypedTool("computer_edit", about_editing, EditArguments, self._edit, False)
-            )
+            tools.append(method_tool("computer_write", self._write, read_only=False))
+            tools.append(method_tool("computer_edit", self._edit, read_only=False))
         return tools
 
-    async def _command(self, asked: ShellArguments) -> str:
+    async def _command(self, command: Command, seconds: Seconds = 120) -> str:
         await self._run.require(
-            Action(Intent.SHELL, asked.command, cwd=self._folder, tool="computer_shell")
+            Action(Intent.SHELL, command, cwd=self._folder, tool="computer_shell")
         )
         done = await ContainerSandbox(self._shell).run(
-            asked.command,
-            cwd=PurePosixPath(self._folder),
-            timeout=asked.seconds,
-            keep=_OUTPUT_BYTES,
+            command, cwd=PurePosixPath(self._folder), timeout=seconds, keep=_OUTPUT_BYTES
         )
         code, output = done.code, done.output.rstrip()
         if code is None:
             raise UserError(
-                f"{output}\nKilled after {count(asked.seconds, 'second')}. Raise `seconds`, or "
+                f"{output}\nKilled after {count(seconds, 'second')}. Raise `seconds`, or "
                 "start it with `&` if it is a server.".lstrip()
             )
         if code:
@@ -96,33 +66,36 @@ class ShellTools:
             raise UserError(f"{output}\nExit status {code}{why}.".lstrip())
         return output or "Done, with no output."
 
-    async def _read(self, asked: ReadArguments) -> str:
-        path = await self._open(asked.path, "computer_read")
+    async def _read(self, path: str, from_line: Number = 1, lines: Number = 1000) -> str:
+        """Read a text file on your own computer, or list a folder there."""
+        path = await self._open(path, "computer_read")
         content = await self._content(path)
         if b"\0" in content[:8000]:
             raise UserError(f"{path} is no text file. It has {len(content):,} bytes.")
-        lines = content.decode(errors="replace").splitlines()
+        whole = content.decode(errors="replace").splitlines()
         shown, room = [], MOST_CHARACTERS
-        for number, line in enumerate(lines[asked.from_line - 1 :][: asked.lines], asked.from_line):
+        for number, line in enumerate(whole[from_line - 1 :][:lines], from_line):
             cut = " [line cut]" if len(line) > _LONGEST_LINE else ""
             shown.append(f"{number}\t{line[:_LONGEST_LINE]}{cut}")
             if (room := room - len(shown[-1])) < 0:
                 break
         if not shown:
-            return f"{path} has {len(lines):,} lines."
-        if (following := asked.from_line + len(shown)) <= len(lines):
-            shown.append(f"[{len(lines):,} lines in all. Go on with from_line={following}.]")
+            return f"{path} has {len(whole):,} lines."
+        if (following := from_line + len(shown)) <= len(whole):
+            shown.append(f"[{len(whole):,} lines in all. Go on with from_line={following}.]")
         return "\n".join(shown)
 
-    async def _write(self, asked: WriteArguments) -> str:
-        path = await self._open(asked.path, "computer_write", asked.content)
-        await self._store(path, asked.content.encode(errors="replace"))
+    async def _write(self, path: str, content: str) -> str:
+        """Create or replace a file on your own computer."""
+        path = await self._open(path, "computer_write", content)
+        await self._store(path, content.encode(errors="replace"))
         return f"Wrote {path}."
 
-    async def _edit(self, asked: EditArguments) -> str:
-        old, new = (text.replace("\r\n", "\n") for text in (asked.old, asked.new))
+    async def _edit(self, path: str, old: Old, new: str, everywhere: Everywhere = False) -> str:
+        """Replace text in a file on your own computer."""
+        old, new = (text.replace("\r\n", "\n") for text in (old, new))
         diff = difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm="", n=1000)
-        path = await self._open(asked.path, "computer_edit", "\n".join(list(diff)[3:]))
+        path = await self._open(path, "computer_edit", "\n".join(list(diff)[3:]))
         content = await self._content(path)
         found, put = (text.encode(errors="replace") for text in (old, new))
         if content.count(b"\r\n") * 2 > content.count(b"\n"):
@@ -130,7 +103,7 @@ class ShellTools:
         times = content.count(found)
         if not times:
             raise UserError(f"`old` is not in {path}. Read the file, and copy the text exactly.")
-        if times > 1 and not asked.everywhere:
+        if times > 1 and not everywhere:
             raise UserError(
                 f"`old` is in {path} {times} times. Add the lines around it, or set `everywhere`."
             )

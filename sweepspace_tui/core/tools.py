@@ -1,11 +1,14 @@
 """The tools that Sweepspace serves to agents, and the interface of their server."""
 
+import functools
+import inspect
+import operator
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from sweepspace_tui.core.actions import Gate
 from sweepspace_tui.core.errors import UserError
@@ -78,6 +81,38 @@ class TypedTool(Generic[Arguments]):
             names = ", ".join(self.arguments.model_fields) or "no arguments"
             raise UserError(f"{faults}. `{self.name}` takes {names}. Call it again.") from None
         return await self.run(parsed)
+
+
+ToolCall = Callable[[], Awaitable[Any]]
+
+
+def method_tool(
+    name: str,
+    method: Any,
+    *,
+    read_only: bool,
+    about: str = "",
+    around: Callable[[ToolCall], Awaitable[str | Picture]] = operator.call,
+) -> Tool:
+    """A tool that takes a bound method's parameters. The model reads its docstring, or `about`.
+
+    `around` is given each call to make, and returns the result.
+    """
+
+    async def run(given: BaseModel) -> str | Picture:
+        return await around(functools.partial(method, **vars(given)))
+
+    description = about or " ".join(method.__doc__.split())
+    return TypedTool(name, description, _arguments_of(method.__func__), run, read_only)
+
+
+@functools.cache
+def _arguments_of(function: Callable[..., object]) -> type[BaseModel]:
+    _, *parameters = inspect.signature(function).parameters.values()
+    fields: dict[str, Any] = {
+        it.name: (it.annotation, ... if it.default is it.empty else it.default) for it in parameters
+    }
+    return create_model(function.__name__, __base__=ToolArguments, **fields)
 
 
 class ToolContext(Gate, Protocol):

@@ -34,8 +34,8 @@ class Browsers:
 
     @asynccontextmanager
     async def attach(self, bot: ScreenOwner, session: Session) -> AsyncIterator[Attachment]:
-        await preload("sweepspace_tui.browser.tools")
-        from sweepspace_tui.browser.tools import browser_tools
+        await preload("sweepspace_tui.browser.steps")
+        from sweepspace_tui.browser.steps import browser_tools
 
         self._titles[bot.name] = bot.title
         browser = await self._of(bot)

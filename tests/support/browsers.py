@@ -107,8 +107,8 @@ def patience(monkeypatch):
 async def drive(chromium, patience, gatekeeper, project, events):
     from sweepspace_tui.browser.browser import Browser
     from sweepspace_tui.browser.profiles import Profile
+    from sweepspace_tui.browser.steps import browser_tools
     from sweepspace_tui.browser.this_pc import ThisPC
-    from sweepspace_tui.browser.tools import browser_tools
     from sweepspace_tui.system.loopback_http import is_own_port
 
     async with gatekeeper.gate(1, "Tester", Scope("tester", project)) as gate:
