@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from playwright.async_api import Error
 
-from sweepspace_tui.browser import page_text, phone
+from sweepspace_tui.browser import page_text
 from sweepspace_tui.browser.browser import Browser, DialogOpen, first_line
 from sweepspace_tui.browser.tabs import BrowserTab, Tabs
 from sweepspace_tui.core.background import ignore_unheard_failure
@@ -107,7 +107,7 @@ class PageReporter:
         if len(tabs.all) > 1:
             facts.append(f"(tab {tabs.all.index(tab) + 1} of {len(tabs.all)})")
         if tab.phone:
-            facts.append(await self._browser.with_timeout(phone.fit(tab)))
+            facts.append(await self._browser.with_timeout(tab.phone_fit()))
         return " ".join(facts)
 
     async def shows_pdf(self, tab: BrowserTab) -> bool:

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from playwright.async_api import Error, FilePayload, Locator
 from pydantic import BeforeValidator, Field
 
-from sweepspace_tui.browser import addresses, controls, page_text, phone
+from sweepspace_tui.browser import addresses, controls, page_text
 from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.browser.controls import PageControl
 from sweepspace_tui.browser.keys import MOVING_KEYS, PASTING_KEYS, SCROLLING_KEYS, key_name
@@ -315,7 +315,7 @@ class BrowserSteps:
     async def phone(self, on: bool = True) -> None:
         """Reload this tab as a phone, or with on=false as before."""
         tab = await (await self._browser.start()).current()
-        await self._browser.with_timeout(phone.emulate(tab, on))
+        await self._browser.with_timeout(tab.emulate_phone(on))
         await self._go(tab, tab.page.reload(wait_until="commit", timeout=0))
 
     async def ask_user(self, to: UsersJob = "sign in") -> None:

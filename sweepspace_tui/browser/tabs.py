@@ -27,6 +27,12 @@ from sweepspace_tui.core.background import ignore_unheard_failure
 
 MOST_TABS = 12
 _WORLD = "sweepspace"
+_PHONE_WIDTH = 390
+_PHONE_SCREEN = {"width": _PHONE_WIDTH, "height": 844, "deviceScaleFactor": 1, "mobile": True}
+_PHONE_AGENT = (
+    "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) "
+    "Chrome/{}.0.0.0 Mobile Safari/537.36"
+)
 
 
 @dataclass(eq=False)
@@ -39,6 +45,25 @@ class BrowserTab:
     """Set when it goes to another page."""
     dialog: Dialog | None = None
     phone: bool = False
+
+    async def emulate_phone(self, on: bool) -> None:
+        """It keeps the same profile and logins."""
+        cdp, browser = await self.cdp, self.page.context.browser
+        assert browser
+        if on:
+            await cdp.send("Emulation.setDeviceMetricsOverride", _PHONE_SCREEN)
+        else:
+            await cdp.send("Emulation.clearDeviceMetricsOverride")
+        await cdp.send("Emulation.setTouchEmulationEnabled", {"enabled": on})
+        agent = _PHONE_AGENT.format(browser.version.partition(".")[0]) if on else ""
+        await cdp.send("Emulation.setUserAgentOverride", {"userAgent": agent})
+        self.phone = on
+
+    async def phone_fit(self) -> str:
+        """Says whether the page fits a phone's width, which its text cannot show."""
+        width = await self.page.evaluate("document.documentElement.scrollWidth")
+        fits = f"does not fit: it is {width} px wide" if width > _PHONE_WIDTH else "fits"
+        return f"(as a phone, {_PHONE_WIDTH} px wide; the page {fits})"
 
 
 class Tabs:

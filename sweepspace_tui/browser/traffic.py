@@ -23,6 +23,7 @@ from sweepspace_tui.browser.sending import (
     verdict,
 )
 from sweepspace_tui.core.actions import Action, Gate, Intent, Ruling
+from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.screens import ScreenControl
 from sweepspace_tui.rules.web import pays
 
@@ -90,9 +91,7 @@ class Traffic:
     async def close(self) -> None:
         self.interactions.clear()
         self._frames.clear()
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel_all(*self._tasks)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -3,8 +3,8 @@
 import asyncio
 import threading
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from sweepspace_tui.checks.folder_environment import FolderEnvironment
 from sweepspace_tui.checks.installing import install_key
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.events import Events, Notice, Progress
+from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.sandbox.files import Files
 
 if TYPE_CHECKING:
@@ -145,11 +145,5 @@ class CheckCopies:
         finally:
             abandoned.set()
 
-    @contextmanager
-    def _progress(self, label: str) -> Iterator[None]:
-        key = f"checks-{id(asyncio.current_task())}"
-        self._events.emit(Progress(key, label))
-        try:
-            yield
-        finally:
-            self._events.emit(Progress(key, label, finished=True))
+    def _progress(self, label: str) -> AbstractContextManager[None]:
+        return self._events.progress(f"checks-{id(asyncio.current_task())}", label)

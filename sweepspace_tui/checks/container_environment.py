@@ -16,8 +16,8 @@ from sweepspace_tui.sandbox.containers.container import (
     open_container,
 )
 from sweepspace_tui.sandbox.containers.engine import Engine
+from sweepspace_tui.sandbox.containers.inventory import INSTALL_IMAGES, SANDBOX_IMAGE
 from sweepspace_tui.sandbox.containers.link import ContainerLink
-from sweepspace_tui.sandbox.containers.names import INSTALL_IMAGES, SANDBOX_IMAGE
 from sweepspace_tui.sandbox.copy_folder import CopiedFile, CopyFolder
 from sweepspace_tui.system import paths
 from sweepspace_tui.system.environment import without_keys

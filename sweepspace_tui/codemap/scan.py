@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -13,8 +12,8 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.ignore import IgnoreFile
 from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.core.small_files import read_small_or_empty
-from sweepspace_tui.system.folders import LISTINGS_KEEP, is_link
-from sweepspace_tui.system.programs import find_program
+from sweepspace_tui.system.programs import ask_git
+from sweepspace_tui.system.removal import LISTINGS_KEEP, is_link
 
 MAX_FILES = 200_000
 MANIFESTS = frozenset({"package.json", "tsconfig.json", "jsconfig.json", "go.mod"})
@@ -181,18 +180,6 @@ def _exclude_files(folder: Path) -> list[str]:
     if not (folder / ".git").exists():
         return []
     config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    personal = _git(folder, "config", "--path", "core.excludesFile") or f"{config}/git/ignore"
-    own = _git(folder, "rev-parse", "--git-path", "info/exclude") or ".git/info/exclude"
+    personal = ask_git(folder, "config", "--path", "core.excludesFile") or f"{config}/git/ignore"
+    own = ask_git(folder, "rev-parse", "--git-path", "info/exclude") or ".git/info/exclude"
     return [str(folder / personal), str(folder / own)]
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    if not (git := find_program("git")):
-        return ""
-    try:
-        done = subprocess.run(
-            [*git, "-C", folder, *arguments], input=b"", capture_output=True, timeout=10
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return os.fsdecode(done.stdout).strip()

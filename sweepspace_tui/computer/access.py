@@ -1,11 +1,15 @@
 """Whose computer it is, what a run may do there, and what its model is told of that."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 
 from sweepspace_tui.browser.instructions import INSTRUCTIONS as BROWSING
 from sweepspace_tui.computer.inside.constants import HEIGHT, HOME, PROJECT, WIDTH
+from sweepspace_tui.core.actions import Action, Ruling
+from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.screens import Screen, ScreenControl
+from sweepspace_tui.core.tools import ToolContext
 
 _THERE = f"""\
 You work on a Linux computer of your own (Debian, no root), and not on the user's PC. Your \
@@ -61,3 +65,29 @@ class ComputerAccess:
             self.desktop and self.browser and _PAGES_FIRST,
         ]
         return " ".join(part for part in parts if part)
+
+
+@dataclass(frozen=True)
+class ComputerToolContext:
+    run: ToolContext
+    control: ScreenControl
+
+    async def check(self, action: Action) -> Ruling:
+        return await self.run.check(replace(action, on_own_computer=True))
+
+    def note(self, text: str) -> None:
+        self.run.note(text)
+
+    def waiting_for_user(self) -> AbstractContextManager[None]:
+        return self.run.waiting_for_user()
+
+    async def require(self, action: Action) -> None:
+        """Raises `UserError` unless the gate allows it. Waits while the user has control."""
+        await self.turn()
+        if not (ruling := await self.check(action)).allowed:
+            raise UserError(ruling.message)
+        await self.turn()
+
+    async def turn(self) -> None:
+        with self.waiting_for_user():
+            await self.control.wait()

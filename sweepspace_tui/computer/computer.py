@@ -12,22 +12,21 @@ from pathlib import Path
 from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.browser.steps import browser_tools
 from sweepspace_tui.computer import machine
-from sweepspace_tui.computer.access import ComputerAccess, ComputerOwner
+from sweepspace_tui.computer.access import ComputerAccess, ComputerOwner, ComputerToolContext
 from sweepspace_tui.computer.desktop import Desktop
 from sweepspace_tui.computer.inside.constants import HOME, PROJECT
 from sweepspace_tui.computer.place import OnTheComputer
 from sweepspace_tui.computer.project_copy import ProjectCopy
 from sweepspace_tui.computer.screen import DesktopScreen
 from sweepspace_tui.computer.slots import LOOK_SECONDS, Slots
-from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.computer.tools import ShellTools
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
 from sweepspace_tui.core.tools import Tool, ToolContext
 from sweepspace_tui.sandbox.containers.engine import Engine
+from sweepspace_tui.sandbox.containers.inventory import COMPUTER_IMAGE
 from sweepspace_tui.sandbox.containers.link import ContainerLink, ContainerStopped
-from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE
 
 IDLE_SECONDS = 300.0
 _RETURN_SECONDS = 300

@@ -18,10 +18,10 @@ from sweepspace_tui.browser.secrets import has_card_number
 from sweepspace_tui.browser.sending import Manner
 from sweepspace_tui.browser.steps import Sends, Words
 from sweepspace_tui.computer import pages
+from sweepspace_tui.computer.access import ComputerToolContext
 from sweepspace_tui.computer.inside.constants import HEIGHT, WIDTH
 from sweepspace_tui.computer.keys import x_chord
 from sweepspace_tui.computer.screen import BUTTONS, picture, wheel_turn
-from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Picture, Tool, ToolCall, method_tool

@@ -19,8 +19,8 @@ from sweepspace_tui.sandbox.containers.container import (
     start_program,
 )
 from sweepspace_tui.sandbox.containers.engine import Engine, docker_errors
+from sweepspace_tui.sandbox.containers.inventory import COMPUTER_IMAGE, LABEL
 from sweepspace_tui.sandbox.containers.link import ContainerLink
-from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE, LABEL
 
 NEEDED_MB = 700
 MOST_MEMORY = "2g"

@@ -8,8 +8,8 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
+from sweepspace_tui.computer.access import ComputerToolContext
 from sweepspace_tui.computer.inside.constants import HOME, PROJECT
-from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from contextlib import suppress
 
 MAX_BYTES = 16 * 1024 * 1024
 
@@ -25,3 +26,11 @@ def read_small_or_empty(path: str | os.PathLike[str], limit: int = MAX_BYTES) ->
         return read_small(path, limit)
     except OSError:
         return b""
+
+
+def read_start(path: str | os.PathLike[str], size: int) -> bytes | None:
+    """The first `size` bytes. None for a pipe, a device or a file that cannot be read. Blocks."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            return file.read(size)
+    return None

@@ -7,9 +7,9 @@ import functools
 import os
 import re
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from sweepspace_tui.core.small_files import read_start
 from sweepspace_tui.git.disposable import declares_cache, parents
 from sweepspace_tui.git.staging import is_litter
 
@@ -136,8 +136,5 @@ class BuildOutput:
         return None
 
     def _looks_handwritten(self, path: str) -> bool:
-        header = b""
-        if os.path.isfile(self._folder / path):
-            with suppress(OSError), (self._folder / path).open("rb") as file:
-                header = file.read(_HEADER_BYTES)
+        header = read_start(self._folder / path, _HEADER_BYTES) or b""
         return not _GENERATED.search(header) and not path.endswith(".log")

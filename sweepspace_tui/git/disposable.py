@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from sweepspace_tui.core.small_files import read_start
 from sweepspace_tui.store.user_files import write_atomically
 from sweepspace_tui.system.removal import is_real_folder, walk_files
 
@@ -46,11 +47,7 @@ def record(file: Path, made: Stamps) -> None:
 
 def declares_cache(folder: Path) -> bool:
     """Whether its maker has marked it as https://bford.info/cachedir/ describes."""
-    tag = folder / CACHE_TAG
-    if not (os.path.isfile(tag) and os.access(tag, os.R_OK)):
-        return False
-    with tag.open("rb") as file:
-        return file.read(len(_CACHE_SIGNATURE)) == _CACHE_SIGNATURE
+    return read_start(folder / CACHE_TAG, len(_CACHE_SIGNATURE)) == _CACHE_SIGNATURE
 
 
 def irreplaceable(

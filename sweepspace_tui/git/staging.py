@@ -4,11 +4,11 @@ import asyncio
 import fnmatch
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from sweepspace_tui.core.secrets import MAX_SECRET_BYTES, has_secret_name, is_secret
+from sweepspace_tui.core.small_files import read_start
 from sweepspace_tui.git.command import Git, as_input
 
 LITTER = (
@@ -72,10 +72,8 @@ async def select(git: Git, paths: list[str]) -> Selection:
 
 async def secret_files(folder: Path, paths: Iterable[str], *, tracked: bool) -> set[str]:
     def holds_secret(path: str) -> bool:
-        content = None
-        if (folder / path).is_file() and not (folder / path).is_symlink():
-            with suppress(OSError), (folder / path).open("rb") as file:
-                content = file.read(MAX_SECRET_BYTES + 1)
+        file = folder / path
+        content = None if file.is_symlink() else read_start(file, MAX_SECRET_BYTES + 1)
         return is_secret(path, content, tracked=tracked)
 
     return await asyncio.to_thread(set, filter(holds_secret, filter(has_secret_name, paths)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sweepspace_tui.core.secrets import has_secret_name
-from sweepspace_tui.system.folders import LISTINGS_KEEP, is_link
+from sweepspace_tui.system.removal import LISTINGS_KEEP, is_link
 
 _INSTALLED = frozenset({".git", "node_modules", "site-packages", "__pycache__"})
 _SETTLED_NS = 2_000_000_000

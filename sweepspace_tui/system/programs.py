@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 WINDOWS = sys.platform == "win32"
@@ -33,6 +33,21 @@ def find_programs(
                 yield [str(file)]
         elif found := next(filter(os.path.isfile, _with_suffixes(file)), None):
             yield _through_shim(found, path)
+
+
+def ask_git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+    """Git's output, for code that runs outside the event loop. Empty if git does not answer."""
+    import subprocess
+
+    if not (git := find_program("git")):
+        return ""
+    try:
+        done = subprocess.run(
+            [*git, *arguments], cwd=folder, env=env, input=b"", capture_output=True, timeout=10
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(done.stdout).strip()
 
 
 def script_command(script: str) -> list[str]:

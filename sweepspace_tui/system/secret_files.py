@@ -2,8 +2,6 @@
 
 import functools
 import os
-import stat
-import subprocess
 from pathlib import Path
 
 from sweepspace_tui.core.secrets import (
@@ -12,7 +10,8 @@ from sweepspace_tui.core.secrets import (
     has_secret_name,
     is_secret,
 )
-from sweepspace_tui.system.programs import find_program
+from sweepspace_tui.core.small_files import read_small
+from sweepspace_tui.system.programs import ask_git
 
 
 def is_secret_on_disk(folder: Path | str, name: str) -> bool:
@@ -35,9 +34,7 @@ def is_secret_on_disk(folder: Path | str, name: str) -> bool:
 def read_small_file(file: Path) -> bytes | None:
     """None if it is no regular file, cannot be read, or is too large to hold only settings."""
     try:
-        status = file.stat()
-        is_small = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_SECRET_BYTES
-        return file.read_bytes() if is_small else None
+        return read_small(file, MAX_SECRET_BYTES)
     except (OSError, ValueError):
         return None
 
@@ -69,19 +66,6 @@ def _is_tracked(file: Path) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _is_in_index(file: Path, _index_stamp: tuple[int, int]) -> bool:
-    if not (git := find_program("git")):
-        return False
-    command = [*git, "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--"]
+    command = ["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--", file.name]
     environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
-    try:
-        done = subprocess.run(
-            [*command, file.name],
-            cwd=file.parent,
-            env=environment,
-            input=b"",
-            capture_output=True,
-            timeout=10,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return False
-    return bool(done.stdout)
+    return bool(ask_git(file.parent, *command, env=environment))

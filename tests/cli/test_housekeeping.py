@@ -7,7 +7,7 @@ import pytest
 
 from sweepspace_tui.agents import entries
 from sweepspace_tui.agents.catalog import load_catalog
-from sweepspace_tui.sandbox.containers.names import LABEL
+from sweepspace_tui.sandbox.containers.inventory import LABEL
 from sweepspace_tui.system import paths
 from tests.support.projects import write_files
 from tests.support.sealing import needs, posix_only

@@ -14,10 +14,10 @@ from websockets.exceptions import InvalidStatus
 
 from sweepspace_tui.browser.browser import Browser
 from sweepspace_tui.computer import machine
+from sweepspace_tui.computer.access import ComputerToolContext
 from sweepspace_tui.computer.desktop import Desktop
 from sweepspace_tui.computer.place import OnTheComputer, relay
 from sweepspace_tui.computer.screen import DesktopScreen
-from sweepspace_tui.computer.tool_context import ComputerToolContext
 from sweepspace_tui.core.screens import Pressed, ScreenControl, Typed
 from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.rules import Scope

@@ -10,7 +10,7 @@ from sweepspace_tui.computer.project_copy import ProjectCopy
 from sweepspace_tui.core.events import Progress
 from sweepspace_tui.git.merging import Method
 from sweepspace_tui.sandbox.containers.engine import Engine
-from sweepspace_tui.sandbox.containers.names import COMPUTER_IMAGE
+from sweepspace_tui.sandbox.containers.inventory import COMPUTER_IMAGE
 from sweepspace_tui.workspace import open_workspace
 from tests.support.computers import hire, notes, run, turn
 from tests.support.containers import run_there

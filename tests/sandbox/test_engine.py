@@ -11,7 +11,7 @@ import pytest
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.containers.container import ContainerSpec, open_container, owned_by_us
 from sweepspace_tui.sandbox.containers.engine import Engine
-from sweepspace_tui.sandbox.containers.names import LABEL, MACHINE_LABEL
+from sweepspace_tui.sandbox.containers.inventory import LABEL, MACHINE_LABEL
 from sweepspace_tui.sandbox.copy_folder import CopiedFile, CopyFolder
 from tests.support.containers import SANDBOX, run_there
 from tests.support.projects import until, write_files

@@ -22,8 +22,8 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.base import NO_NEEDS, Sandbox, SandboxProcess
 from sweepspace_tui.sandbox.containers import link
 from sweepspace_tui.sandbox.containers.engine import Engine, as_tar, docker_errors
+from sweepspace_tui.sandbox.containers.inventory import LABEL, MACHINE_LABEL
 from sweepspace_tui.sandbox.containers.link import ContainerLink
-from sweepspace_tui.sandbox.containers.names import LABEL, MACHINE_LABEL
 from sweepspace_tui.sandbox.portable import as_input
 
 PROGRAMS = "/opt/sweepspace"

@@ -1,14 +1,17 @@
-"""What Sweepspace has left in a Docker engine. All of it blocks."""
+"""How Sweepspace marks what it makes in a Docker engine, and finds it again. All of it blocks."""
 
 import re
 
 from sweepspace_tui.sandbox.containers.engine import Engine, docker_errors
-from sweepspace_tui.sandbox.containers.names import (
-    COMPUTER_IMAGE,
-    INSTALL_IMAGES,
-    LABEL,
-    SANDBOX_IMAGE,
-)
+
+LABEL = "ai.sweepspace"
+MACHINE_LABEL = f"{LABEL}.machine"
+
+COMPUTER_IMAGE = "sweepspace-computer"
+SANDBOX_IMAGE = "sweepspace-sandbox"
+INSTALL_IMAGES = "sweepspace-install/"
+"""A project's name follows."""
+
 
 _OUR_IMAGE = re.compile(rf"({SANDBOX_IMAGE}|{COMPUTER_IMAGE}|{INSTALL_IMAGES}[\w-]+):[\w.-]+")
 

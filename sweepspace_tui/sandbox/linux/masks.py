@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sweepspace_tui.core.secrets import MAX_SECRET_BYTES
+from sweepspace_tui.core.small_files import read_start
 from sweepspace_tui.sandbox.linux.mounts import Mounts
 from sweepspace_tui.system.environment import without_sign_ins
 
@@ -52,12 +53,8 @@ def is_mask_of(path: Path, secret: Path) -> bool:
 
 
 def start_of(path: Path) -> bytes | None:
-    """Enough of a file to judge it by. None if it cannot be read."""
-    # Reading a named pipe, which some password managers put there, would never return.
-    if not (path.is_file() and os.access(path, os.R_OK)):
-        return None
-    with path.open("rb") as file:
-        return file.read(MAX_SECRET_BYTES + 1)
+    """Enough of a file to judge it by. Some password managers put a pipe there, which is None."""
+    return read_start(path, MAX_SECRET_BYTES + 1)
 
 
 def _shown(path: Path) -> bytes:

@@ -13,11 +13,10 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
-from textual.widgets import Static
 
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.board import words
-from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.ui.kit.text import MUTED, OptionalText
 from sweepspace_tui.work.crew.tasks import Task
 
 _TITLE_CELLS = 70
@@ -50,7 +49,7 @@ class Column(ScrollView, can_focus=False):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.title = title
-        self.heading = Static(classes="heading")
+        self.heading = OptionalText(classes="heading")
         self.task_ids: list[int] = []
         self._tasks: list[Task] = []
         self._selected: int | None = None
@@ -59,9 +58,7 @@ class Column(ScrollView, can_focus=False):
         self._held: int | None = None
 
     def show(self, tasks: list[Task], selected: int | None) -> None:
-        heading = Content.assemble((self.title, "bold"), (f"  {len(tasks) or ''}", MUTED))
-        if heading != self.heading.content:
-            self.heading.update(heading)
+        self.heading.show(Content.assemble((self.title, "bold"), (f"  {len(tasks) or ''}", MUTED)))
         task_ids = [task.id for task in tasks]
         selected = selected if selected in task_ids else None
         moved = (task_ids, selected) != (self.task_ids, self._selected)

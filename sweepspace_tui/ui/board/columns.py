@@ -10,6 +10,7 @@ from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.column import Column
 from sweepspace_tui.ui.kit.commands import Command, HasCommands, with_keys
+from sweepspace_tui.ui.kit.text import OptionalText
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.states import AT_WORK, State
@@ -57,7 +58,7 @@ class Columns(HasCommands, Vertical, can_focus=True):
         self._crew = crew
         self._columns = [Column(title) for title in COLUMNS]
         self._facts, self._about = Static(id="facts"), Static()
-        self._view = Static(id="view")
+        self._view = OptionalText(id="view")
 
     def compose(self) -> ComposeResult:
         yield self._view
@@ -70,8 +71,8 @@ class Columns(HasCommands, Vertical, can_focus=True):
         place = self._crew.view_state
         tasks, selected = place.shown(self._crew.board.all()), place.selected
         names = ("Archive" if place.archive else "", place.filter and f"Filter: {place.filter}")
-        self._view.display = any(names)
-        self._view.update(Content(one_line(" · ".join(filter(None, (*names, "Esc goes back"))))))
+        way_back = "Esc goes back" * any(names)
+        self._view.show(one_line(" · ".join(filter(None, (*names, way_back)))))
         for column, states in zip(self._columns, COLUMNS.values(), strict=True):
             cards = [task for task in tasks if task.state in states]
             column.show(cards[::-1] if State.MERGED in states else cards, selected)

@@ -6,7 +6,6 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.widgets import Static
 
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.services import Services
@@ -16,11 +15,10 @@ from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.composer import Composer
-from sweepspace_tui.ui.bots.items import items_of
 from sweepspace_tui.ui.bots.reader import Reader
 from sweepspace_tui.ui.kit.commands import key_of
 from sweepspace_tui.ui.kit.markdown import Prose
-from sweepspace_tui.ui.kit.text import MUTED, plain
+from sweepspace_tui.ui.kit.text import MUTED, OptionalText, plain
 from sweepspace_tui.ui.transcript.items import Item
 from sweepspace_tui.ui.transcript.view import PAGE
 from sweepspace_tui.work.bots import briefs
@@ -61,8 +59,7 @@ class BotPanel(Vertical):
         self.reader, self.composer = Reader(), Composer(services.workspace.context)
         self._services, self._bots = services, services.bots
         names = ("title", "state", "unconfined", "jobs", "next", "brain", "spent")
-        self._texts = {name: Static(id=name) for name in names}
-        self._said: dict[str, object] = {}
+        self._texts = {name: OptionalText(id=name) for name in names}
         self._shown: object = None
         self._first_turn = 0
         """The index of the oldest turn that is loaded."""
@@ -174,7 +171,7 @@ class BotPanel(Vertical):
         runs = self._services.runs
         record = await runs.record(turn.run_id)
         entries = await runs.transcript(turn.run_id)
-        items = items_of(turn, entries)
+        items = words.items_of(turn, entries)
         notes = (entry.text for entry in entries if entry.kind is EntryKind.NOTE)
         if record.problem and record.problem not in notes:
             items.append(plain(record.problem, "$accent"))
@@ -239,8 +236,4 @@ class BotPanel(Vertical):
 
     def _say(self, **texts: Content) -> None:
         for name, widget in self._texts.items():
-            text = texts.get(name, Content())
-            if self._said.get(name) != text.plain:
-                self._said[name] = text.plain
-                widget.update(text)
-                widget.display = bool(text.plain)
+            widget.show(texts.get(name, ""))

@@ -36,11 +36,9 @@ class WhatItDid(HasCommands, Vertical):
     WhatItDid > Static { color: $text-muted; }
     """
 
-    def __init__(
-        self, log: ActionLog, events: Events, *, brief: bool = False, id: str | None = None
-    ) -> None:
+    def __init__(self, log: ActionLog, events: Events, *, brief: bool = False) -> None:
         """`brief` leaves out when and who, so that a narrow list has room for the rule."""
-        super().__init__(id=id)
+        super().__init__()
         self._brief = brief
         self._actions = log
         self._events = events
