@@ -37,6 +37,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _FIRST_FRAME_SECONDS = 0.3
+_SELF_TEST_OFFERED = "self_test_offered"
+_SELF_TEST_OFFER = (
+    "To check that bots work here, run the self-test in Settings › Getting ready, or "
+    "`sweepspace doctor --live`. It asks before it spends anything."
+)
 
 
 class ServicesLoaded(Event):
@@ -120,7 +125,17 @@ class Workspace:
             self._restored = []
             self.agents.resume_saved()
             self.background.start(_soon(self.services), "Opening the workspace")
-            self.background.start(_soon(self.agents.setup.fetch_missing), "Getting ready")
+            self.background.start(_soon(self._get_ready), "Getting ready")
+
+    async def _get_ready(self) -> None:
+        await self.agents.setup.fetch_missing()
+        if await self.preferences.get(_SELF_TEST_OFFERED):
+            return
+        for brain in (await self.services()).runs.brains.by_name.values():
+            if await brain.version() is not None:
+                await self.preferences.set(_SELF_TEST_OFFERED, True)
+                self.events.emit(Notice(_SELF_TEST_OFFER))
+                return
 
     async def load(self) -> None:
         await self.settings.reload()

@@ -20,7 +20,7 @@ _LASTING = ("hook", "python", "relay", "edit_tools", "data")
 # Other users can read a command line, and Windows cuts one at a newline.
 _PUBLIC = (*_LASTING, "files", "mcp_url", "hook_url", "briefing")
 _OF_CONTEXT = ("context", "each_rules_file", "each_skill", "skills_hold_commands")
-_PRIVATE = (*_PUBLIC, "token", "instructions", *_OF_CONTEXT)
+_PRIVATE = (*_PUBLIC, "token", "instructions", "no_proxy", *_OF_CONTEXT)
 
 
 def _using(allowed: Iterable[str]) -> AfterValidator:
@@ -63,6 +63,8 @@ class Wiring(UserModel):
     map_arguments: Annotated[Words, _using(_PUBLIC)] = Field(default_factory=list)
     """Left out when the map is switched off for this agent."""
     environment: Annotated[dict[Variable, Content], _using(_PRIVATE)] = Field(default_factory=dict)
+    own_settings: Word | None = None
+    """A JSON file of the agent's whose `env` overrides its environment, and may set a proxy."""
     files: Annotated[dict[FileName, Content], _using(_PRIVATE)] = Field(default_factory=dict)
 
 

@@ -13,11 +13,12 @@ from typing import Any
 
 from sweepspace_tui.agents.catalog import BUILTIN
 from sweepspace_tui.agents.definition import Agent, Content
-from sweepspace_tui.agents.templates import Values, fill
+from sweepspace_tui.agents.templates import Values, expand_path, fill
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.jsonc import as_json
 from sweepspace_tui.core.tools import Grant
 from sweepspace_tui.store.user_files import write_atomically
+from sweepspace_tui.system.agent_settings import environment_with
 from sweepspace_tui.system.hook_commands import PYTHON_VARIABLE, hook_command, hook_launchers
 from sweepspace_tui.system.network import past_proxies
 from sweepspace_tui.system.paths import private_dir, tools_dir
@@ -58,14 +59,17 @@ def wire(
     """Writes the launch's files. Returns its arguments, and the variables to add."""
     grant_info = {"mcp_url": grant.mcp_url, "hook_url": grant.hook_url, "token": grant.token}
     lasting, briefing = lasting_values(name, agent), files / BRIEFING_FILE
+    wiring, own = agent.wiring, {**os.environ, **agent.environment}
+    settings = wiring.own_settings
+    direct = past_proxies(environment_with(expand_path(settings)) if settings else own)
     values: Values = {
         **lasting,
         **grant_info,
         **given,
+        "no_proxy": direct.get("NO_PROXY", False),
         "files": str(files),
         "briefing": str(briefing),
     }
-    wiring = agent.wiring
     place_relay()
     private_dir(files)
     briefing.touch()
@@ -74,10 +78,9 @@ def wire(
         text = content if isinstance(content, str) else json.dumps(content, indent=2)
         write_atomically(files / file, text.encode(errors="replace"))
 
-    own = {**os.environ, **agent.environment}
     env = {
         **agent.environment,
-        **past_proxies(own),
+        **direct,
         GRANT_VARIABLE: str(files / "grant.json"),
         PYTHON_VARIABLE: lasting["python"],
     }

@@ -33,8 +33,8 @@ class BrainJob:
     retries: int
     """How often a model call that the provider could not take is tried again."""
     servers: Servers = field(default_factory=dict)
-    resumable: bool = True
-    """If not, the brain keeps no session outside `state`."""
+    in_scratch_folder: bool = False
+    """The folder is made for this run alone, so the brain should keep nothing about it."""
 
 
 @dataclass(frozen=True)

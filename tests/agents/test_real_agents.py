@@ -186,6 +186,20 @@ async def test_a_day_in_a_pane(
     assert FOUND in resumed.results[-1]
 
 
+async def test_a_proxy_in_claudes_settings_gets_no_loopback_call(
+    claude, agents, model, proxy, home, monkeypatch
+):
+    url, asked = proxy
+    variables = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": "intranet"}
+    write_files(home, {".claude/settings.json": json.dumps({"env": variables})})
+    model.serve_claude(monkeypatch)
+    model.script("apples", "Answer to apples")
+    pane = await agents.start("Claude Code")
+    await say(pane, "apples")
+    await watch(pane, lambda: "Answer to apples" in pane.text() or "127.0.0.1" in str(asked))
+    assert "127.0.0.1" not in str(asked)
+
+
 async def test_two_claudes_keep_their_own_conversations(claude, users_settings, agents, model):
     async def ask(pane, prompt):
         model.script(prompt, f"Answer to {prompt}")

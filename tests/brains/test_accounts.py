@@ -4,6 +4,7 @@ import asyncio
 import json
 import sqlite3
 import subprocess
+import threading
 import time
 from contextlib import closing
 from datetime import datetime
@@ -82,6 +83,8 @@ class Console:
 
     def __init__(self, database):
         self.database, self.used = database, []
+        self.may_answer = threading.Event()
+        self.may_answer.set()
 
     def answer(self, path, body):
         if path != "/auth/device/token":
@@ -89,6 +92,7 @@ class Console:
         token = json.loads(body)["refresh_token"]
         spent = token in self.used
         self.used.append(token)
+        self.may_answer.wait()
         if spent:
             return 400, json.dumps({"error": "invalid_grant"})
         number = len(self.used)
@@ -138,8 +142,19 @@ async def test_runs_refresh_opencodes_sign_in_once(opencode, forge, model, home,
             hold.release()
         outcomes = [await run.wait() for run in both]
 
+        # A run is stopped in the middle of a refresh.
+        console.may_answer.clear()
+        console.sql("UPDATE credential SET value = ?", json.dumps(console.saved | {"expires": 1}))
+        run = await forge()
+        await eventually(lambda: "refresh-2" in console.used)
+        stopping = asyncio.create_task(run.stop())
+        await asyncio.wait([stopping], timeout=1)
+        console.may_answer.set()
+        await stopping
+
     assert {(it.state, it.account) for it in outcomes} == {
         (RunState.DONE, "opencode sign-in (opencode auth)")
     }
-    assert console.used == ["refresh-0", "refresh-1"]
+    assert console.used == ["refresh-0", "refresh-1", "refresh-2"]
+    assert console.saved["refresh"] == "refresh-3"
     assert time.time() < console.saved["expires"] / 1000 <= time.time() + 3600

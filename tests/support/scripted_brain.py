@@ -34,6 +34,9 @@ class ScriptedBrain:
     def __init__(self, server):
         self._server = server
 
+    async def version(self):
+        return None
+
     async def check_ready(self):
         pass
 

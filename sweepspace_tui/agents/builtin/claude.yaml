@@ -18,6 +18,7 @@ reads:
   once: true
 
 wiring:
+  own_settings: ${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json
   arguments:
     - --append-system-prompt-file
     - <files>/context.md
@@ -34,6 +35,7 @@ wiring:
           url: <mcp_url>
           headers: {Authorization: Bearer <token>}
     settings.json:
+      env: {NO_PROXY: <no_proxy>, no_proxy: <no_proxy>}
       claudeMdExcludes: [<each_rules_file>]
       skillOverrides: {<each_skill>: user-invocable-only}
       # Only where a skill would run something, as it covers the user's own commands too.

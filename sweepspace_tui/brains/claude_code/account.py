@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.system.claude_settings import config_folder, read_object
+from sweepspace_tui.system.agent_settings import read_object
 
 KEY_VARIABLE = "ANTHROPIC_API_KEY"
 _KEY_TAIL = 20
@@ -15,6 +15,10 @@ _CLOUDS = {
     "vertex": "Google Vertex AI",
     "foundry": "Microsoft Foundry",
 }
+
+
+def config_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def is_declined(key: str) -> bool:

@@ -4,10 +4,15 @@ import asyncio
 import contextlib
 import json
 import os
+import re
+import shutil
+import tempfile
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+
+import platformdirs
 
 from sweepspace_tui.brains import failures
 from sweepspace_tui.brains.brain import START_SECONDS, BrainJob, Conversation, Model, Supervisor
@@ -19,7 +24,7 @@ from sweepspace_tui.brains.null_run import NullSupervisor, empty_job
 from sweepspace_tui.core.actions import Shell
 from sweepspace_tui.core.tools import SERVER_NAME, Grant, ToolServer
 from sweepspace_tui.installs import Installs
-from sweepspace_tui.system.claude_settings import claude_environment
+from sweepspace_tui.system.agent_settings import environment_with
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.network import node_certificates, past_proxies
 from sweepspace_tui.system.processes import run, spawn
@@ -77,6 +82,8 @@ class ClaudeCode:
     @asynccontextmanager
     async def open(self, job: BrainJob, supervisor: Supervisor) -> AsyncIterator[Conversation]:
         async with AsyncExitStack() as stack:
+            if job.in_scratch_folder:
+                stack.push_async_callback(asyncio.to_thread, _remove_traces, job.folder)
             conversation = None
             if job.conversation_id:
                 # It ends at once if it no longer has the session.
@@ -106,7 +113,7 @@ class ClaudeCode:
             f"--mcp-config={servers}",
             f"--resume={conversation_id}" if resumed else f"--session-id={conversation_id}",
             *([f"--model={job.model}"] if job.model else []),
-            *([] if job.resumable else ["--no-session-persistence"]),
+            *(["--no-session-persistence"] if job.in_scratch_folder else []),
         ]
 
         def is_saved_output(path: Path) -> bool:
@@ -164,11 +171,22 @@ class ClaudeCode:
 
 def _overrides() -> dict[str, str]:
     """The variables that must differ from the user's, wherever those are set. Blocks."""
-    users = claude_environment()
+    users = environment_with(account.config_folder() / "settings.json")
     overrides = past_proxies(users) | node_certificates(users)
     if account.is_declined(users.get(account.KEY_VARIABLE, "")):
         overrides[account.KEY_VARIABLE] = ""
     return overrides
+
+
+def _remove_traces(folder: Path) -> None:
+    """Removes the logs and temporary files that Claude Code keeps about a folder. Blocks."""
+    name = re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+    for place in (
+        account.config_folder() / "projects",
+        platformdirs.user_cache_path("claude-cli-nodejs", appauthor=False),
+        *Path(tempfile.gettempdir()).glob("claude*"),
+    ):
+        shutil.rmtree(place / name, ignore_errors=True)
 
 
 def _role(job: BrainJob) -> str:

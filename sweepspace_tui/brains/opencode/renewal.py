@@ -26,11 +26,12 @@ class Renewal:
         self._sign_ins = sign_ins
         self._requests: asyncio.Queue[list[str]] = asyncio.Queue()
         self._refreshed = asyncio.Event()
-        self._refreshing = asyncio.Lock()
+        self._plugin_listens = False
         self._tried_at = 0.0
 
     async def next_request(self, finished_one: bool) -> list[str]:
         """Waits for the ids of sign-ins that the plugin should refresh. Empty at the run's end."""
+        self._plugin_listens = True
         if finished_one:
             self._refreshed.set()
         return await self._requests.get()
@@ -42,15 +43,18 @@ class Renewal:
             yield
             return
         async with _across_hosts():
+            due: list[str] = []
             try:
                 # The run that had the turn before may have refreshed them.
                 due = await asyncio.to_thread(self._sign_ins.sync_tokens, may_refresh=True)
                 yield
-                if due:
-                    await self._refresh(due)
             finally:
-                self._tried_at = time.monotonic()
-                await asyncio.shield(asyncio.to_thread(self._sign_ins.sync_tokens))
+                # Even at a stop: a refresh that is cut off loses the sign-in.
+                ending = asyncio.create_task(self._end_turn(due))
+                try:
+                    await asyncio.shield(ending)
+                finally:
+                    await asyncio.wait([ending])
 
     async def renew(self) -> None:
         async with self.turn():
@@ -58,13 +62,12 @@ class Renewal:
 
     @asynccontextmanager
     async def kept_fresh(self) -> AsyncIterator[None]:
-        """Leave it while OpenCode still runs: a refresh that is cut off loses the sign-in."""
+        """Leave it while OpenCode still runs, so that a refresh can finish."""
         keeping = asyncio.create_task(self._keep_fresh())
         try:
             yield
         finally:
-            async with self._refreshing:
-                keeping.cancel()
+            keeping.cancel()
             await asyncio.wait([keeping])
             self._requests.put_nowait([])
 
@@ -78,12 +81,14 @@ class Renewal:
             except sqlite3.Error as error:
                 log.warning("OpenCode's sign-ins could not be brought in step: %s", error)
 
-    async def _refresh(self, due: list[str]) -> None:
-        async with self._refreshing:
+    async def _end_turn(self, due: list[str]) -> None:
+        if due and self._plugin_listens:
             self._refreshed.clear()
             self._requests.put_nowait(due)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._refreshed.wait(), REFRESH_SECONDS)
+            self._tried_at = time.monotonic()
+        await asyncio.to_thread(self._sign_ins.sync_tokens)
 
 
 @asynccontextmanager

@@ -7,6 +7,7 @@ from sweepspace_tui.policy.asks import Asks, Question
 from sweepspace_tui.store.preferences import Preferences
 
 PREFERENCE = "free_models_accepted"
+TITLE = "Use free models?"
 
 
 class FreeModelConsent:
@@ -23,7 +24,7 @@ class FreeModelConsent:
                 return True
             question = Question(
                 who,
-                "Use free models?",
+                TITLE,
                 f"{who} would run on {model.id}, a free model. Its provider may keep what it is "
                 "sent and train on it: your task, the files that are read and what commands "
                 "print. Do not use free models for confidential code.\n\nNothing has been sent to "

@@ -91,7 +91,7 @@ class Runs:
                 conversation_id=history.conversation_id(name),
                 model=model,
                 retries=RETRIES,
-                resumable=spec.resumable,
+                in_scratch_folder=spec.in_scratch_folder,
             )
             record = RunRecord(run_id, *facts, usd_cap=budget.own.usd_cap)
             journal = LiveRecord(record, self._database, self._events)

@@ -51,8 +51,8 @@ class RunSpec:
     """For this run alone. They go before those that every session has."""
     continues: int | None = None
     """An earlier run whose conversation goes on. If that is lost, its transcript is retold."""
-    resumable: bool = True
-    """If not, the brain keeps no session of it outside the app folder."""
+    in_scratch_folder: bool = False
+    """The folder is made for this run alone, so the brain should keep nothing about it."""
     brain: str | None = None
     model: str | None = None
     budget: Budget = field(default_factory=Budget)

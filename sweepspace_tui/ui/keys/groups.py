@@ -89,7 +89,7 @@ _ALL = (
     Group("settings", "Settings", "settings.view.SettingsView settings.list_tab.ListTab",
           "everywhere", "Settings", direct="*"),
     _settings("ready", "Getting ready", "agents.getting_ready.GettingReady settings.ready.ReadyTab",
-              "check choices"),
+              "check choices self_test"),
     _settings("rules", "Rules", "settings.rules.RulesTab", "generate_rules"),
     _settings("prompts", "Custom Prompts", "prompts.tab.PromptsTab", "add_prompt *_file"),
     _settings("skills", "Skills", "settings.skills.SkillsTab", "new_skill"),

@@ -1,16 +1,20 @@
 """The Getting ready tab: what is installed, and what bots and the crew work with."""
 
+import sys
+from pathlib import Path
+
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
 from sweepspace_tui.store.settings import SettingsChanged, SettingsFile
+from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.ui.agents.getting_ready import GettingReady
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import Dialog
 from sweepspace_tui.ui.kit.text import MUTED
-from sweepspace_tui.ui.kit.work import listen
+from sweepspace_tui.ui.kit.work import attempt, flow, listen
 from sweepspace_tui.ui.settings.values import SettingRow, ValueList
 from sweepspace_tui.workspace import Workspace
 
@@ -57,7 +61,10 @@ class _Summary(Static):
 
 
 class ReadyTab(HasCommands, Vertical):
-    KEYS = [Command("b", "Choose the brain, its models and the checks", "choices", "Brain")]
+    KEYS = [
+        Command("b", "Choose the brain, its models and the checks", "choices", "Brain"),
+        Command("t", "Test the brains with one tiny real job", "self_test", "Self-test"),
+    ]
     DEFAULT_CSS = """
     ReadyTab > GettingReady { padding: 1 2 0 1; }
     ReadyTab > Static { padding: 0 2; text-wrap: nowrap; text-overflow: ellipsis; }
@@ -77,6 +84,12 @@ class ReadyTab(HasCommands, Vertical):
 
     def action_choices(self) -> None:
         self.app.push_screen(_Choices(self._workspace.settings))
+
+    @flow
+    async def action_self_test(self) -> None:
+        argv = [sys.executable, "-P", "-m", "sweepspace_tui", "doctor", "--live"]
+        await attempt(self._workspace.panes.open(Launch(argv, Path.home(), title="Self-test")))
+        await self.screen.run_action("show_view('Agents')")
 
     def _show(self) -> None:
         now = self._workspace.settings.current

@@ -1,0 +1,1 @@
+"""`sweepspace doctor --live`: one tiny real job for each brain."""
