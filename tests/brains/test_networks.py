@@ -11,6 +11,7 @@ from sweepspace_tui.installs.downloads import _open
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.system.network import past_proxies
+from sweepspace_tui.system.paths import app_dir
 from tests.support.model import Call, ModelServer, shell
 from tests.support.networks import serving
 from tests.support.projects import write_files
@@ -134,3 +135,20 @@ async def test_a_confined_command_trusts_the_company(
         )
         await (await forge()).wait()
     assert [result.strip() for result in model.results()] == ["content", "content"]
+
+
+@posix_only
+@pytest.mark.parametrize("brain", ["claude-code"], indirect=True)
+def test_a_bots_commands_skip_the_proxy_and_its_account_is_shown(
+    brain, sweepspace, project, model, proxy, monkeypatch
+):
+    monkeypatch.setenv("http_proxy", proxy[0])
+    write_files(app_dir(), {"bots/ann.md": "---\ntools: [shell, files]\n---\nYou are Ann"})
+    with serving(lambda *_: (200, "content")) as url:
+        model.script("You are Ann", shell(f"curl -sS {url}"))
+        ran = sweepspace.json(project, "bot", "run", "ann", "Go.", "--wait")
+    assert (model.results()[0].strip(), proxy[1]) == ("content", [])
+    assert (ran["account"], ran["resets_at"]) == ("API key (ANTHROPIC_API_KEY)", None)
+    window = sweepspace.open(project, size=(160, 40))
+    window.press("3")
+    window.sees("API key (ANTHROPIC_API_KEY)")

@@ -137,7 +137,7 @@ class OpenCode:
                 async with asyncio.timeout(START_SECONDS):
                     await conversation.initialize()
                     await _copy_sign_ins(sign_ins)
-                    await stack.enter_async_context(renewal.kept_fresh())
+                    await stack.enter_async_context(renewal.kept_fresh(process))
                     # Some providers list their models only to a fresh token.
                     async with renewal.turn():
                         await conversation.begin(job)

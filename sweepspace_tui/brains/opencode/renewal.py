@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from sweepspace_tui.brains.opencode.sign_ins import SignIns
 from sweepspace_tui.system.locks import try_lock
@@ -26,12 +26,11 @@ class Renewal:
         self._sign_ins = sign_ins
         self._requests: asyncio.Queue[list[str]] = asyncio.Queue()
         self._refreshed = asyncio.Event()
-        self._plugin_listens = False
+        self._process: asyncio.subprocess.Process | None = None
         self._tried_at = 0.0
 
     async def next_request(self, finished_one: bool) -> list[str]:
         """Waits for the ids of sign-ins that the plugin should refresh. Empty at the run's end."""
-        self._plugin_listens = True
         if finished_one:
             self._refreshed.set()
         return await self._requests.get()
@@ -61,8 +60,9 @@ class Renewal:
             pass
 
     @asynccontextmanager
-    async def kept_fresh(self) -> AsyncIterator[None]:
+    async def kept_fresh(self, process: asyncio.subprocess.Process) -> AsyncIterator[None]:
         """Leave it while OpenCode still runs, so that a refresh can finish."""
+        self._process = process
         keeping = asyncio.create_task(self._keep_fresh())
         try:
             yield
@@ -82,11 +82,13 @@ class Renewal:
                 log.warning("OpenCode's sign-ins could not be brought in step: %s", error)
 
     async def _end_turn(self, due: list[str]) -> None:
-        if due and self._plugin_listens:
+        if due and self._process:
             self._refreshed.clear()
             self._requests.put_nowait(due)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._refreshed.wait(), REFRESH_SECONDS)
+            ends = [asyncio.create_task(it.wait()) for it in (self._refreshed, self._process)]
+            await asyncio.wait(ends, timeout=REFRESH_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            for task in ends:
+                task.cancel()
             self._tried_at = time.monotonic()
         await asyncio.to_thread(self._sign_ins.sync_tokens)
 
