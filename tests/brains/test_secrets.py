@@ -1,5 +1,6 @@
 """No key reaches a model without a card, shown with the commands and each brain's real CLI."""
 
+import hashlib
 import json
 import sys
 from pathlib import Path
@@ -10,8 +11,9 @@ from tests.support.projects import git, until, write_files
 
 CUE = "You look after the shop"
 SERVER = str(Path(__file__).parents[1] / "support" / "standins" / "notes_server.py")
+# They share no long part, or each would be hidden as a piece of the others.
 KEYS = {
-    name: f"{name[:3]}7Qx2Lm9Zp4Rt8Vb1Kd"
+    name: f"{name[:3]}7Q{hashlib.sha256(name.encode()).hexdigest()[:16]}"
     for name in (
         "remote",
         "header",
