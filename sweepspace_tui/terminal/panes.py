@@ -4,8 +4,10 @@ import asyncio
 import os
 import shlex
 from collections.abc import Callable
+from dataclasses import replace
 from dataclasses import replace as changed
 from pathlib import Path
+from typing import Any
 
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
@@ -169,6 +171,14 @@ class Panes:
         self.tab_set = tab_set
         self._fit()
         self._save_soon()
+
+    def focus(self, pane_id: str) -> None:
+        self.arrange(self.tab_set.focus_on(pane_id))
+
+    def change_tab(self, **changes: Any) -> None:
+        """Replaces fields of the current tab."""
+        if tab := self.tab_set.tab:
+            self.arrange(self.tab_set.with_tab(replace(tab, **changes)))
 
     def set_area(self, area: Rect | None) -> None:
         """None when the window has gone."""

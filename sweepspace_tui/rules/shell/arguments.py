@@ -17,8 +17,8 @@ class ParsedCommand:
     fed = False
     """Something is piped or redirected into it."""
 
-    def __init__(self, entry: CommandEntry) -> None:
-        self.entry = entry
+    def __init__(self, entry: CommandEntry, words: list[Word]) -> None:
+        self.entry, self.words = entry, words
         self.flags: set[str] = set()
         """Every option that was given, with or without a value."""
         self.values: list[tuple[str, str, Word]] = []
@@ -31,7 +31,7 @@ class ParsedCommand:
 
 
 def parse(entry: CommandEntry, words: list[Word], state: ShellState) -> ParsedCommand:
-    call = ParsedCommand(entry)
+    call = ParsedCommand(entry, words)
     operands = call.operands
     index, count, options_ended, maybe_value = 1, len(words), False, False
     while index < count:

@@ -10,7 +10,7 @@ from sweepspace_tui.rules.shell.roles import flag_mass_deletion
 from sweepspace_tui.rules.shell.state import DOT_GLOB, ShellState
 
 Run = Callable[[list[Word], str | None, ShellState], str]
-Builtin = Callable[[ParsedCommand, list[Word], str | None, ShellState, Run], str]
+Builtin = Callable[[ParsedCommand, str | None, ShellState, Run], str]
 
 _COMMAND_VARIABLES = re.compile(
     r"(GIT_)?(PAGER|EDITOR)|GIT_(SSH_COMMAND|SEQUENCE_EDITOR|EXTERNAL_DIFF)|VISUAL|PROMPT_COMMAND"
@@ -36,13 +36,11 @@ def set_variable(name: str, value: str, span: Span, state: ShellState) -> None:
         state.flag(Concern.SETTINGS, f"`{name}` changes git's config for this command.", span)
 
 
-def _cd(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _cd(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     targets = [word for _, _, word in call.values] + call.operands
     if not targets and state.dialect == "cmd":
         return state.cwds[0]
-    target = targets[-1] if targets else Word("~", words[0].span)
+    target = targets[-1] if targets else Word("~", call.words[0].span)
     if target.text == "-":
         state.cwds = state.variables.get("OLDPWD", state.cwds)
     else:
@@ -50,17 +48,13 @@ def _cd(
     return ""
 
 
-def _pushd(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _pushd(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     depth = sum(name.startswith(" pushed") for name in state.variables)
     state.variables = {**state.variables, f" pushed {depth}": state.cwds}
-    return _cd(call, words, stdin, state, run)
+    return _cd(call, stdin, state, run)
 
 
-def _popd(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _popd(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     variables = dict(state.variables)
     depth = sum(name.startswith(" pushed") for name in variables)
     state.cwds = variables.pop(f" pushed {depth - 1}", state.cwds)
@@ -68,9 +62,7 @@ def _popd(
     return ""
 
 
-def _echo(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _echo(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     text = " ".join(map(TEXT, call.operands))
     if "\\" not in text:
         return text
@@ -78,9 +70,7 @@ def _echo(
     return re.sub(r"\\(x|[0-7]|u).*", UNKNOWN * 3, text).replace("\\n", "\n")
 
 
-def _printf(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _printf(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     form, *values = [word.text for word in call.operands] or [""]
     rest = iter(values)
     text = re.sub(r"%[-\d.]*[a-z]", lambda _: next(rest, ""), form) + "\n".join(rest)
@@ -91,9 +81,7 @@ def _printf(
     return text
 
 
-def _read(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _read(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     lines = tuple(dict.fromkeys((stdin or UNKNOWN).strip("\n").split("\n")))
     names = [word.text for word in call.operands] or ["REPLY"]
     values = lines if len(lines) <= 8 else (UNKNOWN,)
@@ -101,9 +89,7 @@ def _read(
     return ""
 
 
-def _declare(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _declare(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     for word in call.operands:
         name, equals, value = word.text.partition("=")
         if equals:
@@ -111,17 +97,13 @@ def _declare(
     return UNKNOWN
 
 
-def _shopt(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
-    if any(word.text.lower().replace("_", "") in ("dotglob", "globdots") for word in words):
+def _shopt(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
+    if any(word.text.lower().replace("_", "") in ("dotglob", "globdots") for word in call.words):
         state.assign(DOT_GLOB, "")
     return ""
 
 
-def _alias(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _alias(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     for word in call.operands:
         name, equals, value = word.text.partition("=")
         if equals:
@@ -136,16 +118,14 @@ def _aliased(value: str, span: Span, state: ShellState) -> Callable[[list[Word],
     return call
 
 
-def _xargs(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _xargs(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     for _, role, word in call.values:
         if role == "read":
             state.touch(word, "read")
             stdin = None
     if not call.operands:
         return stdin or UNKNOWN
-    span = words[0].span[0], words[-1].span[1]
+    span = call.words[0].span[0], call.words[-1].span[1]
     marks = [word.text for _, role, word in call.values if role == "name"]
     mark = marks[0] if marks else "{}" if any("{}" in w.text for w in call.operands) else ""
     items = (stdin or UNKNOWN).split() or [UNKNOWN]
@@ -165,13 +145,11 @@ def _filled(words: list[Word], mark: str, item: str) -> list[Word]:
     ]
 
 
-def _find(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
-    arguments = [word for word in words[1:] if word.text not in ("-L", "-H", "-P")]
+def _find(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
+    arguments = [word for word in call.words[1:] if word.text not in ("-L", "-H", "-P")]
     texts = [word.text for word in arguments]
     start = next((at for at, text in enumerate(texts) if text[:1] in "-(!"), len(texts))
-    span = words[0].span[0], words[-1].span[1]
+    span = call.words[0].span[0], call.words[-1].span[1]
     roots = arguments[:start] or [Word(".", span)]
     deletes = "-delete" in texts
     for root in roots:
@@ -220,24 +198,20 @@ def _find_deletes(
             flag_mass_deletion(name, span, state)
 
 
-def _tar(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _tar(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     """Rewrites `tar czf` as `tar -czf`, then judges it."""
-    rest = words[1:]
+    rest = call.words[1:]
     if rest and rest[0].text.isalpha():
         letters = sorted(rest[0].text, key=lambda letter: letter == "f")
         rest = [Word(f"-{''.join(letters)}", rest[0].span), *rest[1:]]
-    return run([Word("gtar", words[0].span), *rest], stdin, state)
+    return run([Word("gtar", call.words[0].span), *rest], stdin, state)
 
 
-def _start_process(
-    call: ParsedCommand, words: list[Word], stdin: str | None, state: ShellState, run: Run
-) -> str:
+def _start_process(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:
     named = {name: word for name, _, word in call.values}
     given = [named.get("-filepath"), *call.operands, named.get("-argumentlist"), named.get("-args")]
     texts = [each.text for word in given if word for each in (word, *word.more)]
-    span = words[0].span[0], words[-1].span[1]
+    span = call.words[0].span[0], call.words[-1].span[1]
     if "-verb" in named:
         state.flag(Concern.MACHINE, "It may run a program as the administrator.", span)
     with state.subshell():
@@ -267,5 +241,5 @@ BUILTINS: dict[str, Builtin] = {
     "find": _find,
     "tar": _tar,
     "start-process": _start_process,
-    "nothing": lambda call, words, stdin, state, run: "",
+    "nothing": lambda call, stdin, state, run: "",
 }

@@ -198,31 +198,18 @@ def _variable(word: Word, state: ShellState, uses: Uses) -> None:
     state.environment(word.text, word.span)
 
 
-def _nothing(word: Word, state: ShellState, uses: Uses) -> None:
-    pass
-
-
+# `attached` is a value only in the option's own word, as in `mysql -psecret`.
+_NO_EFFECT = (
+    "text name pattern ending keep skip skip-folder skip-path argument attached query "
+    "query-file proxy cwd"
+)
 ROLES: dict[str, Role] = {
+    **dict.fromkeys(_NO_EFFECT.split(), lambda word, state, uses: None),
     "any": _any,
-    "text": _nothing,
-    "name": _nothing,
-    "pattern": _nothing,
-    "ending": _nothing,
-    "keep": _nothing,
-    "skip": _nothing,
-    "skip-folder": _nothing,
-    "skip-path": _nothing,
     "skip-list": _file("read"),
     "base": _file("list"),
     "archive": _file("read"),
     "name-list": _file("read"),
-    "argument": _nothing,
-    # A value only in the option's own word, as in `mysql -psecret`.
-    "attached": _nothing,
-    "query": _nothing,
-    "query-file": _nothing,
-    "proxy": _nothing,
-    "cwd": _nothing,
     "list": _file("list"),
     "read": _file("read"),
     "write": _file("write"),

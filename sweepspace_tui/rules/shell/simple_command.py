@@ -89,7 +89,7 @@ def run(words: list[Word], stdin: str | None, state: ShellState) -> str:
     if stdin:
         call.fed = True
     if entry.builtin:
-        return BUILTINS[entry.builtin](call, words, stdin, state, run)
+        return BUILTINS[entry.builtin](call, stdin, state, run)
     saved = state.cwds, state.fallback_cwds, state.variables
     printed = _judge(call, stdin, span, state)
     if not entry.in_this_shell:

@@ -156,7 +156,7 @@ class MainScreen(HasCommands, Screen[None]):
     async def action_next_waiting(self) -> None:
         panes = self._workspace.panes
         if pane := panes.next_waiting():
-            panes.arrange(panes.tab_set.focus_on(pane.id))
+            panes.focus(pane.id)
             await self.action_show_view("Agents")
 
     def on_menu_wanted(self, event: MenuWanted) -> None:

@@ -99,7 +99,7 @@ class PaneInput:
 
     def _focus(self, pane_id: str) -> None:
         if pane_id != self._panes.tab_set.focus:
-            self._panes.arrange(self._panes.tab_set.focus_on(pane_id))
+            self._panes.focus(pane_id)
 
     def _on_decorations(self, mouse: Mouse) -> None:
         grid, panes = self._grid, self._panes
@@ -117,7 +117,7 @@ class PaneInput:
             if tile.holds(mouse.x, mouse.y):
                 self._drag = lambda to: self._drag_edge(pane_id, "up", to)  # noqa: B023
                 if self._clicks == 2 and pane_id == tab.focus:
-                    panes.arrange(panes.tab_set.with_tab(replace(tab, zoomed=not tab.zoomed)))
+                    panes.change_tab(zoomed=not tab.zoomed)
                 self._focus(pane_id)
                 return
             if tile.holds(mouse.x + 1, mouse.y):
@@ -130,7 +130,7 @@ class PaneInput:
         if mouse.action == "move" and tile and tab and panes.area and len(self._grid.tiles) > 1:
             cells = mouse.y - tile.y if side == "up" else mouse.x + 1 - tile.x
             tree = layout.move_edge(tab.tree, panes.area, pane_id, side, cells)
-            panes.arrange(panes.tab_set.with_tab(replace(tab, tree=tree)))
+            panes.change_tab(tree=tree)
 
     def _in_body(self, pane: Pane, body: Rect, mouse: Mouse, pressed: bool) -> None:
         grid, emulator = self._grid, pane.emulator

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -219,7 +219,7 @@ class AgentsView(ShowsCode, View):
             name = await ask_text(self, "Rename this tab", tab.name, "Empty for its pane's name")
             if name is not None:
                 check_length("A name", name, MAX_NAME)
-                self._change_tab(name=one_line(name))
+                self._panes.change_tab(name=one_line(name))
 
     @flow
     async def action_go_to(self) -> None:
@@ -230,7 +230,7 @@ class AgentsView(ShowsCode, View):
             for pane in self._panes.all()
         ]
         if pane_id := await choose(self, "Go to a pane", choices):
-            self._focus(self._panes.get(pane_id).id)
+            self._panes.focus(self._panes.get(pane_id).id)
 
     def action_chat(self) -> None:
         self.query_one(TeamChat).write()
@@ -242,40 +242,41 @@ class AgentsView(ShowsCode, View):
         tab_set = self._panes.tab_set
         if tab_set.focus:
             ids = tab_set.ids()
-            self._focus(ids[(ids.index(tab_set.focus) + step) % len(ids)])
+            self._panes.focus(ids[(ids.index(tab_set.focus) + step) % len(ids)])
 
     def action_step_tab(self, step: int) -> None:
         tab_set = self._panes.tab_set
         self._panes.arrange(replace(tab_set, current=(tab_set.current + step) % len(tab_set.tabs)))
 
     def action_focus(self, side: Side) -> None:
-        if other := self._neighbour(side):
-            self._focus(other)
+        tab, area = self._panes.tab_set.tab, self._panes.area
+        if tab and area and (other := tab.neighbour(area, side)):
+            self._panes.focus(other)
 
     def action_swap(self, side: Side) -> None:
         if (tab := self._panes.tab_set.tab) and (area := self._panes.area):
-            self._change_tab(tree=tab.move(area, side).tree)
+            self._panes.change_tab(tree=tab.move(area, side).tree)
 
     def action_resize(self, side: Side) -> None:
         if (tab := self._panes.tab_set.tab) and (area := self._panes.area):
             near: Side = "left" if side in ("left", "right") else "up"
             far: Side = "right" if near == "left" else "down"
             edge = far if layout.neighbour(tab.tree, area, tab.focus, far) else near
-            self._change_tab(
+            self._panes.change_tab(
                 tree=layout.move_edge(tab.tree, area, tab.focus, edge, _RESIZE_CELLS[side])
             )
 
     def action_even(self) -> None:
         if tab := self._panes.tab_set.tab:
-            self._change_tab(tree=layout.even(tab.tree))
+            self._panes.change_tab(tree=layout.even(tab.tree))
 
     def action_zoom(self) -> None:
         if tab := self._panes.tab_set.tab:
-            self._change_tab(zoomed=not tab.zoomed)
+            self._panes.change_tab(zoomed=not tab.zoomed)
 
     def action_list(self) -> None:
         if tab := self._panes.tab_set.tab:
-            self._change_tab(listed=not tab.listed, zoomed=False)
+            self._panes.change_tab(listed=not tab.listed, zoomed=False)
 
     def action_send_to_tab(self) -> None:
         tab_set = self._panes.tab_set
@@ -291,17 +292,6 @@ class AgentsView(ShowsCode, View):
     def action_paste(self) -> None:
         if self.app.clipboard:
             self._controls.take(Paste(self.app.clipboard))
-
-    def _neighbour(self, side: Side) -> str | None:
-        tab, area = self._panes.tab_set.tab, self._panes.area
-        return tab.neighbour(area, side) if tab and area else None
-
-    def _focus(self, pane_id: str) -> None:
-        self._panes.arrange(self._panes.tab_set.focus_on(pane_id))
-
-    def _change_tab(self, **changes: Any) -> None:
-        if tab := self._panes.tab_set.tab:
-            self._panes.arrange(self._panes.tab_set.with_tab(replace(tab, **changes)))
 
     def _changed(self) -> None:
         pane, tab_set = self._panes.focused, self._panes.tab_set

@@ -101,7 +101,7 @@ def _to_pane(
     if not pane.prefill(text, short):
         got = "where the code is, and not the code" if short else "it all on one line"
         screen.notify(f"{pane.title} takes no pastes, so it got {got}.")
-    workspace.panes.arrange(workspace.panes.tab_set.focus_on(pane.id))
+    workspace.panes.focus(pane.id)
 
 
 async def _to_bot(screen: "MainScreen", bot: Bot, text: str) -> None:
