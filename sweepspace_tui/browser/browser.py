@@ -16,7 +16,7 @@ from sweepspace_tui.browser.addresses import AddressFilter, host_of
 from sweepspace_tui.browser.location import BrowserLocation
 from sweepspace_tui.browser.screen import BrowserScreen
 from sweepspace_tui.browser.secrets import Secrets
-from sweepspace_tui.browser.sending import Interaction, Manner, TypedText
+from sweepspace_tui.browser.sending import Interaction, Purpose, TypedText
 from sweepspace_tui.browser.tabs import BrowserTab, Tabs
 from sweepspace_tui.browser.traffic import Traffic
 from sweepspace_tui.core.actions import Action, Intent, Ruling
@@ -142,13 +142,13 @@ class Browser:
 
     @asynccontextmanager
     async def acting(
-        self, label: str, manner: Manner = Manner.OTHER, page: str = ""
+        self, label: str, purpose: Purpose = Purpose.OTHER, page: str = ""
     ) -> AsyncIterator[Interaction]:
         """Counts input in this block as the bot's. Leaving waits for the cards that it raises."""
         tabs = await self.start()
         tab, began = await tabs.current(), time.monotonic()
         interaction, interactions = (
-            Interaction(label, page or tab.page.url, manner),
+            Interaction(label, page or tab.page.url, purpose),
             self.traffic.interactions,
         )
         self.traffic.by_user, self._own_input_until = False, float("inf")

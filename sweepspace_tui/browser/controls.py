@@ -9,7 +9,7 @@ from typing import Any
 from playwright.async_api import Error, Frame, Locator, Page
 
 from sweepspace_tui.browser.secrets import Secrets, has_card_number
-from sweepspace_tui.browser.sending import Manner, manner_of
+from sweepspace_tui.browser.sending import Purpose, purpose_of
 
 _LIBRARY = (Path(__file__).parent / "page.js").read_text(encoding="utf-8").partition(";")[2]
 _DESCRIBE = f"(one) => {_LIBRARY}.describe(one)"
@@ -42,26 +42,26 @@ class PageControl:
     """A drop-down's labels and values."""
 
     @property
-    def manner(self) -> Manner:
+    def purpose(self) -> Purpose:
         """What a click on it counts as."""
-        return manner_of(self.name, search=self.search, browses=self.browses)
+        return purpose_of(self.name, search=self.search, browses=self.browses)
 
     @property
-    def quiet_manner(self) -> Manner:
+    def quiet_purpose(self) -> Purpose:
         """What typing and scrolling count as. Only a request that carries the text then sends."""
-        return Manner.SEARCH if self.search else Manner.BROWSE
+        return Purpose.SEARCH if self.search else Purpose.BROWSE
 
-    def pressing(self, key: str, *, submits: bool, moves: bool) -> tuple[str, Manner]:
-        """The label and the manner of a key that is pressed in it."""
+    def pressing(self, key: str, *, submits: bool, moves: bool) -> tuple[str, Purpose]:
+        """The label and the purpose of a key that is pressed in it."""
         if self.field and submits:
             label = f'for "{self.button}"' if self.button else f'in "{self.name}"'
-            manner = replace(self, name=self.button).manner if self.search else Manner.SEND
-            return f"Press {key} {label}", manner
+            purpose = replace(self, name=self.button).purpose if self.search else Purpose.SEND
+            return f"Press {key} {label}", purpose
         if self.field or moves:
-            return f"Press {key}", self.quiet_manner
+            return f"Press {key}", self.quiet_purpose
         # A site's own shortcut may do anything.
-        manner = replace(self, browses=self.browses and submits).manner
-        return f'Press {key} in "{self.name or "the page"}"', manner
+        purpose = replace(self, browses=self.browses and submits).purpose
+        return f'Press {key} in "{self.name or "the page"}"', purpose
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ _GRAPHQL = re.compile(r"\s*+(#.*+\s++)*+(query\b|fragment\b|\{)")
 _MUTATION = re.compile(r"\bmutation\b\s*+\w*+\s*+[({@]")
 
 
-class Manner(Enum):
+class Purpose(Enum):
     """What the bot's action looks like."""
 
     SEARCH = auto()
@@ -81,7 +81,7 @@ class Interaction:
     label: str
     """Such as `Click "Apply"`."""
     page: str
-    manner: Manner
+    purpose: Purpose
     notes: list[str] = field(default_factory=list)
     """For the model, once the action is over."""
     ended: float | None = None
@@ -93,18 +93,18 @@ class Interaction:
     allowed: set[tuple[str, str]] = field(default_factory=set)
 
 
-def manner_of(name: str, *, search: bool, browses: bool) -> Manner:
+def purpose_of(name: str, *, search: bool, browses: bool) -> Purpose:
     words = _words(name)
     if search and not _CHANGES.search(words.replace("submit", "")):
-        return Manner.SEARCH
+        return Purpose.SEARCH
     if _WAVING_AWAY.fullmatch(words):
         # Behind a banner wait dozens of requests for advertisements.
-        return Manner.BROWSE
+        return Purpose.BROWSE
     # A headline may hold any word, but a link that acts is as short as a button.
     acts = _CHANGES.search(words) or _SENDING_LABELS.match(words) or pays(words)
     if acts and not (browses and len(words.split()) > 3):
-        return Manner.SEND
-    return Manner.BROWSE if browses or _READING_LABELS.search(words) else Manner.OTHER
+        return Purpose.SEND
+    return Purpose.BROWSE if browses or _READING_LABELS.search(words) else Purpose.OTHER
 
 
 def verdict(
@@ -120,13 +120,13 @@ def verdict(
     `late` is long after the deed, and `routine` what the page also sent before it.
     """
     written = any(out.carries(each.text) for each in entered if not each.search)
-    manner = interaction.manner if interaction and not late else Manner.BROWSE
+    purpose = interaction.purpose if interaction and not late else Purpose.BROWSE
     page = host_of(interaction.page if interaction else out.referrer)
     # On a site called `metrics`, that word says nothing of a request.
     other_host = "" if out.host == page else out.host
     if out.only_gets:
         fetches = out.kind in ("Document", "XHR", "Fetch")
-        sends = written and manner is Manner.SEND and fetches and not out.redirected
+        sends = written and purpose is Purpose.SEND and fetches and not out.redirected
         return Verdict.ASK if sends and not _COUNTERS.search(other_host) else Verdict.PASS
     if out.kind != "Document" and interaction is None and not written:
         return Verdict.PASS
@@ -138,23 +138,23 @@ def verdict(
     if out.method == SOCKET:
         # Holding back a heartbeat or a subscription would break the page.
         idle = routine or len(out.body) < 8 or bool(_COUNTING.search(_words(out.body[:60])))
-        acts = manner is Manner.SEND or (manner is Manner.OTHER and not idle)
+        acts = purpose is Purpose.SEND or (purpose is Purpose.OTHER and not idle)
         return Verdict.ASK if written or (acts and len(out.body) > 1) else Verdict.PASS
-    looks_up = manner is not Manner.SEND and _is_lookup(out, manner)
-    looks_up &= not (written and manner is Manner.OTHER)
+    looks_up = purpose is not Purpose.SEND and _is_lookup(out, purpose)
+    looks_up &= not (written and purpose is Purpose.OTHER)
     if not (changes or looks_up) and out.kind != "Document":
-        place = f"{_words(other_host)} {_purpose(out)}"
-        if _COUNTING.search(place) and not (written and manner is Manner.SEND):
+        place = f"{_words(other_host)} {_request_words(out)}"
+        if _COUNTING.search(place) and not (written and purpose is Purpose.SEND):
             return Verdict.DROP
-        if _PERHAPS_COUNTING.search(place) and not (written or manner is Manner.SEND):
+        if _PERHAPS_COUNTING.search(place) and not (written or purpose is Purpose.SEND):
             return Verdict.DROP if out.kind == "Ping" else Verdict.HOLD
-    if not changes and manner is not Manner.SEND:
+    if not changes and purpose is not Purpose.SEND:
         searched = any(out.carries(each.text) for each in entered if each.search)
-        if (manner is Manner.SEARCH and searched and not written) or looks_up:
+        if (purpose is Purpose.SEARCH and searched and not written) or looks_up:
             return Verdict.PASS
         if routine and not written:
             return Verdict.PASS
-    if written or out.kind == "Document" or manner in (Manner.SEND, Manner.OTHER):
+    if written or out.kind == "Document" or purpose in (Purpose.SEND, Purpose.OTHER):
         return Verdict.ASK
     return Verdict.ASK if changes and not late and same_site(out.host, page) else Verdict.HOLD
 
@@ -162,12 +162,12 @@ def verdict(
 def names_a_change(out: OutgoingRequest) -> bool:
     return not out.only_gets and (
         out.method not in ("POST", SOCKET)
-        or bool(_CHANGES.search(_purpose(out)))
+        or bool(_CHANGES.search(_request_words(out)))
         or any(_MUTATION.search(each) for each in _graphql(out))
     )
 
 
-def _purpose(out: OutgoingRequest) -> str:
+def _request_words(out: OutgoingRequest) -> str:
     return _words(" ".join([out.path, *_operations(out)]))
 
 
@@ -188,12 +188,13 @@ def _operations(out: OutgoingRequest) -> list[str]:
     return [each[:100] for each in named[:20]]
 
 
-def _is_lookup(out: OutgoingRequest, manner: Manner) -> bool:
+def _is_lookup(out: OutgoingRequest, purpose: Purpose) -> bool:
     """Whether the request only reads, judged by the operations it names, else by its path."""
     names = map(_words, _operations(out) or [out.path.rstrip("/").rpartition("/")[2]])
     # Alone, `list` may be a thing that a button makes.
     return all(
-        _LOOKUPS.search(name) or (_GETTERS.match(name) and (" " in name or manner != Manner.OTHER))
+        _LOOKUPS.search(name)
+        or (_GETTERS.match(name) and (" " in name or purpose != Purpose.OTHER))
         for name in names
     )
 

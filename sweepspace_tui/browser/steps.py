@@ -18,7 +18,7 @@ from sweepspace_tui.browser.controls import PageControl
 from sweepspace_tui.browser.keys import MOVING_KEYS, PASTING_KEYS, SCROLLING_KEYS, key_name
 from sweepspace_tui.browser.reporter import PageReporter
 from sweepspace_tui.browser.secrets import has_card_number
-from sweepspace_tui.browser.sending import Manner
+from sweepspace_tui.browser.sending import Purpose
 from sweepspace_tui.browser.tabs import BrowserTab, Tabs
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
@@ -117,7 +117,7 @@ class BrowserSteps:
         await self._act(
             label,
             control,
-            Manner.SEND if sends else control.manner,
+            Purpose.SEND if sends else control.purpose,
             lambda: (
                 target.press("Space", timeout=_CONTROL_MS) if control.styled else _click(target)
             ),
@@ -134,8 +134,8 @@ class BrowserSteps:
         label = f'Type into "{control.name}"'
         await self._use(Intent.TYPE, label, control, detail=text)
         self._browser.typed(text, search=control.search)
-        manner = Manner.SEND if sends else control.quiet_manner
-        await self._act(label, control, manner, lambda: target.fill(text, timeout=_CONTROL_MS))
+        purpose = Purpose.SEND if sends else control.quiet_purpose
+        await self._act(label, control, purpose, lambda: target.fill(text, timeout=_CONTROL_MS))
         if enter:
             await self._press("Enter", control, sends)
 
@@ -153,9 +153,9 @@ class BrowserSteps:
         label = f'Choose {", ".join(options)} in "{control.name}"'
         chosen = [places[each.strip().casefold()] for each in options]
         await self._use(Intent.TYPE, label, control)
-        manner = Manner.SEND if sends else control.manner
+        purpose = Purpose.SEND if sends else control.purpose
         await self._act(
-            label, control, manner, lambda: target.select_option(index=chosen, timeout=_CONTROL_MS)
+            label, control, purpose, lambda: target.select_option(index=chosen, timeout=_CONTROL_MS)
         )
 
     async def keys(self, keys: Words, sends: Sends = False) -> None:
@@ -235,9 +235,9 @@ class BrowserSteps:
         elif accept:
             await self._use(Intent.ACTIVATE, label, control)
         tab.dialog = None
-        manner = Manner.SEND if accept else Manner.BROWSE
+        purpose = Purpose.SEND if accept else Purpose.BROWSE
         await self._act(
-            label, control, manner, lambda: dialog.accept(text) if accept else dialog.dismiss()
+            label, control, purpose, lambda: dialog.accept(text) if accept else dialog.dismiss()
         )
 
     async def screenshot(self, whole_page: bool = False) -> Picture:
@@ -280,7 +280,7 @@ class BrowserSteps:
                 await _click(target)
             await (await asked.value).set_files(file)
 
-        async with self._browser.acting(label, Manner.SEND, control.page) as interaction:
+        async with self._browser.acting(label, Purpose.SEND, control.page) as interaction:
             interaction.uploads = True
             await self._browser.with_timeout(
                 target.set_input_files(file) if control.file else choose()
@@ -371,10 +371,10 @@ class BrowserSteps:
         self,
         label: str,
         control: PageControl,
-        manner: Manner,
+        purpose: Purpose,
         work: Callable[[], Coroutine[Any, Any, object]],
     ) -> None:
-        async with self._browser.acting(label, manner, control.page) as interaction:
+        async with self._browser.acting(label, purpose, control.page) as interaction:
             await self._browser.with_timeout(work())
         self._traffic.notes[:0] = interaction.notes
 
@@ -382,10 +382,10 @@ class BrowserSteps:
         page = (await self._reporter.tab()).page
         submits = key.endswith("Enter")
         moves = bool(MOVING_KEYS.fullmatch(key) or SCROLLING_KEYS.fullmatch(key))
-        label, manner = control.pressing(key, submits=submits, moves=moves)
+        label, purpose = control.pressing(key, submits=submits, moves=moves)
         await self._use(Intent.ACTIVATE, label, control, to=control.posts_to * submits)
         await self._act(
-            label, control, Manner.SEND if sends else manner, lambda: page.keyboard.press(key)
+            label, control, Purpose.SEND if sends else purpose, lambda: page.keyboard.press(key)
         )
 
     async def _hand_over(self, request: str, page: str) -> None:

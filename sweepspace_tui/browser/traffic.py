@@ -16,7 +16,7 @@ from sweepspace_tui.browser.outgoing import SOCKET, OutgoingRequest
 from sweepspace_tui.browser.secrets import Secrets, has_card_number
 from sweepspace_tui.browser.sending import (
     Interaction,
-    Manner,
+    Purpose,
     TypedText,
     Verdict,
     names_a_change,
@@ -193,7 +193,7 @@ class Traffic:
         if interaction is None and not out.only_gets and len(self._routine) < _MOST_REMEMBERED:
             self._routine.add(out.shape)
         address = out.url if is_tab else ""
-        if address and interaction and interaction.manner is Manner.SEARCH and out.host == page:
+        if address and interaction and interaction.purpose is Purpose.SEARCH and out.host == page:
             # Search engines fill the address with long codes of their own, which tell them nothing.
             address = address if out.redirected else out.with_only([it.text for it in self.entered])
         return await self._may_read(out, address)
@@ -313,7 +313,7 @@ class Traffic:
     def _interaction_continued_by(self, out: OutgoingRequest) -> Interaction | None:
         """The interaction that led here: Confirm may open a page whose script does the sending."""
         interaction = next(reversed(self.interactions.values()), None)
-        if not interaction or interaction.manner is not Manner.SEND or interaction.allowed:
+        if not interaction or interaction.purpose is not Purpose.SEND or interaction.allowed:
             return None
         is_recent = interaction.ended is None or time.monotonic() - interaction.ended < LATE_SECONDS
         is_own = same_site(out.host, host_of(out.origin))

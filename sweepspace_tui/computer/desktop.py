@@ -15,7 +15,7 @@ from sweepspace_tui.browser.addresses import host_of
 from sweepspace_tui.browser.browser import Browser, DialogOpen
 from sweepspace_tui.browser.controls import PageControl
 from sweepspace_tui.browser.secrets import has_card_number
-from sweepspace_tui.browser.sending import Manner
+from sweepspace_tui.browser.sending import Purpose
 from sweepspace_tui.browser.steps import Sends, Words
 from sweepspace_tui.computer import pages
 from sweepspace_tui.computer.access import ComputerToolContext
@@ -123,7 +123,7 @@ class Desktop:
         label = f'Click "{control.name}" at {x}, {y}'
         await self._judge(Intent.ACTIVATE, label, control, sends=not control.field)
         click = f"click --repeat {1 + double} --delay 60 {BUTTONS[button]}"
-        manner = Manner.SEND if sends else control.manner
+        purpose = Purpose.SEND if sends else control.purpose
         tabs = await self._browser.start()
 
         async def press() -> None:
@@ -131,7 +131,7 @@ class Desktop:
             await self._desk.ask("act", script=f"mousemove {x} {y} {click}\n")
             await _arrival(lambda: tabs.presses > before or not is_on_a_page)
 
-        await self._act(label, control, manner, press)
+        await self._act(label, control, purpose, press)
 
     async def _drag(self, x: X, y: Y, to_x: X, to_y: Y, sends: Sends = False) -> None:
         """Drag from one pixel to another."""
@@ -146,15 +146,15 @@ class Desktop:
             for at in range(_DRAG_STEPS + 1)
         ]
         script = " sleep 0.03 ".join([moves[0], "mousedown 1", *moves[1:], "mouseup 1"])
-        manner = Manner.SEND if sends else replace(control, browses=False).manner
-        await self._act(label, control, manner, script)
+        purpose = Purpose.SEND if sends else replace(control, browses=False).purpose
+        await self._act(label, control, purpose, script)
 
     async def _scroll(self, x: X = WIDTH // 2, y: Y = HEIGHT // 2, notches: Notches = 5) -> None:
         """Turn the mouse wheel over a pixel."""
         control = await self._point_at(x, y)
         await self._judge(Intent.ACTIVATE, "Scroll", control)
         script = f"mousemove {x} {y} {wheel_turn(notches)}"
-        await self._act("Scroll", control, control.quiet_manner, script)
+        await self._act("Scroll", control, control.quiet_purpose, script)
 
     async def _type(self, text: Text, sends: Sends = False) -> None:
         """Type into what has the focus."""
@@ -176,13 +176,13 @@ class Desktop:
             keys = self._keyboard(control)
             if control.field:
                 self._browser.typed(piece, search=control.search)
-            manner = control.quiet_manner if control.field else control.manner
+            purpose = control.quiet_purpose if control.field else control.purpose
             if keys:
                 rests = number == len(pieces)
-                await self._act(label, control, manner, partial(_enter, keys, piece), rests=rests)
+                await self._act(label, control, purpose, partial(_enter, keys, piece), rests=rests)
             else:
                 typing = partial(self._desk.ask, "type_text", text=piece)
-                await self._act(label, control, manner, typing)
+                await self._act(label, control, purpose, typing)
 
     async def _keys(self, keys: Words, sends: Sends = False) -> None:
         """Press keys one after another, such as ["Control+l"] or ["Tab", "Enter"]."""
@@ -203,10 +203,10 @@ class Desktop:
             raise UserError("Use `desktop_type` to put text into a field.")
         keys = self._keyboard(control) if typed else None
         moves = bool(_QUIET_KEYS.fullmatch(chord))
-        label, manner = control.pressing(key, submits=submits, moves=moves)
+        label, purpose = control.pressing(key, submits=submits, moves=moves)
         await self._judge(Intent.ACTIVATE, label, control, sends=submits)
         press = partial(keys.press, key) if keys else f"key {chord}"
-        await self._act(label, control, Manner.SEND if sends else manner, press)
+        await self._act(label, control, Purpose.SEND if sends else purpose, press)
 
     def _keyboard(self, control: PageControl) -> Keyboard | None:
         """The focused page's keyboard. Unlike X's, it returns once the focus has moved."""
@@ -262,7 +262,7 @@ class Desktop:
         self,
         label: str,
         control: PageControl,
-        manner: Manner,
+        purpose: Purpose,
         work: str | Callable[[], Coroutine[Any, Any, object]],
         *,
         rests: bool = True,
@@ -270,7 +270,7 @@ class Desktop:
         """`work` may be a script for xdotool."""
         if isinstance(work, str):
             work = partial(self._desk.ask, "act", script=f"{work}\n")
-        async with self._browser.acting(label, manner, control.page) as interaction:
+        async with self._browser.acting(label, purpose, control.page) as interaction:
             # The picture shows a dialog that opens, or a page that closes.
             with suppress(DialogOpen, Error, TimeoutError):
                 await self._browser.with_timeout(work(), _TYPING_SECONDS)

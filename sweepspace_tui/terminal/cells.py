@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 Color = int | tuple[int, int, int] | None
 """A palette index, red, green and blue, or the terminal's default."""
-Look = str
-"""SGR parameters, each with a semicolon in front, such as `;1;31`. Empty for plain text."""
+Sgr = str
+"""A style as SGR parameters, each after a semicolon, such as `;1;31`. Empty for plain text."""
 
 ATTRIBUTES = {
     "bold": 1,
@@ -29,8 +29,8 @@ CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 class Row(NamedTuple):
     cells: str | tuple[str, ...]
     """One grapheme a column, and "" after a wide one. A string if each is one narrow character."""
-    runs: tuple[tuple[int, Look], ...]
-    """The column at which each look ends."""
+    runs: tuple[tuple[int, Sgr], ...]
+    """The column at which each style ends, and that style."""
     links: tuple[tuple[int, int, str], ...] = ()
     """Each link's first column, its end, and its address in printable ASCII."""
 
@@ -39,31 +39,31 @@ class Row(NamedTuple):
         return cls(" " * width, ((width, ""),))
 
     @classmethod
-    def of(cls, cells: Sequence[str], looks: Sequence[Look]) -> "Row":
+    def of(cls, cells: Sequence[str], sgrs: Sequence[Sgr]) -> "Row":
         text = "".join(cells)
         if CONTROLS.search(text):
-            return cls.of([CONTROLS.sub(" ", cell) for cell in cells], looks)
+            return cls.of([CONTROLS.sub(" ", cell) for cell in cells], sgrs)
         runs, end = [], 0
-        for look, group in groupby(looks):
+        for sgr, group in groupby(sgrs):
             end += len(list(group))
-            runs.append((end, look))
+            runs.append((end, sgr))
         return cls(text if len(text) == len(cells) and all(cells) else tuple(cells), tuple(runs))
 
-    def spans(self, start: int, stop: int) -> Iterator[tuple[int, int, Look]]:
+    def spans(self, start: int, stop: int) -> Iterator[tuple[int, int, Sgr]]:
         """The runs that lie between two columns, cut to fit."""
-        for end, look in self.runs:
+        for end, sgr in self.runs:
             if end > start and start < stop:
-                yield start, min(end, stop), look
+                yield start, min(end, stop), sgr
                 start = end
 
-    def marked(self, start: int, stop: int, mark: Look) -> "Row":
-        """A copy with the look `mark` between two columns."""
+    def marked(self, start: int, stop: int, mark: Sgr) -> "Row":
+        """A copy with the style `mark` between two columns."""
         width = len(self.cells)
         stop = min(stop, width)
         if start >= stop:
             return self
-        before = [(end, look) for _, end, look in self.spans(0, start)]
-        after = [(end, look) for _, end, look in self.spans(stop, width)]
+        before = [(end, sgr) for _, end, sgr in self.spans(0, start)]
+        after = [(end, sgr) for _, end, sgr in self.spans(stop, width)]
         return self._replace(runs=(*before, (stop, mark), *after))
 
 
@@ -73,7 +73,7 @@ class Cursor(NamedTuple):
     visible: bool
 
 
-def color_look(layer: int, color: Color) -> Look:
+def color_sgr(layer: int, color: Color) -> Sgr:
     if color is None:
         return ""
     if isinstance(color, tuple):
@@ -83,9 +83,9 @@ def color_look(layer: int, color: Color) -> Look:
     return f";{layer - 8 + color if color < 8 else layer + 44 + color}"
 
 
-def make_look(flags: Sequence[bool], underline: int, colors: Sequence[Color]) -> Look:
+def make_sgr(flags: Sequence[bool], underline: int, colors: Sequence[Color]) -> Sgr:
     """`flags` follow `ATTRIBUTES`; `colors` are the text's, its background's and its line's."""
-    look = "".join(f";{code}" for code, on in zip(ATTRIBUTES.values(), flags, strict=True) if on)
+    sgr = "".join(f";{code}" for code, on in zip(ATTRIBUTES.values(), flags, strict=True) if on)
     if underline:
-        look += ";4" if underline == 1 else f";4:{underline}"
-    return look + "".join(map(color_look, (FOREGROUND, BACKGROUND, UNDERLINE_COLOR), colors))
+        sgr += ";4" if underline == 1 else f";4:{underline}"
+    return sgr + "".join(map(color_sgr, (FOREGROUND, BACKGROUND, UNDERLINE_COLOR), colors))

@@ -8,15 +8,15 @@ from sweepspace_tui.browser.outgoing import SOCKET, OutgoingRequest
 from sweepspace_tui.browser.secrets import Secrets, has_card_number
 from sweepspace_tui.browser.sending import (
     Interaction,
-    Manner,
+    Purpose,
     TypedText,
     Verdict,
-    manner_of,
+    purpose_of,
     verdict,
 )
 
 PASS, DROP, HOLD, ASK = Verdict
-SEARCH, BROWSE, OTHER, SEND = Manner
+SEARCH, BROWSE, OTHER, SEND = Purpose
 ENTERED = [TypedText("blue cups", search=True), TypedText("Dear Ada, hello", search=False)]
 FORM = "application/x-www-form-urlencoded"
 
@@ -29,7 +29,7 @@ def post(address, body="", method="POST", **more):
 
 
 @pytest.mark.parametrize(
-    ("manner", "out", "expected"),
+    ("purpose", "out", "expected"),
     [
         (None, post("/api/bootstrap"), PASS),
         (None, post("/unsubscribe", kind="Document"), ASK),
@@ -72,8 +72,8 @@ def post(address, body="", method="POST", **more):
     ],
     ids=lambda value: value.target if isinstance(value, OutgoingRequest) else None,
 )
-def test_verdicts(manner, out, expected):
-    interaction = manner and Interaction("Click", "https://shop.test/", manner)
+def test_verdicts(purpose, out, expected):
+    interaction = purpose and Interaction("Click", "https://shop.test/", purpose)
     assert verdict(out, interaction, ENTERED, late=False, routine=False) is expected
 
 
@@ -94,9 +94,9 @@ def test_polling_raises_no_card():
     assert verdict(poll, interaction, [], late=True, routine=False) is HOLD
 
 
-def test_manners():
+def test_purposes():
     def of(name, browses=False):
-        return manner_of(name, search=False, browses=browses)
+        return purpose_of(name, search=False, browses=browses)
 
     assert [of("Delete", True), of("Post comment"), of("Sign out", True)] == [SEND] * 3
     assert [of("Why we had to delete our database", True), of("Load more")] == [BROWSE] * 2
@@ -104,7 +104,7 @@ def test_manners():
     assert {of(name) for name in banners} == {BROWSE}
     assert [of("Accept"), of("Accept all invitations"), of("Close issue")] == [SEND, SEND, OTHER]
     assert of("Envoyer") is OTHER
-    searching = [manner_of(name, search=True, browses=False) for name in ("Submit", "Save search")]
+    searching = [purpose_of(name, search=True, browses=False) for name in ("Submit", "Save search")]
     assert searching == [SEARCH, SEND]
 
 

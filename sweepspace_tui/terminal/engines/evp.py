@@ -7,7 +7,7 @@ from typing import Any
 import evp
 
 from sweepspace_tui.terminal import engines
-from sweepspace_tui.terminal.cells import ATTRIBUTES, Cursor, Look, Row, make_look
+from sweepspace_tui.terminal.cells import ATTRIBUTES, Cursor, Row, Sgr, make_sgr
 from sweepspace_tui.terminal.engines import Colors
 from sweepspace_tui.terminal.keys import Key
 
@@ -32,7 +32,7 @@ class EvpEngine:
         self._terminal.set_mode(engines.GRAPHEME_MODE, True)
         self._encoder = evp.KeyEncoder(self._terminal, macos_option_as_alt=evp.OptionAsAlt.TRUE)
         self._state = evp.RenderState(self._terminal)
-        self._looks: list[Look] = []
+        self._sgrs: list[Sgr] = []
         self._known: dict[int, tuple[object, Row]] = {}
         self._cursor = Cursor(0, 0, True)
         self.resize(size)
@@ -59,14 +59,14 @@ class EvpEngine:
         self._terminal.set_default_palette(colors.palette)
 
     def frame(self) -> tuple[Sequence[Row], Cursor]:
-        if len(self._looks) > _MOST_LOOKS:
+        if len(self._sgrs) > _MOST_LOOKS:
             # A render state never forgets a style, and a terminal has only one at a time.
             del self._state
-            self._state, self._looks, self._known = evp.RenderState(self._terminal), [], {}
+            self._state, self._sgrs, self._known = evp.RenderState(self._terminal), [], {}
         frame = self._state.frame()
         sources = self._rows_of(frame)
         self._known = {
-            id(source): self._known.get(id(source)) or (source, _row(source, self._looks))
+            id(source): self._known.get(id(source)) or (source, _row(source, self._sgrs))
             for source in sources
         }
         x, y, _ = frame.cursor or self._cursor
@@ -75,10 +75,10 @@ class EvpEngine:
 
     def freeze(self) -> tuple[int, Callable[[int], Row]]:
         screen, _ = self.frame()
-        past, looks = self._rows_of(self._state.history()), self._looks
+        past, sgrs = self._rows_of(self._state.history()), self._sgrs
 
         def row(index: int) -> Row:
-            return _row(past[index], looks) if index < len(past) else screen[index - len(past)]
+            return _row(past[index], sgrs) if index < len(past) else screen[index - len(past)]
 
         return len(past) + len(screen), row
 
@@ -104,13 +104,13 @@ class EvpEngine:
         for style in delivery.new_styles:
             colors = (style.foreground, style.background, style.underline_color)
             flags = [getattr(style, name) for name in ATTRIBUTES]
-            self._looks.append(make_look(flags, style.underline, colors))
+            self._sgrs.append(make_sgr(flags, style.underline, colors))
         return tuple(delivery.rows)
 
 
-def _row(source: Any, looks: list[Look]) -> Row:
+def _row(source: Any, sgrs: list[Sgr]) -> Row:
     cells = source.graphemes
     if source.widths[-1] == 2:
         # Narrowing the alternate screen can cut a wide character in half.
         cells = (*cells[:-1], " ")
-    return Row.of(cells, list(map(looks.__getitem__, source.styles)))
+    return Row.of(cells, list(map(sgrs.__getitem__, source.styles)))

@@ -24,10 +24,10 @@ from sweepspace_tui.terminal.cells import (
     BACKGROUND,
     CONTROLS,
     Cursor,
-    Look,
     Row,
-    color_look,
-    make_look,
+    Sgr,
+    color_sgr,
+    make_sgr,
 )
 from sweepspace_tui.terminal.engines.libghostty import CellsView, GridRef, Point, create, enum, lib
 
@@ -101,19 +101,19 @@ class RowReader:
             text = CONTROLS.sub(" ", text)
         if not styled:
             return Row(text, ((width, ""),))
-        looks = {"\0": ""}
+        sgrs = {"\0": ""}
         runs = []
         for run in _SAME.finditer(pairs[1::2]):
-            if (look := looks.get(run[1])) is None:
-                look = looks[run[1]] = self._look_at(run.start())
-            runs.append((run.end(), look))
+            if (sgr := sgrs.get(run[1])) is None:
+                sgr = sgrs[run[1]] = self._sgr_at(run.start())
+            runs.append((run.end(), sgr))
         return Row(text, tuple(runs))
 
     def _read_cell_by_cell(self, values: list[int]) -> Row:
         cells: list[str] = []
-        looks: list[Look] = []
+        sgrs: list[Sgr] = []
         known = {0: ""}
-        text = look = ""
+        text = sgr = ""
         last = -1
         for x, value in enumerate(values):
             kind = value & 3
@@ -124,24 +124,22 @@ class RowReader:
                     value >> STYLE_ID & 0xFFFF,
                 )
                 if style not in known:
-                    known[style] = self._look_at(x)
-                text, look = " ", known[style]
+                    known[style] = self._sgr_at(x)
+                text, sgr = " ", known[style]
                 if kind == _PALETTE_FILL:
-                    look += color_look(BACKGROUND, content & 255)
+                    sgr += color_sgr(BACKGROUND, content & 255)
                 elif kind == _RGB_FILL:
-                    look += color_look(
-                        BACKGROUND, (content & 255, content >> 8 & 255, content >> 16)
-                    )
+                    sgr += color_sgr(BACKGROUND, (content & 255, content >> 8 & 255, content >> 16))
                 elif value >> WIDE & 3 == _WIDE_TAIL and x:
-                    text, look = "", looks[-1]
+                    text, sgr = "", sgrs[-1]
                 elif content:
                     text = self._grapheme_at(x) if kind == _GRAPHEME else chr(content)
             cells.append(text)
-            looks.append(look)
+            sgrs.append(sgr)
         if values[-1] >> WIDE & 3 == 1:
             # Narrowing the alternate screen can cut a wide character in half.
             cells[-1] = " "
-        return Row.of(cells, looks)
+        return Row.of(cells, sgrs)
 
     def _links(self, values: list[int], y: int) -> tuple[tuple[int, int, str], ...]:
         ref, found, length = (
@@ -168,10 +166,10 @@ class RowReader:
                 links.append((columns[0], columns[-1] + 1, quote(address, safe=punctuation)))
         return tuple(links)
 
-    def _look_at(self, x: int) -> Look:
+    def _sgr_at(self, x: int) -> Sgr:
         lib.ghostty_render_state_row_cells_select(self._cells, x)
         lib.ghostty_render_state_row_cells_get(self._cells, _CELL["STYLE"], self._style)
-        return _look(self._style.raw)
+        return _sgr(self._style.raw)
 
     def _grapheme_at(self, x: int) -> str:
         length = c_uint32()
@@ -190,7 +188,7 @@ def _masks(width: int) -> tuple[int, ...]:
 
 
 @lru_cache(4096)
-def _look(style: bytes) -> Look:
+def _sgr(style: bytes) -> Sgr:
     values = STYLE.unpack(style)
     colors = [(None, values[at + 1], values[at + 1 : at + 4])[values[at]] for at in (1, 5, 9)]
-    return make_look(values[13:21], values[21], colors)
+    return make_sgr(values[13:21], values[21], colors)

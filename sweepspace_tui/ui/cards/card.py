@@ -16,7 +16,7 @@ from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.cards.guard import KeyGuard
 from sweepspace_tui.ui.cards.request_view import RequestView, Sentence, detail_lines, marked_lines
 from sweepspace_tui.ui.keys.spelling import key_label
-from sweepspace_tui.ui.kit.commands import Command, Offer, keymap, textual_name
+from sweepspace_tui.ui.kit.commands import BoundCommand, Command, keymap, textual_name
 from sweepspace_tui.ui.kit.dialog import Dialog
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.hints import Hints
@@ -89,9 +89,10 @@ class CardDialog(Dialog[Answer]):
         yield Horizontal(*self._buttons.values(), id="buttons")
         yield self._note
 
-    def hints(self) -> Sequence[Offer]:
+    def hints(self) -> Sequence[BoundCommand]:
         if self._note.display:
-            return [*super().hints()[:1], Offer(self, Command("escape", "Back", "back", "Back"))]
+            back = Command("escape", "Back", "back", "Back")
+            return [*super().hints()[:1], BoundCommand(self, back)]
         return super().hints()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -6,25 +6,32 @@ from typing import Generic, TypeVar
 
 from sweepspace_tui.ui.keys.keymap import KeyAction
 from sweepspace_tui.ui.keys.spelling import key_label
-from sweepspace_tui.ui.kit.commands import Offer, classes_of, key_of, keymap, load_all, offers
+from sweepspace_tui.ui.kit.commands import (
+    BoundCommand,
+    available_commands,
+    classes_of,
+    key_of,
+    keymap,
+    load_all,
+)
 from sweepspace_tui.ui.kit.picker import Picker, PickerItem
 from sweepspace_tui.ui.kit.view import View
 
 T = TypeVar("T")
 
 
-class Palette(Picker[Offer | KeyAction | T], Generic[T]):
+class Palette(Picker[BoundCommand | KeyAction | T], Generic[T]):
     COMING = "Looking in the other views…"
 
-    def __init__(self, here: Sequence[Offer], more: Sequence[PickerItem[T]]) -> None:
-        choices: list[PickerItem[Offer | KeyAction | T]] = [
-            PickerItem(offer, offer.command.title, offer.command.key_label)
-            for offer in here
-            if offer.command.action != "palette"
+    def __init__(self, here: Sequence[BoundCommand], more: Sequence[PickerItem[T]]) -> None:
+        choices: list[PickerItem[BoundCommand | KeyAction | T]] = [
+            PickerItem(bound, bound.command.title, bound.command.key_label)
+            for bound in here
+            if bound.command.action != "palette"
         ]
         choices += [PickerItem(each.value, each.label, each.detail) for each in more]
         super().__init__("Commands", choices)
-        self._here = {offer.command.name for offer in here}
+        self._here = {bound.command.name for bound in here}
 
     def on_screen_resume(self) -> None:
         self._loading = self.run_worker(self._add_the_rest())
@@ -52,10 +59,11 @@ class Palette(Picker[Offer | KeyAction | T], Generic[T]):
 def run_in(view: View, action: KeyAction) -> None:
     """Runs an action of a view just shown. For one that acts on a selection, names its key."""
     view.reveal(classes_of(action.group.name))
-    offer = next((each for each in offers(view.screen) if each.command.name == action.name), None)
-    if offer is None:
+    here = available_commands(view.screen)
+    bound = next((each for each in here if each.command.name == action.name), None)
+    if bound is None:
         view.notify(f"“{action.title}” does not apply just now.")
     elif action.is_among(action.group.direct):
-        offer.run()
+        bound.run()
     else:
         view.notify(f"{action.title}: press {key_of(action.name)} here.")

@@ -20,7 +20,7 @@ from sweepspace_tui.ui.frame.status_line import StatusLine
 from sweepspace_tui.ui.frame.top_bar import TopBar
 from sweepspace_tui.ui.keys.keymap import KeyAction
 from sweepspace_tui.ui.keys.spelling import key_label, types
-from sweepspace_tui.ui.kit.commands import Command, HasCommands, offers
+from sweepspace_tui.ui.kit.commands import Command, HasCommands, available_commands
 from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.hints import Hints
 from sweepspace_tui.ui.kit.picker import PickerItem
@@ -98,7 +98,7 @@ class MainScreen(HasCommands, Screen[None]):
         """The prefix was pressed in a pane, and the next key is a command."""
         bar = self.query_one("#after-prefix", Hints)
         if pending:
-            bar.show(offers(self))
+            bar.show(available_commands(self))
         bar.display = pending
 
     async def action_show_view(self, title: str) -> None:
@@ -174,7 +174,7 @@ class MainScreen(HasCommands, Screen[None]):
     async def action_palette(self) -> None:
         await self._workspace.prompts.refresh()
         prompts = [PickerItem(it, it.name, "Custom Prompt") for it in self._workspace.prompts.all]
-        chosen = await show(self, Palette(offers(self), prompts))
+        chosen = await show(self, Palette(available_commands(self), prompts))
         if isinstance(chosen, Prompt):
             self.action_prompts(chosen)
         elif isinstance(chosen, KeyAction):
@@ -185,9 +185,9 @@ class MainScreen(HasCommands, Screen[None]):
 
     def action_help(self) -> None:
         groups: dict[str, list[Command]] = {}
-        for offer in offers(self):
-            title = "Everywhere" if offer.node is self else self._workspace.view
-            groups.setdefault(title, []).append(offer.command)
+        for bound in available_commands(self):
+            title = "Everywhere" if bound.node is self else self._workspace.view
+            groups.setdefault(title, []).append(bound.command)
         self.app.push_screen(Help(self._prefix, groups))
 
     @flow
@@ -228,12 +228,12 @@ class MainScreen(HasCommands, Screen[None]):
     def _show_hints(self) -> None:
         in_pane = self.view is not None and self.view.owns_keyboard
         usable = [
-            offer
-            for offer in offers(self)
-            if in_pane or offer.command.priority or not self._typed_as_text(offer.command)
+            bound
+            for bound in available_commands(self)
+            if in_pane or bound.command.priority or not self._typed_as_text(bound.command)
         ]
         if code_in_front(self).has_selection:
-            usable.sort(key=lambda offer: offer.command.action != "prompts")
+            usable.sort(key=lambda bound: bound.command.action != "prompts")
         self.query_one("#hints", Hints).show(
             usable, lead=f"{self._prefix}, then" if in_pane else "", pinned=2
         )

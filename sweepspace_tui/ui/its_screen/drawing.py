@@ -9,7 +9,7 @@ from PIL import Image
 from textual.geometry import Region, Size
 
 from sweepspace_tui.core.screens import Frame
-from sweepspace_tui.terminal.cells import BACKGROUND, FOREGROUND, Look, color_look
+from sweepspace_tui.terminal.cells import BACKGROUND, FOREGROUND, Sgr, color_sgr
 from sweepspace_tui.ui.console.graphics import Protocol
 from sweepspace_tui.ui.its_screen import kitty, sixel
 
@@ -49,13 +49,13 @@ def fit(frame: Frame, room: Size, medium: PictureFormat) -> Region:
     return Region((room.width - columns) // 2, 0, columns, rows)
 
 
-def as_cells(frame: Frame, size: Size) -> list[list[Look]]:
-    """The look of each `▀`."""
+def as_cells(frame: Frame, size: Size) -> list[list[Sgr]]:
+    """The SGR parameters of each `▀`."""
     picture = _with_palette(_scaled(frame, size, HALF_BLOCK), _CELL_COLOURS)
     parts = picture.getpalette() or []
     palette = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
-    upper = [color_look(FOREGROUND, colour) for colour in palette]
-    lower = [color_look(BACKGROUND, colour) for colour in palette]
+    upper = [color_sgr(FOREGROUND, colour) for colour in palette]
+    lower = [color_sgr(BACKGROUND, colour) for colour in palette]
     pixels, width = picture.tobytes(), size.width
     return [
         [upper[pixels[at]] + lower[pixels[at + width]] for at in range(start, start + width)]

@@ -141,7 +141,7 @@ class ScreenPicture(Canvas):
     async def _draw_frame(self, frame: Frame | None, placement: _Placement) -> None:
         place, covers, medium, _ = placement
         self.area = area = drawing.fit(frame, place.size, medium) if frame else Region()
-        looks: list[list[str]] = []
+        sgrs: list[list[str]] = []
         bands: dict[int, Band] = {}
         if frame and medium.protocol:
             regions = drawing.band_regions(area, [each.translate(-place.offset) for each in covers])
@@ -149,10 +149,10 @@ class ScreenPicture(Canvas):
                 drawing.as_bands, frame, area, regions, medium, self._bands
             )
         elif frame:
-            looks = await asyncio.to_thread(drawing.as_cells, frame, area.size)
+            sgrs = await asyncio.to_thread(drawing.as_cells, frame, area.size)
         self._bands = bands
         if self._placement() == placement:
-            self._put_cells(place, looks)
+            self._put_cells(place, sgrs)
         for number, band in bands.items():
             if self._shown.get(number, (None, None))[1] is not band:
                 await self._room()
@@ -164,7 +164,7 @@ class ScreenPicture(Canvas):
         if self._placement() != placement:
             self._stale.set()
 
-    def _put_cells(self, place: Region, looks: list[list[str]]) -> None:
+    def _put_cells(self, place: Region, sgrs: list[list[str]]) -> None:
         area, width = self.area, place.width
         left, right = area.x, width - area.right
         rows = [
@@ -172,7 +172,7 @@ class ScreenPicture(Canvas):
                 " " * left + "▀" * area.width + " " * right,
                 [*[""] * left, *row, *[""] * right],
             )
-            for row in looks
+            for row in sgrs
         ]
         rows += [Row(_BLANK * width, ((width, ""),))] * (place.height - len(rows))
         rect = Rect(0, 0, *place.size)

@@ -9,7 +9,7 @@ from textual.widgets import Static
 
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.keys.spelling import spelt
-from sweepspace_tui.ui.kit.commands import Command, Offer
+from sweepspace_tui.ui.kit.commands import BoundCommand, Command
 from sweepspace_tui.ui.kit.dialog import Dialog
 
 
@@ -25,9 +25,9 @@ class KeyCapture(Dialog[str]):
         yield Static("Press the new key. If nothing happens, try another.")
         yield self.problem
 
-    def hints(self) -> Sequence[Offer]:
+    def hints(self) -> Sequence[BoundCommand]:
         # Not the key of `dialog.cancel`, which may be the very one to be pressed.
-        return [Offer(self, Command("escape", "Cancel", "cancel()", "Cancel"))]
+        return [BoundCommand(self, Command("escape", "Cancel", "cancel()", "Cancel"))]
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
         return True

@@ -56,8 +56,8 @@ class HasCommands(LiveBindings):
 
 
 @dataclass(frozen=True)
-class Offer:
-    """A command that can be run now."""
+class BoundCommand:
+    """A command, with the widget that it runs on."""
 
     node: DOMNode
     command: Command
@@ -113,14 +113,14 @@ def with_keys(text: str) -> str:
     return re.sub(r"\{(\w+\.\w+)\}", lambda found: key_of(found[1]), text)
 
 
-def offers(screen: Screen[Any]) -> list[Offer]:
+def available_commands(screen: Screen[Any]) -> list[BoundCommand]:
     """The commands that can run now, from the focused widget outwards."""
     found = []
     for node in (screen.focused or screen).ancestors_with_self:
         for _, command in declared(type(node)):
             _, name, parameters = parse(command.action)
             if node.check_action(name, parameters):
-                found.append(Offer(node, command))
+                found.append(BoundCommand(node, command))
         if isinstance(node, ModalScreen):
             break
     return found
@@ -131,7 +131,7 @@ def passed_on_as(key: str, screen: Screen[Any]) -> str | None:
     in_force = keymap()
     for name, (stock, _) in LISTS.items():
         if key != stock and key in map(textual_name, in_force.keys(f"lists.{name}")):
-            taken = (each for offer in offers(screen) for each in offer.command.keys.split())
+            taken = (each for it in available_commands(screen) for each in it.command.keys.split())
             return None if key in map(textual_name, taken) else stock
     return None
 

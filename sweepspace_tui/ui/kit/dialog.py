@@ -14,7 +14,7 @@ from textual.widgets import Input, Static
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line, visible
-from sweepspace_tui.ui.kit.commands import Command, HasCommands, Offer, offers
+from sweepspace_tui.ui.kit.commands import BoundCommand, Command, HasCommands, available_commands
 from sweepspace_tui.ui.kit.hints import Hints
 from sweepspace_tui.ui.kit.text import OptionalText
 from sweepspace_tui.ui.kit.work import flow
@@ -63,8 +63,8 @@ class Dialog(HasCommands, ModalScreen[T | None]):
         self.bindings_updated_signal.subscribe(self, lambda _: self._show_hints())
         self._show_hints()
 
-    def hints(self) -> Sequence[Offer]:
-        return offers(self)
+    def hints(self) -> Sequence[BoundCommand]:
+        return available_commands(self)
 
     def answer(self, value: T | None) -> None:
         """Closes with `value`. Unlike `dismiss`, this is safe when a key is held down."""
@@ -102,9 +102,10 @@ class YesOrNo(TextDialog[bool]):
         super().__init__(title, text)
         self._answers = yes, no
 
-    def hints(self) -> Sequence[Offer]:
+    def hints(self) -> Sequence[BoundCommand]:
         answers = zip(self.KEYS, self._answers, strict=True)
-        return [*(Offer(self, replace(key, hint=hint)) for key, hint in answers), *super().hints()]
+        own = [BoundCommand(self, replace(key, hint=hint)) for key, hint in answers]
+        return [*own, *super().hints()]
 
 
 class _AskText(Dialog[str]):

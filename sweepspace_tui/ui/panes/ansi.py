@@ -9,7 +9,7 @@ from rich.cells import cell_len, get_character_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from sweepspace_tui.terminal.cells import BACKGROUND, FOREGROUND, Color, Look, Row, color_look
+from sweepspace_tui.terminal.cells import BACKGROUND, FOREGROUND, Color, Row, Sgr, color_sgr
 from sweepspace_tui.ui.themes.paint import Paint, Painted, as_style
 
 _PART = re.compile(r";(?:([345]8);(?:5;(\d+)|2;(\d+);(\d+);(\d+))|(\d+)(:\d)?)")
@@ -46,10 +46,10 @@ def changed_span(old: Row, new: Row) -> tuple[int, int]:
         start, stop = next((x for x, (was, now) in pairs if was != now), width), width
     if old.runs != new.runs:
         same = 0
-        for (old_end, old_look), (new_end, new_look) in zip(old.runs, new.runs, strict=False):
-            if old_look == new_look:
+        for (old_end, old_sgr), (new_end, new_sgr) in zip(old.runs, new.runs, strict=False):
+            if old_sgr == new_sgr:
                 same = min(old_end, new_end)
-            if (old_end, old_look) != (new_end, new_look):
+            if (old_end, old_sgr) != (new_end, new_sgr):
                 break
         start = min(start, same)
         if old.runs[-1][1] == new.runs[-1][1]:
@@ -69,15 +69,15 @@ def draw(
         return "".join(_draw_with_links(row, start, stop, x, y, paint))
     parts = [f"\x1b[{y + 1};{x + start + 1}H"]
     cells, pen = row.cells, _PLAIN
-    for first, end, look in row.spans(start, stop):
-        if (wanted := _pen(look, paint)) != pen:
+    for first, end, sgr in row.spans(start, stop):
+        if (wanted := _pen(sgr, paint)) != pen:
             anew = "" if wanted.rest == pen.rest else f"0{wanted.rest};"
             parts.append(f"\x1b[{anew}{wanted.ink}m")
             pen = wanted
         text = cells[first:end] if isinstance(cells, str) else _careful(cells, first, end, x, stop)
         if first == start and not cells[start]:
             text = f" {text}"
-        if erases and end == stop and not look and text.endswith(" " * _WORTH_ERASING):
+        if erases and end == stop and not sgr and text.endswith(" " * _WORTH_ERASING):
             inked = text.rstrip(" ")
             text = f"{inked}\x1b[{len(text) - len(inked)}X"
         parts.append(text)
@@ -92,8 +92,8 @@ def segments(row: Row, paint: Paint) -> list[Segment]:
     if isinstance(cells, tuple) or not (cells.isascii() or cell_len(cells) == len(cells)):
         cells = tuple(cell and _stand_in(cell, _width(cells, x)) for x, cell in enumerate(cells))
     return [
-        Segment("".join(cells[start:end]), style(look, paint))
-        for start, end, look in row.spans(0, len(cells))
+        Segment("".join(cells[start:end]), style(sgr, paint))
+        for start, end, sgr in row.spans(0, len(cells))
     ]
 
 
@@ -104,7 +104,7 @@ def strip_is_exact(row: Row) -> bool:
             return False
     elif not row.cells.isascii() and cell_len(row.cells) != len(row.cells):
         return False
-    return not row.links and not any(":" in look or ";58;" in look for _, look in row.runs)
+    return not row.links and not any(":" in sgr or ";58;" in sgr for _, sgr in row.runs)
 
 
 def _draw_with_links(
@@ -151,11 +151,11 @@ def _stand_in(cell: str, width: int) -> str:
     return cell[0] + " " * (width - size) if 0 < size <= width else " " * width
 
 
-def _painted(look: Look, paint: Paint) -> tuple[Look, Painted]:
-    """The look without its colours, and what the theme makes of them."""
+def _painted(sgr: Sgr, paint: Paint) -> tuple[Sgr, Painted]:
+    """The parameters without the colours, and what the theme makes of them."""
     colors: dict[int, Color] = {}
     rest = ""
-    for part in _PART.finditer(look):
+    for part in _PART.finditer(sgr):
         code, whole = int(part[1] or part[6]), paint.depth == "truecolor"
         tens, index = divmod(code, 10)
         if code in (FOREGROUND, BACKGROUND):
@@ -169,14 +169,14 @@ def _painted(look: Look, paint: Paint) -> tuple[Look, Painted]:
 
 
 @lru_cache(4096)
-def _pen(look: Look, paint: Paint) -> _Pen:
-    rest, (ink, paper, effects) = _painted(look, paint)
+def _pen(sgr: Sgr, paint: Paint) -> _Pen:
+    rest, (ink, paper, effects) = _painted(sgr, paint)
     rest += "".join(_EFFECTS[effect] for effect in effects)
-    return _Pen(color_look(FOREGROUND, ink)[1:] or _PLAIN.ink, rest + color_look(BACKGROUND, paper))
+    return _Pen(color_sgr(FOREGROUND, ink)[1:] or _PLAIN.ink, rest + color_sgr(BACKGROUND, paper))
 
 
 @lru_cache(4096)
-def style(look: Look, paint: Paint) -> Style:
-    rest, painted = _painted(look, paint)
+def style(sgr: Sgr, paint: Paint) -> Style:
+    rest, painted = _painted(sgr, paint)
     codes = (int(part[6]) for part in _PART.finditer(rest) if part[6])
     return as_style(painted) + Style.parse(" ".join(_RICH_NAMES[code] for code in codes))

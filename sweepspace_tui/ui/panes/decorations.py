@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from rich.cells import get_character_cell_size
 
-from sweepspace_tui.terminal.cells import BACKGROUND, FOREGROUND, Look, Row, color_look
+from sweepspace_tui.terminal.cells import BACKGROUND, FOREGROUND, Row, Sgr, color_sgr
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.ui.themes.paint import Paint
 from sweepspace_tui.ui.themes.theme import INKS
 
-Parts = tuple[tuple[str, Look], ...]
+Parts = tuple[tuple[str, Sgr], ...]
 
 _BOLD, _UNDERLINE, _REVERSE = ";1", ";4", ";7"
 _TAB_CELLS = 24
@@ -39,9 +39,9 @@ def state_words(pane: Pane) -> str:
 
 class PaneDecorations:
     def __init__(self, paint: Paint) -> None:
-        self._ink = {role: color_look(FOREGROUND, paint.rgb(role)) for role in INKS}
-        self._surface = color_look(BACKGROUND, paint.rgb("surface"))
-        self._raised = color_look(BACKGROUND, paint.rgb("selection"))
+        self._ink = {role: color_sgr(FOREGROUND, paint.rgb(role)) for role in INKS}
+        self._surface = color_sgr(BACKGROUND, paint.rgb("surface"))
+        self._raised = color_sgr(BACKGROUND, paint.rgb("selection"))
         # A title row is all that parts a pane from the one above it.
         stands_out = paint.shades["surface"] != paint.shades["background"]
         self._ruled = self._surface + ("" if stands_out else _UNDERLINE)
@@ -74,7 +74,7 @@ class PaneDecorations:
         each = min(max(width // len(tabs), 10), _TAB_CELLS, width)
         first = max(0, current + 1 - width // each)
         cells: list[str] = []
-        looks: list[Look] = []
+        sgrs: list[Sgr] = []
         places = {}
         for index, (name, panes) in list(enumerate(tabs))[first : first + width // each]:
             state = min(map(state_of, panes), key=list(_STATES).index)
@@ -86,9 +86,9 @@ class PaneDecorations:
             )
             places[index] = range(len(cells), len(cells) + len(label.cells))
             cells += label.cells
-            looks += [look for a, b, look in label.spans(0, each) for _ in range(a, b)]
+            sgrs += [sgr for a, b, sgr in label.spans(0, each) for _ in range(a, b)]
         rest = width - len(cells)
-        return Row.of(cells + [" "] * rest, looks + [self._surface] * rest), places
+        return Row.of(cells + [" "] * rest, sgrs + [self._surface] * rest), places
 
     def listing(self, panes: Sequence[Pane], focus: str, width: int, height: int) -> list[Row]:
         rows = [
@@ -118,14 +118,14 @@ def _cells(text: str) -> list[str]:
 
 
 @functools.lru_cache(256)
-def _line(left: Parts, right: Parts, width: int, paper: Look) -> Row:
+def _line(left: Parts, right: Parts, width: int, paper: Sgr) -> Row:
     """The left is shortened, by display width, to leave room for the right."""
     start, end = (
-        [(cell, look) for text, look in parts for cell in _cells(text)] for parts in (left, right)
+        [(cell, sgr) for text, sgr in parts for cell in _cells(text)] for parts in (left, right)
     )
     room = max(width - len(end), 1)
     if len(start) > room:
         cut = room - 1 if start[room - 1][0] else room - 2
         start = [*start[:cut], ("…", start[cut][1])]
     whole = [*start, *[(" ", paper)] * (room - len(start)), *end][:width]
-    return Row.of([cell for cell, _ in whole], [look for _, look in whole])
+    return Row.of([cell for cell, _ in whole], [sgr for _, sgr in whole])

@@ -120,16 +120,16 @@ class ListTab(HasCommands, Vertical, Generic[T]):
             self._list.highlighted = min(
                 items, key=lambda index: (items[index] != before, abs(index - at)), default=None
             )
-        self._show_detail(offers_changed=changed)
+        self._show_detail(commands_changed=changed)
 
     @on(events.Show)
     async def _look_if_in_sight(self) -> None:
         if all(node.display for node in self.ancestors_with_self):
             await self.reload()
 
-    def _show_detail(self, offers_changed: bool = True) -> None:
+    def _show_detail(self, commands_changed: bool = True) -> None:
         if (detail := self.detail(self.current)) != self._detail_shown:
             self._detail_shown = detail
             self._detail.update(detail)
-        if offers_changed:
+        if commands_changed:
             self.refresh_bindings()
