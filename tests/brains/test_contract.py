@@ -343,3 +343,13 @@ async def test_an_unreachable_provider_is_tried_again_then_told(forge, model, mo
     run = await forge()
     assert "cannot be reached" in (await run.wait()).problem
     assert sum("Trying again" in entry.text for entry in run.entries) == 1
+
+
+@posix_only
+async def test_commands_lose_their_colours_and_files_keep_them(forge, model, project):
+    write_files(project, {"log.txt": "\x1b[1;31mred\x1b[0m \x1b]8;;file:///a\x07link\n"})
+    model.script(FORGE, shell("cat log.txt"), shell("cat log.txt; exit 3"), read("log.txt"))
+    outcome = await (await forge()).wait()
+    passed, failed, as_read = model.results(FORGE)
+    assert outcome.state is RunState.DONE
+    assert ("red link" in passed, "red link" in failed, "[1;31mred" in as_read) == (True,) * 3

@@ -74,7 +74,7 @@ def test_every_role_runs_fresh_code_and_the_commits_say_what_changed(
         read("till.py"),
         edit("till.py", "def total", "import math\nimport os\n\n\ndef total"),
         edit("till.py", "return 1", "return math.pi"),
-        shell("sed -i s/1/2/ packages/rates/src.js"),
+        shell(r"sed -i s/1/2/ packages/rates/src.js; printf '\033[31mred\033[0m'"),
         TRY,
         "Done.\n<commit>\nfix(rates): double the rate\n\nIt was halved.\n</commit>",
         write("NOTES.md", "Two.\n"),
@@ -90,10 +90,18 @@ def test_every_role_runs_fresh_code_and_the_commits_say_what_changed(
     assert "pennies\nrate 2" in model.turns(WARDEN)[1].results[0]
     assert "<subjects>\nfeat(till): add totals\n" in model.turns(FORGE)[0]
     assert "It was not applied" in model.turns(FORGE)[2]
+    scout, forge, warden = (model.turns(role)[-1].text for role in (SCOUT, FORGE, WARDEN))
+    assert "installed in `.venv`, with pip," in scout
+    for only_to_forge in ("builds that again", "Rebuilt first"):
+        told = [only_to_forge in text for text in (scout, forge, warden)]
+        assert told == [False, True, False], only_to_forge
+    assert model.results(FORGE)[3] == "red"
     write_files(project, {"README.md": "Moved on.\n"})
     git(project, "commit", "-qam", "Mine")
     sweepspace.run(project, "task", "merge", 1)
     assert not (project / "test-cache").exists()
+    saved = [name for each in sweepspace.json(project, "task", "saved") for name in each["files"]]
+    assert [name for name in saved if "dist/" in name] == []
     if "--overlay" in subprocess.run(["bwrap", "--help"], capture_output=True, text=True).stdout:
         assert model.results(SCOUT)[1] == "wrote"
     merged = (project / "till.py").read_text()
