@@ -84,7 +84,8 @@ def summary(documented: object) -> str:
 def write_utf8() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            # With CRLF, as Windows would write it, a saved diff no longer applies.
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 
 
 def here() -> Path:

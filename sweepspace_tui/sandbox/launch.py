@@ -17,6 +17,16 @@ shift
 command -p rm -f -- "$0"
 """
 _SET_VARIABLE = "[Environment]::SetEnvironmentVariable"
+UTF8_OUTPUT = (
+    "try { [Console]::OutputEncoding = $OutputEncoding = [Text.UTF8Encoding]::new() } catch {}\n"
+)
+"""Goes before a PowerShell command, which otherwise writes in the console's code page."""
+WINDOWS_DEFAULTS = {
+    # Windows PowerShell runs no script by default, and `npm` is one. Group Policy still wins.
+    "PSEXECUTIONPOLICYPREFERENCE": "Bypass",
+    "PYTHONIOENCODING": "utf-8",
+}
+"""For each command, unless the user has set them."""
 
 
 def shell_script(
@@ -44,7 +54,7 @@ def command_line(command: str, launch: ShellLaunch) -> str:
     """The text that starts a wrapped command from a shell that is running already."""
     if launch.program:
         return shlex.join([launch.program, "-c", command])
-    kept = ", ".join(map(_powershell_text, [*launch.env, OWNER_MARK]))
+    kept = ", ".join(map(_powershell_text, [*launch.env, OWNER_MARK, "PSModulePath"]))
     # Claude Code's own checks take `Remove-Item` on `Env:` for the deletion of files.
     lines = [
         f"[Environment]::GetEnvironmentVariables().Keys | Where-Object {{ $_ -notin @({kept}) }}"
@@ -53,9 +63,10 @@ def command_line(command: str, launch: ShellLaunch) -> str:
     lines += [
         f"{_SET_VARIABLE}({_powershell_text(name)}, {_powershell_text(value)})"
         for name, value in launch.env.items()
-        if value != os.environ.get(name) and name not in ("PATH", OWNER_MARK)
+        # The brain has our variables, but a PATH of its own.
+        if name == "PATH" or value != os.environ.get(name)
     ]
-    return "\n".join([*lines, command])
+    return UTF8_OUTPUT + "\n".join([*lines, command])
 
 
 def _powershell_text(text: str) -> str:

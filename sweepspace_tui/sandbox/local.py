@@ -11,7 +11,7 @@ from typing import IO, Protocol
 
 from sweepspace_tui.core.actions import Needs, Shell, ShellLaunch
 from sweepspace_tui.sandbox.base import NO_NEEDS, Sandbox, SandboxProcess
-from sweepspace_tui.sandbox.launch import shell_script
+from sweepspace_tui.sandbox.launch import UTF8_OUTPUT, WINDOWS_DEFAULTS, shell_script
 from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
 from sweepspace_tui.sandbox.linux.confinement import open_confinement
 from sweepspace_tui.sandbox.linux.kept_files import remove_expired
@@ -54,7 +54,7 @@ class LocalSandbox(Sandbox):
         if self._confinement and self._confines(needs):
             return await self._confinement.wrap(environment, needs, files)
         if sys.platform == "win32":
-            return ShellLaunch(None, environment)
+            return ShellLaunch(None, WINDOWS_DEFAULTS | environment)
         return await asyncio.to_thread(shell_script, files, environment)
 
     @asynccontextmanager
@@ -66,7 +66,7 @@ class LocalSandbox(Sandbox):
             argv = [launch.program or await asyncio.to_thread(posix_shell), "-s"]
         else:
             program = launch.program or (await asyncio.to_thread(command_shell))[1]
-            argv = [program, "-NoProfile", "-Command", command]
+            argv = [program, "-NoProfile", "-NonInteractive", "-Command", UTF8_OUTPUT + command]
         # A file, not a pipe: a daemon that the command leaves behind would hold a pipe open.
         with tempfile.TemporaryFile("ab+") as output:
             async with processes.spawn(

@@ -1,5 +1,7 @@
 """Answers a card in the real window, as a person does."""
 
+import time
+
 from sweepspace_tui.client.hosts import ask
 from tests.support.projects import until
 
@@ -15,7 +17,7 @@ def takes_keys(screen):
     return "Esc Later" in screen and not held_back
 
 
-def allow_until(finished, project):
+def allow_until(finished, project, seconds=300, pause=0):
     """Answers each card with Allow once, until `finished()`. Returns the cards."""
     answered = {}
 
@@ -23,7 +25,8 @@ def allow_until(finished, project):
         for card in ask(project, "asks.list"):
             answered[card["id"]] = card
             ask(project, "asks.answer", id=card["id"], choice="once", note="")
+        time.sleep(pause)
         return finished()
 
-    until(step, 300)
+    until(step, seconds)
     return list(answered.values())

@@ -19,7 +19,7 @@ import pytest
 from sweepspace_tui.system.locks import try_lock
 from sweepspace_tui.system.programs import find_program
 from tests.support.model import KEY
-from tests.support.sealing import REAL_ENVIRONMENT, missing, with_network
+from tests.support.sealing import REAL_ENVIRONMENT, WINE, missing, with_network
 
 CACHE = platformdirs.user_cache_path("sweepspace-tests", appauthor=False)
 NPM_SETTINGS = {
@@ -32,10 +32,14 @@ PINNED = {
     "codex": "@openai/codex@0.177.4",
     "gemini": "@google/gemini-cli@0.72.0",
 }
+WINE_CACHE = Path("Z:/mnt")
+"""Where `.ci/wine` has put the Windows programs."""
 
 
 def installed(name):
     """The folder that holds the pinned CLI's command."""
+    if WINE:
+        return WINE_CACHE / "agents" / name
     package = PINNED[name]
     npm = find_program("npm", REAL_ENVIRONMENT["PATH"]) or missing("npm", "install Node.js")
     folder = cached(
@@ -77,7 +81,15 @@ def put_on_path(monkeypatch, folder):
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
 
 
+def offer_windows_tools(monkeypatch):
+    """Windows has its own. Under Wine PowerShell starts slowly, so only some tests get it."""
+    if WINE:
+        put_on_path(monkeypatch, WINE_CACHE / "tools")
+        put_on_path(monkeypatch, WINE_CACHE / "tools" / "powershell")
+
+
 def _offer(monkeypatch, name, **switches):
+    offer_windows_tools(monkeypatch)
     put_on_path(monkeypatch, installed(name))
     for switch, value in switches.items():
         monkeypatch.setenv(switch, value)

@@ -14,6 +14,7 @@ Outside pytest: `with ModelServer() as model: ...`.
 import contextlib
 import itertools
 import json
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -68,7 +69,8 @@ def _in_either_cli(opencode, claude):
 
 
 def shell(command):
-    return _in_either_cli(Call("shell", command=command), Call("Bash", command=command))
+    tool = "PowerShell" if sys.platform == "win32" else "Bash"
+    return _in_either_cli(Call("shell", command=command), Call(tool, command=command))
 
 
 def read(path):

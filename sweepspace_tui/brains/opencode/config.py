@@ -82,7 +82,7 @@ def write_config(folder: Path, users: Config, role: str, shell: str, grant: Gran
     (folder / "plugins" / "gate.js").write_bytes(Path(__file__).with_name("gate.js").read_bytes())
     (folder / "opencode.json").write_text(json.dumps(config), encoding="utf-8")
     (folder / "connection.json").write_text(json.dumps(connection), encoding="utf-8")
-    (folder / "role.md").write_text(role, encoding="utf-8", errors="replace")
+    (folder / "role.md").write_bytes(role.encode(errors="replace"))
 
 
 def _parse(text: str, source: object, folder: Path) -> Config:

@@ -15,6 +15,7 @@ from sweepspace_tui.brains.opencode.tools import absolute_paths
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.tools import SERVER_NAME
+from sweepspace_tui.sandbox.launch import UTF8_OUTPUT
 
 LONGEST_RETRY_WAIT_MS = 60_000
 FREE_PROVIDER = "opencode"
@@ -112,7 +113,8 @@ class PluginGate:
         if launch is None:
             return {"allow": True, "paths": paths}
         program, cwd = launch.program or self._shell, actions[0].cwd or str(self._job.folder)
-        start = {"program": program, "env": dict(launch.env), "cwd": cwd}
+        prefix = "" if launch.program else UTF8_OUTPUT
+        start = {"program": program, "env": dict(launch.env), "cwd": cwd, "prefix": prefix}
         return {"allow": True, "paths": paths, "launch": start}
 
     async def _check_attached(self, read: str) -> None:
