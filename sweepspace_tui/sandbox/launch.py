@@ -69,5 +69,14 @@ def command_line(command: str, launch: ShellLaunch) -> str:
     return UTF8_OUTPUT + "\n".join([*lines, command])
 
 
+def for_powershell(line: str) -> str:
+    """Plain `sh` commands joined by `&&`, which Windows PowerShell does not have."""
+    words = [
+        word if re.fullmatch(r"[\w./=+-]+|&&", word) else _powershell_text(word)
+        for word in shlex.split(line)
+    ]
+    return "".join(";" if word == "&&" else f" {word}" for word in words).lstrip()
+
+
 def _powershell_text(text: str) -> str:
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"

@@ -1,8 +1,10 @@
 """Commands that Sweepspace starts itself, and what it prints."""
 
+import shlex
 import subprocess
 
 from sweepspace_tui.sandbox.base import NO_NEEDS
+from sweepspace_tui.sandbox.launch import for_powershell
 from sweepspace_tui.sandbox.local import open_sandbox
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from tests.support.clis import offer_windows_tools
@@ -22,6 +24,11 @@ async def test_powershell_runs_scripts_and_writes_utf8(project, monkeypatch):
 
         monkeypatch.setenv("PSExecutionPolicyPreference", "AllSigned")
         assert (await sandbox.wrap(NO_NEEDS)).env["PSEXECUTIONPOLICYPREFERENCE"] == "AllSigned"
+
+
+def test_an_install_is_worded_for_windows_powershell():
+    line = "python -m venv .venv && " + shlex.join(["pip", "-e", ".[a,b]", "c; os_name == 'nt'"])
+    assert for_powershell(line) == "python -m venv .venv; pip -e '.[a,b]' 'c; os_name == ''nt'''"
 
 
 def test_a_script_for_git_bash_is_printed_without_crlf():

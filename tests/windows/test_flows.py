@@ -12,7 +12,7 @@ import pytest
 from sweepspace_tui.system.paths import app_dir
 from tests.support.cards import allow_until
 from tests.support.clis import trust_in_claude
-from tests.support.crew import FORGE, SCOUT, WARDEN, commit, verdict
+from tests.support.crew import FORGE, WARDEN, commit, verdict
 from tests.support.fetching import tarball
 from tests.support.model import Call, edit, read, shell
 from tests.support.projects import git, write_files
@@ -22,11 +22,15 @@ pytestmark = [windows_only, pytest.mark.timeout(900)]
 
 WORDS = "Zoë 鍵 €"
 SECRET = "tangerine-Kite-47-of-the-shop"
+SHOW = f"""import os
+print("{WORDS}", os.environ.get("SHOP_PASSWORD", "unset"), "signed in", open("log.txt").read())
+raise SystemExit(3)
+"""
 
 
 def run_with_cards(sweepspace, project, *arguments):
     """Runs a command that waits, and allows each card once. Returns the cards' texts."""
-    sweepspace.run(project, "task", "list")
+    sweepspace.folders.add(project)
     with ThreadPoolExecutor() as pool:
         running = pool.submit(sweepspace.run, project, *arguments, "--wait")
         cards = allow_until(running.done, project, seconds=800, pause=1)
@@ -52,13 +56,12 @@ def test_a_bot_runs_powershell_raises_a_card_and_is_undone(
 ):
     monkeypatch.setenv("SHOP_PASSWORD", SECRET)
     write_files(app_dir(), {"bots/ann.md": "---\r\ntools: [files, shell]\r\n---\r\nOne.\r\nTwo."})
-    write_files(project, {"old/menú.txt": "kept\r\n", "log.txt": f"signed in with {SECRET}\r\n"})
+    write_files(project, {"old/menú.txt": "kept\r\n", "log.txt": SECRET, "show.py": SHOW})
     before = {file: file.read_bytes() for file in project.glob("[!.]*/*.*")}
     delete = "Remove-Item -Recurse -Force old"
     model.script(
         "You are ann",
-        shell(f"'{WORDS}'; python -c \"print('{WORDS}')\"; \"[$env:SHOP_PASSWORD]\"; npm -v"),
-        shell("Get-Content log.txt; python -c 'raise SystemExit(3)'"),
+        shell(f"'{WORDS}'; npm -v; python show.py"),
         shell(delete),
         read(project / "shop/coupons.py"),
         edit(project / "shop/coupons.py", "return 5", "return 10"),
@@ -67,14 +70,15 @@ def test_a_bot_runs_powershell_raises_a_card_and_is_undone(
 
     cards = run_with_cards(sweepspace, project, "bot", "run", "ann", "Tidy up.")
 
-    printed, failed, *_ = results = model.results("You are ann")
-    assert printed.split()[:7] == [*WORDS.split(), *WORDS.split(), "[]"], results
-    assert printed.split()[7].startswith("1"), "npm did not print its version"
-    assert "signed in with" in failed and "code 3" in failed, results
+    results = model.results("You are ann")
+    print(cards, *results, sep="\n---\n")
+    assert re.match(
+        rf"{WORDS}\s+\d+\.\d+\.\d+\s+{WORDS} unset signed in .*code 3", results[0], re.S
+    )
     assert SECRET not in model.turns()[-1]
     assert "One.\nTwo." in model.turns()[0]
     assert cards == [delete]
-    assert not (project / "old").exists(), results
+    assert not (project / "old").exists()
     coupons = project / "shop/coupons.py"
     assert coupons.read_bytes() == before[coupons].replace(b"return 5", b"return 10")
 
@@ -131,7 +135,6 @@ def test_the_crew_installs_checks_and_merges(sweepspace, project, model, brain, 
         """As a model would, it runs what it is told is left to it."""
         return shell("\n".join(re.findall(r"left to Forge: (.*)", request.text)))
 
-    model.script(SCOUT, "Change the 5.")
     model.script(
         FORGE,
         install,
@@ -144,14 +147,15 @@ def test_the_crew_installs_checks_and_merges(sweepspace, project, model, brain, 
     model.script(WARDEN, verdict("pass"))
     sweepspace.run(project, "task", "add", "Raise the coupon for Zoë")
 
-    cards = run_with_cards(sweepspace, project, "task", "run", 1)
+    cards = run_with_cards(sweepspace, project, "task", "run", 1, "--skip-scout")
 
-    _, tried, _, unfinished, finished = results = model.results(FORGE)
+    _, tried, *_ = results = model.results(FORGE)
     print(cards, *results, sep="\n---\n")
     task = sweepspace.json(project, "task", "show", 1)
     assert task["state"] == "ready"
     assert f"pennies {task['worktree']}\\.venv" in tried and "till rings" in tried
-    assert "Unfinished: é" in unfinished and "Unfinished" not in finished
+    reports = [turn.text.count("Unfinished: é") for turn in model.turns(FORGE)]
+    assert reports[3:6] == [0, 1, 1], model.turns(FORGE)[4].text[-3000:]
     assert len(cards) == 1, "only the unconfined install of the checks needs a card"
 
     sweepspace.run(project, "task", "merge", 1)

@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+import sys
 from pathlib import Path
 
 from sweepspace_tui.checks.results import trimmed
@@ -15,6 +16,7 @@ from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.rules import Scope
+from sweepspace_tui.sandbox.launch import for_powershell
 from sweepspace_tui.sandbox.local import open_sandbox
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.work.crew.flags import key_in
@@ -128,7 +130,8 @@ async def _run(command: str, worktree: Worktree, rulebook: Rulebook, path: str) 
     decision = await rulebook.judge(Action(Intent.SHELL, command), scope)
     async with open_sandbox(SandboxSpec(root, folder, path=path)) as sandbox:
         if sandbox.unconfined or decision.do is not Do.ALLOW:
-            return f"Sweepspace may not start this itself here, so it is left to Forge: {command}"
+            line = for_powershell(command) if sys.platform == "win32" else command
+            return f"Sweepspace may not start this itself here, so it is left to Forge: {line}"
         done = await sandbox.run(command, cwd=folder, timeout=COMMAND_SECONDS)
     if done.code is None:
         return f"`{command}` was ended after {COMMAND_SECONDS // 60} minutes."

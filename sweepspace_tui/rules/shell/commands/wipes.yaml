@@ -157,7 +157,7 @@
   why: &reverts undoes migrations, which deletes the tables and columns that they made, with their data
   cases: [{with: --sql --pretend --dry-run, is: none}]
   asks: [python -m alembic -c a.ini downgrade base, flask --app shop db downgrade, npx knex migrate:rollback --all]
-  allows: [alembic upgrade head, "alembic downgrade b:a --sql", php artisan migrate:rollback --pretend]
+  allows: [alembic upgrade head, "alembic downgrade b2:a1 --sql", php artisan migrate:rollback --pretend]
 - names: manage.py|django-admin|django migrate
   cases: [{operand: " zero$", without: --plan --fake, is: wipe, why: *reverts}]
   asks: [./manage.py migrate shop zero]
