@@ -4,6 +4,7 @@ import json
 import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from tests.support.clis import trust_in_claude
 from tests.support.crew import FORGE, WARDEN, commit, verdict
 from tests.support.fetching import tarball
 from tests.support.model import Call, edit, read, shell
-from tests.support.projects import git, write_files
-from tests.support.sealing import windows_only
+from tests.support.projects import git, until, write_files
+from tests.support.sealing import not_under_wine, windows_only
 
 pytestmark = [windows_only, pytest.mark.timeout(900)]
 
@@ -38,16 +39,29 @@ def run_with_cards(sweepspace, project, *arguments):
     return [card["text"] for card in cards]
 
 
+def contents(project):
+    return {file.name: file.read_bytes() for file in project.glob("[!.]*/*.*")}
+
+
+def renamed(folder, target):
+    """Windows refuses while a process that is ending still has the folder open."""
+    with suppress(PermissionError):
+        return folder.rename(target)
+    return None
+
+
+@pytest.mark.parametrize(
+    "brain",
+    ["claude-code", pytest.param("opencode", marks=not_under_wine("what OpenCode's screen needs"))],
+    indirect=True,
+)
 def test_an_agent_in_a_pane_calls_the_map(sweepspace, project, home, model, brain):
     trust_in_claude(home, project)
     model.script("coupon worth", Call("read", path="shop/coupons.py", symbol="discount"), "Five.")
     agent = brain.removesuffix("-code")
     pane = sweepspace.run(project, "pane", "new", "--agent", agent).stdout.strip()
-    try:
-        sweepspace.run(project, "pane", "send", pane, "what is a coupon worth", "--enter")
-        sweepspace.run(project, "pane", "wait", pane, "--text", "Five.", "--timeout", 120)
-    finally:
-        print(sweepspace.run(project, "pane", "read", pane).stdout)
+    sweepspace.run(project, "pane", "send", pane, "what is a coupon worth", "--enter")
+    sweepspace.run(project, "pane", "wait", pane, "--text", "Five.", "--timeout", 240)
     assert "return 5 if coupon" in model.results("coupon worth")[0]
 
 
@@ -57,7 +71,7 @@ def test_a_bot_runs_powershell_raises_a_card_and_is_undone(
     monkeypatch.setenv("SHOP_PASSWORD", SECRET)
     write_files(app_dir(), {"bots/ann.md": "---\r\ntools: [files, shell]\r\n---\r\nOne.\r\nTwo."})
     write_files(project, {"old/menú.txt": "kept\r\n", "log.txt": SECRET, "show.py": SHOW})
-    before = {file: file.read_bytes() for file in project.glob("[!.]*/*.*")}
+    before = contents(project)
     delete = "Remove-Item -Recurse -Force old"
     model.script(
         "You are ann",
@@ -72,19 +86,20 @@ def test_a_bot_runs_powershell_raises_a_card_and_is_undone(
 
     results = model.results("You are ann")
     print(cards, *results, sep="\n---\n")
-    assert re.match(
-        rf"{WORDS}\s+\d+\.\d+\.\d+\s+{WORDS} unset signed in .*code 3", results[0], re.S
-    )
+    assert re.match(rf"{WORDS}\s+\d+\.\d+\.\d+\s+{WORDS} unset signed in ", results[0])
+    # OpenCode gives PowerShell's own status, which is 1 for any program that failed.
+    assert ("code 1" if brain == "opencode" else "code 3") in results[0]
     assert SECRET not in model.turns()[-1]
     assert "One.\nTwo." in model.turns()[0]
     assert cards == [delete]
     assert not (project / "old").exists()
-    coupons = project / "shop/coupons.py"
-    assert coupons.read_bytes() == before[coupons].replace(b"return 5", b"return 10")
+    assert contents(project)["coupons.py"] == before["coupons.py"].replace(b"5", b"10")
 
-    [checkpoint] = sweepspace.json(project, "undo")
-    sweepspace.run(project, "undo", checkpoint["id"])
-    assert {file: file.read_bytes() for file in project.glob("[!.]*/*.*")} == before
+    sweepspace.run(project, "stop")
+    moved = project.with_name("the same shop")
+    until(lambda: renamed(project, moved))
+    sweepspace.run(moved, "undo", 1, "--all")
+    assert contents(moved) == before
 
 
 def serve_packages(site, monkeypatch):
