@@ -39,7 +39,7 @@ class Installs:
         self._tools = tools_dir()
         self._bin = self._tools / "bin"
         self._running: dict[str, asyncio.Task[None]] = {}
-        self._versions: dict[tuple[str, int], str] = {}
+        self._versions: dict[tuple[str, int, int, int], str] = {}
 
     @property
     def busy(self) -> bool:
@@ -72,7 +72,9 @@ class Installs:
     async def version(self, argv: Sequence[str]) -> str | None:
         """The program's version: empty if it names none, and None if it does not run."""
         try:
-            key = (argv[-1], (await asyncio.to_thread(os.stat, argv[-1])).st_ctime_ns)
+            status = await asyncio.to_thread(os.stat, argv[-1])
+            # On Windows the ctime is the creation time, which an upgrade in place keeps.
+            key = (argv[-1], status.st_ctime_ns, status.st_mtime_ns, status.st_size)
             if key not in self._versions:
                 self._versions[key] = await self._ask_version(argv)
         except (OSError, UserError):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from sweepspace_tui.installs import Installs
 from sweepspace_tui.plugins.undo.reversal import plan_undo
 from sweepspace_tui.plugins.undo.snapshots import ProjectSnapshot, take_snapshot
 from sweepspace_tui.plugins.undo.store import ContentStore
@@ -20,6 +21,7 @@ from tests.support.projects import write_files
 from tests.support.sealing import not_under_wine, windows_only
 
 DEEP = "/".join(["com.example.shop.checkout.coupons"] * 8) + "/Discount.java"
+IN_DEEP_FOLDERS = pytest.param(DEEP, marks=not_under_wine("long folder paths"), id="deep")
 
 
 @pytest.fixture
@@ -57,12 +59,13 @@ async def test_undoing_a_rename_that_changed_only_the_case_keeps_the_file(folder
     assert contents(folder) == files
 
 
-async def test_undo_brings_back_deep_files_and_reserved_names(folder, store):
-    files = {DEEP: "deep", "nul": "from Git's bash", "notes.": "dot", "notes": "plain"}
+@pytest.mark.parametrize("long", [IN_DEEP_FOLDERS, pytest.param("n" * 240, id="long name")])
+async def test_undo_brings_back_deep_files_and_reserved_names(folder, store, long):
+    files = {long: "deep", "nul": "from Git's bash", "notes.": "dot", "notes": "plain"}
     write_files(Path(long_path(folder)), files)
 
     def delete():
-        for name in (DEEP, "nul", "notes."):
+        for name in (long, "nul", "notes."):
             remove_tree(folder / name)
         assert contents(folder) == {"notes": "plain"}
 
@@ -92,14 +95,23 @@ def test_a_secret_file_that_is_added_later_is_found(folder, monkeypatch):
     assert scanner.of(folder).secrets == [folder / ".env"]
 
 
-async def test_a_copy_has_the_deep_files_and_can_start_the_scripts(folder, tmp_path):
-    write_files(Path(long_path(folder)), {DEEP: "deep", "gradlew": "#!/bin/sh"})
+@pytest.mark.parametrize("name", [IN_DEEP_FOLDERS, "src/Discount.java"])
+async def test_a_copy_has_the_deep_files_and_can_start_the_scripts(folder, tmp_path, name):
+    write_files(Path(long_path(folder)), {name: "deep", "gradlew": "#!/bin/sh"})
     (folder / "gradlew").chmod(0o755)
     files = await FolderScanner(folder).scan()
-    assert {name: it.kind for name, it in files.items()} == {DEEP: "file", "gradlew": "executable"}
+    assert {path: it.kind for path, it in files.items()} == {name: "file", "gradlew": "executable"}
     copy = CopyFolder(str(tmp_path.resolve() / "copy"))
-    await copy.put([CopiedFile(DEEP, "file", files[DEEP].read(), 1_700_000_000)])
-    assert await copy.get(DEEP) == b"deep"
+    await copy.put([CopiedFile(name, "file", files[name].read(), 1_700_000_000)])
+    assert await copy.get(name) == b"deep"
+
+
+@windows_only
+async def test_a_program_that_was_upgraded_in_place_is_asked_again(folder, events):
+    installs, program = Installs(events), folder / "agent.cmd"
+    for version in ("1.9.0", "2.10.0"):
+        program.write_text(f"@echo {version}")
+        assert await installs.version([str(program)]) == version
 
 
 @windows_only
