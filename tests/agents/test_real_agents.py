@@ -190,7 +190,7 @@ async def test_a_proxy_in_claudes_settings_gets_no_loopback_call(
     claude, agents, model, proxy, home, monkeypatch
 ):
     url, asked = proxy
-    variables = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": "intranet"}
+    variables = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": "a", "no_proxy": "b"}
     write_files(home, {".claude/settings.json": json.dumps({"env": variables})})
     model.serve_claude(monkeypatch)
     model.script("apples", "Answer to apples")

@@ -1,6 +1,8 @@
 """Runs behind a company's proxy and certificates, with the real CLIs."""
 
 import json
+import os
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -10,13 +12,13 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.installs.downloads import _open
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.system.network import past_proxies
+from sweepspace_tui.system.network import node_certificates, past_proxies
 from sweepspace_tui.system.paths import app_dir
 from tests.support.model import Call, ModelServer, shell
 from tests.support.networks import serving
 from tests.support.projects import write_files
 from tests.support.runs import FORGE
-from tests.support.sealing import posix_only
+from tests.support.sealing import needs, posix_only
 
 # OpenSSL takes the system's store from `SSL_CERT_DIR`, so no test changes the real one.
 TRUST = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"]
@@ -119,6 +121,13 @@ class TestCompanyCertificate:
             trust(monkeypatch, variable, company[0])
             with _open(url) as response:
                 assert response.read() == b"content"
+
+
+def test_node_as_our_installs_run_it_trusts_the_users_file(company, monkeypatch):
+    trust(monkeypatch, "SSL_CERT_FILE", company[0])
+    with serving(lambda *_: (200, "content"), company[1]) as url:
+        argv = [needs("node", "install Node.js"), "-e", f"fetch('{url}')"]
+        subprocess.run(argv, env={**os.environ, **node_certificates(os.environ)}, check=True)
 
 
 @posix_only

@@ -26,7 +26,7 @@ from sweepspace_tui.core.tools import SERVER_NAME, Grant, ToolServer
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.system.agent_settings import environment_with
 from sweepspace_tui.system.marks import AGENT_MARK
-from sweepspace_tui.system.network import node_certificates, past_proxies
+from sweepspace_tui.system.network import past_proxies
 from sweepspace_tui.system.processes import run, spawn
 from sweepspace_tui.system.shells import command_shell
 
@@ -172,7 +172,7 @@ class ClaudeCode:
 def _overrides() -> dict[str, str]:
     """The variables that must differ from the user's, wherever those are set. Blocks."""
     users = environment_with(account.config_folder() / "settings.json")
-    overrides = past_proxies(users) | node_certificates(users)
+    overrides = past_proxies(users)
     if account.is_declined(users.get(account.KEY_VARIABLE, "")):
         overrides[account.KEY_VARIABLE] = ""
     return overrides
