@@ -22,7 +22,7 @@ async def test_list_show_restore_and_take_back(sweepspace, project):
     assert "[ ]  added     users.txt" in sweepspace.run(project, "undo", "1", "--show").stdout
 
     clashed = sweepspace.run(project, "undo", "1", "--json", status=1)
-    assert "shop/coupons.py: another edit" in clashed.stderr
+    assert "shop/coupons.py: another edit touches the same lines. --overwrite" in clashed.stderr
     outcome = json.loads(clashed.stdout)
     assert (outcome["restored"], outcome["left"]) == (["new.txt"], ["users.txt"])
 

@@ -1,5 +1,6 @@
 """Checkpoints over real files and git."""
 
+import errno
 import os
 import shutil
 
@@ -128,6 +129,7 @@ async def test_a_clash_is_named_and_even_overwriting_loses_nothing(checkpoints, 
 
     outcome = await checkpoints.restore(1, ["same", "gone", "new", "back"])
     assert (sorted(outcome.clashes), outcome.restored) == (["back", "gone", "new", "same"], [])
+    assert outcome.conflicts == list(outcome.clashes)
     assert "same: another edit touches the same lines." in outcome.clash_lines
     assert contents(project) == users
 
@@ -194,7 +196,7 @@ async def test_what_is_not_copied_survives_a_delete_as_a_link(checkpoints, proje
     assert review.unrestorable == ["written"]
     assert "node_modules/" in authors(review)
     outcome = await checkpoints.restore(1, authors(review))
-    assert list(outcome.clashes) == ["written"]
+    assert (list(outcome.clashes), outcome.conflicts) == (["written"], [])
     assert contents(project) == before | {"written": b"in place"}
     assert not (await checkpoints.restore(1, authors(review))).restored
     await checkpoints.restore(outcome.checkpoint, outcome.restored)
@@ -349,3 +351,67 @@ async def test_the_oldest_turns_make_room(checkpoints, project, monkeypatch):
         async with turn(checkpoints, project) as write:
             await write("a", letter * 100_000)
     assert [each.id for each in await checkpoints.all()] == [4, 3]
+
+
+@pytest.mark.parametrize("limit", [("KEPT", 1), ("MAX_KEPT_BYTES", 250_000)])
+async def test_busy_turns_do_not_push_out_a_deleted_file(checkpoints, project, monkeypatch, limit):
+    monkeypatch.setattr(retention, *limit)
+    write_files(project, {"only.db": "orders"})
+    async with turn(checkpoints, project):
+        (project / "only.db").unlink()
+    for letter in "abc":
+        async with turn(checkpoints, project) as write:
+            await write("a", letter * 100_000)
+    assert [each.id for each in await checkpoints.all()] == [4, 1]
+    await checkpoints.restore(1, ["only.db"])
+    assert (project / "only.db").read_text() == "orders"
+
+
+async def test_no_overwrite_is_offered_for_what_is_not_held(checkpoints, project, small_limits):
+    write_files(project, {"big": "x" * 2000})
+    async with turn(checkpoints, project):
+        write_files(project, {"big": "in place"})
+    write_files(project, {"big": "the user's"})
+    outcome = await checkpoints.restore(1, ["big"])
+    assert (list(outcome.clashes), outcome.conflicts) == (["big"], [])
+
+
+async def test_a_move_that_cannot_be_undone_keeps_the_file(checkpoints, project, monkeypatch):
+    def another_drive(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    monkeypatch.setattr(os, "link", another_drive)
+    monkeypatch.setattr(snapshots, "MAX_IGNORED_BYTES", 0)
+    write_files(project, {"data/only.db": "orders", ".gitignore": "data/\n"})
+    async with turn(checkpoints, project):
+        (project / "data" / "only.db").rename(project / "moved.db")
+    outcome = await checkpoints.restore(1, authors(await checkpoints.review(1)))
+    assert sorted(outcome.clashes) == ["data/only.db", "moved.db"]
+    assert (project / "moved.db").read_text() == "orders"
+
+
+async def test_a_checkpoint_does_not_fill_the_disk(checkpoints, project, store, monkeypatch):
+    monkeypatch.setattr(content_store, "MIN_FREE_BYTES", shutil.disk_usage(project).total)
+    write_files(project, {"big": "x" * (1 << 20)})
+    async with turn(checkpoints, project):
+        assert (project / "big").stat().st_nlink == 2
+        assert await unsaved(checkpoints, project, ": > big") == ["big"]
+        (project / "big").unlink()
+    assert (await checkpoints.restore(1, ["big"])).restored == ["big"]
+
+
+async def test_a_translation_named_like_a_secret_has_a_diff(checkpoints, project):
+    name = "locales/en/credentials.json"
+    async with turn(checkpoints, project) as write:
+        await write(name, '{"title": "Sign in"}')
+    assert "Sign in" in (await checkpoints.patch(await checkpoints.review(1), name)).text
+
+
+async def test_a_link_outlasts_a_move_of_the_app_folder(
+    checkpoints, project, store, database, small_limits
+):
+    write_files(project, {"big": "x" * 2000})
+    async with turn(checkpoints, project):
+        (project / "big").unlink()
+    moved = shutil.copytree(store, store.with_name("moved"))
+    assert (await Checkpoints(project, moved, database).restore(1, ["big"])).restored == ["big"]

@@ -2,6 +2,7 @@
 
 from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.plugins.undo.records import Conflict
 from sweepspace_tui.services import Services
 
 
@@ -28,6 +29,7 @@ class CheckpointDetails(CheckpointInfo):
 class RestoreClash(Result):
     path: str
     reason: str
+    can_overwrite: bool
 
 
 class RestoreInfo(Result):
@@ -65,6 +67,9 @@ async def restore(
     outcome = await checkpoints.restore(id, chosen, overwrite=overwrite)
     return RestoreInfo.of(
         outcome,
-        clashes=[RestoreClash(path=path, reason=why) for path, why in outcome.clashes.items()],
+        clashes=[
+            RestoreClash(path=path, reason=str(why), can_overwrite=isinstance(why, Conflict))
+            for path, why in outcome.clashes.items()
+        ],
         left=sorted({file.path for file in files} - set(chosen) - set(outcome.restored)),
     )

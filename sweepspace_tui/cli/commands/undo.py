@@ -59,9 +59,13 @@ def _restore(arguments: Arguments) -> None:
     if outcome["checkpoint"]:
         lines.append(f"`sweepspace undo {outcome['checkpoint']}` takes this back.")
     report(arguments, outcome, "\n".join(lines))
-    if clashes := [f"  {one_line(it['path'])}: {it['reason']}." for it in outcome["clashes"]]:
-        way_on = "" if arguments.overwrite else "--overwrite drops the other edits to these too."
-        raise UserError("\n".join(["These were left as they are:", *clashes, way_on]).rstrip())
+    if clashes := outcome["clashes"]:
+        raise UserError("\n".join(["These were left as they are:", *map(_clash_line, clashes)]))
+
+
+def _clash_line(clash: dict[str, Any]) -> str:
+    way_on = " --overwrite drops that change too." if clash["can_overwrite"] else ""
+    return f"  {one_line(clash['path'])}: {clash['reason']}.{way_on}"
 
 
 def _in_project(path: str, root: Path) -> str:

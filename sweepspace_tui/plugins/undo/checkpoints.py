@@ -21,7 +21,7 @@ from sweepspace_tui.plugins.undo import diffs
 from sweepspace_tui.plugins.undo.edits import EditLog, EditWatch, FileEdit
 from sweepspace_tui.plugins.undo.listing import rows, with_their_folders, worth_keeping
 from sweepspace_tui.plugins.undo.records import ChangedFile, Checkpoint, RestoreResult, TurnReview
-from sweepspace_tui.plugins.undo.retention import prune
+from sweepspace_tui.plugins.undo.retention import KEPT_DAYS, prune
 from sweepspace_tui.plugins.undo.reversal import plan_undo
 from sweepspace_tui.plugins.undo.snapshots import (
     LATEST,
@@ -121,7 +121,7 @@ class Checkpoints:
     async def patch(self, review: TurnReview, path: str) -> Patch:
         [row] = [file for file in review.files if file.path == path]
         changes = (change for file in review.files for change in file.changes)
-        hidden = await asyncio.to_thread(diffs.secret_keys, changes)
+        hidden = await asyncio.to_thread(diffs.secret_keys, changes, self._store)
         return await diffs.patch_of(row, self._store, hidden)
 
     async def restore(
@@ -215,7 +215,7 @@ class Checkpoints:
         if deleted := [it.path for it in files if it.status == "deleted" and it.path not in lost]:
             notes.append(
                 f"Deleted or moved during this turn: {listing(deleted, 5)}. "
-                f"`sweepspace undo {checkpoint_id} PATH` brings one back."
+                f"`sweepspace undo {checkpoint_id} PATH` brings one back within {KEPT_DAYS} days."
             )
         if lost:
             notes.append(f"Changed, and too large for undo to hold: {listing(sorted(lost), 5)}.")

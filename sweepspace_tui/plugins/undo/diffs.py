@@ -3,8 +3,10 @@
 import asyncio
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
-from sweepspace_tui.core.secrets import has_secret_name
+from sweepspace_tui.core.secrets import MAX_SECRET_BYTES, has_secret_name, is_secret
+from sweepspace_tui.core.small_files import read_start
 from sweepspace_tui.core.text import count
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.diffs import PATCH_BYTES, Patch
@@ -16,9 +18,15 @@ from sweepspace_tui.plugins.undo.store import ContentStore
 _DIFF = ("diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--")
 
 
-def secret_keys(changes: Iterable[VersionChange]) -> set[str]:
+def secret_keys(changes: Iterable[VersionChange], store: ContentStore) -> set[str]:
     """The contents of the secret files, which stay hidden if they were moved to another name."""
-    return {it.key for path, *sides in changes if has_secret_name(path) for it in sides if it}
+
+    def holds_secret(path: str, key: str) -> bool:
+        content = read_start(Path(store.path(key)), MAX_SECRET_BYTES + 1)
+        return is_secret(path, content, tracked=False)
+
+    named = ((path, sides) for path, *sides in changes if has_secret_name(path))
+    return {it.key for path, sides in named for it in sides if it and holds_secret(path, it.key)}
 
 
 async def patch_of(row: ChangedFile, store: ContentStore, hidden: set[str]) -> Patch:

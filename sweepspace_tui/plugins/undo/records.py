@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Literal
 
 from sweepspace_tui.core.text import count
@@ -13,6 +14,18 @@ LATE = "Sweepspace closed during this turn, so the list runs up to its next star
 
 ChangeAuthor = Literal["own", "mixed", "other"]
 """Whether a change came from the turn's edit tools, partly from them, or not from them."""
+
+
+class Conflict(StrEnum):
+    """The reasons for a clash that overwriting settles. Each completes "<path>: ..."."""
+
+    DELETED = "it has been deleted or moved since"
+    MADE_ANEW = "it has been made anew since"
+    EDITED = "this would delete it, and it has been edited since"
+    NO_FILE = "it is or was a link or a folder, and has been changed since"
+    TOO_LARGE = "it has been changed since, and is too large to merge"
+    SAME_LINES = "another edit touches the same lines"
+    REPOSITORY = "this repository has been used since"
 
 
 @dataclass(frozen=True)
@@ -79,6 +92,11 @@ class RestoreResult:
     """The files that were left as they are, and why."""
     checkpoint: int | None = None
     """The checkpoint that takes this undo back."""
+
+    @property
+    def conflicts(self) -> list[str]:
+        """Those of the clashes that overwriting would restore."""
+        return [path for path, why in self.clashes.items() if isinstance(why, Conflict)]
 
     @property
     def summary(self) -> str:

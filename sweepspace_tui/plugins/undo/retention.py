@@ -11,6 +11,7 @@ from sweepspace_tui.plugins.undo.store import ContentStore
 from sweepspace_tui.store.database import Database
 
 KEPT = 100
+"""Older turns stay only if they deleted a file, since they may hold its only copy."""
 KEPT_DAYS = 14
 MAX_KEPT_BYTES = 10 * 1024**3
 
@@ -18,8 +19,8 @@ MAX_KEPT_BYTES = 10 * 1024**3
 async def prune(store: ContentStore, database: Database) -> None:
     """Call it only while no turn is under way."""
     recent = await database.rows(
-        "SELECT * FROM checkpoints WHERE at >= ? ORDER BY id DESC LIMIT ?",
-        (time.time() - KEPT_DAYS * 24 * 3600, KEPT),
+        "SELECT * FROM checkpoints WHERE at >= ? ORDER BY id DESC",
+        (time.time() - KEPT_DAYS * 24 * 3600,),
     )
     kept, keys = await asyncio.to_thread(_within_the_limit, store, recent)
     await database.execute(
@@ -38,13 +39,17 @@ def _within_the_limit(
     """The checkpoints whose copies fit, and the keys that they need."""
     store.prepare()
     kept, keys, size = list[sqlite3.Row](), set[str](), 0
-    for row in newest_first:
+    for age, row in enumerate(newest_first):
         before, after = (_load(store, row[side]) for side in ("tree_before", "tree_after"))
+        if age >= KEPT and before.versions.keys() <= after.versions.keys():
+            continue
         versions = *before.versions.values(), *after.versions.values()
         copies = {it.key for it in versions if not it.is_hard_link} - keys
-        size += sum(map(store.size, copies))
-        if kept and size > MAX_KEPT_BYTES:
-            break
+        needed = sum(map(store.size, copies))
+        # An older turn that is small still fits, however large the turns after it were.
+        if kept and size + needed > MAX_KEPT_BYTES:
+            continue
+        size += needed
         kept.append(row)
         keys |= copies | {it.key for it in before.versions.values()}
     return kept, keys

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.plugins.undo.edits import FileEdit
+from sweepspace_tui.plugins.undo.records import Conflict
 from sweepspace_tui.plugins.undo.snapshots import VersionChange, path_of, repository_of, status_of
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion, link_key
 from sweepspace_tui.plugins.undo.writing import Clash, clash_reason
@@ -49,9 +50,9 @@ async def plan_undo(
         try:
             wanted = old if overwrite else await _without(own, now, store)
         except Clash as clash:
-            clashes[path] = str(clash)
-        else:
-            planned += [VersionChange(path, now, wanted)] if wanted != now else []
+            # Checked below like the others, so that no overwrite is offered that would fail.
+            clashes[path], wanted = clash.reason, old
+        planned += [VersionChange(path, now, wanted)] if wanted != now else []
 
     def check_all() -> None:
         for path, now, wanted in planned:
@@ -62,13 +63,20 @@ async def plan_undo(
             elif now and not store.holds(now):
                 clashes[path] = "it is too large to save first. Move it away, and try again"
 
+        # Half an undo of a move would take the only copy out of the project.
+        lost = {it.old.key for it in changes if it.old and clashes.get(it.path) == _NOT_HELD}
+        for path in (it.path for it in planned if lost and not it.new):
+            if (status := status_of(root, path)) and link_key(status) in lost:
+                clashes[path] = "it was moved here, and cannot be put back. Move it yourself"
+
     await asyncio.to_thread(check_all)
     # Half an undo would damage a repository.
-    repositories = {repository_of(path) for path in clashes} - {""}
-    clashes = {path: why for path, why in clashes.items() if not repository_of(path)}
-    clashes |= dict.fromkeys(repositories, "this repository has been used since")
-    free = (it for it in planned if it.path not in clashes)
-    return [it for it in free if repository_of(it.path) not in repositories], clashes
+    for path in list(filter(repository_of, clashes)):
+        if isinstance(clashes.pop(path), Conflict):
+            clashes.setdefault(repository_of(path), Conflict.REPOSITORY)
+        else:
+            clashes[repository_of(path)] = "a part of this repository cannot be restored"
+    return [it for it in planned if (repository_of(it.path) or it.path) not in clashes], clashes
 
 
 def _is_spelt_so(root: Path, name: str, names_in: Callable[[Path], set[str]]) -> bool:
@@ -108,17 +116,17 @@ async def _without_one(
     if old == new:
         return now
     if now is None:
-        raise Clash("it has been deleted or moved since")
+        raise Clash(Conflict.DELETED)
     if new is None:
         if old and old.is_folder and now.is_folder:
             return now
-        raise Clash("it has been made anew since")
+        raise Clash(Conflict.MADE_ANEW)
     if old is None:
         if now.key == new.key:
             return None
-        raise Clash("this would delete it, and it has been edited since")
+        raise Clash(Conflict.EDITED)
     if len({stat.S_IFMT(each.mode) for each in (old, new, now)}) > 1 or now.is_symlink:
-        raise Clash("it is or was a link or a folder, and has been changed since")
+        raise Clash(Conflict.NO_FILE)
     key = old.key if now.key in (old.key, new.key) else await _merged(now, new, old, store)
     return FileVersion(old.mode if now.mode == new.mode else now.mode, key)
 
@@ -131,9 +139,9 @@ async def _merged(
         return ours.key
     versions = ours, base, theirs
     if not await asyncio.to_thread(lambda: all(map(store.is_comparable, versions))):
-        raise Clash("it has been changed since, and is too large to merge")
+        raise Clash(Conflict.TOO_LARGE)
     paths = (store.path(each.key) for each in versions)
     done = await Git(store.folder).run("merge-file", "-p", *paths, ok=range(256))
     if done.code:
-        raise Clash("another edit touches the same lines")
+        raise Clash(Conflict.SAME_LINES)
     return await asyncio.to_thread(store.save_bytes, done.stdout)

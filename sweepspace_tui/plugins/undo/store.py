@@ -11,6 +11,7 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import stat
 from collections.abc import Collection
 from pathlib import Path
@@ -23,6 +24,8 @@ from sweepspace_tui.system.removal import remove_tree
 
 MAX_FILE_BYTES = 1024**3
 MAX_TEXT_BYTES = 10 * 1024**2
+MIN_FREE_BYTES = 512 * 1024**2
+"""A large copy leaves this much of the disk, since a full one would cut the turn's own writes."""
 
 _CHUNK = 1 << 20
 _LINKED = "link-"
@@ -85,7 +88,7 @@ class ContentStore:
             return FileVersion(mode, "")
         if not stat.S_ISREG(mode):
             return None
-        if copy and status.st_size <= MAX_FILE_BYTES:
+        if copy and self._has_room(status.st_size):
             with contextlib.suppress(OSError), open(os.open(path, _READ), "rb") as file:
                 return FileVersion(mode, self._copy(file))
         key = link_key(status)
@@ -103,7 +106,9 @@ class ContentStore:
             status = os.lstat(self.path(version.key))
         except OSError:
             return False
-        return not version.is_hard_link or link_key(status) == version.key
+        # Without the inode, which changes when the app folder is moved to another disk.
+        unwritten = version.key.endswith(f"-{status.st_size}-{status.st_mtime_ns}")
+        return unwritten or not version.is_hard_link
 
     def same_content(self, one: FileVersion, other: FileVersion) -> bool:
         if one.key == other.key:
@@ -149,15 +154,24 @@ class ContentStore:
         for path in set(self.folder.iterdir()) - {Path(self._contents), self._documents}:
             remove_tree(path)
 
+    def _has_room(self, size: int) -> bool:
+        return size <= MAX_FILE_BYTES and (
+            size < _CHUNK or shutil.disk_usage(self.folder).free - size >= MIN_FREE_BYTES
+        )
+
     def _copy(self, source: BinaryIO) -> str:
         chunk = source.read(_CHUNK)
         digest = hashlib.sha256(chunk)
         if len(chunk) < _CHUNK and os.path.exists(self.path(key := digest.hexdigest()[:32])):
             return key
         temporary = self.path(f"new-{os.urandom(8).hex()}")
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | _BINARY, 0o600), "wb") as copy:
-            while chunk:
-                copy.write(chunk)
-                digest.update(chunk := source.read(_CHUNK))
-        replace(temporary, Path(self.path(key := digest.hexdigest()[:32])))
+        try:
+            with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | _BINARY, 0o600), "wb") as copy:
+                while chunk:
+                    copy.write(chunk)
+                    digest.update(chunk := source.read(_CHUNK))
+            replace(temporary, Path(self.path(key := digest.hexdigest()[:32])))
+        except OSError:
+            remove_tree(Path(temporary))
+            raise
         return key

@@ -7,19 +7,20 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.renaming import replace
 from sweepspace_tui.plugins.undo.snapshots import VersionChange, path_of, status_of
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion, link_key
 from sweepspace_tui.system.removal import is_real_folder, remove_tree
 
 
-class Clash(UserError):
-    """Why a file is left as it is. Completes "<path>: ..."."""
+class Clash(Exception):
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+        """Why a file is left as it is. Completes "<path>: ..."."""
 
 
 def clash_reason(error: Clash | OSError) -> str:
-    return str(error) if isinstance(error, Clash) else f"it cannot be replaced ({error.strerror})"
+    return error.reason if isinstance(error, Clash) else f"it cannot be replaced ({error.strerror})"
 
 
 def apply_changes(

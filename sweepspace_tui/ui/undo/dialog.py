@@ -15,7 +15,7 @@ from sweepspace_tui.context import excerpts
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count, one_line, visible
 from sweepspace_tui.git.diffs import PATCH_BYTES
-from sweepspace_tui.git.listing import plain_path
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.plugins.undo.records import (
     NOT_COVERED,
@@ -52,10 +52,10 @@ async def undo(node: DOMNode, checkpoints: Checkpoints, run_ids: Collection[int]
     if not paths:
         return
     outcome = await attempt(checkpoints.restore(turn.id, paths))
-    if outcome.clashes and await confirm(node, "Undo met a clash", _clash(outcome), "Overwrite"):
+    if outcome.conflicts and await confirm(node, "Undo met a clash", _clash(outcome), "Overwrite"):
         outcome = await attempt(checkpoints.restore(turn.id, outcome.clashes, overwrite=True))
-        if outcome.clashes:
-            raise UserError(f"{outcome.summary}\n{outcome.clash_lines}")
+    if outcome.clashes and not outcome.conflicts:
+        raise UserError(f"{outcome.summary}\n{outcome.clash_lines}")
     way_back = " Undo again takes that back." if outcome.restored else ""
     node.app.notify(outcome.summary + way_back)
 
@@ -68,8 +68,8 @@ def _choice(turn: Checkpoint) -> PickerItem[Checkpoint]:
 def _clash(outcome: RestoreResult) -> str:
     return (
         f"{outcome.summary} These were left as they are:\n\n{outcome.clash_lines}\n\n"
-        "Overwrite puts them back as they were before the turn, without the other edits. That can "
-        "be undone too."
+        f"Overwrite puts {listing(outcome.conflicts, 5)} back as before the turn, without the "
+        "other edits. That can be undone too."
     )
 
 
