@@ -52,6 +52,9 @@ _PLACEHOLDER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _PATH_OR_ADDRESS = re.compile(r"(?:\.{0,2}/|~/|[A-Za-z]:[\\/]|\w[\w+.-]*://)[\w.@:/\\ ~%?=&#-]*")
+_FILE_NAME = re.compile(
+    r"[\w./\\-]+\.(?:json|ya?ml|toml|txt|pem|key|crt|pub|p8|p12|pfx|jks|keystore)"
+)
 _SENTENCE = re.compile(r"[A-Z]\S*(?: \S+)+|.*[^\x00-\u024f].*")
 _RUN = re.compile(r"[A-Za-z0-9]{16,}")
 _CHANGE_OF_KIND = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
@@ -118,7 +121,9 @@ def credentials_in(setting: Setting) -> Iterator[Setting]:
         if "hook" in f"{words}{value}" and _looks_random(last):
             yield Setting(name, last)
     elif _SECRET_NAME.search(words) and "public" not in words:
-        is_path = _PATH_OR_ADDRESS.fullmatch(value) and not _looks_random(value)
+        is_path = _FILE_NAME.fullmatch(value) or (
+            _PATH_OR_ADDRESS.fullmatch(value) and not _looks_random(value)
+        )
         # "Enter your password" is a label, but another sentence may be a passphrase.
         names_itself = any(word in value.lower() for word in words.split("_") if len(word) > 2)
         if not (is_path or (names_itself and _SENTENCE.fullmatch(value)) or value.lower() == words):

@@ -27,6 +27,13 @@ PLACEHOLDER_REFUSED = (
 _SHORTEST_ALONE, _SHORTEST_BESIDE_NAME = 8, 4
 _ORDINARY = re.compile(r"(?=.{,19}$)(?:(?:[A-Z]?[a-z]++|[A-Z]++)[ _.-]?){1,3}|[\d.:]{,11}")
 """A few words or a number, which other text may hold by chance."""
+_NO_SECRET_NAME = re.compile(
+    r"(?i)(?:secret|password|token)_(?!.*(?:key|secret|pass|token|prod|live|stag|dev|test|\d))"
+    r"|(?:cache|sort|s3|object|storage|partition|routing)_key$|(?:^|_)(?:cookie|auth)$"
+)
+"""Names such as `PASSWORD_HASHER` and `CACHE_KEY`, which more often hold a plain setting."""
+_WORD = r"(?:[a-z]{1,15}+\d{0,3}+[a-z]?|(?:[A-Z][a-z]{2,15}+\d?)++)"
+_WORDS = re.compile(rf"{_WORD}(?:[_./@-]{_WORD})+")
 _COMMON_NAMES = frozenset({"", "key", "keys", "auth"})
 
 
@@ -61,6 +68,8 @@ class Redactor:
             self._placeholders.update(_placeholder(secret.name) for secret in secrets)
         if plain:
             data = await asyncio.to_thread(_map_text, data, without_escapes)
+        if not (allowed or isinstance(data, str)):
+            secrets = await asyncio.to_thread(_found_in, data, secrets)
         change = self._show if allowed else self._hide
         return await asyncio.to_thread(_map_text, data, functools.partial(change, secrets))
 
@@ -121,7 +130,20 @@ def _spellings(secrets: frozenset[Setting]) -> list[tuple[str, Setting]]:
 
 
 def _stands_alone(secret: Setting) -> bool:
-    return len(secret.value) >= _SHORTEST_ALONE and not _ORDINARY.fullmatch(secret.value)
+    name, value = secret
+    is_setting = _NO_SECRET_NAME.search(name) and _WORDS.fullmatch(value)
+    return len(value) >= _SHORTEST_ALONE and not (
+        value == name or is_setting or _ORDINARY.fullmatch(value)
+    )
+
+
+def _found_in(data: Any, secrets: frozenset[Setting]) -> frozenset[Setting]:
+    """One search of all its texts, which spares searching each text for every secret."""
+    texts: list[str] = []
+    _map_text(data, texts.append)
+    search = Disguises(text := "\n".join(texts))
+    spelt = {secret for spelling, secret in _spellings(secrets) if spelling in text}
+    return frozenset(it for it in secrets if it in spelt or any(search.of(it.value)))
 
 
 def _replace(text: str, spelling: str, secret: Setting) -> str:
@@ -141,7 +163,7 @@ def _placeholder(name: str) -> str:
     return f"[hidden secret {re.sub(r'[^A-Za-z0-9_]', '', name)[-40:] or 'value'}]"
 
 
-def _map_text(data: Any, change: Callable[[str], str]) -> Any:
+def _map_text(data: Any, change: Callable[[str], object]) -> Any:
     if isinstance(data, str):
         return change(data)
     if isinstance(data, list):

@@ -67,6 +67,30 @@ async def test_keys_are_hidden_and_ordinary_values_are_not(
     assert await redactor.redact({"parts": [text, 1]}) == {"parts": [shown or text, 1]}
 
 
+async def test_a_setting_with_a_secrets_name_stays_in_source_code(redactor, project):
+    settings = {
+        "PASSWORD_HASHER": "django.contrib.auth.hashers.Argon2PasswordHasher",
+        "TOKEN_ENCODING": "cl100k_base",
+        "TOKEN_ISSUER": "acme-shop-auth-service",
+        "CACHE_KEY": "user_profile_v2",
+        "SESSION_COOKIE": "shop_session_v2",
+        "GOOGLE_APPLICATION_CREDENTIALS": "service-account.json",
+        "JWT_PRIVATE_KEY": "config/jwt/private.pem",
+        "DB": "postgres://shop_web2:shop_web2@db",
+    }
+    keys = {
+        "DB_PASSWORD_PROD": "blue-horse-tree7",
+        "SECRET_KEY_BASE": "green-horse-tree7",
+        "TOKEN_GITHUB": KEY,
+        "AUTH": "qwrtplmnbvcxzasdfghjkl",
+    }
+    lines = (f"{name}={value}\n" for name, value in (settings | keys).items())
+    write_files(project, {".env": "".join(lines)})
+    source = [*list(settings.values())[:-1], "import shop_web2"]
+    assert await redactor.redact(source) == source
+    assert await redactor.redact([*keys.values()]) == [f"[hidden secret {it}]" for it in keys]
+
+
 @posix_only
 async def test_a_key_is_hidden_after_an_ordinary_tool(redactor, project):
     write_files(project, {".env": f"A_KEY={KEY}"})
@@ -89,6 +113,7 @@ async def test_a_key_is_hidden_after_an_ordinary_tool(redactor, project):
     )
     hidden = "[hidden secret A_KEY]"
     assert await redactor.redact(xxd) == f"00000000:{hidden}\n00000010:{hidden}\n"
+    assert await redactor.redact(["a", xxd]) == ["a", await redactor.redact(xxd)]
     cut = f"{KEY[:15]}... ...{KEY[-13:]} {KEY[:4]} {KEY.encode().hex()}"
     assert await redactor.redact(cut) == f"{hidden}... ...{hidden} {KEY[:4]} {hidden}"
 
