@@ -12,7 +12,6 @@ from typing import Literal
 from sweepspace_tui.core.secrets import is_secret
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.staging import LITTER
-from sweepspace_tui.sandbox.linux.masks import is_test_fixture
 from sweepspace_tui.sandbox.portable import LARGEST_FILE, without_links
 from sweepspace_tui.system.private_folders import temporary_folder
 from sweepspace_tui.system.removal import long_path
@@ -55,7 +54,7 @@ def differing(one: Files, other: Files) -> set[str]:
 
 def may_copy(name: str, content: bytes, *, tracked: bool) -> bool:
     """False for a secret file: a check runs a bot's code, and that bot reads its output."""
-    return not is_secret(name, content, tracked=tracked) or is_test_fixture(Path(name))
+    return not is_secret(name, content, tracked=tracked)
 
 
 class FolderScanner:
@@ -101,8 +100,9 @@ class FolderScanner:
                 continue
 
     def _file(self, name: str, status: os.stat_result) -> File | None:
-        mode = status.st_mode
-        stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, mode)
+        mode, tracked = status.st_mode, name not in self._untracked
+        times = status.st_mtime_ns, status.st_ctime_ns
+        stamp = (status.st_size, *times, status.st_ino, mode, tracked)
         if self._stamps.get(name) == stamp:
             return self._known[name]
         file = None
@@ -115,7 +115,7 @@ class FolderScanner:
             # Windows has no such bit, and a container needs it to start `./gradlew`.
             if os.name == "nt" and kind == "file" and content.startswith(b"#!"):
                 kind = "executable"
-            if may_copy(name, content, tracked=name not in self._untracked):
+            if may_copy(name, content, tracked=tracked):
                 file = File(digest_of(content), kind, path)
         self._known[name], self._stamps[name] = file, stamp
         return file

@@ -3,7 +3,9 @@ import subprocess
 import pytest
 
 from sweepspace_tui.core.secrets import has_secret_name, is_secret
+from sweepspace_tui.sandbox.files import FolderScanner
 from sweepspace_tui.system.secret_files import is_secret_on_disk
+from tests.support.projects import git, write_files
 
 BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" * 2
 PRIVATE = f"-----BEGIN PRIVATE KEY-----\n{BODY}\n-----END PRIVATE KEY-----\n"
@@ -93,3 +95,11 @@ def test_the_verdict_follows_the_file_and_the_index(tmp_path):
     assert not is_secret_on_disk(tmp_path, ".env")
     (tmp_path / ".env").write_text("PORT=3000\nAPI_KEY=dragonfly\n")
     assert is_secret_on_disk(tmp_path, ".env")
+
+
+async def test_a_check_gets_a_key_in_a_test_folder_only_if_git_tracks_it(project):
+    write_files(project, {"tests/server.key": PRIVATE})
+    scanner = FolderScanner(project)
+    assert "tests/server.key" not in await scanner.scan()
+    git(project, "add", "tests")
+    assert "tests/server.key" in await scanner.scan()

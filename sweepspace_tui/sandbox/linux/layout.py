@@ -186,8 +186,6 @@ class Layout:
         name = self._found_as[path]
         for top in (self._state.folder, self._state.root):
             name = name.relative_to(top) if top in name.parents else name
-        if path in tracked and masks.is_test_fixture(name):
-            return False
         return is_secret(name.as_posix(), masks.start_of(path), tracked=path in tracked)
 
     def _guard_settings(self) -> None:

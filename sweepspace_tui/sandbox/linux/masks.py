@@ -10,7 +10,6 @@ from sweepspace_tui.core.small_files import read_start
 from sweepspace_tui.sandbox.linux.mounts import Mounts
 from sweepspace_tui.system.environment import without_sign_ins
 
-_TEST_FOLDERS = frozenset({"test", "tests", "testdata", "fixtures", "__tests__", "spec"})
 _NPM_SIGN_IN = re.compile(r"(?im)^[^=\n]*(auth|password|token|key|cert)[^=\n]*=.*\n?")
 _MAVEN_PRIVATE = re.compile(r"(?s)<!--.*?-->|<(username|password)>.*?</\1>")
 _MAVEN_ROUTES = re.compile(r"(?s)<(mirrors|proxies)>.*?</\1>")
@@ -28,11 +27,6 @@ _PUBLIC_PART: dict[str, Callable[[str], str]] = {
     "gradle.properties": lambda text: "".join(it[0] for it in _GRADLE_SETTING.finditer(text)),
 }
 """Builds need the registries and settings that stand beside the tokens in these files."""
-
-
-def is_test_fixture(relative: Path) -> bool:
-    """Whether a committed file is in a test folder. Tests need it, and every clone has it."""
-    return not _TEST_FOLDERS.isdisjoint(relative.parts[:-1])
 
 
 def mask(mounts: Mounts, path: Path, *, tracked: bool = False) -> None:
