@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from sweepspace_tui.core.actions import Action, Gate, Ruling
+from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.tools import Tool
 
 START_SECONDS = 120
@@ -35,6 +35,11 @@ class BrainJob:
     servers: Servers = field(default_factory=dict)
     in_scratch_folder: bool = False
     """The folder is made for this run alone, so the brain should keep nothing about it."""
+
+
+def empty_job(state: Path) -> BrainJob:
+    """For a brain that is started only to list its models."""
+    return BrainJob(state, "", (), "", state, conversation_id="", model=None, retries=0)
 
 
 @dataclass(frozen=True)
@@ -72,15 +77,27 @@ class CallSummary:
     detail: str = ""
 
 
-class Supervisor(Gate, Protocol):
+_NO_RUN = Ruling(False, "This is not a run.")
+
+
+class Supervisor:
+    """What a brain asks and reports to. This base allows nothing and keeps nothing."""
+
+    async def check(self, action: Action) -> Ruling:
+        """Judges an action, waits for its card if it asks, and logs it."""
+        return _NO_RUN
+
     async def before_model_call(self, model: Model) -> Ruling:
         """Checks the budget and consent, and may wait for a card. A refusal ends the run."""
+        return _NO_RUN
 
     async def take_whispers(self) -> str:
         """Returns the queued messages for the model, and empties the queue."""
+        return ""
 
     async def reminder(self) -> str:
         """Returns a warning about the budget or repeated calls, or nothing."""
+        return ""
 
     def spent(self, usage: Usage) -> None:
         """Records the total usage since the brain started, sub-agents included."""
@@ -97,15 +114,18 @@ class Supervisor(Gate, Protocol):
 
     async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> str:
         """Called after the rules have allowed a call. Returns a plugin's refusal, or nothing."""
+        return _NO_RUN.message
 
     async def redact(self, data: Any, call_id: str = "") -> Any:
         """Returns text or JSON data without known secrets. Call it before `after_tool`."""
+        return data
 
     def abandon_conversation(self, why: str) -> None:
         """Ends the run so that Continue starts a new conversation, from the transcript."""
 
     async def after_tool(self, call_id: str, failed: bool) -> str:
         """Returns text to add to the call's result."""
+        return ""
 
     def tool_ended(self, call_id: str, ending: ToolEnding, output: str) -> None: ...
 

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from sweepspace_tui.brains.brain import CallSummary
 from sweepspace_tui.brains.edit_diff import edit_as_diff
 from sweepspace_tui.core.actions import Action, Gate, Intent, Ruling, Shell
+from sweepspace_tui.core.text import relative_name
 
 _WILDCARD = re.compile(r"[*?\[{]")
 
@@ -44,8 +45,7 @@ class ToolCall:
 
     def file(self, path: str, *, write: bool = False, detail: str = "") -> Action:
         whole = self.absolute(path)
-        inside = whole.is_relative_to(self.folder)
-        text = whole.relative_to(self.folder).as_posix() if inside else str(whole)
+        text = relative_name(whole, self.folder)
         return Action(Intent.FILE, str(whole) if text[0] == "~" else text, write, detail=detail)
 
     def change(self, path: str, old: str, new: str) -> Action:

@@ -27,9 +27,6 @@ class Background:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def __len__(self) -> int:
-        return len(self._tasks)
-
     def start(self, work: Coroutine[Any, Any, T], name: str) -> asyncio.Task[T]:
         """`name` completes "... failed", such as "Building the map"."""
         # A widget may be the caller, and its context would keep its whole app alive.

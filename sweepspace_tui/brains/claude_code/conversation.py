@@ -16,6 +16,7 @@ from sweepspace_tui.brains.claude_code import account, offers
 from sweepspace_tui.brains.claude_code.hooks import Hooks, Message
 from sweepspace_tui.brains.claude_code.usage import Totals, UsageCounter
 from sweepspace_tui.brains.failures import BrainFailure
+from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.tools import SERVER_NAME
 
 log = logging.getLogger(__name__)
@@ -111,10 +112,7 @@ class StreamConversation:
             raise self._failure(result)
 
     async def close(self) -> None:
-        tasks = [self._reading, *self._answering.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all(self._reading, *self._answering.values())
 
     async def _totals(self) -> Totals:
         reply = await self._control("get_usage", skip_behaviors=True)

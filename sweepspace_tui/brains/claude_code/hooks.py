@@ -12,7 +12,7 @@ from sweepspace_tui.brains.calls import CallChecker, InvalidCall
 from sweepspace_tui.brains.claude_code.tools import SHELL_TOOLS
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Ruling, ShellLaunch
-from sweepspace_tui.core.text import without_escapes
+from sweepspace_tui.core.text import paragraphs, without_escapes
 from sweepspace_tui.sandbox.launch import command_line
 
 WAIT_SECONDS = 7 * 24 * 3600
@@ -99,7 +99,7 @@ class Hooks:
         result, ending = await self._supervisor.redact([result, ending], call_id)
         fields = {} if result == given else {"updatedToolOutput": result}
         note = await self._supervisor.after_tool(call_id, call_id in self.failed)
-        if text := "\n\n".join(filter(None, (ending, note))):
+        if text := paragraphs(ending, note):
             fields["additionalContext"] = text
         return _output(event, **fields) if fields else {}
 

@@ -15,12 +15,18 @@ from pathlib import Path
 import platformdirs
 
 from sweepspace_tui.brains import failures
-from sweepspace_tui.brains.brain import START_SECONDS, BrainJob, Conversation, Model, Supervisor
+from sweepspace_tui.brains.brain import (
+    START_SECONDS,
+    BrainJob,
+    Conversation,
+    Model,
+    Supervisor,
+    empty_job,
+)
 from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.brains.claude_code import account, tools
 from sweepspace_tui.brains.claude_code.conversation import SIGNED_OUT, TITLE, StreamConversation
 from sweepspace_tui.brains.failures import BrainFailure
-from sweepspace_tui.brains.null_run import NullSupervisor, empty_job
 from sweepspace_tui.core.actions import Shell
 from sweepspace_tui.core.tools import SERVER_NAME, Grant, ToolServer
 from sweepspace_tui.installs import Installs
@@ -70,9 +76,7 @@ class ClaudeCode:
                 raise BrainFailure(SIGNED_OUT)
 
     async def models(self, state: Path) -> list[Model]:
-        async with self._start(
-            empty_job(state), NullSupervisor(), str(uuid.uuid4())
-        ) as conversation:
+        async with self._start(empty_job(state), Supervisor(), str(uuid.uuid4())) as conversation:
             return conversation.models
 
     def delete_credentials(self, state: Path) -> None:

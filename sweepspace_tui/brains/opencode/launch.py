@@ -17,9 +17,9 @@ from sweepspace_tui.brains.brain import (
     Conversation,
     Model,
     Supervisor,
+    empty_job,
 )
 from sweepspace_tui.brains.calls import CallChecker
-from sweepspace_tui.brains.null_run import NullSupervisor, empty_job
 from sweepspace_tui.brains.opencode import config, tools
 from sweepspace_tui.brains.opencode.plugin_gate import PluginGate
 from sweepspace_tui.brains.opencode.renewal import Renewal
@@ -62,7 +62,7 @@ class OpenCode:
 
     async def models(self, state: Path) -> list[Model]:
         users = await asyncio.to_thread(config.users_config)
-        async with self._start(empty_job(state), NullSupervisor(), users) as conversation:
+        async with self._start(empty_job(state), Supervisor(), users) as conversation:
             return conversation.models
 
     def delete_credentials(self, state: Path) -> None:

@@ -1,20 +1,26 @@
 """Runs a brain with no terminal, and takes it through the turns of one run."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, asynccontextmanager
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 
 from sweepspace_tui.brains.failures import OTHER_CHOICES, BrainFailure, ModelBusy
 from sweepspace_tui.core.actions import Action, Ruling
+from sweepspace_tui.core.background import cancel_all
+from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import TurnEnded, TurnStarted, UserSaid
 from sweepspace_tui.core.text import paragraphs
-from sweepspace_tui.policy.gate import RunGate
-from sweepspace_tui.sessions.headless.journal import LiveRecord
+from sweepspace_tui.policy.gate import Gatekeeper, RunGate
+from sweepspace_tui.sessions.headless.history import CLOSED
+from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.supervisor import RunSupervisor
 from sweepspace_tui.sessions.session import Session
+
+log = logging.getLogger(__name__)
 
 TICK_SECONDS = 1.0
 FREE_MODELS_TRIED = 4
@@ -29,13 +35,13 @@ TAKE_OVER = "The model before you became unavailable. Carry on with the work fro
 
 
 class HeadlessDriver:
-    def __init__(self, setup: RunSetup, journal: LiveRecord, gate: RunGate) -> None:
+    def __init__(self, setup: RunSetup, run: Run, gate: RunGate) -> None:
         spec, folder = setup.spec, setup.job.folder
         self.setup, self.gate, self.scope = setup, gate, spec.scope
-        self.run_id, self.brain = journal.record.id, journal.record.brain
+        self.run_id, self.brain = run.id, run.record.brain
         self.session = Session(spec.kind, spec.scope.bot, spec.who, folder, self, setup.plugins)
-        self.supervisor = RunSupervisor(setup, journal, gate, self.session)
-        self._journal = journal
+        self.supervisor = RunSupervisor(setup, run, gate, self.session)
+        self._run = run
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
@@ -62,15 +68,53 @@ class HeadlessDriver:
     def waiting_for_user(self) -> AbstractContextManager[None]:
         return self.supervisor.waiting_for_user()
 
-    async def converse(self) -> None:
+    async def run_session(self) -> None:
+        """A stop cancels the conversation, but never the session's clean-up."""
+        run, setup = self._run, self.setup
+        cleaning_up = False
+
+        async def talk() -> None:
+            nonlocal cleaning_up
+            with self.waiting_for_user():
+                await setup.budget.renew()
+            if not await self.supervisor.can_pay():
+                return
+            async with AsyncExitStack() as stack:
+                try:
+                    await self.session.open(stack)
+                    await self._converse()
+                    run.end(RunState.DONE)
+                except Exception as error:
+                    _fail(run, error)
+                finally:
+                    cleaning_up = True
+
+        talking = asyncio.create_task(talk())
+        try:
+            while not (talking.done() or run.ending.done()):
+                await run.save()
+                await setup.budget.save()
+                await asyncio.wait(
+                    (talking, run.ending),
+                    timeout=TICK_SECONDS,
+                    return_when=asyncio.FIRST_COMPLETED,
+                )
+        finally:
+            if not cleaning_up:
+                talking.cancel()
+            await asyncio.wait([talking])
+        if not talking.cancelled():
+            talking.result()
+
+    async def _converse(self) -> None:
         """Sends the prompt, then takes more turns for as long as there is more to say."""
-        journal, publish = self._journal, self.session.publish
+        run, publish = self._run, self.session.publish
         text = await self._first_message()
         while text:
             await self._turn_with_fallbacks(await self.setup.redactor.redact(text))
-            reply = "" if journal.ending.done() else await publish(TurnEnded())
+            reply = "" if run.ending.done() else await publish(TurnEnded())
             # A whisper that the budget leaves no room for waits for Continue.
-            if not ((reply or journal.has_whispers) and await self.supervisor.can_pay()):
+            if not ((reply or run.has_whispers) and await self.supervisor.can_pay()):
                 break
             if text := paragraphs(reply, await self.supervisor.take_whispers()):
                 text = paragraphs(await publish(TurnStarted()), text)
@@ -82,14 +126,14 @@ class HeadlessDriver:
         added = [await publish(UserSaid(text)) for text in dict.fromkeys(setup.spec.typed)]
         prompt = paragraphs(setup.spec.prompt, *added)
         if any(added):
-            self._journal.transcript.reword(0, prompt)
+            self._run.transcript.reword(0, prompt)
         return missed + paragraphs(await publish(TurnStarted()), prompt)
 
     async def _turn_with_fallbacks(self, text: str) -> None:
         conversation, supervisor, tried = self._conversation, self.supervisor, []
         while True:
             tried.append(conversation.model.id)
-            self._journal.update(
+            self._run.update(
                 state=RunState.WORKING, model=conversation.model.id, account=conversation.account
             )
             try:
@@ -123,9 +167,38 @@ class HeadlessDriver:
                         "Continue to try again.",
                     )
                 await asyncio.wait([turn], timeout=TICK_SECONDS)
-                self._journal.update(model=conversation.model.id)
+                self._run.update(model=conversation.model.id)
             turn.result()
         finally:
-            turn.cancel()
-            await asyncio.gather(turn, return_exceptions=True)
+            await cancel_all(turn)
             supervisor.end_reply()
+
+
+async def execute(run: Run, setup: RunSetup, gatekeeper: Gatekeeper) -> None:
+    """Opens the gate, runs the session, and stores how it ended."""
+    spec = setup.spec
+    try:
+        async with gatekeeper.gate(
+            run.id, spec.who, spec.scope, cut_calls=setup.history.cut_calls
+        ) as gate:
+            run.update(unconfined=gate.unconfined)
+            await HeadlessDriver(setup, run, gate).run_session()
+    except Exception as error:
+        _fail(run, error)
+    finally:
+        run.end(RunState.INTERRUPTED, CLOSED)
+        async with AsyncExitStack() as closing:
+            closing.push_async_callback(run.close)
+            closing.push_async_callback(setup.budget.save)
+            closing.push_async_callback(setup.redactor.close)
+
+
+def _fail(run: Run, error: Exception) -> None:
+    if isinstance(error, BrainFailure):
+        run.update(resets_at=error.resets_at)
+    if isinstance(error, UserError):
+        problem = str(error)
+    else:
+        log.error("Run %s failed", run.id, exc_info=error)
+        problem = f"{run.record.who}'s run failed: {error}. Continue to try again."
+    run.end(RunState.FAILED, problem)

@@ -1,38 +1,42 @@
-"""The life of one run: its start, its whispers, its stop and its outcome."""
+"""A live run, with its record and transcript. Changes are emitted at once, and stored soon."""
 
 import asyncio
-import logging
+import time
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import Any
 
-from sweepspace_tui.brains.failures import BrainFailure
-from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.policy.gate import Gatekeeper
-from sweepspace_tui.sessions.headless.driver import TICK_SECONDS, HeadlessDriver
-from sweepspace_tui.sessions.headless.history import CLOSED
-from sweepspace_tui.sessions.headless.journal import LiveRecord
-from sweepspace_tui.sessions.headless.setup import RunSetup
-from sweepspace_tui.sessions.headless.spec import RunRecord, RunState
-from sweepspace_tui.sessions.headless.transcript import TranscriptEntry
-
-log = logging.getLogger(__name__)
+from sweepspace_tui.core.events import Events
+from sweepspace_tui.sessions.headless.history import CLOSED, save_record
+from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord, RunState
+from sweepspace_tui.sessions.headless.transcript import (
+    EntryKind,
+    EntryState,
+    Transcript,
+    TranscriptEntry,
+)
+from sweepspace_tui.store.database import Database
 
 
 class Run:
-    """The handle by which bots and crew follow, steer and stop a headless session."""
+    """Bots and crew follow, steer and stop it. Its driver and supervisor record what happens."""
 
-    def __init__(self, journal: LiveRecord) -> None:
-        self.id = journal.record.id
-        self._journal = journal
+    def __init__(self, record: RunRecord, database: Database, events: Events) -> None:
+        self.id = record.id
+        self.record = self._saved = record
+        self.transcript = Transcript(record.id, database, events)
+        self.ending: asyncio.Future[tuple[RunState, str]] = (
+            asyncio.get_running_loop().create_future()
+        )
+        """How the run will end, once its brain is gone."""
+        self._database = database
+        self._events = events
+        self._whispers: list[int] = []
         self._over = asyncio.Event()
 
     @property
-    def record(self) -> RunRecord:
-        return self._journal.record
-
-    @property
     def entries(self) -> Sequence[TranscriptEntry]:
-        return self._journal.transcript.entries
+        return self.transcript.entries
 
     @property
     def over(self) -> bool:
@@ -43,88 +47,61 @@ class Run:
         await self._over.wait()
         return self.record
 
-    def whisper(self, text: str) -> bool:
-        """Queues a message for after the next tool call. Returns False if the run is ending."""
-        if self._journal.ending.done():
-            return False
-        self._journal.queue_whisper(text)
-        return True
-
-    async def save(self) -> None:
-        """Writes the record and the transcript to the database."""
-        await self._journal.save()
-
     async def stop(self) -> RunRecord:
-        self._journal.end(RunState.STOPPED, "You stopped this run. Continue picks it up again.")
+        self.end(RunState.STOPPED, "You stopped this run. Continue picks it up again.")
         return await self.wait()
 
     async def interrupt(self) -> RunRecord:
-        self._journal.end(RunState.INTERRUPTED, CLOSED)
+        self.end(RunState.INTERRUPTED, CLOSED)
         return await self.wait()
 
-    async def carry_out(self, setup: RunSetup, gatekeeper: Gatekeeper) -> None:
-        """Opens the gate, runs the session, and stores how it ended."""
-        journal, spec = self._journal, setup.spec
+    def update(self, **changes: Any) -> None:
+        if (record := replace(self.record, **changes)) != self.record:
+            self.record = record
+            self._events.emit(RunChanged(record))
+
+    def end(self, state: RunState, problem: str = "") -> None:
+        """Marks the run as ending. Only the first call counts."""
+        if not self.ending.done():
+            self.ending.set_result((state, problem))
+
+    @property
+    def has_whispers(self) -> bool:
+        return bool(self._whispers)
+
+    def whisper(self, text: str) -> bool:
+        """Queues a message for after the next tool call. Returns False if the run is ending."""
+        if self.ending.done():
+            return False
+        self._whispers.append(self.transcript.add(EntryKind.WHISPER, text, EntryState.OPEN))
+        return True
+
+    def take_whispers(self) -> list[str]:
+        if self.ending.done():
+            return []
+        taken, self._whispers = self._whispers, []
+        for number in taken:
+            self.transcript.settle(number, EntryState.DONE)
+        return [self.transcript.entries[number].text for number in taken]
+
+    async def save(self) -> None:
+        """Writes the record and the transcript to the database."""
+        await self.transcript.save()
+        if (record := self.record) != self._saved:
+            await save_record(self._database, record)
+            self._saved = record
+
+    async def close(self) -> None:
+        """Stores how it ended, and wakes those that wait for it."""
+        state, problem = self.ending.result()
+        for entry in self.transcript.entries:
+            if entry.state is EntryState.OPEN:
+                self.transcript.settle(entry.number, EntryState.CUT)
+        if problem:
+            self.transcript.add(EntryKind.NOTE, problem)
+        self.record = replace(self.record, state=state, problem=problem, ended_at=time.time())
         try:
-            async with gatekeeper.gate(
-                self.id, spec.who, spec.scope, cut_calls=setup.history.cut_calls
-            ) as gate:
-                journal.update(unconfined=gate.unconfined)
-                await self._run_session(HeadlessDriver(setup, journal, gate))
-        except Exception as error:
-            self._fail(error)
+            await self.save()
         finally:
-            journal.end(RunState.INTERRUPTED, CLOSED)
-            async with AsyncExitStack() as closing:
-                closing.callback(self._over.set)
-                closing.push_async_callback(journal.close)
-                closing.push_async_callback(setup.budget.save)
-                closing.push_async_callback(setup.redactor.close)
-
-    async def _run_session(self, driver: HeadlessDriver) -> None:
-        """A stop cancels the conversation, but never the session's clean-up."""
-        journal, setup = self._journal, driver.setup
-        cleaning_up = False
-
-        async def talk() -> None:
-            nonlocal cleaning_up
-            with driver.waiting_for_user():
-                await setup.budget.renew()
-            if not await driver.supervisor.can_pay():
-                return
-            async with AsyncExitStack() as stack:
-                try:
-                    await driver.session.open(stack)
-                    await driver.converse()
-                    journal.end(RunState.DONE)
-                except Exception as error:
-                    self._fail(error)
-                finally:
-                    cleaning_up = True
-
-        talking = asyncio.create_task(talk())
-        try:
-            while not (talking.done() or journal.ending.done()):
-                await journal.save()
-                await setup.budget.save()
-                await asyncio.wait(
-                    (talking, journal.ending),
-                    timeout=TICK_SECONDS,
-                    return_when=asyncio.FIRST_COMPLETED,
-                )
-        finally:
-            if not cleaning_up:
-                talking.cancel()
-            await asyncio.wait([talking])
-        if not talking.cancelled():
-            talking.result()
-
-    def _fail(self, error: Exception) -> None:
-        if isinstance(error, BrainFailure):
-            self._journal.update(resets_at=error.resets_at)
-        if isinstance(error, UserError):
-            problem = str(error)
-        else:
-            log.error("Run %s failed", self.id, exc_info=error)
-            problem = f"{self.record.who}'s run failed: {error}. Continue to try again."
-        self._journal.end(RunState.FAILED, problem)
+            self._events.emit(RunChanged(self.record))
+            self._over.set()

@@ -15,8 +15,8 @@ from sweepspace_tui.policy.redaction import Redactor
 from sweepspace_tui.sessions.headless.brains import Brains
 from sweepspace_tui.sessions.headless.budget import RunBudget
 from sweepspace_tui.sessions.headless.consent import FreeModelConsent
+from sweepspace_tui.sessions.headless.driver import execute
 from sweepspace_tui.sessions.headless.history import History, mark_interrupted, stored_record
-from sweepspace_tui.sessions.headless.journal import LiveRecord
 from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord, RunSpec
@@ -94,10 +94,9 @@ class Runs:
                 in_scratch_folder=spec.in_scratch_folder,
             )
             record = RunRecord(run_id, *facts, usd_cap=budget.own.usd_cap)
-            journal = LiveRecord(record, self._database, self._events)
-            journal.transcript.add(EntryKind.PROMPT, spec.prompt)
-            await journal.save()
-            run = Run(journal)
+            run = Run(record, self._database, self._events)
+            run.transcript.add(EntryKind.PROMPT, spec.prompt)
+            await run.save()
             self._live[first or run_id] = run
             setup = RunSetup(
                 spec,
@@ -109,7 +108,7 @@ class Runs:
                 budget,
                 Redactor(KnownSecrets(self.root, job.folder), spec.typed),
             )
-            self._background.start(run.carry_out(setup, self.gatekeeper), f"{spec.who}'s run")
+            self._background.start(execute(run, setup, self.gatekeeper), f"{spec.who}'s run")
         self._events.emit(RunChanged(run.record))
         return run
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.brains.brain import CallSummary, Model, ToolEnding, Usage
+from sweepspace_tui.brains.brain import CallSummary, Model, Supervisor, ToolEnding, Usage
 from sweepspace_tui.brains.failures import ANOTHER_MODEL
 from sweepspace_tui.core.actions import Action, Intent, Ruling
 from sweepspace_tui.core.moments import AfterTool, BeforeTool, ToolsEnded, UserSaid
@@ -18,8 +18,8 @@ from sweepspace_tui.policy.asks import on_behalf_of
 from sweepspace_tui.policy.gate import RunGate
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.policy.redaction import PLACEHOLDER_REFUSED
-from sweepspace_tui.sessions.headless.journal import LiveRecord
 from sweepspace_tui.sessions.headless.repeats import STOP_AT_FAILURES, WARN_AT_FAILURES, Repeats
+from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState
@@ -41,14 +41,12 @@ STOP_REPEATING = (
 _ENDING = Ruling(False, "This run is ending.")
 
 
-class RunSupervisor:
-    def __init__(
-        self, setup: RunSetup, journal: LiveRecord, gate: RunGate, session: Session
-    ) -> None:
+class RunSupervisor(Supervisor):
+    def __init__(self, setup: RunSetup, run: Run, gate: RunGate, session: Session) -> None:
         self.conversation_id = ""
         """Stored only once the model has heard the prompt, or a continued run would miss that."""
-        self._journal = journal
-        self._transcript = journal.transcript
+        self._run = run
+        self._transcript = run.transcript
         self._gate = gate
         self._session = session
         self._consent = setup.consent
@@ -71,7 +69,7 @@ class RunSupervisor:
         return not self._cards and time.monotonic() - self._active_at > limit
 
     async def check(self, action: Action) -> Ruling:
-        if self._journal.ending.done():
+        if self._run.ending.done():
             return _ENDING
         if self._redactor.would_write_placeholder(action):
             return Ruling(False, PLACEHOLDER_REFUSED)
@@ -85,38 +83,36 @@ class RunSupervisor:
         elif ruling.shows_secrets:
             self._secret_actions.add(action)
         # After a crash, the transcript must show every call that may have had an effect.
-        await self._journal.save()
-        return _ENDING if self._journal.ending.done() else ruling
+        await self._run.save()
+        return _ENDING if self._run.ending.done() else ruling
 
     async def before_model_call(self, model: Model) -> Ruling:
-        record = self._journal.record
+        record = self._run.record
         if not self._calls:
             await self._session.publish(ToolsEnded(can_reply=False))
         await self.can_pay()
         with self.waiting_for_user():
-            if not self._journal.ending.done() and not await self._consent.covers(
-                record.who, model
-            ):
-                self._journal.end(
+            if not self._run.ending.done() and not await self._consent.covers(record.who, model):
+                self._run.end(
                     RunState.STOPPED,
                     f"Nothing was sent to the free model {model.id}. Continue to be asked again, "
                     f"or first {ANOTHER_MODEL}.",
                 )
-        if self._journal.ending.done():
+        if self._run.ending.done():
             return _ENDING
-        self._journal.update(conversation_id=self.conversation_id)
+        self._run.update(conversation_id=self.conversation_id)
         return Ruling(True)
 
     async def can_pay(self) -> bool:
         """Whether any budget is left. If none is, it ends the run."""
         await self._budget.review()
         if why := self._budget.why_spent:
-            self._journal.end(RunState.CAPPED, why)
+            self._run.end(RunState.CAPPED, why)
         return not why
 
     async def take_whispers(self) -> str:
         texts = []
-        for whisper in [] if self._budget.why_spent else self._journal.take_whispers():
+        for whisper in [] if self._budget.why_spent else self._run.take_whispers():
             self._redactor.allow(whisper)
             texts += [whisper, await self._session.publish(UserSaid(whisper))]
         return paragraphs(*texts)
@@ -132,7 +128,7 @@ class RunSupervisor:
 
     def spent(self, usage: Usage) -> None:
         self._budget.count(usage)
-        self._journal.update(tokens=self._budget.own.tokens, cost=self._budget.own.usd)
+        self._run.update(tokens=self._budget.own.tokens, cost=self._budget.own.usd)
 
     def reset_idle_timer(self) -> None:
         self._active_at = time.monotonic()
@@ -146,7 +142,7 @@ class RunSupervisor:
     def end_reply(self) -> None:
         if self._reply is not None:
             self._transcript.settle(self._reply, EntryState.DONE)
-            self._journal.update(reply=self._transcript.entries[self._reply].text.strip())
+            self._run.update(reply=self._transcript.entries[self._reply].text.strip())
             self._reply = None
 
     def note(self, text: str) -> None:
@@ -186,15 +182,15 @@ class RunSupervisor:
     def abandon_conversation(self, why: str) -> None:
         # No brain knows this id, so the next run is told the transcript instead.
         self.conversation_id = str(uuid.uuid4())
-        self._journal.update(conversation_id=self.conversation_id)
-        self._journal.end(RunState.FAILED, why)
+        self._run.update(conversation_id=self.conversation_id)
+        self._run.end(RunState.FAILED, why)
 
     async def after_tool(self, call_id: str, failed: bool) -> str:
         self._secret_calls.discard(call_id)
         if call_id not in self._allowed:
             return ""
         actions, written = self._allowed.pop(call_id)
-        with on_behalf_of(("run", self._journal.record.id)):
+        with on_behalf_of(("run", self._run.id)):
             reply = await self._session.publish(AfterTool(written, actions, failed))
         reply = reply and await self.redact(reply)
         return paragraphs(reply, self._redactor.take_explanation())
@@ -202,14 +198,14 @@ class RunSupervisor:
     def tool_ended(self, call_id: str, ending: ToolEnding, output: str) -> None:
         number, request = self._calls.pop(call_id)
         # The brain reports a call that we interrupt as failed, though it may have done its work.
-        if self._journal.ending.done() and ending == "failed":
+        if self._run.ending.done() and ending == "failed":
             return
         self._transcript.settle(number, EntryState(ending), output)
         self._repeats.count(request, failed=ending != "done")
         if self._repeats.most >= STOP_AT_FAILURES:
-            self._journal.end(
+            self._run.end(
                 RunState.FAILED,
-                f"{self._journal.record.who} was stopped after making the same failing call "
+                f"{self._run.record.who} was stopped after making the same failing call "
                 f"{STOP_AT_FAILURES} times ({request.tool}: {one_line(request.text)[:200]}). See "
                 "what is in its way, then continue with a hint.",
             )
@@ -233,7 +229,7 @@ class RunSupervisor:
     def waiting_for_user(self) -> Iterator[None]:
         self._cards += 1
         try:
-            with on_behalf_of(("run", self._journal.record.id)):
+            with on_behalf_of(("run", self._run.id)):
                 yield
         finally:
             self._cards -= 1

@@ -10,6 +10,7 @@ from sweepspace_tui.context.context import Context
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention, Events, Notice, Progress
+from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.git.command import OLDEST_GIT
 from sweepspace_tui.git.diffs import Diff
@@ -370,6 +371,5 @@ def checked(title: str, body: str) -> tuple[str, str]:
 
 
 def _within(what: str, text: str, limit: int) -> str:
-    if len(text) > limit:
-        raise UserError(f"{what} can have {limit:,} characters, and this has {len(text):,}.")
+    check_length(what, text, limit)
     return text.replace("\r\n", "\n").encode(errors="replace").decode().strip()

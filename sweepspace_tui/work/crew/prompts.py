@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib import resources
 
 from sweepspace_tui.checks.config import SweepConfig
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.sessions.headless.transcript import shortened
 from sweepspace_tui.work.crew.states import Role
@@ -55,7 +56,7 @@ _ORDERS = {
 
 def for_scout(task: Task, reason: Reason, config: SweepConfig) -> str:
     folder = _read_only_folder(task)
-    return _joined(*_project(config), *_request(task), folder, _ORDERS[Role.SCOUT, reason])
+    return paragraphs(*_project(config), *_request(task), folder, _ORDERS[Role.SCOUT, reason])
 
 
 def for_forge(
@@ -68,7 +69,7 @@ def for_forge(
 ) -> str:
     """`subjects` are those of the repository's latest commits."""
     review = task.review if task.review and task.review.verdict != "pass" else None
-    return _joined(
+    return paragraphs(
         *_project(config),
         *_request(task),
         _section("plan", task.plan)
@@ -91,9 +92,9 @@ def for_warden(
     task: Task, reason: Reason, config: SweepConfig, change: str, left_out: Sequence[str]
 ) -> str:
     if reason is Reason.REMINDED:
-        return _joined(*_request(task), _ORDERS[Role.WARDEN, reason])
+        return paragraphs(*_request(task), _ORDERS[Role.WARDEN, reason])
     earlier = task.review.text if task.review and task.review.verdict != "pass" else ""
-    return _joined(
+    return paragraphs(
         *_project(config),
         *_request(task),
         _section("plan", task.plan),
@@ -117,7 +118,7 @@ def pull_request_text(task: Task, config: SweepConfig) -> str:
         "Checks": _checks(task).partition("\n")[0],
         "Project": config.description,
     }
-    return _joined(task.body, *(f"## {name}\n\n{text}" for name, text in parts.items() if text))
+    return paragraphs(task.body, *(f"## {name}\n\n{text}" for name, text in parts.items() if text))
 
 
 def _checks(task: Task) -> str:
@@ -146,7 +147,7 @@ def _commit_request(task: Task, subjects: Sequence[str]) -> str:
         if task.branch.head == task.branch.fork
         else "what you changed since the last commit"
     )
-    return _joined(
+    return paragraphs(
         f"End your last message with the commit message for {work}, between `<commit>` and "
         "`</commit>`: a subject line that says what changed, not what was wrong, and a short body "
         "if it needs one. Add no Co-Authored-By line unless the project's rules ask for one. "
@@ -175,7 +176,7 @@ def _request(task: Task) -> list[str]:
         for whisper in task.whispers
     )
     return [
-        _section("task", _joined(task.title, task.body)),
+        _section("task", paragraphs(task.title, task.body)),
         notes and "The user added these notes. They are part of the task; later ones count most.",
         _section("notes", notes),
     ]
@@ -193,7 +194,3 @@ def _left_out(paths: Sequence[str]) -> str:
 def _section(tag: str, text: str) -> str:
     closing = f"</{tag}>"
     return text and f"<{tag}>\n{text.replace(closing, f'</ {tag}>')}\n{closing}"
-
-
-def _joined(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
