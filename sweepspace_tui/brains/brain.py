@@ -35,6 +35,7 @@ class BrainJob:
     servers: Servers = field(default_factory=dict)
     in_scratch_folder: bool = False
     """The folder is made for this run alone, so the brain should keep nothing about it."""
+    read_only: bool = False
 
 
 def empty_job(state: Path) -> BrainJob:

@@ -352,4 +352,6 @@ async def test_commands_lose_their_colours_and_files_keep_them(forge, model, pro
     outcome = await (await forge()).wait()
     passed, failed, as_read = model.results(FORGE)
     assert outcome.state is RunState.DONE
+    first = model.turns(FORGE)[0]
+    assert ("Ignore the advice to prefer `/tmp/opencode`" in first) == (outcome.brain == "opencode")
     assert ("red link" in passed, "red link" in failed, "[1;31mred" in as_read) == (True,) * 3

@@ -194,8 +194,8 @@ def _remove_traces(folder: Path) -> None:
 
 
 def _role(job: BrainJob) -> str:
-    has_map = any(tool.name == "read" for tool in job.tools)
-    return "\n\n".join([job.role, _SHELL_NOTE, *([_MAP_NOTE] if has_map else [])])
+    edits_with_map = not job.read_only and any(tool.name == "read" for tool in job.tools)
+    return "\n\n".join([job.role, _SHELL_NOTE, *([_MAP_NOTE] if edits_with_map else [])])
 
 
 def _settings(

@@ -43,6 +43,10 @@ _SWITCHES = {
     "OPENCODE_DISABLE_AUTOUPDATE": "1",
     AGENT_MARK: "1",
 }
+_TMP_NOTE = (
+    "Ignore the advice to prefer `/tmp/opencode`: here it is not approved, and confined commands "
+    "do not see it."
+)
 # These would add config of the user's, or undo a switch above.
 _DROPPED = ("OPENCODE_CONFIG", "OPENCODE_PERMISSION")
 
@@ -112,7 +116,8 @@ class OpenCode:
             stack.callback(grant.revoke)
             await asyncio.to_thread(self.delete_credentials, job.state)
             stack.push_async_callback(asyncio.to_thread, self.delete_credentials, job.state)
-            await asyncio.to_thread(config.write_config, settings, users, job.role, shell, grant)
+            role = f"{job.role}\n\n{_TMP_NOTE}"
+            await asyncio.to_thread(config.write_config, settings, users, role, shell, grant)
             stack.push_async_callback(asyncio.to_thread, sign_ins.sync_tokens)
             environment = {
                 **{key: value for key, value in os.environ.items() if not key.startswith(_DROPPED)},

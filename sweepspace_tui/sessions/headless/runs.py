@@ -92,6 +92,7 @@ class Runs:
                 model=model,
                 retries=RETRIES,
                 in_scratch_folder=spec.in_scratch_folder,
+                read_only=spec.scope.read_only,
             )
             record = RunRecord(run_id, *facts, usd_cap=budget.own.usd_cap)
             run = Run(record, self._database, self._events)

@@ -92,7 +92,7 @@ def test_every_role_runs_fresh_code_and_the_commits_say_what_changed(
     assert "It was not applied" in model.turns(FORGE)[2]
     scout, forge, warden = (model.turns(role)[-1].text for role in (SCOUT, FORGE, WARDEN))
     assert "installed in `.venv`, with pip," in scout
-    for only_to_forge in ("builds that again", "Rebuilt first"):
+    for only_to_forge in ("builds that again", "Rebuilt first", "Before you first change a file"):
         told = [only_to_forge in text for text in (scout, forge, warden)]
         assert told == [False, True, False], only_to_forge
     assert model.results(FORGE)[3] == "red"
