@@ -116,7 +116,7 @@ class SavedWorkStore:
         Also saves the commits that would go with the worktree and `deleted_branch`, apart from
         `landed`, which was squashed or rebased. Returns None if nothing had to be saved.
         """
-        committed: set[str] = set()
+        committed, compared_at = set[str](), time.time_ns()
         if known_to_git:
             # If git cannot tell, every file is saved.
             with suppress(GitError):
@@ -136,7 +136,7 @@ class SavedWorkStore:
             raise
         if known_to_git:
             await self._take_submodule_repositories(worktree, place / "files")
-        saved = await asyncio.to_thread(self._prune, saved, worktree, committed)
+        saved = await asyncio.to_thread(self._prune, saved, worktree, committed, compared_at)
         if not (saved.files or commits):
             await asyncio.to_thread(remove_tree, place)
             return None
@@ -237,9 +237,13 @@ class SavedWorkStore:
         with suppress(OSError):
             litter.rename(self._home / f"{_LITTER}{os.urandom(6).hex()}")
 
-    def _prune(self, saved: SavedWork, worktree: Worktree, committed: Collection[str]) -> SavedWork:
+    def _prune(
+        self, saved: SavedWork, worktree: Worktree, committed: set[str], compared_at: int
+    ) -> SavedWork:
         folder = Path(saved.folder)
         files = disposable.stamps(folder)
+        # An editor may have saved a file after git compared it.
+        committed = committed - {path for path, (_, at) in files.items() if at >= compared_at}
         made = disposable.provided(worktree.provided_list)
         kept = disposable.irreplaceable(folder, files, committed, made)
         needed = {parent for path in kept for parent in disposable.parents(path)}

@@ -197,3 +197,19 @@ async def test_a_merges_removal_leaves_the_deleting_for_later(worktrees, branch_
     assert (len(list(worktrees.home.rglob("a.js"))), await worktrees.saved.all()) == (1, [])
     await worktrees.saved.expire()
     assert os.listdir(worktrees.home / ".saved") == []
+
+
+async def test_a_file_that_is_edited_during_the_removal_is_saved(
+    worktrees, branch_off, monkeypatch
+):
+    worktree, _ = await branch_off()
+    private_commits = type(worktree).private_commits
+
+    async def edit_meanwhile(self):
+        commits = await private_commits(self)
+        write_files(worktree.folder, {"README.md": "mine"})
+        return commits
+
+    monkeypatch.setattr(type(worktree), "private_commits", edit_meanwhile)
+    saved = await worktrees.remove(worktree.name, "main")
+    assert Path(saved.folder, "README.md").read_text() == "mine"

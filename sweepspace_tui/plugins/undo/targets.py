@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sweepspace_tui.core.actions import Action
-from sweepspace_tui.plugins.undo.snapshots import ProjectSnapshot, path_of, save_file, status_of
+from sweepspace_tui.plugins.undo.snapshots import (
+    ProjectSnapshot,
+    folder_among,
+    path_of,
+    save_file,
+    status_of,
+)
 from sweepspace_tui.plugins.undo.store import ContentStore, link_key
 from sweepspace_tui.policy.effects import effects_of
 from sweepspace_tui.rules.concerns import Concern, Span
@@ -25,12 +31,12 @@ def save_targets(
 
     Returns the targets that are still not safe, and whether `start` has changed.
     """
-    unsaved, changed = [], False
+    unsaved, folders, changed = [], set[str](), False
     for name, whole_folder in dict.fromkeys(_targets(action, scope)):
         known = start.versions.get(name)
         if known and known.is_folder:
             if whole_folder:
-                unsaved += _not_held(f"{name}/", root, start, store)
+                folders.add(f"{name}/")
         elif known.is_hard_link if known else start.leaves_out(name):
             try:
                 status = status_of(root, name)
@@ -45,14 +51,16 @@ def save_targets(
             elif saved:
                 start.versions[name] = saved._replace(mode=(known or saved).mode)
                 changed = True
-    return unsaved, changed
+    return unsaved + (_not_held(folders, root, start, store) if folders else []), changed
 
 
-def _not_held(folder: str, root: Path, start: ProjectSnapshot, store: ContentStore) -> list[str]:
+def _not_held(
+    folders: set[str], root: Path, start: ProjectSnapshot, store: ContentStore
+) -> list[str]:
     held = store.keys() | {""}
     names = [name for name, it in start.versions.items() if it.key not in held]
     names += [name for name in start.left_out if name.endswith("/")]
-    below = (name for name in names if name.startswith(folder))
+    below = (name for name in names if folder_among(name, folders))
     return sorted(name for name in below if os.path.lexists(path_of(root, name)))
 
 
