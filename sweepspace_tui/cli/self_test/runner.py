@@ -1,7 +1,6 @@
 """Runs the self-test's job on one brain, in a workspace that is removed afterwards."""
 
 import asyncio
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -20,6 +19,7 @@ from sweepspace_tui.sessions.headless.spec import Budget, RunRecord, RunSpec, Ru
 from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.system import paths
+from sweepspace_tui.system.private_folders import new_folder
 from sweepspace_tui.system.removal import remove_tree
 from sweepspace_tui.system.shells import command_shell
 from sweepspace_tui.workspace import open_workspace
@@ -36,7 +36,7 @@ _SKIPPED = (
 @asynccontextmanager
 async def scratch_project() -> AsyncIterator[tuple[Job, Services]]:
     async with AsyncExitStack() as closing:
-        scratch = Path(await asyncio.to_thread(tempfile.mkdtemp, prefix="sweepspace-self-test-"))
+        scratch = await asyncio.to_thread(new_folder, prefix="sweepspace-self-test-")
         closing.callback(remove_tree, scratch)
         job = await asyncio.to_thread(_write_job, scratch)
         await Git(job.root).run("init", "--quiet", "--template=")
