@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Event, Events, Progress
 from sweepspace_tui.installs import browsers, packages, runtimes
@@ -18,6 +19,7 @@ from sweepspace_tui.system.locks import try_lock
 from sweepspace_tui.system.paths import private_dir, tools_dir
 from sweepspace_tui.system.processes import run
 from sweepspace_tui.system.programs import find_programs
+from sweepspace_tui.system.removal import remove_if_possible
 
 # Version 1 has the same command, and runs a cloned repository's plugins whatever its flags.
 OPENCODE_VERSION = "2"
@@ -49,10 +51,7 @@ class Installs:
         return command in self._running
 
     async def close(self) -> None:
-        tasks = list(self._running.values())
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all(*self._running.values())
 
     def path(self) -> str:
         """The user's PATH, then ours, which also names folders that a later install will make."""
@@ -144,7 +143,7 @@ class Installs:
             try:
                 argv, own_node = await self._fill(folder, command, package)
             except BaseException:
-                await asyncio.shield(asyncio.to_thread(packages.discard, folder))
+                await asyncio.shield(asyncio.to_thread(remove_if_possible, folder))
                 raise
             await asyncio.to_thread(packages.publish, self._bin, command, argv, own_node)
 

@@ -1,7 +1,6 @@
 """Installs a command with npm or uv, each copy into a folder of its own."""
 
 import asyncio
-import contextlib
 import json
 import os
 import re
@@ -17,7 +16,7 @@ from sweepspace_tui.store.user_files import UserModel, write_atomically
 from sweepspace_tui.system.network import node_certificates
 from sweepspace_tui.system.processes import Finished, run, runs_from
 from sweepspace_tui.system.programs import SCRIPT_SUFFIXES, find_program, launchers
-from sweepspace_tui.system.removal import remove_tree
+from sweepspace_tui.system.removal import remove_if_possible
 
 Version = Annotated[str, Field(pattern=r"^\d+(\.\d+)*$")]
 PackageName = Annotated[str, Field(pattern=r"^[@\w][^\s]*$")]
@@ -92,13 +91,7 @@ def remove_unused(bin_folder: Path, command: str) -> None:
     in_use = launcher.read_bytes() if launcher.exists() else b""
     for folder in bin_folder.parent.glob(f"{command}@*"):
         if folder.name.encode() not in in_use and not runs_from(folder):
-            discard(folder)
-
-
-def discard(folder: Path) -> None:
-    """Removes the folder if it can. Windows keeps a running program; the next install retries."""
-    with contextlib.suppress(OSError):
-        remove_tree(folder)
+            remove_if_possible(folder)
 
 
 def error_output(finished: Finished) -> str:

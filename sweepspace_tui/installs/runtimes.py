@@ -13,8 +13,8 @@ from urllib.parse import urljoin
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.renaming import replace
 from sweepspace_tui.installs.downloads import Archive, download, fetch_text, unpack
-from sweepspace_tui.installs.packages import discard
 from sweepspace_tui.system.private_folders import new_folder
+from sweepspace_tui.system.removal import remove_if_possible
 
 if sys.platform == "win32":
     # `platform.machine()` would ask WMI, at every start.
@@ -125,4 +125,4 @@ def _listed(url: str, text: str) -> list[Archive]:
 def _remove(tools: Path, pattern: str) -> None:
     """Removes the staging folders, including those that a killed host left behind."""
     for folder in tools.glob(pattern):
-        discard(folder)
+        remove_if_possible(folder)

@@ -4,7 +4,7 @@ import asyncio
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Protocol
@@ -21,10 +21,9 @@ from sweepspace_tui.sandbox.worktree_environment import for_folder
 from sweepspace_tui.system import paths, processes
 from sweepspace_tui.system.environment import without_keys
 from sweepspace_tui.system.marks import AGENT_MARK
-from sweepspace_tui.system.posix_shell import posix_shell
 from sweepspace_tui.system.private_folders import new_folder
-from sweepspace_tui.system.removal import remove_tree
-from sweepspace_tui.system.shells import command_shell
+from sweepspace_tui.system.removal import remove_if_possible
+from sweepspace_tui.system.shells import command_shell, posix_shell
 
 
 class Confinement(Protocol):
@@ -106,7 +105,10 @@ async def open_sandbox(
     shells = await asyncio.to_thread(paths.private_dir, shells_dir() / paths.project_key(spec.root))
     scratch = await asyncio.to_thread(new_folder, shells)
     async with AsyncExitStack() as closing:
-        closing.push_async_callback(lambda: asyncio.shield(asyncio.to_thread(_remove, scratch)))
+        # What cannot go now goes when the next host starts.
+        closing.push_async_callback(
+            lambda: asyncio.shield(asyncio.to_thread(remove_if_possible, scratch))
+        )
         if isinstance(found, Unavailable):
             yield LocalSandbox(spec, scratch, None, found.reason)
         else:
@@ -122,11 +124,5 @@ async def why_unconfined(root: Path) -> str:
 
 def remove_leftovers(root: Path) -> None:
     """Removes what a host that crashed left behind, and kept files past their time. Blocks."""
-    _remove(shells_dir() / paths.project_key(root))
+    remove_if_possible(shells_dir() / paths.project_key(root))
     remove_expired(root)
-
-
-def _remove(scratch: Path) -> None:
-    # What cannot go now goes when the next host starts.
-    with suppress(OSError):
-        remove_tree(scratch)

@@ -7,10 +7,10 @@ that is Administrators, which locks the same user's ordinary programs out. So us
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from sweepspace_tui.system.removal import remove_tree
+from sweepspace_tui.system.removal import remove_if_possible
 
 
 def make_private(folder: Path) -> None:
@@ -40,9 +40,7 @@ def temporary_folder() -> Iterator[Path]:
     try:
         yield folder
     finally:
-        # A virus scanner may still have a file open.
-        with suppress(OSError):
-            remove_tree(folder)
+        remove_if_possible(folder)
 
 
 def _create(folder: Path) -> None:

@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 _LONG_PATH = "\\\\?\\"
@@ -69,6 +70,12 @@ def remove_tree(path: Path) -> None:
             _remove_file(entry)
     for folder in reversed(folders):
         os.rmdir(folder)
+
+
+def remove_if_possible(path: Path) -> None:
+    """For what may be in use, as by a virus scanner or a running program on Windows. Blocks."""
+    with suppress(OSError):
+        remove_tree(path)
 
 
 def is_real_folder(folder: Path) -> bool:
