@@ -68,9 +68,10 @@ def _in_either_cli(opencode, claude):
     return lambda request: claude if claude.name in request.tools else opencode
 
 
-def shell(command):
+def shell(command, **options):
     tool = "PowerShell" if sys.platform == "win32" else "Bash"
-    return _in_either_cli(Call("shell", command=command), Call(tool, command=command))
+    arguments = {"command": command, **options}
+    return _in_either_cli(Call("shell", **arguments), Call(tool, **arguments))
 
 
 def read(path):

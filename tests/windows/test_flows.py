@@ -148,7 +148,7 @@ def test_the_crew_installs_checks_and_merges(sweepspace, project, model, brain, 
 
     def install(request):
         """As a model would, it runs what it is told is left to it."""
-        return shell("\n".join(re.findall(r"left to Forge: (.*)", request.text)))
+        return shell("\n".join(re.findall(r"left to Forge: (.*)", request.text)), timeout=600_000)
 
     model.script(
         FORGE,
