@@ -1,5 +1,6 @@
 """Run by `windows_detach`: reads its order from a file, and adds what it started to that file."""
 
+import _winapi
 import json
 import os
 import subprocess
@@ -17,6 +18,9 @@ def main(order_file: str) -> None:
         order = json.loads(file.read())
         if not order["tied"] and ends_with_a_job():
             return
+        # While the child holds this, no new process gets our id and so passes for its parent.
+        # Else the `taskkill /T` with which a brain ends a slow command could end the host too.
+        own = _winapi.OpenProcess(_winapi.SYNCHRONIZE, True, os.getpid())
         with open(order["errors"], "ab") as errors:
             process = subprocess.Popen(
                 order["argv"],
@@ -25,6 +29,7 @@ def main(order_file: str) -> None:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
+                startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": [own]}),
                 # A hidden console of its own: ConPTY needs one.
                 creationflags=subprocess.CREATE_NO_WINDOW,
             )
