@@ -61,8 +61,11 @@ class Services:
         self.checkpoints = Checkpoints(root, stored / "checkpoints", database)
         self.computers = Computers(root, shared, events)
 
-        # Undo must see an edit before the checks' formatter rewrites the file.
+        screens = Screens(asks, events)
+        # Undo must see an edit before the checks' formatter rewrites the file. It is left after
+        # the others, so its last snapshot follows the end of whatever they started.
         self.plugins: list[Plugin] = [
+            screens.attach,
             UndoPlugin(self.checkpoints).attach,
             MapPlugin(workspace.savings, events).attach,
             TeamPlugin(workspace.team).attach,
@@ -86,7 +89,6 @@ class Services:
 
         board, panes = Board(database, events), workspace.panes
         self.crew = Crew(board, runs, self.checks, context, installs, panes, settings, events)
-        screens = Screens(asks, events)
         runner = BotRunner(
             Library(root, self.trust, database, events),
             Records(database),

@@ -52,10 +52,10 @@ class Screens:
 
     @asynccontextmanager
     async def attach(self, session: Session) -> AsyncIterator[Attachment]:
-        """Holds back the session's tools while the user has control of its screen."""
+        """Holds back a bot's tools while the user has control of its screen."""
 
         async def on(moment: Moment) -> None:
-            if isinstance(moment, BeforeTool):
+            if isinstance(moment, BeforeTool) and session.kind == "bot":
                 with session.driver.waiting_for_user():
                     await self.control(session.name).wait()
 

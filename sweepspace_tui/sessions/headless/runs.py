@@ -101,7 +101,7 @@ class Runs:
             self._live[first or run_id] = run
             setup = RunSetup(
                 spec,
-                [*spec.plugins, *self._plugins],
+                [*self._plugins, *spec.plugins],
                 self.brains.by_name[name],
                 job,
                 history,

@@ -48,7 +48,7 @@ class RunSpec:
     typed: Sequence[str] = ()
     """The user's own messages that are new in the prompt."""
     plugins: Sequence[Plugin] = ()
-    """For this run alone. They go before those that every session has."""
+    """For this run alone. They come after those that every session has."""
     continues: int | None = None
     """An earlier run whose conversation goes on. If that is lost, its transcript is retold."""
     in_scratch_folder: bool = False

@@ -104,7 +104,7 @@ class BotRunner:
         scope, place = await self.computers.prepare(bot, scope, tools, has_computer=has_computer)
         # A bot's own computer has a browser of its own.
         here = tools - {"browser"} if scope.own_computer else tools
-        plugins = [self.screens.attach, place]
+        plugins = [place]
         plugins += (plugin for tool, plugin in self._plugins.items() if tool in here)
         if "browser" in here:
             plugins.append(partial(self.browsers.attach, bot))
