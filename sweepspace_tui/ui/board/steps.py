@@ -111,9 +111,7 @@ class StepsTab(TaskTab):
         if self._shown and self._shown.cost:
             figures += f"{words.cost(step.run.cost):>8}"
         room = self._index.scrollable_content_region.width - 1 - len(figures)
-        model = Content.styled(
-            one_line(" · ".join(filter(None, (step.run.model, step.run.account)))), MUTED
-        )
+        model = Content.styled(one_line(step.run.model), MUTED)
         if self.has_class("-wide"):
             return Content.assemble(words.fitted(lead, room), figures, "\n  ", model)
         return Content.assemble(words.fitted(lead + model, room), figures)
@@ -130,6 +128,7 @@ class StepsTab(TaskTab):
             folder = str(self._crew.folder_of(task) or "")
             items = [
                 plain(f"Ledger: {step.why}", MUTED),
+                plain(step.run.account and f"Account: {one_line(step.run.account)}", MUTED),
                 *(self._item(step.run.id, entry, folder) for entry in entries),
                 plain(step.note, "$accent"),
             ]

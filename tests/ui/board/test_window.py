@@ -151,6 +151,7 @@ def test_an_empty_folder_gets_a_task_whose_figures_show_on_a_wide_screen(
     window.press(ENTER)
     window.click("Steps")
     window.sees("Ledger: ")
+    window.sees("Account: ")
     window.until(lambda: re.search(r"Scout +✓ done +\d+:\d\d +110 tokens", window.text), "figures")
 
 
