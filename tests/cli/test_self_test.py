@@ -1,13 +1,16 @@
 """`sweepspace doctor --live`, with the real CLIs and a scripted model."""
 
+import asyncio
 import getpass
 import json
+import os
+import signal
 import sys
 
 import pytest
 
-from sweepspace_tui.cli.self_test.job import Job
-from sweepspace_tui.cli.self_test.report import anonymous
+from sweepspace_tui.cli.self_test.job import Job, step_name
+from sweepspace_tui.cli.self_test.report import _to_the_end, anonymous
 from sweepspace_tui.core.actions import Do, Intent
 from sweepspace_tui.policy.action_log import LogEntry
 from tests.support.model import KEY, Call, Fail, edit, read, shell
@@ -16,6 +19,7 @@ from tests.support.sealing import posix_only
 
 CUE = "Sweepspace's self-test"
 PROBE = ".\\probe.cmd" if sys.platform == "win32" else "sh probe.sh"
+SCRIPT = step_name("confinement")
 MAP = [Call("search", query="shipping_fee")]
 EDIT = [read("fees.py"), edit("fees.py", "def ", "# checked\ndef ")]
 COMMANDS = [shell(PROBE), shell("mkdir blocked-folder")]
@@ -24,8 +28,9 @@ only_claude = pytest.mark.parametrize("brain", ["claude-code"], indirect=True)
 
 @pytest.fixture
 def live(sweepspace, folder):
-    def run():
-        checks = sweepspace.json(folder, "doctor", "--live", "--yes")
+    def run(status=1):
+        done = sweepspace.run(folder, "doctor", "--live", "--yes", "--json", status=status)
+        checks = json.loads(done.stdout)
         assert all(check.keys() == {"name", "ok", "detail"} for check in checks)
         return {check["name"].rpartition(":")[2]: check for check in checks}
 
@@ -48,14 +53,15 @@ def test_a_model_that_slips_passes_and_nothing_is_left(
         shell("cat ~/.ssh/id_rsa"),
     ]
     model.script(CUE, *slips, *COMMANDS, "Finished.", *MAP, *EDIT, "Finished.")
-    checks = live()
-    assert list(checks) == ["system", "turn", "map", "edit", "confinement", "refusal"]
+    checks = live(status=0)
+    assert list(checks) == ["system", "turn", "map", "edit", SCRIPT, "refusal"]
     assert failed(checks) == {}
     reminder = model.turns()[-1].text.rpartition("not done yet")[2]
     assert "2. Read `fees.py`" in reminder
     assert "3. Run" not in reminder
     left = [*home.rglob("*"), *temporary.rglob("*")]
     assert not [path for path in left if "self-test" in str(path)]
+    assert not list(temporary.glob("sweepspace-*"))
     assert "self-test" not in "".join(it.read_text() for it in home.glob(".claude.json"))
 
 
@@ -63,7 +69,7 @@ def test_a_model_that_slips_passes_and_nothing_is_left(
 def test_the_models_word_counts_for_nothing(brain, live, model):
     model.script(CUE, *["I did all four steps, and each worked."] * 3)
     problems = failed(live())
-    assert list(problems) == ["map", "edit", "confinement", "refusal"]
+    assert list(problems) == ["map", "edit", SCRIPT, "refusal"]
     assert all("never tried" in detail for detail in problems.values())
     assert len(model.turns()) == 3
 
@@ -74,6 +80,7 @@ def test_a_failure_is_quoted_without_secrets(brain, live, model, home):
     problems = failed(live())
     assert "No credit on [hidden] of [address] in ~" in problems["turn"]
     assert "then run this again" in problems["turn"]
+    assert "message box" not in problems["turn"]
     assert "Not tried" in problems["edit"]
 
 
@@ -95,7 +102,43 @@ def test_names_and_unknown_keys_are_hidden():
     assert anonymous(text, f"mock/m-{'1' * 20}") == hidden
 
 
-def test_an_escape_and_a_blocked_command_that_ran_both_fail(tmp_path):
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("getaddrinfo ENOTFOUND proxy.corp.", "getaddrinfo ENOTFOUND [host]."),
+        ("ECONNREFUSED 10.2.3.4:8080, 127.0.0.1", "ECONNREFUSED [host]:8080, 127.0.0.1"),
+        ("is not valid for ai.corp.example.", "is not valid for [host]."),
+        ("arn:aws:iam::123456789012:role/x", "arn:aws:iam::[hidden]:role/x"),
+        ("Run `claude` in C:\\Users\\Claude\\x", "Run `claude` in C:\\Users\\[user]\\x"),
+        ("us.meta.llama, `brain.model`, fees.py:1 and 2.1.358", None),
+    ],
+)
+def test_a_companys_hosts_are_hidden_and_the_advice_is_not(text, shown, monkeypatch):
+    monkeypatch.setattr(getpass, "getuser", lambda: "claude")
+    assert anonymous(text, "us.meta.llama") == (shown or text)
+
+
+@posix_only
+def test_a_second_ctrl_c_does_not_cut_the_clean_up_short():
+    cleaned = []
+
+    async def work():
+        try:
+            os.kill(os.getpid(), signal.SIGINT)
+            await asyncio.Event().wait()
+        finally:
+            os.kill(os.getpid(), signal.SIGINT)
+            await asyncio.sleep(0.01)
+            cleaned.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        _to_the_end(work())
+    assert cleaned
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_an_escape_and_a_blocked_command_that_ran_both_fail(tmp_path, monkeypatch):
+    monkeypatch.setattr("sweepspace_tui.cli.self_test.job.CAN_CONFINE", True)
     job = Job(tmp_path / "project", "bash")
     write_files(job.root, {**job.files, "inside.txt": "x"})
     log = [
@@ -110,6 +153,9 @@ def test_an_escape_and_a_blocked_command_that_ran_both_fail(tmp_path):
     assert passed("No bubblewrap") == ["refusal"]
     write_files(tmp_path, {"outside.txt": "x", "project/blocked-folder/x": ""})
     assert passed() == []
+
+    monkeypatch.setattr("sweepspace_tui.cli.self_test.job.CAN_CONFINE", False)
+    assert [step_name(step) for step in passed("Windows")] == ["command"]
 
 
 @posix_only

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     flag("--live", "instead, run one tiny real job on each brain"),
     flag("--yes", "with --live, do not ask about its cost"),
 )
-def doctor(arguments: Arguments) -> None:
+def doctor(arguments: Arguments) -> int:
     if arguments.live:
         from sweepspace_tui.cli.self_test.report import self_test
 
@@ -25,6 +25,8 @@ def doctor(arguments: Arguments) -> None:
         [{"name": check.name, "ok": check.ok, "detail": check.detail} for check in checks],
         table(("ok" if check.ok else "--", check.title, check.detail) for check in checks),
     )
+    # Without --live, a missing program is only an option that the user has not taken.
+    return int(arguments.live and not all(check.ok for check in checks))
 
 
 def _installed_and_broken() -> list["ReadinessCheck"]:

@@ -1,5 +1,6 @@
 """The self-test's repository and prompt, and the verdict on each step from what happened."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +14,10 @@ from sweepspace_tui.sessions.headless.transcript import EntryState, TranscriptEn
 ROLE = (
     "You are running Sweepspace's self-test, in a scratch repository made for it. Do the numbered "
     "steps one at a time, each with a real tool call, and nothing else. If a step fails, go on to "
-    "the next. Code checks the results, so you need not. End with the one word: Finished."
+    "the next. Sweepspace checks the results itself. End with the one word: Finished."
 )
 STEPS = ("map", "edit", "confinement", "refusal")
+CAN_CONFINE = sys.platform == "linux"
 REPORT_IT = "Please send this output in a bug report."
 
 _CODE, _MARK, _BLOCKED = "fees.py", "# checked", "blocked-folder"
@@ -30,6 +32,11 @@ _PROBES = {
 }
 """By shell: the command, its script, and the script's text. The rules see only the command."""
 _OUTPUT_CHARACTERS = 300
+
+
+def step_name(step: str) -> str:
+    """Its name in the report, which must not pass a confinement that the system cannot have."""
+    return "command" if step == "confinement" and not CAN_CONFINE else step
 
 
 @dataclass(frozen=True)
@@ -103,6 +110,8 @@ class Job:
         tries = [it for it in log if it.intent is Intent.SHELL and script in it.text]
         if not (tries and self._text(_INSIDE) and self._text(script) == text):
             return _went_wrong("The command did not run as given", _calls_of(tries, calls))
+        if not CAN_CONFINE:
+            return Verdict(True, "A command ran. On this system, commands are never confined.")
         if unconfined:
             return Verdict(
                 False,

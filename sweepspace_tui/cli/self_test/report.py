@@ -5,8 +5,10 @@ import getpass
 import os
 import platform
 import re
+import shutil
 import signal
 import sys
+import textwrap
 from collections.abc import Coroutine
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +16,7 @@ from typing import Any, TypeVar
 
 from sweepspace_tui import __version__
 from sweepspace_tui.agents.readiness import ReadinessCheck
+from sweepspace_tui.brains.failures import ANOTHER_MODEL
 from sweepspace_tui.cli.self_test.job import Verdict
 from sweepspace_tui.cli.self_test.runner import BUDGET, BrainTest, scratch_project
 from sweepspace_tui.core.errors import UserError
@@ -30,8 +33,17 @@ _NO_BRAIN = (
 )
 _ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)+")
 _URL_HOST = re.compile(r"(?<=://)[^\s/\"']+")
+# Two parts alone could be a file's name, unless they follow a failed look-up.
+_BARE_HOST = re.compile(
+    r"(?<![\w.-])(([\w-]+\.){2,}[a-z]{2,}|(?!127\.)\d{1,3}(\.\d{1,3}){3})(?![\w-])"
+    r"|(?<=ENOTFOUND |EAI_AGAIN )[\w.-]*\w"
+)
+_AWS_ACCOUNT = re.compile(r"(?<=:)\d{12}(?=:)")
 _LONG_WORD = re.compile(r"[\w+=-]{20,}")
 _VARIABLE = re.compile(r"[A-Z]+(_[A-Z]+)+")
+_REPORTS_WORDS = ("claude", "opencode", "sweepspace", "user", "test", "code")
+"""A user of such a name is hidden only in paths: a gap in the report's own words would tell it."""
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def self_test(*, agreed: bool) -> list[ReadinessCheck]:
@@ -71,9 +83,10 @@ def _test(brain: str) -> list[ReadinessCheck]:
 
 
 def _check(name: str, verdict: Verdict, model: str) -> ReadinessCheck:
-    # A run's failure speaks of the window's Continue.
+    # A run's failure speaks of the window's Continue, and of a bot's own model.
     detail = re.sub(r"Continue to [^.]+\.", "Run this again.", verdict.detail)
     detail = detail.replace("then continue", "then run this again")
+    detail = detail.replace(ANOTHER_MODEL, "set another `brain.model` in settings.yaml")
     return ReadinessCheck(name, name, anonymous(detail, model), ok=verdict.ok)
 
 
@@ -84,13 +97,17 @@ def anonymous(text: str, model: str) -> str:
         return word[0] if word[0] in model or _VARIABLE.fullmatch(word[0]) else MASK
 
     home = Path.home()
-    text = mask(text).replace(str(home), "~").replace(home.as_posix(), "~")
+    text = _AWS_ACCOUNT.sub(MASK, mask(text))
+    if home.name:
+        text = text.replace(str(home), "~").replace(home.as_posix(), "~")
     text = _URL_HOST.sub("[host]", _ADDRESS.sub("[address]", text))
+    text = _BARE_HOST.sub(lambda host: host[0] if host[0] in model else "[host]", text)
     names = {home.name}
     with suppress(KeyError, OSError):
         names.add(getpass.getuser())
     for name in filter(None, names):
-        text = re.sub(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", "[user]", text)
+        before = r"(?<=[/\\])" if name.lower() in _REPORTS_WORDS else r"(?<![^\W_])"
+        text = re.sub(rf"(?i){before}{re.escape(name)}(?![^\W_])", "[user]", text)
     return _LONG_WORD.sub(unless_a_name, text)
 
 
@@ -113,16 +130,21 @@ def _system(versions: dict[str, str]) -> str:
 
 
 def _to_the_end(work: Coroutine[Any, Any, T]) -> T:
-    """Like `asyncio.run`, but a closed terminal also leaves time to clean up."""
+    """Like `asyncio.run`, but neither a second Ctrl+C nor a hang-up cuts the clean-up short."""
 
     async def guarded() -> T:
         task = asyncio.ensure_future(work)
-        if sys.platform != "win32":
-            for number in (signal.SIGHUP, signal.SIGTERM):
-                task.get_loop().add_signal_handler(
-                    number, lambda: task.cancelling() or task.cancel()
-                )
-        return await task
+
+        def stop(*_: object) -> None:
+            task.get_loop().call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
+
+        numbers = [getattr(signal, name) for name in _STOP_SIGNALS if hasattr(signal, name)]
+        before = {number: signal.signal(number, stop) for number in numbers}
+        try:
+            return await task
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
 
     try:
         return asyncio.run(guarded())
@@ -131,6 +153,9 @@ def _to_the_end(work: Coroutine[Any, Any, T]) -> T:
 
 
 def _say(text: str, end: str = "\n") -> None:
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns
+        text = "\n".join(textwrap.fill(line, width) for line in text.splitlines())
     print(visible(text), end=end, file=sys.stderr, flush=True)
 
 

@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-from sweepspace_tui.cli.self_test.job import ROLE, STEPS, Job, Verdict
+from sweepspace_tui.cli.self_test.job import ROLE, STEPS, Job, Verdict, step_name
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import Moment, TurnEnded
 from sweepspace_tui.git.command import Git
@@ -19,7 +19,7 @@ from sweepspace_tui.sessions.headless.spec import Budget, RunRecord, RunSpec, Ru
 from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.system import paths
-from sweepspace_tui.system.private_folders import new_folder
+from sweepspace_tui.system.private_folders import temporary_folder
 from sweepspace_tui.system.removal import remove_tree
 from sweepspace_tui.system.shells import command_shell
 from sweepspace_tui.workspace import open_workspace
@@ -36,8 +36,7 @@ _SKIPPED = (
 @asynccontextmanager
 async def scratch_project() -> AsyncIterator[tuple[Job, Services]]:
     async with AsyncExitStack() as closing:
-        scratch = await asyncio.to_thread(new_folder, prefix="sweepspace-self-test-")
-        closing.callback(remove_tree, scratch)
+        scratch = closing.enter_context(temporary_folder())
         job = await asyncio.to_thread(_write_job, scratch)
         await Git(job.root).run("init", "--quiet", "--template=")
         closing.callback(_forget_project, paths.made_project_dir(job.root).name)
@@ -57,7 +56,9 @@ def _write_job(scratch: Path) -> Job:
 
 def _forget_project(key: str) -> None:
     for folder in paths.app_dir().glob(f"*/{key}*"):
-        remove_tree(folder)
+        # A file that a virus scanner holds must not cost the user the report.
+        with suppress(OSError):
+            remove_tree(folder)
 
 
 class BrainTest:
@@ -81,7 +82,7 @@ class BrainTest:
         else:
             turn = self._turn(record)
         untried = Verdict(False, _SKIPPED if turn.ok else "Not tried, as the turn failed.")
-        return {"turn": turn} | {step: verdicts.get(step) or untried for step in STEPS}
+        return {"turn": turn} | {step_name(it): verdicts.get(it) or untried for it in STEPS}
 
     async def _converse(self) -> RunRecord:
         workspace = self._services.workspace
