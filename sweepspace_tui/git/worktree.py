@@ -193,7 +193,9 @@ class Worktree:
         commits = [*found.split(), *logged.split()]
         with suppress(GitError):
             async with self._own_index() as (git, _):
-                staged = await git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD")
+                staged = await git.fields(
+                    "diff-index", "--cached", "--name-only", "-z", "HEAD", "--"
+                )
                 if staged and not set(staged).isdisjoint(await staging.changed_files(git)):
                     tree, head = await git.text("write-tree"), await git.text("rev-parse", "HEAD")
                     commits.append(await self.repository.write_commit(tree, [head], "Staged files"))
