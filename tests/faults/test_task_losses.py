@@ -52,7 +52,8 @@ def test_work_that_a_merge_would_leave_behind_stops_the_task(
     ]  # fmt: skip
     assert "build/sign.sh: is ignored by git" in task["note"]
     sweepspace.run(project, "task", "merge", 1, status=1)
-    assert "is kept" in sweepspace.run(project, "task", "merge", 1, "--anyway").stdout
+    merged = sweepspace.run(project, "task", "merge", 1, "--anyway")
+    assert "worktree is kept" in merged.stdout
     assert git(project, "diff", "--name-only", "HEAD~") == "web/lib/money.js"
 
     assert "lib/" in sweepspace.run(project, "task", "delete", 1, status=1).stderr

@@ -257,9 +257,12 @@ async def test_a_worktree_cannot_touch_the_checkout_or_another_task(confine, pro
 async def test_a_read_only_run_changes_nothing(confine, enter, home):
     folder = enter()
     sh = await confine(folder, read_only=True)
-    assert (await sh(f"{sys.executable} -c \"open('x', 'w')\""))[0] != 0
+    # In a worktree the write may succeed, into a layer that is thrown away.
+    await sh(f"{sys.executable} -c \"open('x', 'w')\"")
+    assert not (folder / "x").exists()
+    await sh("rm -f x")
     assert (await sh("git commit --allow-empty -m No"))[0] != 0
-    assert (await sh(f"touch x {home}/x", writes=[home / "x"], machine=True))[0] != 0
+    assert (await sh(f"touch {home}/x", writes=[home / "x"], machine=True))[0] != 0
     assert await sh("git status --short && cat <<< fine") == (0, "fine\n")
     assert not (home / "x").exists()
 
