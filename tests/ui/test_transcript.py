@@ -65,7 +65,7 @@ async def test_a_step_shows_prompts_and_output_on_request(events, tmp_path):
     runs = SimpleNamespace(transcript=transcript)
     tab = StepsTab(SimpleNamespace(events=events, runs=runs, folder_of=lambda task: tmp_path))
     tab._row = lambda step, chosen: "Scout"
-    step = SimpleNamespace(run=SimpleNamespace(id=1), why="It is first.", note="")
+    step = SimpleNamespace(run=SimpleNamespace(id=1, account=""), why="It is first.", note="")
     app = WidgetApp(tab)
     async with app.run_test() as pilot:
         tab.show(SimpleNamespace(steps=[step], body="", waiting_whispers=[], at_work=None))
