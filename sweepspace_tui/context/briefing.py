@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sweepspace_tui.context.rules_file import Part
 from sweepspace_tui.context.skills import Skill
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import SERVER_NAME
 
 TOOL = "load_skill"
@@ -30,7 +31,7 @@ _BY_HAND = (
 
 
 def whole(parts: Sequence[Part], skills: Sequence[Skill], *, has_tool: bool = True) -> str:
-    return "\n\n".join(filter(None, [of_rules(parts), of_skills(skills, has_tool=has_tool)]))
+    return paragraphs(of_rules(parts), of_skills(skills, has_tool=has_tool))
 
 
 def of_rules(parts: Sequence[Part]) -> str:

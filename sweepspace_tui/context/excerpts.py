@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_secret_name, is_secret
-from sweepspace_tui.core.text import count, visible
+from sweepspace_tui.core.text import count, paragraphs, visible
 from sweepspace_tui.git import staging
 from sweepspace_tui.git.diffs import Diff, Patch
 from sweepspace_tui.git.listing import listing, plain_path
@@ -54,7 +54,7 @@ def message(prompt: str, excerpt: Excerpt | None) -> str:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", excerpt.text))])
         block = f"{excerpt.where}:\n{fence}{excerpt.language}\n{excerpt.text}\n{fence}"
         parts += [block, excerpt.note]
-    return visible("\n\n".join(filter(None, parts)).replace("\r\n", "\n"))
+    return visible(paragraphs(*parts).replace("\r\n", "\n"))
 
 
 async def of_diff(diff: Diff, where: str) -> Excerpt:
