@@ -26,6 +26,7 @@ from sweepspace_tui.work.crew.tasks import (
     TaskStep,
     Whisper,
 )
+from sweepspace_tui.work.evidence.model import Evidence
 
 Change = Callable[[Task], Task]
 
@@ -120,6 +121,9 @@ class Board:
 
     async def set_flags(self, task_id: int, flags: tuple[str, ...]) -> Task:
         return await self._store(task_id, lambda task: replace(task, flags=flags))
+
+    async def set_evidence(self, task_id: int, evidence: Evidence) -> Task:
+        return await self._store(task_id, lambda task: replace(task, evidence=evidence))
 
     async def set_checks(self, task_id: int, report: str) -> Task:
         return await self._store(task_id, lambda task: replace(task, checks=report))

@@ -5,12 +5,14 @@ import sqlite3
 
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Task, TaskBranch
+from sweepspace_tui.work.evidence.model import Evidence
 
 UPDATE = """
     UPDATE tasks SET
         title = ?, body = ?, state = ?, paused_in = ?, note = ?, plan = ?, rounds = ?,
         position = ?, archived = ?, taken_over = ?, planning = ?, hold = ?,
         setup = ?, setback = ?, checks = ?, flags = ?,
+        evidence = ?,
         base = NULLIF(?, ''), branch = NULLIF(?, ''), worktree = NULLIF(?, ''),
         fork = NULLIF(?, ''), head = NULLIF(?, ''), reviewed = NULLIF(?, ''),
         conflicts = ?, draft = NULLIF(?, ''), pull_request = ?, pushed = NULLIF(?, '')
@@ -25,6 +27,7 @@ def values(task: Task) -> tuple[object, ...]:
         task.title, task.body, task.state, task.paused_in, task.note, task.plan, task.rounds,
         task.position, task.archived, task.taken_over, task.planning, task.hold,
         task.setup, task.failures, task.checks, json.dumps(task.flags),
+        task.evidence.model_dump_json(),
         branch.base, branch.name, branch.worktree,
         branch.fork, branch.head, branch.reviewed,
         json.dumps(branch.conflicts), branch.draft, branch.pull_request, branch.pushed,
@@ -51,6 +54,7 @@ def read(row: sqlite3.Row) -> Task:
         failures=row["setback"],
         checks=row["checks"],
         flags=tuple(json.loads(row["flags"])),
+        evidence=Evidence.model_validate_json(row["evidence"] or "{}"),
         branch=TaskBranch(
             base=row["base"] or "",
             name=row["branch"] or "",

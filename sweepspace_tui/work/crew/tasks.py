@@ -1,12 +1,13 @@
 """The data of a task, its steps and its whispers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from sweepspace_tui.core.events import Event
 from sweepspace_tui.sessions.headless.spec import RunRecord
 from sweepspace_tui.work.crew.review import Review
 from sweepspace_tui.work.crew.states import AT_WORK, Role, State
+from sweepspace_tui.work.evidence.model import Evidence
 
 UNCHECKED = "Edits are unchecked:"
 
@@ -124,6 +125,7 @@ class Task:
     """The checks' latest report. Its first line is a summary."""
     flags: tuple[str, ...] = ()
     """Risks that code found in the branch's head."""
+    evidence: Evidence = field(default_factory=Evidence)
     branch: TaskBranch = TaskBranch()
     live: LiveStatus = LiveStatus()
     steps: tuple[TaskStep, ...] = ()

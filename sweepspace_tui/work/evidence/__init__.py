@@ -1,0 +1,1 @@
+"""Runs a project's tests on a commit, and says what they show about a change."""
