@@ -1,6 +1,7 @@
 """Serves MCP tools and hooks to agents over loopback HTTP. A token reaches only its own."""
 
 import asyncio
+import contextvars
 import secrets
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -53,6 +54,8 @@ class LoopbackToolServer:
 
             listener = listen()
             self._address = "{}:{}".format(*listener.getsockname())
+            # It serves everyone, so it must not act on behalf of the run that opened it.
             self._serving = asyncio.create_task(
-                serve(listener, self._address, self._tokens, self._closing)
+                serve(listener, self._address, self._tokens, self._closing),
+                context=contextvars.Context(),
             )

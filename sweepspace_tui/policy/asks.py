@@ -1,11 +1,12 @@
 """Cards that wait for the user. They live in the host, so no window has to be attached."""
 
 import asyncio
+import json
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 from typing import Literal
 
@@ -15,6 +16,7 @@ from sweepspace_tui.core.events import Attention, Event, Events
 from sweepspace_tui.core.limits import check_length
 
 MAX_NOTE = 20_000
+NOBODY_TO_ASK = "This run is unattended, so nobody can be asked."
 
 Waiter = tuple[Literal["run", "task"], int]
 _waiter: ContextVar[Waiter | None] = ContextVar("waiter", default=None)
@@ -40,6 +42,8 @@ class Choice(StrEnum):
 class Answer:
     choice: Choice
     note: str = ""
+    unattended: bool = False
+    """Sweepspace said no, since nobody was there to ask."""
 
     @property
     def yes(self) -> bool:
@@ -129,6 +133,28 @@ _WISHES = {
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """A command or another request that was not allowed."""
+
+    what: str
+    why: str
+
+    @classmethod
+    def of(cls, card: Card) -> "Refusal":
+        if isinstance(card, Question):
+            return cls(card.title, card.text.partition("\n")[0])
+        return cls(card.action.text, card.decision.reason or card.decision.rule)
+
+
+def refusals_to_json(refusals: Iterable[Refusal]) -> str:
+    return json.dumps([astuple(each) for each in refusals])
+
+
+def refusals_from_json(text: str) -> tuple[Refusal, ...]:
+    return tuple(Refusal(*each) for each in json.loads(text))
+
+
+@dataclass(frozen=True)
 class CardsChanged(Event):
     pass
 
@@ -138,6 +164,7 @@ class Asks:
         self._events = events
         self._waiting: dict[str, tuple[Card, asyncio.Future[Answer]]] = {}
         self._held_up: list[Waiter | None] = []
+        self._unattended: dict[Waiter | None, Callable[[Refusal], Awaitable[object]]] = {}
 
     @property
     def open(self) -> list[Card]:
@@ -150,6 +177,22 @@ class Asks:
 
     def holds_up(self, waiter: Waiter) -> bool:
         return waiter in self._held_up and self.busy
+
+    @contextmanager
+    def unattended(
+        self, waiter: Waiter, record: Callable[[Refusal], Awaitable[object]]
+    ) -> Iterator[None]:
+        """Refuses each card that is raised on behalf of `waiter` at once, and has it recorded."""
+        self._unattended[waiter] = record
+        try:
+            yield
+        finally:
+            del self._unattended[waiter]
+
+    @property
+    def nobody_to_ask(self) -> bool:
+        """Whether the calling code works for an unattended run or task."""
+        return _waiter.get() in self._unattended
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -165,6 +208,10 @@ class Asks:
     @asynccontextmanager
     async def turn(self, lock: asyncio.Lock) -> AsyncIterator[None]:
         """Acquires a lock that is held while a card is open, so that one card serves all."""
+        if self.nobody_to_ask:
+            # It raises no card, and must not wait behind another's.
+            yield
+            return
         with self.waiting() if lock.locked() else nullcontext():
             await lock.acquire()
         try:
@@ -174,6 +221,9 @@ class Asks:
 
     async def ask(self, card: Card) -> Answer:
         """Shows a card, and waits for its answer. Cancelling the call removes the card."""
+        if record := self._unattended.get(_waiter.get()):
+            await record(Refusal.of(card))
+            return Answer(Choice.DENY, NOBODY_TO_ASK, unattended=True)
         answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
         self._waiting[card.id] = (card, answer)
         with self.waiting():

@@ -179,7 +179,7 @@ class RunGate:
             decision, answer = await self._ask(action, decision)
             await self.keeper.log.settle(self.run_id, entry_id, decision, answer)
             if answer and not answer.yes:
-                return Ruling(False, _denial(decision, answer.note))
+                return Ruling(False, _denial(decision, answer))
             self.cut_calls.discard(mask(action.text))
             shows_secrets = answer is not None and _opens_a_secret(decision)
         if decision.rule == NOT_ON_THIS_PC:
@@ -224,6 +224,8 @@ class RunGate:
         """Shows a card and waits. The answer is None if a rule or another card settles it."""
         folder = str(self.scope.folder / (action.cwd or ""))
         card = ActionCard(self.who, action, decision, folder, self.scope.confined)
+        if self.keeper.asks.nobody_to_ask:
+            return decision, await self.keeper.asks.ask(card)
         asking = asyncio.create_task(self.keeper.asks.ask(card))
         covered = asyncio.create_task(self._until_covered(action))
         await first_of(asking, covered)
@@ -275,8 +277,10 @@ def _cause(decision: Decision) -> str:
     return f"{decision.rule}: {decision.reason}" if decision.reason else f"{decision.rule}."
 
 
-def _denial(decision: Decision, note: str) -> str:
+def _denial(decision: Decision, answer: Answer) -> str:
+    if answer.unattended:
+        return f"Not run: it needs the user's yes. {answer.note} {_cause(decision)}\n{_GO_ON}"
     denied = f"Not run: the user denied it. {_cause(decision)}"
-    if note:
+    if note := answer.note:
         return f"{denied}\nThe user's note to you:\n\n{note}\n\nFollow the note."
     return f"{denied}\n{_GO_ON}"

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import replace
 
 from sweepspace_tui.brains.failures import OTHER_CHOICES, BrainFailure, ModelBusy
@@ -12,6 +12,7 @@ from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import TurnEnded, TurnStarted, UserSaid
 from sweepspace_tui.core.text import paragraphs
+from sweepspace_tui.policy.asks import on_behalf_of
 from sweepspace_tui.policy.gate import Gatekeeper, RunGate
 from sweepspace_tui.sessions.headless.history import CLOSED
 from sweepspace_tui.sessions.headless.run import Run
@@ -177,12 +178,14 @@ class HeadlessDriver:
 async def execute(run: Run, setup: RunSetup, gatekeeper: Gatekeeper) -> None:
     """Opens the gate, runs the session, and stores how it ended."""
     spec = setup.spec
+    unattended = gatekeeper.asks.unattended(("run", run.id), run.record_refusal)
     try:
-        async with gatekeeper.gate(
-            run.id, spec.who, spec.scope, cut_calls=setup.history.cut_calls
-        ) as gate:
-            run.update(unconfined=gate.unconfined)
-            await HeadlessDriver(setup, run, gate).run_session()
+        with on_behalf_of(("run", run.id)), unattended if spec.unattended else nullcontext():
+            async with gatekeeper.gate(
+                run.id, spec.who, spec.scope, cut_calls=setup.history.cut_calls
+            ) as gate:
+                run.update(unconfined=gate.unconfined)
+                await HeadlessDriver(setup, run, gate).run_session()
     except Exception as error:
         _fail(run, error)
     finally:

@@ -2,10 +2,11 @@
 
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.policy.asks import refusals_from_json, refusals_to_json
 from sweepspace_tui.sessions.headless.spec import RunRecord, RunState
 from sweepspace_tui.sessions.headless.transcript import (
     EntryKind,
@@ -29,7 +30,7 @@ _SPEAKERS = {EntryKind.PROMPT: "User", EntryKind.WHISPER: "User", EntryKind.REPL
 
 async def save_record(database: Database, record: RunRecord) -> None:
     changes = ", ".join(f"{column} = ?" for column in _COLUMNS.values())
-    values = map(storable, asdict(record).values())
+    values = map(storable, (vars(record) | {"refused": refusals_to_json(record.refused)}).values())
     await database.execute(f"UPDATE runs SET {changes} WHERE id = ?", (*values, record.id))
 
 
@@ -140,4 +141,5 @@ async def _row(database: Database, run_id: int) -> sqlite3.Row:
 def _record(row: sqlite3.Row) -> RunRecord:
     values: dict[str, Any] = {name: row[column] for name, column in _COLUMNS.items()}
     values["state"] = RunState(row["state"])
+    values["refused"] = refusals_from_json(row["refused"])
     return RunRecord(**values)

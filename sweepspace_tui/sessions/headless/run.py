@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from sweepspace_tui.core.events import Events
+from sweepspace_tui.policy.asks import Refusal
+from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.sessions.headless.history import CLOSED, save_record
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord, RunState
 from sweepspace_tui.sessions.headless.transcript import (
@@ -14,8 +16,12 @@ from sweepspace_tui.sessions.headless.transcript import (
     EntryState,
     Transcript,
     TranscriptEntry,
+    shortened,
+    storable,
 )
 from sweepspace_tui.store.database import Database
+
+REFUSAL_CHARACTERS = 2000
 
 
 class Run:
@@ -59,6 +65,14 @@ class Run:
         if (record := replace(self.record, **changes)) != self.record:
             self.record = record
             self._events.emit(RunChanged(record))
+
+    async def record_refusal(self, refusal: Refusal) -> None:
+        what, why = [
+            shortened(str(storable(await asyncio.to_thread(mask, text))), REFUSAL_CHARACTERS)
+            for text in (refusal.what, refusal.why)
+        ]
+        if all(each.what != what for each in self.record.refused):
+            self.update(refused=(*self.record.refused, Refusal(what, why)))
 
     def end(self, state: RunState, problem: str = "") -> None:
         """Marks the run as ending. Only the first call counts."""

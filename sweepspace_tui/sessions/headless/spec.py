@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from sweepspace_tui.core.events import Event
+from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.sessions.session import SessionKind
@@ -63,6 +64,8 @@ class RunSpec:
     team: TeamBudget | None = None
     by_continue: bool = False
     """The user pressed Continue, which renews a team's budget, and may ask to renew a day's."""
+    unattended: bool = False
+    """Nobody is there: each ask is refused at once, and kept in `RunRecord.refused`."""
 
 
 class RunState(StrEnum):
@@ -111,6 +114,8 @@ class RunRecord:
     """The plan or key that its model's calls went to, such as "Claude Max plan"."""
     resets_at: float | None = None
     """If a provider's limit ended it: when that resets, in Unix seconds."""
+    refused: tuple[Refusal, ...] = ()
+    """What was blocked, denied, or refused for want of someone to ask."""
 
 
 @dataclass(frozen=True)

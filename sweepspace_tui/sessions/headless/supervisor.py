@@ -14,7 +14,7 @@ from sweepspace_tui.brains.failures import ANOTHER_MODEL
 from sweepspace_tui.core.actions import Action, Intent, Ruling
 from sweepspace_tui.core.moments import AfterTool, BeforeTool, ToolsEnded, UserSaid
 from sweepspace_tui.core.text import one_line, paragraphs
-from sweepspace_tui.policy.asks import on_behalf_of
+from sweepspace_tui.policy.asks import Refusal, on_behalf_of
 from sweepspace_tui.policy.gate import RunGate
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.policy.redaction import PLACEHOLDER_REFUSED
@@ -77,6 +77,9 @@ class RunSupervisor(Supervisor):
             self._name_the_control(action)
         with self.waiting_for_user():
             ruling = await self._gate.check(action)
+        if not ruling.allowed:
+            why = ruling.message.partition("\n")[0].removeprefix("Not run").lstrip(":. ")
+            await self._run.record_refusal(Refusal(action.text, why[:1].upper() + why[1:]))
         if ruling.shows_secrets and action.on_own_computer:
             # These tools have their actions judged once they are running.
             self._secret_calls.update(key for key in self._allowed if not self._allowed[key][0])

@@ -122,6 +122,7 @@ class TaskRunner:
                 account=ACCOUNT,
                 team=self._team,
                 by_continue=self._by_continue,
+                unattended=task.unattended,
             )
         )
         self._by_continue, self._run_id = False, run.id

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 
+from sweepspace_tui.policy.asks import refusals_from_json, refusals_to_json
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Task, TaskBranch
 from sweepspace_tui.work.evidence.model import Evidence
@@ -13,6 +14,8 @@ UPDATE = """
         position = ?, archived = ?, taken_over = ?, planning = ?, hold = ?,
         setup = ?, setback = ?, checks = ?, flags = ?,
         evidence = ?,
+        after_tasks = ?, stack = ?, night = ?, unattended = ?,
+        refused = ?,
         base = NULLIF(?, ''), branch = NULLIF(?, ''), worktree = NULLIF(?, ''),
         fork = NULLIF(?, ''), head = NULLIF(?, ''), reviewed = NULLIF(?, ''),
         conflicts = ?, draft = NULLIF(?, ''), pull_request = ?, pushed = NULLIF(?, '')
@@ -28,6 +31,8 @@ def values(task: Task) -> tuple[object, ...]:
         task.position, task.archived, task.taken_over, task.planning, task.hold,
         task.setup, task.failures, task.checks, json.dumps(task.flags),
         task.evidence.model_dump_json(),
+        json.dumps(task.after), json.dumps(branch.stack), task.night, task.unattended,
+        refusals_to_json(task.refused_between_steps),
         branch.base, branch.name, branch.worktree,
         branch.fork, branch.head, branch.reviewed,
         json.dumps(branch.conflicts), branch.draft, branch.pull_request, branch.pushed,
@@ -55,6 +60,10 @@ def read(row: sqlite3.Row) -> Task:
         checks=row["checks"],
         flags=tuple(json.loads(row["flags"])),
         evidence=Evidence.model_validate_json(row["evidence"] or "{}"),
+        after=tuple(json.loads(row["after_tasks"])),
+        night=row["night"],
+        unattended=bool(row["unattended"]),
+        refused_between_steps=refusals_from_json(row["refused"]),
         branch=TaskBranch(
             base=row["base"] or "",
             name=row["branch"] or "",
@@ -66,5 +75,6 @@ def read(row: sqlite3.Row) -> Task:
             draft=row["draft"] or "",
             pull_request=row["pull_request"],
             pushed=row["pushed"] or "",
+            stack=tuple(map(tuple, json.loads(row["stack"]))),
         ),
     )

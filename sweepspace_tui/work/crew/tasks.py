@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from sweepspace_tui.core.events import Event
+from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.sessions.headless.spec import RunRecord
 from sweepspace_tui.work.crew.review import Review
 from sweepspace_tui.work.crew.states import AT_WORK, Role, State
@@ -36,6 +37,8 @@ class Hold(StrEnum):
     PLAN = "plan"
     CHECKS = "checks"
     PANE = "pane"
+    AFTER = "after"
+    """It goes on by itself once the tasks that it comes after are ready."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,8 @@ class TaskBranch:
     pull_request: str = ""
     pushed: str = ""
     """The commit that was last pushed."""
+    stack: tuple[tuple[int, str], ...] = ()
+    """The id and head of each unmerged task that `fork` was made from."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,12 @@ class Task:
     flags: tuple[str, ...] = ()
     """Risks that code found in the branch's head."""
     evidence: Evidence = field(default_factory=Evidence)
+    after: tuple[int, ...] = ()
+    """The tasks whose branches it starts from, and which merge before it."""
+    night: int = 0
+    """The unattended hand-over that it was last part of, if any."""
+    unattended: bool = False
+    refused_between_steps: tuple[Refusal, ...] = ()
     branch: TaskBranch = TaskBranch()
     live: LiveStatus = LiveStatus()
     steps: tuple[TaskStep, ...] = ()
@@ -154,6 +165,16 @@ class Task:
     @property
     def waiting_whispers(self) -> list[Whisper]:
         return [whisper for whisper in self.whispers if whisper.step_id is None]
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        """Each thing that was refused, once."""
+        in_steps = (each for step in self.steps for each in step.run.refused)
+        return list({it.what: it for it in (*self.refused_between_steps, *in_steps)}.values())
+
+    @property
+    def denied(self) -> tuple[str, ...]:
+        return tuple(each.what for each in self.refusals)
 
     @property
     def tokens(self) -> int:
