@@ -73,6 +73,18 @@ class Needs:
 
 
 @dataclass(frozen=True)
+class Summary:
+    """An ask in plain words."""
+
+    wish: str
+    """Completes "Forge wants to ...", such as "push to origin"."""
+    cause: str
+    """Why that asks."""
+    reason: str
+    """The reason that it stands for. Whatever is later added to that is still shown."""
+
+
+@dataclass(frozen=True)
 class Decision:
     do: Do
     rule: str
@@ -89,6 +101,7 @@ class Decision:
     """Why Always allow cannot apply to this ask."""
     needs: Needs = Needs()
     """Also set where a rule or a remembered answer allowed the action."""
+    summary: Summary | None = None
 
 
 @dataclass(frozen=True)

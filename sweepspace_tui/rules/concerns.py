@@ -81,6 +81,10 @@ class Finding:
     """The flag of `Needs` that it sets."""
     words: Sequence[Word] = ()
     """The simple command that it belongs to."""
+    wish: str = ""
+    """Completes "Forge wants to ...", where it can say more than its concern does."""
+    cause: str = ""
+    """Why that asks, where its concern's usual words would be wrong."""
 
 
 class Effects:

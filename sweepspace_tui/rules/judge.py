@@ -11,6 +11,7 @@ from sweepspace_tui.rules.concerns import Access, Concern, Effects, Finding, Spa
 from sweepspace_tui.rules.places import MAX_PATH, ScopePaths
 from sweepspace_tui.rules.scope import MachinePaths, Scope
 from sweepspace_tui.rules.shell.reading import find_effects
+from sweepspace_tui.rules.summaries import summarize
 from sweepspace_tui.rules.written import ApplicableRules, Rule
 from sweepspace_tui.system.paths import short_path
 
@@ -86,18 +87,19 @@ class ActionJudge:
             findings.sort(key=_RANK)
         needs = _needs(findings, effects)
         if findings and findings[0].concern.safety:
-            return _ask(findings, needs)
+            return _ask(findings, effects, needs)
         if caught:
             return _ask_by_rule(*caught, findings, needs)
         answers = [self._answer(each, action, rules.allowing, remembered) for each in findings]
         unanswered = [each for each, by in zip(findings, answers, strict=True) if not by]
         if self._scope.confined and effects.runs_more and any(each.opens for each in findings):
             shared = "The rest of this command line would get out of the confinement with it."
-            asked = _ask([each for each in findings if each.opens or each in unanswered], needs)
+            opening = [each for each in findings if each.opens or each in unanswered]
+            asked = _ask(opening, effects, needs)
             reason = f"{asked.reason} {shared}"
             return replace(asked, reason=reason, allowances=(), no_always=shared)
         if unanswered:
-            return _ask(unanswered, needs)
+            return _ask(unanswered, effects, needs)
         return Decision(Do.ALLOW, answers[0] if answers else _default(action).rule, needs=needs)
 
     def _find_tool_effects(self, action: Action, effects: Effects) -> None:
@@ -150,10 +152,10 @@ def _default(action: Action) -> Decision:
 def _changing_tool(name: str) -> Finding:
     reason = f"The server does not say that {quoted(name)} only looks things up."
     allowance = Allowance(f"mcp:{name}", f"use the tool {name}")
-    return Finding(Concern.MCP, reason, (0, len(name)), allowance)
+    return Finding(Concern.MCP, reason, (0, len(name)), allowance, wish=allowance.label)
 
 
-def _ask(findings: list[Finding], needs: Needs) -> Decision:
+def _ask(findings: list[Finding], effects: Effects, needs: Needs) -> Decision:
     first = findings[0]
     concern, no_always = first.concern, ""
     allowances: tuple[Allowance, ...] = ()
@@ -167,8 +169,9 @@ def _ask(findings: list[Finding], needs: Needs) -> Decision:
     reason, spans = first.reason, (first.span,)
     if len(findings) > 1:
         reason, spans = _reasons(findings), merged([each.span for each in findings])
+    summary = summarize(findings, effects, reason)
     return Decision(
-        Do.ASK, concern.title, reason, concern.safety, spans, allowances, no_always, needs
+        Do.ASK, concern.title, reason, concern.safety, spans, allowances, no_always, needs, summary
     )
 
 

@@ -139,9 +139,11 @@ class ScopePaths:
             elif access == "write":
                 effects.writes.append(span)
             return path
-        reason = f"It would {_VERBS[access]} {quoted(name)}, which {which}."
+        wish = f"{_VERBS[access]} {quoted(name)}"
         opens = "git_settings" if write and "/.git/" in f"{path}/" else ""
-        effects.findings.append(Finding(concern, reason, span, None, path, write, opens=opens))
+        finding = Finding(concern, f"It would {wish}, which {which}.", span, None, path, write)
+        finding.opens, finding.wish, finding.cause = opens, wish, f"It {which}."
+        effects.findings.append(finding)
         return path
 
     def is_remembered(self, finding: Finding, remembered: frozenset[str]) -> bool:
@@ -222,7 +224,8 @@ class ScopePaths:
         )
 
     def _outside(self, path: str, access: Access, write: bool, span: Span) -> Finding:
-        reason = f"It would {_VERBS[access]} {quoted(path)}, which is outside the project."
+        wish = f"{_VERBS[access]} {quoted(path)}"
+        reason = f"It would {wish}, which is outside the project."
         verb, kind = ("change", "write") if write else ("read", "read")
         is_folder = path[:2] != "//" and self.disk.kind(path) == "folder"
         folder = path if is_folder else path.rpartition("/")[0]
@@ -231,7 +234,7 @@ class ScopePaths:
             allowance = Allowance(f"{kind}:{self._key(folder)}/", f"{verb} files in {folder}")
         elif not is_folder and not _UNCERTAIN.search(path):
             allowance = Allowance(f"{kind}:{self._key(path)}", f"{verb} the file {path}")
-        return Finding(Concern.OUTSIDE, reason, span, allowance, path, write)
+        return Finding(Concern.OUTSIDE, reason, span, allowance, path, write, wish=wish)
 
     def _is_narrow(self, folder: str) -> bool:
         """Whether a folder may be remembered: not top-level, nor above home or the project."""

@@ -3,6 +3,7 @@
 from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.policy.asks import Card, Choice, Question
+from sweepspace_tui.policy.sentences import sentence
 from sweepspace_tui.workspace import Workspace
 
 
@@ -10,6 +11,7 @@ class CardInfo(Result):
     id: str
     who: str
     title: str
+    sentence: str
     text: str
     detail: str
     folder: str | None
@@ -35,10 +37,18 @@ async def answer(workspace: Workspace, *, id: str, choice: Choice, note: str = "
 def _info(card: Card) -> CardInfo:
     if isinstance(card, Question):
         return CardInfo.of(
-            card, folder=None, opens="", rule=card.title, reason="", safety=True, always=None
+            card,
+            sentence=sentence(card),
+            folder=None,
+            opens="",
+            rule=card.title,
+            reason="",
+            safety=True,
+            always=None,
         )
     return CardInfo.of(
         card,
+        sentence=sentence(card),
         text=card.action.text,
         detail=card.action.detail,
         rule=card.decision.rule,

@@ -24,7 +24,7 @@ def answer(arguments: Arguments) -> None:
 
 
 def _describe(card: dict[str, str]) -> str:
-    lines = [f"{card['id']}  {one_line(card['title'])}"]
+    lines = [f"{card['id']}  {one_line(card['sentence'])}"]
     # The bar keeps a command from passing off one of its own lines as ours.
     request = "\n".join(filter(None, (card["text"], card["detail"])))
     lines += [f"  | {line}" for line in visible(request).split("\n")]

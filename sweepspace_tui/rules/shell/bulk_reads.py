@@ -49,11 +49,14 @@ def judge_bulk_read(
 
 
 def flag_included(secret: Secret, verb: str, span: Span, state: ShellState) -> None:
+    wish = f"{verb} {quoted(posixpath.normpath(secret.spelt))}"
     reason = (
-        f"It would {verb} {quoted(posixpath.normpath(secret.spelt))}, which may hold keys or "
-        "passwords, along with the rest. That file can be left out."
+        f"It would {wish}, which may hold keys or passwords, along with the rest. That file can "
+        "be left out."
     )
-    state.flag(Concern.SECRET, reason, span).path = secret.path
+    finding = state.flag(Concern.SECRET, reason, span)
+    finding.path, finding.wish = secret.path, f"{wish} along with other files"
+    finding.cause = "It may hold keys or passwords."
 
 
 def _bases(target: Word, uses: Uses, state: ShellState) -> tuple[str, ...]:

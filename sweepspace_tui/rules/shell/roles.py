@@ -155,9 +155,10 @@ def _erase(word: Word, state: ShellState, uses: Uses) -> None:
 
 
 def _deletes_folder(word: Word, paths: list[str], state: ShellState) -> None:
-    reason = f"It would delete {quoted(word.text)} and everything in it."
+    wish = f"delete {quoted(word.text)} and everything in it"
     for path in paths:
-        finding = state.flag(Concern.DELETE, reason, state.effects.commands[-1][1])
+        finding = state.flag(Concern.DELETE, f"It would {wish}.", state.effects.commands[-1][1])
+        finding.wish, finding.cause = wish, "It may hold the only copy of some work."
         finding.path, finding.write = "" if UNKNOWN in word.text else path, True
 
 

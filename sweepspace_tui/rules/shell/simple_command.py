@@ -62,6 +62,7 @@ _LAUNCHER_WORDS = 40
 _LAUNCHER_TRIES = 3
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _KIND_WORD = re.compile(r"[a-z][a-z-]{1,19}")
+_REMOTE_NAME = re.compile(r"[\w.-]{1,40}")
 _SHELL_SCRIPT = re.compile(r"(?!#!)|#![^\n]*\b(ba|z|da)?sh\b")
 
 
@@ -296,6 +297,15 @@ def _raise(name: str, why: str, call: ParsedCommand, span: Span, state: ShellSta
     concern, opens, usual = CONCERNS[name]
     finding = state.flag(concern, f"{quoted(call.entry.name)} {why or usual}.", span)
     finding.opens = opens
+    if concern is Concern.PUSH:
+        remote = call.operands[0].text if call.operands and call.entry.name == "git push" else ""
+        finding.wish = f"push to {remote}" if _REMOTE_NAME.fullmatch(remote) else ""
+    elif concern in (Concern.MACHINE, Concern.SETTINGS, Concern.SECRET):
+        finding.wish = f"run {quoted(' '.join(map(TEXT, call.words)), 60)}"
+    elif concern is Concern.UPLOAD:
+        finding.wish = f"use {quoted(call.entry.name)} to send data"
+    if why and concern is not Concern.WIPE:
+        finding.cause = finding.reason
     if concern is Concern.WIPE:
         finding.reason += " Undo cannot bring it back."
         finding.opens = opens or call.entry.confined_needs
@@ -321,6 +331,7 @@ def _raise_confined(entry: CommandEntry, needs: str, span: Span, state: ShellSta
     reason = f"{quoted(entry.name)} {_CONFINED_NEEDS[needs]}."
     finding = state.flag(Concern.UNCONFINED, reason, span)
     finding.opens, finding.allowance = needs, _allowance(entry.name)
+    finding.wish, finding.cause = f"run {quoted(entry.name)}", f"It {_CONFINED_NEEDS[needs]}."
 
 
 def _allowance(kind: str) -> Allowance:

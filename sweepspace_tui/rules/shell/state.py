@@ -168,7 +168,8 @@ class ShellState:
             return f"{machine.home}/AppData"
         if is_secret_variable(name):
             reason = f"It would read {quoted(name)}, which may hold a key or a password."
-            self.flag(Concern.SECRET, reason, span).variable = name
+            finding = self.flag(Concern.SECRET, reason, span)
+            finding.variable, finding.wish = name, f"read the variable {quoted(name)}"
         return UNKNOWN
 
     def touch(self, word: Word, access: Access) -> list[str]:
