@@ -1,40 +1,40 @@
-# Grey surfaces, one cool colour for what can be pressed, and one warm for what waits.
+# Violet is focus and nothing else, blue is work, and amber is what waits for you.
 description: Light text on near black
 colors:
-  background: "#121212"
-  surface: "#1c1c1c"
-  panel: "#262626"
-  selection: "#3a3a3a"
-  selection_unfocused: "#303030"
-  added: "#1c2e1f"
-  removed: "#381e1e"
-  border: "#4e4e4e"
-  text: "#d0d0d0"
-  muted: "#a8a8a8"
-  faint: "#767676"
-  primary: "#87afd7"
-  secondary: "#87afaf"
-  accent: "#d7af87"
-  success: "#87af87"
-  warning: "#d7af5f"
-  error: "#ff8787"
+  background: "#11131c"
+  surface: "#181b28"
+  panel: "#222638"
+  selection: "#36305e"
+  selection_unfocused: "#282c42"
+  added: "#14301f"
+  removed: "#3a1a24"
+  border: "#4b5275"
+  text: "#dce0f0"
+  muted: "#abb2cf"
+  faint: "#969ebe"
+  primary: "#b9a0ff"
+  secondary: "#6cc7f5"
+  accent: "#ffb454"
+  success: "#87d996"
+  warning: "#ecd474"
+  error: "#ff9aa5"
 code:
   comment: muted
-  keyword: primary
+  keyword: "#f0a0d8"
   string: success
   number: accent
-  definition: accent
-  builtin: secondary
+  definition: secondary
+  builtin: "#72dbd0"
 panes:
-  black: "#262626"
-  red: "#d75f5f"
-  green: "#5faf5f"
-  yellow: "#d7af5f"
-  blue: "#5f87d7"
-  magenta: "#af87d7"
-  cyan: "#5fafaf"
-  white: "#d0d0d0"
-  bright_black: "#808080"
+  black: "#222638"
+  red: "#f2707f"
+  green: "#6cc77f"
+  yellow: "#e5b862"
+  blue: "#6c9ef5"
+  magenta: "#c08cf0"
+  cyan: "#56c2c9"
+  white: "#dce0f0"
+  bright_black: "#8189a8"
   bright_red: "#ff8787"
   bright_green: "#87d787"
   bright_yellow: "#ffd787"

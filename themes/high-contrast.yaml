@@ -12,11 +12,11 @@ colors:
   text: "#ffffff"
   muted: "#dadada"
   faint: "#bcbcbc"
-  primary: "#5fd7ff"
-  secondary: "#5fffd7"
-  accent: "#ffff5f"
+  primary: "#d7bfff"
+  secondary: "#5fd7ff"
+  accent: "#ffc75f"
   success: "#5fff5f"
-  warning: "#ffd75f"
+  warning: "#ffff5f"
   error: "#ffafaf"
 code:
   comment: muted

@@ -1,31 +1,31 @@
 description: Dark text on white
 colors:
   background: "#ffffff"
-  surface: "#f3f3f3"
-  panel: "#e4e4e4"
-  selection: "#d7d7ff"
-  selection_unfocused: "#dadada"
-  added: "#d7ffd7"
-  removed: "#ffdfdf"
-  border: "#b2b2b2"
-  text: "#262626"
-  muted: "#585858"
-  faint: "#767676"
-  primary: "#005faf"
-  secondary: "#005f5f"
-  accent: "#af005f"
-  success: "#005f00"
-  warning: "#705000"
-  error: "#af0000"
+  surface: "#f5f4fb"
+  panel: "#e9e7f5"
+  selection: "#ddd5ff"
+  selection_unfocused: "#e4e2ee"
+  added: "#dcf8e1"
+  removed: "#ffe3e5"
+  border: "#aeacc6"
+  text: "#211f33"
+  muted: "#514f68"
+  faint: "#625f7a"
+  primary: "#5f2bd0"
+  secondary: "#005a9e"
+  accent: "#8f2f00"
+  success: "#0a6326"
+  warning: "#6b5200"
+  error: "#b00c2c"
 code:
   comment: muted
-  keyword: primary
+  keyword: "#9c0d6b"
   string: success
   number: accent
-  definition: "#5f00af"
-  builtin: secondary
+  definition: secondary
+  builtin: "#005f5f"
 panes:
-  black: "#262626"
+  black: "#211f33"
   red: "#af0000"
   green: "#007000"
   yellow: "#875f00"

@@ -11,8 +11,8 @@ colors:
   text: default
   muted: dim
   faint: dim
-  primary: cyan
-  secondary: bright_blue
+  primary: bright_magenta
+  secondary: cyan
   accent: yellow
   success: green
   warning: yellow

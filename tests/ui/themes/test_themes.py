@@ -52,7 +52,7 @@ def test_text_is_readable_on_whatever_it_stands_on(name, least, depth):
     wanted = {
         **dict.fromkeys(itertools.product(text, PAPERS), least),
         **dict.fromkeys(itertools.product(hues, ["background"]), least),
-        **dict.fromkeys(itertools.product(["faint"], PAPERS[:3]), 7 if least == 7 else 3),
+        **dict.fromkeys(itertools.product(["faint"], PAPERS[:3]), least),
     }
     assert {pair: seen(*pair) for pair in wanted if seen(*pair) < wanted[pair]} == {}
 
@@ -73,10 +73,10 @@ def test_each_colour_of_the_256_is_its_own_nearest():
 @pytest.mark.parametrize(
     ("theme", "printed", "drawn"),
     [
-        ("dark", "", ";38;2;208;208;208;48;2;18;18;18"),
+        ("dark", "", ";38;2;220;224;240;48;2;17;19;28"),
         ("light", "1;31;48;5;200", ";1;38;2;175;0;0;48;5;200"),
         ("light", "38;2;1;2;3", ";38;2;1;2;3;48;2;255;255;255"),
-        ("light", "97", ";38;2;38;38;38;48;2;255;255;255"),
+        ("light", "97", ";38;2;33;31;51;48;2;255;255;255"),
         ("light", "30;42", ";38;2;255;255;255;48;2;0;112;0"),
         ("terminal", "30;42", ";30;42"),
     ],
@@ -97,7 +97,7 @@ def test_a_theme_reads_the_same_however_it_is_saved(tmp_path):
     loud = "\ufeff# Mine\r\n\r\n" + DUSK.upper().replace("_", " ").replace("\n", "\r\n")
     catalog = shelf_of(tmp_path, {"dusk.yaml": DUSK, "Loud.YML": loud})
     dusk = catalog.get("dusk")
-    assert (dusk["background"], dusk["accent"], dusk["string"]) == ((253, 246, 227), 9, (175, 0, 0))
+    assert (dusk["background"], dusk["accent"], dusk["string"]) == ((253, 246, 227), 9, (176, 12, 44))
     assert dusk["text"] == shipped("light")["text"]
     assert catalog.get("loud").written == dusk.written
 
@@ -140,7 +140,7 @@ async def test_a_theme_is_tried_on_kept_and_followed_as_its_file_changes(folder,
         terminal.press(DOWN)
         assert await has_background(terminal, "255;255;255")
         terminal.press("1")
-        assert await has_background(terminal, "18;18;18")
+        assert await has_background(terminal, "17;19;28")
 
         terminal.press(PREFIX, "6")
         await terminal.sees("● in use")
