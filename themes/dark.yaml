@@ -17,7 +17,7 @@ colors:
   accent: "#ffb454"
   success: "#87d996"
   warning: "#ecd474"
-  error: "#ff9aa5"
+  error: "#ff9ea8"
 code:
   comment: muted
   keyword: "#f0a0d8"

@@ -97,7 +97,11 @@ def test_a_theme_reads_the_same_however_it_is_saved(tmp_path):
     loud = "\ufeff# Mine\r\n\r\n" + DUSK.upper().replace("_", " ").replace("\n", "\r\n")
     catalog = shelf_of(tmp_path, {"dusk.yaml": DUSK, "Loud.YML": loud})
     dusk = catalog.get("dusk")
-    assert (dusk["background"], dusk["accent"], dusk["string"]) == ((253, 246, 227), 9, (176, 12, 44))
+    assert (dusk["background"], dusk["accent"], dusk["string"]) == (
+        (253, 246, 227),
+        9,
+        (176, 12, 44),
+    )
     assert dusk["text"] == shipped("light")["text"]
     assert catalog.get("loud").written == dusk.written
 
