@@ -1,23 +1,17 @@
 """Which addresses a bot's browser may reach at all, whatever the rules and the user allow."""
 
 import asyncio
-import ipaddress
 import re
-import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
+from sweepspace_tui.core.addresses import IP, is_metadata_address, literal_address
 from sweepspace_tui.core.errors import UserError
-
-IP = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _REMEMBERED_SECONDS = 30
 _MOST_REMEMBERED = 2000
 _LOOKUP_SECONDS = 3
-# Clouds that keep a machine's keys at an address that is not link-local.
-_METADATA = {ipaddress.ip_address(each) for each in ("fd00:ec2::254", "100.100.100.200")}
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", re.IGNORECASE)
 _LOCAL = re.compile(r"(([\w.-]+\.)?localhost|[\d.]+|\[.*\])(:\d+)?(/|$)|[\w.-]+:\d+", re.IGNORECASE)
 
@@ -51,7 +45,9 @@ def site_of(address: str) -> str:
 
 def same_site(one: str, other: str) -> bool:
     """Whether two hosts share a domain. It errs towards yes under endings such as `.co.uk`."""
-    return one == other or (not _literal(one) and one.split(".")[-2:] == other.split(".")[-2:])
+    return one == other or (
+        not literal_address(one) and one.split(".")[-2:] == other.split(".")[-2:]
+    )
 
 
 def file_path(address: str) -> str:
@@ -75,14 +71,14 @@ class AddressFilter:
         except ValueError:
             return "The address has no valid port."
         for ip in await self._resolve(host) if host else ():
-            if ip.is_link_local or ip in _METADATA:
+            if is_metadata_address(ip):
                 return f"{host} is a link-local or metadata address, which no bot may open."
             if (ip.is_loopback or ip.is_unspecified) and port and self._is_own_port(port):
                 return f"Port {port} is Sweepspace's own, which no bot may open."
         return ""
 
     async def _resolve(self, host: str) -> list[IP]:
-        if ip := _literal("127.0.0.1" if f".{host}".endswith(".localhost") else host):
+        if ip := literal_address("127.0.0.1" if f".{host}".endswith(".localhost") else host):
             return [ip]
         if len(self._found) > _MOST_REMEMBERED:
             self._found.clear()
@@ -99,14 +95,4 @@ async def _look_up(host: str) -> list[IP]:
             found = await asyncio.get_running_loop().getaddrinfo(host, None)
     except (OSError, UnicodeError):
         return []
-    return [ip for *_, where in found if (ip := _literal(str(where[0])))]
-
-
-def _literal(host: str) -> IP | None:
-    with suppress(ValueError):
-        ip = ipaddress.ip_address(host)
-        return getattr(ip, "ipv4_mapped", None) or ip
-    # Browsers also read `2130706433` and `0x7f.1` as addresses.
-    with suppress(OSError, ValueError):
-        return ipaddress.IPv4Address(socket.inet_aton(host))
-    return None
+    return [ip for *_, where in found if (ip := literal_address(str(where[0])))]

@@ -17,6 +17,8 @@ class Intent(StrEnum):
     SHELL = "shell"
     MCP = "mcp"
     """A tool of the user's own servers, as `server/tool`. `write` unless it is a lookup."""
+    CONNECT = "connect"
+    """A confined command's connection, as `host:port`. The command is its `detail`."""
 
 
 class Do(StrEnum):

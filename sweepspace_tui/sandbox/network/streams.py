@@ -1,0 +1,75 @@
+"""Accepts connections, and joins one to another."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from sweepspace_tui.core.background import cancel_all
+
+log = logging.getLogger(__name__)
+
+CHUNK = 256 * 1024
+Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+Handler = Callable[[Stream], Awaitable[None]]
+
+
+class Listeners:
+    """Owns listening sockets and their connections. Closing ends them all."""
+
+    def __init__(self) -> None:
+        self._servers: set[asyncio.Server] = set()
+        self._connections: set[asyncio.Task[None]] = set()
+
+    async def serve(self, bound: socket.socket, handle: Handler) -> Callable[[], None]:
+        """Returns what stops the listening. Connections that are open then go on."""
+
+        def accepted(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            task = asyncio.create_task(_handle(handle, (reader, writer)))
+            self._connections.add(task)
+            task.add_done_callback(self._connections.discard)
+
+        server = await asyncio.start_server(accepted, sock=bound, limit=CHUNK, backlog=1024)
+        self._servers.add(server)
+
+        def stop() -> None:
+            self._servers.discard(server)
+            server.close()
+
+        return stop
+
+    async def close(self) -> None:
+        while self._servers:
+            self._servers.pop().close()
+        await cancel_all(*self._connections)
+
+
+async def _handle(handle: Handler, stream: Stream) -> None:
+    try:
+        with suppress(OSError):
+            await handle(stream)
+    except Exception:
+        log.exception("A connection of a confined command failed")
+    finally:
+        stream[1].close()
+
+
+async def splice(one: Stream, other: Stream) -> None:
+    """Copies both ways until both have ended, or one fails. Closes `other`."""
+    copies = [asyncio.create_task(_copy(a[0], b[1])) for a, b in ((one, other), (other, one))]
+    try:
+        await asyncio.wait(copies, return_when=asyncio.FIRST_EXCEPTION)
+    finally:
+        other[1].close()
+        await cancel_all(*copies)
+
+
+async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    while data := await reader.read(CHUNK):
+        writer.write(data)
+        await writer.drain()
+    if writer.can_write_eof():
+        writer.write_eof()
+    else:
+        writer.close()
