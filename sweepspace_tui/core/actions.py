@@ -72,6 +72,8 @@ class Needs:
     """The repository's config and hooks, to change."""
     machine: bool = False
     """It acts on the machine itself (sudo, a global install), which no confined command can."""
+    folders: tuple[str, ...] = ()
+    """Real paths that a rule or Always allow lets this bot read, though the command names none."""
 
 
 @dataclass(frozen=True)

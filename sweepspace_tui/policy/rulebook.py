@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.core.actions import Action, Decision, Do
+from sweepspace_tui.core.actions import Action, Decision, Do, Intent
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.policy.paths import this_machine
 from sweepspace_tui.rules.own_computer import machine_of
@@ -83,7 +84,11 @@ class Rulebook:
         self, action: Action, scope: Scope, remembered: frozenset[str] = frozenset()
     ) -> Decision:
         """`remembered` holds the keys of the allowances that this bot was given."""
-        return await asyncio.to_thread(self.judge_blocking, action, scope, remembered)
+        decision = await asyncio.to_thread(self.judge_blocking, action, scope, remembered)
+        if action.intent is Intent.SHELL and scope.confined and decision.do is not Do.BLOCK:
+            folders = await asyncio.to_thread(self._open_folders, scope, remembered)
+            return replace(decision, needs=replace(decision.needs, folders=folders))
+        return decision
 
     async def in_force(self) -> RuleSet:
         return await asyncio.to_thread(self.in_force_blocking)
@@ -102,6 +107,20 @@ class Rulebook:
 
     def in_force_blocking(self) -> RuleSet:
         return RuleSet(self._current())
+
+    def _open_folders(self, scope: Scope, remembered: frozenset[str]) -> tuple[str, ...]:
+        """What the user has let this bot read for good, so that its scripts may read it too."""
+        keys = (key.partition(":") for key in remembered)
+        found = [path for kind, _, path in keys if kind in ("read", "write")]
+        for rule in self._current():
+            is_for_files = not (rule.hosts or rule.intents) or Intent.FILE in rule.intents
+            if rule.do is Do.ALLOW and not rule.ignored and rule.is_for(scope) and is_for_files:
+                texts = (text.replace("\\", "/").rstrip("*") for text in rule.texts)
+                named = filter(os.path.isabs, map(os.path.expanduser, texts))
+                found += map(os.path.realpath, named)
+        # A path that has become a link since the answer would open something else.
+        same = (path for path in map(Path, found) if path.exists() and path.resolve() == path)
+        return tuple(sorted(set(map(str, same))))
 
     def _current(self) -> tuple[Rule, ...]:
         rules = self._user.current() + self._project.current()

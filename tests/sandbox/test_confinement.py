@@ -90,7 +90,7 @@ async def test_secret_files_give_nothing(confine, enter, project, home):
     _, output = await sh(f"grep -Rh '' --exclude-dir=.git . {project} {home}")
     assert KEY not in output
     assert "template" in output
-    assert "plain" in output
+    assert "plain" not in output
     write_files(folder, {"shop/later.env": KEY})
     assert await sh("cat shop/later.env") == (0, "")
 

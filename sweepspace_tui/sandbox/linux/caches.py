@@ -34,6 +34,7 @@ class CacheRow:
     option: str = ""
     program: str = ""
     holds_programs: bool = False
+    holds_more: bool = False
 
 
 @cache
@@ -56,10 +57,17 @@ class Caches:
             named = "" if row.option else known.get(row.variable) or known.get(row.variable.upper())
             text = os.path.expanduser(named or Template(row.usual).safe_substitute(known))
             known.setdefault(row.variable, text)
-            self._users[row] = Path(text) if os.path.isabs(text) else None
+            self._users[row] = Path(text) if os.path.isabs(text) and not row.holds_more else None
+        self.places = [path for path in self._users.values() if path and path.is_dir()]
+        self.programs = [
+            path
+            for row, path in self._users.items()
+            if row.holds_programs and path and path.is_dir() and not paths.is_too_broad(path)
+        ]
+        """The user's caches that are read in place even where they cannot be overlaid."""
         found = {
             folder
-            for folder in (real(path) for path in self._users.values() if path and path.is_dir())
+            for folder in map(real, self.places)
             if not any(each.is_relative_to(folder) for each in (*private, real(Path.home())))
             and not any(map(folder.is_relative_to, private))
         }

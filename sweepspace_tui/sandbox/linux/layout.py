@@ -8,12 +8,15 @@ from pathlib import Path
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_secret_name, is_secret
+from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.sandbox.linux import masks, places
 from sweepspace_tui.sandbox.linux.kept_files import TEMPORARY, kept_dir
 from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, real
 from sweepspace_tui.sandbox.linux.repositories import GitLayout
 from sweepspace_tui.sandbox.linux.state import SandboxState
+from sweepspace_tui.sandbox.public_settings import public_part
 from sweepspace_tui.sandbox.spec import shells_dir
+from sweepspace_tui.sandbox.visibility import expand, files_named_in, homes
 from sweepspace_tui.system import paths
 
 MOST_SECRET_FILES = 1000
@@ -31,6 +34,12 @@ class Layout:
         self._environment = state.spec.users_environment()
         self._reads = list(map(Path, needs.reads))
         self._writes = [] if state.read_only else list(map(Path, needs.writes))
+        self._opened = [
+            path
+            for path in (*map(Path, needs.folders), *self._reads, *self._writes)
+            if path != path.parent and str(path) not in TEMPORARY
+        ]
+        self._hidden: list[Path] = []
         self._secrets: dict[GitLayout | None, list[Path]] = {}
         self._found_as: dict[Path, Path] = {}
         """Each file that may be secret, and the path with a secret's name that leads to it."""
@@ -52,8 +61,10 @@ class Layout:
 
     def _arrange(self, tracked: set[Path]) -> None:
         self._hide_the_machine()
+        self._hide_the_users_files()
         self._show_the_project()
         self._hide_keys()
+        self._show_settings()
         self._open_what_was_allowed()
         self._mask_secret_files(tracked)
         self._guard_settings()
@@ -68,7 +79,11 @@ class Layout:
         # Loaders of `.env` files search upwards.
         for folder in {real(Path.home()), *state.root.parents}:
             found += state.scanner.of(folder, deep=False).secrets
-        for folder in places.in_home(places.SKILLS, self._environment):
+        self._hidden = state.visibility.hidden()
+        for folder in (
+            *map(real, state.visibility.skills),
+            *filter(self._is_searched, self._opened),
+        ):
             found += state.scanner.of(folder).secrets
         nested = (GitLayout.at(top) for top in sorted(inside.checkouts) if top != state.folder)
         repositories = [each for each in (state.repository, *nested) if each]
@@ -86,6 +101,15 @@ class Layout:
             if (self._was_opened if state.folder in path.parents else self._may_be_changed)(path)
         )
         state.kept.save_secrets(at_risk, state.folder)
+
+    def _is_searched(self, opened: Path) -> bool:
+        """Whether to mask the secret files in an opened folder. A whole home would take minutes."""
+        return (
+            any(map(opened.is_relative_to, self._hidden))
+            and not paths.is_too_broad(opened)
+            and not any(map(opened.is_relative_to, (self._state.folder, *self._writes)))
+            and not opened.is_relative_to(paths.app_dir())
+        )
 
     def _may_be_changed(self, path: Path) -> bool:
         return path in self._writes or any(
@@ -109,17 +133,35 @@ class Layout:
         mounts.hide(real(environment.get("XDG_RUNTIME_DIR") or "/run"))
         # In a user namespace root's files belong to nobody, and ssh refuses to include such ones.
         mounts.hide(Path("/etc/ssh/ssh_config.d"))
-        needed = [
-            real(Path.home()),
-            real("/etc/resolv.conf"),
-            *(Path("/run", name) for name in places.NEEDED_IN_RUN),
-            *places.program_folders(environment),
-        ]
-        for path in sorted(needed):
-            if path not in temporary and path != real("/run"):
-                mounts.reveal(path)
+        for path in (real("/etc/resolv.conf"), *(Path("/run", it) for it in places.NEEDED_IN_RUN)):
+            mounts.reveal(path)
+
+    def _hide_the_users_files(self) -> None:
+        mounts, state = self.mounts, self._state
+        hidden = [it for it in self._hidden if not any(map(it.is_relative_to, self._opened))]
+        # A home folder in /tmp is out of sight already, but what is written there must fail too.
+        for folder in hidden:
+            if mounts.over(folder).kind is not MountKind.HIDDEN:
+                mounts.set(folder, MountKind.HIDDEN)
+        shown = [*state.visibility.toolchains(), *state.caches.programs]
+        # Opened folders come now, so that the keys and our own files in them are hidden next.
+        shown += (it for it in self._opened if it.is_dir() or str(it) in self._needs.folders)
+        for path in (*shown, *state.caches.places, *state.visibility.linked, *homes()):
+            mounts.keep_links(path)
         for path in self.overlaid:
-            mounts.overlay(path, self._state.layers)
+            mounts.overlay(path, state.layers)
+        for path in sorted({*map(real, shown)} - {*map(real, (*TEMPORARY, "/run"))}):
+            mounts.reveal(path)
+            for folder in hidden:
+                if folder.is_relative_to(path):
+                    mounts.hide(folder)
+        for folder in hidden:
+            mounts.hide(folder)
+        if self._opened:
+            # The rules give real paths, and the command may use a link to one.
+            for entry in filter(os.path.islink, Path.home().glob("*")):
+                if any(path.is_relative_to(real(entry)) for path in self._opened):
+                    mounts.keep_links(entry)
 
     def _show_the_project(self) -> None:
         mounts, state = self.mounts, self._state
@@ -150,8 +192,21 @@ class Layout:
                 masks.mask(self.mounts, path)
             else:
                 self.mounts.hide(path)
-        for path in places.in_home(places.SKILLS, self._environment):
-            self.mounts.reveal(path)
+        for path in self._state.visibility.skills:
+            self.mounts.reveal_by_name(path)
+
+    def _show_settings(self) -> None:
+        mounts, signs_in = self.mounts, self._needs.credentials
+        for path in self._state.visibility.settings:
+            mounts.keep_links(path)
+            if signs_in and "git" in path.name + path.parent.name:
+                mounts.reveal(real(path))
+            elif os.path.isfile(path):
+                mounts.replace(real(path), public_part(path.name, read_small_or_empty(path)))
+        for path in expand(places.SIGN_INS if signs_in else (), self._environment):
+            mounts.reveal_by_name(path)
+            for key, _ in files_named_in(path / "config"):
+                mounts.reveal_by_name(key)
 
     def _open_what_was_allowed(self) -> None:
         private = {real(folder) for folder in TEMPORARY}

@@ -46,6 +46,7 @@ class Mounts:
         """`stand_ins` is the folder for what is mounted in place of real files."""
         self._stand_ins = stand_ins
         self._mounts: dict[Path, Mount] = {}
+        self._links: dict[Path, str] = {}
         self._made = 0
 
     def set(self, path: Path, kind: MountKind, stand_in: Path | None = None) -> None:
@@ -65,8 +66,9 @@ class Mounts:
         ]
 
     def over(self, path: Path) -> Mount:
-        places = (place for place in (path, *path.parents) if place in self._mounts)
-        return self._mounts.get(next(places, path), Mount(MountKind.READ))
+        while (mount := self._mounts.get(path)) is None and path.name:
+            path = path.parent
+        return mount or Mount(MountKind.READ)
 
     def can_write(self, path: Path) -> bool:
         return self.over(path) == Mount(MountKind.WRITE)
@@ -75,6 +77,21 @@ class Mounts:
         """Make it readable, if it exists and is out of sight."""
         if not self.over(path).is_real and os.path.exists(path):
             self.set(path, MountKind.READ)
+
+    def reveal_by_name(self, path: Path) -> None:
+        """The same for a path that may lead through links."""
+        self.keep_links(path)
+        self.reveal(real(path))
+
+    def keep_links(self, path: Path) -> None:
+        """Makes again each hidden link on the way to `path`. That shows nothing by itself."""
+        if real(path) == path or not os.path.exists(path):
+            return
+        for step in filter(os.path.islink, (path, *path.parents)):
+            link = real(step.parent) / step.name
+            if link not in self._links:
+                self._links[link] = target = os.readlink(link)
+                self.keep_links(link.parent / target)
 
     def protect(self, path: Path) -> None:
         """Make it read-only, if it exists. Mounting on a missing path would leave a file there."""
@@ -137,6 +154,9 @@ class Mounts:
                 arguments = [option, str(mount.stand_in or path), str(path)]
             needed = mount.is_real or self.over(path.parent).is_real
             steps.append((path if needed else None, arguments))
+        for link, target in self._links.items():
+            if self.over(link).kind is MountKind.HIDDEN:
+                steps.append((None, ["--symlink", target, str(link)]))
         # Only now, since the mounts inside a hidden folder need places made for them.
         hidden = [path for path, mount in self._mounts.items() if mount.kind is MountKind.HIDDEN]
         return steps + [(path, ["--remount-ro", str(path)]) for path in (*hidden, Path("/dev"))]

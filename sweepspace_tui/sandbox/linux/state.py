@@ -12,6 +12,7 @@ from sweepspace_tui.sandbox.linux.mounts import Mounts, real
 from sweepspace_tui.sandbox.linux.repositories import GitLayout
 from sweepspace_tui.sandbox.secret_scanner import SecretScanner
 from sweepspace_tui.sandbox.spec import SandboxSpec
+from sweepspace_tui.sandbox.visibility import Visibility
 from sweepspace_tui.system import paths
 
 
@@ -27,6 +28,7 @@ class SandboxState:
         """The layer that takes a read-only run's writes to a worktree, and goes when it ends."""
         self.has_run = False
         self.scanner = SecretScanner()
+        self.visibility = Visibility(spec)
         name = spec.owner if self.folder == self.root else f"{spec.owner}-{self.folder.name}"
         self.kept = KeptFiles(kept_dir(self.root) / name if spec.owner else scratch)
         own = paths.private_dir(scratch / "caches" if self.read_only else caches_dir(self.root))
