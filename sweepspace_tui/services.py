@@ -36,6 +36,7 @@ from sweepspace_tui.work.bots.runner import BotRunner
 from sweepspace_tui.work.bots.serving import Servers
 from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.crew import Crew
+from sweepspace_tui.work.evidence.tester import Tester
 
 if TYPE_CHECKING:
     from sweepspace_tui.workspace import Workspace
@@ -88,7 +89,10 @@ class Services:
         )
 
         board, panes = Board(database, events), workspace.panes
-        self.crew = Crew(board, runs, self.checks, context, installs, panes, settings, events)
+        tester = Tester(root, database, self.rulebook, self.trust, installs.path, asks)
+        self.crew = Crew(
+            board, runs, self.checks, tester, database, context, installs, panes, settings, events
+        )
         runner = BotRunner(
             Library(root, self.trust, database, events),
             Records(database),

@@ -58,6 +58,7 @@ class SandboxSection(_Section):
     check: Lines = ()
     formatter: Lines = ()
     linter: Lines = ()
+    test: Lines = ()
 
 
 class SweepConfig(_Section):
@@ -85,6 +86,10 @@ class SweepConfig(_Section):
         if not self.sandbox:
             return TRUNK_CHECK
         return (*self.sandbox.formatter, *self.sandbox.linter, *self.sandbox.check)
+
+    @property
+    def test(self) -> tuple[str, ...]:
+        return self.sandbox.test if self.sandbox else ()
 
     def blocks(self, path: str) -> bool:
         """Whether `blocked_dirs` covers `path`, which is relative and has forward slashes."""

@@ -48,12 +48,8 @@ class FastForward:
 
         A fast-forward keeps staged and modified files, where a true merge would not.
         """
+        await self.require_clear()
         git = await self._git()
-        incoming = await self._incoming(git)
-        overlap = await _dirty(git) & incoming.keys()
-        overlap |= await asyncio.to_thread(_in_the_way, git.folder, incoming)
-        if overlap:
-            raise Overlap(git.folder, sorted(overlap))
         note = _notes(root) / f"{self.new}.json"
         await asyncio.to_thread(write_atomically, note, json.dumps(asdict(self)).encode())
         finishing = git.with_variables(**{FINISH_MARK: "1"})
@@ -73,6 +69,15 @@ class FastForward:
             await asyncio.to_thread(note.unlink)
             raise GitError(f"{error}\nNothing was changed.") from error
         await asyncio.to_thread(note.unlink)
+
+    async def require_clear(self) -> None:
+        """Raises `Overlap` if the move would overwrite uncommitted work."""
+        git = await self._git()
+        incoming = await self._incoming(git)
+        overlap = await _dirty(git) & incoming.keys()
+        overlap |= await asyncio.to_thread(_in_the_way, git.folder, incoming)
+        if overlap:
+            raise Overlap(git.folder, sorted(overlap))
 
     async def clear_locks(self) -> None:
         checkout = Repository(Path(self.folder))

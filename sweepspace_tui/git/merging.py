@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -23,9 +23,10 @@ class Method(StrEnum):
 
 class Conflict(UserError):
     def __init__(self, base: str, branch: str, files: list[str]) -> None:
+        self.summary = f"{branch} conflicts with {base} in {listing(files)}."
         super().__init__(
-            f"{branch} conflicts with {base} in {listing(files)}. Nothing was changed. To resolve "
-            f"it yourself, run `git merge {branch}` on {base}."
+            f"{self.summary} Nothing was changed. To resolve it yourself, run `git merge {branch}` "
+            f"on {base}."
         )
         self.files = files
 
@@ -45,10 +46,15 @@ async def merge(
     trusted_programs: Mapping[str, str],
     method: Method = Method.MERGE,
     message: str = "",
+    *,
+    since: str = "",
+    approve: Callable[[str, str], Awaitable[None]] | None = None,
 ) -> Merged:
     """Merge the commit `tip` of `branch`. Raises `UserError`, with nothing changed.
 
-    `message` is for a squash or a merge commit. `branch` itself never moves.
+    `message` is for a squash or a merge commit. `branch` itself never moves. With `since`, only
+    what changed after that commit is merged. `approve` is given the base's old and new commit
+    before anything moves, and may raise. If the base moves meanwhile, the merge starts again.
     """
     old = await repository.tip(base)
     if not old:
@@ -56,18 +62,13 @@ async def merge(
             f"The branch {base} no longer exists. Create it again, or run `git merge {branch}` "
             "on the branch that should have the work."
         )
-    folder = next((it.folder for it in await repository.checkouts() if it.branch == base), None)
+    folder = await checkout_of(repository, base)
     if await repository.contains(old, tip):
         return Merged(old, folder)
-    if await repository.is_being_rewritten(base):
-        raise UserError(
-            f"A rebase or bisect of {base} is in progress. Finish or abort it, then merge again."
-        )
-    if folder:
-        await _require_idle(Repository(folder), base)
+    await _require_idle(repository, base, folder)
 
     git = await programs.restricted(repository.git, trusted_programs, repository.root)
-    tree, conflicts = await merge_trees(git, old, tip)
+    tree, conflicts = await merge_trees(git, old, tip, since)
     if conflicts:
         raise Conflict(base, branch, conflicts)
     if method is not Method.MERGE and tree == await repository.tree(old):
@@ -77,22 +78,38 @@ async def merge(
         message = message or f"Squash branch '{branch}'"
         new = await repository.write_commit(tree, [old], message, signer)
     elif method is Method.REBASE:
-        new = await _rebase(repository, git, old, tip, branch, signer)
-    elif not signer and await repository.contains(tip, old):
+        new = await _rebase(repository, git, old, since or old, tip, branch, signer)
+    elif not (signer or since) and await repository.contains(tip, old):
         new = tip
     else:
         message = f"{message}\n\nMerge branch '{branch}'"
         new = await repository.write_commit(tree, [old, tip], message, signer)
 
+    move = FastForward(str(folder), base, old, new, dict(trusted_programs))
+    if approve:
+        if folder:
+            await move.require_clear()
+        await approve(old, new)
+        if (old, folder) != (await repository.tip(base), await checkout_of(repository, base)):
+            again = (repository, base, tip, branch, trusted_programs, method, message)
+            return await merge(*again, since=since, approve=approve)
+        await _require_idle(repository, base, folder)
     if folder:
-        await FastForward(str(folder), base, old, new, dict(trusted_programs)).run(repository.root)
+        await move.run(repository.root)
     else:
         await git.run("update-ref", "-m", f"merge {branch}", HEADS + base, new, old)
     return Merged(new, folder)
 
 
-async def merge_trees(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
+async def checkout_of(repository: Repository, branch: str) -> Path | None:
+    return next((it.folder for it in await repository.checkouts() if it.branch == branch), None)
+
+
+async def merge_trees(git: Git, ours: str, theirs: str, since: str = "") -> tuple[str, list[str]]:
     """Merges in memory. Returns the tree, with conflict markers, and the files that conflict."""
+    if since:
+        # Git 2.39 cannot be told the merge base, so `ours` gets that for its parent.
+        ours = await Repository(git.folder).write_commit(f"{ours}^{{tree}}", [since], "-")
     done = await git.run(
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs, ok=(0, 1)
     )
@@ -108,25 +125,30 @@ async def can_rebase(repository: Repository, base: str, branch: str) -> bool:
 
 
 async def _rebase(
-    repository: Repository, git: Git, onto: str, tip: str, branch: str, signer: Git | None
+    repository: Repository,
+    git: Git,
+    onto: str,
+    since: str,
+    tip: str,
+    branch: str,
+    signer: Git | None,
 ) -> str:
-    """Rebases `tip` onto `onto` without a checkout, and returns the new tip."""
+    """Rebases `since..tip` onto `onto` without a checkout, and returns the new tip."""
     no_rebase = UserError(
         f"The commits of {branch} do not apply one by one, though the whole does. Nothing was "
         "changed. Merge or squash it instead."
     )
-    history = await git.text("rev-list", "--reverse", "--topo-order", "--parents", f"{onto}..{tip}")
+    history = await git.text(
+        "rev-list", "--reverse", "--topo-order", "--parents", f"{since}..{tip}"
+    )
     for commit, *parents in map(str.split, history.splitlines()):
         if len(parents) != 1:
             raise no_rebase
         if parents == [onto] and not signer:
             onto = commit
             continue
-        # Git 2.39 cannot be told the merge base, so `onto` gets the commit's parent for its own.
         before = await repository.tree(onto)
-        tree, conflicts = await merge_trees(
-            git, await repository.write_commit(before, parents, "-"), commit
-        )
+        tree, conflicts = await merge_trees(git, onto, commit, parents[0])
         if conflicts:
             raise no_rebase
         if tree != before:
@@ -140,7 +162,14 @@ async def _rebase(
     return onto
 
 
-async def _require_idle(checkout: Repository, base: str) -> None:
+async def _require_idle(repository: Repository, base: str, folder: Path | None) -> None:
+    if await repository.is_being_rewritten(base):
+        raise UserError(
+            f"A rebase or bisect of {base} is in progress. Finish or abort it, then merge again."
+        )
+    if not folder:
+        return
+    checkout = Repository(folder)
     if not await asyncio.to_thread(os.path.lexists, checkout.root / ".git"):
         raise UserError(
             f"{base} is checked out in {checkout.root}, which cannot be reached. Restore that "

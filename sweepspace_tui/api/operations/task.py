@@ -16,6 +16,7 @@ from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.work.crew.review import Review
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Reason, Task, TaskStep
+from sweepspace_tui.work.evidence.model import Status
 
 DIFF_BYTES = 8 * 1024 * 1024
 
@@ -41,6 +42,29 @@ class WhisperInfo(Result):
     waiting: bool
 
 
+class EvidenceInfo(Result):
+    status: Status
+    reason: str
+    command: str | None
+    commit: str | None
+    proving: tuple[str, ...]
+    failed: tuple[str, ...]
+    failed_on_base: tuple[str, ...]
+    flaky: tuple[str, ...]
+    log: str
+    findings: list[str]
+    report: str
+    denied: tuple[str, ...]
+
+
+class LandingInfo(Result):
+    id: int
+    title: str
+    state: State
+    merged: bool
+    detail: str
+
+
 class TaskInfo(Result):
     id: int
     title: str
@@ -59,6 +83,7 @@ class TaskInfo(Result):
     archived: bool
     hold: Hold | None
     checks: str
+    evidence: EvidenceInfo
     flags: tuple[str, ...]
     conflicts: tuple[str, ...]
     pull_request: str | None
@@ -149,6 +174,17 @@ async def merge(services: Services, *, task: int, anyway: bool, how: Method) -> 
     except Conflict as conflict:
         raise UserError(f"{conflict} `sweepspace task resolve {task}` sends it to Forge.") from None
     return await _info(services, merged)
+
+
+@operation("task.merge_all")
+async def merge_all(services: Services, *, how: Method) -> list[LandingInfo]:
+    return _landings(services, await services.crew.merge_queue.start(how))
+
+
+@operation("task.wait_for_merges", only_waits=True)
+async def wait_for_merges(services: Services, *, tasks: list[int]) -> list[LandingInfo]:
+    await services.crew.merge_queue.wait()
+    return _landings(services, tasks)
 
 
 @operation("task.resolve")
@@ -249,6 +285,18 @@ async def _patch(services: Services, task: int, *, binary: bool) -> tuple[Diff, 
     return change, content
 
 
+def _landings(services: Services, task_ids: list[int]) -> list[LandingInfo]:
+    outcomes = services.crew.merge_queue.outcomes
+    return [
+        LandingInfo.of(
+            task,
+            merged=task.state is State.MERGED,
+            detail=outcomes.get(task.id, "In the merge queue."),
+        )
+        for task in filter(None, map(services.crew.board.find, task_ids))
+    ]
+
+
 def _saved(work: SavedWork) -> SavedWorkInfo:
     return SavedWorkInfo.of(work, detail=work.message)
 
@@ -266,6 +314,13 @@ async def _info(services: Services, task: Task) -> TaskInfo:
         queued=task.live.queued,
         asking=task.live.asking,
         hold=task.hold or None,
+        evidence=EvidenceInfo.of(
+            task.evidence,
+            command=task.evidence.command or None,
+            commit=task.evidence.commit or None,
+            report=task.report,
+            denied=task.denied,
+        ),
         conflicts=task.live.conflicts,
         pull_request=task.branch.pull_request or None,
     )

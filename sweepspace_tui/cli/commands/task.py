@@ -129,6 +129,7 @@ def show(arguments: Arguments) -> None:
         "\n".join(
             dict.fromkeys(f"Ledger, for {it['role'].title()}: {it['why']}" for it in task["steps"])
         ),
+        _evidence(task["evidence"]) if task["steps"] else "",
         task["checks"] and f"Checks\n{task['checks']}",
         "\n".join(f"Flagged: {flag}" for flag in task["flags"]),
         "\n".join(
@@ -185,7 +186,12 @@ def take_over(arguments: Arguments) -> None:
 
 
 @command(
-    _ID,
+    one_of(
+        argument("id", "ID", type=int, nargs="?"),
+        flag("--all", "every ready task, each tested on top of those before it"),
+        required=True,
+    ),
+    flag("--wait", "with --all, return when the queue ends; exit 1 unless every task landed"),
     _ANYWAY,
     one_of(
         flag("--squash", "as one commit"),
@@ -195,6 +201,9 @@ def take_over(arguments: Arguments) -> None:
 def merge(arguments: Arguments) -> None:
     """Merge a task's branch into its base. Your uncommitted work stays as it is."""
     how = "squash" if arguments.squash else "rebase" if arguments.rebase else "merge"
+    if arguments.all:
+        _merge_all(arguments, how)
+        return
     task = ask("task.merge", task=arguments.id, anyway=arguments.anyway, how=how)
     report(arguments, task, task["note"])
 
@@ -241,6 +250,28 @@ def init(arguments: Arguments) -> None:
         f"Committed {files}." if arguments.yes else f"Nothing was changed. --yes commits {files}."
     )
     report(arguments, result, "\n".join(lines))
+
+
+def _merge_all(arguments: Arguments, how: str) -> None:
+    if arguments.anyway:
+        raise UserError("--anyway takes one task. --all merges only what has passed.")
+    tasks = ask("task.merge_all", how=how)
+    if arguments.wait:
+        tasks = ask("task.wait_for_merges", tasks=[task["id"] for task in tasks])
+    lines = [f"Task {task['id']}: {task['detail']}" for task in tasks]
+    report(arguments, tasks, "\n".join(lines) or "No task is ready.")
+    if arguments.wait and (left := sum(not task["merged"] for task in tasks)):
+        raise UserError(f"{left} of {count(len(tasks), 'task')} did not land.")
+
+
+def _evidence(evidence: Json) -> str:
+    summary = f"Evidence: {evidence['status']}. {evidence['reason']}"
+    return paragraphs(
+        "\n".join([summary, *evidence["findings"]]),
+        evidence["log"],
+        evidence["report"] and f"Forge's report\n{evidence['report']}",
+        "\n".join(f"Refused: {one_line(each)}" for each in evidence["denied"]),
+    )
 
 
 def _change(arguments: Arguments, request: str, **details: Any) -> None:

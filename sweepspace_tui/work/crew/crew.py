@@ -23,13 +23,15 @@ from sweepspace_tui.installs import Installs
 from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spec import TeamBudget
+from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
 from sweepspace_tui.work.crew import states
 from sweepspace_tui.work.crew.agent_branches import AgentBranches
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.merger import TaskMerger
+from sweepspace_tui.work.crew.merge_queue import MergeQueue
+from sweepspace_tui.work.crew.merger import Journal, TaskMerger
 from sweepspace_tui.work.crew.pipeline import Pipeline
 from sweepspace_tui.work.crew.pull_requests import PullRequests
 from sweepspace_tui.work.crew.queue import Queue
@@ -39,6 +41,7 @@ from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.task_locks import TaskLocks, refusal, require
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Task
 from sweepspace_tui.work.crew.view_state import BoardViewState
+from sweepspace_tui.work.evidence.tester import Tester
 
 MAX_TITLE = 200
 MAX_BODY = 50_000
@@ -51,6 +54,8 @@ class Crew:
         board: Board,
         runs: Runs,
         checks: Checks,
+        tester: Tester,
+        database: Database,
         context: Context,
         installs: Installs,
         panes: Panes,
@@ -68,7 +73,8 @@ class Crew:
         self._panes, self._settings = panes, settings
         self._worktrees = Worktrees(repository)
         self.saved_work = self._worktrees.saved
-        self._merger = TaskMerger(board, repository, self._worktrees, events)
+        self._merger = TaskMerger(board, repository, self._worktrees, tester, events)
+        self.tester, self.merge_queue = tester, MergeQueue(self, database)
         self._queue = Queue(board, settings, events)
         self._locks = TaskLocks(board)
         self._locked = self._locks.run
@@ -84,7 +90,7 @@ class Crew:
     @property
     def at_work(self) -> int:
         """How many tasks are queued, or being worked on, merged or deleted."""
-        return len(self._runners.keys() | self._locks.task_ids)
+        return len(self._runners.keys() | self._locks.task_ids | self.merge_queue.task_ids)
 
     async def load(self) -> None:
         """Loads the tasks, and pauses those that were running. Call it once the runs are loaded."""
@@ -102,12 +108,15 @@ class Crew:
         except UserError as error:
             text = f"A merge that was cut off could not be undone. {error}"
             self.events.emit(Notice(text, "error"))
+        await self.merge_queue.load()
         self._background.start(self.saved_work.expire(), "Removing old saved work")
 
     async def close(self) -> None:
         """Stops the crew, but lets a running merge finish. Call it before the runs are closed."""
         self._closing = True
         await self.pull_requests.close()
+        await self.merge_queue.close()
+        await self.tester.close()
         await self._locks.finish()
         await self._background.close()
 
@@ -287,7 +296,12 @@ class Crew:
         return self._worktrees.home / task.branch.worktree if task.branch.worktree else None
 
     async def merge(
-        self, task_id: int, *, anyway: bool = False, method: Method = Method.MERGE
+        self,
+        task_id: int,
+        *,
+        anyway: bool = False,
+        method: Method = Method.MERGE,
+        journal: Journal | None = None,
     ) -> Task:
         """Merges the task. Raises `NotPassed` if Warden has not passed it, unless `anyway`."""
 
@@ -297,7 +311,7 @@ class Crew:
             self.events.emit(progress)
             try:
                 async with self._merger.exclusive():
-                    task = await self._merger.merge(task, anyway, method)
+                    task = await self._merger.merge(task, anyway, method, journal)
                 await self.find_conflicts()
                 self.events.emit(replace(progress, label=f"Removing task {task_id}'s worktree"))
                 task = await self._merger.remove_worktree(task, in_use=task.taken_over)
@@ -347,7 +361,9 @@ class Crew:
         return self.board.get(task.id)
 
     async def _work(self, runner: TaskRunner, turn: asyncio.Event) -> None:
-        pipeline = Pipeline(runner, self.board, self._checks, self._worktrees, self._background)
+        pipeline = Pipeline(
+            runner, self.board, self._checks, self.tester, self._worktrees, self._background
+        )
         try:
             task = await pipeline.run(turn)
         finally:

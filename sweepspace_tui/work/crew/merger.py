@@ -1,8 +1,9 @@
 """Diffs a task's branch, finds its conflicts with the base, and merges it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
@@ -14,9 +15,11 @@ from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.work.crew import commit_messages
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.pipeline import commit, current_fork
+from sweepspace_tui.work.crew.pipeline import commit, current_fork, merge_base_in
 from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.tasks import Task
+from sweepspace_tui.work.evidence.model import Status
+from sweepspace_tui.work.evidence.tester import Tester
 
 _DONE = {Method.MERGE: "Merged into", Method.SQUASH: "Squashed into", Method.REBASE: "Rebased onto"}
 
@@ -31,10 +34,36 @@ class NotPassed(UserError):
         """Whether the base was rewritten, which the task's state does not show."""
 
 
+class TestsFail(UserError):
+    """The result of a merge fails its tests. The task is now blocked, and has the log."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            f"{why} Nothing was merged. Continue sends it to Forge, and --anyway now takes it as "
+            "it is."
+        )
+        self.why = why
+
+
+@dataclass(frozen=True)
+class Journal:
+    """Lets a merge that was cut off be known as done."""
+
+    earlier: str
+    """The commit that an earlier try was about to move the base to, if any."""
+    write: Callable[[str], Awaitable[None]]
+
+
 class TaskMerger:
     def __init__(
-        self, board: Board, repository: Repository, worktrees: Worktrees, events: Events
+        self,
+        board: Board,
+        repository: Repository,
+        worktrees: Worktrees,
+        tester: Tester,
+        events: Events,
     ) -> None:
+        self._tester = tester
         self._board = board
         self._repository = repository
         self._worktrees = worktrees
@@ -84,7 +113,8 @@ class TaskMerger:
         base = await self._repository.tip(task.branch.base)
         merged_by_hand = base and not edited and await self._repository.contains(base, tip)
         objection = _objection(task, bool(edited) or tip != task.branch.head)
-        rewritten = base is not None and not await self._repository.contains(base, task.branch.fork)
+        rewritten = not task.branch.stack and not await self._has(task, task.branch.fork)
+        rewritten &= base is not None
         if rewritten:
             objection = (
                 f"{task.branch.base} was rewritten after the task began, so a merge brings back "
@@ -106,15 +136,36 @@ class TaskMerger:
             await self._board.clear_failures(task.id)
         return tip, bool(objection)
 
-    async def merge(self, task: Task, anyway: bool, method: Method = Method.MERGE) -> Task:
+    async def merge(
+        self,
+        task: Task,
+        anyway: bool,
+        method: Method = Method.MERGE,
+        journal: Journal | None = None,
+    ) -> Task:
+        """The base moves only to a result that passed its tests, or has none."""
+        for earlier in filter(None, map(self._board.find, task.after)):
+            if earlier.state is not State.MERGED:
+                raise UserError(f"It comes after task {earlier.id}, which is not merged yet.")
         tip, overruled = await self.approved_tip(task, anyway)
         fork = await current_fork(self._repository, task, tip)
-        trusted = await self._trusted(task)
-        message = await commit_messages.for_branch(self._repository, task, fork, tip)
-        merged = await merging.merge(
-            self._repository, task.branch.base, tip, task.branch.name, trusted, method, message
-        )
-        note = outcome(merged, method, task.branch.base, self._repository)
+        base, branch, trusted = task.branch.base, task.branch.name, await self._trusted(task)
+
+        async def approve(old: str, new: str) -> None:
+            await self._test(task, anyway, old, new)
+            if journal:
+                await journal.write(new)
+
+        if journal and journal.earlier and await self._has(task, journal.earlier):
+            merged = Merged(journal.earlier, await merging.checkout_of(self._repository, base))
+        else:
+            message = await commit_messages.for_branch(self._repository, task, fork, tip)
+            since = await self._since(task, fork, tip)
+            merged = await merging.merge(
+                self._repository, base, tip, branch, trusted, method, message,
+                since=since, approve=approve,
+            )  # fmt: skip
+        note = outcome(merged, method, base, self._repository)
         move = Move.OVERRULE if overruled else Move.MERGE
         self._board.show_conflicts(task.id, ())
         return await self._board.finish_merge(task.id, move, note, fork, tip)
@@ -133,7 +184,8 @@ class TaskMerger:
         if tips[0] and await self._repository.fork_point(*tips) not in (None, *tips):
             root, trusted = self._repository.root, await self._trusted(task)
             git = await programs.restricted(self._repository.git, trusted, root)
-            _, conflicts = await merging.merge_trees(git, *tips)
+            since = await self._since(task, task.branch.fork, tips[1])
+            _, conflicts = await merging.merge_trees(git, *tips, since)
         self._tried[task.id] = tips
         self._board.show_conflicts(task.id, tuple(conflicts))
         return tuple(conflicts)
@@ -146,10 +198,7 @@ class TaskMerger:
         if not base or not await self.find_conflicts(task, await self._repository.tips()):
             raise UserError(f"Task {task.id} has no conflict with {task.branch.base}.")
         worktree = await self._worktrees.open(task.branch.worktree)
-        message = commit_messages.for_update(task)
-        draft, files = await worktree.merge_in(await self._tip(task), base, message)
-        self._board.show_conflicts(task.id, ())
-        return await self._board.set_conflicts(task.id, draft, tuple(files))
+        return await merge_base_in(self._board, task, worktree, await self._tip(task), base)
 
     async def is_unchanged_since(self, task: Task, commit: str | None) -> bool:
         """Whether the task is ready or blocked, with no commit or edit after `commit`."""
@@ -168,6 +217,39 @@ class TaskMerger:
             except UserError as error:
                 news = f"Its worktree is kept: {error}"
         return await self._board.set_note(task.id, f"{task.note} {news}") if news else task
+
+    async def _test(self, task: Task, anyway: bool, old: str, new: str) -> None:
+        """Raises unless the base's tests are no worse at `new` than at `old`."""
+        had, base = task.evidence, task.branch.base
+        if anyway and had.status is Status.FAILING:
+            return
+        self._board.show_doing(task.id, f"Testing it on top of {base}")
+        try:
+            found = await self._tester.check(old, new)
+        finally:
+            self._board.show_doing(task.id, "")
+        if found.status is Status.FAILING:
+            why = f"It fails on top of {base}. {found.reason}"
+            found = found.replace(reason=why, on_top_of=old, asked_for_test=had.asked_for_test)
+            await self._board.set_evidence(task.id, found)
+            await self._board.set_failures(task.id, found.for_forge)
+            if task.state is State.READY:
+                await self._board.move(task.id, Move.BLOCK, why)
+            raise TestsFail(why)
+        if found.status is Status.UNTESTED and had.status is not found.status and not anyway:
+            raise NotPassed(f"It could not be tested on top of {base}. {found.reason}")
+
+    async def _since(self, task: Task, fork: str, tip: str) -> str:
+        """Its fork, if the tasks that it started from reached the base as other commits."""
+        if not task.branch.stack or await self._has(task, fork):
+            return ""
+        merges = await self._repository.git.text("rev-list", "--merges", "-1", f"{fork}..{tip}")
+        return "" if merges else fork
+
+    async def _has(self, task: Task, commit: str) -> bool:
+        """Whether the task's base contains the commit."""
+        base = await self._repository.tip(task.branch.base)
+        return base is not None and await self._repository.contains(base, commit)
 
     async def _edited(self, task: Task, tip: str) -> Worktree | None:
         """Returns the worktree if it has uncommitted edits that belong to the task."""
@@ -201,6 +283,8 @@ def outcome(merged: Merged, method: Method, base: str, repository: Repository) -
 
 def _objection(task: Task, changed: bool) -> str:
     if task.state is not State.READY:
+        if task.evidence.status is Status.FAILING:
+            return task.evidence.reason
         if task.flags:
             return f"Sweepspace flags this: {'; '.join(task.flags[:3])}."
         return f"Warden has not passed task {task.id}."

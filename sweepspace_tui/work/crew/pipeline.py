@@ -25,6 +25,8 @@ from sweepspace_tui.work.crew.review_tools import ReviewTools
 from sweepspace_tui.work.crew.runner import TaskRunner
 from sweepspace_tui.work.crew.states import Move, Role
 from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Reason, Task
+from sweepspace_tui.work.evidence.model import Evidence, Status
+from sweepspace_tui.work.evidence.tester import Tester
 
 log = logging.getLogger(__name__)
 
@@ -41,12 +43,14 @@ class Pipeline:
         runner: TaskRunner,
         board: Board,
         checks: Checks,
+        tester: Tester,
         worktrees: Worktrees,
         background: Background,
     ) -> None:
         self._runner = runner
         self._board = board
         self._checks = checks
+        self._tester = tester
         self._background = background
         self._worktrees = worktrees
         self._actions = runner.runs.gatekeeper.log
@@ -117,8 +121,8 @@ class Pipeline:
         )
 
     async def _build(self, worktree: Worktree) -> None:
-        """Nothing is committed until the checks pass."""
-        task = self._runner.task
+        """The task's head moves only to a commit that passes the checks and the tests."""
+        task = await self._with_failing_base(worktree)
         checks = await self._equip(worktree)
         config = await self._checks.config()
         reason, reminded, failures = _why_forge_starts(task), False, 0
@@ -142,23 +146,32 @@ class Pipeline:
             if not advised and (advised := await self._advise_on_omissions(worktree)):
                 reason = Reason.MENDING
                 continue
-            if failure := await self._failure(worktree, checks):
+            if not (failure := await self._failure(worktree, checks)):
+                saved = await commit(worktree, self._runner.task, task.branch.head)
+                diff = await diffs.compare(worktree.repository, task.branch.fork, saved.commit)
+                failure = await self._failing_tests(worktree, saved.commit) if diff.files else ""
+            if failure:
                 await self._board.close_step(task.id, f"Not committed. {failure}")
                 failures += 1
                 if failures == MAX_FAILED_CHECKS:
                     await worktree.rewind(task.branch.head)
-                    note = f"The checks failed {failures} times, so nothing was committed.\n"
-                    note += shortened(self._runner.task.checks, QUOTED_CHARACTERS)
+                    now = self._runner.task
+                    tests = failure == now.evidence.reason
+                    what, output = ("tests", now.failures) if tests else ("checks", now.checks)
+                    note = f"The {what} failed {failures} times, so nothing was committed.\n"
+                    note += shortened(output, QUOTED_CHARACTERS)
                     await self._board.move(task.id, Move.BLOCK, note, hold=Hold.CHECKS)
                     return
                 reason = Reason.MENDING
                 continue
-            saved = await commit(worktree, self._runner.task, task.branch.head)
             left_out = saved.left_out
             summary = self._runner.task.checks.partition("\n")[0]
             await self._board.close_step(task.id, f"{summary} {_noticed(saved, worktree)}".strip())
-            diff = await diffs.compare(worktree.repository, task.branch.fork, saved.commit)
             if diff.files and (saved.commit != task.branch.head or _may_stand(self._runner.task)):
+                if await self._should_ask_for_a_test():
+                    await worktree.rewind(task.branch.head)
+                    reason = Reason.PROVING
+                    continue
                 await self._board.finish_build(task.id, Move.FINISH, saved.commit)
                 return
             if reminded:
@@ -170,6 +183,43 @@ class Pipeline:
             note = f"Forge changed nothing that can be committed. {omissions.summary(found)}"
         note += f" It said: {said}" if said else ""
         await self._board.finish_build(task.id, Move.BLOCK, saved.commit, note)
+
+    async def _with_failing_base(self, worktree: Worktree) -> Task:
+        """After a merge failed its tests, Forge needs the base that it failed on."""
+        task = self._runner.task
+        base = task.evidence.on_top_of and await worktree.repository.tip(task.branch.base)
+        if not base or task.branch.draft:
+            return task
+        if await worktree.repository.contains(task.branch.head, base):
+            return task
+        return await merge_base_in(self._board, task, worktree, task.branch.head, base)
+
+    async def _gather(self, worktree: Worktree, tip: str) -> Evidence:
+        task = self._runner.task
+        fork = await current_fork(worktree.repository, task, tip)
+        found = await self._runner.between_steps(
+            "Running the tests", lambda: self._tester.gather(fork, tip)
+        )
+        found = found.replace(asked_for_test=task.evidence.asked_for_test)
+        return (await self._board.set_evidence(task.id, found)).evidence
+
+    async def _failing_tests(self, worktree: Worktree, tip: str) -> str:
+        """Gathers the evidence. Returns in a line what fails, and gives the task the log."""
+        evidence = await self._gather(worktree, tip)
+        if evidence.status is not Status.FAILING:
+            return ""
+        await worktree.rewind(self._runner.task.branch.head)
+        await self._board.set_failures(self._id, evidence.for_forge)
+        return evidence.reason
+
+    async def _should_ask_for_a_test(self) -> bool:
+        """True once at most for a task."""
+        evidence = self._runner.task.evidence
+        if evidence.asked_for_test or not evidence.wants_test:
+            return False
+        await self._board.set_evidence(self._id, evidence.replace(asked_for_test=True))
+        await self._board.set_failures(self._id, "")
+        return True
 
     async def _equip(self, worktree: Worktree) -> RunChecks:
         task = self._runner.task
@@ -208,11 +258,18 @@ class Pipeline:
 
     async def _review(self, worktree: Worktree) -> None:
         task = self._runner.task
+        # The branch may have been moved since Forge's commit.
+        if task.evidence.commit != task.branch.head and await self._failing_tests(
+            worktree, task.branch.head
+        ):
+            await self._board.move(task.id, Move.SEND_BACK)
+            return
         fork = await current_fork(worktree.repository, task, task.branch.head)
         diff = await diffs.compare(worktree.repository, fork, task.branch.head)
         from_checks = [flag for flag in task.flags if flag.endswith(LOOSENS)]
         omitted = omissions.flags(await omissions.find(worktree, task, self._actions))
-        await self._board.set_flags(task.id, (*omitted, *from_checks, *await flags_in(diff)))
+        flags = (*omitted, *from_checks, *self._runner.task.evidence.flags, *await flags_in(diff))
+        await self._board.set_flags(task.id, flags)
         config = await self._checks.config()
         review_tools = ReviewTools(diff, self._runner.verdict_given)
         change = await review_tools.presentation()
@@ -262,13 +319,25 @@ async def commit(worktree: Worktree, task: Task, parent: str) -> Committed:
     )
 
 
+async def merge_base_in(board: Board, task: Task, worktree: Worktree, tip: str, base: str) -> Task:
+    """Merges the commit `base` into the worktree, with markers where it conflicts."""
+    draft, files = await worktree.merge_in(tip, base, commit_messages.for_update(task))
+    board.show_conflicts(task.id, ())
+    return await board.set_conflicts(task.id, draft, tuple(files))
+
+
 async def current_fork(repository: Repository, task: Task, tip: str) -> str:
     """Later than `task.branch.fork` once the user has merged the base into the task's branch."""
     base = await repository.tip(task.branch.base)
     fork = base and await repository.fork_point(base, tip)
-    if fork and fork != tip and await repository.contains(fork, task.branch.fork):
-        return fork
-    return task.branch.fork
+    if not fork or fork == tip:
+        return task.branch.fork
+    if task.branch.stack:
+        # It starts from other tasks' commits, which the base may never get.
+        merged_in = not await repository.contains(task.branch.fork, fork)
+    else:
+        merged_in = await repository.contains(fork, task.branch.fork)
+    return fork if merged_in else task.branch.fork
 
 
 def _plan_in(entries: list[TranscriptEntry]) -> str:

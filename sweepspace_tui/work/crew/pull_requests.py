@@ -74,7 +74,7 @@ class PullRequests:
                 raise NotPassed(f"Sweepspace flags this: {'; '.join(flags[:3])}.")
             message = await commit_messages.for_branch(self._repository, task, fork, tip)
             title = commit_messages.subject(message)
-            body = prompts.pull_request_text(task, await self._checks.config())
+            body = prompts.pull_request_text(task, await self._checks.config(), tip)
             lines = [
                 f"This pushes {task.branch.name} to {github.remote} ({await github.push_url()})."
             ]

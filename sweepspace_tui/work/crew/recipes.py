@@ -13,7 +13,7 @@ from typing import Any
 from sweepspace_tui.system.programs import find_program
 
 MANIFEST_BYTES = 4 * 1024 * 1024
-_PYTHON = "python" if sys.platform == "win32" else "python3"
+PYTHON = "python" if sys.platform == "win32" else "python3"
 _PIP = ".venv/Scripts/pip" if sys.platform == "win32" else ".venv/bin/pip"
 _FIELD = re.compile(r"\{\??(\w+)\}")
 
@@ -90,7 +90,7 @@ def _python_values(folder: Path, wanted: list[str]) -> dict[str, list[str]]:
     requirements = _requirements(groups, chosen(groups))
     direct = _requirements(table_at(project, "project"), ["dependencies"])
     return {
-        "python": [_PYTHON],
+        "python": [PYTHON],
         "pip": [_PIP],
         "requirement_files": _each("-r", sorted(f.name for f in folder.glob("requirements*.txt"))),
         # A setup.py does not say which extras it has, and pip passes over unknown ones.

@@ -50,6 +50,7 @@ _TABLE: dict[tuple[State, Move], State | None] = {
     # Blocked is a judgement on the work, and waits for the user's.
     (State.BUILDING, Move.BLOCK): State.BLOCKED,
     (State.REVIEWING, Move.BLOCK): State.BLOCKED,
+    (State.READY, Move.BLOCK): State.BLOCKED,
     # Paused is a step that did not end: a stop, a failed brain, a host that died.
     (State.PLANNING, Move.PAUSE): State.PAUSED,
     (State.BUILDING, Move.PAUSE): State.PAUSED,

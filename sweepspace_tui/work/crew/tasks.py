@@ -1,5 +1,6 @@
 """The data of a task, its steps and its whispers."""
 
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -21,6 +22,7 @@ class Reason(StrEnum):
     REMINDED = "reminded"
     SENT_BACK = "sent back"
     MENDING = "mending"
+    PROVING = "asked for a test"
 
 
 class Planning(StrEnum):
@@ -175,6 +177,13 @@ class Task:
     @property
     def denied(self) -> tuple[str, ...]:
         return tuple(each.what for each in self.refusals)
+
+    @property
+    def report(self) -> str:
+        """Forge's last message, without the commit message at its end."""
+        replies = (it.run.reply for it in reversed(self.steps) if it.role is Role.FORGE)
+        reply = next(filter(None, replies), "")
+        return re.sub(r"(?is)<commit>.*?</commit>", "", reply).strip() or reply
 
     @property
     def tokens(self) -> int:

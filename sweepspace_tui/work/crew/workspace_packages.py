@@ -33,12 +33,16 @@ class WorkspacePackage:
     """The package's own files and folders that are, or hold, an entry point."""
 
 
+async def package_folders(git: Git) -> list[str]:
+    """The workspace's packages, with "" for its top. Empty if it is no workspace."""
+    patterns = await asyncio.to_thread(_patterns, git.folder)
+    return list(map(posixpath.dirname, await git.fields(*_FILES, *patterns))) if patterns else []
+
+
 async def built_packages(git: Git) -> list[WorkspacePackage]:
     """Each comes after those that it needs. A build is an entry point that git ignores."""
     top = git.folder
-    if not (patterns := await asyncio.to_thread(_patterns, top)):
-        return []
-    folders = [posixpath.dirname(name) for name in await git.fields(*_FILES, *patterns)]
+    folders = await package_folders(git)
     manifests = await asyncio.to_thread(
         lambda: {it: read_manifest(top / it / "package.json", json.loads) for it in folders}
     )

@@ -1,6 +1,7 @@
 """What the tests show about one commit, and its wording. No I/O."""
 
 from enum import StrEnum
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -34,14 +35,22 @@ class Evidence(BaseModel):
     """Deleted or skipped tests, and a changed test command."""
     log: str = ""
     """The trimmed output of a run that failed or could not start."""
-    report: str = ""
-    """Forge's last message. It is a model's word, and has no part in the status."""
-    denied: tuple[str, ...] = ()
-    """The commands that the crew was refused."""
+    wants_test: bool = False
+    """The suite passes, and the change has code that no test proves."""
+    asked_for_test: bool = False
+    on_top_of: str = ""
+    """The commit of the base on which a merge failed its tests."""
+
+    def replace(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
 
     @property
     def summary(self) -> str:
         return f"{self.status.title()}. {self.reason}"
+
+    @property
+    def for_forge(self) -> str:
+        return "\n".join([self.reason, *self.findings, self.log])
 
     @property
     def findings(self) -> list[str]:

@@ -13,7 +13,7 @@ from tests.support.projects import git, write_files
 
 
 @pytest.fixture
-async def ready(project, database, events):
+async def ready(project, database, events, crew):
     commit(project, {"oops.txt": "1"})
     board, repository = Board(database, events), Repository(project)
     worktrees, fork = Worktrees(repository), git(project, "rev-parse", "HEAD")
@@ -22,7 +22,7 @@ async def ready(project, database, events):
     saved = await worktree.commit(fork, "Tax")
     await board.add("Tax", "")
     task = await make_ready(board, 1, worktree, fork, saved.commit)
-    return TaskMerger(board, repository, worktrees, events), task, worktree.folder
+    return TaskMerger(board, repository, worktrees, crew.tester, events), task, worktree.folder
 
 
 async def test_a_rewritten_base_does_not_get_its_old_commits_back_unasked(project, ready):

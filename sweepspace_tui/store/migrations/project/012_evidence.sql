@@ -13,8 +13,6 @@ CREATE TABLE test_runs (
 CREATE TABLE merge_queue (
     task_id INTEGER PRIMARY KEY REFERENCES tasks (id) ON DELETE CASCADE,
     method TEXT NOT NULL,
-    -- The commit that the base is about to move to, and the task's fork and tip.
-    result TEXT NOT NULL DEFAULT '',
-    fork TEXT NOT NULL DEFAULT '',
-    tip TEXT NOT NULL DEFAULT ''
+    -- The commit that the base is about to move to.
+    result TEXT NOT NULL DEFAULT ''
 );

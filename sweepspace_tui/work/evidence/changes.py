@@ -1,0 +1,128 @@
+"""Tells the tests in a change from the rest of it."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sweepspace_tui.checks.commands import words_in
+from sweepspace_tui.git.command import as_input
+from sweepspace_tui.git.diffs import Diff, FileDiff
+from sweepspace_tui.git.listing import plain_path
+from sweepspace_tui.system.private_folders import temporary_folder
+from sweepspace_tui.work.evidence.table import table
+
+SOURCE_BYTES = 4 * 1024 * 1024
+
+_RUN_BY = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile",)}
+
+
+@dataclass(frozen=True)
+class TestsAlone:
+    commit: str
+    """The base, with the change's tests and manifests. No branch has it."""
+    files: list[str]
+    """The files in which tests changed."""
+
+
+def changes_code(diff: Diff) -> bool:
+    """Whether it changes more than tests, manifests and prose."""
+    rows = table()
+    kinds = (rows.tests, rows.manifests, rows.prose)
+    return any(not any(kind.search(it.path) for kind in kinds) for it in diff.files)
+
+
+async def tests_alone(diff: Diff) -> TestsAlone:
+    repository, rows = diff.repository, table()
+    fields = await repository.git.fields(
+        "diff-tree", "-r", "-z", "--no-renames", diff.old, diff.new
+    )
+    modified = {it.path: it for it in diff.files if it.status == "modified"}
+    entries, files = [], []
+    for details, path in zip(fields[::2], fields[1::2], strict=True):
+        _, mode, _, blob, status = details.split()
+        if rows.tests.search(path):
+            files += [] if status == "D" else [path]
+        elif path in modified and (text := await _with_new_inline_tests(diff, modified[path])):
+            blob = await repository.git.text("hash-object", "-w", "--stdin", stdin=text)
+            files.append(path)
+        elif status == "D" or not (rows.manifests.search(path) or _setting(path)):
+            continue
+        entries.append(f"{mode} {blob}\t{path}")
+    with temporary_folder() as scratch:
+        git = repository.git.with_variables(GIT_INDEX_FILE=str(scratch / "index"))
+        await git.run("read-tree", diff.old)
+        await git.run("update-index", "-z", "--replace", "--index-info", stdin=as_input(entries))
+        tree = await git.text("write-tree")
+    return TestsAlone(await repository.write_commit(tree, [diff.old], "The tests alone"), files)
+
+
+async def command_flags(diff: Diff, configured: Sequence[str]) -> list[str]:
+    """Flags each file in which the change alters what the test command runs."""
+    named = words_in(configured)
+    named |= {file for word in named for file in _RUN_BY.get(word, ())}
+    flags = []
+    for file in diff.files:
+        if part := _setting(file.path) or _setting(file.old_path):
+            old, new = [part.findall(it.replace("\r", "")) for it in await _sides(diff, file)]
+            changed = "".join(old).split() != "".join(new).split()
+            # A new package brings its own test script.
+            changed &= not (file.status == "added" and table().manifests.search(file.path))
+        else:
+            changed = file.old_path in named and not any(
+                _count(table().defines, text) for text in await _sides(diff, file)
+            )
+        if changed:
+            flags.append(f"{plain_path(file.path)}: changes the test command")
+    return flags
+
+
+async def weakening_flags(diff: Diff) -> list[str]:
+    """Finds deleted and skipped tests in the text, for a suite that does not name its tests."""
+    rows, flags, lost = table(), [], {}
+    for file in diff.files:
+        if rows.tests.search(file.old_path) or posixpath.splitext(file.path)[1] in rows.inline:
+            old, new = await _sides(diff, file)
+            lost[file.old_path] = _count(rows.defines, old) - _count(rows.defines, new)
+            if old and _count(rows.skips, new) > _count(rows.skips, old):
+                flags.append(f"{plain_path(file.path)}: skips a test")
+    if sum(lost.values()) > 0:
+        flags += [f"{plain_path(path)}: deletes a test" for path, n in lost.items() if n > 0]
+    return flags
+
+
+def _count(pattern: re.Pattern[str], text: str) -> int:
+    return sum(1 for line in text.splitlines() if pattern.search(line))
+
+
+def _setting(path: str) -> re.Pattern[str] | None:
+    name, settings = posixpath.basename(path), table().settings
+    return next((part for file, part in settings.items() if re.fullmatch(file, name)), None)
+
+
+async def _sides(diff: Diff, file: FileDiff) -> tuple[str, str]:
+    """The file's text before and after."""
+
+    async def side(old: bool) -> str:
+        if (
+            file.status == ("added" if old else "deleted")
+            or file.binary
+            or "submodule" in file.kind
+        ):
+            return ""
+        return (await diff.blob(file, SOURCE_BYTES, old=old)).decode(errors="surrogateescape")
+
+    return await side(old=True), await side(old=False)
+
+
+async def _with_new_inline_tests(diff: Diff, file: FileDiff) -> bytes:
+    """The old source with the new tests at its end. Empty if those have not changed."""
+    start = table().inline.get(posixpath.splitext(file.path)[1])
+    if not start:
+        return b""
+    old, new = await _sides(diff, file)
+    before, after = start.search(old), start.search(new)
+    if not after or max(len(old), len(new)) > SOURCE_BYTES // 4:
+        return b""
+    source, tests = old[: before.start()] if before else f"{old}\n", new[after.start() :]
+    return b"" if source + tests == old else (source + tests).encode(errors="surrogateescape")
