@@ -6,7 +6,7 @@ from typing import Any
 from textual.dom import DOMNode
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import paragraphs, visible
+from sweepspace_tui.core.text import one_line, paragraphs, visible
 from sweepspace_tui.git.merging import Conflict, can_rebase
 from sweepspace_tui.git.saved_work import KEPT_DAYS, SavedWork
 from sweepspace_tui.git.worktrees import UnmergedWork
@@ -21,7 +21,7 @@ from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.work.crew.crew import Crew
-from sweepspace_tui.work.crew.merger import NotPassed
+from sweepspace_tui.work.crew.merger import NotPassed, TestsFail
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Planning, Task
 
@@ -144,6 +144,7 @@ class TaskActions(View):
             return
         anyway = task.state is not State.READY
         lines = ["This change has not passed. Merging overrules that." if anyway else "", task.note]
+        lines.append(task.evidence.summary if task.evidence.commit else "")
         lines += (f"Flagged: {flag}" for flag in task.flags if flag not in task.note)
         text = paragraphs(*lines, extent(task.branch.name, await crew.diff(task.id)))
         linear = await can_rebase(crew.repository, task.branch.base, task.branch.name)
@@ -161,7 +162,23 @@ class TaskActions(View):
         except Conflict as conflict:
             await self._offer_to_resolve(task, conflict)
             return
+        except TestsFail as failure:
+            text = f"{failure.why} Nothing was merged.\n\nForge gets the base and the log."
+            if await confirm(self, "Send the failure to Forge?", text, "Send to Forge"):
+                await attempt(crew.resume(task.id))
+            return
         self.notify(task.note)
+
+    @flow
+    async def action_merge_all(self) -> None:
+        crew = self._crew
+        tasks = crew.merge_queue.ready()
+        rows = (f"{it.id:>3}  {it.evidence.status:<8}  {one_line(it.title)}" for it in tasks)
+        how = "Each is tested on top of those before it. A conflict or a failure goes to Forge."
+        bases = ", ".join(dict.fromkeys(it.branch.base for it in tasks))
+        dialog = MergeDialog(bases, paragraphs("\n".join(rows), how), can_rebase=True)
+        if method := await show(self, dialog):
+            await attempt(crew.merge_queue.start(method, [task.id for task in tasks]))
 
     @flow
     async def action_pull_request(self) -> None:

@@ -141,7 +141,7 @@ def _facts(task: Task) -> Content:
 
 def _about(task: Task) -> Content:
     note = Content(one_line(task.note or task.body)[:400])
-    lines = (words.next_step(task), note)
+    lines = (words.next_step(task), words.evidence_line(task), note)
     if task.state is State.TODO and task.note:
         lines = lines[::-1]
     return Content("\n").join(line for line in lines if line.plain)

@@ -121,6 +121,8 @@ class TaskPage(HasCommands, Vertical):
         if "\n" in note.plain:
             # A log would push the next step out of sight.
             said.reverse()
+        if self._current == "Steps":
+            said.insert(0, words.evidence_line(task))
         if task.at_work and task.steps and (reason := task.steps[-1].run.unconfined):
             said.append(Content.styled(visible(f"Not confined: {reason}"), MUTED))
         texts = {

@@ -9,6 +9,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.tab import TaskTab
 from sweepspace_tui.ui.kit.base_app import ThemeChanged
@@ -71,11 +72,27 @@ class ReviewTab(TextTab):
         if task.flags:
             flags = (plain(f"  ! {flag}", "$error") for flag in task.flags)
             yield [_heading("Flagged by Sweepspace"), *flags]
+        if task.evidence.commit:
+            yield _evidence(task)
         reviews = list(_reviews(task))[::-1]
         yield reviews[0] if reviews else [plain("Warden has not given a verdict yet.", MUTED)]
+        if task.denied:
+            refused = (plain(f"  {one_line(it.what)}\n    {it.why}") for it in task.refusals)
+            yield [_heading("Refused"), *refused]
+        if task.report:
+            yield [_heading("Forge's report, in its own words"), Prose(task.report)]
         if task.checks:
             yield [_heading("Checks"), plain(task.checks)]
         yield from reviews[1:]
+
+
+def _evidence(task: Task) -> Section:
+    evidence = task.evidence
+    return [
+        _heading("Evidence  ") + words.evidence_status(task),
+        plain("\n".join([evidence.reason, *evidence.findings])),
+        *([plain(evidence.log, MUTED)] if evidence.log else []),
+    ]
 
 
 def _reviews(task: Task) -> Iterator[Section]:

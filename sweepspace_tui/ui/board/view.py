@@ -54,6 +54,7 @@ class BoardView(TaskActions):
         Command("F", "Send the conflict to Forge", "resolve", "Resolve"),
         Command("v", "Read the diff", "diff", "Diff"),
         Command("m", "Merge the task", "merge", "Merge"),
+        Command("M", "Merge all that is ready", "merge_all", "Merge all"),
         Command("c", "Continue the task", "resume", "Continue"),
         Command("w", "Whisper to the crew", "whisper", "Whisper"),
         Command("s", "Stop the task", "stop", "Stop"),
@@ -111,6 +112,8 @@ class BoardView(TaskActions):
             return False
         if action in _ON_THE_BOARD:
             return self._view_state.page is None
+        if action == "merge_all":
+            return self._view_state.page is None and bool(self._crew.merge_queue.ready())
         if action == "whole_board":
             return bool(self._view_state.filter or self._view_state.archive)
         if action == "diff" and self._view_state.page == "Diff":
@@ -232,6 +235,7 @@ class BoardView(TaskActions):
             self.entered()
         task = self._selected
         allowed = [bool(task and offer(task)) for offer in _OFFERED.values()]
+        allowed.append(self.check_action("merge_all", ()))
         offered = (place.page, place.branch, place.filter, place.archive, allowed)
         if offered != self._offered:
             self._offered = offered

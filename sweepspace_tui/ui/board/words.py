@@ -9,9 +9,11 @@ from sweepspace_tui.git.listing import listing
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.ui.kit.commands import key_of, with_keys
+from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.work.crew.states import AT_WORK, State
 from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Task, TaskStep
+from sweepspace_tui.work.evidence.model import Status
 
 STATES = {
     State.TODO: ("○", MUTED),
@@ -24,6 +26,12 @@ STATES = {
     State.MERGED: ("✓", MUTED),
 }
 VERDICTS = {"pass": ("✓", "$success"), "changes": ("↺", "$accent"), "block": ("✗", "$error")}
+_EVIDENCE = {
+    Status.PROVEN: Mark.DONE,
+    Status.TESTED: Mark.DONE,
+    Status.UNTESTED: Mark.WARNING,
+    Status.FAILING: Mark.FAILED,
+}
 _RUNS = {
     RunState.STARTING: ("●", "$primary"),
     RunState.WORKING: ("●", "$primary"),
@@ -72,7 +80,25 @@ def state_of(task: Task) -> Content:
     if task.hold:
         return Content.styled(f"‖ {_HOLDS[task.hold][0]}", "$accent")
     mark, colour = STATES[task.state]
-    return Content.styled(f"{mark} {task.state}", colour)
+    state = Content.styled(f"{mark} {task.state}", colour)
+    if task.state in (State.READY, State.BLOCKED) and task.evidence.commit:
+        status = task.evidence.status
+        return Content.assemble(state, (" · ", MUTED), (status.value, _EVIDENCE[status].style))
+    return state
+
+
+def evidence_status(task: Task) -> Content:
+    return _EVIDENCE[task.evidence.status].label(task.evidence.status.value)
+
+
+def evidence_line(task: Task) -> Content:
+    """The evidence and the number of refusals. Empty while the crew works, or with neither."""
+    parts = []
+    if task.evidence.commit and not task.at_work:
+        parts.append(evidence_status(task) + Content(f"  {one_line(task.evidence.reason)}"))
+    if task.denied and not task.at_work:
+        parts.insert(0, Mark.WARNING.label(f"{len(task.denied)} refused"))
+    return Content.styled(" · ", MUTED).join(parts)
 
 
 def outcome_of(step: TaskStep, *, asking: bool = False) -> Content:
@@ -86,10 +112,14 @@ def outcome_of(step: TaskStep, *, asking: bool = False) -> Content:
 
 
 def verdicts(task: Task) -> Content:
-    """The review, the flags and the checks in a line."""
+    """The review, the evidence, the flags and the checks in a line."""
     parts = []
     if task.steps and task.steps[-1].review:
         parts.append(Content("Warden ") + outcome_of(task.steps[-1]))
+    if task.evidence.commit and not task.at_work:
+        parts.append(evidence_status(task))
+    if task.denied:
+        parts.append(Mark.WARNING.label(f"{len(task.denied)} refused"))
     if task.flags and task.built:
         parts.append(Content.styled(f"! {count(len(task.flags), 'flag')}", "$error"))
     if task.checks:

@@ -22,7 +22,7 @@ class Reason(StrEnum):
     REMINDED = "reminded"
     SENT_BACK = "sent back"
     MENDING = "mending"
-    PROVING = "asked for a test"
+    PROVING = "proving"
 
 
 class Planning(StrEnum):

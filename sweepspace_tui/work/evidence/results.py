@@ -57,6 +57,7 @@ class SuiteResult(BaseModel):
         """What failed once and passed once counts as passed, and as flaky."""
         if again.stopped:
             return self
+        tests: dict[str, Outcome]
         tests = {name: it for name, it in self.tests.items() if it is not Outcome.BROKEN}
         flaky = [name for name in self.broken if again.tests.get(name, 0) < Outcome.FAILED]
         for name, outcome in again.tests.items():
