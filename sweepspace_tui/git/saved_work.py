@@ -1,6 +1,7 @@
 """Keeps the files and commits of a removed worktree that exist nowhere else."""
 
 import asyncio
+import filecmp
 import itertools
 import json
 import os
@@ -30,6 +31,8 @@ from sweepspace_tui.system.removal import long_path, remove_tree, walk_files
 KEPT_DAYS = 30
 MAX_PACKAGE_BYTES = 2 * 1024**3
 """Of installed packages, in all the saved work of a project. The oldest go first."""
+MAX_COPIED_BYTES = 256 * 1024**2
+"""Of one file that a command may destroy."""
 NAMES_RECORDED = 200
 REFS = "refs/sweepspace/saved/"
 
@@ -136,11 +139,54 @@ class SavedWorkStore:
             raise
         if known_to_git:
             await self._take_submodule_repositories(worktree, place / "files")
-        saved = await asyncio.to_thread(self._prune, saved, worktree, committed, compared_at)
+        made = await asyncio.to_thread(disposable.provided, worktree.provided_list)
+        saved = await asyncio.to_thread(self._prune, saved, committed, compared_at, made)
         if not (saved.files or commits):
             await asyncio.to_thread(remove_tree, place)
             return None
         return saved
+
+    async def copy(self, worktree: Worktree, names: Collection[str]) -> tuple[SavedWork, list[str]]:
+        """Saves copies of files that a command may destroy. `settle` drops those that it spared.
+
+        Also returns the files that could not be copied.
+        """
+
+        def write() -> tuple[SavedWork, list[str]]:
+            place = self._new_place(f"{worktree.name}-before-{time.strftime('%H%M%S')}")
+            saved = SavedWork(place.name, worktree.branch, str(place / "files"), time.time(), [])
+            saved = replace(saved, files=sorted(names)[:NAMES_RECORDED], file_count=len(names))
+            self._write(saved)
+            failed = []
+            for name in names:
+                try:
+                    _copy(worktree.folder / name, place / "files" / name, name)
+                except OSError:
+                    failed.append(name)
+            return saved, failed
+
+        return await asyncio.to_thread(write)
+
+    async def settle(self, saved: SavedWork, worktree: Worktree) -> SavedWork | None:
+        """Keeps only the copies of which the worktree no longer has the same."""
+
+        def prune() -> SavedWork | None:
+            folder = Path(saved.folder)
+            copies = disposable.stamps(folder) if folder.is_dir() else {}
+            now = disposable.stamps_at(worktree.folder, copies)
+            spared = {
+                name
+                for name, stamp in copies.items()
+                if stamp == now.get(name) or _is_same(folder / name, worktree.folder / name)
+            }
+            if len(spared) < len(copies):
+                left = self._prune(saved, spared, time.time_ns(), {})
+                if left.files:
+                    return left
+            remove_tree(folder.parent)
+            return None
+
+        return await asyncio.to_thread(prune)
 
     async def delete(self, name: str) -> None:
         if all(saved.name != name for saved in await self.all()):
@@ -238,13 +284,12 @@ class SavedWorkStore:
             litter.rename(self._home / f"{_LITTER}{os.urandom(6).hex()}")
 
     def _prune(
-        self, saved: SavedWork, worktree: Worktree, committed: set[str], compared_at: int
+        self, saved: SavedWork, committed: set[str], compared_at: int, made: disposable.Stamps
     ) -> SavedWork:
         folder = Path(saved.folder)
         files = disposable.stamps(folder)
         # An editor may have saved a file after git compared it.
         committed = committed - {path for path, (_, at) in files.items() if at >= compared_at}
-        made = disposable.provided(worktree.provided_list)
         kept = disposable.irreplaceable(folder, files, committed, made)
         needed = {parent for path in kept for parent in disposable.parents(path)}
         self._set_aside(folder, _topmost(files.keys() - kept, needed))
@@ -270,6 +315,36 @@ class SavedWorkStore:
         )
         self._write(saved)
         return saved
+
+
+def is_package_file(name: str) -> bool:
+    return bool(_PACKAGE_FOLDER.match(name))
+
+
+def _copy(source: Path, target: Path, name: str) -> None:
+    """A package's file or a large one is linked, which takes no time and survives its deletion."""
+    old, new = long_path(source), long_path(target)
+    os.makedirs(os.path.dirname(new), exist_ok=True)
+    with suppress(FileNotFoundError):
+        status = os.lstat(old)
+        if stat.S_ISLNK(status.st_mode):
+            # Windows lets few users make links, and a link holds no content.
+            with suppress(OSError):
+                os.symlink(os.readlink(old), new)
+        elif stat.S_ISREG(status.st_mode):
+            if is_package_file(name) or status.st_size > MAX_COPIED_BYTES:
+                with suppress(OSError):
+                    os.link(old, new)
+                    return
+            shutil.copy2(old, new)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    with suppress(OSError):
+        if one.is_symlink():
+            return one.readlink() == other.readlink()
+        return filecmp.cmp(long_path(one), long_path(other), shallow=False)
+    return False
 
 
 def _topmost(paths: set[str], needed: Collection[str]) -> set[str]:

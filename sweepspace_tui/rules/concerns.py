@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, auto
 from operator import attrgetter
 from typing import Literal
 
@@ -48,6 +48,21 @@ class Concern(Enum):
         self.changes = changes
 
 
+class Reach(Enum):
+    """How far the harm of a deletion, a discard or an unreadable command can go."""
+
+    ANYWHERE = auto()
+    """Past the confinement too, or into what a worktree shares with the user's checkout."""
+    CONFINEMENT = auto()
+    """As far as the confinement lets it. The line does not show where."""
+    FOLDER = auto()
+    """The files of the run's folder, unless another finding says otherwise."""
+    TEMP = auto()
+    """The run's own temporary files."""
+    READING = auto()
+    """It only reads a file, but the line does not show which."""
+
+
 Access = Literal["list", "read", "use", "write"]
 """To list is to see names, not content. To use is to hand a word, which may not even be a path,
 to a program that may read or change it."""
@@ -85,6 +100,7 @@ class Finding:
     """Completes "Forge wants to ...", where it can say more than its concern does."""
     cause: str = ""
     """Why that asks, where its concern's usual words would be wrong."""
+    reach: Reach = Reach.ANYWHERE
 
 
 class Effects:
@@ -97,6 +113,8 @@ class Effects:
         self.addresses: list[tuple[str, Span]] = []
         self.writes: list[Span] = []
         """Where it plainly changes a file of the project."""
+        self.removals: list[str] = []
+        """The real paths that it deletes by name."""
         self.signs_in = False
         """It fetches from a service that may want the user's sign-in."""
         self.runs_more = False

@@ -7,7 +7,17 @@ from pathlib import Path
 
 from sweepspace_tui.core.actions import Action, Allowance, Decision, Do, Intent, Needs
 from sweepspace_tui.rules import modes, web
-from sweepspace_tui.rules.concerns import Access, Concern, Effects, Finding, Span, merged, quoted
+from sweepspace_tui.rules.concerns import (
+    Access,
+    Concern,
+    Effects,
+    Finding,
+    Reach,
+    Span,
+    merged,
+    quoted,
+)
+from sweepspace_tui.rules.containment import is_contained
 from sweepspace_tui.rules.places import MAX_PATH, ScopePaths
 from sweepspace_tui.rules.scope import MachinePaths, Scope
 from sweepspace_tui.rules.shell.reading import find_effects
@@ -20,6 +30,7 @@ _REASONS_SHOWN = 3
 _SHELL = Intent.SHELL
 _RANK = attrgetter("concern.rank")
 _EVERY_STEP = "This bot asks before every command and file in this run."
+_CONTAINED = "Confined, or can be put back"
 _EDITING = Decision(Do.ALLOW, "Editing project files")
 _DEFAULTS = dict.fromkeys(Intent, Decision(Do.ALLOW, "Browsing")) | {
     Intent.FILE: Decision(Do.ALLOW, "Reading the project"),
@@ -36,7 +47,9 @@ class ActionJudge:
         self._scope = scope
         self._places = ScopePaths(scope, machine)
         # File tools run in the brain's own process, where `/tmp` is the real one.
-        self._unconfined_places = ScopePaths(replace(scope, confined=False), machine)
+        self._unconfined_places = self._places
+        if scope.confined:
+            self._unconfined_places = ScopePaths(replace(scope, confined=False), machine)
         self._is_restricted = modes.rules_out_anything(scope)
         self._relevant: dict[Intent, ApplicableRules] = {}
 
@@ -65,18 +78,23 @@ class ActionJudge:
             find_effects(action.text, action.shell, cwd, places, effects)
         else:
             self._find_tool_effects(action, effects)
-        if self._is_restricted and (refusal := modes.refusal(action, effects, places)):
-            return refusal
-        findings = effects.findings
+            if refusal := self._unseen_temp(action, effects):
+                return refusal
+        findings, contained = effects.findings, None
         rules = self._relevant.get(intent)
         if rules is None or rules.written != written:
             rules = self._relevant[intent] = ApplicableRules(written, self._scope, intent)
+        if findings and is_contained(findings, places, has_strict_rules=bool(rules.strict)):
+            contained = [each for each in findings if each.reach is not Reach.TEMP]
+            findings = effects.findings = []
+        if self._is_restricted and (refusal := modes.refusal(action, effects, places)):
+            return refusal
         caught = self._strictest(action, effects, rules.strict) if rules.strict else None
         if caught and caught[0].do is Do.BLOCK:
             rule, span = caught
             reason = f"A rule blocks this ({rule.when}). Do not look for another way to do it."
             return Decision(Do.BLOCK, rule.title, reason, spans=(span,))
-        if not (findings or caught or effects.signs_in):
+        if not (findings or caught or contained or effects.signs_in):
             # The defaults would allow it too, but the log names the rule that its user wrote.
             for rule in rules.allowing:
                 if rule.covers(action, effects, places):
@@ -85,7 +103,7 @@ class ActionJudge:
 
         if len(findings) > 1:
             findings.sort(key=_RANK)
-        needs = _needs(findings, effects)
+        needs = _needs(contained or findings, effects)
         if findings and findings[0].concern.safety:
             return _ask(findings, effects, needs)
         if caught:
@@ -100,7 +118,19 @@ class ActionJudge:
             return replace(asked, reason=reason, allowances=(), no_always=shared)
         if unanswered:
             return _ask(unanswered, effects, needs)
-        return Decision(Do.ALLOW, answers[0] if answers else _default(action).rule, needs=needs)
+        usual = _CONTAINED if contained else _default(action).rule
+        return Decision(Do.ALLOW, answers[0] if answers else usual, needs=needs)
+
+    def _unseen_temp(self, action: Action, effects: Effects) -> Decision | None:
+        """Refuses a file tool's use of a confined shell's `/tmp`, which no yes could show it."""
+        places = self._places
+        if not (self._scope.confined and self._scope.worktree and action.intent is Intent.FILE):
+            return None
+        outside = [path for path, _ in effects.paths if places.within(path, places.folder) is None]
+        if not any(map(places.is_own_temp, outside)):
+            return None
+        reason = "Only your commands see that folder. A command may read or write the file."
+        return Decision(Do.BLOCK, "Temporary files of commands", reason)
 
     def _find_tool_effects(self, action: Action, effects: Effects) -> None:
         places = self._unconfined_places

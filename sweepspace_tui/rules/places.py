@@ -39,6 +39,19 @@ _DEVICES = re.compile(r"/dev/(null|zero|u?random|std(in|out|err)|tty|fd/\d+)|nul
 _PUBLIC_FACTS = re.compile(
     r"([A-Za-z]:)?/(etc|usr/lib)/(os|lsb)-release|/proc/(cpuinfo|meminfo|version)"
 )
+_SYSTEM_FILES = re.compile(r"/$|/(etc|proc|sys|dev|usr(?!/(local/)?src|/home)|var/lib/dpkg)(/|$)")
+_LIBRARIES = re.compile(
+    r"(/usr(/local)?/(s?bin|include|lib\w*|share|go)|/s?bin|/lib\d*|/opt/homebrew|/nix/store"
+    r"|[a-z]:/(program files[^/]*|python\d*))(/|$)",
+    re.IGNORECASE,
+)
+_LIBRARIES_IN_HOME = re.compile(
+    r"(go/pkg/mod|\.cargo/registry|\.rustup/toolchains|\.m2/repository|\.gradle/caches/modules-2"
+    r"|\.nuget/packages|\.(pyenv|nvm)/versions|\.sdkman/candidates|\.local/share/uv/python"
+    r"|(\.local/lib|appdata/local/programs)/python[\d.]*)(/|$)",
+    re.IGNORECASE,
+)
+_PRIVATE_TEMP = ("/tmp", "/var/tmp", "/dev/shm")
 _PROGRAM_FOLDERS = re.compile(
     r"/(usr|s?bin|lib\d*|opt/homebrew|nix/store|snap|library|applications)(/|$)"
     r"|[a-z]:/(program files[^/]*|windows|python\d*)(/|$)"
@@ -67,6 +80,13 @@ class ScopePaths:
         self.disk = machine.disk
         self.folder = self.disk.resolve(machine.home, scope.folder.as_posix())
         self._held = self._key(f"\n{machine.home}/\n{self.folder}/\n{machine.app_dir}/")
+        self.temp_folders: tuple[str, ...] = _PRIVATE_TEMP if scope.confined else ()
+        """Where it may make files of its own."""
+        if scope.worktree and not scope.confined:
+            named = (machine.variables.get(name, "/tmp") for name in ("TMPDIR", "TEMP", "TMP"))
+            real = (self.locate(it.replace("\\", "/"), self.folder) for it in ("/tmp", *named))
+            self.temp_folders = tuple(sorted(set(real), key=len, reverse=True))
+        self._temp_names: set[str] = set()
 
     def locate(self, text: str, cwd: str) -> str:
         """Returns the real path. Another system's drive, or a network share, is left as it is."""
@@ -130,6 +150,8 @@ class ScopePaths:
         elif inside is None and self._is_app_data(path, access):
             concern, which = Concern.SETTINGS, "is part of Sweepspace's own settings and records"
             write = access == "write"
+        elif inside is None and self.is_own_temp(path, claim=write):
+            return path
         elif write and (_SETTINGS.search(f"/{name}") or (alias and self._names_a_setting(alias))):
             concern, which = Concern.SETTINGS, "controls what agents or git hooks do"
         else:
@@ -163,6 +185,29 @@ class ScopePaths:
         return (
             self.disk.secrets(folder, "") if self._is_narrow(folder) and folder[:2] != "//" else []
         )
+
+    def is_own_temp(self, path: str, *, claim: bool = False) -> bool:
+        """Whether it is a temporary file of this run's, and not one that was there already.
+
+        Unconfined, the temporary folder is shared, so a name is the run's if it was free when the
+        run first wrote to it. `claim` records that.
+        """
+        if FRESH_TEMP[4:] in path:
+            return True
+        found = (self.within(path, folder) for folder in self.temp_folders)
+        if (below := next((it for it in found if it is not None), None)) is None:
+            return False
+        name, confined = self._key(below.partition("/")[0]), self.scope.confined
+        if not name or name[0] == "…":
+            return confined
+        if name in self._temp_names:
+            return True
+        # Git Bash's `/tmp` is Windows' own temporary folder, so the name must be free in each.
+        if any(self.disk.kind(f"{folder}/{name}") for folder in self.temp_folders):
+            return False
+        if claim and not confined:
+            self._temp_names.add(name)
+        return True
 
     def is_program(self, path: str) -> bool:
         return bool(_PROGRAM_FOLDERS.match(path))
@@ -198,11 +243,11 @@ class ScopePaths:
         return bool(_SETTINGS.search(f"/{self.within(name, self.folder) or name}"))
 
     def _is_harmless(self, text: str, path: str, access: Access) -> bool:
-        if self.scope.own_computer or self._is_private_temp(text, path) or FRESH_TEMP[4:] in path:
+        if self.scope.own_computer or (access == "list" and path in self.temp_folders):
             return True
         if access == "write":
             return False
-        if _PUBLIC_FACTS.fullmatch(text):
+        if _PUBLIC_FACTS.fullmatch(text) or self._is_free_to_read(path, access):
             return True
         if self.within(path, f"{self.machine.app_dir}/tools") is not None:
             return True
@@ -214,14 +259,14 @@ class ScopePaths:
             text.startswith("/") and not text.startswith("//") and not self.disk.kind(top)
         )
 
-    def _is_private_temp(self, text: str, path: str) -> bool:
-        """Whether the path is in a confined shell's own `/tmp`, not a file of the real one."""
-        return (
-            self.scope.confined
-            and text.startswith("/tmp/")
-            and path.startswith("/tmp/")
-            and not self.disk.kind("/".join(path.split("/")[:3]))
-        )
+    def _is_free_to_read(self, path: str, access: Access) -> bool:
+        """Whether it is a system file or an installed library, and the command cannot change it."""
+        scope = self.scope
+        if not (scope.confined or (scope.worktree and access != "use")):
+            return False
+        if (name := self.within(path, self.machine.home)) is not None:
+            return bool(_LIBRARIES_IN_HOME.match(name))
+        return bool(_LIBRARIES.match(path) or (scope.confined and _SYSTEM_FILES.match(path)))
 
     def _outside(self, path: str, access: Access, write: bool, span: Span) -> Finding:
         wish = f"{_VERBS[access]} {quoted(path)}"

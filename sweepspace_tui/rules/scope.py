@@ -31,6 +31,8 @@ class Scope:
     """It changes only the team's documents, and those only with its file tools."""
     own_computer: str = ""
     """The project's folder on the computer where its commands and files are, if not this one."""
+    worktree: bool = False
+    """Its folder is a worktree, from which whatever a command would lose is saved first."""
 
     @cached_property
     def keeps_code(self) -> bool:

@@ -24,6 +24,7 @@ _FIELD_TYPES = {"text": str, "intent": str, "bot": str, "host": str, "shell": st
     argument("--shell", type=str.lower, choices=_SHELLS),
     flag("--write", "the file would be changed"),
     flag("--confined", "judge as for a confined shell"),
+    flag("--worktree", "judge as if this folder were a task's worktree"),
     flag("--batch", "judge one JSON object for each line of the input"),
 )
 def check(arguments: Arguments) -> int:
@@ -32,7 +33,7 @@ def check(arguments: Arguments) -> int:
         arguments.wrong_usage("--batch reads its actions from the input, and takes no TEXT")
     if not arguments.batch and (arguments.text is None or not arguments.intent):
         arguments.wrong_usage("give --intent and TEXT, or --batch")
-    judge = _judge(confined=arguments.confined)
+    judge = _judge(confined=arguments.confined, worktree=arguments.worktree)
     given = {name: getattr(arguments, name) for name in _FIELD_TYPES}
     if arguments.batch:
         return _batch(judge, given)
@@ -42,7 +43,7 @@ def check(arguments: Arguments) -> int:
     return 0
 
 
-def _judge(*, confined: bool) -> Callable[[dict[str, Any]], Decision]:
+def _judge(*, confined: bool, worktree: bool) -> Callable[[dict[str, Any]], Decision]:
     from sweepspace_tui.policy.rulebook import Rulebook
     from sweepspace_tui.rules import Scope
 
@@ -58,7 +59,8 @@ def _judge(*, confined: bool) -> Callable[[dict[str, Any]], Decision]:
         intent = Intent(fields["intent"])
         shell: Shell = fields["shell"] or "bash"
         action = Action(intent, fields["text"], bool(fields["write"]), fields["host"], shell)
-        return rulebook.judge_blocking(action, Scope(fields["bot"] or "", root, confined=confined))
+        scope = Scope(fields["bot"] or "", root, confined=confined, worktree=worktree)
+        return rulebook.judge_blocking(action, scope)
 
     return judge
 

@@ -1,4 +1,4 @@
-"""Takes a checkpoint round each run that can edit the user's checkout."""
+"""Takes a checkpoint round each run in the user's checkout, and guards a worktree's files."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,6 +9,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.plugins.undo.edits import EditWatch
+from sweepspace_tui.plugins.undo.worktrees import guard_worktree
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.sessions.session import Session
@@ -26,8 +27,12 @@ class UndoPlugin:
     @asynccontextmanager
     async def attach(self, session: Session) -> AsyncIterator[Attachment]:
         driver = session.driver
-        if not (isinstance(driver, HeadlessDriver) and _can_edit_checkout(driver)):
+        if not isinstance(driver, HeadlessDriver) or driver.scope.own_computer:
             yield Attachment()
+            return
+        if driver.scope.read_only or driver.scope.folder != driver.gate.keeper.rulebook.root:
+            async with guard_worktree(driver):
+                yield Attachment()
             return
         try:
             yield await self._begin(driver)
@@ -71,9 +76,3 @@ async def _record(edits: EditWatch, moment: moments.Moment) -> None:
             await edits.rewrote(moment.path, moment.before, moment.after)
         case moments.ToolsEnded():
             edits.settle()
-
-
-def _can_edit_checkout(driver: HeadlessDriver) -> bool:
-    """A task's worktree needs no checkpoint: it has its branch to go back to."""
-    scope, root = driver.scope, driver.gate.keeper.rulebook.root
-    return scope.folder == root and not (scope.read_only or scope.own_computer)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from sweepspace_tui.rules.concerns import TEXT, UNKNOWN, Concern, Span, Word
+from sweepspace_tui.rules.concerns import TEXT, UNKNOWN, Concern, Reach, Span, Word
 from sweepspace_tui.rules.shell.arguments import ParsedCommand
 from sweepspace_tui.rules.shell.listings import of_find
 from sweepspace_tui.rules.shell.roles import flag_mass_deletion
@@ -167,9 +167,11 @@ def _find(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -
         for root in roots
         for tail in tails
     ]
+    # With `-L` it follows links, which may lead anywhere.
+    state.searched_elsewhere |= any(word.text in ("-L", "-follow") for word in call.words)
     if deletes:
         kinds = {texts[at + 1] for at, text in enumerate(texts[:-1]) if text == "-type"}
-        _find_deletes(found, names, kinds, span, state)
+        _find_deletes(found, names, kinds, span, state.reach_of([*map(TEXT, roots), *found]), state)
     at = start
     while at < len(texts) - 1:
         if texts[at] in _FIND_WRITES:
@@ -185,17 +187,17 @@ def _find(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -
 
 
 def _find_deletes(
-    found: list[str], names: list[str], kinds: set[str], span: Span, state: ShellState
+    found: list[str], names: list[str], kinds: set[str], span: Span, reach: Reach, state: ShellState
 ) -> None:
     for item in found:
         state.touch(Word(item, span), "write")
     picks_files = all(map(_EXTENSION.search, names)) or (kinds == {"f"} and "*" not in names)
     if "d" in kinds or not names or not picks_files:
         reason = "`find -delete` would delete folders, or everything in them."
-        state.flag(Concern.DELETE, reason, span)
+        state.flag(Concern.DELETE, reason, span, reach)
     else:
         for name in names:
-            flag_mass_deletion(name, span, state)
+            flag_mass_deletion(name, span, reach, state)
 
 
 def _tar(call: ParsedCommand, stdin: str | None, state: ShellState, run: Run) -> str:

@@ -2,19 +2,19 @@
 
 import re
 
-from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Word
+from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Reach, Word
+from sweepspace_tui.rules.shell.roles import ROLES
 from sweepspace_tui.rules.shell.state import ShellState
 
 _STRING = r"""[rbf]?(?:'(?P<single>[^'\n]{1,500})'|"(?P<double>[^"\n]{1,500})")"""
+_ONLY_A_STRING = re.compile(rf"\(\s*{_STRING}\s*[,)]")
+_ONLY_A_NAME = re.compile(r"(\w{1,80})\s*[,)]")
+_MKDTEMP = re.compile(r"(\w+\.)?mkdtemp\([^()]*\)\s*(;|$)")
+_DELETES = re.compile(
+    r"\b(rmtree|removedirs|rm_rf?|remove_tree|rmdir(Sync)?|rimraf(\.sync)?)\("
+    r"|\brm(Sync)?\([^)\n]{0,200}recursive"
+)
 _CALLS = (
-    (
-        Concern.DELETE,
-        re.compile(
-            r"\b(rmtree|removedirs|rm_rf?|remove_tree|rmdir(Sync)?|rimraf(\.sync)?)\("
-            r"|\brm(Sync)?\([^)\n]{0,200}recursive"
-        ),
-        "The program deletes whole folders.",
-    ),
     (
         Concern.WIPE,
         re.compile(r"\.(drop_all|drop_database|dropDatabase|flush(all|db|All|Db))\("),
@@ -46,6 +46,14 @@ _SHORT_STRING = re.compile(r"""'[^']*'|"[^"]*\"""")
 _NOT_CODE = re.compile(r"""['"]|^\s*(#|//)""")
 
 
+def _is_own_temp(text: str, at: int) -> bool:
+    """Whether the argument at `at` is a variable that is set only once, by `mkdtemp`."""
+    if not (name := _ONLY_A_NAME.match(text, at)):
+        return False
+    values = re.findall(rf"\b{name[1]}\s*(?:=(?!=)|\bin\b)\s*(.*)", text)
+    return len(values) == 1 and bool(_MKDTEMP.match(values[0]))
+
+
 def read(text: str, state: ShellState, stdin: str | None) -> str:
     if "(" not in text:
         return UNKNOWN
@@ -58,6 +66,15 @@ def read(text: str, state: ShellState, stdin: str | None) -> str:
         quoted = any(start < found.start() < end for start, end in strings[:200])
         return not quoted and not _NOT_CODE.search(rest)
 
+    for found in filter(is_code, _DELETES.finditer(text)):
+        state.count_command()
+        named = _ONLY_A_STRING.match(text, text.index("(", found.start()))
+        # An f-string's braces hold code.
+        if named and "{" not in (path := named["single"] or named["double"]):
+            ROLES["erase"](Word(path, (found.start(), named.end())), state, [])
+        elif not _is_own_temp(text, found.end()):
+            reason = "The program deletes whole folders."
+            state.flag(Concern.DELETE, reason, found.span(), Reach.CONFINEMENT)
     for concern, pattern, reason in _CALLS:
         if found := next(filter(is_code, pattern.finditer(text)), None):
             state.flag(concern, reason, found.span())

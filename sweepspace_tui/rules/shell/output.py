@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sweepspace_tui.rules.concerns import UNKNOWN
 from sweepspace_tui.rules.places import FRESH_TEMP
 from sweepspace_tui.rules.shell.roles import Uses
-from sweepspace_tui.rules.shell.state import DATA, SOME_FILE, ShellState
+from sweepspace_tui.rules.shell.state import DATA, SOME_FILE, TOKEN, ShellState
 
 _LAST_PATTERN = re.compile(r"/(?=[^/\n]*\*[^/\n]*$)", re.MULTILINE)
 
@@ -64,8 +64,8 @@ PRINTS: dict[str, Callable[[Uses, str | None, ShellState], str]] = {
     "project": lambda uses, stdin, state: state.places.folder,
     "cwd": lambda uses, stdin, state: state.cwds[0],
     "temp": lambda uses, stdin, state: FRESH_TEMP,
-    # Never a path's first step: `$(date +%s).log` is a file in the working folder.
-    "token": lambda uses, stdin, state: f"_{UNKNOWN}",
+    "temp-folder": lambda uses, stdin, state: state.environment("TEMP", (0, 0)),
+    "token": lambda uses, stdin, state: TOKEN,
     "operands": lambda uses, stdin, state: "\n".join(word.text for _, word in uses) or UNKNOWN,
     "joined": lambda uses, stdin, state: "/".join(word.text for _, word in uses) or UNKNOWN,
 }

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import yaml
 
-from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Span, Word, quoted
+from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Reach, Span, Word, quoted
 from sweepspace_tui.rules.shell.roles import Uses
 from sweepspace_tui.rules.shell.state import ShellState
 
@@ -49,7 +49,9 @@ def judge_queries(name: str, uses: Uses, stdin: str | None, span: Span, state: S
         paths += _judge_text(language, text, "It", span, state)
     for path in paths:  # Grows with the files that each one includes.
         if len(paths) > _MAX_FILES:
-            state.cannot_read(f"it gives a database more than {_MAX_FILES} files", span)
+            state.cannot_read(
+                f"it gives a database more than {_MAX_FILES} files", span, Reach.ANYWHERE
+            )
             return
         for real in state.touch(Word(path, span, "*" in path), "read"):
             content = state.files.get(real) or state.places.disk.text(real)
@@ -64,7 +66,9 @@ def _judge_text(
 ) -> list[str]:
     """Returns the files that it includes."""
     if text.lstrip().startswith(UNKNOWN):
-        state.cannot_read("it gives a database statements that cannot be seen beforehand", span)
+        state.cannot_read(
+            "it gives a database statements that cannot be seen beforehand", span, Reach.ANYWHERE
+        )
     code = language.ignore.sub(" ", text.removeprefix("\ufeff"))
     for pattern, loss in language.wipes.items():
         if pattern.search(code):

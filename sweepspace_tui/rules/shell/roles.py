@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable
 
 from sweepspace_tui.rules import web
-from sweepspace_tui.rules.concerns import UNKNOWN, Access, Concern, Span, Word, quoted
-from sweepspace_tui.rules.places import FRESH_TEMP
+from sweepspace_tui.rules.concerns import UNKNOWN, Access, Concern, Reach, Span, Word, quoted
 from sweepspace_tui.rules.shell.state import DATA, ShellState
 
 Uses = list[tuple[str, Word]]
@@ -130,25 +129,28 @@ def _goes_remote(word: Word, state: ShellState) -> bool:
 
 def _remove(word: Word, state: ShellState, uses: Uses) -> None:
     paths = state.touch(word, "write")
-    if any(map(state.is_folder, paths)) and paths != [FRESH_TEMP]:
+    state.effects.removals += paths
+    if any(map(state.is_folder, paths)):
         _deletes_folder(word, paths, state)
     elif word.text.endswith(f"/{UNKNOWN}"):
         reason = "It would delete whatever a search finds, which may be a folder's whole content."
-        state.flag(Concern.DELETE, reason, word.span)
+        state.flag(Concern.DELETE, reason, word.span, state.reach_of([word.text]))
     elif f"/{UNKNOWN}/" in word.text or (word.glob and "**" in word.text):
-        flag_mass_deletion(word.text.rpartition("/")[2].replace(UNKNOWN, "*"), word.span, state)
+        pattern = word.text.rpartition("/")[2].replace(UNKNOWN, "*")
+        flag_mass_deletion(pattern, word.span, state.reach_of([word.text]), state)
 
 
-def flag_mass_deletion(pattern: str, span: Span, state: ShellState) -> None:
+def flag_mass_deletion(pattern: str, span: Span, reach: Reach, state: ShellState) -> None:
     """Flags deleting the matching files in every subfolder, unless they are leftovers."""
     if not _LEFTOVERS.search(pattern):
         reason = f"It would delete every file named {quoted(pattern)}, in all subfolders."
-        state.flag(Concern.DELETE, reason, span)
+        state.flag(Concern.DELETE, reason, span, reach)
 
 
 def _erase(word: Word, state: ShellState, uses: Uses) -> None:
     """Judges a recursive removal. A missing path counts as a folder, as it may become one."""
     paths = state.touch(word, "write")
+    state.effects.removals += paths
     empties = word.glob and _EVERYTHING.search(word.text)
     if folders := [path for path in paths if empties or state.places.disk.kind(path) != "file"]:
         _deletes_folder(word, folders, state)
@@ -156,8 +158,13 @@ def _erase(word: Word, state: ShellState, uses: Uses) -> None:
 
 def _deletes_folder(word: Word, paths: list[str], state: ShellState) -> None:
     wish = f"delete {quoted(word.text)} and everything in it"
+    reach, places = state.reach_of([word.text]), state.places
+    span = state.effects.commands[-1][1] if state.dialect != "code" else word.span
     for path in paths:
-        finding = state.flag(Concern.DELETE, f"It would {wish}.", state.effects.commands[-1][1])
+        finding = state.flag(Concern.DELETE, f"It would {wish}.", span, reach)
+        is_elsewhere = places.within(path, places.folder) is None
+        if is_elsewhere and (reach is Reach.FOLDER or places.scope.confined):
+            finding.reach = Reach.TEMP if places.is_own_temp(path) else Reach.ANYWHERE
         finding.wish, finding.cause = wish, "It may hold the only copy of some work."
         finding.path, finding.write = "" if UNKNOWN in word.text else path, True
 

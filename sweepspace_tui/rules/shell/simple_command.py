@@ -12,6 +12,7 @@ from sweepspace_tui.rules.concerns import (
     Concern,
     Effects,
     Finding,
+    Reach,
     Span,
     Unreadable,
     Word,
@@ -44,6 +45,8 @@ CONCERNS = {
     "wipe": (Concern.WIPE, "", "deletes a whole database, with all its data"),
     "remote-wipe": (Concern.WIPE, "credentials", "deletes cloud resources, with the data in them"),
     "discard": (Concern.DISCARD, "", "throws away git work that may be saved nowhere else"),
+    "revert": (Concern.DISCARD, "", "throws away git work that may be saved nowhere else"),
+    "clear": (Concern.DELETE, "", "deletes whole folders"),
     "delete": (Concern.DELETE, "", "deletes whole folders"),
     "secret": (Concern.SECRET, "credentials", "handles keys or passwords"),
     "password": (Concern.PASSWORD, "credentials", "signs in or sets a password"),
@@ -51,6 +54,7 @@ CONCERNS = {
     "settings": (Concern.SETTINGS, "", "can change what agents are allowed to do"),
     "git-settings": (Concern.SETTINGS, "git_settings", "changes git's hooks or config"),
     "machine": (Concern.MACHINE, "machine", "acts on this computer, outside the project"),
+    "processes": (Concern.MACHINE, "", "can end any of your programs"),
     "unreadable": (Concern.UNREADABLE, "", "runs something that cannot be judged beforehand"),
 }
 _CONFINED_NEEDS = {
@@ -195,12 +199,14 @@ def _judge(call: ParsedCommand, stdin: str | None, span: Span, state: ShellState
     for name, role, word in call.values:
         uses.append((recast.get(name, role), word))
     tail = (call.operands and _assign_roles(call.operands, operands, uses)) or call.tail
-    needs, effects = entry.confined_needs, state.effects
+    needs, effects, places = entry.confined_needs, state.effects, state.places
     if concern == "plain-git-settings":
-        concern, needs = "", "git_settings"
+        concern, needs = "", "" if all(map(places.is_own_temp, state.cwds)) else "git_settings"
     elif (
         concern == "none"
         or call.wants_help
+        # A confined command sees only the run's own processes.
+        or (concern == "processes" and places.scope.confined)
         or (concern == "upload" and entry.loopback_is_fine and stays_on_this_machine(uses))
     ):
         concern = ""
@@ -208,7 +214,7 @@ def _judge(call: ParsedCommand, stdin: str | None, span: Span, state: ShellState
         _raise(concern, why, call, span, state)
     elif needs == "credentials":
         effects.signs_in = True
-    elif needs and state.places.scope.confined:
+    elif needs and places.scope.confined:
         _raise_confined(entry, needs, span, state)
     elif not entry.only_looks:
         effects.runs_more = True
@@ -297,7 +303,12 @@ def _raise(name: str, why: str, call: ParsedCommand, span: Span, state: ShellSta
     concern, opens, usual = CONCERNS[name]
     finding = state.flag(concern, f"{quoted(call.entry.name)} {why or usual}.", span)
     finding.opens = opens
-    if concern is Concern.PUSH:
+    if name == "unreadable":
+        finding.reach, state.effects.runs_more = Reach.CONFINEMENT, True
+    elif name in ("revert", "clear"):
+        elsewhere = [UNKNOWN for each in ("GIT_DIR", "GIT_WORK_TREE") if each in state.variables]
+        finding.reach = state.reach_of([*map(TEXT, call.words), *elsewhere])
+    elif concern is Concern.PUSH:
         remote = call.operands[0].text if call.operands and call.entry.name == "git push" else ""
         finding.wish = f"push to {remote}" if _REMOTE_NAME.fullmatch(remote) else ""
     elif concern in (Concern.MACHINE, Concern.SETTINGS, Concern.SECRET):
@@ -342,7 +353,8 @@ def _judge_working_folder(entry: CommandEntry, span: Span, state: ShellState) ->
     places = state.places
     for cwd in state.cwds:
         if places.within(cwd, places.folder) is None:
-            state.touch(Word(cwd, span), "list" if entry.only_looks else "write")
+            looks = entry.only_looks or cwd in places.temp_folders
+            state.touch(Word(cwd, span), "list" if looks else "write")
 
 
 def _run_inner(

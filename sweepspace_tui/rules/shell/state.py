@@ -13,6 +13,7 @@ from sweepspace_tui.rules.concerns import (
     Concern,
     Effects,
     Finding,
+    Reach,
     Span,
     Unreadable,
     Word,
@@ -32,6 +33,8 @@ DATA = UNKNOWN * 3
 """Unknown text that comes out of a file or from the web, and so can be anything."""
 SOME_FILE = f"./{UNKNOWN}"
 """A name that a search of the working folder would print."""
+TOKEN = f"_{UNKNOWN}"
+"""A short value such as a date. Never a path's first step: `$(date +%s).log` is a plain name."""
 
 DOT_GLOB = " dotglob"
 """Among the variables once `*` matches hidden files too."""
@@ -84,23 +87,44 @@ class ShellState:
         """The copies of secret files that the command line itself has made."""
         self.listings: dict[str, Listing | None] = {}
         """By the text that stands for the names. None where they cannot be known."""
+        self.matched: tuple[str, ...] = ()
+        """The texts that stand for a pattern's matches in a loop."""
+        self.searched_elsewhere = False
+        """Whether the names that a search has found may lie outside the run's folder."""
         self.words: Sequence[Word] = ()
         """The simple command that is being judged."""
         self.input: str | None = None
         """What is piped into it."""
         self.depth = 0
+        self._tracks_searches = places.scope.worktree and not places.scope.confined
         self._secrets: dict[str, list[str]] = {}
         self._commands_left = MAX_COMMANDS
         self._paths_left = MAX_PATHS
 
-    def flag(self, concern: Concern, reason: str, span: Span) -> Finding:
-        finding = Finding(concern, reason, span, words=self.words)
+    def flag(
+        self, concern: Concern, reason: str, span: Span, reach: Reach = Reach.ANYWHERE
+    ) -> Finding:
+        finding = Finding(concern, reason, span, words=self.words, reach=reach)
         self.effects.findings.append(finding)
         return finding
 
-    def cannot_read(self, why: str, span: Span) -> None:
+    def cannot_read(self, why: str, span: Span, reach: Reach = Reach.CONFINEMENT) -> None:
         advice = "A plainer command, with names and values written out, may run without asking."
-        self.flag(Concern.UNREADABLE, f"It cannot be judged, because {why}. {advice}", span)
+        self.flag(Concern.UNREADABLE, f"It cannot be judged, because {why}. {advice}", span, reach)
+        self.effects.runs_more = True
+
+    def reach_of(self, texts: Sequence[str]) -> Reach:
+        """How far a command can get that deletes or discards only what `texts` name."""
+        is_shown = all(map(self._is_bounded, texts)) and not any("…" in cwd for cwd in self.cwds)
+        return Reach.FOLDER if is_shown else Reach.CONFINEMENT
+
+    def _is_bounded(self, text: str) -> bool:
+        """Whether each unknown part is a name that a search has found, and so holds no `..`."""
+        found = [it for it in (*self.listings, *self.matched) if text.startswith(it)]
+        if found and self.searched_elsewhere:
+            return False
+        rest = text[max(map(len, found), default=0) :]
+        return UNKNOWN not in rest.replace(TOKEN, "") and not (found and ".." in rest)
 
     def count_command(self) -> None:
         self._commands_left -= 1
@@ -160,10 +184,10 @@ class ShellState:
             return machine.home
         if upper in ("PWD", "CD"):
             return self.cwds[0]
+        if upper in ("TMPDIR", "TEMP", "TMP"):
+            return "/tmp" if self.places.scope.confined else machine.variables.get(upper, "/tmp")
         if upper in machine.variables:
             return machine.variables[upper]
-        if upper in ("TMPDIR", "TEMP", "TMP"):
-            return "/tmp"
         if upper in ("APPDATA", "LOCALAPPDATA", "PROFILE"):
             return f"{machine.home}/AppData"
         if is_secret_variable(name):
@@ -182,7 +206,8 @@ class ShellState:
         is_partly_known = UNKNOWN in text
         if is_partly_known and text[0] == UNKNOWN:
             if access in ("read", "write"):
-                self.cannot_read("a file's name is only known when the command runs", word.span)
+                why = "a file's name is only known when the command runs"
+                self.cannot_read(why, word.span, _reach_of(access))
             text = f"./{text}"
         findings, paths = self.effects.findings, []
         before, matched = len(findings), True
@@ -197,6 +222,8 @@ class ShellState:
                 paths += matches or [path]
             else:
                 paths.append(path)
+        if self._tracks_searches:
+            self._track_search(word, access, paths)
         # Where a pattern's matches are known, each has been judged by its content.
         judged = (
             word.glob and matched and not has_key_file_name(text.rpartition("/")[2].rstrip("*"))
@@ -207,6 +234,17 @@ class ShellState:
             for finding in findings[before:]:
                 finding.words = self.words
         return paths
+
+    def _track_search(self, word: Word, access: Access, paths: list[str]) -> None:
+        """Some folders elsewhere are free to search, but what is found there is not to change."""
+        places = self.places
+        if access in ("list", "read"):
+            self.searched_elsewhere |= not self._is_bounded(word.text) or any(
+                places.within(path, places.folder) is None and not places.is_own_temp(path)
+                for path in paths
+            )
+        elif access == "write" and self.searched_elsewhere and word.text in self.listings:
+            self.cannot_read("it changes files that a search may find anywhere", word.span)
 
     def pick(self, word: Word) -> None:
         """Flags a name pattern that selects secret files, such as `.env*`."""
@@ -226,7 +264,10 @@ class ShellState:
         # Of a pattern's matches, only those that would ask differ from the rest.
         risky = dict.fromkeys(each.path for each in probe.effects.findings if each.path)
         pattern = _WILD_PART.sub(UNKNOWN, word.text)
-        return [f"./{pattern}" if pattern[0] == UNKNOWN else pattern, *list(risky)[:20]]
+        pattern = f"./{pattern}" if pattern[0] == UNKNOWN else pattern
+        if UNKNOWN not in word.text:
+            self.matched += (pattern,)
+        return [pattern, *list(risky)[:20]]
 
     def secrets(self, folder: str) -> list[str]:
         copies = [path for path in self.copied if self.places.within(path, folder)]
@@ -277,7 +318,8 @@ class ShellState:
             return []
         fixed = "/".join(steps[: wild[0]]) or ("/" if text.startswith("/") else ".")
         folder = self.places.locate(fixed, cwd).rstrip("/")
-        if folder.startswith("//"):
+        is_private = self.places.scope.confined and folder in self.places.temp_folders
+        if is_private or folder.startswith("//"):
             return []
         rest = "/".join(steps[wild[0] :]).replace(UNKNOWN, "*").replace("[^", "[!")
         patterns = _CHARACTER_CLASS.sub("?", rest).split("/")
@@ -289,7 +331,8 @@ class ShellState:
             shown = [path for path in found if not _hides(path[len(folder) + 1 :], patterns)]
             found = shown or found
         if found is None:
-            self.cannot_read(f"{quoted(text)} matches too many files to look at", span)
+            why = f"{quoted(text)} matches too many files to look at"
+            self.cannot_read(why, span, _reach_of(access))
         elif "**" in patterns or DOT_GLOB in self.variables:
             # In zsh, and in Bash when told so, these match more than the plain reading has found.
             found += [
@@ -323,6 +366,10 @@ class _Subshell:
             self.fallback_cwds,
             self.variables,
         )
+
+
+def _reach_of(access: Access) -> Reach:
+    return Reach.READING if access == "read" else Reach.CONFINEMENT
 
 
 def _hides(name: str, patterns: list[str]) -> bool:

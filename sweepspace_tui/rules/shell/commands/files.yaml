@@ -257,7 +257,7 @@
   cases:
     - {with: -c --create -r --append -u --update, options: {write: -f --file}, takes: all}
     - {with: -x --extract, options: {write: -C --directory}}
-    - {with: --remove-files, is: delete}
+    - {with: --remove-files, is: clear}
   asks: [gtar -cf a.tar -C ~ notes]
   allows: [gtar -xf a.tar -C build]
 - names: zip

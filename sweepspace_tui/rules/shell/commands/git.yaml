@@ -121,11 +121,11 @@
 
 - names: git reset
   operands: text
-  cases: [{with: --hard, is: discard}]
+  cases: [{with: --hard, is: revert}]
   asks: [git reset --hard origin/main, git reset HEAD~3 --har]
   allows: [git reset --soft HEAD~1, git reset .env]
 - names: git clean
-  is: discard
+  is: revert
   options: {text: -e --exclude}
   operands: text
   cases: [{with: -n --dry-run, is: none}]
@@ -135,21 +135,23 @@
   options: {text: -b -B --orphan}
   operands: text
   cases:
-    - {exists: true, without: -b -B --orphan, is: discard}
-    - {operand: " |\\D\\.[a-z]{1,4}$", without: -b -B --orphan -t --track, is: discard}
-    - {with: -- -p --pathspec-from-file, is: discard}
+    - {exists: true, without: -b -B --orphan, is: revert}
+    - {operand: " |\\D\\.[a-z]{1,4}$", without: -b -B --orphan -t --track, is: revert}
+    - {with: -- -p --pathspec-from-file, is: revert}
     - {with: --ours --theirs, is: none}
-    - {with: -f --force, is: discard}
+    - {with: -f --force, is: revert}
   asks: [git checkout ., git checkout src/app.py, git checkout HEAD~1 gone, git checkout -fb a]
   allows: [git checkout main, git checkout -b a origin/main, git checkout stable/4.2.x, git checkout --theirs src/app.py]
 - names: git switch
   options: {text: -c --create}
   operands: text
-  cases: [{with: -f --force --discard-changes -C --force-create, is: discard}]
+  cases:
+    - {with: -f --force --discard-changes, is: revert}
+    - {with: -C --force-create, is: discard}
   asks: [git switch --discard-changes main]
   allows: [git switch -c fix]
 - names: git restore
-  is: discard
+  is: revert
   options: {text: -s --source}
   operands: text
   cases: [{with: -S --staged, without: -W --worktree, is: none}]
@@ -168,10 +170,15 @@
 - names: git stash push|save|show|apply|pop|list
   operands: text
   allows: [git stash -u push]
-- names: git stash drop|clear, git reflog expire|delete|drop, git filter-branch|filter-repo|prune|update-ref|checkout-index|read-tree, git submodule deinit
+- names: git stash drop|clear, git reflog expire|delete|drop, git filter-branch|filter-repo|prune|update-ref, git submodule deinit
   is: discard
   operands: text
   asks: [git stash clear, git reflog expire --all, git update-ref -d refs/heads/a]
+- names: git checkout-index|read-tree
+  is: revert
+  options: {write: --prefix}
+  operands: text
+  asks: [git checkout-index -af]
 - names: git gc
   cases: [{with: --prune, is: discard}]
   asks: [git gc --prune=now]
@@ -180,7 +187,7 @@
   operands: remove
   cases:
     - {with: -r, operands: erase}
-    - {with: -f --force, is: discard}
+    - {with: -f --force, is: revert}
     - {with: --cached -n --dry-run, is: none, operands: text}
   asks: [git rm -r src, git rm -f src/app.py]
   allows: [git rm src/app.py, git rm -r --cached build .env]
@@ -191,6 +198,8 @@
   allows: [git worktree add -b a build/a]
 - names: git worktree remove
   is: delete
+  # A bare name can mean another worktree of that name, wherever it is.
+  cases: [{operand: "^(/|[a-z]:)", is: none, operands: erase}]
   asks: [git worktree remove --force a]
 
 - names: git config

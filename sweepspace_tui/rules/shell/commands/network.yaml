@@ -91,7 +91,7 @@
   takes: all
   cases:
     - {with: -n --dry-run --list-only, takes: none}
-    - {with: --delete --delete-after --delete-before --delete-during --delete-excluded --remove-source-files, without: -n --dry-run, is: delete}
+    - {with: --delete --delete-after --delete-before --delete-during --delete-excluded --remove-source-files, without: -n --dry-run, is: clear}
     - {operand: " ([\\w.-]+@)?[\\w.-]{2,}:(?!\\\\)\\S*$| \\x00\\S*$", is: upload}
   asks: ["rsync -avP build/ web:/srv", rsync -a --delete src/ build/, "scp -P 22 a dev@example.com:", "rsync -a src ../b", 'rsync -a . "$(mktemp -d)"']
   allows: [rsync -a --exclude .env src/ build/, "scp dev@example.com:a.log .", 'rsync -a --exclude /.env . "$(mktemp -d)"']

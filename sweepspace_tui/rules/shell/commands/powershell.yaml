@@ -18,7 +18,9 @@
   shell: powershell
   builtin: nothing
   allows: [Test-Path .env, "Write-Host 'git push'", Get-Command sweepspace]
-- {names: "get-date, get-random, new-guid", shell: powershell, operands: text, only_looks: true, prints: token, allows: ['make > "$(Get-Date -f yyyy).log"']}
+- {names: "get-date, get-random, new-guid, [guid]::newguid, [io.path]::getrandomfilename", shell: powershell, operands: text, only_looks: true, prints: token, allows: ['make > "$(Get-Date -f yyyy).log"']}
+- {names: "new-temporaryfile, [io.path]::gettempfilename", shell: powershell, only_looks: true, prints: temp, allows: ['$f = New-TemporaryFile; make > $f']}
+- {names: "[io.path]::gettemppath", shell: powershell, only_looks: true, prints: temp-folder, asks: ['ri ([IO.Path]::GetTempPath()) -Recurse']}
 - names: select-object, select, where-object, where, ?, sort-object, sort, group-object, group, out-string, get-unique, foreach-object, foreach, %
   shell: powershell
   style: powershell
@@ -205,4 +207,5 @@
   allows: ["[IO.File]::WriteAllText('a.txt', '.env')"]
 - {names: '[io.file]::copy, [io.file]::move, [io.directory]::move', shell: powershell, operands: move write text, asks: ["[IO.File]::Copy('.env', 'a')"]}
 - {names: .downloadfile, shell: powershell, operands: url download text, asks: ["$w.DownloadFile('https://example.com/a', '..\\a')"]}
-- {names: '[io.directory]::delete, .delete', shell: powershell, is: delete, operands: text, asks: ["[IO.Directory]::Delete('build', $true)", "(gi build).Delete($true)"]}
+- {names: '[io.directory]::delete', shell: powershell, operands: erase text, asks: ["[IO.Directory]::Delete('build', $true)"]}
+- {names: .delete, shell: powershell, is: delete, operands: text, asks: ["(gi build).Delete($true)"]}

@@ -82,14 +82,19 @@
 - names: >-
     pacman, dpkg, systemctl, service, launchctl, crontab, schtasks, shutdown, reboot, poweroff, halt,
     mount, umount, iptables, ufw, useradd, usermod, userdel, chsh, sysctl, defaults, setx, reg, netsh,
-    msiexec, pkill, killall
+    msiexec
   is: machine
   operands: text
   cases:
     - {operand: "^(status|show|list\\S*|is-\\w+|read|query)\\b", is: none}
     - {with: -l -L -Q -Qs, is: none}
-  asks: [systemctl restart nginx, crontab -r, shutdown -h now, pkill -f node]
+  asks: [systemctl restart nginx, crontab -r, shutdown -h now]
   allows: [systemctl status nginx, crontab -l, dpkg -l]
+- names: pkill, killall
+  is: processes
+  operands: text
+  cases: [{with: -l, is: none}]
+  asks: [pkill -f node]
 - names: just, ninja
   options: &make {cwd: -C --directory, read: -f --file}
   asks: [ninja -C ../other]

@@ -29,7 +29,7 @@
   greedy: /xf /xd
   operands: read into pick
   takes: top
-  cases: [{with: /s /e /mir, takes: all}, {with: /l, takes: none}, {with: /mir /purge /move, is: delete}]
+  cases: [{with: /s /e /mir, takes: all}, {with: /l, takes: none}, {with: /mir /purge /move, is: clear}]
   asks: [robocopy src build /MIR, robocopy src ../b /E, 'robocopy . "$(mktemp -d)"']
   allows: [robocopy src build /E, 'robocopy . "$(mktemp -d)" /E /XF a.txt .env']
 - names: xcopy
@@ -62,7 +62,7 @@
   shell: cmd
   style: dos
   operands: remove
-  cases: [{with: /s, operand: "(^| |\\\\)\\*(\\.\\*)?( |$)", is: delete}]
+  cases: [{with: /s, operand: "(^| |\\\\)\\*(\\.\\*)?( |$)", is: clear}]
   asks: [del /s /q build, 'del /s /q build\*', del ..\a.txt]
   allows: [del /q src\app.py, del /s *.pyc]
 - {names: "type, more, fc", shell: cmd, style: dos, operands: read, only_looks: true, prints: input, asks: ['type %USERPROFILE%\.npmrc'], allows: [type README.md]}
