@@ -58,8 +58,12 @@ class Member:
 
     @property
     def name(self) -> str:
-        """Such as `claude-2`. The number is its pane's, which a restart keeps."""
-        return f"{self.agent.name}-{self.agent.pane.id}" if self.agent.pane else self.agent.name
+        return self.agent.pane.title if self.agent.pane else self.agent.name
+
+    @property
+    def address(self) -> str:
+        """What its unread messages are kept under. A new name or a restart leaves it the same."""
+        return self.agent.pane.address if self.agent.pane else self.agent.name
 
     def user_spoke(self) -> None:
         self._wakes = self._sent = 0
@@ -105,7 +109,7 @@ class Member:
         """An agent with neither hooks nor tools reads a file before each request."""
         if self.agent.reads_briefing:
             async with delivery() as writing:
-                news = await self._team.chat.take_unread(self.name)
+                news = await self._team.chat.take_unread(self.address)
                 briefed = deque([*self._briefed, *news], _BRIEFED_MESSAGES)
                 await self.agent.brief("team", words.briefing(self._team.roster(self), briefed))
                 self._briefed, writing.arrived = briefed, True
@@ -140,7 +144,7 @@ class Member:
 
     async def _news(self) -> list[ChatMessage]:
         """Sweepspace's own notes can wait for a turn that happens anyway."""
-        unread = await self._team.chat.unread(self.name)
+        unread = await self._team.chat.unread(self.address)
         return [message for message in unread if message.sender != SWEEPSPACE]
 
     async def _may_go_on(self) -> bool:
@@ -157,7 +161,7 @@ class Member:
         return self._wakes <= MOST_WAKES
 
     async def _mail(self) -> str:
-        return words.mail(await self._team.chat.take_unread(self.name))
+        return words.mail(await self._team.chat.take_unread(self.address))
 
     async def _with_mail(self, text: str) -> str:
         return f"{text}\n\n{await self._mail()}".rstrip()

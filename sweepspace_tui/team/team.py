@@ -1,6 +1,7 @@
 """The agents of one project: their chat and their claims."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 
 from sweepspace_tui.codemap.code_map import CodeMap
@@ -9,7 +10,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention, Events, Notice
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.database import Database
-from sweepspace_tui.team.chat import SWEEPSPACE, USER, Chat, TeamChanged
+from sweepspace_tui.team.chat import SWEEPSPACE, USER, Chat, ChatMessage, TeamChanged
 from sweepspace_tui.team.claims import Claims
 from sweepspace_tui.team.dependency_alerts import DependencyAlerts
 from sweepspace_tui.team.member import Member, PaneAgent
@@ -29,12 +30,12 @@ class Team:
         self._background = Background(events)
         self.alerts = DependencyAlerts(self, code_map, self._background)
         self._joined: list[Member] = []
-        self._announced: list[Member] = []
+        self._announced: dict[Member, str] = {}
         self._retry: asyncio.TimerHandle | None = None
         self._closed = False
         self._delivery = CoalescedJob(self._background, self._deliver, "Team chat")
         events.subscribe(TeamChanged, lambda _: self._deliver_soon())
-        events.subscribe(PaneChanged, lambda _: self._announce_newcomers())
+        events.subscribe(PaneChanged, lambda _: self._announce_changes())
 
     @property
     def members(self) -> list[Member]:
@@ -59,7 +60,7 @@ class Team:
 
     async def send(self, sender: str, text: str, to: str = "") -> list[str]:
         """Returns the names of the agents that it is for."""
-        to = to.strip().lstrip("@").lower()
+        to = to.strip().lstrip("@").casefold()
         others = [member for member in self.members if member.name != sender]
         recipient: str | None = None
         if to in _EVERYONE:
@@ -72,10 +73,18 @@ class Team:
         if sender == USER:
             for reader in readers:
                 reader.user_spoke()
-        await self.chat.post(sender, recipient, text, [reader.name for reader in readers])
+        await self.chat.post(sender, recipient, text, [reader.address for reader in readers])
         if recipient == USER and sender != SWEEPSPACE:
             self._events.emit(Attention(f"{sender}: {one_line(text)}"))
         return [reader.name for reader in readers]
+
+    async def history(self, most: int) -> list[ChatMessage]:
+        """The latest messages, with the present names of those who have yet to read them."""
+        names = {member.address: member.name for member in self.members}
+        return [
+            replace(said, unread_by=tuple(names.get(it, it) for it in said.unread_by))
+            for said in await self.chat.history(most)
+        ]
 
     async def tell_user(self, text: str) -> None:
         await self.send(SWEEPSPACE, text, USER)
@@ -115,12 +124,15 @@ class Team:
                 lines.append(f"{member.name} ({pane.state}{apart}): {files}")
         return "\n".join(lines) or "No other agent is open."
 
-    def _announce_newcomers(self) -> None:
+    def _announce_changes(self) -> None:
         for member in self.members:
             if member not in self._announced and member.agent.pane:
                 member.prompt_line = PromptLine(member.agent.pane, member.user_pressed_enter)
-        if self._announced != self.members:
-            self._announced = self.members
+            elif (before := self._announced[member]) != member.name and self.in_use:
+                telling = self.send(SWEEPSPACE, f"{before} is now called {member.name}.")
+                self._background.start(telling, "Team chat")
+        if self._announced != (names := {member: member.name for member in self.members}):
+            self._announced = names
             self._events.emit(TeamChanged())
 
     def _deliver_soon(self) -> None:
@@ -136,11 +148,11 @@ class Team:
 
 
 def _find(name: str, members: list[Member]) -> Member:
-    """By its whole name, by its pane's number, or by its kind if only one is of that kind."""
-    found = [
+    """By its name. Else by its first name, its pane's id, or its kind if only one is of it."""
+    found = [member for member in members if member.name.casefold() == name] or [
         member
         for member in members
-        if name in (member.name, member.agent.name, member.name.rpartition("-")[2])
+        if name in (member.address, member.agent.name, member.address.rpartition("-")[2])
     ]
     if len(found) != 1:
         names = ", ".join([*(member.name for member in members), USER, "everyone"])

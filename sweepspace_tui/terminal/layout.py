@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 Side = Literal["left", "right", "up", "down"]
 
-SMALLEST = (24, 4)
-"""Columns and rows, with the title, below which a pane is of no use."""
+SMALLEST = (24, 5)
+"""Columns and rows, with the frame, below which a pane is of no use."""
 _COMFORTABLE = (80, 20)
 
 
@@ -23,14 +23,14 @@ class Rect(NamedTuple):
 
     @property
     def body(self) -> "Rect":
-        """A pane's place without its title row."""
-        return Rect(self.x, self.y + 1, max(self.width, 2), max(self.height - 1, 1))
+        """A pane's place without its frame."""
+        return Rect(self.x + 1, self.y + 1, max(self.width - 2, 2), max(self.height - 2, 1))
 
 
 @dataclass(frozen=True)
 class Split:
     across: bool
-    """Side by side, with a column between them. Else stacked, parted by their title rows."""
+    """Side by side. Else one above the other."""
     parts: tuple["Split | str", ...]
     shares: tuple[float, ...]
 
@@ -132,15 +132,12 @@ def neighbour(tree: Tree, area: Rect, pane: str, side: Side) -> str | None:
     places = place(tree, area)
     x, y, width, height = places[pane]
     spots = {
-        "left": (x - 2, y),
-        "right": (x + width + 1, y),
+        "left": (x - 1, y),
+        "right": (x + width, y),
         "up": (x, y - 1),
         "down": (x, y + height),
     }
-    spot_x, spot_y = spots[side]
-    # Straight above or below may be the column between two panes.
-    tries = [(spot_x, spot_y), (spot_x + 1, spot_y)][: 2 if side in ("up", "down") else 1]
-    return next((other for at in tries for other in places if places[other].holds(*at)), None)
+    return next((other for other in places if places[other].holds(*spots[side])), None)
 
 
 def move_edge(tree: Tree, area: Rect, pane: str, side: Side, cells: int) -> Tree:
@@ -171,11 +168,11 @@ def _move_edge(tree: Tree, area: Rect, pane: str, side: Side, cells: int) -> Tre
 
 
 def _parts(split: Split, area: Rect) -> Iterator[tuple[Tree, Rect]]:
-    room = area.width - len(split.parts) + 1 if split.across else area.height
+    room = area.width if split.across else area.height
     edges = [0, *(round(room * upto / sum(split.shares)) for upto in accumulate(split.shares))]
     for index, part in enumerate(split.parts):
         start, size = edges[index], edges[index + 1] - edges[index]
         if split.across:
-            yield part, Rect(area.x + start + index, area.y, size, area.height)
+            yield part, Rect(area.x + start, area.y, size, area.height)
         else:
             yield part, Rect(area.x, area.y + start, area.width, size)

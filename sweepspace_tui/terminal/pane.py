@@ -38,7 +38,7 @@ class Pane:
         self.id = pane_id
         self.launch = launch
         self.name = ""
-        """The title that the user gave it."""
+        """The name that the user gave it."""
         self.own_size: tuple[int, int] | None = None
         """The size that it has while no window is attached."""
         self.state: State = "exited"
@@ -76,7 +76,15 @@ class Pane:
         return self.launch.agent
 
     @property
+    def address(self) -> str:
+        """An agent's name until it is given one, such as `claude-2`. It never changes."""
+        return f"{self.agent}-{self.id}"
+
+    @property
     def title(self) -> str:
+        """Its one name, wherever it is shown or addressed."""
+        if self.agent:
+            return self.name or self.address
         return self.name or one_line(self.launch.title or Path(self.launch.argv[0]).stem)
 
     @property

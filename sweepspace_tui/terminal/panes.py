@@ -20,6 +20,7 @@ from sweepspace_tui.terminal.engines import Colors
 from sweepspace_tui.terminal.events import LayoutChanged, PaneChanged, PaneClosed, RestartWanted
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.layout import Rect
+from sweepspace_tui.terminal.names import as_word, checked_name, unique_name
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.saved import SavedLayout, SavedPane
 from sweepspace_tui.terminal.tabs import TabSet, Where
@@ -65,6 +66,20 @@ class Panes:
             raise UserError(f"There is no pane {one_line(pane_id)}. See `sweepspace pane list`.")
         return self._panes[pane_id]
 
+    def id_of(self, id_or_name: str) -> str:
+        """The id of the pane with this name. Anything else, such as an id, is returned as it is."""
+        wanted = id_or_name.casefold()
+        named = [pane.id for pane in self.all() if pane.title.casefold() == wanted]
+        if id_or_name.isdigit() or not named:
+            return id_or_name
+        if named[1:]:
+            raise UserError(f"Panes {', '.join(named)} have that name. Give the id of one.")
+        return named[0]
+
+    def agent_name(self, typed: str, pane_id: str = "") -> str:
+        """Returns it as that pane's agent, or a new one, would have it. Raises `UserError`."""
+        return checked_name(typed, self._names_but(pane_id))
+
     def was_closed(self, pane_id: str) -> bool:
         """Whether a pane had this id. Ids are never used twice."""
         return pane_id not in self._panes and pane_id in map(str, range(1, self._last_id + 1))
@@ -99,7 +114,7 @@ class Panes:
             folder = Path(kept.cwd)
             launch = Launch(kept.argv, folder, title=kept.title, agent=kept.agent)
             pane = self._make(kept.id, self._shell(folder) if kept.shell else launch, kept.size)
-            pane.name = kept.name
+            self._name(pane, kept.name)
             if not kept.shell and not kept.agent:
                 command = one_line(shlex.join(kept.argv))
                 pane.emulator.feed(
@@ -123,11 +138,12 @@ class Panes:
         size: Size | None = None,
         split: Where | None = None,
         replace: str | None = None,
+        name: str = "",
     ) -> Pane:
         """With `replace`, the program takes the id, name and place of that pane's, which ends."""
         _check_size(size)
         # Once a process has started it must get an owner, even if the caller stops waiting.
-        pane = await asyncio.shield(self._open(launch, focus, size, split, replace))
+        pane = await asyncio.shield(self._open(launch, focus, size, split, replace, name))
         await self._save()
         return pane
 
@@ -163,7 +179,12 @@ class Panes:
 
     def rename(self, pane_id: str, name: str) -> None:
         check_length("A name", name, MAX_NAME)
-        self.get(pane_id).name = one_line(name)
+        pane = self.get(pane_id)
+        agents = [it.title.casefold() for it in self.all() if it.agent]
+        # A shell may share a name with other shells, but never with an agent.
+        if pane.agent or name.casefold() in agents:
+            name = self.agent_name(name, pane_id)
+        self._name(pane, name)
         self._events.emit(PaneChanged(pane_id))
         self._save_soon()
 
@@ -206,6 +227,7 @@ class Panes:
         size: Size | None,
         split: Where | None,
         old_id: str | None,
+        name: str,
     ) -> Pane:
         async with self._turn:
             if self._closed:
@@ -222,6 +244,7 @@ class Panes:
                 )
             else:
                 pane = self._make(str(self._last_id + 1), launch, size)
+                self._name(pane, name)
                 if self.area:
                     # The program starts at the size that it will have.
                     tab_set = self._placed(pane.id, split, focus)
@@ -250,6 +273,15 @@ class Panes:
         pane.own_size = size
         pane.emulator.set_colors(self._colors)
         return pane
+
+    def _name(self, pane: Pane, name: str) -> None:
+        if pane.agent:
+            name = unique_name(as_word(name) or pane.address, self._names_but(pane.id))
+        pane.name = one_line(name)
+
+    def _names_but(self, pane_id: str) -> list[str]:
+        others = [pane for pane in self._panes.values() if pane.id != pane_id]
+        return [pane.title for pane in others] + [pane.address for pane in others if pane.agent]
 
     def _shell(self, folder: Path) -> Launch:
         return Launch(default_shell(), folder if folder.is_dir() else self.root, shell=True)

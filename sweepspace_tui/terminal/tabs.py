@@ -9,8 +9,9 @@ from sweepspace_tui.terminal.layout import Rect, Side, Tree
 
 Where = Literal["right", "down", "tab"]
 
-LIST_WIDTH = 22
-_NARROWEST_WITH_LIST = 60
+NUMBERS = "123456789"
+# With fewer cells each, such as 53 by 12, no agent's screen can be read.
+_LEAST_CELLS = 640
 
 
 @dataclass(frozen=True)
@@ -20,28 +21,44 @@ class PaneTab:
     name: str = ""
     zoomed: bool = False
     listed: bool = False
-    """The user chose a list beside one pane, even though all would fit."""
+    """The user chose a stack, even though all would fit."""
 
-    def shows_list(self, area: Rect) -> bool:
-        crowded = not isinstance(self.tree, str) and not layout.fits(self.tree, area)
-        return (self.listed or crowded) and not self.zoomed
+    def is_stack(self, area: Rect) -> bool:
+        """Whether one pane is open, and each of the others is a row above or below it."""
+        panes = len(layout.ids(self.tree))
+        crowded = area.width * area.height < panes * _LEAST_CELLS
+        return panes > 1 and (self.listed or crowded or not layout.fits(self.tree, area))
 
     def places(self, area: Rect) -> dict[str, Rect]:
         """Where each pane is, or would be if it had the focus."""
-        if self.shows_list(area) and area.width >= _NARROWEST_WITH_LIST:
-            area = Rect(area.x + LIST_WIDTH + 1, area.y, area.width - LIST_WIDTH - 1, area.height)
-        elif not self.shows_list(area):
-            tiles = layout.place(self.tree, area) if layout.fits(self.tree, area) else {}
-            return tiles | {self.focus: area} if self.zoomed or not tiles else tiles
-        return dict.fromkeys(layout.ids(self.tree), area)
+        places = layout.place(self.tree, area)
+        if self.is_stack(area):
+            order, rows = list(places), self._folded_rows(area)
+            for at, pane in enumerate(order):
+                above = min(at, max(rows // 2, rows - (len(order) - 1 - at)))
+                places[pane] = Rect(area.x, area.y + above, area.width, area.height - rows)
+        return places | {self.focus: area} if self.zoomed else places
 
     def shown(self, area: Rect) -> dict[str, Rect]:
         places = self.places(area)
-        alone = self.zoomed or self.shows_list(area)
-        return {self.focus: places[self.focus]} if alone else places
+        return {self.focus: places[self.focus]} if self.zoomed or self.is_stack(area) else places
+
+    def folded(self, area: Rect) -> dict[str, Rect]:
+        """The row of each closed pane of a stack, for as many as there is room."""
+        if self.zoomed or not self.is_stack(area):
+            return {}
+        order, opened = layout.ids(self.tree), self.places(area)[self.focus]
+        first = order.index(self.focus) - (opened.y - area.y)
+        order.remove(self.focus)
+        rows = [*range(area.y, opened.y), *range(opened.y + opened.height, area.y + area.height)]
+        pairs = zip(order[first:], rows, strict=False)
+        return {pane: Rect(area.x, y, area.width, 1) for pane, y in pairs}
+
+    def _folded_rows(self, area: Rect) -> int:
+        return min(len(layout.ids(self.tree)) - 1, area.height // 3)
 
     def neighbour(self, area: Rect, side: Side) -> str | None:
-        if not self.shows_list(area) and layout.fits(self.tree, area):
+        if not self.is_stack(area):
             return layout.neighbour(self.tree, area, self.focus, side)
         order = layout.ids(self.tree)
         return order[(order.index(self.focus) + (-1 if side in ("left", "up") else 1)) % len(order)]
@@ -75,6 +92,13 @@ class TabSet:
     @cached_property
     def _ids(self) -> tuple[str, ...]:
         return tuple(pane for tab in self.tabs for pane in layout.ids(tab.tree))
+
+    @cached_property
+    def numbers(self) -> dict[str, str]:
+        """The digit that jumps to each pane: its id, or after the ninth one that has come free."""
+        own = {pane: pane for pane in self._ids if len(pane) == 1}
+        later = sorted(set(self._ids) - own.keys(), key=int)
+        return own | dict(zip(later, (it for it in NUMBERS if it not in own), strict=False))
 
     def places(self, area: Rect) -> dict[str, Rect]:
         return {pane: rect for tab in self.tabs for pane, rect in tab.places(area).items()}

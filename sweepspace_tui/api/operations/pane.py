@@ -51,6 +51,7 @@ async def list_(workspace: Workspace) -> list[PaneInfo]:
 @operation("pane.send")
 async def send(workspace: Workspace, *, pane_id: str, text: str, enter: bool) -> None:
     panes = workspace.panes
+    pane_id = panes.id_of(pane_id)
     workspace.agents.resume_saved(pane_id)
     # An agent that is still loading drops what it is sent. Its state may be misjudged, though.
     for _ in range(int(_LOADING_SECONDS / _LOOK_SECONDS)):
@@ -69,12 +70,19 @@ async def send(workspace: Workspace, *, pane_id: str, text: str, enter: bool) ->
 
 @operation("pane.close")
 async def close(workspace: Workspace, *, pane_id: str) -> None:
-    await workspace.panes.close_pane(pane_id)
+    await workspace.panes.close_pane(workspace.panes.id_of(pane_id))
+
+
+@operation("pane.rename")
+async def rename(workspace: Workspace, *, pane_id: str, name: str) -> PaneInfo:
+    pane = workspace.panes.get(workspace.panes.id_of(pane_id))
+    workspace.panes.rename(pane.id, name)
+    return PaneInfo.of(pane)
 
 
 @operation("pane.read")
 async def read(workspace: Workspace, *, pane_id: str, scrollback: bool) -> str:
-    return workspace.panes.get(pane_id).text(scrollback)
+    return workspace.panes.get(workspace.panes.id_of(pane_id)).text(scrollback)
 
 
 @operation("pane.wait", only_waits=True)
@@ -87,6 +95,7 @@ async def wait(
     timeout: float | None,
 ) -> State:
     panes = workspace.panes
+    pane_id = panes.id_of(pane_id)
     if state == "exited" and panes.was_closed(pane_id):
         return state
     if state != "exited":

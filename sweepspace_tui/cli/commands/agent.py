@@ -33,13 +33,14 @@ def list_(arguments: Arguments) -> None:
 
 @command(
     _NAME,
+    argument("--name", "N", dest="called", default="", help="its name in panes, chat and commands"),
     argument("--branch", "TITLE", help="give it a worktree, on a new branch named after TITLE"),
     flag("--focus", "give it the keyboard"),
 )
 def start(arguments: Arguments) -> None:
     """Start an agent in a new pane, and print the pane's id."""
     options = {"name": arguments.name, "branch": arguments.branch, "focus": arguments.focus}
-    pane_id = ask("agent.start", **options)
+    pane_id = ask("agent.start", called=arguments.called, **options)
     report(arguments, pane_id, pane_id)
 
 
@@ -79,7 +80,7 @@ def disconnect(arguments: Arguments) -> None:
     _change(arguments, change)
 
 
-@command(argument("id", "ID", help="its pane"))
+@command(argument("id", "ID", help="its name, or its pane's id"))
 def restart(arguments: Arguments) -> None:
     """Run a pane's agent again, in the same conversation, with fresh tools."""
     report(arguments, ask("agent.restart", pane_id=arguments.id))

@@ -7,7 +7,7 @@ import re
 from sweepspace_tui.cli.frame import Arguments, argument, ask, command, flag, one_of, report, table
 
 STATES = ("working", "waiting", "idle", "exited")
-_ID = argument("id", "ID")
+_ID = argument("id", "ID", help="a pane's id or name")
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -64,6 +64,13 @@ def close(arguments: Arguments) -> None:
     """Close a pane, and end what runs in it."""
     ask("pane.close", pane_id=arguments.id)
     report(arguments, {"id": arguments.id})
+
+
+@command(_ID, argument("name", "NAME", help="empty for its own name"))
+def rename(arguments: Arguments) -> None:
+    """Rename a pane, and the agent in it."""
+    pane = ask("pane.rename", pane_id=arguments.id, name=arguments.name)
+    report(arguments, pane, pane["title"])
 
 
 @command(_ID, flag("--scrollback", "with what has scrolled off"))

@@ -79,12 +79,17 @@ class Agents:
         self,
         name: str,
         *,
+        called: str = "",
         branch: str | None = None,
         focus: bool = True,
         size: Size | None = None,
         split: Where | None = None,
     ) -> Pane:
-        """Opens an agent in a pane. With `branch`, it gets a worktree on a new branch."""
+        """Opens an agent in a pane. With `branch`, it gets a worktree on a new branch.
+
+        `name` is its kind, such as `claude`, and `called` the name that this one goes by.
+        """
+        called = self.panes.agent_name(called)
         name, agent = (await self.setup.catalog()).get(name)
         command = await self.setup.command(name, agent)
         saved = SavedAgent(name)
@@ -98,7 +103,7 @@ class Agents:
                     f"`sweepspace agent connect {name}`, and restart it."
                 )
             )
-        open_pane = functools.partial(self.panes.open, focus=focus, size=size, split=split)
+        open_pane = functools.partial(self.panes.open, focus=focus, size=size, split=split, name=called)
         try:
             return await self._launch(agent, command, saved, [], open_pane)
         except UserError:

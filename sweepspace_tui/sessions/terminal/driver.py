@@ -101,7 +101,7 @@ class TerminalDriver:
         return Ruling(False, "Only a bot or a crew role can use this tool.")
 
     def note(self, text: str) -> None:
-        self._events.emit(Notice(f"{self.launch.title}: {text}"))
+        self._events.emit(Notice(f"{(self.pane or self.launch).title}: {text}"))
 
     def waiting_for_user(self) -> AbstractContextManager[None]:
         return nullcontext()

@@ -15,13 +15,15 @@ class Group:
     """The groups whose keys also work while its own do."""
     view: str = ""
     """Where the palette goes to run them. Without it, they are offered only where they work."""
-    # The next three are patterns for the names of its actions.
+    # The next four are patterns for the names of its actions.
     direct: str = ""
     """Those that act on nothing chosen, so that the palette may run them from another view."""
     typing: str = ""
     """Those that work while the user types."""
     answers: str = ""
     """Those that say yes to something that cannot be taken back."""
+    give_way: str = ""
+    """Those newer than some key files. A default key that the user has for another is dropped."""
     any_case: bool = False
     takes_arrows: bool = False
     """It has no list or field that would take them first."""
@@ -66,6 +68,7 @@ _ALL = (
     Group(
         "agents", "Agents", "panes.view.AgentsView", "everywhere", "Agents",
         direct="start_agent add_agents shell new_tab split_* go_to chat", takes_arrows=True,
+        give_way="pane_? view_*",
     ),
     Group("copy", "Scrolling back", "panes.copy_keys.PaneGridWithCopyKeys", "", "Agents",
           takes_arrows=True),
@@ -76,7 +79,8 @@ _ALL = (
     Group("task", "A task's page", "board.page.TaskPage", "board", "Board"),
     Group("steps", "A task's steps", "board.steps.StepsTab", "task", "Board"),
     Group("branch", "An agent's branch", "board.branch_page.BranchPage", "everywhere", "Board"),
-    Group("diff", "A diff", "board.change_view.ChangeView", "task branch", "Board"),
+    Group("diff", "A diff", "board.change_view.ChangeView", "task branch", "Board",
+          give_way="*_hunk seen side_by_side"),
     Group("bots", "Bots", "bots.view.BotsView", "everywhere", "Bots",
           direct="hire stop_all", typing="*_while_typing"),
     Group("message", "The message box", "bots.composer.Composer", "bots", "Bots", typing="*"),
@@ -84,7 +88,8 @@ _ALL = (
     Group("screen", "Its screen", "its_screen.panel.ScreenPanel", "bots", "Bots"),
     Group("log", "What it did", "cards.what_it_did.WhatItDid", "bots task"),
     Group("map", "Map", "map.view.MapView", "everywhere", "Map", direct="*"),
-    Group("code", "Code and diffs", "kit.line_cursor.LineCursor", "map diff undo"),
+    Group("code", "Code and diffs", "kit.line_cursor.LineCursor", "map diff undo",
+          give_way="line_*"),
     Group("savings", "Savings", "savings.view.SavingsView", "everywhere", "Savings"),
     Group("settings", "Settings", "settings.view.SettingsView settings.list_tab.ListTab",
           "everywhere", "Settings", direct="*"),

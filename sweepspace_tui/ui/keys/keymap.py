@@ -72,6 +72,7 @@ class Keymap:
                 self.refused[name] = why
             else:
                 self._accepted[name] = tuple(dict.fromkeys(keys + self.actions[name].kept))
+        self._give_way()
         # A refused override restores the defaults, which may clash with another override.
         while self._refuse_clashes():
             pass
@@ -134,6 +135,15 @@ class Keymap:
                 meant = key in shared or (shared and action.group is other.group)
                 if not meant and action.meets(other):
                     yield other
+
+    def _give_way(self) -> None:
+        """Drops the newer default keys that the user had already given to other actions."""
+        for name, keys in list(self._accepted.items()):
+            for key in keys:
+                for other in self._holders(name, key):
+                    if other.name not in self.overrides and other.is_among(other.group.give_way):
+                        left = (each for each in self.keys(other.name) if each != key)
+                        self._accepted[other.name] = tuple(left)
 
     def _refuse_clashes(self) -> bool:
         """Refuses the later of two overrides that clash. Returns whether any was refused."""

@@ -9,7 +9,6 @@ from sweepspace_tui.terminal import layout
 from sweepspace_tui.terminal.keys import ALT, SHIFT, Key, Mouse
 from sweepspace_tui.terminal.layout import Rect, Side
 from sweepspace_tui.terminal.pane import Pane
-from sweepspace_tui.terminal.tabs import LIST_WIDTH
 from sweepspace_tui.ui.console.textual_events import key_event
 from sweepspace_tui.ui.console.tokens import Paste, Text
 from sweepspace_tui.ui.kit.commands import keymap, textual_name
@@ -110,27 +109,30 @@ class PaneInput:
             if mouse.y == 0 and mouse.x in columns:
                 panes.arrange(replace(panes.tab_set, current=index))
                 return
-        if mouse.x < LIST_WIDTH and 0 <= mouse.y - area.y < len(grid.listed):
-            self._focus(grid.listed[mouse.y - area.y].id)
-            return
-        for pane_id, tile in grid.tiles.items():
+        for pane_id, tile in (grid.folded | grid.tiles).items():
             if tile.holds(mouse.x, mouse.y):
-                self._drag = lambda to: self._drag_edge(pane_id, "up", to)  # noqa: B023
-                if self._clicks == 2 and pane_id == tab.focus:
-                    panes.change_tab(zoomed=not tab.zoomed)
-                self._focus(pane_id)
-                return
-            if tile.holds(mouse.x + 1, mouse.y):
-                self._drag = lambda to: self._drag_edge(pane_id, "left", to)  # noqa: B023
+                self._on_frame(pane_id, tile, mouse)
                 return
 
-    def _drag_edge(self, pane_id: str, side: Side, mouse: Mouse) -> None:
-        panes, tile = self._panes, self._grid.tiles.get(pane_id)
-        tab = panes.tab_set.tab
-        if mouse.action == "move" and tile and tab and panes.area and len(self._grid.tiles) > 1:
-            cells = mouse.y - tile.y if side == "up" else mouse.x + 1 - tile.x
-            tree = layout.move_edge(tab.tree, panes.area, pane_id, side, cells)
-            panes.change_tab(tree=tree)
+    def _on_frame(self, pane_id: str, tile: Rect, press: Mouse) -> None:
+        panes, tab, area = self._panes, self._panes.tab_set.tab, self._panes.area
+        assert tab and area
+        side: Side = "left" if press.x == tile.x else "right"
+        if press.y in (tile.y, tile.y + tile.height - 1):
+            side = "up" if press.y == tile.y else "down"
+
+        def drag(to: Mouse) -> None:
+            now = panes.tab_set.tab
+            if to.action == "move" and now and layout.ids(now.tree) == layout.ids(tab.tree):
+                cells = to.y - press.y if side in ("up", "down") else to.x - press.x
+                panes.change_tab(tree=layout.move_edge(tab.tree, area, pane_id, side, cells))
+
+        if len(self._grid.tiles) > 1:
+            self._drag = drag
+        if side == "up":
+            if self._clicks == 2 and pane_id == tab.focus:
+                panes.change_tab(zoomed=not tab.zoomed)
+            self._focus(pane_id)
 
     def _in_body(self, pane: Pane, body: Rect, mouse: Mouse, pressed: bool) -> None:
         grid, emulator = self._grid, pane.emulator

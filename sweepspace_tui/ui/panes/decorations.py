@@ -1,4 +1,4 @@
-"""What surrounds the programs: title rows, the tab row, the list of panes."""
+"""What surrounds the programs: frames, the rows of a stack, and the tab row."""
 
 import functools
 from collections.abc import Sequence
@@ -6,22 +6,18 @@ from collections.abc import Sequence
 from rich.cells import get_character_cell_size
 
 from sweepspace_tui.terminal.cells import BACKGROUND, FOREGROUND, Row, Sgr, color_sgr
+from sweepspace_tui.terminal.layout import Rect
 from sweepspace_tui.terminal.pane import Pane
+from sweepspace_tui.ui.kit.states import Mark, mark_of
 from sweepspace_tui.ui.themes.paint import Paint
 from sweepspace_tui.ui.themes.theme import INKS
 
 Parts = tuple[tuple[str, Sgr], ...]
 
-_BOLD, _UNDERLINE, _REVERSE = ";1", ";4", ";7"
-_TAB_CELLS = 24
-# Each state has its own mark and word, so none is told by colour alone.
-_STATES = {
-    "waiting": ("◆", "waiting for you", "accent"),
-    "done": ("✓", "done", "success"),
-    "working": ("●", "working", "primary"),
-    "exited": ("■", "exited", "muted"),
-    "idle": ("○", "idle", "muted"),
-}
+_BOLD, _REVERSE = ";1", ";7"
+_TAB_CELLS, _NARROWEST_TAB = 48, 12
+# Four corners, then the level and the upright line.
+_ROUND, _HEAVY = "╭╮╰╯─│", "┏┓┗┛━┃"
 
 
 def state_of(pane: Pane) -> str:
@@ -29,12 +25,13 @@ def state_of(pane: Pane) -> str:
 
 
 def state_words(pane: Pane) -> str:
-    mark, words, _ = _STATES[state_of(pane)]
+    state = state_of(pane)
+    words = "waiting for you" if state == "waiting" else state
     if pane.state == "exited" and pane.exit_code is None:
         words = "not running"
     elif pane.exit_code:
         words += f" ({pane.exit_code})" if pane.exit_code > 0 else f" (signal {-pane.exit_code})"
-    return f"{mark} {words}"
+    return f"{_mark(pane).symbol} {words}"
 
 
 class PaneDecorations:
@@ -42,68 +39,91 @@ class PaneDecorations:
         self._ink = {role: color_sgr(FOREGROUND, paint.rgb(role)) for role in INKS}
         self._surface = color_sgr(BACKGROUND, paint.rgb("surface"))
         self._raised = color_sgr(BACKGROUND, paint.rgb("selection"))
-        # A title row is all that parts a pane from the one above it.
-        stands_out = paint.shades["surface"] != paint.shades["background"]
-        self._ruled = self._surface + ("" if stands_out else _UNDERLINE)
 
-    def title(self, pane: Pane, width: int, *, focused: bool, note: str) -> Row:
-        """`note`, such as "zoomed", takes the place of the program's own title."""
-        paper = self._raised if focused else self._ruled
-        ink = self._ink
-        state = state_of(pane)
-        words = "" if state == "idle" and not pane.agent else f" {state_words(pane)} "
-        if width < 2 * len(words) + 4:
-            words = words[:3]
-        detail = note or ("" if pane.reports.title == pane.title else pane.reports.title)
-        left = (
-            ("▌" if focused else " ", paper + ink["primary"]),
-            (f"{pane.id} ", paper + ink["muted"]),
-            (pane.title, paper + (_BOLD + ink["text"] if focused else ink["muted"])),
-            (f"  {detail}" if detail else "", paper + ink["accent" if note else "muted"]),
-        )
-        loud = _BOLD + _REVERSE if state == "waiting" else ""
-        return _line(left, ((words, paper + loud + ink[_STATES[state][2]]),), width, paper)
+    def frame(
+        self, pane: Pane, number: str, tile: Rect, *, focused: bool, note: str
+    ) -> dict[Rect, Sequence[Row]]:
+        """The four edges. `note`, such as "zoomed", takes the place of the program's own title."""
+        lines, line = _HEAVY if focused else _ROUND, self._ink["primary" if focused else "border"]
+        x, y, width, height = tile
+        kind = f" {pane.launch.title} " if pane.agent and pane.launch.title else ""
+        start = ((lines[2] + lines[4], line), (kind, self._ink["muted"]))
+        bottom = _line(start, ((lines[4] + lines[3], line),), width, (lines[4], line))
+        side = [_line(((lines[5], line),), (), 1, (" ", ""))] * (height - 2)
+        ends = lines[0] + lines[4], lines[4] + lines[1]
+        return {
+            Rect(x, y, width, 1): [self._title(pane, number, width, ends, focused, note)],
+            Rect(x, y + 1, 1, height - 2): side,
+            Rect(x + width - 1, y + 1, 1, height - 2): side,
+            Rect(x, y + height - 1, width, 1): [bottom],
+        }
 
-    def divider(self, height: int) -> list[Row]:
-        return [Row("│", ((1, self._ink["border"]),))] * height
+    def folded(self, pane: Pane, number: str, width: int) -> Row:
+        return self._title(pane, number, width, ("▸─", "──"), False, "")
 
     def tabs(
         self, tabs: Sequence[tuple[str, Sequence[Pane]]], current: int, width: int
     ) -> tuple[Row, dict[int, range]]:
         """Also gives the columns of each tab that there is room for."""
-        each = min(max(width // len(tabs), 10), _TAB_CELLS, width)
+        each = min(max(width // len(tabs), _NARROWEST_TAB), _TAB_CELLS, width)
         first = max(0, current + 1 - width // each)
         cells: list[str] = []
         sgrs: list[Sgr] = []
         places = {}
         for index, (name, panes) in list(enumerate(tabs))[first : first + width // each]:
-            state = min(map(state_of, panes), key=list(_STATES).index)
-            label = self._entry(
-                name,
-                state,
-                min(each, len(_cells(name)) + (2 if state == "idle" else 4)),
-                index == current,
-            )
+            label = self._tab(name, panes, each, index == current)
             places[index] = range(len(cells), len(cells) + len(label.cells))
             cells += label.cells
             sgrs += [sgr for a, b, sgr in label.spans(0, each) for _ in range(a, b)]
         rest = width - len(cells)
         return Row.of(cells + [" "] * rest, sgrs + [self._surface] * rest), places
 
-    def listing(self, panes: Sequence[Pane], focus: str, width: int, height: int) -> list[Row]:
-        rows = [
-            self._entry(f"{pane.id} {pane.title}", state_of(pane), width, pane.id == focus)
-            for pane in panes
-        ]
-        return rows + [_line((), (), width, self._surface)] * (height - len(rows))
+    def _title(
+        self, pane: Pane, number: str, width: int, ends: tuple[str, str], focused: bool, note: str
+    ) -> Row:
+        ink, mark = self._ink, _mark(pane)
+        line = ink["primary" if focused else "border"]
+        words = "" if mark is Mark.IDLE and not pane.agent else f" {state_words(pane)} "
+        if width < 2 * len(words) + 8:
+            words = words[:3]
+        detail = note or ("" if pane.reports.title == pane.title else pane.reports.title)
+        filled = _BOLD + _REVERSE + line
+        left = (
+            (ends[0], line),
+            (f" {number}" if number else "", filled if focused else _BOLD + ink["primary"]),
+            (f" {pane.title} ", filled if focused else _BOLD + ink["text"]),
+            (f"{' ' * focused}{detail} " if detail else "", ink["accent" if note else "muted"]),
+        )
+        loud = _BOLD + _REVERSE if mark is Mark.NEEDS_YOU else ""
+        right = ((words, loud + ink[mark.role]), (ends[1], line))
+        return _line(left, right, width, (ends[1][0], line))
 
-    def _entry(self, name: str, state: str, width: int, chosen: bool) -> Row:
+    def _tab(self, name: str, panes: Sequence[Pane], room: int, chosen: bool) -> Row:
+        """A mark stands only beside the name of the pane that it is about, or the tab's own."""
         paper = self._raised if chosen else self._surface
-        mark, _, ink = _STATES[state]
         text = paper + (_BOLD + self._ink["text"] if chosen else self._ink["muted"])
-        left = (("▌" if chosen else " ", paper + self._ink["primary"]), (name, text))
-        right = ((" " if state == "idle" else f" {mark} ", paper + self._ink[ink]),)
-        return _line(left, right, width, paper)
+
+        def entry(words: str, pane: Pane) -> Parts:
+            mark = _mark(pane)
+            symbol = "" if mark is Mark.IDLE else f"{mark.symbol} "
+            return (symbol, paper + self._ink[mark.role]), (words, text)
+
+        def width_of(parts: Parts) -> int:
+            return sum(len(_cells(words)) for words, _ in parts)
+
+        urgent = min(panes, key=lambda pane: _mark(pane).urgency)
+        between = (" · ", paper + self._ink["muted"])
+        label = tuple(part for it in panes for part in (between, *entry(it.title, it)))[1:]
+        end = " "
+        if name or width_of(label) + 2 > room:
+            label = entry(name or urgent.title, urgent)
+            end = f" +{len(panes) - 1} " if panes[1:] and not name else " "
+        left = (("▌" if chosen else " ", paper + self._ink["primary"]), *label)
+        return _line(left, ((end, text),), min(room, width_of(left) + len(end)), (" ", paper))
+
+
+def _mark(pane: Pane) -> Mark:
+    return mark_of(state_of(pane))
 
 
 def _cells(text: str) -> list[str]:
@@ -118,7 +138,7 @@ def _cells(text: str) -> list[str]:
 
 
 @functools.lru_cache(256)
-def _line(left: Parts, right: Parts, width: int, paper: Sgr) -> Row:
+def _line(left: Parts, right: Parts, width: int, fill: tuple[str, Sgr]) -> Row:
     """The left is shortened, by display width, to leave room for the right."""
     start, end = (
         [(cell, sgr) for text, sgr in parts for cell in _cells(text)] for parts in (left, right)
@@ -127,5 +147,5 @@ def _line(left: Parts, right: Parts, width: int, paper: Sgr) -> Row:
     if len(start) > room:
         cut = room - 1 if start[room - 1][0] else room - 2
         start = [*start[:cut], ("…", start[cut][1])]
-    whole = [*start, *[(" ", paper)] * (room - len(start)), *end][:width]
+    whole = [*start, *[fill] * (room - len(start)), *end][:width]
     return Row.of([cell for cell, _ in whole], [sgr for _, sgr in whole])

@@ -1,4 +1,4 @@
-"""The panes of the current tab, with their titles, on one canvas."""
+"""The panes of the current tab, with their frames, on one canvas."""
 
 import asyncio
 from collections.abc import Sequence
@@ -14,7 +14,6 @@ from sweepspace_tui.terminal.events import Copied, LayoutChanged, PaneChanged
 from sweepspace_tui.terminal.layout import Rect
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
-from sweepspace_tui.terminal.tabs import LIST_WIDTH
 from sweepspace_tui.ui.console.outer import CursorState
 from sweepspace_tui.ui.panes.canvas import Canvas
 from sweepspace_tui.ui.panes.decorations import PaneDecorations
@@ -34,9 +33,10 @@ class PaneGrid(Canvas, can_focus=True):
         self.panes = panes
         self.scrollback: Scrollback | None = None
         self.tiles: dict[str, Rect] = {}
-        """Where each pane that shows is, with its title row."""
+        """Where each pane that shows is, with its frame."""
         self.tab_columns: dict[int, range] = {}
-        self.listed: list[Pane] = []
+        self.folded: dict[str, Rect] = {}
+        """The row of each closed pane of a stack."""
         self.copied: tuple[str, str] | None = None
         """A pane and what was copied from it, which stays selected until the user moves on."""
         self._events = events
@@ -98,7 +98,7 @@ class PaneGrid(Canvas, can_focus=True):
             self._bodies_for = None
             return
         tab_row = int(len(tab_set.tabs) > 1 or bool(tab_set.tab and tab_set.tab.name))
-        area = Rect(0, tab_row, max(place.width, 2), max(place.height - tab_row, 2))
+        area = Rect(0, tab_row, max(place.width, 4), max(place.height - tab_row, 3))
         if area != self.panes.area:
             # Its event brings us back here.
             self.panes.set_area(area)
@@ -106,6 +106,7 @@ class PaneGrid(Canvas, can_focus=True):
         if self._tiles_for != (tab_set.tab, area):
             self._tiles_for = tab_set.tab, area
             self.tiles = tab_set.tab.shown(area) if tab_set.tab else {}
+            self.folded = tab_set.tab.folded(area) if tab_set.tab else {}
         shown = [self.panes.get(pane_id) for pane_id in self.tiles]
         scrollback = self.scrollback
         if scrollback and not (
@@ -199,30 +200,20 @@ class PaneGrid(Canvas, can_focus=True):
     def _surroundings(self, area: Rect) -> dict[Rect, Sequence[Row]]:
         tab_set, decorations, get = self.panes.tab_set, self._decorations, self.panes.get
         patches: dict[Rect, Sequence[Row]] = {}
-        self.tab_columns, self.listed = {}, []
+        self.tab_columns = {}
         if tab_set.tab is None:
             return {area: [Row.blank(area.width)] * area.height}
         if area.y:
-            tabs = [
-                (tab.name or get(tab.focus).title, list(map(get, layout.ids(tab.tree))))
-                for tab in tab_set.tabs
-            ]
+            tabs = [(tab.name, list(map(get, layout.ids(tab.tree)))) for tab in tab_set.tabs]
             row, self.tab_columns = decorations.tabs(tabs, tab_set.current, area.width)
             patches[Rect(0, 0, area.width, 1)] = [row]
-        if tab_set.tab.shows_list(area) and self.tiles[tab_set.tab.focus].x:
-            ids = layout.ids(tab_set.tab.tree)
-            first = max(0, ids.index(tab_set.tab.focus) + 1 - area.height)
-            self.listed = list(map(get, ids[first : first + area.height]))
-            rows = decorations.listing(self.listed, tab_set.tab.focus, LIST_WIDTH, area.height)
-            patches[area._replace(width=LIST_WIDTH)] = rows
+        for pane_id, rect in self.folded.items():
+            number = tab_set.numbers.get(pane_id, "")
+            patches[rect] = [decorations.folded(get(pane_id), number, rect.width)]
         for pane_id, tile in self.tiles.items():
             focused = pane_id == tab_set.focus and self._home.focused is self
-            title = decorations.title(
-                get(pane_id), tile.width, focused=focused, note=self._note(pane_id)
-            )
-            patches[tile._replace(height=1)] = [title]
-            if tile.x:
-                patches[Rect(tile.x - 1, tile.y, 1, tile.height)] = decorations.divider(tile.height)
+            number, note = tab_set.numbers.get(pane_id, ""), self._note(pane_id)
+            patches |= decorations.frame(get(pane_id), number, tile, focused=focused, note=note)
         return patches
 
     def _note(self, pane_id: str) -> str:
@@ -231,8 +222,9 @@ class PaneGrid(Canvas, can_focus=True):
             return self._flash[1]
         if self.scrollback and self.scrollback.pane.id == pane_id:
             return self.scrollback.note
-        if tab and len(self.tiles) == 1 and not self.listed and tab.tree != pane_id:
-            others = [self.panes.get(one) for one in layout.ids(tab.tree) if one != pane_id]
+        unseen = set(layout.ids(tab.tree)) - self.tiles.keys() - self.folded.keys() if tab else ()
+        if tab and unseen:
+            others = list(map(self.panes.get, unseen))
             waiting = sum(pane.state == "waiting" for pane in others)
             hidden = f"{len(others)} hidden" + (f", {waiting} waiting" if waiting else "")
             return f"zoomed, {hidden}" if tab.zoomed else hidden

@@ -12,11 +12,11 @@ from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.terminal import layout
 from sweepspace_tui.terminal.events import LayoutChanged, PaneChanged
 from sweepspace_tui.terminal.layout import Side
-from sweepspace_tui.terminal.tabs import Where
+from sweepspace_tui.terminal.tabs import NUMBERS, Where
 from sweepspace_tui.ui.console.driver import link_driver
 from sweepspace_tui.ui.console.tokens import Paste
 from sweepspace_tui.ui.kit.commands import Command
-from sweepspace_tui.ui.kit.dialog import ask_text, confirm
+from sweepspace_tui.ui.kit.dialog import ask_text, ask_until_taken, confirm
 from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.kit.view import Empty, View
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 _SIDES: dict[Side, str] = {"left": "H", "right": "L", "up": "K", "down": "J"}
 _RESIZE_CELLS = {"left": -4, "right": 4, "up": -2, "down": 2}
+# After the prefix a digit is a pane's, so each view has another key there.
+_VIEW_KEYS = {"Board": "b", "Bots": "B", "Map": "M", "Savings": "$", "Settings": "comma"}
 _WITHOUT_A_PANE = ("start_agent", "add_agents", "shell")
 _AMONG_SEVERAL = ("focus", "swap", "resize", "even", "zoom", "list")
 
@@ -57,6 +59,11 @@ class AgentsView(ShowsCode, View):
         Command("<", "Previous tab", "step_tab(-1)"),
         Command("shift+tab", "Previous pane", "step_pane(-1)"),
         Command("g", "Go to a pane by name", "go_to"),
+        *(Command(it, f"Go to pane {it}", f"jump({it!r})", name=f"pane_{it}") for it in NUMBERS),
+        *(
+            Command(key, f"Leave for {view}", f"leave_for({view!r})", name=f"view_{view.lower()}")
+            for view, key in _VIEW_KEYS.items()
+        ),
         *(Command(side, f"Focus {side}", f"focus({side!r})") for side in _SIDES),
         *(
             Command(
@@ -74,7 +81,7 @@ class AgentsView(ShowsCode, View):
             for side, letter in _SIDES.items()
         ),
         Command("=", "Make the panes even", "even"),
-        Command("l", "Show a list beside one pane, or all panes", "list"),
+        Command("l", "Stack the panes, or tile them", "list"),
         Command("m", "Move this pane to the next tab", "send_to_tab"),
         Command("r", "Rename this pane", "rename"),
         Command("T", "Rename this tab", "rename_tab"),
@@ -83,6 +90,8 @@ class AgentsView(ShowsCode, View):
         Command("]", "Paste what was last copied here", "paste"),
     ]
     DEFAULT_CSS = """
+    AgentsView { layers: base over; }
+    AgentsView.with-chat > #terminals { margin-bottom: 1; }
     AgentsView > #terminals { layers: grid over; height: 1fr; }
     AgentsView > #terminals > PaneGrid { layer: grid; }
     AgentsView > #terminals > Empty { layer: over; background: $background; }
@@ -124,6 +133,8 @@ class AgentsView(ShowsCode, View):
         pane, tab_set = self._panes.focused, self._panes.tab_set
         if pane is None or tab_set.tab is None:
             return action in _WITHOUT_A_PANE
+        if action == "jump":
+            return parameters[0] in tab_set.numbers.values()
         if action in _AMONG_SEVERAL:
             return tab_set.tab.tree != pane.id or tab_set.tab.zoomed or tab_set.tab.listed
         return {
@@ -209,28 +220,41 @@ class AgentsView(ShowsCode, View):
     @flow
     async def action_rename(self) -> None:
         if pane := self._panes.focused:
-            name = await ask_text(self, "Rename this pane", pane.title, "Empty for its own name")
-            if name is not None:
+
+            async def take(name: str) -> None:
                 self._panes.rename(pane.id, name)
+
+            hint = "Empty for its own name"
+            await ask_until_taken(self, "Rename this pane", pane.title, hint, take)
 
     @flow
     async def action_rename_tab(self) -> None:
         if tab := self._panes.tab_set.tab:
-            name = await ask_text(self, "Rename this tab", tab.name, "Empty for its pane's name")
+            name = await ask_text(self, "Rename this tab", tab.name, "Empty for its panes' names")
             if name is not None:
                 check_length("A name", name, MAX_NAME)
                 self._panes.change_tab(name=one_line(name))
 
     @flow
     async def action_go_to(self) -> None:
+        numbers = self._panes.tab_set.numbers
         choices = [
             PickerItem(
-                pane.id, f"{pane.id} {pane.title}", f"{state_words(pane)}  {pane.reports.title}"
+                pane.id,
+                f"{numbers.get(pane.id, ' ')} {pane.title}",
+                f"{state_words(pane)}  {pane.reports.title}",
             )
             for pane in self._panes.all()
         ]
         if pane_id := await choose(self, "Go to a pane", choices):
             self._panes.focus(self._panes.get(pane_id).id)
+
+    def action_jump(self, number: str) -> None:
+        self._panes.focus({it: pane for pane, it in self._panes.tab_set.numbers.items()}[number])
+        self.screen.set_focus(self._grid)
+
+    async def action_leave_for(self, view: str) -> None:
+        await self.app.run_action(f"show_view({view!r})", self.screen)
 
     def action_chat(self) -> None:
         self.query_one(TeamChat).write()

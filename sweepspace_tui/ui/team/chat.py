@@ -14,10 +14,11 @@ from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.team.chat import SWEEPSPACE, USER, ChatMessage, TeamChanged
 from sweepspace_tui.team.team import Team
 from sweepspace_tui.ui.kit.commands import Command, HasCommands, with_keys
+from sweepspace_tui.ui.kit.frames import framed
+from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 
 SHOWN_MESSAGES = 100
-_ROOMY_ROWS = 36
 _LAPSE_CHECK_SECONDS = 60
 
 
@@ -28,7 +29,7 @@ class _Line(Input):
 
 
 class TeamChat(HasCommands, Vertical):
-    """Has a fixed height, since a change with focus or messages would resize every pane."""
+    """One line with the latest message. It opens over the panes, so that none is resized."""
 
     KEYS = [
         Command("enter", "Send the message", "send", "Send", priority=True),
@@ -39,16 +40,17 @@ class TeamChat(HasCommands, Vertical):
         Command("ctrl+o", "Make Team chat larger, or smaller", "enlarge", "Larger"),
     ]
     DEFAULT_CSS = """
-    TeamChat { display: none; height: 3; background: $surface; }
-    TeamChat.roomy { height: 7; }
-    TeamChat.large { height: 50%; }
-    TeamChat > #holders {
-        height: 1; padding: 0 1; background: $panel; color: $text-muted;
-        text-wrap: nowrap; text-overflow: ellipsis;
+    TeamChat { display: none; height: 1; layer: over; dock: bottom; background: $background; }
+    TeamChat > * { display: none; }
+    TeamChat > #latest, TeamChat > #holders {
+        height: 1; padding: 0 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis;
     }
+    TeamChat > #latest { display: block; }
     TeamChat > VerticalScroll { height: 1fr; padding: 0 1; }
-    TeamChat > Input { display: none; }
-    TeamChat.writing > Input { display: block; }
+    TeamChat.framed { height: 40%; min-height: 7; max-height: 16; }
+    TeamChat.framed.large { height: 100%; max-height: 100%; }
+    TeamChat.framed > * { display: block; }
+    TeamChat.framed > #latest { display: none; }
     """
 
     class Left(message.Message):
@@ -58,6 +60,7 @@ class TeamChat(HasCommands, Vertical):
         super().__init__()
         self._team, self._events = team, events
         self._holders, self._messages = Static(id="holders"), Static()
+        self._latest = Static(id="latest")
         self._scroller = VerticalScroll(self._messages, can_focus=False)
         self._input = _Line(
             placeholder="To everyone. Start with @name for one agent",
@@ -66,22 +69,21 @@ class TeamChat(HasCommands, Vertical):
         )
 
     def compose(self) -> ComposeResult:
-        yield from (self._holders, self._scroller, self._input)
+        yield from (self._latest, self._holders, self._scroller, self._input)
 
     async def on_mount(self) -> None:
         listen(self, self._events, TeamChanged, lambda _: self._update())
         self.set_interval(_LAPSE_CHECK_SECONDS, self._update)
-        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._fit())
         self._scroller.anchor()
         await self._update()
 
     @on(events.Click)
     def write(self) -> None:
-        self.add_class("writing")
+        framed(self, "Team chat")
         self.screen.set_focus(self._input)
 
     def on_descendant_blur(self) -> None:
-        self.remove_class("writing")
+        self.remove_class("framed")
 
     @flow
     async def action_send(self) -> None:
@@ -112,14 +114,12 @@ class TeamChat(HasCommands, Vertical):
     def action_enlarge(self) -> None:
         self.toggle_class("large")
 
-    def _fit(self) -> None:
-        self.set_class(self.screen.size.height >= _ROOMY_ROWS, "roomy")
-
     async def _update(self) -> None:
         if self.display != self._team.in_use:
             if self.has_focus_within:
                 self.action_leave()
             self.display = self._team.in_use
+            self.query_ancestor(View).set_class(self.display, "with-chat")
             self.refresh_bindings()
         if not self.display:
             return
@@ -128,16 +128,20 @@ class TeamChat(HasCommands, Vertical):
             for member in self._team.members
             if (files := self._team.files_of(member))
         ]
-        title = Content.styled("Team chat", "bold $foreground")
-        self._holders.update(Content("   ").join([title, *holders]), layout=False)
+        claims = Content("   ").join(holders)
+        self._holders.update(claims or "No agent holds a file.", layout=False)
         present = {member.name for member in self._team.members}
-        lines = [_line(each, present) for each in await self._team.chat.history(SHOWN_MESSAGES)]
+        lines = [_line(each, present) for each in await self._team.history(SHOWN_MESSAGES)]
+        latest = lines[-1].split("\n")[0] if lines else claims or with_keys(_FOLDED)
+        title = Content.styled("▸ Team chat  ", "bold $foreground")
+        self._latest.update(title + latest, layout=False)
         self._messages.update(
-            Content("\n").join(lines) or Content.styled(with_keys(_EMPTY), "$text-muted")
+            Content("\n").join(lines) or Content.styled(_EMPTY, "$text-muted")
         )
 
 
-_EMPTY = "The agents write to each other here. To join in, press the prefix, then {agents.chat}."
+_EMPTY = "The agents write to each other here. Write to all of them, or to one by @name."
+_FOLDED = "Agents talk here. Press the prefix, then {agents.chat}, to join in."
 
 
 def _address(typed: str) -> tuple[str, str]:
@@ -152,8 +156,8 @@ def _line(said: ChatMessage, present: set[str]) -> Content:
     waiting = ", ".join(name for name in said.unread_by if name in present)
     return Content.assemble(
         (time.strftime("%H:%M ", time.localtime(said.at)), "$text-muted"),
-        (one_line(" → ".join(names)), "$warning" if said.sender == SWEEPSPACE else "bold $primary"),
+        (one_line(" → ".join(names)), "$warning" if said.sender == SWEEPSPACE else "bold $secondary"),
         "  ",
-        visible(said.text),
+        (visible(said.text), "$foreground"),
         (f"  (not yet read by {waiting})" if waiting else "", "$text-muted"),
     )
