@@ -24,6 +24,8 @@ class FileDiff:
     binary: bool
     kind: str
     """Empty for a plain file. Else such as "link", or "file to executable"."""
+    blobs: str = ""
+    """The ids of its content before and after."""
     encrypted: bool = False
     """Git-crypt encrypts it, and the repository is unlocked."""
 
@@ -99,23 +101,23 @@ class Diff:
 async def compare(repository: Repository, old: str, new: str) -> Diff:
     """Runs in the user's checkout, so that a bot's .gitattributes cannot hide a change."""
     fields = iter(await repository.git.fields(*_DIFF, "-z", "--raw", "--numstat", old, new))
-    entries: list[tuple[str, str, str, str]] = []
+    entries: list[tuple[str, str, str, str, str]] = []
     files: list[FileDiff] = []
     for field in fields:
         if field.startswith(":"):
-            old_mode, new_mode, _, _, letter = field[1:].split()
+            old_mode, new_mode, *ids, letter = field[1:].split()
             old_path = next(fields)
             path = next(fields) if letter[0] == "R" else old_path
             status = _STATUSES.get(letter[0], "modified")
-            entries.append((path, old_path, status, _kind(old_mode, new_mode)))
+            entries.append((path, old_path, status, _kind(old_mode, new_mode), " ".join(ids)))
             continue
         added, removed, name = field.split("\t", 2)
         if not name:
             next(fields), next(fields)
-        path, old_path, status, kind = entries[len(files)]
+        path, old_path, status, kind, blobs = entries[len(files)]
         binary = added == "-"
         counts = (0, 0) if binary else (int(added), int(removed))
-        files.append(FileDiff(path, old_path, status, *counts, binary, kind))
+        files.append(FileDiff(path, old_path, status, *counts, binary, kind, blobs))
     if encrypted := await git_crypt.among(repository, [it.path for it in files if it.binary]):
         files = [replace(it, encrypted=it.path in encrypted) for it in files]
     return Diff(repository, old, new, files)

@@ -95,7 +95,7 @@ async def tour(terminal, workspace):
     yield "help"
     await go(ESCAPE, PREFIX, ":", "task", then="New task")
     yield "palette"
-    await go(ESCAPE, PREFIX, "2", "l", "k", then="Warden passed it")
+    await go(ESCAPE, PREFIX, "b", "l", "k", then="Warden passed it")
     yield "board"
     await go("v", then="Doubled")
     await go("v", DOWN, then="Unselect")

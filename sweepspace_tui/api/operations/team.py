@@ -25,7 +25,7 @@ async def send(workspace: Workspace, *, text: str, to: str) -> list[str]:
 
 @operation("team.log", agents_may=True)
 async def log(workspace: Workspace, *, limit: int) -> list[MessageInfo]:
-    messages = await workspace.team.chat.history(limit)
+    messages = await workspace.team.history(limit)
     return [MessageInfo.of(it, from_=it.sender, to=it.recipient) for it in messages]
 
 

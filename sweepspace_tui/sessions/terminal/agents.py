@@ -103,7 +103,9 @@ class Agents:
                     f"`sweepspace agent connect {name}`, and restart it."
                 )
             )
-        open_pane = functools.partial(self.panes.open, focus=focus, size=size, split=split, name=called)
+        open_pane = functools.partial(
+            self.panes.open, focus=focus, size=size, split=split, name=called
+        )
         try:
             return await self._launch(agent, command, saved, [], open_pane)
         except UserError:

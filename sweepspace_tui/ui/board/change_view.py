@@ -1,4 +1,4 @@
-"""The changed files, and the patch of one at a time, for a task or an agent's branch."""
+"""The changed files, and the patch of one at a time, for any two commits or trees."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -14,32 +14,46 @@ from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileDiff
 from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.ui.board.patch_view import PatchView
 from sweepspace_tui.ui.board.remarks import Remark, comment, with_remarks
-from sweepspace_tui.ui.board.tab import WIDE_INDEX, TabIndex, TaskTab
+from sweepspace_tui.ui.board.seen import SeenFiles
+from sweepspace_tui.ui.board.tab import TabIndex, TaskTab
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import ask_text
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
+from sweepspace_tui.ui.kit.frames import framed, set_title
 from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
+from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.text import MUTED
-from sweepspace_tui.ui.kit.work import flow
+from sweepspace_tui.ui.kit.work import attempt, flow
 
 FILES_LISTED = 200
 _SETTLE_SECONDS = 0.05
-_LETTERS = {"added": "$success", "deleted": "$error", "renamed": "$primary", "modified": MUTED}
+_LETTERS = {"added": "$success", "deleted": "$error", "renamed": "$secondary", "modified": MUTED}
 
 
 class ChangeView(ShowsCode, TaskTab):
+    """A subclass gives `load` and `send`, and calls `update`. `front` takes the focus."""
+
     KEYS = [
         Command("enter", "Comment on the marked line", "comment", "Comment"),
+        Command("]", "Next hunk", "hunk(1)", "Hunk"),
+        Command("[", "Previous hunk", "hunk(-1)"),
+        Command("S", "Mark this file as seen, or as not seen", "seen", "Seen"),
         Command("n", "Next file", "step(1)", "Next file"),
         Command("p", "Previous file", "step(-1)"),
         Command("f", "Find a changed file", "find"),
+        Command("|", "Show old and new side by side, or in one column", "side_by_side"),
     ]
+    DEFAULT_CSS = """
+    ChangeView > TabIndex.framed.-textual-compact { margin: 0; max-height: 6; }
+    ChangeView.-wide > TabIndex.framed.-textual-compact { width: 22%; min-width: 32; margin: 0; }
+    """
 
     def __init__(self) -> None:
-        self._index = TabIndex()
-        self.front = self._patch = PatchView()
+        self._index = framed(TabIndex(), "Files")
+        self.front = self._patch = framed(PatchView(), "Diff")
+        self._seen = SeenFiles()
         super().__init__(self._index, self._patch)
         self._lines: list[DiffLine] = []
         self._remarks: Sequence[Remark] = ()
@@ -76,14 +90,14 @@ class ChangeView(ShowsCode, TaskTab):
     def on_mount(self) -> None:
         self._remark("Reading the change…")
 
-    def on_resize(self) -> None:  # type: ignore[override]
-        self.call_after_refresh(self._list_files)
+    def on_tab_index_resized(self) -> None:
+        self._list_files()
 
     def on_hide(self) -> None:
         self._loaded_for = None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "comment":
+        if action in ("comment", "hunk", "seen", "side_by_side"):
             return bool(self._files)
         return action not in ("step", "find") or len(self._files) > 1
 
@@ -104,6 +118,28 @@ class ChangeView(ShowsCode, TaskTab):
 
     def action_step(self, by: int) -> None:
         self._go_to(min(max(self._at + by, 0), len(self._files) - 1))
+
+    def action_hunk(self, by: int) -> None:
+        """After a file's last hunk comes the next file."""
+        is_shown = self._file == self._files[self._at]
+        if is_shown and not self._patch.go_to_hunk(by) and 0 <= self._at + by < len(self._files):
+            self._go_to(self._at + by)
+
+    def action_side_by_side(self) -> None:
+        self._patch.toggle_split()
+
+    @flow
+    async def action_seen(self) -> None:
+        """Marking a file goes on to the next one that is not seen."""
+        if not (self.diff and (file := self._file) and file == self._files[self._at]):
+            return
+        await attempt(self._seen.toggle(self.diff.repository.root, file))
+        self._list_files()
+        files = self._files
+        others = (*range(self._at + 1, len(files)), *range(min(self._at, len(files))))
+        following = next((at for at in others if files[at] not in self._seen), None)
+        if file in self._seen and following is not None:
+            self._go_to(following)
 
     @flow
     async def action_find(self) -> None:
@@ -145,6 +181,8 @@ class ChangeView(ShowsCode, TaskTab):
             diff, remark = None, str(error)
         if diff and diff == self.diff and diff.files:
             return
+        if diff:
+            await self._seen.load(diff.repository.root)
         self.diff, self._listed_from = diff, None
         paths = [file.path for file in self._files]
         self._index.display = bool(paths)
@@ -179,9 +217,11 @@ class ChangeView(ShowsCode, TaskTab):
 
     def _list_files(self) -> None:
         first = self._listed_from or 0
-        width = self.size.width * WIDE_INDEX // 100 if self.has_class("-wide") else self.size.width
+        width = self._index.size.width - 1
         files = self._files[first : first + FILES_LISTED]
-        self._index.set_options(_row(file, width - 2, self._remarks) for file in files)
+        self._index.set_options(_row(it, width, self._remarks, it in self._seen) for it in files)
+        seen = f"{self._seen.count(self._files):,} of {len(self._files):,} seen"
+        set_title(self._index, "Files", seen)
         self._index.highlighted = self._at - first if files else None
 
     def _remark(self, text: str) -> None:
@@ -221,9 +261,11 @@ class ChangeView(ShowsCode, TaskTab):
         self._patch.refresh()
 
 
-def _row(file: FileDiff, width: int, remarks: Sequence[Remark]) -> Content:
+def _row(file: FileDiff, width: int, remarks: Sequence[Remark], seen: bool) -> Content:
     noted = sum(remark.about(file.path) is not None for remark in remarks)
-    letter = Content.styled(f" {file.status[0].upper()} ", _LETTERS[file.status])
+    letter = Content.assemble(
+        Mark.DONE.label() if seen else " ", (f" {file.status[0].upper()} ", _LETTERS[file.status])
+    )
     counts = Content.assemble(
         (f"  +{file.added:,}" if file.added else "", "$success"),
         (f"  -{file.removed:,}" if file.removed else "", "$error"),

@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.containers import Vertical
 from textual.content import Content
 
 from sweepspace_tui.core.text import one_line
@@ -17,6 +17,7 @@ from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.composer import Composer
 from sweepspace_tui.ui.bots.reader import Reader
 from sweepspace_tui.ui.kit.commands import key_of
+from sweepspace_tui.ui.kit.frames import set_title
 from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.kit.text import MUTED, OptionalText, plain
 from sweepspace_tui.ui.transcript.items import Item
@@ -39,13 +40,8 @@ _NEXT = {
 
 class BotPanel(Vertical):
     DEFAULT_CSS = """
-    BotPanel { width: 1fr; padding: 0 1; border-left: solid $border-blurred; }
-    BotPanel.-first { border-left: none; }
-    BotPanel > #head { height: 2; border-bottom: solid $border-blurred; }
-    BotPanel > #head.-reading { border-bottom: heavy $primary; }
-    BotPanel #title { width: 1fr; text-style: bold; }
-    BotPanel #state { width: auto; }
-    BotPanel #title, BotPanel #jobs, BotPanel #brain, BotPanel #spent,
+    BotPanel { width: 1fr; padding: 0 1; }
+    BotPanel #jobs, BotPanel #brain, BotPanel #spent,
     BotPanel #unconfined {
         text-wrap: nowrap; text-overflow: ellipsis;
     }
@@ -55,10 +51,10 @@ class BotPanel(Vertical):
     """
 
     def __init__(self, services: Services) -> None:
-        super().__init__()
+        super().__init__(classes="framed")
         self.reader, self.composer = Reader(), Composer(services.workspace.context)
         self._services, self._bots = services, services.bots
-        names = ("title", "state", "unconfined", "jobs", "next", "brain", "spent")
+        names = ("unconfined", "jobs", "next", "brain", "spent")
         self._texts = {name: OptionalText(id=name) for name in names}
         self._shown: object = None
         self._first_turn = 0
@@ -69,7 +65,6 @@ class BotPanel(Vertical):
 
     def compose(self) -> ComposeResult:
         texts = self._texts
-        yield Horizontal(texts["title"], texts["state"], id="head")
         yield texts["unconfined"]
         yield from (self.reader, texts["jobs"], texts["next"], self.composer.menu, self.composer)
         yield from (texts["brain"], texts["spent"])
@@ -104,7 +99,8 @@ class BotPanel(Vertical):
 
     async def show_document(self, name: str, stamp: int) -> None:
         self.composer.display = self.composer.menu.display = False
-        self._say(title=Content(one_line(f"{FOLDER}/{name}")))
+        set_title(self, f"{FOLDER}/{name}")
+        self._say()
         if self._shown != (name, stamp):
             self._shown = name, stamp
             text = await asyncio.to_thread(self._bots.documents.read, name)
@@ -124,7 +120,6 @@ class BotPanel(Vertical):
         )
         items = await self._items(bot, earlier)
         self.reader.show(items, follow=fresh or None, grown_above=earlier)
-        self.query_one("#head").set_class(self.reader.has_focus, "-reading")
         typing = self.composer.has_focus
         resume = key_of("bots.resume_while_typing" if typing else "bots.resume")
         cards = f"{'Esc, then ' * typing}{key_of('everywhere.cards')} shows it."
@@ -135,10 +130,9 @@ class BotPanel(Vertical):
             next_step = "Its team waits for your answer on a card. {cards}"
         next_step = next_step.format(key=resume, edit=key_of("bots.edit"), cards=cards)
         reason = one_line(latest.unconfined) if latest else ""
+        set_title(self, bot.title, words.state(status))
         self._say(
-            title=Content(one_line(bot.title)),
             unconfined=Content(reason and f"Not confined: {reason}"),
-            state=words.state(status),
             jobs=self._jobs(bot),
             next=plain(" ".join([*bot.cautions, next_step]).strip(), "$accent"),
             brain=await self._brain(

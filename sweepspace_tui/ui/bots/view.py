@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError
@@ -24,6 +24,7 @@ from sweepspace_tui.ui.bots.roster import DOCUMENT, Roster
 from sweepspace_tui.ui.cards.what_it_did import WhatItDid
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import show
+from sweepspace_tui.ui.kit.frames import framed
 from sweepspace_tui.ui.kit.view import Empty
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 from sweepspace_tui.ui.transcript.view import TranscriptView
@@ -91,20 +92,14 @@ class BotsView(BotActions):
         ),
     ]
     DEFAULT_CSS = """
-    BotsView > Horizontal { padding-top: 1; }
-    BotsView.-beside ScreenPanel { border-left: solid $border-blurred; }
-    BotsView #did {
-        width: 30%; min-width: 32; max-width: 64; padding-left: 1;
-        border-left: solid $border-blurred;
-    }
-    BotsView #did > .heading { height: 2; text-style: bold; border-bottom: solid $border-blurred; }
+    BotsView #did { width: 30%; min-width: 32; max-width: 64; }
     """
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self._roster, self._bot_panel = Roster(services.bots), BotPanel(services)
+        self._roster, self._bot_panel = framed(Roster(services.bots), "Bots"), BotPanel(services)
         self._log = WhatItDid(services.gatekeeper.log, services.workspace.events, brief=True)
-        self._log_column = Vertical(Static("What it did", classes="heading"), self._log, id="did")
+        self._log_column = framed(Vertical(self._log, id="did"), "What it did")
         self._columns = Horizontal(self._roster, self._bot_panel, self._log_column)
         self._empty = Empty(
             "No bots yet",
@@ -291,8 +286,6 @@ class BotsView(BotActions):
             )
             self._roster.display = beside if on_screen else wide or not self._log_column.display
             self._bot_panel.display = beside or not on_screen
-            self.set_class(beside, "-beside")
-            self._bot_panel.set_class(not self._roster.display, "-first")
             if bot:
                 self._bot_panel.turn_to(bot.name)
                 await self._bot_panel.show_bot(bot)
@@ -312,7 +305,7 @@ class BotsView(BotActions):
             from sweepspace_tui.ui.its_screen.panel import ScreenPanel
 
             panel = ScreenPanel(self._bots.screens, self._services.workspace.events)
-            await self._columns.mount(panel)
+            await self._columns.mount(framed(panel, "Its screen"))
             self._panel = panel
         if self._panel:
             self._panel.display = bot is not None

@@ -8,6 +8,7 @@ from sweepspace_tui.core.text import one_line
 from sweepspace_tui.plugins.team import POST
 from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState, TranscriptEntry
 from sweepspace_tui.ui.kit.markdown import Prose
+from sweepspace_tui.ui.kit.states import state_label
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.transcript.items import Item, ToolCallItem, tool_name
 from sweepspace_tui.work.bots.bot import BRAINS, PLACES, Bot
@@ -22,22 +23,11 @@ TOOLS = {
     "mcp": "Your MCP servers",
 }
 
-_STATES = {
-    Status.IDLE: ("○", MUTED),
-    Status.WORKING: ("●", "$primary"),
-    Status.ASKING: ("?", "$accent"),
-    Status.HELD: ("‖", "$accent"),
-    Status.WAITING: ("◐", "$primary"),
-    Status.PAUSED: ("‖", "$accent"),
-    Status.FAILED: ("✗", "$error"),
-    Status.BROKEN: ("✗", "$error"),
-}
 _WHISPERS = {EntryState.OPEN: "queued", EntryState.CUT: "kept for its next turn"}
 
 
 def state(status: Status) -> Content:
-    mark, colour = _STATES[status]
-    return Content.styled(f"{mark} {status}", colour)
+    return state_label(status, "bot")
 
 
 def brain(name: str | None, model: str | None) -> str:
@@ -61,17 +51,17 @@ def introduction(bot: Bot, path: str, trusted: bool) -> list[Item]:
 
 
 def items_of(turn: Turn, entries: list[TranscriptEntry]) -> list[Item]:
-    sender = Content.styled(one_line(turn.sender), "bold $primary")
+    sender = Content.styled(one_line(turn.sender), "bold $secondary")
     items: list[Item] = [sender, Prose(turn.said)]
     if turn.sender == YOU:
-        items = [Content.assemble(sender, "\n", plain(turn.said, "$primary"))]
+        items = [Content.assemble(sender, "\n", plain(turn.said, "$secondary"))]
     for entry in entries:
         if entry.kind is EntryKind.REPLY:
             items.append(Prose(entry.text))
         elif entry.kind is EntryKind.WHISPER:
             state = f"  {_WHISPERS.get(entry.state, 'mid-run')}\n"
-            text = plain(entry.text, "$primary")
-            items.append(Content.assemble((YOU, "bold $primary"), (state, MUTED), text))
+            text = plain(entry.text, "$secondary")
+            items.append(Content.assemble((YOU, "bold $secondary"), (state, MUTED), text))
         elif entry.kind is EntryKind.NOTE:
             items.append(plain(entry.text, "$accent"))
         elif entry.kind is EntryKind.TOOL:

@@ -20,7 +20,7 @@ from sweepspace_tui.ui.frame.status_line import StatusLine
 from sweepspace_tui.ui.frame.top_bar import TopBar
 from sweepspace_tui.ui.keys.keymap import KeyAction
 from sweepspace_tui.ui.keys.spelling import key_label, types
-from sweepspace_tui.ui.kit.commands import Command, HasCommands, available_commands
+from sweepspace_tui.ui.kit.commands import Command, HasCommands, available_commands, keymap
 from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.hints import Hints
 from sweepspace_tui.ui.kit.picker import PickerItem
@@ -55,7 +55,7 @@ class MainScreen(HasCommands, Screen[None]):
         layer: over; height: 100%; content-align: center middle; color: $text-muted;
         background: $background;
     }
-    MainScreen > #hints { height: 1; padding: 0 1; }
+    MainScreen > #hints { height: 1; padding: 0 1; background: $panel; }
     MainScreen > #after-prefix {
         layer: over; dock: bottom; display: none; min-height: 2; padding: 0 1;
         background: $panel; color: $foreground;
@@ -227,6 +227,7 @@ class MainScreen(HasCommands, Screen[None]):
 
     def _show_hints(self) -> None:
         in_pane = self.view is not None and self.view.owns_keyboard
+        self.query_one(TopBar).show_keys(self._view_keys(in_pane))
         usable = [
             bound
             for bound in available_commands(self)
@@ -237,6 +238,16 @@ class MainScreen(HasCommands, Screen[None]):
         self.query_one("#hints", Hints).show(
             usable, lead=f"{self._prefix}, then" if in_pane else "", pinned=2
         )
+
+    def _view_keys(self, in_pane: bool) -> dict[str, str]:
+        """The key of each view. Among panes the digits are theirs, so views have other keys."""
+        among_panes = in_pane and self._workspace.view == "Agents"
+        name = "agents.view_{}" if among_panes else "everywhere.go_to_{}"
+        in_force, keys = keymap(), {}
+        for title in VIEWS:
+            if (action := name.format(title.lower())) in in_force.actions:
+                keys[title] = "".join(map(key_label, in_force.keys(action)[:1]))
+        return keys
 
     def _typed_as_text(self, command: Command) -> bool:
         key = command.keys.partition(" ")[0]

@@ -7,6 +7,7 @@ from textual.worker import Worker
 from sweepspace_tui.core.events import Event, Progress
 from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.system.paths import short_path
+from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.work import FLOWS
 from sweepspace_tui.workspace import Workspace
 
@@ -19,7 +20,7 @@ class StatusLine(Widget):
     ALLOW_SELECT = False
     DEFAULT_CSS = """
     StatusLine {
-        height: 1; padding: 0 1; background: $panel; color: $text-muted; text-wrap: nowrap;
+        height: 1; padding: 0 1; color: $text-muted; text-wrap: nowrap;
     }
     """
 
@@ -69,7 +70,7 @@ class StatusLine(Widget):
     def _line(self) -> Content:
         parts = list(map(Content, self._workspace.running))
         if cards := self._workspace.asks.open:
-            parts.append(Content.styled(f"! {count(len(cards), 'card')} waiting", "bold $accent"))
+            parts.append(Mark.NEEDS_YOU.label(f"{count(len(cards), 'card')} waiting"))
         right = Content(" · ").join(parts)
         room = max(self.size.width - right.cell_length - 2, 0)
         progress = Content("   ").join(map(_progress, self._workspace.notice_log.progress.values()))
@@ -88,7 +89,7 @@ def _progress(progress: Progress) -> Content:
     return Content.assemble(
         label,
         " ",
-        ("━" * filled, "$primary"),
+        ("━" * filled, Mark.WORKING.style),
         ("─" * (_BAR_CELLS - filled), "$text-disabled"),
         f" {min(100 * progress.done // progress.total, 100)}%",
     )

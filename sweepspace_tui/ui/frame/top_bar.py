@@ -1,6 +1,6 @@
-"""The views by number, and the project's name."""
+"""The views with their keys, and the project's name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from textual.content import Content
 
@@ -17,12 +17,19 @@ class TopBar(TabStrip):
     def __init__(self, titles: Sequence[str], project: str) -> None:
         super().__init__(titles)
         self._project = one_line(project)
+        self._keys: Mapping[str, str] = {}
+
+    def show_keys(self, keys: Mapping[str, str]) -> None:
+        if keys != self._keys:
+            self._keys = keys
+            self.refresh()
 
     def label(self, title: str) -> Content:
-        label = Content(f" {self.titles.index(title) + 1} {title} ")
+        key = self._keys.get(title) or "·"
+        label = Content(f" {key} {title} ")
         if title == self.current:
             return label.stylize("bold reverse $primary")
-        return label.stylize("$primary", 1, 2)
+        return label.stylize("bold $primary", 1, 1 + len(key))
 
     def render(self) -> Content:
         tabs = super().render()

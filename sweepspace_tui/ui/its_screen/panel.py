@@ -39,10 +39,9 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
         Command("down", "Scroll the page's text down", "scroll_text(1)", name="scroll_down"),
     ]
     DEFAULT_CSS = """
-    ScreenPanel { width: 2fr; padding: 0 1; }
-    ScreenPanel > #head { height: 2; border-bottom: solid $border-blurred; }
-    ScreenPanel:focus > #head { border-bottom: heavy $primary; }
-    ScreenPanel.-yours > #head { border-bottom: heavy $accent; }
+    ScreenPanel { width: 2fr; }
+    ScreenPanel > #head { height: 1; }
+    ScreenPanel.-yours > #head { background: $panel; }
     ScreenPanel #address { width: 1fr; text-wrap: nowrap; text-overflow: ellipsis; }
     ScreenPanel #control { width: auto; padding-left: 2; }
     ScreenPanel > #remark { height: auto; color: $accent; }

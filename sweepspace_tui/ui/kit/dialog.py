@@ -33,8 +33,8 @@ class Dialog(HasCommands, ModalScreen[T | None]):
     Dialog { align: center middle; background: $veil; }
     Dialog > #box {
         width: 72; max-width: 96%; height: auto; max-height: 92%; padding: 1 2 0 2;
-        background: $surface; border: round $primary;
-        border-title-color: $foreground; border-title-style: bold;
+        background: $surface; border: heavy $primary;
+        border-title-color: $primary; border-title-style: bold reverse;
     }
     Dialog > #box > Hints { dock: bottom; padding-top: 1; }
     Dialog #problem { color: $error; display: none; }

@@ -1,9 +1,11 @@
 """The lines of a diff, and their colours. No widgets, so that parsing can run in a thread."""
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from difflib import SequenceMatcher
+from itertools import accumulate, groupby, islice, zip_longest
 from pathlib import PurePosixPath
 
 from pygments.lexers import get_lexer_for_filename
@@ -22,6 +24,10 @@ _TEXT_COLOURS = {"@": MUTED, "»": "$accent"}
 _BACKGROUNDS = {"+": "$diff-added", "-": "$diff-removed"}
 
 _BATCH = 200
+_NO_NEWLINE = "No newline at the end of the file"
+_WORD = re.compile(r"\w+|\s+|.")
+_LONGEST_COMPARED_LINE = 400
+_LEAST_ALIKE = 0.4
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
 
 
@@ -33,19 +39,68 @@ class DiffLine:
     number: int = 0
     """In the old file for a removed line, else in the new."""
     spans: list[Span] = field(default_factory=list)
+    old_number: int = 0
+    other: str = ""
+    """The text of the line that it replaces, or that replaces it."""
 
     def styled_sign(self) -> Content:
         colour = _SIGN_COLOURS.get(self.sign)
         return Content.styled(self.sign.strip("@"), f"bold {colour}" if colour else "")
 
     def styled_text(self, start: int = 0, end: int | None = None) -> Content:
-        if self.spans:
-            return Content(self.text, self.spans, strip_control_codes=False)[start:end]
-        return Content.styled(self.text[start:end], _TEXT_COLOURS.get(self.sign, ""))
+        if not (self.spans or self.other):
+            return Content.styled(self.text[start:end], _TEXT_COLOURS.get(self.sign, ""))
+        style = f"bold reverse {_SIGN_COLOURS.get(self.sign)}"
+        words = [Span(*place, style) for place in changed_words(self.text, self.other)]
+        return Content(self.text, [*self.spans, *words], strip_control_codes=False)[start:end]
 
     def on_background(self, row: Content, width: int) -> Content:
         colour = _BACKGROUNDS.get(self.sign)
         return on_background(row, width, colour) if colour else row
+
+
+Pair = tuple[DiffLine | None, ...]
+"""An old line beside a new one, where either may be missing, or one line for the whole width."""
+
+
+@functools.lru_cache(512)
+def changed_words(text: str, other: str) -> list[tuple[int, int]]:
+    """The parts of `text` that `other` lacks. Nothing, if the two have little in common."""
+    if not other or max(len(text), len(other)) > _LONGEST_COMPARED_LINE:
+        return []
+    own, theirs = _WORD.findall(text), _WORD.findall(other)
+    steps = SequenceMatcher(str.isspace, own, theirs, autojunk=False).get_opcodes()
+    at = list(accumulate(map(len, own), initial=0))
+    places = [(at[start], at[end]) for kind, start, end, *_ in steps if kind != "equal"]
+    changed = sum(end - start for start, end in places)
+    if changed > (1 - _LEAST_ALIKE) * len(text.lstrip()) and other.strip() not in text:
+        return []
+    return [(start, end) for start, end in places if start < end]
+
+
+def side_by_side(lines: list[DiffLine]) -> list[Pair]:
+    """Each removed line beside the added line that takes its place. Comments follow their line."""
+    comments: dict[int, list[Pair]] = {}
+    own: list[DiffLine] = []
+    for line in lines:
+        if line.sign == "»" and own:
+            comments.setdefault(id(own[-1]), []).append((line,))
+        else:
+            own.append(line)
+    pairs: list[Pair] = []
+    for pair in _paired(own):
+        pairs.append(pair)
+        pairs += (comment for line in pair for comment in comments.pop(id(line), ()))
+    return pairs
+
+
+def _paired(lines: list[DiffLine]) -> Iterator[Pair]:
+    for changed, group in groupby(lines, lambda line: line.sign in ("+", "-")):
+        run = list(group)
+        if changed:
+            yield from zip_longest(*([it for it in run if it.sign == sign] for sign in "-+"))
+        else:
+            yield from ((line, line) if line.number else (line,) for line in run)
 
 
 def of_edit(diff: str) -> Iterator[DiffLine]:
@@ -76,12 +131,16 @@ def parse(patch: str) -> list[DiffLine]:
             if max(old, new) > 1:
                 lines.append(DiffLine("@", f"⋯ {visible(hunk[3].strip())}"))
         elif sign == "\\":
-            lines.append(DiffLine("@", "No newline at the end of the file"))
+            lines.append(DiffLine("@", _NO_NEWLINE))
         elif sign in ("+", "-", " "):
             text = text.removesuffix("\r") if endings == {True} else text
-            lines.append(DiffLine(sign, shown(text), old if sign == "-" else new))
+            lines.append(DiffLine(sign, shown(text), old if sign == "-" else new, old_number=old))
             old += sign != "+"
             new += sign != "-"
+    # The note on a missing newline may stand between a line and the one that replaces it.
+    for pair in _paired([line for line in lines if line.text != _NO_NEWLINE or line.number]):
+        if (before := pair[0]) and (after := pair[-1]) and before is not after:
+            before.other, after.other = after.text, before.text
     return lines
 
 

@@ -41,7 +41,7 @@ class Hints(Widget):
         return max((y + 1 for _, y, _ in self._place(width)), default=0)
 
     def render(self) -> Content:
-        rows = [Content.styled(self._lead, "$accent")]
+        rows = [Content.styled(self._lead, "bold $foreground")]
         for x, y, bound in self._place(self.size.width):
             if y == len(rows):
                 rows.append(Content())

@@ -29,6 +29,8 @@ class LineCursor(HasCommands, ScrollView):
         Command("escape", "Drop the selection", "unselect", "Unselect"),
         Command("v space", "Select lines from here", "select_lines", "Select"),
         Command("y", "Copy the selected lines", "copy_lines", "Copy"),
+        Command("j", "Next line", "scroll_down", name="line_down"),
+        Command("k", "Previous line", "scroll_up", name="line_up"),
         Command("shift+down", "Select downwards", "extend(1)"),
         Command("shift+up", "Select upwards", "extend(-1)"),
     ]

@@ -28,10 +28,11 @@ class TabStrip(Widget):
         self.current = titles[0]
 
     def label(self, title: str) -> Content:
-        style = "bold underline $primary" if title == self.current else ""
+        style = "bold reverse $primary" if title == self.current else ""
         if sum(len(each) + 2 for each in self.titles) <= self.size.width:
-            return Content.assemble(" ", (title, style), " ")
-        return Content.assemble(" " if title == self.titles[0] else ("│", "dim"), (title, style))
+            return Content.styled(f" {title} ", style)
+        between = " " if title == self.titles[0] else ("│", "$border-blurred")
+        return Content.assemble(between, (title, style))
 
     def render(self) -> Content:
         return Content().join(map(self.label, self.titles))

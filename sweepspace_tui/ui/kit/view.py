@@ -8,6 +8,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from sweepspace_tui.ui.kit.commands import HasCommands, key_of
+from sweepspace_tui.ui.kit.text import MUTED
 
 
 class View(HasCommands, Container, can_focus=True):
@@ -47,13 +48,16 @@ class Empty(Static):
     """Fills a view that has nothing to show, and says what to press."""
 
     DEFAULT_CSS = """
-    Empty { width: 1fr; height: 1fr; content-align: center middle; text-align: center; }
+    Empty {
+        width: 1fr; height: 1fr; padding: 0 1; content-align: center middle; text-align: center;
+        border: round $border-blurred;
+    }
     """
 
     def __init__(self, title: str, text: str, keys: Sequence[tuple[str, str]] = ()) -> None:
         """`keys` pairs the name of an action, such as `board.new`, with what it does."""
         super().__init__()
-        self._heading = [Content.styled(title, "bold"), Content.styled(text, "$text-muted")]
+        self._heading = [Content.styled(title, "bold"), Content(), Content.styled(text, MUTED)]
         self._keys = keys
 
     def on_mount(self) -> None:
@@ -66,8 +70,8 @@ class Empty(Static):
         # Lines of one length stay aligned when centred; a no-break space is never trimmed.
         rows = [
             Content.assemble(
-                (key.rjust(key_width, "\xa0"), "bold $primary"),
-                "  ",
+                (f"\xa0{key}\xa0".rjust(key_width + 2, "\xa0"), "bold $primary on $panel"),
+                " ",
                 does.ljust(text_width, "\xa0"),
             )
             for key, does in keys

@@ -57,7 +57,9 @@ class FileTree(Tree[TreeItem]):
         if place and place.path in self._branches:
             self.reveal(place.path)
         else:
-            self.cursor_line = 0
+            # Quietly, or the first file would open in place of the overview.
+            with self.prevent(Tree.NodeHighlighted):
+                self.cursor_line = 0
 
     def reveal(self, path: str) -> None:
         for end in (index + 1 for index, letter in enumerate(path[:-1]) if letter == "/"):
@@ -77,7 +79,7 @@ class FileTree(Tree[TreeItem]):
             del parents[one.depth + 1 :]
             parents[-1].allow_expand = True
             name = one.name if one.depth else one.symbol
-            label = Text.assemble(one_line(name), (f" {one.kind}", "dim"))
+            label = Text.assemble(one_line(name), (f" {one.kind}", "italic"))
             parents.append(
                 parents[-1].add(label, TreeItem(path, one), expand=True, allow_expand=False)
             )

@@ -16,18 +16,18 @@ from sweepspace_tui.core.background import Background, CoalescedJob
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.text import count, one_line
-from sweepspace_tui.ui.kit.commands import Command, with_keys
+from sweepspace_tui.ui.kit.commands import Command
+from sweepspace_tui.ui.kit.frames import framed, set_title
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.map.code_view import CodeView
 from sweepspace_tui.ui.map.file_tree import FileTree, TreeItem
+from sweepspace_tui.ui.map.overview import OVERVIEW_TOKENS, Overview
 
 RESULTS = 50
 SECONDS_BETWEEN_LOOKS = 3
 # Looking at a large project takes at most this part of a core, once it is mapped.
 _LOOKING_SHARE, _LONGEST_REST_SECONDS = 1 / 20, 15
-
-_CHOOSE = "Choose a file, or press {map.search} to search."
 
 
 class ImportList(OptionList):
@@ -35,13 +35,14 @@ class ImportList(OptionList):
 
     def __init__(self, title: str, id: str) -> None:
         super().__init__(id=id)
-        self.border_title = self._title = title
+        self._title = title
+        framed(self, title)
         self.paths: Sequence[str] | None = None
 
     def show(self, paths: Sequence[str]) -> None:
         if paths != self.paths:
             self.paths = paths
-            self.border_title = f"{self._title} {len(paths):,}"
+            set_title(self, f"{self._title} {len(paths):,}")
             self.set_options(_name_first(path) for path in paths)
 
     def on_focus(self) -> None:
@@ -59,6 +60,7 @@ class MapView(ShowsCode, View):
     KEYS = [
         Command("/", "Search the map", "search", "Search"),
         Command("escape", "Back to the files", "browse", "Files"),
+        Command("O", "Show the overview", "overview", "Overview"),
         Command("c", "Scroll and select the code", "go('CodeView')", "Code", name="code"),
         Command("i", "Go to what this file imports", "go('#imports')", "Imports", name="imports"),
         Command(
@@ -74,24 +76,18 @@ class MapView(ShowsCode, View):
     DEFAULT_CSS = """
     MapView {
         layout: horizontal;
-        #left { width: 36%; min-width: 26; max-width: 60; background: $surface; }
-        #left Input { margin-bottom: 1; }
-        FileTree, #results { height: 1fr; max-height: 100%; padding: 0 1; background: $surface; }
+        #left { width: 36%; min-width: 26; max-width: 60; }
+        FileTree, #results {
+            height: 1fr; max-height: 100%; padding: 0 1; background: $background;
+        }
         FileTree { overflow-x: hidden; }
         OptionList { text-wrap: nowrap; text-overflow: ellipsis; }
-        #results { display: none; }
+        #results, #file { display: none; }
         #summary { color: $text-muted; padding: 0 1; }
-        #right { padding-left: 1; }
-        #title { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
-        CodeView { height: 1fr; border-top: solid $border-blurred; text-wrap: nowrap; }
-        #links { height: 25%; min-height: 4; max-height: 10; }
-        ImportList, ImportList:focus {
-            width: 1fr; height: 100%; padding: 0 1 0 0; background: $background;
-            border: none; border-top: solid $border-blurred; border-title-color: $text-muted;
-        }
-        CodeView:focus, ImportList:focus {
-            border-top: heavy $border; border-title-color: $primary;
-        }
+        #overview { padding: 0 1; }
+        CodeView { height: 1fr; text-wrap: nowrap; }
+        #links { height: 25%; min-height: 5; max-height: 10; }
+        ImportList, ImportList:focus { width: 1fr; height: 100%; padding: 0 1; }
     }
     """
 
@@ -107,23 +103,24 @@ class MapView(ShowsCode, View):
         self._tree = FileTree()
         self._results = OptionList(compact=True, id="results")
         self._summary = Static("Building the map…", id="summary", markup=False)
-        self._invitation = Content(with_keys(_CHOOSE))
-        self._title = Static(self._invitation, id="title")
-        self._code = CodeView(self._background)
+        self._overview = framed(Overview(id="overview"), "Overview")
+        self._code = framed(CodeView(self._background))
         self._imports = ImportList("Imports", "imports")
         self._imported_by = ImportList("Imported by", "imported-by")
         self._hits: Sequence[Hit] = ()
         self._counts = ""
+        self._overview_of: object = None
         self._next_look = 0.0
         self._place: TreeItem | None = None
         self._scrolled_to: TreeItem | None = None
         self._file: FileDetails | None = None
 
     def compose(self) -> ComposeResult:
-        with Vertical(id="left"):
+        with framed(Vertical(id="left"), "Files"):
             yield from (self._input, self._tree, self._results, self._summary)
-        with Vertical(id="right"):
-            yield from (self._title, self._code)
+        yield self._overview
+        with Vertical(id="file"):
+            yield self._code
             with Horizontal(id="links"):
                 yield from (self._imports, self._imported_by)
 
@@ -145,6 +142,8 @@ class MapView(ShowsCode, View):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "move":
             return self._input.has_focus
+        if action in ("overview", "go"):
+            return self._place is not None
         return action != "browse" or not self._tree.has_focus
 
     @property
@@ -155,7 +154,7 @@ class MapView(ShowsCode, View):
         """Without a selection, the definition that is marked."""
         marked = self._code.marked
         lines = self._code.selected_lines or range(marked.start - 1, marked.stop - 1)
-        if not (lines and self._file):
+        if not (lines and self._file and self._place):
             return None
         text = self._code.text_of(lines)
         return excerpts.of_file(self._file.path, lines.start + 1, text, self._file.lexer)
@@ -173,6 +172,11 @@ class MapView(ShowsCode, View):
         if self._place:
             self._tree.reveal(self._place.path)
 
+    def action_overview(self) -> None:
+        self._show_place(None)
+        self.action_browse()
+        self._looking.wanted()
+
     def action_go(self, selector: str) -> None:
         self.query_one(selector).focus()
 
@@ -188,13 +192,12 @@ class MapView(ShowsCode, View):
     def on_input_submitted(self) -> None:
         (self._results if self._results.display else self._tree).focus()
 
-    def on_keys_changed(self) -> None:
-        if self._title.content is self._invitation:
-            self._invitation = Content(with_keys(_CHOOSE))
-            self._title.update(self._invitation)
-
     def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[TreeItem]) -> None:
         if event.node.data and not event.node.data.is_folder:
+            self._open(event.node.data)
+
+    def on_tree_node_selected(self, event: Tree.NodeSelected[TreeItem]) -> None:
+        if not self._place and event.node.data and not event.node.data.is_folder:
             self._open(event.node.data)
 
     def on_tree_node_expanded(self, event: Tree.NodeExpanded[TreeItem]) -> None:
@@ -227,6 +230,11 @@ class MapView(ShowsCode, View):
                 self._counts = "No source files here yet."
             if summary.skipped:
                 self._counts += f"\nSkipped {summary.skipped_text}"
+            if not self._place and summary != self._overview_of:
+                self._overview_of = summary
+                self._overview.show(
+                    await self._map.overview(OVERVIEW_TOKENS) if summary.files else ""
+                )
         except UserError as error:
             self._counts = one_line(str(error))
         now = time.monotonic()
@@ -258,23 +266,32 @@ class MapView(ShowsCode, View):
             self._show_hits(())
             self._summary.update(self._counts)
 
-    def _open(self, place: TreeItem) -> None:
+    def _show_place(self, place: TreeItem | None) -> None:
+        """Shows a file, or with None the overview."""
         self._place = place
+        if self._overview.display != (place is None):
+            self._overview.display, self.query_one("#file").display = place is None, bool(place)
+            self._overview_of = None
+            self.refresh_bindings()
+
+    def _open(self, place: TreeItem) -> None:
+        self._show_place(place)
         if self._file and self._file.path == place.path:
             self._show_file(self._file, place)
         else:
             if not self._file:
-                self._title.update(Content(one_line(f"Opening {place.path}…")))
+                set_title(self._code, f"Opening {place.path}…")
             self._loading.wanted()
 
     async def _load(self) -> None:
-        assert self._place
+        if not self._place:
+            return
         try:
             file = await self._map.details(self._place.path)
         except UserError as error:
-            self._title.update(Content.styled(one_line(str(error)), "$warning"))
+            set_title(self._code, str(error))
             return
-        if file.path == self._place.path:
+        if self._place and file.path == self._place.path:
             self._show_file(file, self._place)
 
     async def _outline(self, path: str) -> None:
@@ -285,14 +302,13 @@ class MapView(ShowsCode, View):
 
     def _show_file(self, file: FileDetails, place: TreeItem) -> None:
         self._file = file
-        title = _name_first(file.path).stylize("bold", 0, len(file.path.rpartition("/")[2]))
         lines = range(0)
         if wanted := place.definition:
             # An edit may have moved it.
             same = [one for one in file.definitions if one.symbol == wanted.symbol]
             if one := min(same, key=lambda one: abs(one.line - wanted.line), default=None):
                 lines = range(one.first_line, one.end_line + 1)
-        self._title.update(title)
+        set_title(self._code, *file.path.rpartition("/")[::-2])
         self._code.show(file.text, file.lexer)
         self._code.mark(lines, scroll=place is not self._scrolled_to)
         self._scrolled_to = place

@@ -43,7 +43,7 @@ class Permissions(HasCommands, Vertical):
         Command("e", "Edit your rules.yaml", "edit", "Edit rules"),
     ]
     DEFAULT_CSS = """
-    Permissions { padding: 0 2; }
+    Permissions { padding: 0 1; }
     Permissions > OptionList {
         height: 1fr; max-height: 100%; background: transparent;
         & > .option-list--option-disabled { color: $text-muted; }

@@ -19,7 +19,8 @@ from sweepspace_tui.codemap.savings import (
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.sessions.terminal.agents import Agents
-from sweepspace_tui.ui.kit.commands import Command
+from sweepspace_tui.ui.kit.commands import Command, with_keys
+from sweepspace_tui.ui.kit.frames import framed
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 from sweepspace_tui.ui.savings.chart import Chart, short
@@ -40,16 +41,17 @@ class SavingsView(View):
     KEYS = [Command("space enter", "Switch the map on or off for this agent", "switch", "On/off")]
     DEFAULT_CSS = """
     SavingsView {
-        padding: 1 1 0 1;
-        Chart { height: 1fr; min-height: 4; max-height: 20; margin: 1 0; }
-        #tables { layout: horizontal; height: auto; }
-        #tables Vertical { width: 44; height: auto; }
+        .framed { padding: 0 1; }
+        #by-day { height: 1fr; }
+        Chart { height: 1fr; margin-top: 1; }
+        #tables { layout: horizontal; height: 45%; max-height: 16; }
+        #agents { width: 1fr; min-width: 44; padding: 0 0 0 1; }
+        .empty { height: 1fr; content-align: center middle; text-align: center; }
         .heading { color: $text-muted; }
         OptionList, OptionList:focus {
-            width: 42; height: auto; max-height: 40vh; background: $background;
-            background-tint: transparent; text-wrap: nowrap;
+            height: 1fr; max-height: 100%; background: $background; text-wrap: nowrap;
         }
-        #tools { width: 33; height: auto; }
+        #tools { width: 45%; height: 100%; padding: 0 0 0 1; text-wrap: nowrap; }
     }
     """
 
@@ -62,12 +64,12 @@ class SavingsView(View):
         self._headline = Static()
         self._chart = Chart()
         self._list = OptionList(compact=True)
-        self._tools = Static(id="tools")
+        self._tools = framed(Static(id="tools"), "By tool")
 
     def compose(self) -> ComposeResult:
-        yield from (self._headline, self._chart)
+        yield framed(Vertical(self._headline, self._chart, id="by-day"), "Tokens saved by the map")
         with Container(id="tables"):
-            with Vertical():
+            with framed(Vertical(id="agents"), "By agent"):
                 heading = Content("Map    ") + _row("Agent", ["Calls", "Sent", "Saved"])
                 yield Static(heading, classes="heading")
                 yield self._list
@@ -91,6 +93,8 @@ class SavingsView(View):
     async def _show(self) -> None:
         entries, off = await self._savings.entries(), await self._savings.switched_off()
         self._headline.update(_headline(total(entries), used=bool(entries)))
+        self._chart.display = bool(entries)
+        self._headline.set_class(not entries, "empty")
         by_day = totals_by(entries, lambda entry: entry.day)
         self._chart.show({day: tally.saved for day, tally in by_day.items()})
 
@@ -116,7 +120,10 @@ class SavingsView(View):
 
 def _headline(whole: Tally, *, used: bool) -> Content:
     if not used:
-        detail = "\nStart an agent: its use of the map is counted here."
+        detail = with_keys(
+            "\n\nAn agent that asks the map reads less than one that opens whole files.\n"
+            "Press {everywhere.go_to_agents} and start one: what it saves is counted here."
+        )
         return Content.assemble(("Nothing saved yet", "bold"), (detail, "$text-muted"))
     title = f"{count(abs(whole.saved), 'token')} {'lost' if whole.saved < 0 else 'saved'}"
     detail = (

@@ -51,7 +51,7 @@ class ListTab(HasCommands, Vertical, Generic[T]):
         Command("pageup", "Scroll the detail up", "page_detail(-1)", priority=True),
     ]
     DEFAULT_CSS = """
-    ListTab { padding: 1 2 0 1; }
+    ListTab { padding: 0 1 0 0; }
     ListTab > #heading { margin: 0 0 1 1; color: $text-muted; }
     ListTab > _Rows, ListTab > _Rows:focus {
         height: auto; max-height: 50%; background: transparent; background-tint: transparent;

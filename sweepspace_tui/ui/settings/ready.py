@@ -66,8 +66,8 @@ class ReadyTab(HasCommands, Vertical):
         Command("t", "Test the brains with one tiny real job", "self_test", "Self-test"),
     ]
     DEFAULT_CSS = """
-    ReadyTab > GettingReady { padding: 1 2 0 1; }
-    ReadyTab > Static { padding: 0 2; text-wrap: nowrap; text-overflow: ellipsis; }
+    ReadyTab > GettingReady { padding: 0 1 0 0; }
+    ReadyTab > Static { padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
     """
 
     def __init__(self, workspace: Workspace) -> None:

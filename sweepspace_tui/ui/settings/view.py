@@ -10,6 +10,7 @@ from sweepspace_tui.store.settings import Settings, SettingsChanged
 from sweepspace_tui.ui.keys.tab import KeysTab
 from sweepspace_tui.ui.kit.commands import Command, with_keys
 from sweepspace_tui.ui.kit.file_editor import edit_file
+from sweepspace_tui.ui.kit.frames import framed
 from sweepspace_tui.ui.kit.tabs import TabStrip
 from sweepspace_tui.ui.kit.text import OptionalText
 from sweepspace_tui.ui.kit.view import View
@@ -33,8 +34,8 @@ class SettingsView(View):
         Command("comma", "Edit settings.yaml", "edit_settings", "settings.yaml"),
     ]
     DEFAULT_CSS = """
-    SettingsView > TabStrip { margin: 1 0 0 1; }
-    SettingsView > #broken { margin: 1 2 0 2; }
+    SettingsView > TabStrip { margin: 0 0 0 1; }
+    SettingsView > #broken { margin: 0 2; }
     """
 
     def __init__(self, services: Services) -> None:
@@ -56,7 +57,7 @@ class SettingsView(View):
 
     def compose(self) -> ComposeResult:
         for title, tab in self._tabs.items():
-            tab.display = title == self._strip.current
+            framed(tab, title).display = title == self._strip.current
         yield from (self._strip, self._broken, *self._tabs.values())
 
     def on_mount(self) -> None:

@@ -135,9 +135,7 @@ class TeamChat(HasCommands, Vertical):
         latest = lines[-1].split("\n")[0] if lines else claims or with_keys(_FOLDED)
         title = Content.styled("▸ Team chat  ", "bold $foreground")
         self._latest.update(title + latest, layout=False)
-        self._messages.update(
-            Content("\n").join(lines) or Content.styled(_EMPTY, "$text-muted")
-        )
+        self._messages.update(Content("\n").join(lines) or Content.styled(_EMPTY, "$text-muted"))
 
 
 _EMPTY = "The agents write to each other here. Write to all of them, or to one by @name."
@@ -156,7 +154,10 @@ def _line(said: ChatMessage, present: set[str]) -> Content:
     waiting = ", ".join(name for name in said.unread_by if name in present)
     return Content.assemble(
         (time.strftime("%H:%M ", time.localtime(said.at)), "$text-muted"),
-        (one_line(" → ".join(names)), "$warning" if said.sender == SWEEPSPACE else "bold $secondary"),
+        (
+            one_line(" → ".join(names)),
+            "$warning" if said.sender == SWEEPSPACE else "bold $secondary",
+        ),
         "  ",
         (visible(said.text), "$foreground"),
         (f"  (not yet read by {waiting})" if waiting else "", "$text-muted"),

@@ -14,6 +14,7 @@ from sweepspace_tui.ui.kit.base_app import window_of
 from sweepspace_tui.ui.kit.commands import Command, with_keys
 from sweepspace_tui.ui.kit.dialog import ask_until_taken
 from sweepspace_tui.ui.kit.file_editor import edit_file
+from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.ui.settings.list_tab import ListTab, column, problem_text
@@ -25,8 +26,10 @@ _NAME_WIDTH = 24
 # Windows keeps some names for devices.
 _FILE_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[\w-]{1,40}")
 _SAMPLE = Content.from_markup(
-    "[$primary]● working[/]  [$accent]◆ waiting for you[/]  [$success]✓ done[/]  "
-    "[$warning]! flagged[/]  [$error]✗ failed[/]  [$text-muted]○ idle[/]\n\n"
+    " ".join(
+        f"[{mark.style}]{mark.symbol} {mark.name.lower().replace('_', ' ')}[/] " for mark in Mark
+    )
+    + "\n\n"
     "[$text-disabled]1[/]   [$code-keyword]def[/] [b $code-definition]discount[/](coupon):  "
     "[i $code-comment]# in per cent[/]\n"
     "[on $diff-removed][$text-muted]2[/] [b $error]-[/]     [$code-keyword]return[/] "

@@ -11,10 +11,11 @@ from sweepspace_tui.sessions.headless.transcript import EntryState, TranscriptEn
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.markdown import Prose
+from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.text import MUTED, plain
 
 _STATES = {
-    EntryState.OPEN: ("●", "$primary", ""),
+    EntryState.OPEN: (Mark.WORKING.symbol, Mark.WORKING.style, ""),
     EntryState.DONE: ("✓", MUTED, ""),
     EntryState.FAILED: ("✗", "$error", "failed"),
     EntryState.REFUSED: ("✗", "$accent", "refused"),
