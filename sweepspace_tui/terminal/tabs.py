@@ -29,11 +29,16 @@ class PaneTab:
         crowded = area.width * area.height < panes * _LEAST_CELLS
         return panes > 1 and (self.listed or crowded or not layout.fits(self.tree, area))
 
+    def order(self, area: Rect) -> list[str]:
+        """The panes as the user sees them. A stack has the oldest at the top."""
+        panes = layout.ids(self.tree)
+        return sorted(panes, key=int) if self.is_stack(area) else panes
+
     def places(self, area: Rect) -> dict[str, Rect]:
         """Where each pane is, or would be if it had the focus."""
         places = layout.place(self.tree, area)
         if self.is_stack(area):
-            order, rows = list(places), self._folded_rows(area)
+            order, rows = self.order(area), self._folded_rows(area)
             for at, pane in enumerate(order):
                 above = min(at, max(rows // 2, rows - (len(order) - 1 - at)))
                 places[pane] = Rect(area.x, area.y + above, area.width, area.height - rows)
@@ -47,7 +52,7 @@ class PaneTab:
         """The row of each closed pane of a stack, for as many as there is room."""
         if self.zoomed or not self.is_stack(area):
             return {}
-        order, opened = layout.ids(self.tree), self.places(area)[self.focus]
+        order, opened = self.order(area), self.places(area)[self.focus]
         first = order.index(self.focus) - (opened.y - area.y)
         order.remove(self.focus)
         rows = [*range(area.y, opened.y), *range(opened.y + opened.height, area.y + area.height)]
@@ -60,11 +65,13 @@ class PaneTab:
     def neighbour(self, area: Rect, side: Side) -> str | None:
         if not self.is_stack(area):
             return layout.neighbour(self.tree, area, self.focus, side)
-        order = layout.ids(self.tree)
+        order = self.order(area)
         return order[(order.index(self.focus) + (-1 if side in ("left", "up") else 1)) % len(order)]
 
     def move(self, area: Rect, side: Side) -> Self:
         """The focused pane trades places with its neighbour or, at the edge, takes that side."""
+        if self.is_stack(area):
+            return self
         if other := self.neighbour(area, side):
             return replace(self, tree=layout.swap(self.tree, self.focus, other))
         tree = layout.to_edge(self.tree, self.focus, side)

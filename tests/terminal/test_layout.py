@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from sweepspace_tui.terminal import layout
 from sweepspace_tui.terminal.layout import Rect
-from sweepspace_tui.terminal.tabs import LIST_WIDTH, TabSet
+from sweepspace_tui.terminal.tabs import TabSet
 
 WIDE, SMALL = Rect(0, 0, 200, 47), Rect(0, 0, 80, 21)
 SIDES = ["left", "right", "up", "down"]
@@ -19,22 +19,31 @@ def desk_of(*places, area=WIDE):
 
 
 def test_panes_in_a_row_share_it_evenly():
-    assert [rect.width for rect in desk_of(None, "right", "right").places(WIDE).values()] == [
-        66
-    ] * 3
+    places = desk_of(None, "right", "right").places(WIDE)
+    assert [rect.width for rect in places.values()] == [67, 66, 67]
 
 
 def test_new_panes_go_where_there_is_most_room():
-    assert desk_of(None, None).places(WIDE)["2"].x == 101
+    assert desk_of(None, None).places(WIDE)["2"].x == 100
     sizes = {rect[2:] for rect in desk_of(None, None, None, None).places(WIDE).values()}
     assert all(width >= 99 and height >= 23 for width, height in sizes)
 
 
-def test_panes_that_do_not_fit_become_a_list_beside_one():
-    tab = desk_of(None, "right", "right", "right").tab
-    assert not tab.shows_list(WIDE) and tab.shows_list(SMALL)
-    assert tab.shown(SMALL) == {"4": Rect(LIST_WIDTH + 1, 0, 79 - LIST_WIDTH, 21)}
-    assert tab.neighbour(SMALL, "down") == "1"
+def test_four_panes_in_a_small_window_become_a_stack_with_one_open():
+    tab = desk_of(None, None, None, None, area=SMALL).focus_on("2").tab
+    assert tab.is_stack(SMALL) and not tab.is_stack(WIDE)
+    assert not desk_of(None, "right").tab.is_stack(SMALL)
+    assert tab.shown(SMALL) == {"2": Rect(0, 1, 80, 18)}
+    assert {pane: row.y for pane, row in tab.folded(SMALL).items()} == {"1": 0, "3": 19, "4": 20}
+    assert {rect[2:] for rect in tab.places(SMALL).values()} == {(80, 18)}, "focus resizes none"
+    assert tab.neighbour(SMALL, "down") == "3"
+
+
+def test_a_pane_keeps_its_digit_and_later_ones_take_those_that_come_free():
+    tab_set = desk_of(*["tab"] * 11)
+    assert tab_set.numbers == {digit: digit for digit in "123456789"}
+    numbers = tab_set.remove("3").numbers
+    assert (numbers["4"], numbers["10"], numbers.get("11")) == ("4", "3", None)
 
 
 def test_neighbours():
@@ -44,7 +53,7 @@ def test_neighbours():
 
 def test_a_pane_moved_against_an_edge_takes_that_side():
     beside = desk_of(None, "down").tab.move(SMALL, "right")
-    assert beside.places(SMALL) == {"1": Rect(0, 0, 40, 21), "2": Rect(41, 0, 39, 21)}
+    assert beside.places(SMALL) == {"1": Rect(0, 0, 40, 21), "2": Rect(40, 0, 40, 21)}
     assert beside.move(SMALL, "left").tree.parts == ("2", "1")
     assert beside.move(SMALL, "up").places(SMALL)["2"] == Rect(0, 0, 80, 10)
     widened = replace(beside, tree=layout.move_edge(beside.tree, SMALL, "2", "left", -8))
@@ -79,7 +88,7 @@ STEPS = st.tuples(
 
 @settings(max_examples=80, deadline=None)
 @given(st.lists(STEPS, max_size=14), st.integers(2, 220), st.integers(2, 60))
-def test_whatever_is_done_the_panes_and_their_dividers_cover_the_area_once(steps, width, height):
+def test_whatever_is_done_the_panes_cover_the_area_once(steps, width, height):
     area, tab_set = Rect(0, 0, width, height), TabSet()
     for number, (step, pick, side, cells) in enumerate(steps):
         if tab_set.tabs:
@@ -98,11 +107,10 @@ def test_whatever_is_done_the_panes_and_their_dividers_cover_the_area_once(steps
     assert sorted(tab_set.places(area)) == sorted(tab_set.ids())
     for tab in tab_set.tabs:
         assert tab.focus in tab.shown(area)
-        if not tab.shows_list(area):
-            covered = [
-                (x, y)
-                for rect in tab.shown(area).values()
-                for x in range(max(rect.x - 1, 0), rect.x + rect.width)
-                for y in range(rect.y, rect.y + rect.height)
-            ]
-            assert sorted(covered) == [(x, y) for x in range(width) for y in range(height)]
+        covered = [
+            (x, y)
+            for rect in (tab.shown(area) | tab.folded(area)).values()
+            for x in range(rect.x, rect.x + rect.width)
+            for y in range(rect.y, rect.y + rect.height)
+        ]
+        assert sorted(covered) == [(x, y) for x in range(width) for y in range(height)]

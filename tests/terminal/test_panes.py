@@ -246,7 +246,7 @@ async def test_the_layout_returns_and_only_shells_run_again(panes, folder, event
     assert [(pane.title, pane.agent, pane.state) for pane in again.all()] == [
         ("登录\\x1b", None, "idle"),
         ("sh", None, "exited"),
-        ("Claude", "claude", "exited"),
+        ("claude-3", "claude", "exited"),
     ]
     assert again.get("1").folder() == folder / "shop"
     assert "not run again" in again.get("2").text()

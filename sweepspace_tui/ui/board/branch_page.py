@@ -51,8 +51,7 @@ class BranchPage(HasCommands, Vertical):
         Command("x delete", "Delete the branch and its worktree", "delete", "Delete"),
     ]
     DEFAULT_CSS = """
-    BranchPage { padding: 1 1 0 2; }
-    BranchPage > Static { height: 2; border-bottom: solid $border-blurred; text-style: bold; }
+    BranchPage > Static { height: 1; padding: 0 1; text-style: bold; }
     """
 
     class Closed(Message):

@@ -46,7 +46,7 @@ class ChangeView(ShowsCode, TaskTab):
         Command("|", "Show old and new side by side, or in one column", "side_by_side"),
     ]
     DEFAULT_CSS = """
-    ChangeView > TabIndex.framed.-textual-compact { margin: 0; max-height: 6; }
+    ChangeView > TabIndex.framed.-textual-compact { margin: 0; }
     ChangeView.-wide > TabIndex.framed.-textual-compact { width: 22%; min-width: 32; margin: 0; }
     """
 

@@ -16,7 +16,9 @@ from textual.visual import Visual
 
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.board import words
-from sweepspace_tui.ui.kit.text import MUTED, OptionalText
+from sweepspace_tui.ui.kit.commands import with_keys
+from sweepspace_tui.ui.kit.frames import set_title
+from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.work.crew.tasks import Task
 
 _TITLE_CELLS = 70
@@ -31,7 +33,7 @@ class Column(ScrollView, can_focus=False):
     DEFAULT_CSS = """
     Column {
         height: 1fr; overflow-x: hidden; text-wrap: nowrap; text-overflow: ellipsis;
-        & > .column--chosen { background: $block-cursor-blurred-background; }
+        & > .column--chosen { background: $block-cursor-background; }
         & > .column--rule { color: $panel; }
     }
     """
@@ -46,10 +48,11 @@ class Column(ScrollView, can_focus=False):
             super().__init__()
             self.task_id, self.onto = task_id, onto
 
-    def __init__(self, title: str) -> None:
-        super().__init__()
+    def __init__(self, title: str, purpose: str) -> None:
+        """`purpose` shows while it is empty, and may name keys."""
+        super().__init__(classes="framed")
         self.title = title
-        self.heading = OptionalText(classes="heading")
+        self._purpose = purpose
         self.task_ids: list[int] = []
         self._tasks: list[Task] = []
         self._selected: int | None = None
@@ -58,9 +61,10 @@ class Column(ScrollView, can_focus=False):
         self._held: int | None = None
 
     def show(self, tasks: list[Task], selected: int | None) -> None:
-        self.heading.show(Content.assemble((self.title, "bold"), (f"  {len(tasks) or ''}", MUTED)))
+        set_title(self, f"{self.title} {len(tasks)}" if tasks else self.title)
         task_ids = [task.id for task in tasks]
         selected = selected if selected in task_ids else None
+        self.set_class(selected is not None, "-current")
         moved = (task_ids, selected) != (self.task_ids, self._selected)
         if moved or tasks != self._tasks:
             self._tasks, self.task_ids, self._selected = tasks, task_ids, selected
@@ -79,6 +83,11 @@ class Column(ScrollView, can_focus=False):
 
     def render_line(self, y: int) -> Strip:
         row, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        if not self._tasks and y < len(
+            rows := _title_rows(with_keys(self._purpose), max(width - 2, 2))
+        ):
+            content = Content.styled(f" {rows[y]}", "$text-disabled")
+            return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
         if row >= self._first_rows[-1] - 1:
             return Strip.blank(width, self.rich_style)
         at = bisect.bisect_right(self._first_rows, row) - 1
@@ -111,7 +120,8 @@ class Column(ScrollView, can_focus=False):
         self.refresh()
 
     def _task_under(self, event: events.MouseEvent) -> int | None:
-        at = bisect.bisect_right(self._first_rows, event.y + self.scroll_offset.y) - 1
+        row = event.screen_y - self.content_region.y
+        at = bisect.bisect_right(self._first_rows, row + self.scroll_offset.y) - 1
         return self.task_ids[at] if 0 <= at < len(self._tasks) else None
 
 

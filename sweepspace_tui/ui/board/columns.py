@@ -10,6 +10,7 @@ from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.column import Column
 from sweepspace_tui.ui.kit.commands import Command, HasCommands, with_keys
+from sweepspace_tui.ui.kit.frames import framed
 from sweepspace_tui.ui.kit.text import OptionalText
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.crew.crew import Crew
@@ -21,6 +22,12 @@ COLUMNS = {
     "With the crew": tuple(AT_WORK),
     "Your turn": (State.READY, State.BLOCKED, State.PAUSED),
     "Merged": (State.MERGED,),
+}
+_PURPOSES = {
+    "To do": "Tasks wait here. Press {board.new} to write one.",
+    "With the crew": "Press {board.hand_over} on a task, and the crew works on it here.",
+    "Your turn": "Finished and stuck tasks come here.",
+    "Merged": "Press {board.merge} on a ready task to merge it.",
 }
 _ALL_ARCHIVED = "Every task is archived. {board.turn_to_archive} shows them."
 
@@ -36,14 +43,11 @@ class Columns(HasCommands, Vertical, can_focus=True):
         Command("J shift+down", "Move the task down", "shift(1)"),
     ]
     DEFAULT_CSS = """
-    Columns { padding: 1 1 0 1; }
     Columns #view { height: 1; padding: 0 1; color: $accent; }
     Columns > Horizontal { height: 1fr; }
-    Columns .column { width: 1fr; margin-right: 1; }
-    Columns .column:last-of-type { margin-right: 0; }
-    Columns .heading { height: 2; padding: 0 1; border-bottom: solid $border-blurred; }
+    Columns Column { width: 1fr; }
     Columns #facts { color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
-    Columns #about { height: 5; padding: 0 1; border-top: solid $border-blurred; }
+    Columns #about { height: 6; padding: 0 1; }
     """
 
     class Chosen(Message):
@@ -56,16 +60,15 @@ class Columns(HasCommands, Vertical, can_focus=True):
     def __init__(self, crew: Crew) -> None:
         super().__init__()
         self._crew = crew
-        self._columns = [Column(title) for title in COLUMNS]
+        self._columns = [Column(title, _PURPOSES[title]) for title in COLUMNS]
         self._facts, self._about = Static(id="facts"), Static()
         self._view = OptionalText(id="view")
 
     def compose(self) -> ComposeResult:
         yield self._view
-        with Horizontal():
-            for column in self._columns:
-                yield Vertical(column.heading, column, classes="column")
-        yield VerticalScroll(self._facts, self._about, id="about", can_focus=False)
+        yield Horizontal(*self._columns)
+        about = VerticalScroll(self._facts, self._about, id="about", can_focus=False)
+        yield framed(about, "Next step")
 
     def show(self) -> None:
         place = self._crew.view_state

@@ -20,6 +20,7 @@ from sweepspace_tui.ui.board.tab import TaskTab
 from sweepspace_tui.ui.board.text_tabs import PlanTab, ReviewTab
 from sweepspace_tui.ui.cards.what_it_did import WhatItDid
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
+from sweepspace_tui.ui.kit.frames import framed
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.crew.crew import Crew
@@ -68,13 +69,12 @@ class TaskPage(HasCommands, Vertical):
         ),
     ]
     DEFAULT_CSS = """
-    TaskPage { padding: 1 1 0 2; }
-    TaskPage .row { height: 1; padding-right: 1; text-wrap: nowrap; }
+    TaskPage .row { height: 1; padding: 0 1; text-wrap: nowrap; }
     TaskPage .row > Static { width: auto; text-wrap: nowrap; text-overflow: ellipsis; }
     TaskPage .row > #title { width: 1fr; margin-right: 2; text-style: bold; }
     TaskPage .row > #facts { width: 1fr; text-align: right; color: $text-muted; }
-    TaskPage #note { height: auto; max-height: 30%; }
-    TaskPage #tabs { height: 2; margin-top: 1; border-bottom: solid $border-blurred; }
+    TaskPage #note { height: auto; max-height: 30%; padding: 0 1; }
+    TaskPage #tabs { background: $surface; }
     TaskPage #tabs > .tab { margin-right: 3; color: $text-muted; }
     TaskPage #tabs > .-current { color: $primary; text-style: bold underline; }
     """
@@ -105,7 +105,8 @@ class TaskPage(HasCommands, Vertical):
         yield Horizontal(self._texts["title"], self._texts["state"], classes="row")
         yield VerticalScroll(self._texts["said"], id="note", can_focus=False)
         yield Horizontal(*self._labels.values(), self._texts["facts"], id="tabs", classes="row")
-        yield from self._tabs.values()
+        for name, tab in self._tabs.items():
+            yield tab if isinstance(tab, ChangeView) else framed(tab, name)
 
     def show(self) -> None:
         task = self._crew.board.find(self.task_id)

@@ -150,7 +150,7 @@ class PatchView(LineCursor, can_focus=True):
             (line.styled_sign() or Content(" ")).extend_right(1),
             line.styled_text(*breaks) if breaks[1:] else "",
         )
-        content = content.extend_right(max(width - content.cell_length, 0))
+        content += " " * (width - content.cell_length)
         return (on_selection_background if selected else line.on_background)(content, width)
 
     def _line(self, at: int) -> DiffLine:

@@ -103,8 +103,8 @@ class BotsView(BotActions):
         self._columns = Horizontal(self._roster, self._bot_panel, self._log_column)
         self._empty = Empty(
             "No bots yet",
-            "A bot is a coworker with a job and a budget, who remembers your conversation.\n"
-            "The CEO takes a whole goal, and runs a team.",
+            "A bot is a coworker with a job and a budget, who remembers\n"
+            "your conversation. The CEO takes a whole goal, and runs a team.",
             [("bots.hire", "Hire one, or write your own")],
         )
         self._panel: ScreenPanel | None = None

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import accumulate, groupby, islice, zip_longest
+from itertools import accumulate, groupby, islice
 from pathlib import PurePosixPath
 
 from pygments.lexers import get_lexer_for_filename
@@ -28,6 +28,7 @@ _NO_NEWLINE = "No newline at the end of the file"
 _WORD = re.compile(r"\w+|\s+|.")
 _LONGEST_COMPARED_LINE = 400
 _LEAST_ALIKE = 0.4
+_MOST_SKIPPED = 8
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
 
 
@@ -69,7 +70,7 @@ def changed_words(text: str, other: str) -> list[tuple[int, int]]:
     if not other or max(len(text), len(other)) > _LONGEST_COMPARED_LINE:
         return []
     own, theirs = _WORD.findall(text), _WORD.findall(other)
-    steps = SequenceMatcher(str.isspace, own, theirs, autojunk=False).get_opcodes()
+    steps = SequenceMatcher(None, own, theirs, autojunk=False).get_opcodes()
     at = list(accumulate(map(len, own), initial=0))
     places = [(at[start], at[end]) for kind, start, end, *_ in steps if kind != "equal"]
     changed = sum(end - start for start, end in places)
@@ -98,9 +99,31 @@ def _paired(lines: list[DiffLine]) -> Iterator[Pair]:
     for changed, group in groupby(lines, lambda line: line.sign in ("+", "-")):
         run = list(group)
         if changed:
-            yield from zip_longest(*([it for it in run if it.sign == sign] for sign in "-+"))
+            yield from _aligned(*([it for it in run if it.sign == sign] for sign in "-+"))
         else:
             yield from ((line, line) if line.number else (line,) for line in run)
+
+
+def _aligned(old: list[DiffLine], new: list[DiffLine]) -> list[Pair]:
+    """Each line of the shorter side meets the nearby line that shares most words with it."""
+    if len(old) > len(new):
+        return [pair[::-1] for pair in _aligned(new, old)]
+    pairs: list[Pair] = []
+    at = 0
+    for index, line in enumerate(old):
+        spare = min(len(new) - at - (len(old) - index), _MOST_SKIPPED)
+        skipped = 0
+        if spare:
+            words = _words(line)
+            shared = [len(words & _words(other)) for other in new[at : at + spare + 1]]
+            skipped = shared.index(max(shared))
+        pairs += [*((None, other) for other in new[at : at + skipped]), (line, new[at + skipped])]
+        at += skipped + 1
+    return pairs + [(None, other) for other in new[at:]]
+
+
+def _words(line: DiffLine) -> set[str]:
+    return set(line.text[:_LONGEST_COMPARED_LINE].split())
 
 
 def of_edit(diff: str) -> Iterator[DiffLine]:

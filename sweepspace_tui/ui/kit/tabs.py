@@ -28,9 +28,9 @@ class TabStrip(Widget):
         self.current = titles[0]
 
     def label(self, title: str) -> Content:
-        style = "bold reverse $primary" if title == self.current else ""
+        style = "bold underline $primary" if title == self.current else ""
         if sum(len(each) + 2 for each in self.titles) <= self.size.width:
-            return Content.styled(f" {title} ", style)
+            return Content.assemble(" ", (title, style), " ")
         between = " " if title == self.titles[0] else ("│", "$border-blurred")
         return Content.assemble(between, (title, style))
 

@@ -264,8 +264,8 @@ class AgentsView(ShowsCode, View):
 
     def action_step_pane(self, step: int) -> None:
         tab_set = self._panes.tab_set
-        if tab_set.focus:
-            ids = tab_set.ids()
+        if tab_set.focus and (area := self._panes.area):
+            ids = [pane for tab in tab_set.tabs for pane in tab.order(area)]
             self._panes.focus(ids[(ids.index(tab_set.focus) + step) % len(ids)])
 
     def action_step_tab(self, step: int) -> None:

@@ -34,8 +34,7 @@ class SettingsView(View):
         Command("comma", "Edit settings.yaml", "edit_settings", "settings.yaml"),
     ]
     DEFAULT_CSS = """
-    SettingsView > TabStrip { margin: 0 0 0 1; }
-    SettingsView > #broken { margin: 0 2; }
+    SettingsView > #broken { padding: 0 2; }
     """
 
     def __init__(self, services: Services) -> None:

@@ -27,7 +27,7 @@ _NAME_WIDTH = 24
 _FILE_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[\w-]{1,40}")
 _SAMPLE = Content.from_markup(
     " ".join(
-        f"[{mark.style}]{mark.symbol} {mark.name.lower().replace('_', ' ')}[/] " for mark in Mark
+        f"[{mark.style}]{mark.symbol} {mark.name.lower().replace('_', ' ')}[/]" for mark in Mark
     )
     + "\n\n"
     "[$text-disabled]1[/]   [$code-keyword]def[/] [b $code-definition]discount[/](coupon):  "

@@ -67,7 +67,7 @@ def test_every_key_paste_and_click_reaches_the_program(sweepspace, folder, tmp_p
         (':@?"q登', ':@?"q登'),
         (b"\xff\x1b[97;1:3u\x1b]11;rgb:0000/0000/0000\x07", "\ufffd"),
         ("\x1b[92;5u\x1b[57441;2u\x1b[92;5u", "\x1b[92;5u"),
-        ("\x1b[<0;5;4M\x1b[<0;5;4m", "\x1b[<0;5;2M\x1b[<0;5;2m"),
+        ("\x1b[<0;5;4M\x1b[<0;5;4m", "\x1b[<0;4;2M\x1b[<0;4;2m"),
         ("\x1b[O", "\x1b[O"),
         ("\x1b[I", "\x1b[I"),
         (paste, paste),
@@ -98,7 +98,7 @@ def test_closing_asks_only_when_something_runs(sweepspace, folder):
     window = sweepspace.open(folder)
     window.sees("No panes yet")
     window.press("n", "sh -c 'echo sle''eping; sleep 600'\r")
-    window.sees("\nsleeping")
+    window.sees("┃sleeping")
     window.press(PREFIX, "x")
     window.sees("is still running")
     window.press(ESCAPE)
@@ -166,14 +166,14 @@ def test_a_noisy_pane_never_paints_over_a_dialog_or_a_notice(sweepspace, folder,
     stays("Rename this pane")
     window.press(ESCAPE)
     window.stops_seeing("Rename")
-    window.until(lambda: len(re.findall(r"^\d{70}$", window.text, re.MULTILINE)) >= 19)
+    window.until(lambda: len(re.findall(r"^┃\d{70} ", window.text, re.MULTILINE)) >= 18)
     (home / "app" / "settings.yaml").write_text("keys: [")
     stays("force.")
     assert "force." not in "".join(window.text.split("\n")[-8:]), "it covers the prompt"
     window.press(PREFIX, "~")
-    window.sees("─ Notices", "force.")
+    window.sees("━ Notices", "force.")
     window.press(ESCAPE)
-    window.stops_seeing("─ Notices")
+    window.stops_seeing("━ Notices")
     window.stops_seeing("force.")
 
 
@@ -183,7 +183,7 @@ def test_the_prefix_can_be_changed_and_is_harmless_outside_a_pane(sweepspace, fo
     window = sweepspace.open(folder)
     window.sees("No panes yet")
     window.press("\x02n", "stty quit undef; echo o''n; cat -v\r")
-    window.sees("\non\n", "Ctrl+B, then")
+    window.sees("┃on ", "Ctrl+B, then")
     window.press(PREFIX, "\x02\x02", "\x02", "t")
     window.sees("2 sh")
     assert text_of(folder, "1").endswith("^\\^B")
@@ -194,28 +194,28 @@ def test_a_half_drawn_frame_is_not_shown(sweepspace, folder):
     window.sees("No panes yet")
     script = r"echo go; read x; printf '\033[?2026hTORN'; sleep 0.05; printf '\rwhole\033[?2026l'"
     run(folder, ["sh", "-c", script])
-    window.sees("go\n")
+    window.sees("┃go ")
     window.press(ENTER)
     window.sees("whole")
     assert b"TORN" not in window.output
 
 
-def test_dragging_zoom_the_list_and_a_stop_keep_the_layout(sweepspace, folder):
+def test_dragging_zoom_the_stack_and_a_stop_keep_the_layout(sweepspace, folder):
     window = sweepspace.open(folder, (120, 30))
     window.sees("No panes yet")
     window.press("n", PREFIX, "|", PREFIX, "-")
     window.sees("3 sh")
-    drag(window, window.spot("│"), (41, 5))
-    window.until(lambda: window.spot("│")[0] == 41)
+    drag(window, (61, 5), (41, 5))
+    window.until(lambda: window.spot("╮╭")[0] == 40)
     window.press(PREFIX, "\x1b[1;5C", "\x1b[1;5C", "stty size\r")
-    window.sees(" 71\n")
+    window.sees(" 70 ")
     window.press(PREFIX, "z")
     window.sees("zoomed, 2 hidden")
     window.press(PREFIX, "z", PREFIX, "l")
     window.click("1 sh")
-    window.sees("│▌1 sh")
+    window.sees("┏━ 1 sh", "▸─ 2 sh", "▸─ 3 sh")
     window.press(PREFIX, "l")
-    window.until(lambda: window.spot("│")[0] == 49)
+    window.until(lambda: window.spot("┓╭")[0] == 48)
     for size in [(40, 8), (5, 3), (120, 30)]:
         window.resize(*size)
         window.read(0.2)
@@ -223,8 +223,8 @@ def test_dragging_zoom_the_list_and_a_stop_keep_the_layout(sweepspace, folder):
 
     sweepspace.run(folder, "stop")
     window = sweepspace.open(folder, (120, 30))
-    window.sees("▌1 sh", "2 sh", "3 sh", "ready>")
-    assert window.spot("│")[0] == 49
+    window.sees("┏━ 1 sh", "2 sh", "3 sh", "ready>")
+    assert window.spot("┓╭")[0] == 48
 
 
 def test_vim_edits_a_file(sweepspace, folder):
