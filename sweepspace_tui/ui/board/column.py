@@ -48,7 +48,7 @@ class Column(ScrollView, can_focus=False):
             super().__init__()
             self.task_id, self.onto = task_id, onto
 
-    def __init__(self, title: str, purpose: str) -> None:
+    def __init__(self, title: str, purpose: str = "") -> None:
         """`purpose` shows while it is empty, and may name keys."""
         super().__init__(classes="framed")
         self.title = title
