@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent, Ruling
@@ -17,18 +18,21 @@ from sweepspace_tui.git.listing import listing
 from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.policy.answers import Answers, AnswersChanged, identity
 from sweepspace_tui.policy.asks import ActionCard, Answer, Asks, Choice
+from sweepspace_tui.policy.connections import Connections
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.rules.concerns import Concern
 from sweepspace_tui.rules.scope import NOT_ON_THIS_PC, TEAM_FOLDER
 from sweepspace_tui.rules.written import slug
+from sweepspace_tui.sandbox.linux.running import RunningCommand
 from sweepspace_tui.sandbox.local import (
     LocalSandbox,
     open_sandbox,
     remove_leftovers,
     why_unconfined,
 )
+from sweepspace_tui.sandbox.network.requests import Callers
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.shells import command_shell
@@ -37,6 +41,7 @@ log = logging.getLogger(__name__)
 
 Protect = Callable[[Action, Scope], Awaitable[Sequence[str]]]
 """Saves the files that an action would remove or overwrite, and returns those that it cannot."""
+Judge = Callable[[], Awaitable[Decision]]
 
 _NO_UNDO = "Changing what undo cannot restore"
 _GO_ON = (
@@ -52,8 +57,10 @@ _CONFINED = (
     "Your shell commands run confined. {writes} `/tmp` is your own and is kept for days, but "
     "only commands see it, not your file tools. Secret files such as `.env` read as blank, and "
     "keys are not in the environment. That is deliberate: do not repair, rewrite or work round "
-    "it. A process left running with `&` ends with its command, so start a server and test it "
-    "in one command."
+    "it. Commands reach package registries, and the address of a plain `curl` or `wget`; any "
+    "other host asks the user. `localhost` is your own, and the user's services there can only be "
+    "read unasked. A server that you start with `&` lives until this run ends, but `kill` in a "
+    "later command cannot see it: use the `servers` tool."
 )
 _NO_COLOUR = "Colour codes are removed from the output of commands. `cat -v` shows them."
 _NO_SHELL = "You have no shell in this run: every command is refused. Use your other tools."
@@ -100,28 +107,89 @@ class Gatekeeper:
         self.events = events
         self.log = ActionLog(database, events)
         self.answers = Answers(database, events)
+        self._open: list[RunGate] = []
 
     async def load(self) -> None:
         await asyncio.to_thread(remove_leftovers, self.rulebook.root)
 
     @asynccontextmanager
     async def gate(
-        self, run_id: int, who: str, scope: Scope, *, cut_calls: Iterable[str] = ()
+        self,
+        run_id: int,
+        who: str,
+        scope: Scope,
+        *,
+        cut_calls: Iterable[str] = (),
+        first: "RunGate | None" = None,
     ) -> AsyncIterator["RunGate"]:
-        """`who` is the name that the user sees."""
+        """`who` is the name that the user sees. A later gate of a run shares the network of
+        the `first`.
+        """
         root, folder = self.rulebook.root, Path(scope.folder)
         spec = SandboxSpec(root, folder, scope.keeps_code, self.path(), owner=slug(scope.bot))
-        async with open_sandbox(
-            spec, lambda note: self.events.emit(Notice(f"{who} {note}", "warning"))
-        ) as sandbox:
+        confined = replace(scope, confined=True)
+        connections = first.connections if first else Connections(self, who, confined, run_id)
+        async with AsyncExitStack() as closing:
+            if not first:
+                closing.push_async_callback(connections.close)
+            sandbox = await closing.enter_async_context(
+                open_sandbox(
+                    spec,
+                    lambda note: self.events.emit(Notice(f"{who} {note}", "warning")),
+                    callers=connections.caller,
+                    network=first.sandbox.network if first else None,
+                )
+            )
             scope = replace(scope, confined=not sandbox.unconfined)
             if scope.own_computer:
                 scope = replace(scope, folder=PurePosixPath(scope.own_computer), confined=False)
-            yield RunGate(self, run_id, who, scope, sandbox, set(map(mask, cut_calls)))
+            gate = RunGate(
+                self, run_id, who, scope, sandbox, connections, set(map(mask, cut_calls))
+            )
+            self._open.append(gate)
+            closing.callback(self._open.remove, gate)
+            yield gate
 
     async def judge(self, action: Action, scope: Scope) -> Decision:
         """Decides by the rules and remembered answers, without asking or logging."""
         return await self.rulebook.judge(action, scope, await self.answers.keys(identity(scope)))
+
+    async def ask(
+        self, card: ActionCard, scope: Scope, judge: Judge
+    ) -> tuple[Decision, Answer | None]:
+        """Shows a card and waits. The answer is None if a rule or another card settles it."""
+        if self.asks.nobody_to_ask:
+            return card.decision, await self.asks.ask(card)
+        asking = asyncio.create_task(self.asks.ask(card))
+        covered = asyncio.create_task(self._until_covered(judge))
+        await first_of(asking, covered)
+        if asking.cancelled():
+            return covered.result(), None
+        answer = asking.result()
+        # A card can wait for hours, and a rule written meanwhile still blocks.
+        if answer.yes and (now := await judge()).do is Do.BLOCK:
+            return now, None
+        if answer.choice is Choice.ALWAYS:
+            await self.answers.remember(identity(scope), card.who, card.decision.allowances)
+        return card.decision, answer
+
+    async def _until_covered(self, judge: Judge) -> Decision:
+        changed = asyncio.Event()
+        with self.events.listening(AnswersChanged, lambda _: changed.set()):
+            while (decision := await judge()).do is Do.ASK:
+                await changed.wait()
+                changed.clear()
+            return decision
+
+    def callers(self, who: str, bot: str = "") -> Callers:
+        """For the sandbox of an install or a check, with the rules of `bot`, or else of `who`."""
+        scope = Scope(slug(bot or who), self.rulebook.root, confined=True)
+        return Connections(self, who, scope).caller
+
+    async def servers(self) -> list[tuple[str, RunningCommand]]:
+        """The servers of all runs, oldest first, each with who started it."""
+        found = {it: gate.who for gate in self._open[:] for it in await gate.sandbox.servers()}
+        return [(found[each], each) for each in sorted(found, key=lambda it: it.id)]
 
     async def try_command(self, command: str, bot: str) -> Decision:
         """Judges a command as if `bot` ran it in the project's own folder."""
@@ -131,13 +199,14 @@ class Gatekeeper:
         return await self.judge(Action(Intent.SHELL, command, shell=language), scope)
 
 
-@dataclass
+@dataclass(eq=False)
 class RunGate:
     keeper: Gatekeeper
     run_id: int
     who: str
     scope: Scope
     sandbox: LocalSandbox
+    connections: Connections
     cut_calls: set[str]
     """The previous run's calls whose outcome is unknown, until the user lets them be repeated."""
     protect: Protect | None = None
@@ -187,7 +256,7 @@ class RunGate:
         runs_here = action.intent is Intent.SHELL and not self.scope.own_computer
         if decision.do is not Do.BLOCK and runs_here and wrap:
             try:
-                launch = await self.sandbox.wrap(decision.needs)
+                launch = await self.sandbox.wrap(decision.needs, action)
                 return Ruling(True, launch=launch, shows_secrets=shows_secrets)
             except (UserError, OSError) as error:
                 decision = Decision(Do.BLOCK, "Could not be confined", str(error))
@@ -221,31 +290,9 @@ class RunGate:
         return bool(self.cut_calls) and mask(action.text) in self.cut_calls
 
     async def _ask(self, action: Action, decision: Decision) -> tuple[Decision, Answer | None]:
-        """Shows a card and waits. The answer is None if a rule or another card settles it."""
         folder = str(self.scope.folder / (action.cwd or ""))
         card = ActionCard(self.who, action, decision, folder, self.scope.confined)
-        if self.keeper.asks.nobody_to_ask:
-            return decision, await self.keeper.asks.ask(card)
-        asking = asyncio.create_task(self.keeper.asks.ask(card))
-        covered = asyncio.create_task(self._until_covered(action))
-        await first_of(asking, covered)
-        if asking.cancelled():
-            return covered.result(), None
-        answer = asking.result()
-        # A card can wait for hours, and a rule written meanwhile still blocks.
-        if answer.yes and (now := await self.keeper.judge(action, self.scope)).do is Do.BLOCK:
-            return now, None
-        if answer.choice is Choice.ALWAYS:
-            await self.keeper.answers.remember(identity(self.scope), self.who, decision.allowances)
-        return decision, answer
-
-    async def _until_covered(self, action: Action) -> Decision:
-        changed = asyncio.Event()
-        with self.keeper.events.listening(AnswersChanged, lambda _: changed.set()):
-            while (decision := await self._judge(action)).do is Do.ASK:
-                await changed.wait()
-                changed.clear()
-            return decision
+        return await self.keeper.ask(card, self.scope, partial(self._judge, action))
 
 
 def _without_undo(decision: Decision, unsaved: Sequence[str]) -> Decision:

@@ -26,6 +26,9 @@ class SandboxProcess(Protocol):
     async def output(self, keep: int) -> str:
         """The first and the last `keep` bytes of what it has printed so far, errors included."""
 
+    async def may_work_now(self) -> bool:
+        """Waits for the cards that it gave up on. Returns whether the user allowed one."""
+
 
 class Sandbox(ABC):
     """Runs Bash commands. A failure of the sandbox itself is a `UserError` or an `OSError`."""
@@ -48,9 +51,11 @@ class Sandbox(ABC):
         timeout: float,
         keep: int = OUTPUT_BYTES,
     ) -> CommandResult:
-        async with self.spawn(command, needs, cwd=cwd) as process:
-            code = None
-            with suppress(TimeoutError):
-                code = await asyncio.wait_for(process.wait(), timeout)
-            code = 128 - code if code and code < 0 else code
-            return CommandResult(code, await process.output(keep))
+        while True:
+            async with self.spawn(command, needs, cwd=cwd) as process:
+                code = None
+                with suppress(TimeoutError):
+                    code = await asyncio.wait_for(process.wait(), timeout)
+                if not (code and await process.may_work_now()):
+                    code = 128 - code if code and code < 0 else code
+                    return CommandResult(code, await process.output(keep))

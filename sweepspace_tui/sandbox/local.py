@@ -1,20 +1,26 @@
 """The sandbox on this machine: confined where the system can, and without keys everywhere."""
 
 import asyncio
+import os
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Protocol
 
-from sweepspace_tui.core.actions import Needs, Shell, ShellLaunch
+from sweepspace_tui.core.actions import Action, Intent, Needs, Shell, ShellLaunch
 from sweepspace_tui.sandbox.base import NO_NEEDS, Sandbox, SandboxProcess
 from sweepspace_tui.sandbox.launch import UTF8_OUTPUT, WINDOWS_DEFAULTS, shell_script
 from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
 from sweepspace_tui.sandbox.linux.confinement import open_confinement
 from sweepspace_tui.sandbox.linux.kept_files import remove_expired
+from sweepspace_tui.sandbox.linux.network import RunNetwork, open_network
+from sweepspace_tui.sandbox.linux.running import RunningCommand
+from sweepspace_tui.sandbox.network.registries import endpoint
+from sweepspace_tui.sandbox.network.requests import Caller, Callers, Command
+from sweepspace_tui.sandbox.network.unasked import UnaskedCaller
 from sweepspace_tui.sandbox.portable import as_input, both_ends
 from sweepspace_tui.sandbox.spec import SandboxSpec, shells_dir
 from sweepspace_tui.sandbox.worktree_environment import for_folder
@@ -25,25 +31,56 @@ from sweepspace_tui.system.private_folders import new_folder
 from sweepspace_tui.system.removal import remove_if_possible
 from sweepspace_tui.system.shells import command_shell, posix_shell
 
+_UNNAMED = Action(Intent.SHELL, "")
+
 
 class Confinement(Protocol):
     """One system's way to confine commands. It is open for as long as its sandbox."""
 
-    async def wrap(self, environment: Mapping[str, str], needs: Needs, files: Path) -> ShellLaunch:
+    async def wrap(
+        self, environment: Mapping[str, str], needs: Needs, files: Path, command: Command
+    ) -> ShellLaunch:
         """`files` is an empty folder for what this one command needs."""
 
 
 class LocalSandbox(Sandbox):
     def __init__(
-        self, spec: SandboxSpec, scratch: Path, confinement: Confinement | None, unconfined: str
+        self,
+        spec: SandboxSpec,
+        scratch: Path,
+        confinement: Confinement | None,
+        unconfined: str,
+        callers: Callers = UnaskedCaller,
+        network: RunNetwork | None = None,
     ) -> None:
+        self.network = network
+        """Where its commands share a network of their own."""
+        self._callers = callers
         self._spec = spec
         self._scratch = scratch
         self._confinement = confinement
         self.unconfined = unconfined
 
-    async def wrap(self, needs: Needs) -> ShellLaunch:
+    async def wrap(self, needs: Needs, action: Action = _UNNAMED) -> ShellLaunch:
         """Prepares one command that another program, such as a brain, will start."""
+        # Sign-ins and git's settings are opened for one command, not for the rest of the run.
+        may_stay = not (needs.credentials or needs.git_settings)
+        return await self._wrap(needs, Command(action.text, self._callers(action, needs), may_stay))
+
+    async def servers(self) -> list[RunningCommand]:
+        """What its commands have left running, or run that listens."""
+        return await self.network.servers() if self.network else []
+
+    async def stop_all(self) -> None:
+        if self.network:
+            await self.network.stop_all()
+
+    def is_own_server(self, address: str) -> bool:
+        """Whether this web address, opened on the machine, leads to one of its servers."""
+        host, port = endpoint(address) or ("", 0)
+        return host == "localhost" and bool(self.network and self.network.serves(port))
+
+    async def _wrap(self, needs: Needs, command: Command) -> ShellLaunch:
         spec = self._spec
         users = spec.users_environment()
         environment = without_keys(users, keep=needs.variables, credentials=needs.credentials)
@@ -51,16 +88,24 @@ class LocalSandbox(Sandbox):
         environment = await asyncio.to_thread(for_folder, environment, spec.root, spec.folder)
         files = await asyncio.to_thread(new_folder, self._scratch)
         if self._confinement and self._confines(needs):
-            return await self._confinement.wrap(environment, needs, files)
+            return await self._confinement.wrap(environment, needs, files, command)
         if sys.platform == "win32":
             return ShellLaunch(None, WINDOWS_DEFAULTS | environment)
         return await asyncio.to_thread(shell_script, files, environment)
 
     @asynccontextmanager
     async def spawn(
-        self, command: str, needs: Needs = NO_NEEDS, *, cwd: PurePath, language: Shell = "bash"
+        self,
+        command: str,
+        needs: Needs = NO_NEEDS,
+        *,
+        cwd: PurePath,
+        language: Shell = "bash",
+        may_stay: bool = False,
     ) -> AsyncIterator[SandboxProcess]:
-        launch = await self.wrap(needs)
+        """With `may_stay` it counts as a server, and its ports are offered on the machine."""
+        caller = self._callers(Action(Intent.SHELL, command, shell=language, cwd=str(cwd)), needs)
+        launch = await self._wrap(needs, Command(command, caller, may_stay))
         if language == "bash":
             argv = [launch.program or await asyncio.to_thread(posix_shell), "-s"]
         else:
@@ -68,17 +113,20 @@ class LocalSandbox(Sandbox):
             argv = [program, "-NoProfile", "-NonInteractive", "-Command", UTF8_OUTPUT + command]
         # A file, not a pipe: a daemon that the command leaves behind would hold a pipe open.
         with tempfile.TemporaryFile("ab+") as output:
-            async with processes.spawn(
-                argv,
-                cwd=Path(cwd),
-                env=launch.env,
-                output=output,
-                leaves_nothing=self._confines(needs),
-            ) as process:
+            async with (
+                aclosing(caller),
+                processes.spawn(
+                    argv,
+                    cwd=Path(cwd),
+                    env=launch.env,
+                    output=output,
+                    leaves_nothing=self._confines(needs) and not may_stay,
+                ) as process,
+            ):
                 assert process.stdin
                 process.stdin.write(as_input(command) if language == "bash" else b"")
                 process.stdin.close()
-                yield _LocalProcess(process, output)
+                yield _LocalProcess(process, output, caller)
 
     def _confines(self, needs: Needs) -> bool:
         return not self.unconfined and (self._spec.read_only or not needs.machine)
@@ -88,19 +136,34 @@ class LocalSandbox(Sandbox):
 class _LocalProcess:
     process: asyncio.subprocess.Process
     file: IO[bytes]
+    caller: Caller
 
     async def wait(self) -> int:
         return await self.process.wait()
 
     async def output(self, keep: int) -> str:
+        if news := self.caller.take_news():
+            await asyncio.to_thread(
+                os.write, self.file.fileno(), f"\nSweepspace: {news}\n".encode()
+            )
         return await asyncio.to_thread(both_ends, self.file, keep)
+
+    async def may_work_now(self) -> bool:
+        return await self.caller.wait_for_cards()
 
 
 @asynccontextmanager
 async def open_sandbox(
-    spec: SandboxSpec, tell: Callable[[str], None] = lambda _: None
+    spec: SandboxSpec,
+    tell: Callable[[str], None] = lambda _: None,
+    *,
+    callers: Callers = UnaskedCaller,
+    network: RunNetwork | None = None,
 ) -> AsyncIterator[LocalSandbox]:
-    """At the end, `tell` gets each note about kept files, worded to follow the owner's name."""
+    """At the end, `tell` gets each note about kept files, worded to follow the owner's name.
+
+    `callers` answer for the connections of its commands. `network` is another sandbox's, to share.
+    """
     found = await find_bubblewrap(untrusted=(spec.root, spec.folder))
     shells = await asyncio.to_thread(paths.private_dir, shells_dir() / paths.project_key(spec.root))
     scratch = await asyncio.to_thread(new_folder, shells)
@@ -112,8 +175,13 @@ async def open_sandbox(
         if isinstance(found, Unavailable):
             yield LocalSandbox(spec, scratch, None, found.reason)
         else:
-            opening = open_confinement(found, spec, scratch, tell)
-            yield LocalSandbox(spec, scratch, await closing.enter_async_context(opening), "")
+            shared = network or await closing.enter_async_context(open_network(found, scratch))
+            opening = open_confinement(found, spec, scratch, tell, shared)
+            confinement = await closing.enter_async_context(opening)
+            if not network:
+                # Before its files are put away.
+                closing.push_async_callback(shared.stop_all)
+            yield LocalSandbox(spec, scratch, confinement, "", callers, shared)
 
 
 async def why_unconfined(root: Path) -> str:

@@ -33,6 +33,14 @@ windows_only = pytest.mark.skipif(not WINDOWS, reason="needs Windows")
 
 _CLONE_NEWNET = 0x40000000
 _way_out = []
+own_network = pytest.mark.usefixtures("sealed_network")
+"""For tests of the proxy, which must find no listener but their own."""
+
+
+@pytest.fixture
+def sealed_network():
+    if not _way_out:
+        pytest.skip("needs a network namespace of its own, and so root on Linux")
 
 
 def not_under_wine(lacks):

@@ -79,6 +79,9 @@ class _ContainerProcess:
     async def wait(self) -> int:
         return int(await self.guest.ask("wait_command", number=self.number))
 
+    async def may_work_now(self) -> bool:
+        return False
+
     async def output(self, keep: int) -> str:
         return str(await self.guest.ask("read_output", number=self.number, keep=keep))
 

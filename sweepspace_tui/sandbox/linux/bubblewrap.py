@@ -14,9 +14,9 @@ from sweepspace_tui.system.programs import find_program
 
 ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"),
-    *("--die-with-parent", "--new-session"),
-    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+    *("--new-session", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
 )
+_BRIEFLY = (*ISOLATION, "--die-with-parent")
 _PATIENCE_SECONDS = 30
 
 
@@ -30,19 +30,20 @@ class Unavailable:
 @dataclass(frozen=True)
 class Bubblewrap:
     program: str
+    nsenter: str
     path: str
     """The PATH, without the folders that a bot can write."""
 
     async def ask_git(self, folder: Path, *arguments: str) -> list[str]:
         """Runs git confined, as a bot may have written the repository. Splits its output at NUL."""
         git = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments]
-        argv = [self.program, *ISOLATION, "--unshare-net", "--chdir", str(folder), *git]
+        argv = [self.program, *_BRIEFLY, "--unshare-net", "--chdir", str(folder), *git]
         environment = {**without_keys(os.environ), "PATH": self.path}
         done = await processes.run(argv, env=environment, timeout=_PATIENCE_SECONDS)
         return [os.fsdecode(answer) for answer in done.stdout.split(b"\0") if answer]
 
     async def can_mount(self, arguments: Sequence[str]) -> bool:
-        argv = [self.program, *ISOLATION, *arguments, "/bin/sh", "-c", ":"]
+        argv = [self.program, *_BRIEFLY, *arguments, "/bin/sh", "-c", ":"]
         return not (await processes.run(argv, cwd=Path("/"), timeout=_PATIENCE_SECONDS)).code
 
 
@@ -58,20 +59,22 @@ async def find_bubblewrap(untrusted: Sequence[Path] = ()) -> Bubblewrap | Unavai
         for entry in os.get_exec_path()
         if os.path.isabs(entry) and not any(map(Path(entry).is_relative_to, untrusted))
     )
-    if found := await asyncio.to_thread(find_program, "bwrap", path):
-        return await _try(found[0], path)
-    return Unavailable("bubblewrap is not installed", "Install the `bubblewrap` package.")
+    if not (found := await asyncio.to_thread(find_program, "bwrap", path)):
+        return Unavailable("bubblewrap is not installed", "Install the `bubblewrap` package.")
+    if not (nsenter := await asyncio.to_thread(find_program, "nsenter", path)):
+        return Unavailable("nsenter is not installed", "Install the `util-linux` package.")
+    return await _try(found[0], nsenter[0], path)
 
 
-async def _try(program: str, path: str) -> Bubblewrap | Unavailable:
+async def _try(program: str, nsenter: str, path: str) -> Bubblewrap | Unavailable:
     try:
         done = await processes.run(
-            [program, *ISOLATION, "/bin/sh", "-c", ":"], cwd=Path("/"), timeout=_PATIENCE_SECONDS
+            [program, *_BRIEFLY, "/bin/sh", "-c", ":"], cwd=Path("/"), timeout=_PATIENCE_SECONDS
         )
     except OSError as error:
         return Unavailable(f"bubblewrap cannot start ({error.strerror or 'it did not answer'})")
     if done.code == 0:
-        return Bubblewrap(program, path)
+        return Bubblewrap(program, nsenter, path)
     return Unavailable(
         f"bubblewrap cannot start ({one_line(done.stderr.decode(errors='replace'))})",
         "Allow it user namespaces. On Ubuntu, load AppArmor's `bwrap-userns-restrict` profile.",

@@ -6,7 +6,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,26 +16,44 @@ from sweepspace_tui.sandbox.launch import shell_script
 from sweepspace_tui.sandbox.linux import repositories
 from sweepspace_tui.sandbox.linux.bubblewrap import ISOLATION, Bubblewrap
 from sweepspace_tui.sandbox.linux.layout import Layout
-from sweepspace_tui.sandbox.linux.mounts import MountKind, real
+from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, real
+from sweepspace_tui.sandbox.linux.network import LAUNCHER_OPTIONS, PROXY_PORT, RunNetwork
 from sweepspace_tui.sandbox.linux.state import SandboxState
+from sweepspace_tui.sandbox.network.requests import Command
+from sweepspace_tui.sandbox.network.variables import with_proxy
 from sweepspace_tui.sandbox.spec import SandboxSpec
 
 _GIT = """#!/bin/sh
 case $1 in status|diff|log|show|add|commit|config|rev-parse|ls-files) exec {git} "$@"; esac
 exec {guard} "$@"
 """
+_SSH_TUNNEL = f"""exec 3<>/dev/tcp/127.0.0.1/{PROXY_PORT} || exit
+host=$1; [[ $host = *:* ]] && host=[$host]
+printf 'CONNECT %s HTTP/1.1\\r\\nHost: %s\\r\\n\\r\\n' "$host:$2" "$host:$2" >&3
+read -r _ status _ <&3
+while read -r line <&3 && [ ${{#line}} -gt 1 ]; do :; done
+[ "$status" = 200 ] || {{ cat <&3 >&2; exit 1; }}
+cat <&0 >&3 2>/dev/null &
+exec cat <&3
+"""
+# The user's own settings come first, so a `ProxyJump` or `ProxyCommand` of theirs still holds.
+_SSH = "Host *\n  ProxyCommand bash {} %h %p\n"
 
 
 @asynccontextmanager
 async def open_confinement(
-    bubblewrap: Bubblewrap, spec: SandboxSpec, scratch: Path, tell: Callable[[str], None]
+    bubblewrap: Bubblewrap,
+    spec: SandboxSpec,
+    scratch: Path,
+    tell: Callable[[str], None],
+    network: RunNetwork,
 ) -> AsyncIterator["LinuxConfinement"]:
     state = await asyncio.to_thread(SandboxState, bubblewrap, spec, scratch)
     try:
         await asyncio.gather(
             state.read_repository(), state.try_overlays(), state.try_discarding_writes()
         )
-        yield LinuxConfinement(state)
+        yield LinuxConfinement(state, network)
     finally:
         state.release_layer()
         if spec.owner:
@@ -48,19 +66,39 @@ async def open_confinement(
 @dataclass(frozen=True)
 class LinuxConfinement:
     state: SandboxState
+    network: RunNetwork
 
-    async def wrap(self, environment: Mapping[str, str], needs: Needs, files: Path) -> ShellLaunch:
+    async def wrap(
+        self, environment: Mapping[str, str], needs: Needs, files: Path, command: Command
+    ) -> ShellLaunch:
         await self.state.finish_moves()
         self.state.has_run = True
         layout = Layout(self.state, needs, files)
-        await layout.arrange()
+        await asyncio.gather(layout.arrange(), self.network.prepare())
+        await asyncio.to_thread(self._lead_to_the_proxy, layout.mounts)
         inside = await asyncio.to_thread(self._environment, environment, layout, needs)
-        return await asyncio.to_thread(shell_script, files, inside, partial(self._start, layout))
+        launcher = self.network.launcher(command, files, layout.forbidden)
+        start = partial(self._start, layout, launcher)
+        return await asyncio.to_thread(shell_script, files, inside, start)
+
+    def _lead_to_the_proxy(self, mounts: Mounts) -> None:
+        """For the programs that no variable sends there: ssh, and clients of databases."""
+        for path, stand_in in list(self.network.database_sockets.items()):
+            if not mounts.over(path.parent).is_real:
+                mounts.set(path, MountKind.READ, stand_in)
+        with suppress(OSError):
+            settings = real("/etc/ssh/ssh_config")
+            earlier = settings.read_bytes()
+            (script := mounts.new_stand_in()).write_bytes(_SSH_TUNNEL.encode())
+            mounts.set(script, MountKind.READ)
+            ours = _SSH.format(shlex.quote(str(script)).replace("%", "%%"))
+            mounts.replace(settings, os.fsencode(ours) + earlier)
 
     def _environment(
         self, outside: Mapping[str, str], layout: Layout, needs: Needs
     ) -> dict[str, str]:
         inside = self.state.caches.applied(outside, layout.overlaid)
+        inside = with_proxy(inside, f"http://127.0.0.1:{PROXY_PORT}")
         inside |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), "/tmp")
         if self.state.read_only and not self.state.discarded:
             # Where warnings are errors, pytest ends in a traceback if it cannot write its cache.
@@ -91,7 +129,7 @@ class LinuxConfinement:
         mounts.reveal(real(sys.base_prefix))
         return f"{folder}:{path}"
 
-    def _start(self, layout: Layout, shell: str) -> list[str]:
+    def _start(self, layout: Layout, launcher: list[str], shell: str) -> list[str]:
         """The lines that start bubblewrap. A path that has gone by then gets no mount.
 
         The arguments are built from the end, since `sh` has only one list.
@@ -100,8 +138,5 @@ class LinuxConfinement:
         for path, arguments in reversed(layout.mounts.steps()):
             guard = f"[ -e {shlex.quote(str(path))} ] && " if path else ""
             lines.append(f'{guard}set -- {shlex.join(arguments)} "$@"')
-        start = f'{shlex.join([self.state.bubblewrap.program, *ISOLATION])} "$@"'
-        if not layout.forbidden:
-            return [*lines, f"exec {start}"]
-        tidy = f"command -p rm -rf -- {shlex.join(map(str, layout.forbidden))}"
-        return [*lines, f"trap {shlex.quote(tidy)} EXIT", "trap 'exit 143' HUP INT TERM", start]
+        start = [*launcher, self.state.bubblewrap.program, *LAUNCHER_OPTIONS, *ISOLATION]
+        return [*lines, f'exec {shlex.join(start)} "$@"']

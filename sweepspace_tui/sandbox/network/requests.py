@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from sweepspace_tui.core.actions import Action
+from sweepspace_tui.core.actions import Action, Needs
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Caller(Protocol):
     async def wait_for_cards(self) -> bool:
         """Whether one was allowed after the command had given up, so that a retry may work."""
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         """Withdraws its cards."""
 
 
-Callers = Callable[[Action], Caller]
+Callers = Callable[[Action, Needs], Caller]
 """Makes the caller of a command."""
 
 

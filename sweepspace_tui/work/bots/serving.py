@@ -2,9 +2,10 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel, Field
@@ -16,7 +17,7 @@ from sweepspace_tui.core.tools import TypedTool
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sandbox.base import SandboxProcess
-from sweepspace_tui.sandbox.local import why_unconfined
+from sweepspace_tui.sandbox.local import LocalSandbox, why_unconfined
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.sessions.session import Session
@@ -29,7 +30,7 @@ _QUOTED_BYTES = 1500
 _DESCRIPTION = (
     "Serve the project, or the unmerged branch of a crew's task, and get the address for "
     "`browser_open`. Without `command` it serves the files as they are. The server lasts until "
-    "this run ends or you call this again, unlike one that you start in your shell."
+    "this run ends or you call this again."
 )
 
 
@@ -104,33 +105,46 @@ class Servers:
             # Nothing can keep the command from changing the code, so the user decides.
             scope = replace(scope, no_code_edits=False, ask_all=_UNCONFINED)
         language, _ = await asyncio.to_thread(command_shell)
-        async with self._gatekeeper.gate(run.run_id, run.session.who, scope) as gate:
+        async with self._gatekeeper.gate(
+            run.run_id, run.session.who, scope, first=run.gate
+        ) as gate:
             with run.waiting_for_user():
                 action = Action(Intent.SHELL, command, shell=language, tool="serve")
                 ruling = await gate.check(action, wrap=False)
             if not ruling.allowed:
                 raise UserError(ruling.message)
             async with gate.sandbox.spawn(
-                command, ruling.needs, cwd=scope.folder, language=language
+                command, ruling.needs, cwd=scope.folder, language=language, may_stay=True
             ) as server:
-                if not await _comes_up(port, server):
+                find = partial(_port_outside, gate.sandbox, command, port)
+                if not (outside := await _comes_up(find, server)):
                     output = await server.output(_QUOTED_BYTES)
                     raise UserError(f"Nothing came to listen on port {port}. It said:\n{output}")
-                yield port
+                yield outside
 
 
-async def _comes_up(port: int, server: SandboxProcess) -> bool:
+async def _port_outside(sandbox: LocalSandbox, command: str, port: int) -> int | None:
+    """Where the browser reaches the command's port, once it listens."""
+    for server in await sandbox.servers():
+        if server.command.text == command and port in server.ports:
+            return server.ports[port].outside
+    return port if await asyncio.to_thread(_answers, port) else None
+
+
+async def _comes_up(
+    find: Callable[[], Awaitable[int | None]], server: SandboxProcess
+) -> int | None:
     ended = asyncio.create_task(server.wait())
     try:
         async with asyncio.timeout(START_SECONDS):
             while not (await asyncio.wait([ended], timeout=0.1))[0]:
-                if await asyncio.to_thread(_answers, port):
-                    return True
+                if port := await find():
+                    return port
     except TimeoutError:
         pass
     finally:
         ended.cancel()
-    return False
+    return None
 
 
 def _answers(port: int) -> bool:

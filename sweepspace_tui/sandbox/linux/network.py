@@ -1,0 +1,279 @@
+"""The network of one run: the proxy, the user's services inside, and the run's servers outside."""
+
+import asyncio
+import os
+import socket
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import cache, partial
+from importlib import resources
+from pathlib import Path
+
+import psutil
+
+from sweepspace_tui.core.background import cancel_all
+from sweepspace_tui.sandbox.linux import places, sockets
+from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap
+from sweepspace_tui.sandbox.linux.holder import Holder, hold_network
+from sweepspace_tui.sandbox.linux.mounts import real
+from sweepspace_tui.sandbox.linux.running import RunningCommand, ServedPort
+from sweepspace_tui.sandbox.network.proxy import serve_port, serve_proxy
+from sweepspace_tui.sandbox.network.requests import Caller, Command, Request
+from sweepspace_tui.sandbox.network.streams import CHUNK, Listeners, Stream, splice
+
+PROXY_PORT = 31280
+LAUNCHER_OPTIONS = ("--json-status-fd", "20", "--sync-fd", "21")
+"""Have bubblewrap report on the descriptors that `launcher.py` gives it."""
+DATABASE_FOLDERS = ("/run/postgresql", "/run/mysqld", "/run/redis")
+"""Their sockets are offered to commands, and ask like a port."""
+
+_LOOK_SECONDS = 1.0
+_SERVED_MARK = "sweepspace-serves-"
+"""Names an abstract socket for each port that any run serves, so that no other run mirrors it."""
+
+Commands = list[RunningCommand]
+
+
+@asynccontextmanager
+async def open_network(bubblewrap: Bubblewrap, scratch: Path) -> AsyncIterator["RunNetwork"]:
+    async with hold_network(bubblewrap) as holder:
+        network = RunNetwork(holder, scratch)
+        try:
+            await network.open()
+            yield network
+        finally:
+            await network.close()
+
+
+@cache
+def _launcher() -> bytes:
+    return resources.files(__package__).joinpath("launcher.py").read_bytes()
+
+
+class RunNetwork:
+    def __init__(self, holder: Holder, scratch: Path) -> None:
+        self.database_sockets: dict[Path, Path] = {}
+        """Our stand-in, by the path of the user's socket."""
+        self._holder, self._scratch = holder, scratch
+        self._link = f"sweepspace-{os.urandom(12).hex()}"
+        self._listeners = Listeners()
+        self._expected: dict[str, RunningCommand] = {}
+        self._running: list[RunningCommand] = []
+        self._mirrors: dict[tuple[str, int], Callable[[], None]] = {}
+        self._turn = asyncio.Lock()
+        self._watching: asyncio.Task[None] | None = None
+
+    async def open(self) -> None:
+        # A copy, since it runs unconfined, and a bot may be at work on Sweepspace's own source.
+        await asyncio.to_thread(lambda: (self._scratch / "launcher.py").write_bytes(_launcher()))
+        await self._listeners.serve(_unix_socket(f"\0{self._link}"), self._follow)
+        await self._listen_inside("127.0.0.1", PROXY_PORT, self._proxy)
+        self._watching = asyncio.create_task(self._watch())
+
+    async def close(self) -> None:
+        await cancel_all(*filter(None, [self._watching]))
+        await self.stop_all()
+        await self._listeners.close()
+
+    async def stop_all(self) -> None:
+        await asyncio.gather(*(each.stop() for each in self._running))
+
+    async def prepare(self) -> None:
+        """Call it before each command, which may want a service that has only just started."""
+        async with self._turn:
+            await self._mirror()
+
+    def launcher(self, command: Command, files: Path, forbidden: list[Path]) -> list[str]:
+        """What goes before bubblewrap, to start `command` in this network."""
+        key, log = os.urandom(12).hex(), files / "output"
+        self._expected[key] = RunningCommand(command, log)
+        python = [str(real(sys.executable)), "-IS", str(self._scratch / "launcher.py")]
+        given = [self._link, key, str(log), "stay" * command.may_stay, *map(str, forbidden)]
+        return [*python, *given, "--", *self._holder.enter]
+
+    async def servers(self) -> list[RunningCommand]:
+        """The commands that listen or have outlived their shell, with their ports offered."""
+        async with self._turn:
+            if staying := [each for each in self._running if each.command.may_stay]:
+                await self._offer_ports(staying)
+        return [each for each in self._running if each.id]
+
+    def serves(self, port: int) -> bool:
+        """Whether this port of the machine's loopback leads to one of the run's own servers."""
+        return any(it.outside == port for each in self._running for it in each.ports.values())
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            if self._running:
+                with suppress(OSError):
+                    await self.servers()
+                    await self.prepare()
+
+    async def _follow(self, link: Stream) -> None:
+        """Hears from a command's launcher, which closes the link once nothing of it is left."""
+        reader, writer = link
+        key = (await reader.readline()).decode(errors="replace").strip()
+        if not (running := self._expected.pop(key, None)):
+            return
+        self._running.append(running)
+        try:
+            writer.write(b"\n")
+            if pid := int(await reader.readline() or 0):
+                with suppress(psutil.Error):
+                    running.init = psutil.Process(pid)
+            running.shell_ended = bool(await reader.readline())
+            await reader.read()
+        finally:
+            running.kill()
+            self._running.remove(running)
+            while running.ports:
+                running.ports.popitem()[1].close()
+            running.ended.set()
+
+    async def _listen_inside(
+        self, host: str, port: int, handle: Callable[[Stream, Caller], Awaitable[None]]
+    ) -> Callable[[], None]:
+        async def accepted(client: Stream) -> None:
+            client_port = (client[1].get_extra_info("peername") or ("", 0))[1]
+
+            def holding(commands: Commands) -> Commands:
+                inode = sockets.inode_of_client(self._holder.pid, client_port, port)
+                return [each for each in commands if inode in each.socket_inodes()]
+
+            if caller := await self._find_caller(holding):
+                await handle(client, caller)
+
+        made = await asyncio.to_thread(self._holder.new_socket, host)
+        return await self._listeners.serve(_bound(made, (host, port)), accepted)
+
+    async def _find_caller(self, search: Callable[[Commands], Commands]) -> Caller | None:
+        """`search` picks the command that has connected, where several are running."""
+        running = self._running.copy()
+        found = running if len(running) < 2 else await asyncio.to_thread(search, running)
+        return found[0].command.caller if found else None
+
+    async def _proxy(self, client: Stream, caller: Caller) -> None:
+        await serve_proxy(client, lambda _: caller, self._dial_own)
+
+    async def _own_listeners(self) -> list[sockets.Listener]:
+        found = await asyncio.to_thread(sockets.listeners, self._holder.pid)
+        ours = {PROXY_PORT, *(port for _, port in self._mirrors)}
+        return [each for each in found if each.port not in ours]
+
+    async def _dial_own(self, port: int) -> Stream | None:
+        hosts = [each.host for each in await self._own_listeners() if each.port == port]
+        return await self._dial(hosts[0], port) if hosts else None
+
+    async def _dial(self, host: str, port: int) -> Stream:
+        made = await asyncio.to_thread(self._holder.new_socket, host)
+        with ExitStack() as on_failure:
+            on_failure.enter_context(made)
+            await asyncio.get_running_loop().sock_connect(made, (host, port))
+            on_failure.pop_all()
+        return await asyncio.open_connection(sock=made, limit=CHUNK)
+
+    async def _mirror(self) -> None:
+        """Listens inside wherever the user's services listen outside, so that those can ask."""
+        wanted, databases = await asyncio.to_thread(_users_services)
+        for gone in self._mirrors.keys() - wanted:
+            self._mirrors.pop(gone)()
+        if new := wanted - self._mirrors.keys():
+            own = {each.port for each in await self._own_listeners()}
+            for host, port in (each for each in new if each[1] not in own):
+                handle = partial(serve_port, host=host, port=port)
+                with suppress(OSError):
+                    self._mirrors[host, port] = await self._listen_inside(host, port, handle)
+        for path in databases - self.database_sockets.keys():
+            stand_in = self._scratch / f"database-{len(self.database_sockets)}"
+            made = await asyncio.to_thread(_unix_socket_at, stand_in)
+            await self._listeners.serve(made, partial(self._database, path))
+            self.database_sockets[path] = stand_in
+
+    async def _database(self, path: Path, client: Stream) -> None:
+        assert sys.platform == "linux"
+        # The credentials start with the process's id.
+        pid = client[1].get_extra_info("socket").getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)
+
+        def above(commands: Commands) -> Commands:
+            with suppress(psutil.Error):
+                parents = psutil.Process(pid).parents()
+                return [each for each in commands if each.init in parents]
+            return []
+
+        caller = await self._find_caller(above)
+        if caller and not await caller.refusal(Request(str(path), 0, local=True)):
+            await splice(client, await asyncio.open_unix_connection(path, limit=CHUNK))
+
+    async def _offer_ports(self, commands: list[RunningCommand]) -> None:
+        listening = await self._own_listeners()
+        for running in commands:
+            held = await asyncio.to_thread(running.socket_inodes) if listening else set()
+            hosts = {it.port: it.host for it in reversed(listening) if it.inode in held}
+            if hosts or (running.shell_ended and await asyncio.to_thread(running.processes)):
+                running.count_as_server()
+            for gone in running.ports.keys() - hosts.keys():
+                running.ports.pop(gone).close()
+            for port in hosts.keys() - running.ports.keys():
+                served = await self._offer(hosts[port], port)
+                if running.ended.is_set():
+                    served.close()
+                else:
+                    running.ports[port] = served
+
+    async def _offer(self, host: str, port: int) -> ServedPort:
+        """Serves it on the same port outside, or on any other if that is taken."""
+
+        async def relay(client: Stream) -> None:
+            await splice(client, await self._dial(host, port))
+
+        outside = await asyncio.to_thread(sockets.listeners, os.getpid())
+        try:
+            taken = any(each.port == port for each in outside)
+            made = _bound(socket.socket(), ("127.0.0.1", 0 if taken else port))
+        except OSError:
+            made = _bound(socket.socket(), ("127.0.0.1", 0))
+        number = made.getsockname()[1]
+        with ExitStack() as closing:
+            closing.enter_context(made)
+            closing.enter_context(_unix_socket(f"\0{_SERVED_MARK}{number}"))
+            closing.callback(await self._listeners.serve(made, relay))
+            return ServedPort(number, closing.pop_all().close)
+
+
+def _users_services() -> tuple[set[tuple[str, int]], set[Path]]:
+    """The listeners on the machine's loopback, and its databases' sockets. Blocks."""
+    listening = sockets.listeners(os.getpid())
+    served = sockets.abstract_names(_SERVED_MARK)
+    folders = list(filter(os.path.isdir, DATABASE_FOLDERS))
+    paths = places.listening_sockets() if folders else []
+    return (
+        {(each.host, each.port) for each in listening if str(each.port) not in served},
+        {path for path in paths if any(path.is_relative_to(real(each)) for each in folders)},
+    )
+
+
+def _bound(made: socket.socket, address: tuple[str, int] | str) -> socket.socket:
+    try:
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        made.bind(address)
+        made.listen()
+    except OSError:
+        made.close()
+        raise
+    return made
+
+
+def _unix_socket(name: str) -> socket.socket:
+    assert sys.platform == "linux"
+    return _bound(socket.socket(socket.AF_UNIX), name)
+
+
+def _unix_socket_at(path: Path) -> socket.socket:
+    """Also where the path is longer than a socket's name may be."""
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        return _unix_socket(f"/proc/self/fd/{folder}/{path.name}")
+    finally:
+        os.close(folder)
