@@ -8,7 +8,7 @@ from tests.support.window import ENTER, PREFIX
 
 DISCOUNT = "return 5 if coupon == 'SPRING' else 0"
 UNCOMMITTED = {"README.md": "# Shop, edited\n", "staged.txt": "staged\n", "idea.txt": "untracked\n"}
-DELETE = "mkdir -p scratch/old && rm -rf scratch && echo tidy"
+DISCARD = "git stash clear && echo tidy"
 
 
 def ask_agent(window, model, title, at_its_prompt, question):
@@ -60,7 +60,7 @@ def test_a_task_goes_from_the_board_to_a_merged_branch(
     model.script(
         "You are Forge",
         read(outside),
-        shell(DELETE),
+        shell(DISCARD),
         edit("shop/coupons.py", "return 5", "return 10"),
         "Raised it.",
     )
@@ -77,13 +77,13 @@ def test_a_task_goes_from_the_board_to_a_merged_branch(
     window.sees("Forge wants to read a file", "prices.txt", "Allow once", "Deny", seconds=120)
     window.sees("Always allow Forge to")
     press_on_card(window, "y")
-    window.sees("Forge wants to run a command", DELETE, "asks every time")
+    window.sees("Forge wants to run a command", DISCARD, "asks every time")
 
     window.hang_up()
     window = sweepspace.open(project, size=(200, 50))
-    window.sees("Forge wants to run a command", DELETE, "asks every time")
+    window.sees("Forge wants to run a command", DISCARD, "asks every time")
     [card] = sweepspace.json(project, "asks", "list")
-    assert (card["who"], card["text"], card["safety"]) == ("Forge", DELETE, True)
+    assert (card["who"], card["text"], card["safety"]) == ("Forge", DISCARD, True)
     assert (
         "safety ask"
         in sweepspace.run(project, "asks", "answer", card["id"], "always", status=1).stderr

@@ -76,8 +76,8 @@ def read(text: str, state: ShellState, stdin: str | None) -> str:
             reason = "The program deletes whole folders."
             state.flag(Concern.DELETE, reason, found.span(), Reach.CONFINEMENT)
     for concern, pattern, reason in _CALLS:
-        if found := next(filter(is_code, pattern.finditer(text)), None):
-            state.flag(concern, reason, found.span())
+        if call := next(filter(is_code, pattern.finditer(text)), None):
+            state.flag(concern, reason, call.span())
     for found in filter(is_code, _OPENS.finditer(text)):
         state.count_command()
         path = found["single"] or found["double"]

@@ -12,6 +12,7 @@ from textual.widgets import Button, Input, Static
 from sweepspace_tui.core.actions import Intent
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.policy.asks import ActionCard, Answer, Asks, Card, Choice, Question
+from sweepspace_tui.policy.sentences import sentence
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.cards.guard import KeyGuard
 from sweepspace_tui.ui.cards.request_view import RequestView, Sentence, detail_lines, marked_lines
@@ -25,6 +26,7 @@ _NOT_YET = "Keys work in a moment."
 _STILL_TYPING = "Your typing stopped at this card. Pause, and its keys will work."
 
 _NOTE = "note"
+_RAW = "raw"
 _CHOICES = {"allow_once": Choice.ONCE, "always_allow": Choice.ALWAYS, "deny": Choice.DENY}
 _SCROLLING = frozenset({"up", "down", "pageup", "pagedown", "home", "end"})
 _LONGEST_REMARK = 180
@@ -39,6 +41,7 @@ class CardDialog(Dialog[Answer]):
         Command("a", "Always allow", "press('always_allow')"),
         Command("n", "Deny, or say no", "press('deny')", name="deny"),
         Command("w", "Deny with a note", "press('note')", name="note"),
+        Command("r", "Show the raw request, or hide it", "raw", "Raw request", name="raw"),
         Command("enter", "Send the note", "send_note", "Deny with this note", priority=True),
         Command("escape", "Put this card aside", "back", "Later", priority=True, name="later"),
     ]
@@ -49,6 +52,7 @@ class CardDialog(Dialog[Answer]):
         border-subtitle-color: $accent;
     }
     CardDialog > #box > Hints { padding-top: 0; }
+    CardDialog #sentence { text-style: bold; }
     CardDialog .quiet { color: $text-muted; }
     CardDialog #opens { color: $warning; }
     CardDialog #buttons { height: 1; margin-top: 1; }
@@ -68,6 +72,7 @@ class CardDialog(Dialog[Answer]):
         self._guard = KeyGuard(self, self._show_readiness)
         self._remarks = _remarks(card)
         self._request = RequestView(_lines(card, self._remarks))
+        self._is_raw = False
         self._note = Input(
             placeholder=f"What should {one_line(card.who)} do instead?", compact=True
         )
@@ -77,8 +82,8 @@ class CardDialog(Dialog[Answer]):
     def body(self) -> ComposeResult:
         remarks = {name: _cut(text) for name, text in self._remarks.items()}
         if isinstance(self.card, ActionCard):
-            rule = _cut(one_line(self.card.decision.rule), 60)
-            yield Static(Content.assemble((f"{rule}. ", "bold $accent"), remarks["why"]))
+            self._request.border_title = Content(_cut(one_line(self.card.decision.rule), 60))
+            yield Static(Content(remarks["sentence"]), id="sentence")
         yield self._request
         if "opens" in remarks:
             yield Static(Content(remarks["opens"]), id="opens")
@@ -97,7 +102,9 @@ class CardDialog(Dialog[Answer]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         writing = bool(self._note.display)
-        return {"press": not writing, "send_note": writing, "cancel": False}.get(action, True)
+        has_raw = isinstance(self.card, ActionCard) and not writing
+        offered = {"press": not writing, "raw": has_raw, "send_note": writing, "cancel": False}
+        return offered.get(action, True)
 
     def on_keys_changed(self) -> None:
         for name, label in _labels(self.card).items():
@@ -124,7 +131,7 @@ class CardDialog(Dialog[Answer]):
             self._guard.scrolled()
             return
         event.stop()
-        for name in self._buttons:
+        for name in (*self._buttons, *([_RAW] if self.check_action(_RAW, ()) else [])):
             keys = keymap().keys(f"card.{name}")
             if event.key.lower() in (textual_name(key).lower() for key in keys):
                 self.action_press(name)
@@ -142,6 +149,9 @@ class CardDialog(Dialog[Answer]):
 
     def action_press(self, name: str) -> None:
         self._guard.pressed(lambda: self._choose(name))
+
+    def action_raw(self) -> None:
+        self.action_press(_RAW)
 
     def action_send_note(self) -> None:
         self.answer(Answer(Choice.DENY, self._note.value))
@@ -163,6 +173,10 @@ class CardDialog(Dialog[Answer]):
     def _choose(self, name: str) -> None:
         if name == _NOTE:
             self._write_note(True)
+        elif name == _RAW:
+            self._is_raw = not self._is_raw
+            self._request.show(_lines(self.card, self._remarks, raw=self._is_raw))
+            self._fit()
         elif not self._buttons[name].disabled:
             self.answer(Answer(_CHOICES[name]))
 
@@ -209,13 +223,13 @@ def _remarks(card: Card) -> dict[str, str]:
         return {}
     off = card.why_not_always
     always = f"Always allow is disabled. {off}" if off else card.remembers
-    remarks = {"why": card.decision.reason, "always": always}
+    remarks = {"sentence": sentence(card), "always": always}
     if card.opens:
         remarks["opens"] = card.opens
     return {name: one_line(text) for name, text in remarks.items()}
 
 
-def _lines(card: Card, remarks: dict[str, str]) -> Iterator[DiffLine]:
+def _lines(card: Card, remarks: dict[str, str], *, raw: bool = False) -> Iterator[DiffLine]:
     if isinstance(card, Question):
         yield from marked_lines(card.text, kind=Sentence)
         if card.detail:
@@ -223,6 +237,9 @@ def _lines(card: Card, remarks: dict[str, str]) -> Iterator[DiffLine]:
             yield from marked_lines(card.detail)
         return
     action = card.action
+    if raw:
+        yield from _raw_lines(card)
+        return
     yield from marked_lines(action.text, card.decision.spans)
     if action.detail:
         yield DiffLine("", "")
@@ -234,6 +251,28 @@ def _lines(card: Card, remarks: dict[str, str]) -> Iterator[DiffLine]:
         notes.insert(0, f"Runs in {one_line(short_path(Path(card.folder)))}")
     for note in notes:
         yield from (DiffLine("", ""), DiffLine("@", note))
+
+
+def _raw_lines(card: ActionCard) -> Iterator[DiffLine]:
+    """The call as the rules got it, and all that they said of it."""
+    action, decision = card.action, card.decision
+    fields = {
+        "Tool": action.tool,
+        "Intent": action.intent,
+        "Shell": action.shell if action.intent is Intent.SHELL else "",
+        "Host": action.host,
+        "Folder": card.folder,
+        "Rule": decision.rule,
+        "Reason": decision.reason,
+    }
+    for name, value in fields.items():
+        if value:
+            yield from marked_lines(f"{name:<8}{one_line(value)}")
+    yield DiffLine("", "")
+    yield from marked_lines(action.text, decision.spans)
+    if action.detail:
+        yield DiffLine("", "")
+        yield from marked_lines(action.detail)
 
 
 def _cut(text: str, longest: int = _LONGEST_REMARK) -> str:

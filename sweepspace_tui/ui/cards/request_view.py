@@ -80,6 +80,12 @@ class RequestView(ScrollView, can_focus=True):
         self._rows: list[Row] = []
         self._width = 0
 
+    def show(self, lines: Iterable[DiffLine]) -> None:
+        """Replaces the lines. Call `fit` afterwards."""
+        self._lines, self._width = iter(lines), 0
+        self.scroll_home(animate=False)
+        self.refresh()
+
     def fit(self, width: int, most_rows: int) -> None:
         """Both sizes include the border."""
         width -= self.styles.gutter.width + 1

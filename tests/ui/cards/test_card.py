@@ -65,6 +65,23 @@ async def test_one_key_answers(app, asks, key, choice):
         await eventually(lambda: "Allow once" not in screen_text(app))
 
 
+async def test_the_sentence_comes_first_and_the_raw_request_is_a_key_away(app, asks, plain_court):
+    action = Action(Intent.SHELL, "git push origin", tool="Bash")
+    card = ActionCard("Forge", action, plain_court.shell(action.text), "/shop")
+    async with app.run_test(size=(80, 24)):
+        asking = await shown(app, asks, card)
+        said = "Forge wants to push to origin. This sends your code off this machine."
+        assert all(text in screen_text(app) for text in (said, action.text, "r Raw request"))
+        assert card.decision.reason not in screen_text(app)
+        send(app, "r")
+        await eventually(lambda: card.decision.reason in screen_text(app))
+        assert all(text in screen_text(app) for text in (action.text, "Tool    Bash"))
+        send(app, "r")
+        await eventually(lambda: card.decision.reason not in screen_text(app))
+        send(app, "n")
+        assert await asking == Answer(Choice.DENY)
+
+
 async def test_deny_carries_a_note(app, asks):
     async with app.run_test() as pilot:
         asking = await shown(app, asks, reading())
