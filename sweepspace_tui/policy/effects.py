@@ -7,7 +7,7 @@ from sweepspace_tui.rules.places import ScopePaths
 from sweepspace_tui.rules.scope import Scope
 from sweepspace_tui.system.paths import app_dir
 
-_DESTROYING = (Concern.DELETE, Concern.DISCARD, Concern.UNREADABLE)
+_DESTROYING = (Concern.DELETE, Concern.DISCARD, Concern.WIPE, Concern.UNREADABLE)
 
 
 def effects_of(action: Action, scope: Scope) -> tuple[ScopePaths, Effects]:

@@ -41,6 +41,9 @@ class Concern(Enum):
     UNCONFINED = ("Reaching past the confinement", False, True)
     OUTSIDE = ("Files outside the project", False, False)
 
+    # Enum's own hash is written in Python, and shows in a judgement's time.
+    __hash__ = object.__hash__
+
     def __init__(self, title: str, safety: bool, changes: bool) -> None:
         self.rank = len(type(self).__members__)
         self.title = title

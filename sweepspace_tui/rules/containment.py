@@ -6,18 +6,17 @@ from sweepspace_tui.rules.places import ScopePaths
 
 def is_contained(findings: list[Finding], places: ScopePaths, *, has_strict_rules: bool) -> bool:
     """Whether all of them are. What a yes to one opens, the whole line would get."""
-    return all(
-        _is_contained(each, places)
-        # It could be the very command that a written rule asks for or blocks.
-        and not (has_strict_rules and each.concern is Concern.UNREADABLE)
-        for each in findings
-    )
+    for each in findings:
+        if each.reach is Reach.ANYWHERE or not _is_contained(each, places):
+            return False
+    # An unreadable line could be the very command that a written rule asks for or blocks.
+    return not (has_strict_rules and any(it.concern is Concern.UNREADABLE for it in findings))
 
 
 def _is_contained(finding: Finding, places: ScopePaths) -> bool:
     scope, reach = places.scope, finding.reach
-    if reach in (Reach.ANYWHERE, Reach.TEMP):
-        return reach is Reach.TEMP
+    if reach is Reach.TEMP:
+        return True
     if finding.concern is Concern.UNREADABLE:
         # In the checkout it could destroy commits and stashes, which no checkpoint holds.
         return scope.confined and (scope.worktree or scope.keeps_code or reach is Reach.READING)

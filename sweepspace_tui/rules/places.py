@@ -80,12 +80,11 @@ class ScopePaths:
         self.disk = machine.disk
         self.folder = self.disk.resolve(machine.home, scope.folder.as_posix())
         self._held = self._key(f"\n{machine.home}/\n{self.folder}/\n{machine.app_dir}/")
-        self.temp_folders: tuple[str, ...] = _PRIVATE_TEMP if scope.confined else ()
-        """Where it may make files of its own."""
-        if scope.worktree and not scope.confined:
-            named = (machine.variables.get(name, "/tmp") for name in ("TMPDIR", "TEMP", "TMP"))
-            real = (self.locate(it.replace("\\", "/"), self.folder) for it in ("/tmp", *named))
-            self.temp_folders = tuple(sorted(set(real), key=len, reverse=True))
+        shared = ["/tmp", *(machine.variables.get(it, "/tmp") for it in ("TMPDIR", "TEMP", "TMP"))]
+        named = _PRIVATE_TEMP if scope.confined else shared if scope.worktree else ()
+        real = {self.locate(it.replace("\\", "/"), self.folder) for it in named}
+        self.temp_folders = sorted(real, key=len, reverse=True)
+        """Where it may make files of its own, innermost first."""
         self._temp_names: set[str] = set()
 
     def locate(self, text: str, cwd: str) -> str:
@@ -194,6 +193,8 @@ class ScopePaths:
         """
         if FRESH_TEMP[4:] in path:
             return True
+        if not self.temp_folders:
+            return False
         found = (self.within(path, folder) for folder in self.temp_folders)
         if (below := next((it for it in found if it is not None), None)) is None:
             return False

@@ -26,16 +26,20 @@ _WORDING = {
 _SENDING = (Concern.UPLOAD, Concern.SUBMIT, Concern.STUFFED)
 
 
-def summarize(findings: list[Finding], effects: Effects, reason: str) -> Summary | None:
+def summarize(findings: list[Finding], effects: Effects, reason: str) -> Summary:
     """Names each kind of concern once, so that many files hide no push."""
+    if len(findings) == 1:
+        return Summary(_wish(findings, effects), _cause(findings[0]), reason)
     kinds: dict[Concern, list[Finding]] = {}
     for finding in findings:
         kinds.setdefault(finding.concern, []).append(finding)
-    if not kinds.keys() <= _WORDING.keys():
-        return None
     wishes = [_wish(alike, effects) for alike in kinds.values()]
-    causes = [it[0].cause or _WORDING[kind][1] or it[0].reason for kind, it in kinds.items()]
+    causes = [_cause(alike[0]) for alike in kinds.values()]
     return Summary(", and to ".join(dict.fromkeys(wishes)), " ".join(causes), reason)
+
+
+def _cause(finding: Finding) -> str:
+    return finding.cause or _WORDING[finding.concern][1] or finding.reason
 
 
 def _wish(alike: list[Finding], effects: Effects) -> str:
@@ -46,5 +50,5 @@ def _wish(alike: list[Finding], effects: Effects) -> str:
         # With several, the one that receives the data is not known.
         if len(hosts) == 1 and (host := hosts.pop()) and UNKNOWN not in host:
             wish += f" {'to' if first.concern is Concern.UPLOAD else 'on'} {host}"
-    others = len({it.path or it.wish for it in alike}) - 1
+    others = len(alike) > 1 and len({it.path or it.wish for it in alike}) - 1
     return f"{wish} (and {others:,} more)" if others else wish

@@ -7,6 +7,8 @@ import pytest
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.policy.asks import ActionCard, Question
 from sweepspace_tui.policy.sentences import sentence
+from sweepspace_tui.rules.concerns import Concern, Effects, Finding
+from sweepspace_tui.rules.summaries import summarize
 
 
 def card(court, text):
@@ -27,6 +29,12 @@ def card(court, text):
 )
 def test_it_names_the_deed_and_the_cause(plain_court, text, said):
     assert sentence(card(plain_court, text)).startswith(f"Forge wants to {said}")
+
+
+def test_every_concern_has_its_words():
+    for concern in Concern:
+        summary = summarize([Finding(concern, "A reason.", (0, 1))], Effects(), "A reason.")
+        assert summary.wish and summary.cause
 
 
 def test_what_the_gate_adds_to_the_reason_is_said_too(plain_court):

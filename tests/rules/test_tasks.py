@@ -101,4 +101,5 @@ def test_in_a_shared_temporary_folder_only_the_runs_own_names_are_free(tmp_path,
     assert not not_judged("allow", court, ["cat $TEMP/ours/a.txt", "rm -rf $TEMP/ours"])
     assert court.file(shared / "ours/b.txt", write=True, worktree=True).do == "allow"
     texts = ["rm -rf $TEMP/theirs", "cat $TEMP/theirs/a.txt", "rm -rf $TEMP/*", "rm -rf $TEMP"]
+    texts.append("cp -r src/. /tmp")
     assert not not_judged("ask", court, texts)

@@ -76,6 +76,9 @@ def read(text: str, state: ShellState, stdin: str | None) -> str:
             reason = "The program deletes whole folders."
             state.flag(Concern.DELETE, reason, found.span(), Reach.CONFINEMENT)
     for concern, pattern, reason in _CALLS:
+        # The proxy sees where a confined program really connects, so no guess is needed.
+        if concern is Concern.UPLOAD and state.places.scope.confined:
+            continue
         if call := next(filter(is_code, pattern.finditer(text)), None):
             state.flag(concern, reason, call.span())
     for found in filter(is_code, _OPENS.finditer(text)):

@@ -57,6 +57,7 @@ PRINTS: dict[str, Callable[[Uses, str | None, ShellState], str]] = {
     "reshaped": _reshaped,
     "data": lambda uses, stdin, state: DATA,
     "installed": lambda uses, stdin, state: "\n".join(f"/usr/bin/{w.text}" for _, w in uses),
+    "library": lambda uses, stdin, state: f"{state.places.machine.home}/go/pkg/mod",
     "git-folder": lambda uses, stdin, state: f"{state.places.folder}/.git",
     "parent": _parent,
     "base": _base,

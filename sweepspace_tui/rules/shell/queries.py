@@ -11,6 +11,7 @@ from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Reach, Span, Word, q
 from sweepspace_tui.rules.shell.roles import Uses
 from sweepspace_tui.rules.shell.state import ShellState
 
+_OTHER_DATABASE = re.compile(r"attach|\.open|\bmd:", re.IGNORECASE)
 _MAX_FILES = 20
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _NOTHING = "(?!)"
@@ -38,7 +39,7 @@ def languages() -> dict[str, QueryLanguage]:
 
 def judge_queries(name: str, uses: Uses, stdin: str | None, span: Span, state: ShellState) -> None:
     """Looks at the `query` and `query-file` arguments, or else at the input."""
-    language = languages()[name]
+    language, before = languages()[name], len(state.effects.findings)
     texts = [word.text for role, word in uses if role == "query"]
     paths = [word.text for role, word in uses if role == "query-file" and word.text != "-"]
     if stdin and not (texts or paths):
@@ -59,6 +60,12 @@ def judge_queries(name: str, uses: Uses, stdin: str | None, span: Span, state: S
             paths += _judge_text(
                 language, UNKNOWN if content is None else content, subject, span, state
             )
+    files = [word.text for role, word in uses if role == "database" and ":" not in word.text[2:]]
+    if files and not _OTHER_DATABASE.search(state.script):
+        # A database in a file can be put back like any other file.
+        for finding in state.effects.findings[before:]:
+            if finding.concern is Concern.WIPE:
+                finding.reach = state.reach_of(files)
 
 
 def _judge_text(

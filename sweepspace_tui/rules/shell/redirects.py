@@ -2,6 +2,7 @@
 
 from sweepspace_tui.rules.concerns import Access, Concern, Word
 from sweepspace_tui.rules.shell.bulk_reads import flag_included
+from sweepspace_tui.rules.shell.roles import stays_on_this_machine
 from sweepspace_tui.rules.shell.state import DATA, MAX_VALUE, ShellState
 
 _SOCKETS = ("/dev/tcp/", "/dev/udp/")
@@ -27,6 +28,7 @@ def _open(word: Word, access: Access, state: ShellState) -> list[str]:
     # A rule that allows a program does not allow whatever its output is sent to.
     state.words = ()
     if word.text.startswith(_SOCKETS):
-        state.flag(Concern.UPLOAD, "It would open a connection to another machine.", word.span)
+        if not stays_on_this_machine([("url", Word(word.text.split("/")[3], word.span))]):
+            state.flag(Concern.UPLOAD, "It would open a connection to another machine.", word.span)
         return []
     return state.touch(word, access)

@@ -15,6 +15,7 @@ _ADDRESS = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _REMOTE_PATH = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!\\)")
 _LOOPBACK = re.compile(r"localhost|127\.\d+\.\d+\.\d+|::1|0\.0\.0\.0|[\w.-]+\.localhost")
 _SENT_FILE = re.compile(r"(?:^[\w.-]*=?@|=<)\"?([^;\"]+)")
+_NAMED_FILE = re.compile(r"(^|/)\w[\w.-]*$")
 _EVERYTHING = re.compile(r"(^|[/\\])[.*]+$")
 _LEFTOVERS = re.compile(
     r"(\.(py[co]|py\[\w+\]|o|obj|class|gc(da|no)|tsbuildinfo|orig|rej|bak|log|te?mp|sw[op]"
@@ -97,12 +98,21 @@ def _into(word: Word, state: ShellState, uses: Uses) -> None:
     """Judges a copy's or a move's destination, and each file that would land in it."""
     if _goes_remote(word, state):
         return
-    paths = state.touch(word, "write")
+    paths = state.touch(word, "list" if _adds_to_temp(word, state, uses) else "write")
     for role, source in uses:
         if role in ("read", "move", "copy", "link-target"):
             name = source.text.replace("\\", "/").rstrip("/").rpartition("/")[2]
             if name not in ("", ".", "..") and any(map(state.is_folder, paths)):
                 state.touch(Word(f"{word.text}/{name}", word.span), "write")
+
+
+def _adds_to_temp(into: Word, state: ShellState, uses: Uses) -> bool:
+    """Whether it only adds named files to a temporary folder, as `cp a.py /tmp` does."""
+    return (
+        into.text.rstrip("/") == "/tmp"
+        and state.words[0].text in ("cp", "mv")
+        and all(_NAMED_FILE.search(word.text) for _, word in uses if word is not into)
+    )
 
 
 def _link_target(word: Word, state: ShellState, uses: Uses) -> None:
@@ -214,6 +224,7 @@ _NO_EFFECT = (
 ROLES: dict[str, Role] = {
     **dict.fromkeys(_NO_EFFECT.split(), lambda word, state, uses: None),
     "any": _any,
+    "database": _any,
     "skip-list": _file("read"),
     "base": _file("list"),
     "archive": _file("read"),

@@ -115,11 +115,13 @@ class ShellState:
 
     def reach_of(self, texts: Sequence[str]) -> Reach:
         """How far a command can get that deletes or discards only what `texts` name."""
-        is_shown = all(map(self._is_bounded, texts)) and not any("…" in cwd for cwd in self.cwds)
+        is_shown = all(map(self._is_bounded, texts)) and "…" not in "".join(self.cwds)
         return Reach.FOLDER if is_shown else Reach.CONFINEMENT
 
     def _is_bounded(self, text: str) -> bool:
         """Whether each unknown part is a name that a search has found, and so holds no `..`."""
+        if UNKNOWN not in text and not self.searched_elsewhere:
+            return True
         found = [it for it in (*self.listings, *self.matched) if text.startswith(it)]
         if found and self.searched_elsewhere:
             return False

@@ -95,6 +95,11 @@
   operands: text
   cases: [{with: -l, is: none}]
   asks: [pkill -f node]
+- names: go env
+  operands: text
+  cases: [{operand: "^(GOROOT|GOMODCACHE)$", prints: library}]
+  asks: ['rm -f "$(go env GOMODCACHE)/a"']
+  allows: [go env GOFLAGS]
 - names: just, ninja
   options: &make {cwd: -C --directory, read: -f --file}
   asks: [ninja -C ../other]

@@ -38,7 +38,7 @@
 - names: sqlite3, sqlite, duckdb, litecli
   style: long
   options: {query: -cmd -c -e -s, query-file: -init -f, text: -separator -newline -nullvalue}
-  operands: any query
+  operands: database query
   queries: sql
   cases: [{operand: "^(:memory:|$)", queries: none}]
   asks: [sqlite3 dev.db 'drop table users', "echo 'DELETE FROM a;' | sqlite3 -bail dev.db"]
