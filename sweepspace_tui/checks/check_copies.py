@@ -16,6 +16,7 @@ from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.sandbox.files import Files
+from sweepspace_tui.sandbox.network.requests import Callers
 
 if TYPE_CHECKING:
     from sweepspace_tui.sandbox.containers.engine import Engine
@@ -38,7 +39,9 @@ class CheckCopies:
         confirm: Confirm,
         path: Callable[[], str],
         may_use_docker: Callable[[], bool],
+        callers: Callers,
     ) -> None:
+        self._callers = callers
         self._root = root
         self._events = events
         self._confirm = confirm
@@ -109,7 +112,7 @@ class CheckCopies:
 
     async def _open(self, docker: "tuple[Engine, str] | None", key: str) -> CheckEnvironment:
         if not docker:
-            return await FolderEnvironment.open(self._root, key, self._path())
+            return await FolderEnvironment.open(self._root, key, self._path(), self._callers)
         from sweepspace_tui.checks.container_environment import ContainerEnvironment
 
         try:

@@ -15,6 +15,8 @@ from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktree import Worktree
+from sweepspace_tui.sandbox.network.requests import Callers
+from sweepspace_tui.sandbox.network.unasked import UnaskedCaller
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.system.programs import find_program
 
@@ -35,6 +37,7 @@ class Checks:
         trust: Callable[[str], Awaitable[object]],
         confirm: Confirm,
         accept: Callable[[str, str], Awaitable[None]] | None = None,
+        callers: Callers = UnaskedCaller,
     ) -> None:
         """`trust` is given a file's name, and raises `UserError` unless the user trusts it.
 
@@ -48,7 +51,7 @@ class Checks:
         self._confirm = confirm
         self._accept = accept
         self._copies = CheckCopies(
-            root, events, confirm, path, lambda: settings.current.checks.docker
+            root, events, confirm, path, lambda: settings.current.checks.docker, callers
         )
         self._no_trunk = ""
         self._offered = False

@@ -15,6 +15,7 @@ from sweepspace_tui.core.renaming import replace
 from sweepspace_tui.sandbox.base import CommandResult, Sandbox
 from sweepspace_tui.sandbox.copy_folder import CopyFolder
 from sweepspace_tui.sandbox.local import open_sandbox
+from sweepspace_tui.sandbox.network.requests import Callers
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.system import paths, processes
 from sweepspace_tui.system.locks import try_lock
@@ -43,11 +44,11 @@ class FolderEnvironment:
         self.where += f", not confined ({self.unconfined})" if self.unconfined else ", confined"
 
     @classmethod
-    async def open(cls, root: Path, key: str, path: str) -> "FolderEnvironment":
+    async def open(cls, root: Path, key: str, path: str, callers: Callers) -> "FolderEnvironment":
         home = paths.worktrees_dir(root).with_suffix(".checks") / key
         await asyncio.to_thread(paths.private_dir, home.parent)
         closing = AsyncExitStack()
-        opening = open_sandbox(SandboxSpec(root, home / "own", path=path))
+        opening = open_sandbox(SandboxSpec(root, home / "own", path=path), callers=callers)
         return cls(home, await closing.enter_async_context(opening), closing)
 
     @asynccontextmanager

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from sweepspace_tui.checks import offer
@@ -16,6 +17,8 @@ from sweepspace_tui.checks.run_checks import apply_rewrites
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice, Progress
 from sweepspace_tui.installs import Installs
+from sweepspace_tui.policy.rulebook import Rulebook
+from sweepspace_tui.policy.ruled_caller import RuledCaller
 from sweepspace_tui.sandbox.files import FolderScanner
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.system import paths
@@ -63,6 +66,7 @@ async def try_checks(
         _agree,
         Installs(events).path,
         lambda: docker and settings.current.checks.docker,
+        partial(RuledCaller, Rulebook(root, paths.app_dir()), "checks"),
     )
     try:
         async with copies.lease(install_commands(config), files) as copy:

@@ -136,6 +136,7 @@ async def test_a_confined_command_trusts_the_company(
 ):
     trust(monkeypatch, "SSL_CERT_FILE", company[0])
     trust(monkeypatch, "NODE_EXTRA_CA_CERTS", company[0])
+    write_files(app_dir(), {"rules.yaml": "- {when: {host: localhost}, do: allow}"})
     with serving(lambda *_: (200, "content"), company[1]) as url:
         model.script(
             FORGE,

@@ -15,12 +15,15 @@ class UnaskedCaller:
         self._refused: dict[str, None] = {}
 
     async def refusal(self, request: Request) -> str:
-        self._registries = self._registries or await asyncio.to_thread(Registries, os.environ)
-        if self._registries.serve(request) or (request.local and request.reads):
-            return ""
-        why = f"Not connected to {request.target}: this command can reach only package registries."
-        self._refused[why] = None
+        if why := await self.why_not(request):
+            why = f"Not connected to {request.target}. {why}"
+            self._refused[why] = None
         return why
+
+    async def why_not(self, request: Request) -> str:
+        self._registries = self._registries or await asyncio.to_thread(Registries, os.environ)
+        is_free = self._registries.serve(request) or (request.local and request.reads)
+        return "" if is_free else "This command can reach only package registries."
 
     def take_news(self) -> str:
         refused, self._refused = self._refused, {}
