@@ -29,14 +29,14 @@ MOST_GROWTH, MOST_OPENING, MOST_ECHO = 1.05, 2, 3
 ATTACH = "Attach"
 # The keys that open each screen from the one before, and what shows once its content is there.
 TOUR = {
-    "Board": (b"\x1c2", "Merged  ", "Mend the"),
+    "Board": (b"\x1cb", "Merged ", "Mend the"),
     "A task's steps": (b"\r", "✓ Read", "Done: "),
     "A task's What it did": (b"\x1b[Z", "allowed · "),
     "Map": (b"4", "▸ shop0/"),
     "Bots, with What it did": (b"3", "Today ", "▸ ✓ ", "allowed · "),
     "Savings": (b"5", "● on "),
     "Settings": (b"6", "Getting ready", "✓ ready"),
-    "Back to the Board": (b"2\x1b[27u", "Merged  ", "Mend the"),
+    "Back to the Board": (b"2\x1b[27u", "Merged ", "Mend the"),
     "Agents": (b"1", PROMPT),
 }
 

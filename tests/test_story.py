@@ -65,7 +65,7 @@ def test_a_task_goes_from_the_board_to_a_merged_branch(
         "Raised it.",
     )
     model.script("You are Warden", reviewing, "Reviewed.")
-    window.press(PREFIX, "2")
+    window.press(PREFIX, "b")
     window.sees("No tasks yet")
     window.press("n", "Raise the spring coupon", ENTER)
     window.stops_seeing("No tasks yet")

@@ -7,7 +7,7 @@ colors:
   selection_unfocused: "#e4e2ee"
   added: "#dcf8e1"
   removed: "#ffe3e5"
-  border: "#aeacc6"
+  border: "#9795b3"
   text: "#211f33"
   muted: "#514f68"
   faint: "#625f7a"

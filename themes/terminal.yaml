@@ -9,8 +9,8 @@ colors:
   removed: default
   border: dim
   text: default
-  muted: dim
-  faint: dim
+  muted: default
+  faint: default
   primary: bright_magenta
   secondary: cyan
   accent: yellow

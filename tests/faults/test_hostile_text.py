@@ -53,7 +53,7 @@ def test_it_all_stays_text(brain, sweepspace, project, model):
 
     window = sweepspace.open(project, size=(200, 50))
     window.sees("? Help")
-    window.press(PREFIX, "2")
+    window.press(PREFIX, "b")
     window.sees("Title", MARKUP)
     window.press(ENTER)
     for text in ON_EACH_TAB:
@@ -70,5 +70,7 @@ def test_it_all_stays_text(brain, sweepspace, project, model):
     for _ in range(2):
         ask(project, "agent.start", name="cat", branch=None, focus=False)
     window.press(PREFIX, "1")
+    window.sees("Team chat")
+    window.press(PREFIX, "c")
     window.sees(f"Chat {MARKUP}")
     assert is_harmless(window.output)

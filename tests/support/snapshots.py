@@ -13,6 +13,7 @@ from sweepspace_tui.ui.console.driver import typed_ahead
 from sweepspace_tui.ui.console.private import is_idle
 
 UPDATE = "uv run pytest tests/ui/test_snapshots.py tests/ui/keys --update-snapshots"
+_LETTERS = [*string.ascii_letters, *(f"_{letter}" for letter in string.ascii_letters)]
 TRUE_COLOUR = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
 
 
@@ -87,7 +88,7 @@ class Terminal:
         """The text; then a letter for each look, and each row as such letters with lengths."""
         rows = [_visible_runs(row) for row in self.emulator.frame()[0]]
         used = dict.fromkeys(look for row in rows for look, _ in row)
-        letters = dict(zip(used, string.ascii_letters, strict=False))
+        letters = dict(zip(used, _LETTERS, strict=False))
         lines = [f"{letter} = {look[1:] or 'plain'}" for look, letter in letters.items()]
         lines += [" ".join(f"{letters[look]}{length}" for look, length in row) for row in rows]
         return "\n".join(line.rstrip() for line in self.text.split("\n")), "\n".join(lines)

@@ -33,7 +33,7 @@ def test_two_real_agents_use_the_map_clash_and_talk(
     assert sweepspace.json(project, "claims") == [{"agent": "opencode-1", "path": "shop/prices.py"}]
 
     sweepspace.run(project, "pane", "send", "2", "Redo prices", "--enter")
-    window.sees("Clash: claude-2 wants shop/prices.py", "Answered.", "Thanks noted.", seconds=120)
+    window.sees("Answered.", "Thanks noted.", seconds=120)
     found, refused, _ = model.results("Redo prices")
     assert "function discount" in found
     assert "function discount" in model.results("Add prices")[0]
@@ -43,7 +43,9 @@ def test_two_real_agents_use_the_map_clash_and_talk(
 
     model.script("> Stop for [b]lunch", "Having lunch.")
     model.script("> Stop for [b]lunch", "Lunch it is.")
-    window.press(PREFIX, "c", "\x1b[200~Stop for\n[b]lunch\x1b[201~", ENTER, ESCAPE)
+    window.press(PREFIX, "c", "\x1b[200~Stop for\n[b]lunch\x1b[201~", ENTER)
+    window.sees("Clash: claude-2 wants shop/prices.py")
+    window.press(ESCAPE)
     window.sees("you  Stop for [b]lunch", "Having lunch.", "Lunch it is.", seconds=120)
     senders = [message["from"] for message in sweepspace.json(project, "chat", "log")]
     assert senders == ["sweepspace", "claude-2", "opencode-1", "user"]

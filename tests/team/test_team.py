@@ -263,3 +263,14 @@ async def test_a_briefing_that_cannot_be_written_does_not_end_the_chat(join, tea
     await eventually(lambda: notices)
     await team.send(USER, "Hello")
     await shows(agent.agent.pane, "submitted: [chat#1]")
+
+
+async def test_a_renamed_agent_keeps_its_mail_and_answers_to_the_new_name(team, join, events):
+    first, second = await join(), await join(hooked=False)
+    await call(first, "team_send", text="Before", to="fake-2")
+    second.agent.pane.name = "Web"
+    events.emit(PaneChanged("2"))
+    assert "fake-2 is now called Web." in await next_mail(first)
+    assert await team.send(USER, "After", "@web") == ["Web"]
+    status = await call(second, "team_status")
+    assert all(text in status for text in ("You are Web.", "Before", "After"))

@@ -19,6 +19,7 @@ from sweepspace_tui.ui.agents import getting_ready
 from sweepspace_tui.ui.cards import guard
 from sweepspace_tui.ui.savings import chart
 from sweepspace_tui.ui.themes.catalog import SHIPPED
+from sweepspace_tui.ui.themes.paint import contrast
 from sweepspace_tui.work.bots.records import Turn
 from sweepspace_tui.work.crew.states import Move
 from sweepspace_tui.workspace import open_workspace
@@ -30,6 +31,7 @@ from tests.support.window import DOWN, ENTER, ESCAPE, PREFIX, TAB
 
 FOLDER = Path(__file__).with_name("snapshots")
 BACK_TAB = "\x1b[Z"
+RGB = re.compile(r";[34]8;2;(\d+);(\d+);(\d+)")
 DIALOGS = ("card", "form", "help", "palette")
 PROGRAM = (
     r"printf 'plain \033[1mbold\033[m \033[31mred \033[92mbright green\033[m\n"
@@ -171,6 +173,20 @@ def colours_on(terminal):
     return {found[1] or found[2] for look in looks for found in colour.finditer(look)}
 
 
+def hard_to_read(terminal):
+    """The words on screen that are dimmed, or have a contrast below 4.5 to 1."""
+    found = []
+    for row in terminal.emulator.frame()[0]:
+        for start, end, look in row.spans(0, len(row.cells)):
+            text = "".join(row.cells[start:end])
+            colours = [tuple(map(int, rgb)) for rgb in RGB.findall(look)]
+            dimmed = "2" in RGB.sub("", look).split(";")
+            faint = dimmed or (len(colours) == 2 and contrast(*colours) < 4.5)
+            if faint and any(map(str.isalnum, text)):
+                found.append(text)
+    return found
+
+
 @pytest.fixture
 def shop_at_home(project, home, monkeypatch):
     """No path, program or date of this machine shows. Cursors do not blink, nor cards wait."""
@@ -201,6 +217,8 @@ async def test_the_main_screens_in_each_theme(shop_at_home, tool_server, updatin
                     mixed = {each for each in colours_on(terminal) if ";" in each} - own
                     # What is behind a dialog is faded.
                     assert not mixed or (screen in DIALOGS and own), (screen, theme, mixed)
+                    if screen not in DIALOGS:
+                        assert hard_to_read(terminal) == [], (screen, theme)
 
         await workspace.settings.change({("theme",): "dark"})
         async with attached(workspace, {"TERM": "xterm-256color"}) as terminal:

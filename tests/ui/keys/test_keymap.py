@@ -211,3 +211,10 @@ def test_no_file_locks_the_user_out_or_gives_a_card_two_meanings(with_wishes, ac
     )
     others = [it for it in actions if it.startswith("everywhere.") and it != "everywhere.palette"]
     assert set(in_force.keys("everywhere.palette")).difference(*map(in_force.keys, others))
+
+
+def test_a_newer_default_key_gives_way_to_a_key_file_that_already_uses_it(with_wishes):
+    in_force = with_wishes({"agents.shell": "B", "everywhere.help": "7", "diff.find": "j S"})
+    assert in_force.refused == {}
+    for name in ("agents.view_bots", "agents.pane_7", "code.line_down", "diff.seen"):
+        assert in_force.keys(name) == ()

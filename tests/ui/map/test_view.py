@@ -12,7 +12,7 @@ async def test_browse_search_and_follow_imports(code_map, events, folder):
     app = WidgetApp(view)
     async with app.run_test(size=(100, 24)) as pilot:
         view.entered()
-        await sees(app, "shop/", "4 files")
+        await sees(app, "shop/", "4 files", "Overview", "shop/coupons.py: discount")
         await pilot.press("right", "down", "down", "right")
         await sees(app, "Cart class", "total method", "Imports 1", "Imported by 0")
 
@@ -24,6 +24,8 @@ async def test_browse_search_and_follow_imports(code_map, events, folder):
         await pilot.press("escape")
         write_files(folder, {"shop/cart.py": "def replaced(): pass\n", "shop/tax.py": ""})
         await sees(app, "def replaced", "replaced function", "tax.py")
+        await pilot.press("O")
+        await sees(app, "shop/cart.py: replaced")
 
 
 async def test_names_and_code_stay_text(code_map, events, folder):
