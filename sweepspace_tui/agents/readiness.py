@@ -1,16 +1,20 @@
 """Getting ready: what is installed, what is not, and what to do about it."""
 
 import asyncio
+import sys
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sweepspace_tui.agents.definition import Agent
 from sweepspace_tui.agents.setup import AgentSetup
-from sweepspace_tui.installs import Installs, browsers
+from sweepspace_tui.installs import Installs, browsers, mxc
 from sweepspace_tui.installs.runtimes import Runtime
 from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
-from sweepspace_tui.system.paths import short_path
+from sweepspace_tui.sandbox.spec import SandboxSpec
+from sweepspace_tui.system.paths import find_project, short_path
+
+_UNCONFINED = "The crew's commands run unconfined, and Scout gets no shell."
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ async def check_all(setup: AgentSetup) -> list[ReadinessCheck]:
     catalog = await setup.catalog()
     checks = await asyncio.gather(
         *(_runtime(setup.installs, runtime) for runtime in setup.installs.runtimes.values()),
-        _confinement(),
+        _mxc(setup.installs) if sys.platform == "win32" else _bubblewrap(),
         _browser(setup.installs),
         asyncio.to_thread(_docker),
         *(
@@ -59,14 +63,27 @@ async def _runtime(installs: Installs, runtime: Runtime) -> ReadinessCheck:
     return await _as_found(installs, missing, runtime.command, await installs.find(runtime.command))
 
 
-async def _confinement() -> ReadinessCheck:
+async def _bubblewrap() -> ReadinessCheck:
     found = await find_bubblewrap()
     if isinstance(found, Unavailable):
-        cost = "The crew's commands run unconfined, and Scout gets no shell."
         return ReadinessCheck(
-            "bubblewrap", "bubblewrap", f"{found.reason}. {cost} {found.fix}".rstrip()
+            "bubblewrap", "bubblewrap", f"{found.reason}. {_UNCONFINED} {found.fix}".rstrip()
         )
     return ReadinessCheck("bubblewrap", "bubblewrap", found.program, ok=True)
+
+
+async def _mxc(installs: Installs) -> ReadinessCheck:
+    from sweepspace_tui.sandbox.windows.finding import examine
+
+    root = await asyncio.to_thread(lambda: find_project(Path.cwd()))
+    found = await examine(SandboxSpec(root, root, path=installs.path()))
+    if isinstance(found, Unavailable):
+        detail = f"{found.reason}. {_UNCONFINED} {found.fix}".rstrip()
+        missing = ReadinessCheck(mxc.COMMAND, mxc.TITLE, detail, installable=mxc.may_work())
+        return await _as_found(installs, missing, mxc.COMMAND, None)
+    _, findings = found
+    detail = f"{findings.summary} {_UNCONFINED if findings.failure else ''}".rstrip()
+    return ReadinessCheck(mxc.COMMAND, mxc.TITLE, detail, not findings.failure, lacking="not used")
 
 
 async def _browser(installs: Installs) -> ReadinessCheck:

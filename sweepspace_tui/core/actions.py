@@ -72,6 +72,8 @@ class Needs:
     """The repository's config and hooks, to change."""
     machine: bool = False
     """It acts on the machine itself (sudo, a global install), which no confined command can."""
+    loopback: bool = False
+    """On Windows: every loopback service, since only so can a command be a server there."""
     folders: tuple[str, ...] = ()
     """Real paths that a rule or Always allow lets this bot read, though the command names none."""
 
@@ -116,6 +118,8 @@ class ShellLaunch:
     """A single-use wrapper for the shell, which sets the environment. None on Windows."""
     env: Mapping[str, str]
     """The whole environment."""
+    instead: str = ""
+    """On Windows: the PowerShell lines that start it confined, to run in its place."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -12,7 +12,7 @@ from typing import NoReturn
 from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Event, Events, Progress
-from sweepspace_tui.installs import browsers, packages, runtimes
+from sweepspace_tui.installs import browsers, mxc, packages, runtimes
 from sweepspace_tui.installs.packages import InstallSpec
 from sweepspace_tui.installs.runtimes import RUNTIMES, Runtime
 from sweepspace_tui.system.locks import try_lock
@@ -123,6 +123,24 @@ class Installs:
             await self._alone(browsers.COMMAND, browsers.TITLE, work)
             found = await asyncio.to_thread(browsers.find) or _does_not_run(browsers.TITLE)
         return found[1]
+
+    async def mxc(self) -> None:
+        """Fetches the pinned MXC, unless it is here."""
+
+        async def work(_: Callable[[int, int | None], None]) -> None:
+            if not await asyncio.to_thread(mxc.program().is_file):
+                node = await self.runtime("node")
+                await mxc.fetch(os.pathsep.join([os.path.dirname(node[0]), self.path()]))
+
+        if not await asyncio.to_thread(mxc.program().is_file):
+            await self._alone(mxc.COMMAND, mxc.TITLE, work)
+
+    async def confinement(self) -> None:
+        """Fetches what confines commands, where it may work. A failure is tried only once."""
+        offline = os.environ.get("SWEEPSPACE_NO_FETCH")
+        if mxc.may_work() and not offline and mxc.COMMAND not in self.failures:
+            with suppress(UserError):
+                await self.mxc()
 
     async def install(
         self,

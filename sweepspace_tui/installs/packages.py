@@ -22,6 +22,11 @@ Version = Annotated[str, Field(pattern=r"^\d+(\.\d+)*$")]
 PackageName = Annotated[str, Field(pattern=r"^[@\w][^\s]*$")]
 
 INSTALL_SECONDS = 30 * 60
+# With its usual pauses, npm takes over a minute to say that there is no network.
+_NPM_OPTIONS = (
+    *("--no-audit", "--no-fund", "--loglevel=error"),
+    *("--fetch-retry-maxtimeout=2000", "--fetch-retry-mintimeout=500"),
+)
 _OFFLINE = re.compile(
     r"ENOTFOUND|EAI_AGAIN|ECONNRE|ETIMEDOUT|ENETUNREACH|EHOSTUNREACH"
     r"|dns error|error sending request"
@@ -46,19 +51,22 @@ class InstallSpec(UserModel):
 
 async def with_npm(spec: str, command: str, folder: Path, path: str) -> list[str]:
     """`path` starts with the Node.js to use. Returns the command's first words."""
-    npm = await asyncio.to_thread(find_program, "npm", path)
-    if npm is None:
-        raise UserError("npm is missing. Install it beside Node.js, and try again.")
+    npm = await _npm(path)
     # Newer npm runs only the install scripts that are named. The CLIs need their own.
     manifest = {"private": True, "allowScripts": {spec[0] + spec[1:].partition("@")[0]: True}}
     await asyncio.to_thread(
         write_atomically, folder / "package.json", json.dumps(manifest).encode()
     )
-    # With its usual pauses, npm takes over a minute to say that there is no network.
-    options = ["--no-audit", "--no-fund", "--loglevel=error", "--fetch-retry-maxtimeout=2000"]
-    options += ["--fetch-retry-mintimeout=500", "--global=false", "--prefix", str(folder)]
+    options = [*_NPM_OPTIONS, "--global=false", "--prefix", str(folder)]
     await _run("npm", [*npm, "install", *options, spec], folder, {"PATH": path})
     return await asyncio.to_thread(_installed, command, folder / "node_modules" / ".bin", path)
+
+
+async def packed(spec: str, folder: Path, path: str) -> Path:
+    """Downloads an npm package's archive into an empty folder, without its dependencies."""
+    argv = [*await _npm(path), "pack", *_NPM_OPTIONS, "--ignore-scripts", spec]
+    await _run("npm", argv, folder, {"PATH": path})
+    return await asyncio.to_thread(lambda: next(folder.glob("*.tgz"), folder / "none.tgz"))
 
 
 async def with_uv(
@@ -97,6 +105,12 @@ def remove_unused(bin_folder: Path, command: str) -> None:
 def error_output(finished: Finished) -> str:
     output = (finished.stderr or finished.stdout).decode(errors="replace")
     return visible("\n".join(line[:200] for line in output.strip().splitlines()[:6]))
+
+
+async def _npm(path: str) -> list[str]:
+    if found := await asyncio.to_thread(find_program, "npm", path):
+        return found
+    raise UserError("npm is missing. Install it beside Node.js, and try again.")
 
 
 def _installed(command: str, folder: Path, path: str) -> list[str]:

@@ -18,9 +18,9 @@ from sweepspace_tui.system.removal import remove_if_possible
 
 if sys.platform == "win32":
     # `platform.machine()` would ask WMI, at every start.
-    _ARM = os.environ.get("PROCESSOR_ARCHITECTURE") == "ARM64"
+    ARM = os.environ.get("PROCESSOR_ARCHITECTURE") == "ARM64"
 else:
-    _ARM = os.uname().machine in ("arm64", "aarch64")
+    ARM = os.uname().machine in ("arm64", "aarch64")
 _NODE_BUILD = {"win32": "win-{}.zip", "darwin": "darwin-{}.tar.gz", "linux": "linux-{}.tar.gz"}
 _UV_BUILD = {
     "win32": "uv-{}-pc-windows-msvc.zip",
@@ -47,7 +47,7 @@ class Runtime:
 
 def _build(names: dict[str, str], intel: str, arm: str) -> str | None:
     name = names.get(sys.platform)
-    return name and name.format(arm if _ARM else intel)
+    return name and name.format(arm if ARM else intel)
 
 
 _UV_ARCHIVE = _build(_UV_BUILD, "x86_64", "aarch64")

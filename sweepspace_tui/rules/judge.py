@@ -22,6 +22,7 @@ from sweepspace_tui.rules.places import MAX_PATH, ScopePaths
 from sweepspace_tui.rules.scope import MachinePaths, Scope
 from sweepspace_tui.rules.shell.reading import find_effects
 from sweepspace_tui.rules.summaries import summarize
+from sweepspace_tui.rules.windows_confinement import find_unconfinable
 from sweepspace_tui.rules.written import ApplicableRules, Rule
 from sweepspace_tui.system.paths import short_path
 
@@ -76,6 +77,8 @@ class ActionJudge:
         if intent is _SHELL:
             cwd = _start(action.cwd, places) if action.cwd else places.folder
             find_effects(action.text, action.shell, cwd, places, effects)
+            if self._scope.confined and places.machine.windows:
+                find_unconfinable(action.text, effects)
         else:
             self._find_tool_effects(action, effects)
             if refusal := self._unseen_temp(action, effects):
@@ -110,7 +113,9 @@ class ActionJudge:
             return _ask_by_rule(*caught, findings, needs)
         answers = [self._answer(each, action, rules.allowing, remembered) for each in findings]
         unanswered = [each for each, by in zip(findings, answers, strict=True) if not by]
-        if self._scope.confined and effects.runs_more and any(each.opens for each in findings):
+        # A server is such code itself, and its card says what that opens.
+        opens = any(each.opens not in ("", "loopback") for each in findings)
+        if self._scope.confined and effects.runs_more and opens:
             shared = "The rest of this command line would get out of the confinement with it."
             opening = [each for each in findings if each.opens or each in unanswered]
             asked = _ask(opening, effects, needs)
@@ -246,7 +251,7 @@ def _needs(findings: list[Finding], effects: Effects) -> Needs:
             writes[each.path] = True
         elif each.path:
             reads[each.path] = True
-    if not (reads or writes or variables):
+    if not (reads or writes or variables or "loopback" in opens):
         return _opening("credentials" in opens, "git_settings" in opens, "machine" in opens)
     return Needs(
         tuple([path for path in reads if path not in writes]),
@@ -255,4 +260,5 @@ def _needs(findings: list[Finding], effects: Effects) -> Needs:
         "credentials" in opens,
         "git_settings" in opens,
         "machine" in opens,
+        "loopback" in opens,
     )

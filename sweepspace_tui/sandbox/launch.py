@@ -54,29 +54,39 @@ def command_line(command: str, launch: ShellLaunch) -> str:
     """The text that starts a wrapped command from a shell that is running already."""
     if launch.program:
         return shlex.join([launch.program, "-c", command])
-    kept = ", ".join(map(_powershell_text, [*launch.env, OWNER_MARK, "PSModulePath"]))
+    kept = ", ".join(map(powershell_text, [*launch.env, OWNER_MARK, "PSModulePath"]))
     # Claude Code's own checks take `Remove-Item` on `Env:` for the deletion of files.
     lines = [
         f"[Environment]::GetEnvironmentVariables().Keys | Where-Object {{ $_ -notin @({kept}) }}"
         f" | ForEach-Object {{ {_SET_VARIABLE}($_, [NullString]::Value) }}"
     ]
     lines += [
-        f"{_SET_VARIABLE}({_powershell_text(name)}, {_powershell_text(value)})"
+        f"{_SET_VARIABLE}({powershell_text(name)}, {powershell_text(value)})"
         for name, value in launch.env.items()
         # The brain has our variables, but a PATH of its own.
         if name == "PATH" or value != os.environ.get(name)
     ]
-    return UTF8_OUTPUT + "\n".join([*lines, command])
+    return UTF8_OUTPUT + "\n".join([*lines, launch.instead or command])
+
+
+def powershell_script(command: str, launch: ShellLaunch) -> str:
+    """The text that starts a wrapped command in a new PowerShell, which has its environment."""
+    return UTF8_OUTPUT + (f"{launch.instead}\nexit $LASTEXITCODE" if launch.instead else command)
+
+
+def powershell_argv(program: str, command: str, launch: ShellLaunch) -> list[str]:
+    script = powershell_script(command, launch)
+    return [program, "-NoProfile", "-NonInteractive", "-Command", script]
 
 
 def for_powershell(line: str) -> str:
     """Plain `sh` commands joined by `&&`, which Windows PowerShell does not have."""
     words = [
-        word if re.fullmatch(r"[\w./=+-]+|&&", word) else _powershell_text(word)
+        word if re.fullmatch(r"[\w./=+-]+|&&", word) else powershell_text(word)
         for word in shlex.split(line)
     ]
     return "".join(";" if word == "&&" else f" {word}" for word in words).lstrip()
 
 
-def _powershell_text(text: str) -> str:
+def powershell_text(text: str) -> str:
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"

@@ -52,3 +52,9 @@ BY_NAME: dict[str, Callable[[str], str]] = {
 def public_part(name: str, content: bytes) -> bytes:
     text = os.fsdecode(content).removeprefix("\ufeff")
     return os.fsencode(without_sign_ins(BY_NAME.get(name, _without_private_lines)(text)))
+
+
+def has_sign_in(name: str, content: bytes) -> bool:
+    """Whether the public part lacks more than the file's comments."""
+    whole = _COMMENT.sub("", os.fsdecode(content).removeprefix("\ufeff"))
+    return os.fsdecode(public_part(name, content)).split() != whole.split()

@@ -142,3 +142,28 @@ def test_windows_forms(path, rule):
     assert judge.decide(command, (), frozenset()).rule in (
         rule.replace("Editing project files", "Running commands in the project"),
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "opens"),
+    [
+        ("npm test # needs: loopback is only a remark here", None),
+        ("bash ./build.sh", "machine"),
+        (r"& 'C:\Program Files\Git\bin\sh.exe' -c 'ls'", "machine"),
+        ("# needs: no confinement\ngit commit -m Fix", "machine"),
+        ("# Needs: loopback\r\nnode server.js", "loopback"),
+    ],
+)
+def test_what_windows_cannot_confine_asks(line, opens):
+    machine = MachinePaths(
+        WindowsNames(), "C:/Users/ann", "C:/App", windows=True, ignores_case=True
+    )
+    action = Action(Intent.SHELL, line, shell="powershell")
+    for confined in (True, False):
+        scope = Scope("forge", PureWindowsPath(r"C:\Code\Shop"), confined=confined)
+        decision = ActionJudge(scope, machine).decide(action, (), frozenset())
+        expected = opens if confined else None
+        assert decision.do == ("ask" if expected else "allow")
+        assert decision.needs.machine == (expected == "machine")
+        assert decision.needs.loopback == (expected == "loopback")
+        assert bool(decision.allowances) == (expected == "loopback")

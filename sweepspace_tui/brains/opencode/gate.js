@@ -132,7 +132,7 @@ export default {
       if (!launch) throw new Error("Not run: Sweepspace has not allowed this command here.")
       launches.delete(id)
       e.shell = launch.program
-      e.command = launch.prefix + e.command
+      e.command = launch.text
       e.env = { ...launch.env, [connection.ownerMark]: process.env[connection.ownerMark] }
     })
 

@@ -15,7 +15,7 @@ from sweepspace_tui.brains.opencode.tools import absolute_paths
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.tools import SERVER_NAME
-from sweepspace_tui.sandbox.launch import UTF8_OUTPUT
+from sweepspace_tui.sandbox.launch import powershell_script
 
 LONGEST_RETRY_WAIT_MS = 60_000
 FREE_PROVIDER = "opencode"
@@ -113,8 +113,8 @@ class PluginGate:
         if launch is None:
             return {"allow": True, "paths": paths}
         program, cwd = launch.program or self._shell, actions[0].cwd or str(self._job.folder)
-        prefix = "" if launch.program else UTF8_OUTPUT
-        start = {"program": program, "env": dict(launch.env), "cwd": cwd, "prefix": prefix}
+        text = actions[0].text if launch.program else powershell_script(actions[0].text, launch)
+        start = {"program": program, "env": dict(launch.env), "cwd": cwd, "text": text}
         return {"allow": True, "paths": paths, "launch": start}
 
     async def _check_attached(self, read: str) -> None:

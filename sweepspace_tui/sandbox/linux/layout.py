@@ -9,11 +9,11 @@ from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_secret_name, is_secret
 from sweepspace_tui.core.small_files import read_small_or_empty
+from sweepspace_tui.sandbox.file_state import FileState
 from sweepspace_tui.sandbox.linux import masks, places
 from sweepspace_tui.sandbox.linux.kept_files import TEMPORARY, kept_dir
 from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, real
 from sweepspace_tui.sandbox.linux.repositories import GitLayout
-from sweepspace_tui.sandbox.linux.state import SandboxState
 from sweepspace_tui.sandbox.public_settings import public_part
 from sweepspace_tui.sandbox.spec import shells_dir
 from sweepspace_tui.sandbox.visibility import expand, files_named_in, homes
@@ -25,7 +25,7 @@ _MOST_NAMES_AS_ARGUMENTS = 500
 
 
 class Layout:
-    def __init__(self, state: SandboxState, needs: Needs, stand_ins: Path) -> None:
+    def __init__(self, state: FileState, needs: Needs, stand_ins: Path) -> None:
         self.mounts = Mounts(stand_ins)
         self.forbidden: list[Path] = []
         """Git settings that do not exist, so cannot be mounted on. Remove them afterwards."""
@@ -55,9 +55,10 @@ class Layout:
                 names = [str(path.relative_to(top)) for path in secrets]
                 if len(names) > _MOST_NAMES_AS_ARGUMENTS:
                     names = []
-                listed = await self._state.bubblewrap.ask_git(top, "ls-files", "-z", "--", *names)
+                listed = await self._state.ask_git(top, "ls-files", "-z", "--", *names)
                 tracked |= {top / name for name in listed}
         await asyncio.to_thread(self._arrange, tracked)
+        self._state.latest = self.mounts
 
     def _arrange(self, tracked: set[Path]) -> None:
         self._hide_the_machine()

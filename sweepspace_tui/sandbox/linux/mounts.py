@@ -59,6 +59,9 @@ class Mounts:
         own[-1].mkdir(parents=True, exist_ok=True)
         self._mounts[path] = Mount(MountKind.OVERLAY, layers=tuple(filter(Path.is_dir, own)))
 
+    def items(self) -> list[tuple[Path, Mount]]:
+        return list(self._mounts.items())
+
     def read_only_in(self, folder: Path) -> list[Path]:
         inside = (path for path in self._mounts if folder in path.parents)
         return [
@@ -163,7 +166,8 @@ class Mounts:
 
 
 def is_kernels(path: Path) -> bool:
-    return path.parts[1:2] in (("dev",), ("proc",), ("sys",)) and path.parts[2:3] != ("shm",)
+    tops = (("/", "dev"), ("/", "proc"), ("/", "sys"))
+    return path.parts[:2] in tops and path.parts[2:3] != ("shm",)
 
 
 def real(path: str | Path) -> Path:

@@ -1,42 +1,25 @@
-"""What stays the same while a sandbox is open, so that no command can change it for the next."""
+"""What a sandbox on Linux keeps while it is open: the overlays, beside the common state."""
 
 import asyncio
 import os
 from itertools import chain
 from pathlib import Path
 
+from sweepspace_tui.sandbox.file_state import FileState
 from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap
-from sweepspace_tui.sandbox.linux.caches import Caches, caches_dir, claim_layer
-from sweepspace_tui.sandbox.linux.kept_files import KeptFiles, kept_dir
-from sweepspace_tui.sandbox.linux.mounts import Mounts, real
-from sweepspace_tui.sandbox.linux.repositories import GitLayout
-from sweepspace_tui.sandbox.secret_scanner import SecretScanner
+from sweepspace_tui.sandbox.linux.caches import claim_layer
+from sweepspace_tui.sandbox.linux.mounts import Mounts
 from sweepspace_tui.sandbox.spec import SandboxSpec
-from sweepspace_tui.sandbox.visibility import Visibility
-from sweepspace_tui.system import paths
 
 
-class SandboxState:
+class SandboxState(FileState):
     def __init__(self, bubblewrap: Bubblewrap, spec: SandboxSpec, scratch: Path) -> None:
         """Blocks."""
-        self.bubblewrap, self.spec, self._scratch = bubblewrap, spec, scratch
-        self.root, self.folder, self.read_only = spec.root, spec.folder, spec.read_only
-        self.repository: GitLayout | None = None
-        self.branch_folder: Path | None = None
-        self.hooks: list[Path] = []
-        self.discarded: Path | None = None
-        """The layer that takes a read-only run's writes to a worktree, and goes when it ends."""
+        super().__init__(spec, scratch)
+        self.bubblewrap = bubblewrap
         self.has_run = False
-        self.scanner = SecretScanner()
-        self.visibility = Visibility(spec)
-        name = spec.owner if self.folder == self.root else f"{spec.owner}-{self.folder.name}"
-        self.kept = KeptFiles(kept_dir(self.root) / name if spec.owner else scratch)
-        own = paths.private_dir(scratch / "caches" if self.read_only else caches_dir(self.root))
-        private = (self.root, self.folder, paths.app_dir())
-        self.caches = Caches(spec.users_environment(), own, private)
         layer, self._lock = claim_layer(self.root, self.folder)
         self.layers = [layer]
-        """Where overlays are kept, from the bottom up. Empty where none can be mounted."""
         if self.read_only or self._lock is None:
             # Two mounts must not write one layer, so a second sandbox only reads it.
             self.layers.append(scratch / "layer")
@@ -45,14 +28,8 @@ class SandboxState:
         if self._lock is not None:
             os.close(self._lock)
 
-    async def read_repository(self) -> None:
-        self.repository = await asyncio.to_thread(GitLayout.at, self.folder)
-        if self.repository:
-            self.branch_folder = await asyncio.to_thread(self.repository.branch_folder)
-            asked = ("config", "-z", "--path", "--get", "core.hooksPath")
-            named = await self.bubblewrap.ask_git(self.folder, *asked)
-            # Husky's hooks in `.husky/_` only call the scripts one level up.
-            self.hooks = [real(self.folder / name.removesuffix("/_")) for name in named]
+    async def ask_git(self, folder: Path, *arguments: str) -> list[str]:
+        return await self.bubblewrap.ask_git(folder, *arguments)
 
     async def try_overlays(self) -> None:
         """Turns cache overlays off if they cannot be mounted, as before bubblewrap 0.10."""

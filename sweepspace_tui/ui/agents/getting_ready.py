@@ -8,7 +8,7 @@ from textual.widgets import OptionList, Static
 
 from sweepspace_tui.agents.readiness import ReadinessCheck, check_all
 from sweepspace_tui.core.text import one_line, visible
-from sweepspace_tui.installs import InstallsChanged, browsers
+from sweepspace_tui.installs import InstallsChanged, browsers, mxc
 from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.ui.agents.install import ask_to_connect, install
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
@@ -76,6 +76,8 @@ class GettingReady(HasCommands, Vertical):
             await install(self, self._agents, check.agent, update=check.ours)
         elif check and check.name == browsers.COMMAND:
             await attempt(self._agents.setup.installs.browser())
+        elif check and check.name == mxc.COMMAND:
+            await attempt(self._agents.setup.installs.mxc())
         elif check:
             await attempt(self._agents.setup.installs.runtime(check.name))
 

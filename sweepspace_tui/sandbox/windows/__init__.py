@@ -1,0 +1,1 @@
+"""Confinement on Windows, by Microsoft's MXC."""
