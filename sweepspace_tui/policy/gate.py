@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
@@ -53,14 +54,27 @@ _GATE_FAULT = (
     "once more. If this happens again, stop and tell the user."
 )
 _MAY_HAVE_RUN = "The run before was cut off during this call, so it may have taken effect already."
-_CONFINED = (
-    "Your shell commands run confined. {writes} `/tmp` is your own and is kept for days, but "
+_ON_LINUX = (
+    "`/tmp` is your own and is kept for days, but "
     "only commands see it, not your file tools. Secret files such as `.env` read as blank, and "
     "keys are not in the environment. That is deliberate: do not repair, rewrite or work round "
     "it. Commands reach package registries, and the address of a plain `curl` or `wget`; any "
     "other host asks the user. `localhost` is your own, and the user's services there can only be "
     "read unasked. A server that you start with `&` lives until this run ends, but `kill` in a "
     "later command cannot see it: use the `servers` tool."
+)
+_ON_WINDOWS = (
+    "`$env:TEMP` is your own and is kept for days. Secret files such as `.env` cannot be opened, "
+    "and keys are not in the environment. That is deliberate: do not repair, rewrite or work "
+    "round it. Commands reach package registries, and the address of a plain fetch; any other "
+    "host asks the user. What a command starts ends with it. Begin a command that runs a server, "
+    "or tests that do, with the line `# needs: loopback`. Git's bash does not start confined, so "
+    "nor do git hooks that use it: begin such a command with the line `# needs: no confinement`. "
+    "Either line asks the user."
+)
+_CONFINED = (
+    "Your shell commands run confined. {writes} They see neither other projects nor the user's "
+    f"home folder, apart from toolchains. {_ON_WINDOWS if sys.platform == 'win32' else _ON_LINUX}"
 )
 _NO_COLOUR = "Colour codes are removed from the output of commands. `cat -v` shows them."
 _NO_SHELL = "You have no shell in this run: every command is refused. Use your other tools."
@@ -100,7 +114,9 @@ class Gatekeeper:
         database: Database,
         events: Events,
         path: Callable[[], str],
+        fetch_confinement: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
+        self._fetch_confinement = fetch_confinement
         self.path = path
         self.rulebook = rulebook
         self.asks = asks
@@ -125,6 +141,8 @@ class Gatekeeper:
         """`who` is the name that the user sees. A later gate of a run shares the network of
         the `first`.
         """
+        if self._fetch_confinement and scope.shell:
+            await self._fetch_confinement()
         root, folder = self.rulebook.root, Path(scope.folder)
         spec = SandboxSpec(root, folder, scope.keeps_code, self.path(), owner=slug(scope.bot))
         confined = replace(scope, confined=True)
@@ -138,6 +156,7 @@ class Gatekeeper:
                     lambda note: self.events.emit(Notice(f"{who} {note}", "warning")),
                     callers=connections.caller,
                     network=first.sandbox.network if first else None,
+                    only_bash=False,
                 )
             )
             scope = replace(scope, confined=not sandbox.unconfined)
@@ -194,7 +213,7 @@ class Gatekeeper:
     async def try_command(self, command: str, bot: str) -> Decision:
         """Judges a command as if `bot` ran it in the project's own folder."""
         language, _ = await asyncio.to_thread(command_shell)
-        confined = not await why_unconfined(self.rulebook.root)
+        confined = not await why_unconfined(self.rulebook.root, self.path())
         scope = Scope(slug(bot), self.rulebook.root, confined=confined)
         return await self.judge(Action(Intent.SHELL, command, shell=language), scope)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from sweepspace_tui.sandbox.hints import about_hidden_paths
 from sweepspace_tui.sandbox.linux.caches import Caches, caches_dir
 from sweepspace_tui.sandbox.linux.kept_files import KeptFiles, kept_dir
-from sweepspace_tui.sandbox.linux.mounts import Mounts, real
+from sweepspace_tui.sandbox.linux.mounts import Mounts, Saved, real
 from sweepspace_tui.sandbox.linux.repositories import GitLayout
 from sweepspace_tui.sandbox.secret_scanner import SecretScanner
 from sweepspace_tui.sandbox.spec import SandboxSpec
@@ -31,6 +31,8 @@ class FileState(ABC):
         """Where overlays are kept, from the bottom up. Empty where none can be mounted."""
         self.latest: Mounts | None = None
         """What the last command saw."""
+        self.outside: tuple[object, Saved] | None = None
+        """The last command's mounts for the user's files, and what they were made from."""
         self.scanner = SecretScanner()
         self.visibility = Visibility(spec)
         name = spec.owner if self.folder == self.root else f"{spec.owner}-{self.folder.name}"

@@ -11,9 +11,11 @@ from pathlib import Path, PurePath
 from typing import IO, Protocol
 
 from sweepspace_tui.core.actions import Action, Intent, Needs, Shell, ShellLaunch
+from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.base import NO_NEEDS, Sandbox, SandboxProcess
-from sweepspace_tui.sandbox.launch import UTF8_OUTPUT, WINDOWS_DEFAULTS, shell_script
-from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable, find_bubblewrap
+from sweepspace_tui.sandbox.file_state import FileState
+from sweepspace_tui.sandbox.launch import WINDOWS_DEFAULTS, powershell_argv, shell_script
+from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap, Unavailable, find_bubblewrap
 from sweepspace_tui.sandbox.linux.confinement import open_confinement
 from sweepspace_tui.sandbox.linux.kept_files import remove_expired
 from sweepspace_tui.sandbox.linux.network import RunNetwork, open_network
@@ -23,6 +25,9 @@ from sweepspace_tui.sandbox.network.requests import Caller, Callers, Command
 from sweepspace_tui.sandbox.network.unasked import UnaskedCaller
 from sweepspace_tui.sandbox.portable import as_input, both_ends
 from sweepspace_tui.sandbox.spec import SandboxSpec, shells_dir
+from sweepspace_tui.sandbox.windows import confinement as windows
+from sweepspace_tui.sandbox.windows.finding import find_mxc
+from sweepspace_tui.sandbox.windows.mxc import Mxc
 from sweepspace_tui.sandbox.worktree_environment import for_folder
 from sweepspace_tui.system import paths, processes
 from sweepspace_tui.system.environment import without_keys
@@ -32,10 +37,14 @@ from sweepspace_tui.system.removal import remove_if_possible
 from sweepspace_tui.system.shells import command_shell, posix_shell
 
 _UNNAMED = Action(Intent.SHELL, "")
+_NO_BASH = "Git's bash cannot be confined on Windows"
 
 
 class Confinement(Protocol):
     """One system's way to confine commands. It is open for as long as its sandbox."""
+
+    @property
+    def state(self) -> FileState: ...
 
     async def wrap(
         self, environment: Mapping[str, str], needs: Needs, files: Path, command: Command
@@ -66,6 +75,12 @@ class LocalSandbox(Sandbox):
         # Sign-ins and git's settings are opened for one command, not for the rest of the run.
         may_stay = not (needs.credentials or needs.git_settings)
         return await self._wrap(needs, Command(action.text, self._callers(action, needs), may_stay))
+
+    async def hint(self, output: str) -> str:
+        """What a model can do, if this output shows that a command has missed a hidden path."""
+        if not self._confinement:
+            return ""
+        return await asyncio.to_thread(self._confinement.state.hint, output)
 
     async def servers(self) -> list[RunningCommand]:
         """What its commands have left running, or run that listens."""
@@ -107,10 +122,12 @@ class LocalSandbox(Sandbox):
         caller = self._callers(Action(Intent.SHELL, command, shell=language, cwd=str(cwd)), needs)
         launch = await self._wrap(needs, Command(command, caller, may_stay))
         if language == "bash":
+            if launch.instead:
+                raise UserError(f"{_NO_BASH}.")
             argv = [launch.program or await asyncio.to_thread(posix_shell), "-s"]
         else:
             program = launch.program or (await asyncio.to_thread(command_shell))[1]
-            argv = [program, "-NoProfile", "-NonInteractive", "-Command", UTF8_OUTPUT + command]
+            argv = powershell_argv(program, command, launch)
         # A file, not a pipe: a daemon that the command leaves behind would hold a pipe open.
         with tempfile.TemporaryFile("ab+") as output:
             async with (
@@ -159,12 +176,14 @@ async def open_sandbox(
     *,
     callers: Callers = UnaskedCaller,
     network: RunNetwork | None = None,
+    only_bash: bool = True,
 ) -> AsyncIterator[LocalSandbox]:
     """At the end, `tell` gets each note about kept files, worded to follow the owner's name.
 
     `callers` answer for the connections of its commands. `network` is another sandbox's, to share.
+    Without `only_bash` its commands are in the system's own shell, which Windows can confine.
     """
-    found = await find_bubblewrap(untrusted=(spec.root, spec.folder))
+    found = await _find_backend(spec, only_bash=only_bash)
     shells = await asyncio.to_thread(paths.private_dir, shells_dir() / paths.project_key(spec.root))
     scratch = await asyncio.to_thread(new_folder, shells)
     async with AsyncExitStack() as closing:
@@ -174,6 +193,11 @@ async def open_sandbox(
         )
         if isinstance(found, Unavailable):
             yield LocalSandbox(spec, scratch, None, found.reason)
+        elif isinstance(found, Mxc):
+            in_mxc = windows.open_confinement(found, spec, scratch, tell)
+            yield LocalSandbox(
+                spec, scratch, await closing.enter_async_context(in_mxc), "", callers
+            )
         else:
             shared = network or await closing.enter_async_context(open_network(found, scratch))
             opening = open_confinement(found, spec, scratch, tell, shared)
@@ -184,9 +208,15 @@ async def open_sandbox(
             yield LocalSandbox(spec, scratch, confinement, "", callers, shared)
 
 
-async def why_unconfined(root: Path) -> str:
-    """Why commands in this project would not be confined. Empty if they would."""
-    found = await find_bubblewrap(untrusted=(root,))
+async def _find_backend(spec: SandboxSpec, *, only_bash: bool) -> Bubblewrap | Mxc | Unavailable:
+    if sys.platform != "win32":
+        return await find_bubblewrap(untrusted=(spec.root, spec.folder))
+    return Unavailable(_NO_BASH) if only_bash else await find_mxc(spec)
+
+
+async def why_unconfined(root: Path, path: str | None = None) -> str:
+    """Why a bot's commands in this project would not be confined. Empty if they would."""
+    found = await _find_backend(SandboxSpec(root, root, path=path), only_bash=False)
     return found.reason if isinstance(found, Unavailable) else ""
 
 

@@ -55,17 +55,17 @@ def homes() -> set[Path]:
 
 def expand(names: Iterable[str], environment: Mapping[str, str]) -> Iterator[Path]:
     """Those that exist of paths that start from the home folder or from a `$VARIABLE`."""
-    starts = homes()
+    starts = list(map(str, homes()))
     for name in names:
         if name.startswith("$"):
-            variable, _, rest = name[1:].partition("/")
-            found = [Path(environment.get(variable, ""), rest)]
+            variable, slash, rest = name[1:].partition("/")
+            found = [environment[variable] + slash + rest] if environment.get(variable) else []
         else:
-            found = [home / name for home in starts]
+            found = [f"{home}/{name}" for home in starts]
             for usual, variable in _BASES.items():
                 if name.startswith(f"{usual}/") and environment.get(variable):
-                    found.append(Path(environment[variable] + name.removeprefix(usual)))
-        yield from (path for path in found if path.is_absolute() and os.path.exists(path))
+                    found.append(environment[variable] + name.removeprefix(usual))
+        yield from (Path(it) for it in found if os.access(it, os.F_OK) and os.path.isabs(it))
 
 
 def files_named_in(settings: Path) -> Iterator[tuple[Path, bool]]:
@@ -84,6 +84,7 @@ class Visibility:
         self._environment = environment = spec.users_environment()
         self._homes = {_real(home) for home in homes() if home.is_dir()}
         self._general = set(map(_real, expand(_rows()["general"], environment)))
+        self._bases: dict[tuple[Path, str], list[Path]] = {}
         self._roots: dict[str, Path] = {}
         self._projects = self._known_projects()
         self.skills = list(expand(_rows()["skills"], environment))
@@ -102,15 +103,23 @@ class Visibility:
         self._toolchains = [
             path for path in dict.fromkeys(shown) if not (self._is_own(path) or self._is_wide(path))
         ]
+        self._real_toolchains = set(map(_real, self._toolchains))
+        self._hidden: tuple[set[Path], list[Path]] | None = None
 
     def hidden(self) -> list[Path]:
         """The home folder, and the other projects that Sweepspace knows of."""
+        projects = self._known_projects()
+        if not self._hidden or self._hidden[0] != projects:
+            self._hidden = projects, self._hidden_for(projects)
+        return self._hidden[1]
+
+    def _hidden_for(self, projects: set[Path]) -> list[Path]:
         others = {
             root
-            for root in self._known_projects()
+            for root in projects
             if not any(map(root.is_relative_to, self._own)) and os.path.isdir(root)
         }
-        others -= set(map(_real, self._toolchains)) if others else set()
+        others -= self._real_toolchains
         parents = Counter(root.parent for root in others)
         others |= {folder for folder, count in parents.items() if count > _MOST_SIBLINGS}
         return sorted(
@@ -124,8 +133,8 @@ class Visibility:
     def toolchains(self) -> list[Path]:
         """Asked before each command, since the last one may have made a virtual environment."""
         environments = {top / name for top in self._own for name in _ENVIRONMENTS}
-        bases = (base for each in environments for base in self._base_python(each))
-        return sorted({*self._toolchains, *bases})
+        bases = {base for each in environments for base in self._base_python(each)}
+        return [*self._toolchains, *sorted(bases)]
 
     def _known_projects(self) -> set[Path]:
         folder = paths.app_dir() / "projects"
@@ -161,6 +170,11 @@ class Visibility:
     def _base_python(self, environment: Path) -> Iterator[Path]:
         """A command can write `pyvenv.cfg`, so what that names must really be a Python."""
         text = os.fsdecode(read_small_or_empty(environment / "pyvenv.cfg"))
+        if text and (environment, text) not in self._bases:
+            self._bases[environment, text] = list(self._pythons_named(environment, text))
+        yield from self._bases.get((environment, text), ())
+
+    def _pythons_named(self, environment: Path, text: str) -> Iterator[Path]:
         for name in filter(os.path.isabs, _BASE_PYTHON.findall(text)[:1]):
             # On Windows it names the installation, and elsewhere its `bin`.
             program = environment / "bin" / "python"

@@ -204,3 +204,12 @@ def test_a_registry_stays_and_its_sign_in_goes(name, text, ending):
     assert KEY not in shown
     if name.endswith(".toml"):
         assert tomllib.loads(shown)
+
+
+async def test_a_failure_on_a_hidden_path_is_explained(gate, home):
+    write_files(home, {"my data/prices": "", "code/bank/main.py": ""})
+    for path in ("my data/prices", "code/bank/main.py"):
+        hint = await gate.sandbox.hint(await script(gate, f"cat '{home}/{path}'"))
+        assert f"`{home}/{path}`" in hint
+    for harmless in (f"cat {home}/none", f"echo {home}/code/bank", "cat /etc/none /etc/passwd/a"):
+        assert await gate.sandbox.hint(await script(gate, harmless)) == ""

@@ -42,7 +42,7 @@ class KeptFiles:
         self._refilled: set[_Saved] = set()
 
     def place(self, name: str) -> Path:
-        return paths.private_dir(self.folder / name)
+        return folder if (folder := self.folder / name).is_dir() else paths.private_dir(folder)
 
     def save_secrets(self, secrets: Iterable[Path], top: Path) -> None:
         """Copies the files that the next command may delete or overwrite."""

@@ -138,13 +138,25 @@ class Layout:
             mounts.reveal(path)
 
     def _hide_the_users_files(self) -> None:
+        """Most commands get the same mounts here, and finding them is half of the work."""
+        state, toolchains = self._state, self._state.visibility.toolchains()
+        key = (self.mounts.items(), self._hidden, toolchains, self.overlaid)
+        if self._opened:
+            self._show_only(toolchains)
+        elif state.outside and state.outside[0] == key and all(map(Path.is_dir, state.layers)):
+            self.mounts.restore(state.outside[1])
+        else:
+            self._show_only(toolchains)
+            state.outside = key, self.mounts.saved()
+
+    def _show_only(self, toolchains: list[Path]) -> None:
         mounts, state = self.mounts, self._state
         hidden = [it for it in self._hidden if not any(map(it.is_relative_to, self._opened))]
         # A home folder in /tmp is out of sight already, but what is written there must fail too.
         for folder in hidden:
             if mounts.over(folder).kind is not MountKind.HIDDEN:
                 mounts.set(folder, MountKind.HIDDEN)
-        shown = [*state.visibility.toolchains(), *state.caches.programs]
+        shown = [*toolchains, *state.caches.programs]
         # Opened folders come now, so that the keys and our own files in them are hidden next.
         shown += (it for it in self._opened if it.is_dir() or str(it) in self._needs.folders)
         for path in (*shown, *state.caches.places, *state.visibility.linked, *homes()):
@@ -210,6 +222,8 @@ class Layout:
                 mounts.reveal_by_name(key)
 
     def _open_what_was_allowed(self) -> None:
+        if not (self._reads or self._writes):
+            return
         private = {real(folder) for folder in TEMPORARY}
         for path in (*self._reads, *self._writes):
             if path in private:
@@ -262,9 +276,11 @@ class Layout:
 
     def _guard(self, path: Path) -> bool:
         """Makes a settings path read-only. Returns False if the user let this command change it."""
-        if real(path) in (*self._writes, self._state.folder):
+        if not (self._writes or os.path.lexists(path)):
+            return True
+        if (target := real(path)) in (*self._writes, self._state.folder):
             return False
-        self.mounts.protect(real(path))
+        self.mounts.protect(target)
         for allowed in self._writes:
             if path in allowed.parents:
                 self.mounts.open_for_writing(allowed)

@@ -39,6 +39,9 @@ class Mount:
         )
 
 
+Saved = tuple[dict[Path, Mount], dict[Path, str]]
+
+
 class Mounts:
     """Mounts by real path only: bubblewrap would follow a link that a bot has made."""
 
@@ -58,6 +61,13 @@ class Mounts:
         own = tuple(layer / project_key(path) for layer in layers)
         own[-1].mkdir(parents=True, exist_ok=True)
         self._mounts[path] = Mount(MountKind.OVERLAY, layers=tuple(filter(Path.is_dir, own)))
+
+    def saved(self) -> Saved:
+        """For `restore`. There must be no stand-in of this command among them yet."""
+        return dict(self._mounts), dict(self._links)
+
+    def restore(self, saved: Saved) -> None:
+        self._mounts, self._links = dict(saved[0]), dict(saved[1])
 
     def items(self) -> list[tuple[Path, Mount]]:
         return list(self._mounts.items())

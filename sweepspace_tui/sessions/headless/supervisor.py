@@ -54,6 +54,7 @@ class RunSupervisor(Supervisor):
         self._allowed: dict[str, tuple[Sequence[Action], tuple[Path, ...]]] = {}
         self._redactor = setup.redactor
         self._secret_actions: set[Action] = set()
+        self._hints: dict[str, str] = {}
         self._secret_calls: set[str] = set()
         """What the user allowed on a card about a secret, until its result has been given."""
         self._repeats = Repeats()
@@ -174,12 +175,15 @@ class RunSupervisor(Supervisor):
         actions = self._allowed[call_id][0] if call_id in self._allowed else ()
         # Only a program can read git's history, so nothing else waits for the search of it.
         runs_a_program = any(each.intent in (Intent.SHELL, Intent.MCP) for each in actions)
+        is_command = any(each.intent is Intent.SHELL for each in actions)
+        if is_command and (hint := await self._gate.sandbox.hint("\n".join(_texts(data)))):
+            self._hints[call_id] = hint
         return await self._redactor.redact(
             data,
             with_history=runs_a_program,
             allowed=call_id in self._secret_calls,
             # What a file tool reads stays exact, or an edit would not match it.
-            plain=any(each.intent is Intent.SHELL for each in actions),
+            plain=is_command,
         )
 
     def abandon_conversation(self, why: str) -> None:
@@ -195,6 +199,7 @@ class RunSupervisor(Supervisor):
         actions, written = self._allowed.pop(call_id)
         with on_behalf_of(("run", self._run.id)):
             reply = await self._session.publish(AfterTool(written, actions, failed))
+        reply = paragraphs(self._hints.pop(call_id, ""), reply)
         reply = reply and await self.redact(reply)
         return paragraphs(reply, self._redactor.take_explanation())
 
@@ -237,3 +242,11 @@ class RunSupervisor(Supervisor):
         finally:
             self._cards -= 1
             self.reset_idle_timer()
+
+
+def _texts(data: Any) -> list[str]:
+    """The strings in a tool's result, whose shape differs by brain."""
+    if isinstance(data, dict | list):
+        parts = data.values() if isinstance(data, dict) else data
+        return [text for part in parts for text in _texts(part)]
+    return [data] if isinstance(data, str) else []

@@ -100,7 +100,7 @@ class Servers:
     ) -> AsyncIterator[int]:
         if await asyncio.to_thread(_answers, port):
             raise UserError(f"Something else listens on port {port}. Use another port.")
-        unconfined = await why_unconfined(self._root)
+        unconfined = await why_unconfined(self._root, self._gatekeeper.path())
         if unconfined and scope.no_code_edits and not scope.read_only:
             # Nothing can keep the command from changing the code, so the user decides.
             scope = replace(scope, no_code_edits=False, ask_all=_UNCONFINED)
@@ -108,6 +108,8 @@ class Servers:
         async with self._gatekeeper.gate(
             run.run_id, run.session.who, scope, first=run.gate
         ) as gate:
+            if gate.scope.confined and language == "powershell":
+                command = f"# needs: loopback\n{command}"
             with run.waiting_for_user():
                 action = Action(Intent.SHELL, command, shell=language, tool="serve")
                 ruling = await gate.check(action, wrap=False)
