@@ -13,6 +13,7 @@ from sweepspace_tui.core.actions import Needs, ShellLaunch
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.file_state import FileState
 from sweepspace_tui.sandbox.launch import WINDOWS_DEFAULTS
+from sweepspace_tui.sandbox.linux.repositories import SETTINGS_VARIABLE
 from sweepspace_tui.sandbox.network.proxy import serve_proxy
 from sweepspace_tui.sandbox.network.requests import Caller, Command
 from sweepspace_tui.sandbox.network.streams import Listeners
@@ -24,6 +25,8 @@ from sweepspace_tui.system import processes
 from sweepspace_tui.system.environment import without_keys
 
 _GIT_SECONDS = 30
+# In a container git may not know the files for the user's, and it cannot pack the shared refs.
+_GIT_SETTINGS = "'safe.directory=*' 'gc.auto=0' 'maintenance.auto=false'"
 
 
 class _State(FileState):
@@ -62,6 +65,7 @@ class WindowsConfinement:
         self.callers[password] = command.caller
         proxy = f"http://x:{password}@127.0.0.1:{self.proxy_port}"
         inside = self.state.caches.applied(WINDOWS_DEFAULTS | dict(environment), ()) | moved
+        inside[SETTINGS_VARIABLE] = f"{inside.get(SETTINGS_VARIABLE, '')} {_GIT_SETTINGS}".lstrip()
         line = await asyncio.to_thread(
             write_launch,
             self.mxc,
