@@ -225,7 +225,7 @@ class TaskMerger:
             return
         self._board.show_doing(task.id, f"Testing it on top of {base}")
         try:
-            found = await self._tester.check(old, new)
+            found = await self._tester.check(old, new, may_lose_tests=bool(had.flags))
         finally:
             self._board.show_doing(task.id, "")
         if found.status is Status.FAILING:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import posixpath
 import re
 import shlex
@@ -35,6 +36,13 @@ _FANS_OUT = re.compile(
     r"(?=.* (-r|--recursive|--workspaces|-ws|workspaces)\b|turbo |lerna )"
     r"(pnpm|npm|yarn|turbo|lerna)( [\w=-]+)* test( -[\w=-]+)*"
 )
+# An editable install is a line in a .pth file, or a mapping in a module that such a file imports.
+_IMPORT_PATHS = """
+import os, sys
+finders = [it for name, it in list(sys.modules.items()) if name.startswith("__editable__")]
+packages = [path for it in finders for path in getattr(it, "MAPPING", {}).values()]
+print(*sys.path, *map(os.path.dirname, packages), sep="\\n")
+"""
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,10 @@ def conventions_for(names: Sequence[str]) -> list[Convention]:
 
 
 class Suite:
-    def __init__(self, git: Git, path: str) -> None:
+    def __init__(self, git: Git, root: Path, path: str) -> None:
+        """`git` is for the folder with the commit, and `root` is the user's checkout."""
+        self._root = root
+        self._python_path: list[str] = []
         self._git, self._folder, self._path = git, git.folder, path
         self._scripts: dict[str, str] = {}
         self._rows: list[Convention] = []
@@ -97,6 +108,9 @@ class Suite:
             ):
                 chosen[row.ecosystem] = row
                 self.commands += self._commands_of(row)
+        if any(it.runner and it.runner.python for it in self.commands):
+            found = await self._run(sandbox, shlex.join([recipes.PYTHON, "-c", _IMPORT_PATHS]))
+            self._python_path = await asyncio.to_thread(self._moved_here, found.output)
         return await self._install(sandbox, [row.install for row in chosen.values() if row.install])
 
     async def run(self, sandbox: Sandbox) -> SuiteResult:
@@ -110,6 +124,14 @@ class Suite:
                 break
         result.log = trimmed(result.log, 2 * LOG_CHARACTERS)
         return result
+
+    def _moved_here(self, listed: str) -> list[str]:
+        """This folder's counterpart of each listed folder that lies in the user's checkout."""
+        if self._folder.is_relative_to(self._root):
+            return []
+        theirs = (Path(line) for line in listed.splitlines())
+        inner = (it.relative_to(self._root) for it in theirs if it.is_relative_to(self._root))
+        return [str(self._folder / it) for it in inner if (self._folder / it).is_dir()]
 
     def _test_scripts(self, packages: list[str]) -> dict[str, str]:
         scripts = {}
@@ -153,6 +175,9 @@ class Suite:
         lines, line = [f"cd {shlex.quote(f'./{command.folder}')} || return"], command.line
         if runner := command.runner:
             out = (self._folder / _REPORTS).as_posix()
+            if runner.python and self._python_path:
+                ours = shlex.quote(os.pathsep.join(self._python_path))
+                lines.append(f'export PYTHONPATH={ours}"${{PYTHONPATH:+{os.pathsep}$PYTHONPATH}}"')
             for name, value in runner.variables.items():
                 own = shlex.quote(value.replace("{out}", out))
                 lines.append(f'export {name}="${{{name}:+${name} }}"{own}')
@@ -186,7 +211,7 @@ class Suite:
         result.by_exit_code |= not runner
         if not runner and done.code == 0:
             result.tests[command.shown] = Outcome.PASSED
-        elif not failed and done.code not in (0, runner.no_tests if runner else 0):
+        elif not _explained(done.code, runner, bool(failed)):
             result.tests[command.shown] = Outcome.BROKEN
         if failed or done.code != 0:
             share = LOG_CHARACTERS // QUOTED_FAILURES
@@ -204,6 +229,13 @@ class Suite:
         for start in (posixpath.join(top.as_posix(), ""), f"{top}\\"):
             text = text.replace(start, "")
         return text
+
+
+def _explained(code: int | None, runner: Runner | None, tests_failed: bool) -> bool:
+    """Whether the runner's report accounts for its exit code."""
+    if not runner:
+        return code == 0
+    return code in (0, runner.no_tests) or (tests_failed and runner.failure in (None, code))
 
 
 def _starts_script(line: str) -> bool:

@@ -30,6 +30,8 @@ class Runner(BaseModel):
     variables: dict[str, str] = {}
     reports: str = ""
     no_tests: int = 0
+    failure: int | None = None
+    python: bool = False
     keeps: str = ""
     section: str = ""
     passed: str = ""

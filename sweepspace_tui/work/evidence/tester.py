@@ -63,9 +63,17 @@ class Tester:
         """The suite's result on a commit, from the cache if it is there."""
         return await self._result(commit)
 
-    async def check(self, base: str, commit: str) -> Evidence:
+    async def check(self, base: str, commit: str, *, may_lose_tests: bool = False) -> Evidence:
         """Whether `commit` fails a test that `base` does not. It is never `proven`."""
-        return (await self._compare(base, commit))[0]
+        evidence, before, after = await self._compare(base, commit)
+        # Beside an old failure, a crash shows only in the tests that did not run.
+        hidden = evidence.status is Status.TESTED and after.failures and not may_lose_tests
+        if hidden and (gone := after.lost_since(before)[0]):
+            reason = "Tests of the base no longer run."
+            return evidence.replace(
+                status=Status.FAILING, reason=reason, failed=tuple(gone), log=after.log
+            )
+        return evidence
 
     async def gather(self, fork: str, tip: str) -> Evidence:
         """What the tests show about the change from `fork` to `tip`, on any branch."""
@@ -172,7 +180,7 @@ class Tester:
         if not (configured or rows):
             return SuiteResult(stopped=NO_COMMAND)
         folder = checkout.folder_for(repository.root)
-        suite = Suite(await checkout.check_out(repository, commit), path)
+        suite = Suite(await checkout.check_out(repository, commit), repository.root, path)
         if not await suite.find(configured, rows):
             return SuiteResult(stopped=NO_COMMAND)
         async with open_sandbox(SandboxSpec(repository.root, folder, path=path)) as sandbox:

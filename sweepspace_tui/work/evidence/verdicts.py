@@ -63,7 +63,7 @@ def proof(
         proving = [name for name in proving if name in base.passed]
         how = "its new or changed tests fail"
     if not proving and _do_not_load(base, result, without, steady):
-        proving = [path for path in files if _stem(path) in without.log]
+        proving = [path for path in files if posixpath.basename(path) in without.log]
         how = "its new or changed tests do not import or compile"
     if not proving:
         return unproven(evidence, wants_test=True)
@@ -86,10 +86,6 @@ def _do_not_load(
     new = result.tests.keys() - base.tests.keys()
     errors = set(without.failures).difference(base.failures, result.tests)
     return bool(errors and (missing & new if new else missing))
-
-
-def _stem(path: str) -> str:
-    return posixpath.splitext(posixpath.basename(path))[0]
 
 
 def _passes(result: SuiteResult) -> str:

@@ -79,10 +79,10 @@ async def test_a_single_merge_is_tested_on_the_base_as_it_is_by_then(till, crew,
     await ready_task(crew, USES_OLD_NAME)
     check, moves = crew.tester.check, [RENAMES]
 
-    async def check_while_the_user_commits(old, new):
+    async def check_while_the_user_commits(old, new, **options):
         if moves:
             commit(till, moves.pop())
-        return await check(old, new)
+        return await check(old, new, **options)
 
     monkeypatch.setattr(crew.tester, "check", check_while_the_user_commits)
     with pytest.raises(merger.TestsFail):

@@ -62,4 +62,6 @@ async def test_the_tests_of_a_rust_file_are_put_on_the_old_source(project):
     commit(project, {"src/lib.rs": "fn new() {}\n" + tests % "b", "src/other.rs": "2"})
     alone = await changes.tests_alone(await diffs.compare(Repository(project), "HEAD~", "HEAD"))
     assert git(project, "diff", "--name-only", "HEAD~", alone.commit) == "src/lib.rs"
-    assert git(project, "show", f"{alone.commit}:src/lib.rs") + "\n" == "fn old() {}\n" + tests % "b"
+    assert (
+        git(project, "show", f"{alone.commit}:src/lib.rs") + "\n" == "fn old() {}\n" + tests % "b"
+    )

@@ -1,7 +1,9 @@
 """Real suites on real commits."""
 
 import asyncio
+import os
 import shutil
+import venv
 
 import pytest
 
@@ -11,7 +13,7 @@ from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable
 from sweepspace_tui.work.evidence import suite as suite_module
 from tests.support.crew import commit
 from tests.support.projects import eventually, git, write_files
-from tests.support.suites import OLD, TILL, suite
+from tests.support.suites import OLD, RUN, TILL, suite
 
 FIX = {"till.py": "RATE = 2\n", "tests/test_till.py": suite(OLD, ("new", "till.RATE == 2"))}
 ONCE = "os.path.exists('ran') or open('ran', 'w').close()"
@@ -33,7 +35,6 @@ def gather(crew, project):
 async def test_pytest_is_found_and_sees_only_the_commit(project, gather, monkeypatch):
     broken = {"tests/test_old.py": "def test_broken():\n    assert 0\n"}
     commit(project, TILL | broken | {".gitignore": "local.py\n"})
-    # As an editable install would, this leads to the user's checkout.
     monkeypatch.setenv("PYTHONPATH", str(project))
     write_files(project, {"local.py": ""})
 
@@ -50,6 +51,18 @@ async def test_pytest_is_found_and_sees_only_the_commit(project, gather, monkeyp
     failing = await gather({"till.py": "import local\nRATE = 1\n"})
     assert failing.status == "failing"
     assert "No module named 'local'" in failing.log
+
+
+async def test_an_editable_install_of_the_checkout_is_not_what_is_tested(
+    project, gather, monkeypatch
+):
+    files = {"lib/till.py": "RATE = 1\n", "tests/test_till.py": suite(OLD)}
+    commit(project, files | {"sweep.yaml": f"sandbox:\n  test: {RUN}\n"})
+    venv.create(project.parent / "env", symlinks=True)
+    packages = next(project.parent.glob("env/lib/*/site-packages"))
+    (packages / "till.pth").write_text(f"{project}/lib")
+    monkeypatch.setenv("PATH", f"{project.parent}/env/bin:{os.environ['PATH']}")
+    assert (await gather({"lib/till.py": "RATE = 0\n"})).status == "failing"
 
 
 async def test_what_is_not_proof(till, gather):
