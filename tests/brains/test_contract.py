@@ -355,3 +355,20 @@ async def test_commands_lose_their_colours_and_files_keep_them(forge, model, pro
     first = model.turns(FORGE)[0]
     assert ("Ignore the advice to prefer `/tmp/opencode`" in first) == (outcome.brain == "opencode")
     assert ("red link" in passed, "red link" in failed, "[1;31mred" in as_read) == (True,) * 3
+
+
+@posix_only
+async def test_another_project_is_closed_to_every_tool(
+    forge, model, project, home, asks, bubblewrap
+):
+    write_files(home, {"bank/main.py": "words-of-the-bank"})
+    write_files(project, {"peek.sh": "cat ~/bank/main.py"})
+    (project / "link").symlink_to(home / "bank")
+    calls = [shell("sh peek.sh"), grep("words-of"), grep("words-of", path=str(home / "bank"))]
+    model.script(FORGE, *calls, read(project / "link/main.py"), "Done.")
+    run = await forge()
+    for _ in range(2):
+        asks.answer((await next_card(asks, run)).id, Choice.DENY)
+    assert (await run.wait()).state is RunState.DONE
+    assert "name it in the same command line" in model.requests[1].text
+    assert "words-of-the-bank" not in model.requests[-1].text

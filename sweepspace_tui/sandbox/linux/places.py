@@ -19,6 +19,7 @@ KEYS = (
     ".config/rclone", ".config/doctl", ".terraform.d/credentials.tfrc.json", ".vault-token",
     ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
     ".local/share/gem/credentials", ".m2/settings-security.xml", ".pub-cache/credentials.json",
+    ".dotnet/corefx",
     ".gradle/gradle.properties", ".config/pypoetry/auth.toml", ".local/share/uv/credentials",
     ".cache/huggingface/token", ".cache/huggingface/stored_tokens", ".my.cnf", ".s3cfg",
     ".password-store", ".local/share/keyrings", ".local/share/kwalletd", ".pki", ".Xauthority",
