@@ -29,6 +29,7 @@ async def check_out(repository: Repository, commit: str) -> Git:
     """
     folder, common = folder_for(repository.root), await repository.common_dir()
     await asyncio.to_thread(empty, folder)
+    commit = await repository.git.text("rev-parse", "--verify", "--end-of-options", commit)
     hashes = await repository.git.text("rev-parse", "--show-object-format")
     await Git(folder).run("init", "-q", "--template=", f"--object-format={hashes}")
     tags = await repository.git.run("show-ref", "--tags", ok=(0, 1))
