@@ -79,12 +79,11 @@ def state_of(task: Task) -> Content:
         return Content.styled(f"✗ {_HOLDS[task.hold][0]}", "$error")
     if task.hold:
         return Content.styled(f"‖ {_HOLDS[task.hold][0]}", "$accent")
+    failing = task.state is State.BLOCKED and task.evidence.status is Status.FAILING
+    if failing or (task.state is State.READY and task.evidence.commit):
+        return evidence_status(task)
     mark, colour = STATES[task.state]
-    state = Content.styled(f"{mark} {task.state}", colour)
-    if task.state in (State.READY, State.BLOCKED) and task.evidence.commit:
-        status = task.evidence.status
-        return Content.assemble(state, (" · ", MUTED), (status.value, _EVIDENCE[status].style))
-    return state
+    return Content.styled(f"{mark} {task.state}", colour)
 
 
 def evidence_status(task: Task) -> Content:

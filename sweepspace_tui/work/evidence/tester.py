@@ -7,6 +7,7 @@ from pathlib import Path
 from sweepspace_tui.checks.config import FILE_NAME, read_config
 from sweepspace_tui.core.actions import Action, Do, Intent
 from sweepspace_tui.core.background import cancel_all
+from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.git import diffs
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.policy.asks import Asks, Question
@@ -142,6 +143,8 @@ class Tester:
                         result = await self._run(commit, configured, rerun or _names_a_failure)
                         await self._store(key, result)
                     return result
+            except (UserError, OSError) as error:
+                return SuiteResult(stopped=f"The tests could not start. {in_words(error)}")
             except _NeedsConsent as need:
                 question = need.question
             # Asked outside the lock, so that an unattended task does not wait for the card.
