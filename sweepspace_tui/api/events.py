@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from sweepspace_tui.api import status
+from sweepspace_tui.api.monitor import Arrived
 from sweepspace_tui.api.status import ItemStatus, ProjectStatus
 from sweepspace_tui.core.events import Attention, Notice
 from sweepspace_tui.plugins.screens import ScreenChanged
@@ -19,8 +20,18 @@ from sweepspace_tui.workspace import ServicesLoaded, Workspace
 
 BUFFERED_EVENTS = 1000
 
-EventType = Literal["resync", "pane", "card", "task", "bot", "notice", "attention"]
-EventData = ProjectStatus | ItemStatus | Notice | Attention
+EventType = Literal["resync", "pane", "card", "task", "bot", "notice", "attention", "inbox"]
+
+
+@dataclass(frozen=True)
+class InboxItem:
+    id: str | int
+    kind: str
+    who: str
+    text: str
+
+
+EventData = ProjectStatus | ItemStatus | Notice | Attention | InboxItem
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,7 @@ class EventStream:
         events.subscribe(TaskChanged, self._task_changed)
         events.subscribe(Notice, lambda notice: self._publish("notice", notice))
         events.subscribe(Attention, lambda attention: self._publish("attention", attention))
+        events.subscribe(Arrived, self._arrived)
 
     async def follow(self, after: int | None) -> AsyncIterator[Envelope]:
         """Yields the events that follow number `after`, until `close`.
@@ -87,6 +99,10 @@ class EventStream:
         }
         self._follows_tasks = now.tasks is not None
         self._publish("resync", now)
+
+    def _arrived(self, event: Arrived) -> None:
+        item = event.item
+        self._publish("inbox", InboxItem(item.id, item.kind, item.who, item.title))
 
     def _compare_cards_and_bots(self) -> None:
         self._compare("card", status.cards(self._workspace))

@@ -128,8 +128,18 @@ def report(arguments: Arguments, value: object, text: str = "") -> None:
 
 def table(rows: Iterable[Sequence[object]]) -> str:
     """Aligned columns, one line a row."""
-    from rich.cells import cell_len, set_cell_size
-
     cells = [[one_line("-" if cell is None else str(cell)) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(_padded, row, widths)).rstrip() for row in cells)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # Slow to import.
+
+    return cell_len(text)
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))

@@ -35,8 +35,9 @@ def open_workspace(arguments: Arguments) -> None:
     if root is None:
         return
     ending = attach(root)
-    if ending["reason"] == "stopped":
+    reason = str(ending.get("reason"))
+    if reason == "stopped" and ending["root"]:
         print("Stopping…", end="\r", flush=True)
         wait_until_stopped(HostFiles(ending["root"]), ending["pid"])
-    if farewell := _FAREWELLS.get(ending["reason"]):
+    if farewell := _FAREWELLS.get(reason):
         print(farewell)

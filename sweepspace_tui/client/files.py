@@ -9,6 +9,10 @@ from sweepspace_tui.system.locks import is_locked
 from sweepspace_tui.system.paths import app_dir, project_key
 
 
+def summaries_dir() -> Path:
+    return app_dir() / "hosts" / "summaries"
+
+
 class HostFiles:
     def __init__(self, root: Path, key: str = "") -> None:
         self.root = root
@@ -19,6 +23,7 @@ class HostFiles:
         self.address = self.folder / "address"
         self.pid = self.folder / "pid"
         self.project = self.folder / "project"
+        self.summary = summaries_dir() / f"{key}.json"
         self.log = app_dir() / "logs" / f"{key}.log"
         self.crash_log = app_dir() / "logs" / f"{key}.crash.log"
 

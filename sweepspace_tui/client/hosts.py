@@ -4,8 +4,9 @@ import contextlib
 import os
 import sys
 import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sweepspace_tui.client.connection import Connection
 from sweepspace_tui.client.files import HostFiles
@@ -22,6 +23,9 @@ START_SECONDS = 120
 """A first start compiles every module, perhaps on a busy machine with a virus scanner."""
 
 
+Purpose = Literal["attach", "call", "watch"]
+
+
 def find_host(files: HostFiles) -> Connection | None:
     """Connects to the host if it is running. Never starts one."""
     try:
@@ -30,11 +34,11 @@ def find_host(files: HostFiles) -> Connection | None:
         return None
 
 
-def connect(root: Path) -> Connection:
+def connect(root: Path, environment: Mapping[str, str] = os.environ) -> Connection:
     """Connects to a host that runs this code for this folder, and starts one if need be."""
     files, version = HostFiles(root), code_version()
     while True:
-        connection = find_host(files) or _start_host(files, version)
+        connection = find_host(files) or _start_host(files, version, environment)
         if connection.host.version != version:
             why = f"runs Sweepspace {connection.host.version}, and this command is {version}"
         elif not same_file(connection.host.root, root):
@@ -42,6 +46,17 @@ def connect(root: Path) -> Connection:
         else:
             return connection
         _retire(files, connection, f"This project's host {why}.")
+
+
+def reach(root: Path, purpose: Purpose, environment: Mapping[str, str] = os.environ) -> Connection:
+    """Connects to a listed project's host. Only an attach needs one that runs this very code."""
+    if purpose != "attach" and (connection := find_host(HostFiles(root))):
+        return connection
+    if purpose == "watch":
+        raise UserError(f"Sweepspace is not running for {root}.")
+    if not root.is_dir():
+        raise UserError(f"The folder {root} is gone.")
+    return connect(root, environment)
 
 
 def ask(root: Path, method: str, /, **params: object) -> Any:
@@ -112,7 +127,7 @@ def _kill_host(files: HostFiles) -> None:
         raise UserError(f"The host would not end. Its log is {files.log}.")
 
 
-def _start_host(files: HostFiles, version: str) -> Connection:
+def _start_host(files: HostFiles, version: str, environment: Mapping[str, str]) -> Connection:
     from sweepspace_tui.system.detach import start_detached
 
     if AGENT_MARK in os.environ:
@@ -136,7 +151,7 @@ def _start_host(files: HostFiles, version: str) -> Connection:
     while time.monotonic() < deadline:
         # Of two started at once, one finds the lock taken and leaves with status 0.
         if (host is None or host.poll() == 0) and not is_locked(files.lock):
-            host = start_detached(argv, files.folder, files.crash_log)
+            host = start_detached(argv, files.folder, files.crash_log, environment)
         time.sleep(0.005)
         with contextlib.suppress(NotAnswering):
             if connection := find_host(files):

@@ -48,6 +48,15 @@ TIMEOUT_SECONDS = 30
 """For a host to greet, or to end."""
 
 
+IDLE = "idle"
+"""The result of `events` if the host ended for lack of work, and was not stopped."""
+
+NOT_FOR_AGENTS = (
+    "Only the user can do this, and the command came from under an agent or a bot. "
+    "Tell the user what you need; they can run it in a shell pane or their own terminal."
+)
+
+
 class NotAnswering(UserError):
     def __init__(self) -> None:
         super().__init__("This project's host is not answering. `sweepspace stop` ends it.")
@@ -76,5 +85,5 @@ def read_result(frame: object) -> Any:
             "Look, then run the command again if need be."
         )
     if "error" in frame:
-        raise UserError(frame["error"])
+        raise UserError(str(frame["error"]))
     return frame.get("result")

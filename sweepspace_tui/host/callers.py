@@ -1,19 +1,21 @@
 """Whether a caller on the control channel is the user, or something that an agent started."""
 
 import contextlib
+import os
 from collections.abc import Collection
 from enum import Enum, auto
 
 import psutil
 
 from sweepspace_tui.system.keeper import is_kept
-from sweepspace_tui.system.marks import AGENT_MARK
+from sweepspace_tui.system.marks import AGENT_MARK, HOST_MODULE
 
 
 class Caller(Enum):
     USER = auto()
     USER_IN_A_PANE = auto()
     AGENT = auto()
+    AGENT_OF_ANOTHER_PROJECT = auto()
 
 
 def identify(pid: int, keeper_pid: int, user_shells: Collection[int]) -> Caller:
@@ -27,10 +29,21 @@ def identify(pid: int, keeper_pid: int, user_shells: Collection[int]) -> Caller:
         # The mark also identifies the agents of another project's host.
         with contextlib.suppress(psutil.AccessDenied, psutil.NoSuchProcess):
             if AGENT_MARK in ancestor.environ():
-                return Caller.AGENT
+                return _whose_agent(line, keeper_pid)
         if ancestor.pid in user_shells:
             return Caller.USER_IN_A_PANE
         if ancestor.pid == keeper_pid:
             return Caller.AGENT
     # On Windows an orphan has no line of parents, but its job still lists it.
     return Caller.USER if pid and not is_kept(pid) else Caller.AGENT
+
+
+def _whose_agent(line: list[psutil.Process], keeper_pid: int) -> Caller:
+    """An agent belongs to the nearest host among its ancestors."""
+    for ancestor in line:
+        if ancestor.pid in (os.getpid(), keeper_pid):
+            break
+        with contextlib.suppress(psutil.Error):
+            if ancestor.cmdline()[2:4] == ["-m", HOST_MODULE]:
+                return Caller.AGENT_OF_ANOTHER_PROJECT
+    return Caller.AGENT

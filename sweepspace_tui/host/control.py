@@ -3,42 +3,41 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter, ValidationError
 
+from sweepspace_tui.api.monitor import Monitor
 from sweepspace_tui.api.operation import find_operation, to_json
 from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.wire import Message
+from sweepspace_tui.client.wire import IDLE, NOT_FOR_AGENTS, Message
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.limits import MAX_NAME, check_arguments, check_length
 from sweepspace_tui.host.callers import Caller, identify
 from sweepspace_tui.host.peer import Peer
-from sweepspace_tui.host.window import Window
-from sweepspace_tui.workspace import Workspace
+from sweepspace_tui.host.window import AttachRequest, Window
 
 if TYPE_CHECKING:
     from sweepspace_tui.api.events import EventStream
 
 log = logging.getLogger(__name__)
 
-NOT_FOR_AGENTS = (
-    "Only the user can do this, and the command came from under an agent or a bot. "
-    "Tell the user what you need; they can run it in a shell pane or their own terminal."
-)
+_ANOTHER_PROJECT = "An agent or a bot can read only its own project, and this is another."
 
 
 class Control:
-    def __init__(self, workspace: Workspace, keeper_pid: int, stop: Callable[[], None]) -> None:
-        self._window = Window(workspace)
-        self._workspace = workspace
+    def __init__(self, monitor: Monitor, keeper_pid: int, stop: Callable[[], None]) -> None:
+        self._window = Window(monitor)
+        self._workspace = monitor.workspace
+        self._went_idle = False
         self._keeper_pid = keeper_pid
         self._stop = stop
         self._stream: EventStream | None = None
 
-    def close(self) -> None:
+    def close(self, *, idle: bool) -> None:
         """Ends the window and the event stream, because the host is stopping."""
+        self._went_idle = idle
         self._window.close("stopped")
         if self._stream:
             self._stream.close()
@@ -51,7 +50,7 @@ class Control:
             check_length("A request's name", method, MAX_NAME)
             check_arguments(params)
             if method == "attach":
-                return await self._attach(peer, **params)
+                return await self._attach(peer, AttachRequest(**params))
             if method == "events":
                 await self._require_user(peer)
                 return await _while_connected(peer, self._send_events(peer, params.get("after")))
@@ -62,6 +61,8 @@ class Control:
             operation = await find_operation(method)
             if not operation.agents_may:
                 await self._require_user(peer)
+            elif await self._identify(peer) is Caller.AGENT_OF_ANOTHER_PROJECT:
+                raise UserError(_ANOTHER_PROJECT)
             while self._workspace.repairs:
                 peer.send({"warning": self._workspace.repairs.pop(0)})
             work = operation.run(self._workspace, params)
@@ -80,16 +81,16 @@ class Control:
             where = HostFiles(self._workspace.root).log
             return {"error": f"The host failed at this ({error!r}). Its log is {where}."}
 
-    async def _attach(self, peer: Peer, size: Any, environment: Any) -> Message:
+    async def _attach(self, peer: Peer, request: AttachRequest) -> Message:
         if await self._require_user(peer) is Caller.USER_IN_A_PANE:
             raise UserError("This pane is already inside this project's workspace.")
         peer.send({"result": None})
-        ending = await self._window.show(peer, (size[0], size[1]), environment)
+        ending = await self._window.show(peer, request)
         if ending.get("reason") == "stopped":
             self._stop()
         return ending
 
-    async def _send_events(self, peer: Peer, after: object) -> None:
+    async def _send_events(self, peer: Peer, after: object) -> str | None:
         await preload("sweepspace_tui.api.events")
         from sweepspace_tui.api.events import EventStream
 
@@ -97,11 +98,15 @@ class Control:
         async for envelope in self._stream.follow(TypeAdapter(int | None).validate_python(after)):
             peer.send({"event": to_json(envelope)})
             await peer.drain()
+        return IDLE if self._went_idle else None
+
+    async def _identify(self, peer: Peer) -> Caller:
+        shells = self._workspace.panes.user_shell_pids()
+        return await asyncio.to_thread(identify, peer.pid, self._keeper_pid, shells)
 
     async def _require_user(self, peer: Peer) -> Caller:
-        shells = self._workspace.panes.user_shell_pids()
-        caller = await asyncio.to_thread(identify, peer.pid, self._keeper_pid, shells)
-        if caller is Caller.AGENT:
+        caller = await self._identify(peer)
+        if caller in (Caller.AGENT, Caller.AGENT_OF_ANOTHER_PROJECT):
             raise UserError(NOT_FOR_AGENTS)
         return caller
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from sweepspace_tui.client.wire import Frame
+from sweepspace_tui.client.wire import Frame, Message
 from sweepspace_tui.host.peer import Peer
 
 MAX_UNSENT_BYTES = 32 * 1024 * 1024
@@ -36,8 +36,15 @@ class _Relay:
 
 
 class ClientLink:
-    def __init__(self, peer: Peer, size: tuple[int, int], environment: Mapping[str, str]) -> None:
-        self._peer = peer
+    def __init__(
+        self,
+        peer: Peer,
+        size: tuple[int, int],
+        environment: Mapping[str, str],
+        on_message: Callable[[Message], None],
+    ) -> None:
+        """`on_message` gets what the client sends that is not about its terminal."""
+        self._peer, self._on_message = peer, on_message
         self.size, self.pixels = size, (0, 0)
         self.environment = environment
         self._output: _Output | None = None
@@ -62,6 +69,8 @@ class ClientLink:
             elif "terminal" in frame:
                 self._output = _borrow(frame["terminal"], deliver) or _Relay(self._peer)
                 self._output.write(self._early)
+            elif "size" not in frame:
+                self._on_message(frame)
             else:
                 before = self.size
                 (columns, rows), (width, height) = frame["size"], frame["pixels"]

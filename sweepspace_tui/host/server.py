@@ -36,6 +36,8 @@ class Host:
         self._keeper_pid = keeper_pid
         self._files = HostFiles(root)
         self._callers: dict[Peer, asyncio.Task[None]] = {}
+        self._watchers: set[Peer] = set()
+        """The callers that only watch, and so are no reason to stay."""
         self._stopping = asyncio.Event()
         self._control: asyncio.Future[Control | str] = asyncio.get_running_loop().create_future()
         self._last_needed = time.monotonic()
@@ -61,6 +63,7 @@ class Host:
     async def _serve_workspace(self) -> None:
         with frozen_imports():
             from sweepspace_tui.host.control import Control
+            from sweepspace_tui.host.publisher import publishing
             from sweepspace_tui.host.tool_server import LoopbackToolServer
             from sweepspace_tui.workspace import open_workspace
 
@@ -71,25 +74,33 @@ class Host:
                 os.environ["PATH"] = workspace.installs.path()
                 if os.environ.get(TIED_MARK):
                     workspace.events.emit(Notice(TIED_WARNING, "error"))
-                control = Control(workspace, self._keeper_pid, self._stopping.set)
-                self._control.set_result(control)
-                await self._until_stopped_or_idle(workspace)
-                control.close()
+                async with publishing(workspace, self._files.summary) as monitor:
+                    control = Control(monitor, self._keeper_pid, self._stopping.set)
+                    self._control.set_result(control)
+                    idle = await self._until_stopped_or_idle(workspace)
+                control.close(idle=idle)
                 await self._disconnect_callers()
         finally:
             await tool_server.close()
 
-    async def _until_stopped_or_idle(self, workspace: "Workspace") -> None:
+    async def _until_stopped_or_idle(self, workspace: "Workspace") -> bool:
+        """Returns whether it ends for lack of work."""
         while not self._stopping.is_set():
             if workspace.running:
                 self._last_needed = time.monotonic()
-            elif not self._callers and time.monotonic() - self._last_needed > IDLE_SECONDS:
+            elif not self._has_callers and time.monotonic() - self._last_needed > IDLE_SECONDS:
                 self._stopping.set()
+                return True
             try:
                 await asyncio.wait_for(self._stopping.wait(), 1)
             except TimeoutError:
                 await workspace.settings.reload()
                 await self._check_root(workspace)
+        return False
+
+    @property
+    def _has_callers(self) -> bool:
+        return bool(self._callers.keys() - self._watchers)
 
     async def _check_root(self, workspace: "Workspace") -> None:
         was_there = self._root_is_there
@@ -117,7 +128,7 @@ class Host:
         if self._stopping.is_set():
             peer.close()
             return
-        idle = self._workspace is not None and not (self._callers or self._workspace.running)
+        idle = self._workspace is not None and not (self._has_callers or self._workspace.running)
         peer.send(Greeting(self._version, os.getpid(), str(self._root), idle)._asdict())
         self._callers[peer] = asyncio.create_task(self._serve_caller(peer))
 
@@ -132,9 +143,13 @@ class Host:
                     peer.send({"result": None} if stop else {"error": control})
                     self._stopping.set()
                 else:
+                    if request.get("method") in ("events", "project.status"):
+                        self._watchers.add(peer)
                     peer.send(await control.answer(peer, request))
-                self._last_needed = time.monotonic()
+                if peer not in self._watchers:
+                    self._last_needed = time.monotonic()
         finally:
             receiving.cancel()
             peer.close()
             del self._callers[peer]
+            self._watchers.discard(peer)

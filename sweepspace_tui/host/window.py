@@ -5,23 +5,40 @@ import logging
 import os
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 
+from sweepspace_tui.api import places
+from sweepspace_tui.api.monitor import Monitor
+from sweepspace_tui.api.overview import Overview
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.wire import Message
 from sweepspace_tui.core.background import preload
+from sweepspace_tui.core.events import Notice
+from sweepspace_tui.core.summary import read_item
 from sweepspace_tui.host.garbage import WindowCollector, frozen_imports
 from sweepspace_tui.host.link import ClientLink
 from sweepspace_tui.host.peer import Peer
-from sweepspace_tui.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 _APP_MODULE = "sweepspace_tui.ui.app"
 
 
+@dataclass(frozen=True)
+class AttachRequest:
+    size: list[int]
+    environment: Mapping[str, str | None]
+    machine: str | None = None
+    """The client's name for this machine, if the client is on another."""
+    target: Message | None = None
+    """What to show first."""
+    notice: str = ""
+    """Why the client is back here."""
+
+
 class Window:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor, self._workspace = monitor, monitor.workspace
         self._turn = asyncio.Lock()
         self._collector = WindowCollector()
         self._endings: list[asyncio.Future[Message]] = []
@@ -31,9 +48,7 @@ class Window:
             if not ending.done():
                 ending.set_result({"reason": reason})
 
-    async def show(
-        self, peer: Peer, size: tuple[int, int], variables: Mapping[str, str | None]
-    ) -> Message:
+    async def show(self, peer: Peer, request: AttachRequest) -> Message:
         """Returns the final message for the client. A second attach takes the window over."""
         self.close("taken")
         ending: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
@@ -43,19 +58,28 @@ class Window:
                 if ending.done():
                     return ending.result()
                 with self._collector.window():
-                    return await self._run(
-                        ClientLink(peer, size, _apply_environment(variables)), peer, ending
-                    )
+                    return await self._run(request, peer, ending)
         finally:
             self._endings.remove(ending)
 
-    async def _run(self, link: ClientLink, peer: Peer, ending: asyncio.Future[Message]) -> Message:
+    async def _run(
+        self, request: AttachRequest, peer: Peer, ending: asyncio.Future[Message]
+    ) -> Message:
+        workspace, (columns, rows) = self._workspace, request.size
+        target = read_item(request.target) if request.target else None
+        overview = Overview(self._monitor, peer.send, request.machine, target)
+        environment = _apply_environment(request.environment)
+        link = ClientLink(peer, (columns, rows), environment, overview.take)
+        if target:
+            workspace.view = await places.select(workspace, target)
+        if request.notice:
+            workspace.events.emit(Notice(request.notice, "error"))
         if _APP_MODULE not in sys.modules:
             with frozen_imports():
                 await preload(_APP_MODULE)
         from sweepspace_tui.ui.app import WorkspaceApp
 
-        app = WorkspaceApp(self._workspace, link)
+        app = WorkspaceApp(workspace, link, overview)
         running = asyncio.create_task(app.run_async(size=link.size))
         await asyncio.wait((running, ending, peer.gone), return_when=asyncio.FIRST_COMPLETED)
         if not running.done():
@@ -70,7 +94,12 @@ class Window:
         if ending.done():
             return ending.result()
         if leaving and leaving.open_folder:
-            return {"open": str(leaving.open_folder)}
+            target = leaving.target
+            return {
+                "open": leaving.open_folder,
+                "machine": leaving.machine,
+                "target": target._asdict() if target else None,
+            }
         if leaving and leaving.stop:
             return {"reason": "stopped"}
         return {"reason": "detached" if self._workspace.running else "closed"}

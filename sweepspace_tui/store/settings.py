@@ -64,6 +64,13 @@ class CrewChoices(UserModel):
     models: CrewModels = Field(default_factory=CrewModels)
 
 
+class Notifications(UserModel):
+    desktop: bool = True
+    command: str | None = None
+    urls: OneOrMany[str] = Field(default_factory=list)
+    details: bool = False
+
+
 class Settings(UserModel):
     theme: Annotated[str, AnyCase] = "dark"
     brain: BrainChoice = Field(default_factory=BrainChoice)
@@ -71,6 +78,7 @@ class Settings(UserModel):
     budgets: Budgets = Field(default_factory=Budgets)
     checks: CheckChoices = Field(default_factory=CheckChoices)
     crew: CrewChoices = Field(default_factory=CrewChoices)
+    notify: Notifications = Field(default_factory=Notifications)
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,7 @@ def _defaults() -> Settings:
         keys=KeySettings.model_construct(),
         budgets=Budgets.model_construct(),
         checks=CheckChoices.model_construct(),
+        notify=Notifications.model_construct(),
         crew=CrewChoices.model_construct(models=CrewModels.model_construct()),
     )
 

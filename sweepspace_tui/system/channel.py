@@ -66,6 +66,10 @@ if sys.platform == "win32":
 else:
     import contextlib
     import socket
+    import threading
+
+    _moving = threading.Lock()
+    """All threads share the current folder."""
 
     def new_address(folder: Path) -> str:
         return str(folder / "control")
@@ -76,7 +80,7 @@ else:
         folder, name = os.path.split(address)
         try:
             # A socket's path may be 104 bytes at most, which an app folder can pass.
-            with contextlib.chdir(folder):
+            with _moving, contextlib.chdir(folder):
                 opened.connect(name)
         except OSError:
             opened.close()
@@ -96,4 +100,7 @@ else:
             self._socket.sendall(data)
 
         def close(self) -> None:
+            # Closing alone would not wake a thread that is reading, nor tell the host.
+            with contextlib.suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
             self._socket.close()

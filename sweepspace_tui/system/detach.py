@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -22,10 +23,12 @@ class Detached(Protocol):
         """Its exit status, once it has ended."""
 
 
-def start_detached(argv: list[str], cwd: Path, errors: Path) -> Detached:
+def start_detached(
+    argv: list[str], cwd: Path, errors: Path, variables: Mapping[str, str] = os.environ
+) -> Detached:
     """What it writes to standard error goes to the file `errors`."""
     ours = (OWNER_MARK, TIED_MARK)
-    environment = {name: value for name, value in os.environ.items() if name not in ours}
+    environment = {name: value for name, value in variables.items() if name not in ours}
     if sys.platform == "win32":
         from sweepspace_tui.system.windows_detach import start_free
 

@@ -23,6 +23,7 @@ from sweepspace_tui.terminal.reports import Activity, ProgramReports
 State = Activity | Literal["exited"]
 
 _JUDGE_SECONDS = 0.2
+_REPORT_SECONDS = 0.01
 _QUIET_SECONDS = 1.5
 _ECHO_SECONDS = 0.3
 _ENTER_SECONDS = 0.1
@@ -224,19 +225,23 @@ class Pane:
             self._pty.write(data)
 
     def _take(self, data: bytes) -> None:
+        status = self.reports.status
         self.emulator.feed(data)
         self.bytes_printed += len(data)
         if self.on_output:
             self.on_output(self)
         if (now := time.monotonic()) - self._input_at > _ECHO_SECONDS:
             self._output_at = now
-        if not self._judging_soon:
+        if self.reports.status != status:
+            # A report is whole, where a screen may be half drawn.
+            self._judge_soon(_REPORT_SECONDS)
+        elif not self._judging_soon:
             self._judge_soon()
 
-    def _judge_soon(self) -> None:
+    def _judge_soon(self, seconds: float = _JUDGE_SECONDS) -> None:
         if self._judging:
             self._judging.cancel()
-        self._judging, self._judging_soon = self._loop.call_later(_JUDGE_SECONDS, self._judge), True
+        self._judging, self._judging_soon = self._loop.call_later(seconds, self._judge), True
 
     def _judge(self) -> None:
         self._judging, self._judging_soon = None, False

@@ -97,15 +97,6 @@ class Panes:
         """The processes of panes that are not an agent's."""
         return {pane.pid for pane in self._panes.values() if pane.pid and not pane.agent}
 
-    def next_waiting(self) -> Pane | None:
-        """After the focused one: a pane that waits for the user, else one with unseen news."""
-        panes = self.all()
-        at = panes.index(self.focused) + 1 if self.focused else 0
-        others = panes[at:] + panes[:at]
-        waiting = [pane for pane in others if pane.state == "waiting"]
-        wanted = waiting + [pane for pane in others if pane.unseen]
-        return min(wanted, key=lambda pane: pane is self.focused, default=None)
-
     async def load(self) -> None:
         """Bring back the last layout. Shells start afresh; nothing else runs unasked."""
         saved = await SavedLayout.read(self._database)

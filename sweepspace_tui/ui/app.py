@@ -7,7 +7,9 @@ from rich.console import Console
 from textual.notifications import Notify
 from textual.screen import Screen
 
-from sweepspace_tui.core.events import Attention, Notice
+from sweepspace_tui.api.monitor import Monitor
+from sweepspace_tui.api.overview import Overview
+from sweepspace_tui.core.events import Notice
 from sweepspace_tui.core.link import ClientTerminal
 from sweepspace_tui.ui.console.driver import driver_for, link_driver
 from sweepspace_tui.ui.console.private import failure_of, forget_widgets, leave_streams
@@ -21,11 +23,18 @@ _NOTICE_SECONDS = {"information": 6, "warning": 12, "error": 20}
 
 
 class WorkspaceApp(BaseApp[ExitRequest]):
-    def __init__(self, workspace: Workspace, link: ClientTerminal) -> None:
+    def __init__(
+        self, workspace: Workspace, link: ClientTerminal, overview: Overview | None = None
+    ) -> None:
+        """Without an `overview`, it shows this project alone."""
+        self._own_monitor: Monitor | None = None
+        if overview is None:
+            self._own_monitor = Monitor(workspace)
+            overview = Overview(self._own_monitor)
         super().__init__(workspace.settings, link.environment, driver_class=driver_for(link))
         self.workspace = workspace
         workspace_background.set(workspace.background)
-        self.main = MainScreen(workspace)
+        self.main = MainScreen(workspace, overview)
         # Textual's report of a failure lists local variables, which may hold a secret.
         self.error_console = Console(quiet=True)
         leave_streams(self)
@@ -45,12 +54,13 @@ class WorkspaceApp(BaseApp[ExitRequest]):
         listen(self, self.workspace.events, Notice, lambda _: self._show_notices())
         self._show_notices()
         driver, settings = link_driver(self), self.workspace.settings
-        listen(self, self.workspace.events, Attention, lambda news: driver.outer.notify(news.text))
         driver.router.open(lambda: settings.current.keys.prefix, self.main.show_prefix)
         self.workspace.window_opened()
 
     async def on_unmount(self) -> None:  # type: ignore[override]
         forget_widgets()
+        if self._own_monitor:
+            self._own_monitor.close()
         if self.return_value:
             await link_driver(self).outer.catch_up()
 

@@ -2,7 +2,6 @@
 
 import getpass
 import os
-import socket
 import subprocess
 import sys
 import zipfile
@@ -14,6 +13,7 @@ from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.system import paths
 from tests.support.gates import run_launch, waiting
+from tests.support.machines import running_sshd
 from tests.support.projects import git, until, write_files
 from tests.support.sealing import needs, posix_only
 
@@ -129,37 +129,19 @@ async def test_an_allowed_deletion_takes_masked_files_too(gate, worktree):
 @pytest.fixture
 def origin(project, home, tmp_path, bubblewrap):
     """A bare repository behind our own sshd, which takes the key in the scratch `~/.ssh`."""
-    sshd = needs("sshd", "install openssh-server")
     keys, bare = home / ".ssh", tmp_path / "origin.git"
     keys.mkdir()
-    for key in (keys / "id_ed25519", tmp_path / "host_key"):
-        subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", key], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    (keys / "known_hosts").write_text(f"shop {(tmp_path / 'host_key.pub').read_text()}")
-    (tmp_path / "sshd_config").write_text(
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {tmp_path}/host_key\nPidFile none\n"
-        f"AuthorizedKeysFile {keys}/id_ed25519.pub\nStrictModes no\nPermitUserRC no\n"
-        f"PasswordAuthentication no\nSetEnv HOME={home}\n"
-    )
-    git(tmp_path, "init", "-q", "--bare", str(bare))
-    git(project, "remote", "add", "origin", f"ssh://{getpass.getuser()}@127.0.0.1:{port}{bare}")
-    ssh = (
-        f"ssh -F none -o BatchMode=yes -i {keys}/id_ed25519 -o HostKeyAlias=shop "
-        f"-o UserKnownHostsFile={keys}/known_hosts"
-    )
-    git(project, "config", "core.sshCommand", ssh)
-    argv = [sshd, "-D", "-e", "-f", tmp_path / "sshd_config"]
-    if os.geteuid() == 0:
-        # As root it insists on /run/sshd, which is made where nobody else sees it.
-        own_run = ["--dev-bind", "/", "/", "--tmpfs", "/run", "--dir", "/run/sshd"]
-        argv = [bubblewrap.program, *own_run, "--unshare-pid", "--die-with-parent", *argv]
-    with (tmp_path / "sshd.log").open("wb") as log, subprocess.Popen(argv, stderr=log) as server:
-        try:
-            until(lambda: "listening" in (tmp_path / "sshd.log").read_text())
-            yield bare
-        finally:
-            server.kill()
+    settings = f"PasswordAuthentication no\nSetEnv HOME={home}"
+    with running_sshd(tmp_path, keys / "id_ed25519", settings) as port:
+        (keys / "known_hosts").write_text(f"shop {(tmp_path / 'host_key.pub').read_text()}")
+        git(tmp_path, "init", "-q", "--bare", str(bare))
+        git(project, "remote", "add", "origin", f"ssh://{getpass.getuser()}@127.0.0.1:{port}{bare}")
+        ssh = (
+            f"ssh -F none -o BatchMode=yes -i {keys}/id_ed25519 -o HostKeyAlias=shop "
+            f"-o UserKnownHostsFile={keys}/known_hosts"
+        )
+        git(project, "config", "core.sshCommand", ssh)
+        yield bare
 
 
 @pytest.fixture(params=["key file", "agent"])

@@ -200,11 +200,9 @@ async def test_states_and_news_reach_a_user_who_looks_elsewhere(panes, folder, e
         await eventually(lambda: pane.state == state)
 
     await becomes("working", "working")
-    assert panes.next_waiting() is None
     await becomes("blocked:msg=cnVuIGxz", "waiting")
-    assert panes.next_waiting() is pane
     await becomes("done", "idle")
-    assert pane.unseen and panes.next_waiting() is pane
+    assert pane.unseen
     pane.set_watched(True)
     await becomes("working", "working")
     await becomes("done", "idle")

@@ -1,26 +1,25 @@
-"""Print what happens in this project, as one JSON object a line."""
+"""Print what happens in this project or everywhere, as one JSON object a line."""
 
 import json
-from contextlib import closing
 
-from sweepspace_tui.cli.frame import Arguments, argument, command, project, warn
-from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.hosts import connect
+from sweepspace_tui.cli.frame import Arguments, argument, command, flag, one_of, project, warn
 
 
-@command(argument("--after", "SEQ", type=int, help="go on from the event with this number"))
+@command(
+    one_of(
+        argument("--after", "SEQ", type=int, help="go on from the event with this number"),
+        flag("--all", "in every running project, on every machine"),
+    )
+)
 def events(arguments: Arguments) -> None:
-    import asyncio
+    from sweepspace_tui.client.following import follow_everywhere, follow_project
 
-    from sweepspace_tui.client.host_client import HostClient, local
+    if arguments.all:
+        for event in follow_everywhere(lambda text: warn(f"sweepspace: {text}")):
+            _show(event)
+    else:
+        follow_project(project(), arguments.after, _show)
 
-    root = project()
-    with closing(connect(root)) as started:
-        version = started.host.version
-    client = HostClient(local(HostFiles(root)), version, lambda text: warn(f"sweepspace: {text}"))
 
-    async def follow() -> None:
-        async for event in client.events(arguments.after):
-            print(json.dumps(event), flush=True)
-
-    asyncio.run(follow())
+def _show(event: object) -> None:
+    print(json.dumps(event), flush=True)

@@ -162,6 +162,9 @@ class OuterTerminal:
             start = "777;notify;Sweepspace;" if like_rxvt else "9;Sweepspace: "
             self.write(f"\x1b]{start}{one_line(text)[:200]}\x1b\\\a")
 
+    def set_title(self, text: str) -> None:
+        self.write(f"\x1b]2;{one_line(text)[:200]}\x1b\\")
+
     def take_reply(self, reply: str) -> None:
         if reply == RECEIPT and self._in_flight:
             took = (now := time.monotonic()) - self._in_flight.popleft()

@@ -52,6 +52,8 @@ class InputTarget(Protocol):
 class Router:
     def __init__(self, app: App[Any], post: Callable[[Message], None]) -> None:
         self.programs: list[InputTarget] = []
+        self.last_input = 0.0
+        """When the user last typed or used the mouse, by `time.monotonic`."""
         self._app, self._post = app, post
         self._prefixes: Callable[[], Sequence[str]] = list
         self._show_prefix: Callable[[bool], None] = lambda _: None
@@ -82,6 +84,7 @@ class Router:
             self._route(self._waiting.popleft())
 
     def _route(self, token: Input) -> None:
+        self.last_input = time.monotonic()
         pane = next((each for each in self.programs if each.takes_keys), None)
         if isinstance(token, Mouse):
             self._route_mouse(token)

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from textual.containers import VerticalScroll
 from textual.content import Content
 
 from sweepspace_tui.core.events import Notice
+from sweepspace_tui.core.summary import Waiting
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.ui.keys.spelling import key_label
 from sweepspace_tui.ui.kit.base_app import NOTICE_MARKS
@@ -22,7 +22,10 @@ _COLOURS = {"information": "", "warning": "$warning", "error": "$error"}
 @dataclass(frozen=True)
 class ExitRequest:
     stop: bool = False
-    open_folder: Path | None = None
+    open_folder: str = ""
+    machine: str | None = None
+    target: Waiting | None = None
+    """What to show in that folder's project."""
 
 
 class Quit(TextDialog[Literal["leave", "stop"]]):

@@ -8,6 +8,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
+from sweepspace_tui.api.overview import Overview
 from sweepspace_tui.context.prompts import Prompt
 from sweepspace_tui.core.screens import ScreenWanted
 from sweepspace_tui.policy.asks import CardsChanged
@@ -15,6 +16,7 @@ from sweepspace_tui.terminal.events import PaneChanged
 from sweepspace_tui.ui.cards.presenter import CardPresenter
 from sweepspace_tui.ui.frame.dialogs import ExitRequest, Help, Notices, Quit
 from sweepspace_tui.ui.frame.folder_picker import FolderPicker
+from sweepspace_tui.ui.frame.navigator import Navigator
 from sweepspace_tui.ui.frame.palette import Palette, run_in
 from sweepspace_tui.ui.frame.status_line import StatusLine
 from sweepspace_tui.ui.frame.top_bar import TopBar
@@ -27,6 +29,7 @@ from sweepspace_tui.ui.kit.picker import PickerItem
 from sweepspace_tui.ui.kit.selection import MenuWanted, ShowsCode, code_in_front
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import flow, listen
+from sweepspace_tui.ui.sidebar.sidebar import Sidebar
 from sweepspace_tui.ui.views import VIEWS, make_view
 from sweepspace_tui.workspace import Workspace
 
@@ -38,7 +41,9 @@ class MainScreen(HasCommands, Screen[None]):
             Command(str(number), f"Go to {title}", f"show_view({title!r})")
             for number, title in enumerate(VIEWS, 1)
         ),
-        Command("w", "Go to the next pane that waits for you", "next_waiting", "Waiting"),
+        Command("w", "Go to the next thing that waits for you", "next_waiting", "Waiting"),
+        Command("I", "Inbox: all that waits for you", "inbox", "Inbox"),
+        Command("O", "Projects and machines", "projects", "Projects"),
         Command("!", "Show the waiting cards", "cards", "Cards"),
         Command(".", "Use a Custom Prompt", "prompts", "Prompts"),
         Command("~", "Clear the notices, and read them again", "notices"),
@@ -62,8 +67,11 @@ class MainScreen(HasCommands, Screen[None]):
     }
     """
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, overview: Overview) -> None:
         super().__init__()
+        self._overview = overview
+        self._sidebar = Sidebar(overview)
+        self._navigator = Navigator(overview, self.action_show_view)
         self._workspace = workspace
         self._views: dict[str, View] = {}
         self.view: View | None = None
@@ -73,7 +81,8 @@ class MainScreen(HasCommands, Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield TopBar(list(VIEWS), self._workspace.root.name)
-        yield Container(self._opening, id="views")
+        yield Container(self._sidebar, self._opening, id="views")
+        yield self._navigator
         yield StatusLine(self._workspace)
         yield CardPresenter(self._workspace.asks, self._workspace.events)
         yield Hints(id="hints")
@@ -89,6 +98,12 @@ class MainScreen(HasCommands, Screen[None]):
 
     def on_top_bar_chosen(self, event: TopBar.Chosen) -> None:
         self._show_soon(event.title)
+
+    def on_project_list_chosen(self, event: Sidebar.Chosen) -> None:
+        self._navigator.go_to(event.entry)
+
+    def on_resize(self) -> None:
+        self._sidebar.update()
 
     def _show_soon(self, title: str) -> None:
         # On the app's queue, as for a key: the screen cannot draw while it handles a message.
@@ -144,7 +159,7 @@ class MainScreen(HasCommands, Screen[None]):
             return self._workspace.asks.busy
         if action == "notices":
             return bool(self._workspace.notice_log.shown)
-        return action != "next_waiting" or self._workspace.panes.next_waiting() is not None
+        return action != "next_waiting" or bool(self._overview.inbox)
 
     def action_cards(self) -> None:
         self.query_one(CardPresenter).bring_back()
@@ -153,11 +168,14 @@ class MainScreen(HasCommands, Screen[None]):
         self.app.clear_notifications()
         self.app.push_screen(Notices(self._workspace.notice_log.shown))
 
-    async def action_next_waiting(self) -> None:
-        panes = self._workspace.panes
-        if pane := panes.next_waiting():
-            panes.focus(pane.id)
-            await self.action_show_view("Agents")
+    def action_next_waiting(self) -> None:
+        self._navigator.go_to_next()
+
+    def action_inbox(self) -> None:
+        self._navigator.show_inbox()
+
+    def action_projects(self) -> None:
+        self._navigator.show_projects()
 
     def on_menu_wanted(self, event: MenuWanted) -> None:
         self.action_prompts(source=event.source)
@@ -198,7 +216,7 @@ class MainScreen(HasCommands, Screen[None]):
         ]
         folder = await show(self, FolderPicker(recent, root.parent))
         if folder and folder != root:
-            self.app.exit(ExitRequest(open_folder=folder))
+            self.app.exit(ExitRequest(open_folder=str(folder), machine=self._overview.machine))
 
     def action_detach(self) -> None:
         self.app.exit(ExitRequest())
@@ -220,7 +238,7 @@ class MainScreen(HasCommands, Screen[None]):
             (pane.state if pane is panes.focused else pane.state == "exited", pane.agent)
             for pane in panes.all()
         ]
-        hinted = (facts, panes.next_waiting() is None, self._workspace.team.in_use)
+        hinted = (facts, self._workspace.team.in_use)
         if hinted != self._hinted_for:
             self._hinted_for = hinted
             self._show_hints()

@@ -1,15 +1,20 @@
-"""The views with their keys, and the project's name."""
+"""The views with their keys, the project's name, and how much waits in the inbox."""
 
 from collections.abc import Mapping, Sequence
 
+from textual import events
 from textual.content import Content
+from textual.reactive import reactive
 
 from sweepspace_tui.core.text import one_line
+from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.tabs import TabStrip
 
 
 class TopBar(TabStrip):
     DEFAULT_CSS = "TopBar { background: $panel; }"
+
+    waiting = reactive(0)
 
     class Chosen(TabStrip.Chosen):
         pass
@@ -32,9 +37,22 @@ class TopBar(TabStrip):
         return label.stylize("bold $primary", 1, 1 + len(key))
 
     def render(self) -> Content:
-        tabs = super().render()
-        room = max(self.size.width - tabs.cell_length - 2, 0)
+        tabs, count = super().render(), self._count()
+        room = max(self.size.width - tabs.cell_length - count.cell_length - 2, 0)
         name = Content.styled(self._project, "bold $foreground").truncate(room, ellipsis=True)
         if name.cell_length + len("Sweepspace · ") <= room:
             name = Content("Sweepspace · ") + name
-        return tabs + " " * (room - name.cell_length + 1) + name
+        return tabs + " " * (room - name.cell_length + 1) + name + " " + count
+
+    async def on_click(self, event: events.Click) -> None:  # type: ignore[override]
+        if event.x >= self.size.width - self._count().cell_length:
+            await self.screen.run_action("inbox")
+        elif event.x >= super().render().cell_length:
+            await self.screen.run_action("projects")
+
+    def _count(self) -> Content:
+        if not self.waiting:
+            return Content()
+        return Content.assemble(" ", Mark.NEEDS_YOU.label(str(self.waiting)), " ").stylize(
+            "bold reverse"
+        )

@@ -61,7 +61,7 @@ def _settings(name: str, title: str, classes: str, direct: str = "") -> Group:
 
 # fmt: off
 _ALL = (
-    Group("everywhere", "Everywhere", "frame.screen.MainScreen"),
+    Group("everywhere", "Everywhere", "frame.screen.MainScreen", give_way="inbox projects"),
     Group("lists", "Lists and text", ""),
     Group("text", "Editing text", "", typing="*"),
     Group("pane", "In a pane, without the prefix", "", typing="*"),
@@ -121,6 +121,8 @@ _ALL = (
     Group("merge", "Merge", "board.merge_dialog.MergeDialog", "dialog", answers="*"),
     Group("undo", "Undo", "undo.dialog.UndoDialog", "dialog", answers="restore"),
     Group("viewer", "Its screen, full size", "its_screen.full_size.FullSizeDialog", "dialog"),
+    Group("projects", "Projects", "sidebar.sidebar.ProjectsOverlay", "dialog"),
+    Group("inbox", "Inbox", "inbox.dialog.Inbox", "dialog"),
     Group("help", "Help", "frame.dialogs.Help", "dialog"),
     Group("notices", "Notices", "frame.dialogs.Notices", "dialog"),
     Group("quit", "Quit", "frame.dialogs.Quit", "dialog", answers="stop*"),

@@ -1,0 +1,84 @@
+"""A project's panes, tasks and bots, as the sidebar and `sweepspace ls` list them."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sweepspace_tui.core.summary import Row
+from sweepspace_tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sweepspace_tui.services import Services
+
+_LONGEST_HEAD = 4096
+
+
+async def rows(workspace: Workspace) -> list[Row]:
+    """Tasks and bots are left out until the services have loaded."""
+    panes = workspace.panes.all()
+    folders = {pane.launch.cwd for pane in panes}
+    branches = await asyncio.to_thread(lambda: {it: _branch_at(it) for it in folders})
+    found = [
+        Row(
+            pane.id,
+            "pane",
+            pane.title,
+            pane.state,
+            branches[pane.launch.cwd],
+            message=pane.reports.message or pane.reports.title,
+        )
+        for pane in panes
+    ]
+    if services := workspace.loaded:
+        found += [*_tasks(services), *_bots(services)]
+    return found
+
+
+def _tasks(services: "Services") -> Iterator[Row]:
+    for task in services.crew.board.all():
+        if not task.archived:
+            replies = (step.run.reply for step in reversed(task.steps))
+            yield Row(
+                task.id,
+                "task",
+                task.title,
+                str(task.state),
+                task.branch.name or None,
+                task.tokens if task.steps else None,
+                task.cost or None,
+                task.live.doing or task.note or next(filter(None, replies), ""),
+                waits=task.live.asking,
+            )
+
+
+def _bots(services: "Services") -> Iterator[Row]:
+    for name, bot in services.bots.library.bots.items():
+        state = str(services.bots.status(name))
+        row = Row(name, "bot", bot.title, state, waits=state == "asking")
+        if run := services.bots.runner.latest(name):
+            message = run.problem or run.reply
+            row = row._replace(tokens=run.tokens, cost=run.cost or None, message=message)
+        yield row
+
+
+def _branch_at(folder: Path) -> str | None:
+    """Reads git's files, since running git for each pane at each change would cost too much."""
+    for checkout in (folder, *folder.parents):
+        if os.path.exists(git := checkout / ".git"):
+            if os.path.isfile(git):
+                git = checkout / _line(git).removeprefix("gitdir: ")
+            _, is_branch, name = _line(git / "HEAD").partition("ref: refs/heads/")
+            # A repository in the reftable format keeps this placeholder there.
+            return name if is_branch and name != ".invalid" else None
+    return None
+
+
+def _line(file: Path) -> str:
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                return opened.readline(_LONGEST_HEAD).decode(errors="replace").strip()
+    return ""

@@ -1,0 +1,116 @@
+"""Tells the user of each new inbox item: on the desktop, by their command and through Apprise."""
+
+import asyncio
+import html
+import json
+import os
+import sys
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sweepspace_tui.api.monitor import Arrived, Monitor
+from sweepspace_tui.core.background import Background, preload
+from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.summary import Waiting
+from sweepspace_tui.core.text import one_line
+from sweepspace_tui.policy.masking import mask
+from sweepspace_tui.system.desktop import has_desktop
+from sweepspace_tui.system.processes import run
+from sweepspace_tui.system.programs import script_command
+
+if TYPE_CHECKING:
+    from desktop_notifier import DesktopNotifier
+
+AWAY_SECONDS = 120
+"""A window in which nothing is pressed for so long after an item came has nobody at it."""
+_SEND_SECONDS = 30
+_FINISH_SECONDS = 10
+
+
+class Notifier:
+    def __init__(
+        self, monitor: Monitor, background: Background, save: Callable[[], Awaitable[None]]
+    ) -> None:
+        """`save` stores the monitor's memory, so that no later host sends an item again."""
+        self._monitor, self._background, self._save = monitor, background, save
+        self._sending: set[asyncio.Task[None]] = set()
+        self._desktop: DesktopNotifier | None = None
+        monitor.workspace.events.subscribe(Arrived, self._arrived)
+
+    async def finish(self) -> None:
+        """Gives what is being sent some time to arrive."""
+        if self._sending:
+            await asyncio.wait(self._sending, timeout=_FINISH_SECONDS)
+
+    def _arrived(self, event: Arrived) -> None:
+        if event.in_view:
+            self._background.start(self._send_if_away(event.item), "A notification")
+        else:
+            self._send_soon(event.item)
+
+    async def _send_if_away(self, item: Waiting) -> None:
+        monitor, came = self._monitor, time.monotonic()
+        await asyncio.sleep(AWAY_SECONDS)
+        waits = any(it.key == item.key for it in monitor.summary.waiting)
+        if waits and monitor.last_input() < came:
+            self._send_soon(item)
+
+    def _send_soon(self, item: Waiting) -> None:
+        task = self._background.start(self._send(item), "A notification")
+        self._sending.add(task)
+        task.add_done_callback(self._sending.discard)
+
+    async def _send(self, item: Waiting) -> None:
+        settings, summary = self._monitor.workspace.settings, self._monitor.summary
+        await self._save()
+        await settings.reload()
+        chosen = settings.current.notify
+        item = item if chosen.details else item._replace(detail="")
+        title = f"Sweepspace: {summary.name}"
+        ways: dict[str, Coroutine[Any, Any, None]] = {}
+        if chosen.desktop and has_desktop(os.environ):
+            ways["A desktop notification"] = self._show(title, item.text)
+        if chosen.command:
+            ways["`notify.command`"] = _run_command(chosen.command, summary.json_of(item))
+        if chosen.urls:
+            ways["`notify.urls`"] = asyncio.to_thread(_apprise, chosen.urls, title, item.text)
+        if ways:
+            await asyncio.wait([self._background.start(it, name) for name, it in ways.items()])
+
+    async def _show(self, title: str, text: str) -> None:
+        await preload("desktop_notifier")
+        from desktop_notifier import DesktopNotifier
+
+        self._desktop = self._desktop or DesktopNotifier("Sweepspace", app_icon=None)
+        # A Linux desktop reads the body as markup.
+        body = html.escape(text, quote=False) if sys.platform == "linux" else text
+        await asyncio.wait_for(self._desktop.send(title, body), _SEND_SECONDS)
+
+
+async def _run_command(line: str, event: dict[str, Any]) -> None:
+    stdin = json.dumps(event).encode() + b"\n"
+    try:
+        # Not in the project, whose files a relative name would run.
+        done = await run(script_command(line), cwd=Path.home(), stdin=stdin, timeout=_SEND_SECONDS)
+    except TimeoutError:
+        raise UserError(f"`notify.command` was ended after {_SEND_SECONDS} seconds.") from None
+    if done.code:
+        said = one_line(mask(done.stderr.decode(errors="replace")))[-200:]
+        raise UserError(f"`notify.command` exited with status {done.code}. {said}".strip())
+
+
+def _apprise(urls: list[str], title: str, text: str) -> None:
+    """An address holds its password, so a failure names it by its number."""
+    import apprise
+
+    failed = []
+    for number, url in enumerate(urls, 1):
+        sender = apprise.Apprise()
+        if not sender.add(url):
+            failed.append(f"Address {number} of `notify.urls` is not one that Apprise knows.")
+        elif not sender.notify(text, title, body_format=apprise.NotifyFormat.TEXT):
+            failed.append(f"Address {number} of `notify.urls` did not take the notification.")
+    if failed:
+        raise UserError(" ".join(failed))

@@ -1,0 +1,1 @@
+"""Every project on every machine, with its panes, tasks and bots."""

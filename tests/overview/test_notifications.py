@@ -1,0 +1,197 @@
+"""The inbox's items and their notifications, from a real workspace."""
+
+import asyncio
+import json
+import shlex
+import subprocess
+import sys
+import threading
+from contextlib import asynccontextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from sweepspace_tui.api.events import EventStream
+from sweepspace_tui.api.monitor import Dismissed
+from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.summaries import Reader
+from sweepspace_tui.core.actions import Action, Decision, Do, Intent
+from sweepspace_tui.core.events import Notice
+from sweepspace_tui.host import notifier
+from sweepspace_tui.host.publisher import publishing
+from sweepspace_tui.policy.asks import ActionCard, Question
+from sweepspace_tui.system.paths import app_dir
+from sweepspace_tui.workspace import open_workspace
+from tests.support.crew import ready_task
+from tests.support.projects import eventually, write_files
+from tests.support.sealing import needs, posix_only
+
+TOKEN = "ghp_" + "a1B2" * 9
+PUSH = Action(Intent.SHELL, f"git push https://{TOKEN}@example.com/shop")
+
+
+def configure(**notify):
+    write_files(app_dir(), {"settings.yaml": json.dumps({"notify": notify})})
+
+
+def raise_card(workspace, card=None):
+    card = card or ActionCard("Forge", PUSH, Decision(Do.ASK, "Pushing"), "/shop")
+    workspace.background.start(workspace.asks.ask(card), "Asking")
+    return card
+
+
+@pytest.fixture
+def host(project, tool_server):
+    @asynccontextmanager
+    async def running(with_services=False):
+        async with (
+            open_workspace(project, tool_server, with_services=with_services) as workspace,
+            publishing(workspace, HostFiles(project).summary) as monitor,
+        ):
+            await eventually(lambda: monitor.memory.complete or not with_services)
+            yield workspace, monitor
+
+    return running
+
+
+@pytest.fixture
+def sent(home):
+    """Returns what the user's command has been given."""
+    log = home / "sent"
+    log.touch()
+    configure(command=f"cat >> {shlex.quote(str(log))}")
+    return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+
+
+@posix_only
+async def test_a_ready_task_is_told_once_and_waits_after_its_host_has_ended(host, sent, project):
+    def listed():
+        return [item.kind for it in Reader().read().values() for item in it.waiting]
+
+    async with host(with_services=True) as (workspace, monitor):
+        await ready_task(workspace.loaded.crew, {"tax.py": "1"})
+        raise_card(workspace)
+        await eventually(lambda: len(sent()) == 2)
+    assert listed() == ["ready"]
+    since = monitor.summary.waiting[-1].since
+    async with host() as (workspace, monitor):
+        pass
+    assert listed() == ["ready"]
+    async with host(with_services=True) as (workspace, monitor):
+        pass
+    assert [it.since for it in monitor.summary.waiting] == [since]
+    async with host() as (workspace, monitor):
+        workspace.events.emit(Dismissed(monitor.summary.waiting[0].key))
+    async with host(with_services=True):
+        pass
+    assert listed() == []
+    assert sorted((it["project"], it["kind"], it["text"]) for it in sent()) == [
+        (str(project), "card", "Forge wants to run a command"),
+        (str(project), "ready", "Task 1 is ready: Tax"),
+    ]
+
+
+@posix_only
+async def test_what_is_in_view_is_told_only_if_nobody_is_there(host, sent, monkeypatch):
+    monkeypatch.setattr(notifier, "AWAY_SECONDS", 0)
+    async with host() as (workspace, monitor):
+        monitor.window_has_focus, monitor.last_input = lambda: True, lambda: float("inf")
+        raise_card(workspace, Question("Ann", "Seen?", ""))
+        await eventually(lambda: monitor.summary.waiting)
+        await asyncio.sleep(0.1)
+        monitor.last_input = float
+        raise_card(workspace, Question("Ann", "Left?", ""))
+        await eventually(sent)
+    assert [it["text"] for it in sent()] == ["Left?"]
+
+
+async def test_scripts_get_the_same_item_and_news_goes_once_seen(host):
+    async with host() as (workspace, monitor):
+        await monitor.update()
+        reader = EventStream(workspace).follow(None)
+        await anext(reader)
+        await workspace.team.chat.post("claude", "user", "Is $5 right?", [])
+        event = await anext(reader)
+        assert (event.type, event.data.kind, event.data.text) == (
+            "inbox",
+            "message",
+            "claude wrote to you",
+        )
+        assert [it.text for it in monitor.summary.waiting] == ["claude wrote to you: Is $5 right?"]
+        monitor.window_has_focus, workspace.view = lambda: True, "Agents"
+        monitor.refresh()
+        await eventually(lambda: not monitor.summary.waiting)
+
+
+async def test_apprise_gets_details_when_asked_but_no_secret_and_a_failure_is_told(host):
+    posted, notices = [], []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posted.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        urls = [f"json://127.0.0.1:{server.server_port}", "nonsense://me:hunter2@x"]
+        configure(urls=urls, details=True, command="exit 3", desktop=False)
+        async with host() as (workspace, _):
+            workspace.events.subscribe(Notice, lambda notice: notices.append(notice.text))
+            raise_card(workspace)
+            await eventually(lambda: len(notices) == 2)
+    [message] = posted
+    assert message["title"] == "Sweepspace: shop"
+    assert "git push https://" in message["message"] and TOKEN not in message["message"]
+    assert sorted(notices) == [
+        "Address 2 of `notify.urls` is not one that Apprise knows.",
+        "`notify.command` exited with status 3.",
+    ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the desktop here is a D-Bus service")
+async def test_the_desktop_gets_text_and_no_markup(host, tmp_path, monkeypatch):
+    from dbus_fast import Message
+    from dbus_fast.aio import MessageBus
+
+    name, shown = "org.freedesktop.Notifications", []
+    methods = (
+        '<method name="Notify">'
+        + "".join(f'<arg type="{it}" direction="in"/>' for it in [*"susss", "as", "a{sv}", "i"])
+        + '<arg type="u" direction="out"/></method>'
+        '<signal name="NotificationClosed"><arg type="u"/><arg type="u"/></signal>'
+        '<signal name="ActionInvoked"><arg type="u"/><arg type="s"/></signal>'
+        '<method name="GetCapabilities"><arg type="as" direction="out"/></method>'
+        '<method name="GetServerInformation">' + '<arg type="s" direction="out"/>' * 4 + "</method>"
+    )
+
+    def answer(call):
+        if call.member == "Introspect":
+            interface = f'<node><interface name="{name}">{methods}</interface></node>'
+            return Message.new_method_return(call, "s", [interface])
+        if call.member == "GetCapabilities":
+            return Message.new_method_return(call, "as", [["body", "body-markup"]])
+        if call.member == "GetServerInformation":
+            return Message.new_method_return(call, "ssss", ["desktop", "tests", "1", "1.2"])
+        if call.member == "Notify":
+            shown.append(call.body[3:5])
+            return Message.new_method_return(call, "u", [1])
+        return None
+
+    address = f"unix:path={tmp_path}/bus"
+    argv = [needs("dbus-daemon", "install dbus-daemon"), "--session", f"--address={address}"]
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
+    monkeypatch.setenv("WAYLAND_DISPLAY", "none")
+    with subprocess.Popen([*argv, "--print-address"], stdout=subprocess.PIPE) as daemon:
+        try:
+            daemon.stdout.readline()
+            bus = await MessageBus(address).connect()
+            bus.add_message_handler(answer)
+            await bus.request_name(name)
+            async with host() as (workspace, _):
+                raise_card(workspace, Question("Ann", "Use <b>?", "rm -rf x"))
+                await eventually(lambda: shown, 20)
+            bus.disconnect()
+        finally:
+            daemon.kill()
+    assert shown == [["Sweepspace: shop", "Use &lt;b&gt;?"]]
