@@ -91,7 +91,17 @@ class Services:
         board, panes = Board(database, events), workspace.panes
         tester = Tester(root, database, self.rulebook, self.trust, installs.path, asks)
         self.crew = Crew(
-            board, runs, self.checks, tester, database, context, installs, panes, settings, events
+            board,
+            runs,
+            self.checks,
+            tester,
+            database,
+            context,
+            installs,
+            panes,
+            settings,
+            events,
+            workspace.code_map,
         )
         runner = BotRunner(
             Library(root, self.trust, database, events),

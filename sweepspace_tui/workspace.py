@@ -86,6 +86,8 @@ class Workspace:
         """News of a damaged database, for the next command to print."""
         self.view = ""
         """The screen that the window last showed."""
+        self.stopped_by_user = False
+        """Then a night ends with this host. Otherwise the next host picks it up."""
         self._shown_before = False
         self._restored: list[Pane] = []
 
@@ -143,6 +145,8 @@ class Workspace:
         # Until a window shows them, they are no reason for a command's host to stay.
         self._restored = self.panes.all()
         await self.agents.load()
+        if await self._database.row("SELECT 1 FROM nights WHERE ended_at IS NULL"):
+            self.background.start(self.services(), "Picking up the night")
         for repair in filter(None, (self._shared.repair, self._database.repair)):
             log.warning("%s", repair)
             self.repairs.append(repair)
@@ -153,6 +157,8 @@ class Workspace:
         if self._loading:
             await asyncio.wait([self._loading])
         async with AsyncExitStack() as closing:
+            if self.loaded and self.stopped_by_user:
+                closing.push_async_callback(self.loaded.crew.nights.end)
             closing.push_async_callback(self.installs.close)
             if self.loaded:
                 closing.push_async_callback(self.loaded.checks.close)

@@ -22,10 +22,16 @@ _LONGEST_LIMIT_SECONDS = 400 * 24 * 3600
 class BrainFailure(UserError):
     resets_at: float | None = None
     """When the limit that caused it ends, in Unix seconds, if the brain said."""
+    is_limit = False
+    """A provider's usage or rate limit caused it."""
+    may_pass = False
+    """The same request may work later."""
 
 
 class ModelBusy(BrainFailure):
     """The same request may work later, or with another model."""
+
+    may_pass = True
 
     def __init__(self, cause: str, next_step: str) -> None:
         super().__init__(f"{cause} {next_step}")
@@ -44,12 +50,16 @@ def provider_failure(model: str, status: int | None, said: str, sign_in: str) ->
             "NODE_EXTRA_CA_CERTS and run `sweepspace stop`, then continue."
         )
     if status is None:
-        return BrainFailure(
+        unreachable = BrainFailure(
             f"{model} cannot be reached: {said} Check your connection, your proxy and the "
             "provider's address, then continue."
         )
+        unreachable.may_pass = True
+        return unreachable
     if status == 429:
-        return ModelBusy(f"{model} is rate-limited: {said}", _WAIT)
+        limited = ModelBusy(f"{model} is rate-limited: {said}", _WAIT)
+        limited.is_limit = True
+        return limited
     if status == 408 or status >= 500:
         return ModelBusy(f"{model} is busy or down: {said}", _WAIT)
     return BrainFailure(
@@ -64,16 +74,20 @@ def limit_reached(model: Model, limit: str, said: str, resets_at: float | None) 
         resets_at = None
     when = "The provider gave no time for its reset."
     if resets_at:
-        # Rounded up, so that a run at the time shown is not too early.
-        local = datetime.fromtimestamp(-(-resets_at // 60) * 60)
-        when = f"It resets on {local:%a} {local.day} {local:%b at %H:%M}."
+        when = f"It resets on {local_time(resets_at)}."
     others = f" {OTHER_CHOICES}" if model.free else ""
     failure = ModelBusy(
         f"{model.id} has reached {limit}. {when} The provider said: {quoted(said)}",
         f"Wait for the reset, or {ANOTHER_MODEL}, then continue.{others}",
     )
-    failure.resets_at = resets_at
+    failure.resets_at, failure.is_limit = resets_at, True
     return failure
+
+
+def local_time(seconds: float) -> str:
+    # Rounded up, so that a run at the time shown is not too early.
+    local = datetime.fromtimestamp(-(-seconds // 60) * 60)
+    return f"{local:%a} {local.day} {local:%b at %H:%M}"
 
 
 def free_tier_refusal(model: str, status: int, said: str) -> BrainFailure:

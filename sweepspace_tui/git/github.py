@@ -1,10 +1,11 @@
-"""Pull requests and Actions logs, through the user's own `gh` and its sign-in."""
+"""Issues, pull requests and Actions logs, through the user's own `gh` and its sign-in."""
 
 import asyncio
 import json
 import os
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
@@ -18,6 +19,7 @@ PUSH_SECONDS = 1800
 LOG_CHARACTERS = 8000
 
 _QUIET = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
+_ISSUE = "--json=number,title,body,url"
 _FORCED = ("GH_FORCE_TTY", "CLICOLOR_FORCE")
 _FAILED = ("failure", "timed_out", "startup_failure")
 _NOISE = re.compile(r"\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*m")
@@ -36,6 +38,14 @@ class Actions:
 
 
 @dataclass(frozen=True)
+class Issue:
+    number: int
+    title: str
+    body: str
+    url: str
+
+
+@dataclass(frozen=True)
 class GitHub:
     repository: Repository
     program: list[str]
@@ -47,9 +57,7 @@ class GitHub:
         """Connects to the remote that `base` follows, or else to `origin`."""
         program = await asyncio.to_thread(find_program, "gh")
         if not program:
-            raise UserError(
-                "A pull request needs GitHub's `gh`. Install it, and run `gh auth login`."
-            )
+            raise UserError("This needs GitHub's `gh`. Install it, and run `gh auth login`.")
         remotes = (await repository.git.text("remote")).split()
         followed = await repository.git.text("config", f"branch.{base}.remote", ok=(0, 1))
         remote = next((name for name in (followed, "origin", *remotes) if name in remotes), None)
@@ -75,6 +83,15 @@ class GitHub:
         found = json.loads(await self._gh("pr", "list", f"--head={branch}", fields))
         # `--head` also finds a branch of that name in anybody's fork.
         return next((each["url"] for each in found if not each["isCrossRepository"]), "")
+
+    async def issue(self, number: int) -> Issue:
+        return _issue(json.loads(await self._gh("issue", "view", str(number), _ISSUE)))
+
+    async def open_issues(self, label: str, limit: int) -> list[Issue]:
+        """Oldest first. An empty `label` matches all."""
+        options = [f"--limit={limit}", *([f"--label={label}"] if label else [])]
+        found = json.loads(await self._gh("issue", "list", *options, _ISSUE))
+        return sorted(map(_issue, found), key=lambda each: each.number)
 
     async def push(self, commit: str, branch: str) -> None:
         """Pushes the commit and its LFS objects to `branch`, never by force."""
@@ -130,6 +147,10 @@ class GitHub:
             said = visible(done.stderr.decode(errors="replace").strip()[-1000:])
             raise UserError(f"{command} failed: {said}")
         return done.stdout.decode(errors="replace")
+
+
+def _issue(found: dict[str, Any]) -> Issue:
+    return Issue(found["number"], found["title"], found["body"], found["url"])
 
 
 async def _without_alias(url: str) -> str:

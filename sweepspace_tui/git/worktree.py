@@ -153,6 +153,32 @@ class Worktree:
             await self._point_at(commit, git, index)
         return commit, conflicts
 
+    async def rebase(self, head: str, fork: str, onto: str, message: str) -> tuple[str, list[str]]:
+        """Puts the change from `fork` to `head` on `onto`, as one commit. Edits stay uncommitted.
+
+        Returns the commit and the files that conflict. If any do, the commit holds their markers
+        and the edits, and is to be amended.
+        """
+        repository = self.repository
+        outside = await programs.restricted(repository.git, self.trusted_programs, repository.root)
+        # Git 2.39 cannot be told the merge base, so `onto` gets `fork` for its parent.
+        target = await repository.write_commit(await repository.tree(onto), [fork], "-")
+        async with self._own_index() as (git, index):
+            ours = (await self._stage(git, head)).tree
+            edited = await repository.write_commit(ours, [fork], "-")
+            files, conflicts = await merging.merge_trees(outside, edited, target)
+            committed = await repository.write_commit(await repository.tree(head), [fork], "-")
+            tree, stale_conflicts = await merging.merge_trees(outside, committed, target)
+            if conflicts or stale_conflicts:
+                tree = files
+            commit = onto
+            if tree != await repository.tree(onto):
+                commit = await repository.write_commit(tree, [onto], message)
+            await git.run("update-index", "-q", "--refresh", "--ignore-submodules", ok=(0, 1))
+            await git.run("read-tree", "-m", "-u", ours, files)
+            await self._point_at(commit, git, index)
+        return commit, conflicts
+
     async def with_markers(self, parent: str, paths: Sequence[str]) -> list[str]:
         """Those of `paths` that still hold a conflict's markers."""
         if not paths:

@@ -75,13 +75,18 @@ class Host:
                 if os.environ.get(TIED_MARK):
                     workspace.events.emit(Notice(TIED_WARNING, "error"))
                 async with publishing(workspace, self._files.summary) as monitor:
-                    control = Control(monitor, self._keeper_pid, self._stopping.set)
+                    control = Control(monitor, self._keeper_pid, self._stop_for_user)
                     self._control.set_result(control)
                     idle = await self._until_stopped_or_idle(workspace)
                 control.close(idle=idle)
                 await self._disconnect_callers()
         finally:
             await tool_server.close()
+
+    def _stop_for_user(self) -> None:
+        if self._workspace:
+            self._workspace.stopped_by_user = True
+        self._stopping.set()
 
     async def _until_stopped_or_idle(self, workspace: "Workspace") -> bool:
         """Returns whether it ends for lack of work."""

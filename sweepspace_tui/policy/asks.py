@@ -18,7 +18,7 @@ from sweepspace_tui.core.limits import check_length
 MAX_NOTE = 20_000
 NOBODY_TO_ASK = "This run is unattended, so nobody can be asked."
 
-Waiter = tuple[Literal["run", "task"], int]
+Waiter = tuple[Literal["run", "task", "preflight"], int]
 _waiter: ContextVar[Waiter | None] = ContextVar("waiter", default=None)
 
 

@@ -219,6 +219,11 @@ def read_text(path: Path) -> str:
     except (FileNotFoundError, NotADirectoryError):
         cause = "it links to nothing." if os.path.islink(path) else "it is not there."
         raise FileProblem(path, None, cause) from None
+    return as_text(path, content)
+
+
+def as_text(path: Path, content: bytes) -> str:
+    """Like `read_text`, for what was read already."""
     _check_size(path, content)
     try:
         text = content.decode("utf-8-sig")

@@ -24,6 +24,11 @@ def verdict(word, summary="As it says.", *findings):
     return Call("submit_review", verdict=word, summary=summary, findings=list(findings))
 
 
+def script(model, role, title, *turns):
+    """Scripts one role of the task with that title."""
+    model.script(lambda request: role in request and f"<task>\n{title}" in request, *turns)
+
+
 def steps(task):
     return [f"{step.role} {step.reason}".strip() for step in task.steps]
 

@@ -22,6 +22,11 @@ class Hub:
         self.remote = remote
         self.pull_requests, self.from_forks, self.runs = [], [], []
         self.log = ""
+        self.issues = {}
+
+    def add_issue(self, number, title, body, label=""):
+        facts = {"number": number, "title": title, "body": body, "url": f"{URL}/issues/{number}"}
+        self.issues[number] = facts | {"__typename": "Issue"}, label
 
     def add_run(self, commit, conclusion):
         number = len(self.runs) + 1
@@ -33,6 +38,18 @@ class Hub:
         )
 
     def graphql(self, query, variables):
+        if "IssueByNumber" in query:
+            issue = self.issues[variables["number"]][0]
+            return {"repository": {"hasIssuesEnabled": True, "issue": issue}}
+        if "IssueList" in query or "IssueSearch" in query:
+            wanted = variables.get("query")
+            nodes = [
+                it
+                for it, label in self.issues.values()
+                if not wanted or f"label:{label} " in wanted
+            ]
+            found = {"nodes": nodes, "pageInfo": {"hasNextPage": False}}
+            return {"repository": {"hasIssuesEnabled": True, "issues": found}, "search": found}
         if "createPullRequest" in query:
             self.pull_requests.append(variables["input"])
             return {"createPullRequest": {"pullRequest": {"id": "1", "url": f"{URL}/pull/1"}}}

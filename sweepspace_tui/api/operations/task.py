@@ -13,6 +13,9 @@ from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktrees import UnmergedWork
 from sweepspace_tui.services import Services
 from sweepspace_tui.sessions.headless.spec import RunState
+from sweepspace_tui.work.crew import batches, task_list
+from sweepspace_tui.work.crew.issues import tasks_from_issues
+from sweepspace_tui.work.crew.preflight import Finding
 from sweepspace_tui.work.crew.review import Review
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Reason, Task, TaskStep
@@ -87,6 +90,13 @@ class TaskInfo(Result):
     flags: tuple[str, ...]
     conflicts: tuple[str, ...]
     pull_request: str | None
+    after: tuple[int, ...]
+    unattended: bool
+
+
+class NightInfo(Result):
+    preflight: list[Finding]
+    tasks: list[TaskInfo]
 
 
 class PullRequestInfo(Result):
@@ -125,8 +135,25 @@ class SavedWorkInfo(Result):
 
 
 @operation("task.add")
-async def add(services: Services, *, title: str, body: str) -> TaskInfo:
-    return await _info(services, await services.crew.add(title, body))
+async def add(
+    services: Services, *, title: str, body: str, after: list[int] | None = None
+) -> TaskInfo:
+    return await _info(services, await services.crew.add(title, body, after or ()))
+
+
+@operation("task.add_list")
+async def add_list(
+    services: Services, *, text: str, source: str, after: list[int]
+) -> list[TaskInfo]:
+    found = await asyncio.to_thread(task_list.parse, text, source)
+    return await _infos(services, await batches.add_all(services.crew, found, after))
+
+
+@operation("task.add_issues")
+async def add_issues(services: Services, *, wanted: list[str], after: list[int]) -> list[TaskInfo]:
+    crew = services.crew
+    found = await tasks_from_issues(crew.repository, wanted, crew.board.all())
+    return await _infos(services, await batches.add_all(crew, found, after))
 
 
 @operation("task.list", agents_may=True)
@@ -145,6 +172,24 @@ async def show(services: Services, *, task: int) -> TaskInfo:
 @operation("task.run")
 async def run(services: Services, *, task: int, planning: Planning) -> TaskInfo:
     return await _info(services, await services.crew.hand_over(task, planning))
+
+
+@operation("task.run_all")
+async def run_all(services: Services, *, planning: Planning) -> list[TaskInfo]:
+    tasks = batches.to_hand_over(services.crew)
+    return await _infos(services, await batches.hand_over_all(services.crew, tasks, planning))
+
+
+@operation("task.run_unattended")
+async def run_unattended(
+    services: Services, *, task: int | None, planning: Planning, budget: float | None
+) -> NightInfo:
+    crew = services.crew
+    if not (tasks := batches.to_hand_over(crew, task)):
+        return NightInfo([], [])
+    batches.require_go(findings := await batches.preflight(crew, len(tasks), budget, may_ask=False))
+    tasks = await batches.start_night(crew, tasks, planning, budget)
+    return NightInfo(findings, await _infos(services, tasks))
 
 
 @operation("task.wait", agents_may=True, only_waits=True)
@@ -193,10 +238,17 @@ async def resolve(services: Services, *, task: int) -> TaskInfo:
 
 
 @operation("task.edit")
-async def edit(services: Services, *, task: int, title: str | None, body: str | None) -> TaskInfo:
+async def edit(
+    services: Services,
+    *,
+    task: int,
+    title: str | None,
+    body: str | None,
+    after: list[int] | None = None,
+) -> TaskInfo:
     old = services.crew.board.get(task)
     title, body = old.title if title is None else title, old.body if body is None else body
-    return await _info(services, await services.crew.edit(task, title, body))
+    return await _info(services, await services.crew.edit(task, title, body, after))
 
 
 @operation("task.plan")
@@ -299,6 +351,10 @@ def _landings(services: Services, task_ids: list[int]) -> list[LandingInfo]:
 
 def _saved(work: SavedWork) -> SavedWorkInfo:
     return SavedWorkInfo.of(work, detail=work.message)
+
+
+async def _infos(services: Services, tasks: list[Task]) -> list[TaskInfo]:
+    return [await _info(services, task) for task in tasks]
 
 
 async def _info(services: Services, task: Task) -> TaskInfo:

@@ -2,6 +2,7 @@
 
 import base64
 import sys
+from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.cli.frame import (
@@ -25,6 +26,7 @@ _NEXT = {
     "ready": "Read `sweepspace task diff {id}`, then run `sweepspace task merge {id}`.",
     "blocked": "`sweepspace task continue {id}` sends it back to Forge, with what you whisper.",
     "plan": "`sweepspace task show {id}` prints it, `plan` replaces it, `continue` approves it.",
+    "after": "`sweepspace task edit {id} --after ID`, or `--no-after`, changes what it waits for.",
     "conflict": "It conflicts with its base. `sweepspace task resolve {id}` sends that to Forge.",
     "paused": "`sweepspace task continue {id}` picks it up.",
 }
@@ -32,18 +34,50 @@ _NEXT = {
 
 _ID = argument("id", "ID", type=int)
 _WAIT = flag("--wait", "return when the crew rests; exit 1 unless ready")
+_AFTER = argument("--after", "ID", type=int, action="append", help="start from that task's branch")
+_BUDGET = argument(
+    "--budget", "USD", type=float, help="for the night; else what is left of today's"
+)
 _ANYWAY = flag("--anyway", "even though it has not passed")
 
 
-@command(argument("title", "TITLE"), argument("--body", "TEXT", default="", help="the details"))
+@command(
+    one_of(
+        argument("title", "TITLE", nargs="?"),
+        argument("--from", "FILE", dest="file", help="a Markdown list; - is standard input"),
+        argument("--issues", "ISSUE", nargs="*", help="GitHub numbers or labels; none is all open"),
+        required=True,
+    ),
+    argument("--body", "TEXT", default="", help="the details"),
+    _AFTER,
+)
 def add(arguments: Arguments) -> None:
-    """Put a task on the Board, and print its id."""
-    task = ask("task.add", title=arguments.title, body=arguments.body)
-    report(arguments, task, str(task["id"]))
+    """Put a task on the Board, or several, and print each id."""
+    after = arguments.after or []
+    if arguments.title is not None:
+        task = ask("task.add", title=arguments.title, body=arguments.body, after=after)
+        report(arguments, task, str(task["id"]))
+        return
+    if arguments.body:
+        arguments.wrong_usage("--body goes with a TITLE")
+    if arguments.file is None:
+        tasks = ask("task.add_issues", wanted=arguments.issues, after=after)
+        if not tasks:
+            warn("No issue was found that is not on the Board already.")
+    else:
+        source, text = _read_list(arguments.file)
+        tasks = ask("task.add_list", text=text, source=source, after=after)
+    report(arguments, tasks, "\n".join(str(task["id"]) for task in tasks))
 
 
 @command(
-    _ID,
+    one_of(
+        argument("id", "ID", type=int, nargs="?"),
+        flag("--all", "every task in To do"),
+        required=True,
+    ),
+    flag("--unattended", "after a preflight; what would ask is refused and recorded"),
+    _BUDGET,
     one_of(
         flag("--approve-plan", "wait for `task continue` after Scout's plan"),
         flag("--skip-scout", "start with Forge, for a small job"),
@@ -53,7 +87,33 @@ def add(arguments: Arguments) -> None:
 def run(arguments: Arguments) -> None:
     """Hand a task to the crew, starting with Scout."""
     planning = "approve" if arguments.approve_plan else "skip" if arguments.skip_scout else "scout"
-    _start(arguments, "task.run", planning=planning)
+    if arguments.budget is not None and not arguments.unattended:
+        arguments.wrong_usage("--budget goes with --unattended")
+    if arguments.unattended and arguments.approve_plan:
+        arguments.wrong_usage("nobody is there to approve a plan with --unattended")
+    if arguments.unattended:
+        details = {"task": arguments.id, "planning": planning, "budget": arguments.budget}
+        night = ask("task.run_unattended", **details)
+        if tasks := night["tasks"]:
+            warn(_findings(night["preflight"]))
+    elif arguments.all:
+        tasks = ask("task.run_all", planning=planning)
+    else:
+        tasks = [ask("task.run", task=arguments.id, planning=planning)]
+    if arguments.all:
+        _report_all(arguments, tasks)
+    else:
+        _report_start(arguments, tasks[0])
+
+
+@command(_BUDGET)
+def preflight(arguments: Arguments) -> int:
+    """Say what would go wrong in an unattended run, and raise the cards that it would need."""
+    if sys.stderr.isatty():
+        warn("If this waits, a card needs your answer. See `sweepspace asks list`.")
+    found = ask("night.preflight", budget=arguments.budget)
+    report(arguments, found, _findings(found))
+    return int(any(each["level"] == "stop" for each in found))
 
 
 @command(
@@ -67,10 +127,16 @@ def list_(arguments: Arguments) -> None:
     report(arguments, tasks, table(rows) or "No tasks. `sweepspace task add TITLE` adds one.")
 
 
-@command(_ID, argument("--title", "TITLE"), argument("--body", "TEXT"))
+@command(
+    _ID,
+    argument("--title", "TITLE"),
+    argument("--body", "TEXT"),
+    one_of(_AFTER, flag("--no-after", "come after no other task")),
+)
 def edit(arguments: Arguments) -> None:
-    """Change a task's title or details."""
-    _change(arguments, "task.edit", title=arguments.title, body=arguments.body)
+    """Change a task's title or details, or which tasks it comes after."""
+    after = [] if arguments.no_after else arguments.after
+    _change(arguments, "task.edit", title=arguments.title, body=arguments.body, after=after)
 
 
 @command(_ID, argument("text", "TEXT"))
@@ -122,6 +188,7 @@ def show(arguments: Arguments) -> None:
     text = paragraphs(
         _status(task),
         task["branch"] and f"Branch {task['branch']}, from {task['base']}",
+        task["after"] and f"After task {', '.join(map(str, task['after']))}",
         task["worktree"] and f"Worktree {task['worktree']}",
         task["body"],
         task["pull_request"],
@@ -280,7 +347,10 @@ def _change(arguments: Arguments, request: str, **details: Any) -> None:
 
 
 def _start(arguments: Arguments, request: str, **details: Any) -> None:
-    task = ask(request, task=arguments.id, **details)
+    _report_start(arguments, ask(request, task=arguments.id, **details))
+
+
+def _report_start(arguments: Arguments, task: Json) -> None:
     if not arguments.wait:
         report(arguments, task, _status(task))
         return
@@ -288,16 +358,43 @@ def _start(arguments: Arguments, request: str, **details: Any) -> None:
         waiting = "Waiting for the crew. If it asks for something, see `sweepspace asks list`."
         warn(f"{task['note']}\n{waiting}".strip())
     task = ask("task.wait", task=arguments.id)
-    ready = task["state"] in ("ready", "merged") or task["hold"] == "plan"
+    ready = _got_there(task)
     report(arguments, task, _status(task) if ready else "")
     if not ready:
         raise UserError(_status(task))
 
 
+def _report_all(arguments: Arguments, tasks: list[Json]) -> None:
+    if arguments.wait:
+        tasks = [ask("task.wait", task=task["id"]) for task in tasks]
+    rows = [(task["id"], _state(task), task["title"]) for task in tasks]
+    report(arguments, tasks, table(rows) or "No task is in To do.")
+    if arguments.wait and not all(map(_got_there, tasks)):
+        raise UserError("Not every task is ready. `sweepspace digest` says why.")
+
+
+def _got_there(task: Json) -> bool:
+    return task["state"] in ("ready", "merged") or task["hold"] == "plan"
+
+
+def _findings(findings: list[Json]) -> str:
+    return table((each["level"], each["name"], each["detail"]) for each in findings)
+
+
+def _read_list(name: str) -> tuple[str, str]:
+    """Returns what to call the list, and its text."""
+    from sweepspace_tui.store import user_files
+
+    if name != "-":
+        return name, user_files.read_text(Path(name))
+    source = "Standard input"
+    return source, user_files.as_text(Path(source), sys.stdin.buffer.read(user_files.MAX_BYTES + 1))
+
+
 def _awaited(task: Json) -> str:
     if task["conflicts"] and task["state"] in ("ready", "blocked"):
         return "conflict"
-    return "plan" if task["hold"] == "plan" else str(task["state"])
+    return str(task["hold"] if task["hold"] in ("plan", "after") else task["state"])
 
 
 def _state(task: Json) -> str:

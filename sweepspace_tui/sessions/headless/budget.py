@@ -13,6 +13,7 @@ CACHED_SHARE = 0.1
 WRAP_UP_SHARE = 0.2
 
 _ANEW = "Continue goes on with a new allowance."
+_NIGHT = "the night's budget"
 _TOMORROW = "It starts anew at midnight, or Continue asks you whether to allow more today."
 
 
@@ -40,6 +41,9 @@ class RunBudget:
             leaders = spending.day_account(team.account, team.budget)
             titles.setdefault(leaders, "its team's daily budget")
             titles[spending.team_account(team)] = "its team's shared budget"
+        self._accounts = list(titles)
+        if team and team.night:
+            titles = {spending.team_account(team): _NIGHT}
         self._limits = [
             _Limit(account, title, BudgetUse(0, 0.0, account.token_cap, account.usd_cap))
             for account, title in titles.items()
@@ -95,6 +99,8 @@ class RunBudget:
         share, title, daily = spent[0]
         in_tokens = share.tokens >= share.token_cap
         cap = f"{share.token_cap:,} tokens" if in_tokens else dollars(share.usd_cap)
+        if title == _NIGHT:
+            return f"The night's budget of {cap} is used up. Continue goes on under the day's."
         key = f"{'day' if daily else 'run'}_{'tokens' if in_tokens else 'usd'}"
         source = f"`{key}` sets it, under `budget` in a bot's file or `budgets` in settings.yaml."
         if share is self.own:
@@ -106,7 +112,7 @@ class RunBudget:
         async with self._saving:
             if (now := self.own) != self._saved:
                 await self._spending.add(
-                    (limit.account for limit in self._limits),
+                    self._accounts,
                     now.tokens - self._saved.tokens,
                     now.usd - self._saved.usd,
                 )

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import replace
 
-from sweepspace_tui.brains.failures import OTHER_CHOICES, BrainFailure, ModelBusy
+from sweepspace_tui.brains.failures import OTHER_CHOICES, BrainFailure, ModelBusy, local_time
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.errors import UserError
@@ -15,6 +15,7 @@ from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.policy.asks import on_behalf_of
 from sweepspace_tui.policy.gate import Gatekeeper, RunGate
 from sweepspace_tui.sessions.headless.history import CLOSED
+from sweepspace_tui.sessions.headless.retries import Retries, sleep_until
 from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunState
@@ -32,6 +33,7 @@ HOW_A_RUN_WORKS = (
     "whatever you must wait for. Sweepspace checks each tool call, and may ask the user before it "
     "runs. A refusal is final: do not look for another way to do the same thing."
 )
+TRY_AGAIN = "The model was unavailable for a while. Carry on with the work from where it stopped."
 TAKE_OVER = "The model before you became unavailable. Carry on with the work from where it stopped."
 
 
@@ -112,7 +114,7 @@ class HeadlessDriver:
         run, publish = self._run, self.session.publish
         text = await self._first_message()
         while text:
-            await self._turn_with_fallbacks(await self.setup.redactor.redact(text))
+            await self._turn_with_retries(await self.setup.redactor.redact(text))
             reply = "" if run.ending.done() else await publish(TurnEnded())
             # A whisper that the budget leaves no room for waits for Continue.
             if not ((reply or run.has_whispers) and await self.supervisor.can_pay()):
@@ -130,6 +132,21 @@ class HeadlessDriver:
             self._run.transcript.reword(0, prompt)
         return missed + paragraphs(await publish(TurnStarted()), prompt)
 
+    async def _turn_with_retries(self, text: str) -> None:
+        run, retries = self._run, Retries(self.setup.spec)
+        while True:
+            try:
+                return await self._turn_with_fallbacks(text)
+            except BrainFailure as failure:
+                if not (moment := retries.next_try(failure, run.record.tokens)):
+                    raise
+                cause = failure.cause if isinstance(failure, ModelBusy) else failure
+                self.note(f"{cause} This run waits, and goes on by itself on {local_time(moment)}.")
+            run.update(resets_at=moment)
+            await sleep_until(moment)
+            run.update(resets_at=None)
+            text = TRY_AGAIN
+
     async def _turn_with_fallbacks(self, text: str) -> None:
         conversation, supervisor, tried = self._conversation, self.supervisor, []
         while True:
@@ -146,11 +163,11 @@ class HeadlessDriver:
                     await conversation.switch(others[0])
                     text = TAKE_OVER
                 elif len(tried) > 1:
-                    failure = BrainFailure(
-                        f"The free models are busy ({', '.join(tried)}). {busy.cause} Continue "
-                        f"later. {OTHER_CHOICES}"
+                    failure = ModelBusy(
+                        f"The free models are busy ({', '.join(tried)}). {busy.cause}",
+                        f"Continue later. {OTHER_CHOICES}",
                     )
-                    failure.resets_at = busy.resets_at
+                    failure.resets_at, failure.is_limit = busy.resets_at, busy.is_limit
                     raise failure from busy
                 else:
                     raise

@@ -43,7 +43,7 @@ class Runs:
         self.brains, self.gatekeeper, self.spending = brains, gatekeeper, spending
         self.root, self.asks = gatekeeper.rulebook.root, gatekeeper.asks
         self._plugins, self._database, self._events = plugins, database, events
-        self._consent = FreeModelConsent(self.asks, preferences)
+        self.consent = FreeModelConsent(self.asks, preferences)
         self._background = Background(events)
         self._starting = asyncio.Lock()
         self._live: dict[int, Run] = {}
@@ -105,7 +105,7 @@ class Runs:
                 self.brains.by_name[name],
                 job,
                 history,
-                self._consent,
+                self.consent,
                 budget,
                 Redactor(KnownSecrets(self.root, job.folder), spec.typed),
             )

@@ -32,6 +32,8 @@ class TeamBudget:
     key: str
     budget: Budget
     account: str
+    night: bool = False
+    """It is a night's budget. That takes the place of the day's cap, which midnight would renew."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,12 @@ class RunSpec:
     by_continue: bool = False
     """The user pressed Continue, which renews a team's budget, and may ask to renew a day's."""
     unattended: bool = False
-    """Nobody is there: each ask is refused at once, and kept in `RunRecord.refused`."""
+    """Nobody is there: each ask is refused at once, and kept in `RunRecord.refused`.
+
+    It also waits out usage limits and outages.
+    """
+    waits_for_limits: bool = False
+    """At a provider's usage limit it waits for the reset and goes on, in place of failing."""
 
 
 class RunState(StrEnum):
@@ -113,7 +120,7 @@ class RunRecord:
     account: str = ""
     """The plan or key that its model's calls went to, such as "Claude Max plan"."""
     resets_at: float | None = None
-    """If a provider's limit ended it: when that resets, in Unix seconds."""
+    """When the limit that ended it resets, or when it tries again, in Unix seconds."""
     refused: tuple[Refusal, ...] = ()
     """What was blocked, denied, or refused for want of someone to ask."""
 

@@ -81,8 +81,8 @@ class TaskActions(View):
     @flow
     async def action_edit(self) -> None:
         task = self._current
-        if written := await show(self, TaskForm(self._view_state, task)):
-            await attempt(self._crew.edit(task.id, written.title, written.body))
+        if written := await show(self, TaskForm(self._crew, task)):
+            await attempt(self._crew.edit(task.id, written.title, written.body, written.after))
 
     @flow
     async def action_archive(self) -> None:

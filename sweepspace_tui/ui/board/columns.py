@@ -14,6 +14,7 @@ from sweepspace_tui.ui.kit.frames import framed
 from sweepspace_tui.ui.kit.text import OptionalText
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.crew.crew import Crew
+from sweepspace_tui.work.crew.order import named
 from sweepspace_tui.work.crew.states import AT_WORK, State
 from sweepspace_tui.work.crew.tasks import Task
 
@@ -137,6 +138,10 @@ def _facts(task: Task) -> Content:
         facts.append(f"{task.at_work} at work")
     if task.steps:
         facts += filter(None, (words.tokens(task.tokens), words.cost(task.cost)))
+    if task.after:
+        facts.append(f"after {named(task.after)}")
+    if task.unattended:
+        facts.append("unattended")
     if task.branch.name:
         facts.append(f"{task.branch.name} → {task.branch.base}")
     return Content(visible(" · ".join(facts)))

@@ -6,9 +6,10 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from sweepspace_tui.policy.action_log import ActionLog
-from sweepspace_tui.ui.board.actions import TaskActions
 from sweepspace_tui.ui.board.branch_page import BranchPage
 from sweepspace_tui.ui.board.columns import Columns
+from sweepspace_tui.ui.board.digest_page import DigestPage
+from sweepspace_tui.ui.board.many_tasks import ManyTaskActions
 from sweepspace_tui.ui.board.page import TaskPage
 from sweepspace_tui.ui.board.task_form import TaskForm
 from sweepspace_tui.ui.kit.commands import Command, with_keys
@@ -16,8 +17,11 @@ from sweepspace_tui.ui.kit.dialog import ask_text, show
 from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.view import Empty
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
-from sweepspace_tui.work.crew import states
+from sweepspace_tui.work.crew import batches, states
 from sweepspace_tui.work.crew.crew import Crew
+from sweepspace_tui.work.crew.digest import Step
+from sweepspace_tui.work.crew.nights import NightChanged
+from sweepspace_tui.work.crew.order import predecessors_first
 from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.tasks import Hold, Task, TaskChanged
 
@@ -40,16 +44,20 @@ _OFFERED: dict[str, Callable[[Task], object]] = {
     "edit": lambda task: not task.at_work and task.state is not State.MERGED,
     "delete": lambda task: not task.at_work,
 }
-_ON_THE_BOARD = ("new", "filter", "turn_to_archive", "branches")
+_ON_THE_BOARD = ("new", "filter", "turn_to_archive", "branches", "import_tasks")
 _CLASH_SECONDS = 5
 
 
-class BoardView(TaskActions):
+class BoardView(ManyTaskActions):
     KEYS = [
         Command("n", "New task", "new", "New"),
         Command("a", "Bring the task back from the archive", "bring_back", "Bring back"),
         Command("r", "Hand the task to the crew", "hand_over", "Run"),
         Command("R", "Hand it over: approve the plan, or skip Scout", "hand_over_with_options"),
+        Command("U", "Hand over all of To do, unattended", "start_night", "Unattended"),
+        Command("H", "Hand over all of To do", "hand_over_all"),
+        Command(">", "Next ready diff", "step_ready(1)", "Next ready"),
+        Command("<", "Previous ready diff", "step_ready(-1)"),
         Command("c", "Approve the plan", "approve", "Approve"),
         Command("F", "Send the conflict to Forge", "resolve", "Resolve"),
         Command("v", "Read the diff", "diff", "Diff"),
@@ -65,6 +73,8 @@ class BoardView(TaskActions):
         Command("e", "Edit the task", "edit", "Edit"),
         Command("x delete", "Delete the task", "delete", "Delete"),
         Command("a", "Archive the task", "archive", "Archive"),
+        Command("d", "Show the digest", "digest", "Digest"),
+        Command("i", "Add tasks from a list or GitHub issues", "import_tasks", "Import"),
         Command("/", "Filter the tasks", "filter", "Filter"),
         Command("A", "Show or leave the archive", "turn_to_archive", "Show archive"),
         Command("escape", "Show the whole Board", "whole_board"),
@@ -79,18 +89,25 @@ class BoardView(TaskActions):
             "No tasks yet",
             "Scout plans a task, Forge builds it on a branch of its own,\n"
             "Warden reviews it, and you merge.",
-            [("board.new", "Write a task"), ("board.branches", "Review an agent's own branch")],
+            [
+                ("board.new", "Write a task"),
+                ("board.import_tasks", "Add a list, or GitHub issues"),
+                ("board.branches", "Review an agent's own branch"),
+            ],
         )
+        self._digest = DigestPage(crew)
+        self._digest.display = False
         self._page: TaskPage | None = None
         self._branch_page: BranchPage | None = None
         self._offered: object = None
         self._stale = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._empty, self._columns)
+        yield from (self._empty, self._columns, self._digest)
 
     async def on_mount(self) -> None:
         listen(self, self._crew.events, TaskChanged, lambda _: self._task_changed())
+        listen(self, self._crew.events, NightChanged, lambda _: self._task_changed())
         self.set_interval(_CLASH_SECONDS, self._look_for_clashes)
         await self._show()
 
@@ -112,6 +129,12 @@ class BoardView(TaskActions):
             return False
         if action in _ON_THE_BOARD:
             return self._view_state.page is None
+        if action in ("start_night", "hand_over_all"):
+            return self._view_state.page is None and bool(batches.to_hand_over(self._crew))
+        if action == "digest":
+            return not self._digest.display and bool(self._crew.board.all())
+        if action == "step_ready":
+            return bool(self._crew.merge_queue.ready())
         if action == "merge_all":
             return self._view_state.page is None and bool(self._crew.merge_queue.ready())
         if action == "whole_board":
@@ -132,7 +155,47 @@ class BoardView(TaskActions):
         self._view_state.branch = None
         await self._show()
 
+    async def on_digest_page_moved(self) -> None:
+        await self._show()
+
+    async def on_digest_page_closed(self) -> None:
+        self._view_state.digest = False
+        await self._show()
+
+    async def on_digest_page_chosen(self, event: DigestPage.Chosen) -> None:
+        self._view_state.selected = event.task_id
+        match event.step:
+            case Step.DIFF:
+                await self._open("Diff")
+            case Step.SHOW:
+                await self.on_columns_chosen(Columns.Chosen(opened=True))
+            case Step.CONTINUE:
+                self.action_resume()
+            case Step.RESOLVE:
+                self.action_resolve()
+            case Step.TAKE_OVER:
+                self.action_take_over()
+            case Step.ANSWER:
+                await self.screen.run_action("cards")
+
+    async def action_digest(self) -> None:
+        self._view_state.digest, self._view_state.page = True, None
+        await self.action_whole_board()
+
+    async def action_step_ready(self, by: int) -> None:
+        """From a diff it goes to the next in the order of merging. From elsewhere, to the first."""
+        tasks, place = predecessors_first(self._crew.board.all())[::by], self._view_state
+        ids = [task.id for task in tasks]
+        at = ids.index(place.selected) + 1 if place.page and place.selected in ids else 0
+        ready = [task.id for task in self._crew.merge_queue.ready()]
+        if chosen := next((each for each in ids[at:] if each in ready), None):
+            place.selected = chosen
+            await self._open("Diff")
+        else:
+            self.notify(f"No ready task comes {'after' if by > 0 else 'before'} this one.")
+
     async def action_turn_to_archive(self) -> None:
+        self._view_state.digest = False
         self._view_state.archive = not self._view_state.archive
         await self._show()
 
@@ -144,7 +207,7 @@ class BoardView(TaskActions):
     async def action_filter(self) -> None:
         hint = "Words of the title, details, state or branch"
         if (words := await ask_text(self, "Filter", self._view_state.filter, hint)) is not None:
-            self._view_state.filter = words
+            self._view_state.filter, self._view_state.digest = words, False
             self.call_later(self._show)
 
     @flow
@@ -167,9 +230,10 @@ class BoardView(TaskActions):
 
     @flow
     async def action_new(self) -> None:
-        if written := await show(self, TaskForm(self._view_state)):
-            task = await attempt(self._crew.add(written.title, written.body))
-            self._view_state.draft, self._view_state.selected = ("", ""), task.id
+        if written := await show(self, TaskForm(self._crew)):
+            task = await attempt(self._crew.add(written.title, written.body, written.after))
+            self._view_state.draft, self._view_state.selected = ("", "", ""), task.id
+            self._view_state.digest = False
             self._view_state.filter, self._view_state.archive = "", False
             self.call_later(self._show)
             if written.hand_over:
@@ -182,7 +246,7 @@ class BoardView(TaskActions):
 
     @property
     def _front(self) -> Widget:
-        page = self._branch_page or self._page
+        page = self._branch_page or self._page or (self._digest if self._digest.display else None)
         return page.front if page else self._columns if self._selected else self
 
     async def _task_changed(self) -> None:
@@ -213,7 +277,7 @@ class BoardView(TaskActions):
         place, tasks = self._view_state, self._crew.board.all()
         self._stale, task = False, self._selected
         # An open page stays, even once its task no longer fits the filter.
-        if not (task and (place.page or place.shown([task]))):
+        if not (task and (place.page or place.digest or place.shown([task]))):
             place.selected = self._columns.neighbour()
             place.page = None
         if self._page and (not place.page or self._page.task_id != place.selected):
@@ -222,20 +286,24 @@ class BoardView(TaskActions):
             page.remove()
         await self._show_branch()
         self._empty.display = not tasks and not place.branch
-        self._columns.display = bool(tasks) and not place.page and not place.branch
+        overview = bool(tasks) and not place.page and not place.branch
+        self._columns.display = overview and not place.digest
+        self._digest.display = overview and place.digest
         if place.page and place.selected and not self._page:
             page = TaskPage(self._crew, self._actions, place.selected)
             await self.mount(page)
             self._page = page
         if self._page:
             self._page.show()
+        elif self._digest.display:
+            self._digest.show()
         else:
             self._columns.show()
         if self.display and self.screen.focused is not self._front:
             self.entered()
         task = self._selected
         allowed = [bool(task and offer(task)) for offer in _OFFERED.values()]
-        allowed.append(self.check_action("merge_all", ()))
+        allowed += (self.check_action(it, ()) for it in ("merge_all", "start_night", "digest"))
         offered = (place.page, place.branch, place.filter, place.archive, allowed)
         if offered != self._offered:
             self._offered = offered

@@ -61,6 +61,10 @@ _HOLDS = {
         "failing",
         "Press {board.resume} for Forge to try again, or {board.take_over} to take over.",
     ),
+    Hold.AFTER: (
+        "waiting",
+        "Press {board.edit} to change which tasks it comes after.",
+    ),
     Hold.PANE: (
         "taken over",
         "Press {board.resume} to hand it back to Forge, or {board.merge} to merge it.",

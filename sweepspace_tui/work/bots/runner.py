@@ -126,6 +126,7 @@ class BotRunner:
                 model=settings.model,
                 budget=settings.budget,
                 team=team,
+                waits_for_limits=True,
                 by_continue=message.by_continue,
             )
         )

@@ -1,16 +1,18 @@
 """Holds the tasks in memory, and stores each change in SQLite before announcing it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from sweepspace_tui.brains.failures import local_time
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events
+from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord
 from sweepspace_tui.sessions.headless.transcript import storable
 from sweepspace_tui.store.database import Database
-from sweepspace_tui.work.crew import states, task_rows
+from sweepspace_tui.work.crew import order, states, task_rows
 from sweepspace_tui.work.crew.ledger import Pick
 from sweepspace_tui.work.crew.review import Review
 from sweepspace_tui.work.crew.start import Start
@@ -29,6 +31,8 @@ from sweepspace_tui.work.crew.tasks import (
 from sweepspace_tui.work.evidence.model import Evidence
 
 Change = Callable[[Task], Task]
+
+_LIMIT = "The model is at its limit or down. Waiting until"
 
 
 class Board:
@@ -63,27 +67,39 @@ class Board:
             return task
         raise UserError(f"There is no task {task_id}. `sweepspace task list` shows them all.")
 
-    async def add(self, title: str, body: str) -> Task:
+    async def until(self, holds: Callable[[], object]) -> None:
+        """Returns once `holds()` is true. It is tried at each change of a task."""
+        changed = asyncio.Event()
+        with self._events.listening(TaskChanged, lambda _: changed.set()):
+            while not holds():
+                await changed.wait()
+                changed.clear()
+
+    async def add(self, title: str, body: str, after: tuple[int, ...] = ()) -> Task:
         task_id = await self._write("INSERT INTO tasks (title, body) VALUES (?, ?)", title, body)
-        self._tasks[task_id] = Task(task_id, title, body, position=task_id)
+        self._tasks[task_id] = Task(task_id, title, body, position=task_id, after=after)
         return await self._store(task_id)
 
     async def put_beside(self, task_id: int, other_id: int, *, after: bool) -> None:
-        order = [task.id for task in self.all()]
+        ids = [task.id for task in self.all()]
         self.get(task_id), self.get(other_id)
         if task_id != other_id:
-            order.remove(task_id)
-            order.insert(order.index(other_id) + after, task_id)
+            ids.remove(task_id)
+            ids.insert(ids.index(other_id) + after, task_id)
         async with self._writing:
             async with self._database.transaction() as database:
-                for values in enumerate(order):
+                for values in enumerate(ids):
                     await database.execute("UPDATE tasks SET position = ? WHERE id = ?", values)
-            for position, each in enumerate(order):
+            for position, each in enumerate(ids):
                 if each in self._tasks:
                     self._tasks[each] = replace(self._tasks[each], position=position)
         self._events.emit(TaskChanged(task_id))
 
     async def delete(self, task_id: int) -> None:
+        """Those that came after it now come after what it did."""
+        for task in self.all():
+            if task_id in task.after:
+                await self.set_after(task.id, {*task.after, *self.get(task_id).after} - {task_id})
         async with self._writing:
             await self._write("DELETE FROM tasks WHERE id = ?", task_id)
             del self._tasks[task_id]
@@ -103,6 +119,33 @@ class Board:
 
     async def set_text(self, task_id: int, title: str, body: str) -> Task:
         return await self._store(task_id, lambda task: replace(task, title=title, body=body))
+
+    async def set_after(self, task_id: int, after: Iterable[int]) -> Task:
+        """Raises `UserError` for an unknown task or a cycle."""
+        return await self._store(
+            task_id, lambda task: replace(task, after=order.checked(self._tasks, task_id, after))
+        )
+
+    def checked_after(self, task_id: int, after: Iterable[int]) -> tuple[int, ...]:
+        """Returns what `set_after` would store. A task that is not added yet has the id 0."""
+        return order.checked(self._tasks, task_id, after)
+
+    async def set_night(self, task_id: int, night: int) -> Task:
+        return await self._store(task_id, lambda task: replace(task, night=night, unattended=True))
+
+    async def set_attended(self, task_id: int) -> Task:
+        return await self._store(task_id, lambda task: replace(task, unattended=False))
+
+    async def add_refusal(self, task_id: int, refusal: Refusal) -> Task:
+        def add(task: Task) -> Task:
+            refused = dict.fromkeys((*task.refused_between_steps, refusal))
+            return replace(task, refused_between_steps=tuple(refused))
+
+        return await self._store(task_id, add)
+
+    async def change(self, task_id: int, change: Change, move: Move | None = None) -> Task:
+        """Stores a change to several fields, and a move if there is one, as one write."""
+        return await self._store(task_id, change, *([_moved(move)] if move else []))
 
     async def set_plan(self, task_id: int, plan: str) -> Task:
         return await self._store(task_id, lambda task: replace(task, plan=plan))
@@ -173,7 +216,7 @@ class Board:
     async def finish_plan(self, task_id: int, plan: str) -> Task:
         """Sends the task on to Forge, or pauses it if the user asked to approve the plan."""
         moved = _moved(Move.FINISH)
-        if self.get(task_id).planning is Planning.APPROVE:
+        if (task := self.get(task_id)).planning is Planning.APPROVE and not task.unattended:
             moved = _moved(Move.OFFER_PLAN, "Scout's plan waits for your approval.", Hold.PLAN)
         return await self._store(task_id, moved, lambda task: replace(task, plan=plan))
 
@@ -237,6 +280,10 @@ class Board:
         for task in list(self._tasks.values()):
             if task.steps and task.steps[-1].run.id == run.id:
                 self._set_steps(task.id, (*task.steps[:-1], replace(task.steps[-1], run=run)))
+                if run.resets_at and not run.state.ended:
+                    self.show_doing(task.id, f"{_LIMIT} {local_time(run.resets_at)}")
+                elif task.live.doing.startswith(_LIMIT):
+                    self.show_doing(task.id, "")
 
     async def add_whisper(self, task_id: int, text: str) -> None:
         whisper_id = await self._write(

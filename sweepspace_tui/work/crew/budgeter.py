@@ -5,7 +5,7 @@ from contextlib import suppress
 from sweepspace_tui.brains.brain import Model
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sessions.headless.runs import Runs
-from sweepspace_tui.sessions.headless.spec import Budget
+from sweepspace_tui.sessions.headless.spec import Budget, TeamBudget
 from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.work.crew import ledger
@@ -21,8 +21,12 @@ BUDGET_SOURCE = "Ledger set it, from `crew` and `budgets` in settings.yaml."
 class StepBudgeter:
     """Counts a task's spending since the last hand-over or Continue."""
 
-    def __init__(self, task: Task, board: Board, runs: Runs, settings: SettingsFile) -> None:
-        self._before = Funds(task.cost, task.tokens)
+    def __init__(
+        self, task: Task, board: Board, runs: Runs, settings: SettingsFile, team: TeamBudget | None
+    ) -> None:
+        # A night that picks up after a crash gets no new allowance.
+        self._before = Funds(0, 0) if task.unattended else Funds(task.cost, task.tokens)
+        self._night = team if team and team.night else None
         self._first_step = len(task.steps)
         self._board = board
         self._runs = runs
@@ -43,7 +47,8 @@ class StepBudgeter:
                 f"The task has used its budget of {dollars(budget.usd)} or {budget.tokens:,} "
                 f"tokens{kept}. Continue allows as much again. `crew` in settings.yaml sets it."
             )
-        day = await self._runs.spending.today(ACCOUNT)
+        spending = self._runs.spending
+        day = await (spending.of_team(self._night) if self._night else spending.today(ACCOUNT))
         today = Funds(day.usd_cap - day.usd, day.token_cap - day.tokens)
         whole = budget.within(Funds(day.usd_cap, day.token_cap))
         by_day = Standing(role, whole, left.within(today), failed)

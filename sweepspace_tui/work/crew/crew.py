@@ -1,17 +1,17 @@
 """Everything that the user can do with a task."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from sweepspace_tui.checks.checks import Checks
+from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.context.context import Context
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.events import Attention, Events, Notice, Progress
-from sweepspace_tui.core.limits import check_length
-from sweepspace_tui.core.text import one_line
+from sweepspace_tui.core.events import Events, Notice, Progress
 from sweepspace_tui.git.command import OLDEST_GIT
 from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.listing import listing
@@ -20,9 +20,7 @@ from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.installs import Installs
-from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.sessions.headless.runs import Runs
-from sweepspace_tui.sessions.headless.spec import TeamBudget
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.terminal.pane import Pane
@@ -30,22 +28,22 @@ from sweepspace_tui.terminal.panes import Panes
 from sweepspace_tui.work.crew import states
 from sweepspace_tui.work.crew.agent_branches import AgentBranches
 from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.dispatcher import Dispatcher, Turn
 from sweepspace_tui.work.crew.merge_queue import MergeQueue
 from sweepspace_tui.work.crew.merger import Journal, TaskMerger
+from sweepspace_tui.work.crew.nights import Nights
 from sweepspace_tui.work.crew.pipeline import Pipeline
+from sweepspace_tui.work.crew.preflight import Preflight
 from sweepspace_tui.work.crew.pull_requests import PullRequests
-from sweepspace_tui.work.crew.queue import Queue
 from sweepspace_tui.work.crew.runner import TaskRunner
+from sweepspace_tui.work.crew.stacking import Stacker
 from sweepspace_tui.work.crew.start import Start, starting_point
 from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.task_locks import TaskLocks, refusal, require
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Task
+from sweepspace_tui.work.crew.texts import MAX_BODY, MAX_WHISPER, checked, within
 from sweepspace_tui.work.crew.view_state import BoardViewState
 from sweepspace_tui.work.evidence.tester import Tester
-
-MAX_TITLE = 200
-MAX_BODY = 50_000
-MAX_WHISPER = 20_000
 
 
 class Crew:
@@ -61,42 +59,52 @@ class Crew:
         panes: Panes,
         settings: SettingsFile,
         events: Events,
+        code_map: CodeMap,
     ) -> None:
         self.board, self.context = board, context
         self.repository = repository = Repository(runs.root)
         self.view_state = BoardViewState()
         self.runs = runs
         self.events = events
-        self.shared_budgets: dict[int, TeamBudget] = {}
-        """For each task that a team of bots asked for, that team's budget."""
         self._checks, self._installs = checks, installs
         self._panes, self._settings = panes, settings
         self._worktrees = Worktrees(repository)
         self.saved_work = self._worktrees.saved
         self._merger = TaskMerger(board, repository, self._worktrees, tester, events)
         self.tester, self.merge_queue = tester, MergeQueue(self, database)
-        self._queue = Queue(board, settings, events)
         self._locks = TaskLocks(board)
         self._locked = self._locks.run
         self._background = Background(events)
-        self._runners: dict[int, tuple[TaskRunner, asyncio.Task[None]]] = {}
-        self._closing = False
+        self.nights = Nights(board, database, events)
+        self.preflight = Preflight(runs, checks, tester, self.nights, settings)
+        self._stacker = Stacker(board, repository, self._worktrees)
+        self._dispatcher = Dispatcher(
+            board, runs, code_map, self._stacker, self.nights, self._locks, settings, events,
+            self._work, self.merge_queue.wait,
+        )  # fmt: skip
+        self.shared_budgets = self._dispatcher.shared_budgets
+        """For each task that a team of bots asked for, that team's budget."""
         self.agent_branches = AgentBranches(board, repository, self._worktrees, self._merger, panes)
         self.pull_requests = PullRequests(
             board, repository, self._merger, self._locks, checks, events, self._send_log
         )
-        events.subscribe(CardsChanged, self._cards_changed)
 
     @property
     def at_work(self) -> int:
         """How many tasks are queued, or being worked on, merged or deleted."""
-        return len(self._runners.keys() | self._locks.task_ids | self.merge_queue.task_ids)
+        return len(
+            self._dispatcher.runners.keys() | self._locks.task_ids | self.merge_queue.task_ids
+        )
 
     async def load(self) -> None:
-        """Loads the tasks, and pauses those that were running. Call it once the runs are loaded."""
+        """Loads the tasks. Of those that were running, a night's go on, and the others pause.
+
+        Call it once the runs are loaded.
+        """
         await self.board.load(self.runs)
+        await self.nights.load()
         for task in self.board.all():
-            if role := task.at_work:
+            if (role := task.at_work) and not task.unattended:
                 when = (
                     f"while {role} was working" if task.branch.worktree else "before the crew began"
                 )
@@ -109,26 +117,39 @@ class Crew:
             text = f"A merge that was cut off could not be undone. {error}"
             self.events.emit(Notice(text, "error"))
         await self.merge_queue.load()
+        for task in self.board.all():
+            if task.at_work:
+                self._dispatcher.start(task, after_crash=True)
+        self._dispatcher.watch()
+        if night := self.nights.latest:
+            left = (it for it in self.board.all() if it.state is not State.MERGED)
+            self.view_state.digest = any(it.night == night.id and not it.archived for it in left)
         self._background.start(self.saved_work.expire(), "Removing old saved work")
 
     async def close(self) -> None:
         """Stops the crew, but lets a running merge finish. Call it before the runs are closed."""
-        self._closing = True
+        self._dispatcher.closing = True
         await self.pull_requests.close()
         await self.merge_queue.close()
         await self.tester.close()
         await self._locks.finish()
+        await self._dispatcher.close()
         await self._background.close()
+        await self.nights.close()
 
-    async def add(self, title: str, body: str = "") -> Task:
-        return await self.board.add(*checked(title, body))
+    async def add(self, title: str, body: str = "", after: Sequence[int] = ()) -> Task:
+        return await self.board.add(*checked(title, body), self.board.checked_after(0, after))
 
-    async def edit(self, task_id: int, title: str, body: str) -> Task:
+    async def edit(
+        self, task_id: int, title: str, body: str, after: Sequence[int] | None = None
+    ) -> Task:
         title, body = checked(title, body)
 
         async def work(task: Task) -> Task:
             if task.at_work or task.state is State.MERGED:
                 raise refusal(task)
+            if after is not None:
+                await self.board.set_after(task_id, after)
             return await self.board.set_text(task_id, title, body)
 
         return await self._locked(task_id, work)
@@ -154,7 +175,7 @@ class Crew:
         return await self._locked(task_id, work)
 
     async def edit_plan(self, task_id: int, plan: str) -> Task:
-        plan = _within("A plan", plan, MAX_BODY)
+        plan = within("A plan", plan, MAX_BODY)
 
         async def work(task: Task) -> Task:
             if task.at_work or task.state in (State.TODO, State.MERGED):
@@ -176,14 +197,19 @@ class Crew:
     async def hand_over(self, task_id: int, planning: Planning = Planning.SCOUT) -> Task:
         """Checks for git, a commit and a brain, then queues the task. Does not wait for it."""
         require(self.board.get(task_id), Move.HAND_OVER)
-        await self._installs.runtime("git", OLDEST_GIT)
-        await self._starting_point()
+        await self.starting_point()
         await self._check_brain(task_id)
+        return await self.queue(task_id, planning)
+
+    async def queue(self, task_id: int, planning: Planning, night: int = 0) -> Task:
+        """Hands the task over, once the brain has been checked. In a night, it is unattended."""
 
         async def work(task: Task) -> Task:
             require(task, Move.HAND_OVER)
-            task = await self.board.hand_over(task_id, planning, await self._starting_point())
-            return self._start(task, by_continue=False)
+            start = await self.starting_point()
+            if night:
+                await self.board.set_night(task_id, night)
+            return self._dispatcher.start(await self.board.hand_over(task_id, planning, start))
 
         return await self._locked(task_id, work)
 
@@ -203,7 +229,13 @@ class Crew:
             require(task, Move.CONTINUE)
             if not task.built:
                 raise refusal(task)
-            task = await self._merger.merge_base_in(task)
+            if not task.branch.stack:
+                task = await self._merger.merge_base_in(task)
+            elif unready := self._stacker.unready(task):
+                raise UserError(f"Task {unready[0].id} comes before it, and is not ready.")
+            # Merging the base in would put the base's changes into its diff.
+            elif (task := await self._stacker.follow(task, with_base=True)).at_work:
+                return self._dispatcher.start(task)
             if task.state is State.PAUSED:
                 task = await self.board.move(task_id, Move.TAKE_OVER)
             return await self._continue(task)
@@ -212,7 +244,7 @@ class Crew:
 
     async def take_over(self, task_id: int) -> Pane:
         """Stops the crew, and opens the user's shell in the worktree."""
-        if task_id in self._runners:
+        if task_id in self._dispatcher.runners:
             await self.stop(task_id)
 
         async def work(task: Task) -> Pane:
@@ -252,19 +284,19 @@ class Crew:
     async def stop(self, task_id: int) -> Task:
         """Pauses the task, and returns once its step has ended."""
         task = self.board.get(task_id)
-        if task_id not in self._runners:
+        if task_id not in self._dispatcher.runners:
             raise refusal(task)
-        await self._runners[task_id][0].stop()
+        await self._dispatcher.runners[task_id][0].stop()
         return await self.wait(task_id)
 
     async def wait(self, task_id: int) -> Task:
-        if task_id in self._runners:
-            await asyncio.wait([self._runners[task_id][1]])
+        if task_id in self._dispatcher.runners:
+            await asyncio.wait([self._dispatcher.runners[task_id][1]])
         return self.board.get(task_id)
 
     async def whisper(self, task_id: int, text: str) -> str:
         """Stores a whisper and passes it on. Returns a note on who gets it, and when."""
-        text = _within("A whisper", text, MAX_WHISPER)
+        text = within("A whisper", text, MAX_WHISPER)
         if not text:
             raise UserError("The whisper is empty.")
         await self.context.check_message(text)
@@ -273,8 +305,8 @@ class Crew:
             if task.state is State.MERGED:
                 raise refusal(task)
             await self.board.add_whisper(task_id, text)
-            if task_id in self._runners:
-                await self._runners[task_id][0].pass_on_whispers()
+            if task_id in self._dispatcher.runners:
+                await self._dispatcher.runners[task_id][0].pass_on_whispers()
             task = self.board.get(task_id)
             if task.live.queued:
                 return f"Kept for {task.at_work}."
@@ -322,11 +354,8 @@ class Crew:
 
         return await self._locked(task_id, work)
 
-    def _cards_changed(self, _: CardsChanged) -> None:
-        for runner, _work in list(self._runners.values()):
-            runner.show_asking()
-
-    async def _starting_point(self) -> Start:
+    async def starting_point(self) -> Start:
+        await self._installs.runtime("git", OLDEST_GIT)
         return await starting_point(self.repository, await self._checks.config())
 
     async def _continue(self, task: Task, *, by_user: bool = True) -> Task:
@@ -335,8 +364,10 @@ class Crew:
         if task.branch.name and (task.paused_in is not State.BUILDING or task.hold is Hold.PLAN):
             head = await self.repository.tip(task.branch.name) or head
         rounds = task.rounds if task.state is State.PAUSED else 0
+        if by_user and task.unattended:
+            await self.board.set_attended(task.id)
         task = await self.board.resume(task.id, head, rounds)
-        return self._start(task, by_continue=by_user)
+        return self._dispatcher.start(task, by_continue=by_user)
 
     async def _send_log(self, task: Task, log: str) -> Task:
         return await self._continue(await self.board.set_failures(task.id, log), by_user=False)
@@ -352,40 +383,10 @@ class Crew:
         finally:
             self.board.show_doing(task_id, "")
 
-    def _start(self, task: Task, *, by_continue: bool) -> Task:
-        if not self._closing:
-            team = self.shared_budgets.get(task.id)
-            runner = TaskRunner(task, self.board, self.runs, self._settings, team, by_continue)
-            work = self._work(runner, self._queue.join(task.id))
-            self._runners[task.id] = runner, self._background.start(work, "The crew")
-        return self.board.get(task.id)
-
-    async def _work(self, runner: TaskRunner, turn: asyncio.Event) -> None:
+    async def _work(self, runner: TaskRunner, turn: Turn) -> Task:
         pipeline = Pipeline(
             runner, self.board, self._checks, self.tester, self._worktrees, self._background
         )
-        try:
-            task = await pipeline.run(turn)
-        finally:
-            del self._runners[runner.task_id]
-            self._queue.leave(runner.task_id)
-            self.board.show_asking(runner.task_id, False)
+        task = await pipeline.run(turn)
         self._background.start(self.find_conflicts(), "Trying the merges")
-        if not runner.stopping:
-            for_plan = task.hold is Hold.PLAN
-            news = "waiting for your word on its plan" if for_plan else task.state.value
-            text = f"Task {task.id} is {news}: {one_line(task.title)}"
-            self.events.emit(Attention(text))
-            self.events.emit(Notice(text))
-
-
-def checked(title: str, body: str) -> tuple[str, str]:
-    title = " ".join(title.split())
-    if not title:
-        raise UserError("A task needs a title.")
-    return _within("A title", title, MAX_TITLE), _within("A task's details", body, MAX_BODY)
-
-
-def _within(what: str, text: str, limit: int) -> str:
-    check_length(what, text, limit)
-    return text.replace("\r\n", "\n").encode(errors="replace").decode().strip()
+        return task

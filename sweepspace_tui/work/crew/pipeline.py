@@ -1,8 +1,8 @@
 """Takes a task through Scout, Forge and Warden, whatever each of them gets wrong."""
 
-import asyncio
 import functools
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from sweepspace_tui.checks.checks import Checks
@@ -56,14 +56,16 @@ class Pipeline:
         self._actions = runner.runs.gatekeeper.log
         self._id = runner.task_id
 
-    async def run(self, turn: asyncio.Event) -> Task:
-        """`turn` is set once the queue has a place for the task."""
+    async def run(self, turn: Callable[[], Awaitable[None]]) -> Task:
+        """`turn` is awaited before each role. It may move the branch, or change the state."""
         work = {Role.SCOUT: self._plan, Role.FORGE: self._build, Role.WARDEN: self._review}
         try:
             # Asked while the user is still here, and before Scout spends anything.
             await self._runner.between_steps("Reading sweep.yaml", self._checks.trusted_config)
-            await self._runner.between_steps("", turn.wait)
-            while role := self._runner.task.at_work:
+            while self._runner.task.at_work:
+                await self._runner.between_steps("", turn)
+                if not (role := self._runner.task.at_work):
+                    break
                 worktree = await self._worktree()
                 await self._install(worktree)
                 await work[role](worktree)

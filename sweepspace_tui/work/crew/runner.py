@@ -40,12 +40,14 @@ class TaskRunner:
         settings: SettingsFile,
         team: TeamBudget | None,
         by_continue: bool,
+        after_crash: bool = False,
     ) -> None:
+        self._after_crash = after_crash
         self.task_id = task.id
         self.stopping = False
         self._board = board
         self.runs = runs
-        self._budgeter = StepBudgeter(task, board, runs, settings)
+        self._budgeter = StepBudgeter(task, board, runs, settings, team)
         self._team = team
         self._by_continue = by_continue
         self._side_work: asyncio.Future[Any] | None = None
@@ -91,6 +93,8 @@ class TaskRunner:
         *plugins: Plugin,
     ) -> RunRecord:
         """Returns how the run ended. Warden starts afresh, unless it is being reminded."""
+        if finished := self._finished_before_crash(role):
+            return finished
         pick, budget = await self.between_steps(
             "", lambda: self._budgeter.allow(self.task, role, reason)
         )
@@ -123,6 +127,7 @@ class TaskRunner:
                 team=self._team,
                 by_continue=self._by_continue,
                 unattended=task.unattended,
+                waits_for_limits=True,
             )
         )
         self._by_continue, self._run_id = False, run.id
@@ -166,6 +171,15 @@ class TaskRunner:
     def require_done(self, outcome: RunRecord) -> None:
         if outcome.state is not RunState.DONE:
             raise UserError(stopped(outcome.who) if self.stopping else outcome.problem)
+
+    def _finished_before_crash(self, role: Role) -> RunRecord | None:
+        """Returns the last step's run, if it was done but the host died before acting on it."""
+        after_crash, self._after_crash = self._after_crash, False
+        last = self.task.steps[-1] if after_crash and self.task.steps else None
+        # Warden's verdict is a tool call, which only a live step hears.
+        if last and last.role is role is not Role.WARDEN and not last.note:
+            return last.run if last.run.state is RunState.DONE else None
+        return None
 
     async def _take_back_unheard(self, run: Run, step: TaskStep, in_prompt: list[Whisper]) -> None:
         heard = _heard(run) if self._heard_by_verdict is None else self._heard_by_verdict

@@ -23,6 +23,7 @@ class Move(StrEnum):
     SEND_BACK = "send back"
     BLOCK = "block"
     PAUSE = "pause"
+    FOLLOW = "follow"
     CONTINUE = "continue"
     MERGE = "merge"
     OVERRULE = "overrule"
@@ -47,6 +48,8 @@ _TABLE: dict[tuple[State, Move], State | None] = {
     (State.BUILDING, Move.FINISH): State.REVIEWING,
     (State.REVIEWING, Move.FINISH): State.READY,
     (State.REVIEWING, Move.SEND_BACK): State.BUILDING,
+    # A task that it comes after has changed, so its review no longer holds.
+    (State.READY, Move.FOLLOW): State.REVIEWING,
     # Blocked is a judgement on the work, and waits for the user's.
     (State.BUILDING, Move.BLOCK): State.BLOCKED,
     (State.REVIEWING, Move.BLOCK): State.BLOCKED,

@@ -12,8 +12,10 @@ class BoardViewState:
     selected: int | None = None
     page: str | None = None
     """The open tab of the selected task's page. None on the Board itself."""
-    draft: tuple[str, str] = ("", "")
-    """The title and details of a task that has not been saved."""
+    draft: tuple[str, str, str] = ("", "", "")
+    """The title, details and After field of a task that has not been saved."""
+    digest: bool = False
+    """The digest shows in place of the columns."""
     filter: str = ""
     archive: bool = False
     """The Board shows the archived tasks in place of the others."""

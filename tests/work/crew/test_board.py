@@ -1,6 +1,7 @@
 import asyncio
 from dataclasses import fields, replace
 
+from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.work.crew import task_rows
 from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.states import State
@@ -28,7 +29,11 @@ async def test_every_stored_field_comes_back_from_its_own_column(database, event
         planning=Planning.SKIP,
         hold=Hold.PLAN,
         flags=("flag",),
-        branch=replace(branch, conflicts=("a.py",)),
+        after=(4, 5),
+        night=6,
+        unattended=True,
+        refused_between_steps=(Refusal("Trust?", "New"),),
+        branch=replace(branch, conflicts=("a.py",), stack=((4, "abc"),)),
     )
     for each in (task, replace(task, archived=False, taken_over=True)):
         await database.execute(task_rows.UPDATE, task_rows.values(each))
