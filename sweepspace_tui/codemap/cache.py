@@ -32,7 +32,7 @@ _SCHEMA = (
         PRIMARY KEY (checkout, path)) WITHOUT ROWID""",
     "INDEX files_by_version ON files (version, checkout)",
     """TABLE versions (id INTEGER PRIMARY KEY, path TEXT, digest BLOB, skipped TEXT,
-        symbols INTEGER, UNIQUE (path, digest))""",
+        symbols INTEGER, language TEXT, UNIQUE (path, digest))""",
     "TABLE contents (version INTEGER PRIMARY KEY, links TEXT, packed BLOB)",
     """TABLE definitions (id INTEGER PRIMARY KEY, version INTEGER, symbol TEXT,
         name TEXT COLLATE NOCASE, kind TEXT, line INTEGER, end_line INTEGER, first_line INTEGER,
@@ -43,12 +43,13 @@ _SCHEMA = (
     f"VIRTUAL TABLE test_words USING {_WORDS}",
     "VIRTUAL TABLE source_terms USING fts5vocab(source_words, row)",
 )
-_SHAPED_BY = ("cache.py", "extract.py", "headings.py", "languages.toml", "sources.py", "words.py")
+_SHAPED_BY = ("cache", "embedded", "extract", "headings", "languages", "sources", "words")
 
 
 def cache_file(folder: Path) -> Path:
     """The cache's path. It holds a hash of the code that fills it, so releases share none."""
-    files = [*(FOLDER / name for name in _SHAPED_BY), *sorted(FOLDER.glob("queries/*.scm"))]
+    files = [*(FOLDER / f"{name}.py" for name in _SHAPED_BY), FOLDER / "languages.toml"]
+    files += sorted(FOLDER.glob("queries/*.scm"))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
     return folder / f"map-{digest.hexdigest()[:12]}.db"
 
@@ -224,7 +225,7 @@ def _add_rows(
 ) -> None:
     symbols = max(0, len(source.definitions) - 1)
     rows.setdefault("versions", []).append(
-        (version, source.path, source.digest, source.skipped, symbols)
+        (version, source.path, source.digest, source.skipped, symbols, source.language)
     )
     if source.skipped:
         return

@@ -1,10 +1,10 @@
 """Which definitions differ between two versions of a file."""
 
 from sweepspace_tui.codemap.extract import extract
-from sweepspace_tui.codemap.languages import is_mapped, language_of
+from sweepspace_tui.codemap.languages import is_mapped
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, Change
 from sweepspace_tui.codemap.replies import declaration
-from sweepspace_tui.codemap.sources import decode, reason_to_skip
+from sweepspace_tui.codemap.sources import read_as, reason_to_skip
 
 
 def changed_definitions(path: str, before: bytes, after: bytes) -> list[Change]:
@@ -25,11 +25,11 @@ def changed_definitions(path: str, before: bytes, after: bytes) -> list[Change]:
 
 def _shapes(path: str, content: bytes) -> dict[str, tuple[str, list[str], list[str]]]:
     """Each symbol's kind, declarations and own lines; overloads count as one."""
-    text = decode(content)
+    language, text = read_as(path, content)
     lines = text.split("\n")
     unclaimed = list(lines)
     shapes: dict[str, tuple[str, list[str], list[str]]] = {}
-    for one in reversed(extract(language_of(path), text).definitions):
+    for one in reversed(extract(language, text).definitions):
         span = slice(one.first_line - 1, one.end_line)
         _, heads, body = shapes.setdefault(one.symbol, (one.kind, [], []))
         own = (lines if one.kind in CALLABLE_KINDS else unclaimed)[span]

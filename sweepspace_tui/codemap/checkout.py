@@ -38,7 +38,8 @@ class MapCheckout:
         self._queue: deque[str] = deque()
         self._loading: deque[Future[list[SourceFile]]] = deque()
         self._many = False
-        self._graph = Graph()
+        self.known_graph = Graph()
+        """The graph as `graph` last left it."""
 
     def look(self) -> None:
         if not self.pending:
@@ -116,9 +117,19 @@ class MapCheckout:
                    WHERE checkout = ? AND skipped = '' ORDER BY f.path"""
         return dict(self.cache.sql.execute(query, (self.id,)))
 
+    def text(self, path: str) -> str:
+        return self.cache.text(self._version(path))
+
+    def definitions(self, path: str) -> list[Definition]:
+        return self.cache.definitions(self._version(path))
+
+    def _version(self, path: str) -> int:
+        query = "SELECT version FROM files WHERE checkout = ? AND path = ?"
+        return self.cache.value(query, self.id, path)
+
     def graph(self) -> Graph:
-        self._graph.update(self.cache, self.id, self.folder, self.scan)
-        return self._graph
+        self.known_graph.update(self.cache, self.id, self.folder, self.scan)
+        return self.known_graph
 
     def named(self, name: str) -> list[Hit]:
         """The definitions of a bare name, in any letter case."""

@@ -11,6 +11,7 @@ import tree_sitter
 from tree_sitter import Node
 
 from sweepspace_tui.codemap import headings
+from sweepspace_tui.codemap.embedded import code_in
 from sweepspace_tui.codemap.languages import Language
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, Definition
 
@@ -68,12 +69,16 @@ def is_prose(root: Node, start: int, end: int) -> bool:
 
 
 def extract(language: Language, text: str) -> Extracted:
-    if not language.grammar:
+    if language.prose:
         return Extracted(headings.sections(text), headings.links(text))
-    source = text.encode()
+    code = code_in(language, text)
+    source = code.encode()
+    found: dict[int, _Found] = {}
+    if not language.grammar:
+        _add_by_pattern(language, source, None, found)
+        return Extracted(_nest(language, code.split("\n"), list(found.values()), {}))
     root = parse(language, source)
     result = Extracted([])
-    found: dict[int, _Found] = {}
     extents: dict[int, int] = {}
     imports: dict[str, None] = {}
     for pattern, captures in _matches(language, source, root):
@@ -91,8 +96,8 @@ def extract(language: Language, text: str) -> Extracted:
             if one.name and (position not in found or pattern < found[position].pattern):
                 found[position] = one
     if root.has_error and language.rescue:
-        _add_hidden_definitions(language, source, root, found)
-    result.definitions = _nest(language, text.split("\n"), list(found.values()), extents)
+        _add_by_pattern(language, source, root, found)
+    result.definitions = _nest(language, code.split("\n"), list(found.values()), extents)
     result.imports = list(imports)
     if language.implicit:
         result.mentions = sorted(set(_MENTION.findall(text)) - {""})
@@ -180,10 +185,10 @@ def _declared(node: Node) -> tuple[Node, list[Node]]:
     return node, owners
 
 
-def _add_hidden_definitions(
-    language: Language, source: bytes, root: Node, found: dict[int, _Found]
+def _add_by_pattern(
+    language: Language, source: bytes, root: Node | None, found: dict[int, _Found]
 ) -> None:
-    """Add the definitions that a syntax error hid, judging their extent by indentation."""
+    """Adds the definitions that no parser found, judging their extent by indentation."""
     lines = source.split(b"\n")
     pattern = re.compile(language.rescue.encode())
     start = 0
@@ -191,7 +196,7 @@ def _add_hidden_definitions(
         match = pattern.match(source, start) if len(line) < 500 else None
         if match and (kind := match.lastgroup):
             position = match.start(kind)
-            if position not in found and not is_prose(root, position, match.end(kind)):
+            if position not in found and not (root and is_prose(root, position, match.end(kind))):
                 last = _last_row(lines, row)
                 end = start + sum(map(len, lines[row : last + 1])) + last - row
                 name, owner = match[kind].decode(), (match.groupdict().get("owner") or b"").decode()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sweepspace_tui.codemap.cache import Cache
 from sweepspace_tui.codemap.imports import Links, Project
-from sweepspace_tui.codemap.languages import language_of
+from sweepspace_tui.codemap.languages import Language, by_name
 from sweepspace_tui.codemap.manifests import Manifests, read_manifests
 from sweepspace_tui.codemap.scan import Scan
 from sweepspace_tui.codemap.sources import is_test
@@ -21,20 +21,24 @@ class Graph:
         self._resolved: dict[str, list[str]] = {}
         self._project = Project({}, Manifests())
         self._digests: dict[str, bytes] = {}
+        self._seen: object = None
 
     def update(self, cache: Cache, checkout: int, folder: Path, scan: Scan) -> None:
+        manifests = read_manifests(folder, scan.manifests)
+        state = (manifests, cache.sql.total_changes, cache.value("PRAGMA data_version"))
+        if state == self._seen:
+            return
         rows = cache.sql.execute(
-            """SELECT f.path, version, digest FROM files f JOIN versions v ON v.id = f.version
-               WHERE checkout = ? AND skipped = ''""",
+            """SELECT f.path, version, digest, language FROM files f JOIN versions v
+               ON v.id = f.version WHERE checkout = ? AND skipped = ''""",
             (checkout,),
         ).fetchall()
-        manifests = read_manifests(folder, scan.manifests)
         old = self._project.files
         links = {
-            path: old[path] if self._digests.get(path) == digest else _links(cache, path, version)
-            for path, version, digest in rows
+            path: old[path] if self._digests.get(path) == digest else _links(cache, version, name)
+            for path, version, digest, name in rows
         }
-        self._digests = {path: digest for path, _, digest in rows}
+        self._digests = {path: digest for path, _, digest, _ in rows}
         changed = [path for path in links if links[path] != old.get(path)]
         # Most edits move nothing that other files' imports lead to.
         moved = (
@@ -48,6 +52,14 @@ class Graph:
                 self._resolved.pop(path, None)
             for derived in ("imports", "imported_by", "popularity"):
                 vars(self).pop(derived, None)
+        self._seen = state
+
+    def language(self, path: str) -> Language:
+        return self._project.files[path].language
+
+    def resolve(self, path: str, written: str) -> list[str]:
+        """Where one import in a file leads."""
+        return self._project.resolve(path, [written])
 
     def _imports_of(self, path: str) -> list[str]:
         if path not in self._resolved:
@@ -85,11 +97,12 @@ class Graph:
         return ranks
 
 
-def _links(cache: Cache, path: str, version: int) -> Links:
+def _links(cache: Cache, version: int, language_name: str) -> Links:
+    language = by_name()[language_name]
     row = cache.sql.execute("SELECT links FROM contents WHERE version = ?", (version,)).fetchone()
     package, imports, mentions = json.loads(row[0])
     declares = []
-    if language_of(path).implicit:
+    if language.implicit:
         query = "SELECT DISTINCT symbol FROM definitions WHERE version = ? AND depth = 0"
         declares = [name for (name,) in cache.sql.execute(query, (version,)) if "." not in name]
-    return Links(package, imports, mentions, declares)
+    return Links(language, package, imports, mentions, declares)

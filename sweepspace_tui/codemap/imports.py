@@ -3,19 +3,31 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from posixpath import basename, dirname
 
-from sweepspace_tui.codemap.languages import language_of, suffix_of
-from sweepspace_tui.codemap.manifests import Manifests
+from sweepspace_tui.codemap.languages import Language
+from sweepspace_tui.codemap.manifests import Alias, Manifests
+from sweepspace_tui.codemap.words import words_of
 
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts")
+# Frameworks set these in files that they generate or run: Vite, Nuxt and SvelteKit.
+_USUAL_ALIASES = {
+    "@": ("src", "app", ""),
+    "~": ("src", "app", ""),
+    "~~": ("",),
+    "$lib": ("src/lib",),
+}
+_BUILT = re.compile(r"(^|/)(?:dist|build|out|lib)/(?:(?:esm?|cjs|types|src)/)?")
 _PATH_IN_TEXT = re.compile(r"([\w./+ -]*[\w+-])[\"'>) ]*$")
+_GLOBAL = "global "
+_RAZOR_IMPORTS = ("_Imports.razor", "_ViewImports.cshtml")
 _RUST_ROOTS = ("lib.rs", "main.rs")
 
 
 @dataclass(frozen=True)
 class Links:
+    language: Language
     package: str
     imports: list[str]
     mentions: list[str]
@@ -23,8 +35,8 @@ class Links:
     """Its top-level names, in languages that import by name."""
 
     @property
-    def offers(self) -> tuple[str, list[str]]:
-        return self.package, self.declares
+    def offers(self) -> tuple[str, list[str], list[str]]:
+        return self.package, self.declares, self.imports if self.language.bare_calls else []
 
 
 class Project:
@@ -34,17 +46,27 @@ class Project:
         self.by_name: dict[str, list[str]] = {}
         self.by_folder: dict[str, list[str]] = {}
         self.declaring: dict[str, list[str]] = {}
+        self.usings = {folder: set(names) for folder, names in manifests.usings.items()}
+        """The C# namespaces that every file in a folder sees."""
         for path, links in files.items():
             folder, _, name = path.rpartition("/")
             self.by_name.setdefault(name, []).append(path)
             self.by_folder.setdefault(folder, []).append(path)
             for declared in links.declares:
                 self.declaring.setdefault(declared, []).append(path)
+            if name in _RAZOR_IMPORTS:
+                self.usings.setdefault(folder, set()).update(links.imports)
+            elif shared := [
+                it.removeprefix(_GLOBAL) for it in links.imports if it.startswith(_GLOBAL)
+            ]:
+                owner = next((one for one in _upward(path) if one in manifests.projects), "")
+                self.usings.setdefault(owner, set()).update(shared)
         self._endings: dict[str, list[str]] = {}
 
-    def resolve(self, path: str) -> list[str]:
-        found = _STYLES[language_of(path).imports](self, path, self.files[path])
-        return sorted(set(found) - {path})
+    def resolve(self, path: str, only: list[str] | None = None) -> list[str]:
+        """The files that a file's imports lead to, or `only` some of them."""
+        links = replace(self.files[path], imports=only) if only else self.files[path]
+        return sorted(set(_STYLES[links.language.imports](self, path, links)) - {path})
 
     def first(self, candidates: Iterable[str]) -> list[str]:
         for candidate in candidates:
@@ -110,16 +132,23 @@ def _node_places(project: Project, path: str, name: str) -> Iterator[str]:
     if name.startswith("."):
         yield posixpath.join(dirname(path), name)
         return
-    for folder, pattern, target in project.manifests.aliases:
-        start, star, end = pattern.partition("*")
-        fits = name.startswith(start) and name.endswith(end) if star else name == pattern
-        if fits and path.startswith(folder):
-            yield target.replace("*", name.removeprefix(start).removesuffix(end))
+    for folder in _upward(path):
+        yield from _aliased(project.manifests.aliases.get(folder, ()), name)
     for folder, rest in _in_modules(project, name):
+        for target in _aliased(project.manifests.exports.get(folder, ()), rest):
+            # A package points at what its build makes; the map has the source of that.
+            yield from (target, _BUILT.sub(r"\1src/", target, count=1).removesuffix(".d.ts"))
         yield from (posixpath.join(folder, inner, rest) or "." for inner in ("src", "", "lib"))
-    if name.startswith(("@/", "~/")):
-        for folder in _upward(path):
-            yield from (posixpath.join(folder, inner, name[2:]) for inner in ("src", ""))
+    start, _, rest = name.partition("/")
+    for folder in _upward(path):
+        yield from (posixpath.join(folder, inner, rest) for inner in _USUAL_ALIASES.get(start, ()))
+
+
+def _aliased(aliases: Iterable[Alias], name: str) -> Iterator[str]:
+    for pattern, target in aliases:
+        start, star, end = pattern.partition("*")
+        if name.startswith(start) and name.endswith(end) if star else name == pattern:
+            yield target.replace("*", name.removeprefix(start).removesuffix(end))
 
 
 def _script_files(place: str) -> Iterator[str]:
@@ -166,13 +195,25 @@ def _rust(project: Project, path: str, links: Links) -> Iterator[str]:
                 rest = [part for part in parts if part not in ("crate", "self", "super")]
                 yield from _rust_module(project, base, rest, 0)
                 continue
-            names = {parts[0], parts[0].replace("_", "-")}
-            others = [one for name in names for one in project.ending_in(f"{name}/src/lib.rs")]
             yield from (
                 _rust_module(project, own, parts, 1)
-                or (_rust_module(project, dirname(others[0]), parts[1:], 0) if others else [])
+                or _rust_crate(project, path, parts)
                 or _rust_module(project, crate, parts, 1)
             )
+
+
+def _rust_crate(project: Project, path: str, parts: list[str]) -> list[str]:
+    """Follows a path that starts with the name of a crate in the project."""
+    name = parts[0]
+    for folder in _upward(path):
+        name = project.manifests.renamed_crates.get((folder, name), name)
+    folders = {name, name.replace("_", "-")}
+    roots = project.manifests.crates.get(name) or [
+        root for folder in folders for root in project.ending_in(f"{folder}/src/lib.rs")
+    ]
+    for root in _nearest(path, roots):
+        return _rust_module(project, dirname(root), parts[1:], 1) or project.first([root])
+    return []
 
 
 def _rust_module(project: Project, base: str, parts: list[str], at_least: int) -> list[str]:
@@ -203,6 +244,8 @@ def _packages(project: Project, path: str, links: Links) -> Iterator[str]:
     """The files whose types this one imports by name, or mentions from a visible package."""
     own = links.package.replace("\\", ".")
     visible = {own, *(own[: dot.start()] for dot in re.finditer(r"\.", own))}
+    if links.language.lexer == "csharp":
+        visible.update(name for folder in _upward(path) for name in project.usings.get(folder, ()))
 
     def declaring(name: str, packages: set[str]) -> list[str]:
         found = project.declaring.get(name, ())
@@ -222,7 +265,17 @@ def _packages(project: Project, path: str, links: Links) -> Iterator[str]:
                 break
     for name in set(links.mentions).difference(links.declares, imported):
         found = declaring(name, visible)
-        yield from _nearest(path, [one for one in found if suffix_of(one) != ".go"])
+        peers = [one for one in found if project.files[one].language.imports == "packages"]
+        yield from _nearest(path, peers)
+
+
+def _ruby(project: Project, path: str, links: Links) -> Iterator[str]:
+    """What a file requires, and the constants that Rails would load from a file of their name."""
+    yield from _paths(project, path, links)
+    for name in set(links.mentions).difference(links.declares):
+        file = f"{'_'.join(words_of(name))}.rb"
+        found = project.declaring.get(name, ())
+        yield from _nearest(path, [one for one in found if basename(one) == file])
 
 
 def _paths(project: Project, path: str, links: Links) -> Iterator[str]:
@@ -236,7 +289,7 @@ def _file_named(project: Project, path: str, written: str) -> list[str]:
     if not found:
         return []
     name = found[1].strip().lstrip("/")
-    names = (name, name + suffix_of(path))
+    names = (name, name + project.files[path].language.suffixes[0])
     if beside := project.first(posixpath.join(dirname(path), one) for one in names):
         return beside
     for one in names:
@@ -255,5 +308,6 @@ _STYLES: dict[str, Callable[[Project, str, Links], Iterator[str]]] = {
     "go": _go,
     "rust": _rust,
     "packages": _packages,
+    "ruby": _ruby,
     "paths": _paths,
 }

@@ -1,6 +1,7 @@
 """The languages that the map reads, from `languages.toml`."""
 
 import functools
+import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,19 +9,26 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 
+_INTERPRETER = re.compile(r"#! *\S*/(?:env +(?:-\S+ +|\w+=\S* +)*)?([a-z-]+)")
+
 
 @dataclass(frozen=True, eq=False)
 class Language:
     name: str
-    suffixes: Sequence[str]
-    imports: str
-    lexer: str
+    suffixes: Sequence[str] = ()
+    interpreters: Sequence[str] = ()
+    imports: str = "paths"
+    lexer: str = "text"
     grammar: str = ""
     queries: Sequence[str] = ()
+    embedded: str = ""
     implicit: bool = False
+    bare_calls: bool = False
     lead: Sequence[str] = ("//", "/*", "*", "@")
     rescue: str = ""
     keywords: Sequence[str] = ()
+    prose: bool = False
+    mapped: bool = True
 
     def query(self) -> str:
         files = (FOLDER / "queries" / f"{name}.scm" for name in self.queries)
@@ -28,22 +36,34 @@ class Language:
 
 
 @functools.cache
-def by_suffix() -> dict[str, Language]:
+def by_name() -> dict[str, Language]:
     entries = tomllib.loads((FOLDER / "languages.toml").read_text(encoding="utf-8"))
-    languages = [
-        Language(name, **(entries.get(entry.pop("like", ""), {}) | entry))
-        for name, entry in entries.items()
-    ]
-    return {suffix: language for language in languages for suffix in language.suffixes}
+    for name, entry in entries.items():
+        entries[name] = entries.get(entry.pop("like", ""), {}) | {"interpreters": ()} | entry
+    return {name: Language(name, **entry) for name, entry in entries.items()}
+
+
+@functools.cache
+def by_suffix() -> dict[str, Language]:
+    return {suffix: language for language in by_name().values() for suffix in language.suffixes}
 
 
 def suffix_of(path: str) -> str:
-    return path[path.rfind(".") :].lower()
+    """In lower case, with its dot. A name without one stands for itself, as `rakefile` does."""
+    name = path.rpartition("/")[2]
+    return name[max(0, name.rfind(".")) :].lower()
+
+
+def language_of(path: str, text: str = "") -> Language:
+    """By the file's suffix, else by the `#!` line of its text, else plain text."""
+    if language := by_suffix().get(suffix_of(path)):
+        return language
+    if program := _INTERPRETER.match(text):
+        for language in by_name().values():
+            if program[1] in language.interpreters:
+                return language
+    return by_name()["Text"]
 
 
 def is_mapped(path: str) -> bool:
-    return suffix_of(path) in by_suffix()
-
-
-def language_of(path: str) -> Language:
-    return by_suffix()[suffix_of(path)]
+    return language_of(path).mapped

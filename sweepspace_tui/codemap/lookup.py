@@ -177,7 +177,9 @@ def _why_not_mapped(folder: Path, path: str) -> str:
     if (folder / path).is_dir():
         return f"{path or '.'} is a folder. Give a file; overview with this path lists its files."
     if not is_mapped(path):
-        return f"{path} is not in a language that the map reads. Read it with your file tool."
+        return (
+            f"{path} is data or a document, which the map leaves out. Read it with your file tool."
+        )
     return f"{path} is not on the map: it is ignored, a dependency, or a link to such a file."
 
 

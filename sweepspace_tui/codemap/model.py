@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 
 MAX_QUERY = 10_000
 MAX_NAME = 1000
+MAX_DIFF = 1_000_000
+CONTEXT_TOKENS = 3000
+LINES_AROUND = 100
+"""How many lines an agent without the map is taken to read around what grep found."""
 
 FILE = "file"
 """The kind of a search hit on the code outside any definition."""
@@ -24,6 +28,11 @@ class Definition(NamedTuple):
     first_line: int
     """Where its decorators and the comment above it start."""
     depth: int
+
+    @property
+    def owner(self) -> str:
+        """The name of what holds it, such as a method's class."""
+        return self.symbol.removesuffix(self.name).rstrip(".").rpartition(".")[2]
 
 
 class Hit(NamedTuple):
@@ -55,18 +64,21 @@ class FileDetails:
     imported_by: list[str]
 
 
-class Credit(NamedTuple):
-    """A version of a file that an answer saved the agent from reading."""
+class Excerpt(NamedTuple):
+    """The lines around a definition, which an agent without the map would have read."""
 
     path: str
     digest: bytes
-    tokens: int
+    tokens: dict[int, int]
+    """By line number."""
 
 
 @dataclass(frozen=True)
 class MapAnswer:
     text: str
-    instead_of: Credit | None = None
+    grepped: int = 0
+    """The tokens that grep would have printed to find the same."""
+    instead_of: tuple[Excerpt, ...] = ()
 
 
 class Change(NamedTuple):

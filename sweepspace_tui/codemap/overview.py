@@ -3,11 +3,11 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sweepspace_tui.codemap import lookup, tokens
 from sweepspace_tui.codemap.checkout import MapCheckout
-from sweepspace_tui.codemap.languages import language_of
+from sweepspace_tui.codemap.languages import by_name, suffix_of
 from sweepspace_tui.codemap.model import Definition, MapAnswer
 from sweepspace_tui.codemap.replies import page, still_building
 from sweepspace_tui.codemap.sources import is_test
@@ -15,6 +15,7 @@ from sweepspace_tui.core.text import count
 
 _NAMES_A_FILE = 6
 _FOLDERS = 12
+_KINDS = 6
 _ENTRY_POINT = re.compile(r"(?:^|/)(?:main|__main__|app|cli|server|Program|Main)\.\w+$")
 
 
@@ -44,18 +45,31 @@ def overview_text(checkout: MapCheckout, path: str, budget: int) -> MapAnswer:
 
 
 def _heading(checkout: MapCheckout, place: str, symbols: dict[str, int]) -> Iterator[str]:
-    languages = Counter(language_of(path).name for path in symbols)
+    graph = checkout.graph()
+    languages = Counter(graph.language(path).name for path in symbols)
     spoken = ", ".join(f"{name} {number}" for name, number in languages.most_common(5))
     yield (
         f"{place or checkout.root.name}: {count(len(symbols), 'file')}"
         f"{f' ({spoken})' if spoken else ''}, {count(sum(symbols.values()), 'definition')}"
     )
+    if text := _kinds(path for path in symbols if graph.language(path) is by_name()["Text"]):
+        yield f"No grammar, searched as text: {text}"
+    if others := _kinds(path for path in checkout.scan.others if path.startswith(place)):
+        yield f"Not mapped: {others}"
     if not place and (skipped := checkout.summary().skipped_text):
         yield f"Skipped: {skipped}"
     if folders := _folders(place, list(symbols)):
         yield f"Folders (files): {folders}"
     if symbols:
         yield "Most used first, with their main definitions:"
+
+
+def _kinds(paths: Iterable[str]) -> str:
+    """The commonest suffixes, each with its number of files."""
+    counts = Counter(map(suffix_of, paths))
+    shown = counts.most_common(_KINDS)
+    rest = counts.total() - sum(number for _, number in shown)
+    return ", ".join(f"{kind} {number}" for kind, number in [*shown, ("other", rest)] if number)
 
 
 def _folders(place: str, paths: list[str]) -> str:
@@ -77,13 +91,14 @@ def _subfolders(place: str, paths: list[str]) -> Counter[str]:
 
 
 def _by_importance(checkout: MapCheckout, symbols: dict[str, int]) -> list[str]:
-    ranks = checkout.graph().ranks()
+    graph = checkout.graph()
+    ranks = graph.ranks()
 
     def importance(path: str) -> tuple[bool, float, str]:
         # Nothing imports an entry point or the README, yet a newcomer starts there.
         start = path.lower() == "readme.md" or _ENTRY_POINT.search(path)
         rank = ranks[path] + (3 / (1 + path.count("/")) if start else 0)
-        weight = 1 if language_of(path).grammar or start else 0.3
+        weight = 1 if graph.language(path).grammar or start else 0.3
         return is_test(path), -weight * math.sqrt(rank) * math.log(1.5 + symbols[path]), path
 
     return sorted(symbols, key=importance)

@@ -14,7 +14,7 @@ from sweepspace_tui.codemap.model import CALLABLE_KINDS, Hit
 from sweepspace_tui.codemap.sources import is_test
 from sweepspace_tui.codemap.words import words_of
 
-_VENDORED = re.compile(r"(?:^|/)(?:_?vendor|third[_-]party)/")
+VENDORED = re.compile(r"(?:^|/)(?:_?vendor|third[_-]party)/")
 _WORDS_IN_A_TASK = 4
 
 
@@ -30,7 +30,7 @@ def rank(
 ) -> list[Hit]:
     """Orders the candidates. `subjects` counts the query's words that are not stop words."""
     typed = set(re.findall(r"\w+", query.lower()))
-    stems = set(map(_stem, words_of(query)))
+    stems = set(map(stem, words_of(query)))
     best = max((sum(one.scores.values()) for one in candidates), default=1)
     files = _file_scores(candidates)
     # A few words name a thing; a sentence describes behaviour, which lives in long functions.
@@ -38,28 +38,31 @@ def rank(
 
     def score(candidate: Candidate) -> float:
         path, one = candidate.hit
-        name = [_stem(word) for word in words_of(one.name)] or [""]
-        owner = one.symbol.removesuffix(one.name).rstrip(".").rpartition(".")[2]
-        module = path.rpartition(".")[0].removesuffix("/__init__").rpartition("/")[2].lower()
-        behaviour = 1.6 * (owner.lower() in typed)
+        name = [stem(word) for word in words_of(one.name)] or [""]
+        module = module_of(path)
+        behaviour = 1.6 * (one.owner.lower() in typed)
         if one.kind in CALLABLE_KINDS:
             behaviour += 1.7 + math.log(one.end_line - one.line + 1) + one.name.startswith("_")
         return (
             5.5 * sum(candidate.scores.values()) / best
             + 2.7 * files[path]
             + 1.6 * sum(word in stems for word in name) / len(name)
-            + 0.55 * (module in typed or _stem(module) in stems)
+            + 0.55 * (module in typed or stem(module) in stems)
             + 0.35 * math.log1p(importers.get(path, 0))
             - 0.5 * math.log1p(candidate.file_symbols)
             + task_like * behaviour
             - 2 * (one.kind == "function" and one.depth > 0)
-            - 2 * (is_test(path) or bool(_VENDORED.search(path)))
+            - 2 * (is_test(path) or bool(VENDORED.search(path)))
         )
 
     return [candidate.hit for candidate in sorted(candidates, key=score, reverse=True)]
 
 
-def _stem(word: str) -> str:
+def module_of(path: str) -> str:
+    return path.rpartition(".")[0].removesuffix("/__init__").rpartition("/")[2].lower()
+
+
+def stem(word: str) -> str:
     return word[:5] if len(word) > 5 else word.removesuffix("s")
 
 

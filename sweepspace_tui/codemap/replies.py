@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from sweepspace_tui.codemap import lookup, tokens
 from sweepspace_tui.codemap.checkout import MapCheckout
-from sweepspace_tui.codemap.model import FILE, Credit, Definition, Hit, MapAnswer
+from sweepspace_tui.codemap.languages import language_of
+from sweepspace_tui.codemap.model import FILE, LINES_AROUND, Definition, Excerpt, Hit, MapAnswer
 from sweepspace_tui.codemap.search import named, search
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
@@ -14,6 +15,11 @@ from sweepspace_tui.core.text import count
 PAGE_BYTES = 36_000
 MAX_LINE = 2000
 MAX_SIGNATURE = 160
+
+NOTHING_MATCHES = (
+    "Nothing in {} matches. Try other words, or a part of the name. "
+    "Data files and plain documents are not on the map: use grep for those."
+)
 
 _SIGNATURE_LINES = 40
 
@@ -51,11 +57,9 @@ def still_building(checkout: MapCheckout) -> list[str]:
 def search_text(checkout: MapCheckout, query: str, limit: int, path: str, offset: int) -> MapAnswer:
     place = lookup.find_place(checkout, path)
     hits = search(checkout, query, offset + limit, place)
-    lines = page(map(where, hits), offset) or [
-        f"Nothing in {place or 'the project'} matches. Try other words, or a part of the name. "
-        "Only source code and Markdown are on the map: use grep for other files."
-    ]
-    return MapAnswer("\n".join(lines + still_building(checkout)))
+    lines = page(map(where, hits), offset) or [NOTHING_MATCHES.format(place or "the project")]
+    grepped = sum(grep_cost(checkout, hit) for hit in hits[offset:])
+    return MapAnswer("\n".join(lines + still_building(checkout)), grepped)
 
 
 def declaration(lines: Sequence[str], one: Definition) -> str:
@@ -89,35 +93,60 @@ def outline_text(checkout: MapCheckout, path: str, offset: int) -> MapAnswer:
     whole, *definitions = checkout.cache.definitions(file.version)
     title = f"{file.path} ({count(whole.end_line, 'line')})"
     if not definitions:
-        return MapAnswer(f"{title} defines nothing. Read it with your file tool.")
+        return MapAnswer(f"The map found no definitions in {title}. Read it with your file tool.")
+    language = language_of(file.path, text)
+    if not (language.grammar or language.prose):
+        title += ", by pattern: some definitions may be missing"
     rows = (
         f"{'  ' * one.depth}{one.line}-{one.end_line} {_signature(lines, one)}"
         for one in definitions
     )
-    return MapAnswer("\n".join([title, *page(rows, offset)]), _credit(file, text))
+    shown = page(rows, offset)
+    grepped = (f"{one.line}:{lines[one.line - 1]}" for one in definitions[offset:][: len(shown)])
+    return MapAnswer("\n".join([title, *shown]), tokens.estimate("\n".join(grepped)))
 
 
-def read_text(
-    checkout: MapCheckout, path: str, symbol: str, line: int | None, offset: int
-) -> MapAnswer:
-    line = line or lookup.line_in(path)
+def find_definitions(checkout: MapCheckout, path: str, symbol: str, line: int | None) -> list[Hit]:
+    """One definition with its overloads. Raises, saying what to give instead."""
     if not path:
         hits = _anywhere(checkout, symbol)
         path, symbol = hits[0].path, hits[0].definition.symbol
     file = lookup.stored(checkout, lookup.find_file(checkout, path))
     definitions = checkout.cache.definitions(file.version)
-    chosen = _choose(checkout, file.path, definitions, symbol, line)
+    return [Hit(file.path, one) for one in _choose(checkout, file.path, definitions, symbol, line)]
+
+
+def read_text(
+    checkout: MapCheckout, path: str, symbol: str, line: int | None, offset: int
+) -> MapAnswer:
+    hits = find_definitions(checkout, path, symbol, line or lookup.line_in(path))
+    file = lookup.stored(checkout, hits[0].path)
+    chosen = [hit.definition for hit in hits]
     text = checkout.cache.text(file.version)
     lines = text.split("\n")
     rows = []
     for one in chosen:
         rows.append(f"{file.path}:{one.first_line}-{one.end_line} {one.kind} {one.symbol}")
         rows += lines[one.first_line - 1 : one.end_line]
-    return MapAnswer("\n".join(page(rows, offset)), _credit(file, text))
+    shown = page(rows, offset)
+    skipped = min(offset, chosen[0].end_line - chosen[0].first_line)
+    first = chosen[0].first_line + skipped
+    around = lines_around(file, lines, first, min(chosen[0].end_line, first + len(shown)))
+    return MapAnswer("\n".join(shown), instead_of=(around,))
 
 
-def _credit(file: lookup.Stored, text: str) -> Credit:
-    return Credit(file.path, file.digest, tokens.estimate(text))
+def grep_cost(checkout: MapCheckout, hit: Hit) -> int:
+    """The tokens of the one line that grep would print for a hit."""
+    text = checkout.text(hit.path)
+    line = text.split("\n", hit.definition.line)[hit.definition.line - 1]
+    return tokens.estimate(f"{hit.path}:{hit.definition.line}:{line[:MAX_SIGNATURE]}\n")
+
+
+def lines_around(file: lookup.Stored, lines: Sequence[str], first: int, last: int) -> Excerpt:
+    margin = max(0, LINES_AROUND - (last - first + 1)) // 2
+    rows = range(max(1, first - margin), min(len(lines), last + margin) + 1)
+    costs = {row: tokens.estimate(lines[row - 1][:MAX_LINE]) + 1 for row in rows}
+    return Excerpt(file.path, file.digest, costs)
 
 
 def _anywhere(checkout: MapCheckout, symbol: str) -> list[Hit]:
@@ -127,7 +156,7 @@ def _anywhere(checkout: MapCheckout, symbol: str) -> list[Hit]:
     hits = [hit for hit in hits if hit.definition.kind not in ("heading", "prototype")] or hits
     hits = [hit for hit in hits if hit.definition.kind != "test"] or hits
     if not hits:
-        raise UserError(f"Nothing is called {symbol}.{closest(checkout, symbol)}")
+        raise UserError(f"The map has no definition called {symbol}.{closest(checkout, symbol)}")
     if len({(hit.path, hit.definition.symbol) for hit in hits}) > 1:
         raise _ambiguous(symbol, hits)
     return hits
@@ -167,7 +196,7 @@ def _choose(
 
 
 def _not_here(path: str, definitions: list[Definition], symbol: str, elsewhere: list[Hit]) -> str:
-    message = f"{path} does not define {symbol}."
+    message = f"The map has no definition of {symbol} in {path}."
     if elsewhere:
         return f"{message} It is defined in:\n{lookup.listed([where(hit) for hit in elsewhere])}"
     name = lookup.plain_symbol(symbol).rpartition(".")[2]
@@ -181,5 +210,5 @@ def _not_here(path: str, definitions: list[Definition], symbol: str, elsewhere: 
 def _contents(path: str, definitions: list[Definition]) -> str:
     names = list(dict.fromkeys(one.symbol for one in definitions if one.depth == 0))
     if not names:
-        return f"{path} has no definitions: read it with your file tool."
+        return f"The map found no definitions in {path}: read it with your file tool."
     return f"At its top, {path} has {', '.join(names[:30])}. outline lists all."

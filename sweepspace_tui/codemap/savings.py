@@ -1,24 +1,26 @@
 """Counts the tokens that the map saves, and those that it costs."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from sweepspace_tui.codemap import tokens
 from sweepspace_tui.codemap.code_map import CodeMap
-from sweepspace_tui.codemap.model import MapAnswer
+from sweepspace_tui.codemap.model import LINES_AROUND, MapAnswer
 from sweepspace_tui.codemap.tools import INSTRUCTIONS
 from sweepspace_tui.core.events import Event, Events
+from sweepspace_tui.core.moments import AfterTool, Moment, TurnStarted
 from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.preferences import Preferences
 
-BASELINE = "estimated, against reading the same files whole"
+BASELINE = f"estimated, against grep and reading {LINES_AROUND} lines around each hit"
 SETUP = "setup"
-"""Stands in the tool column for the descriptions and instruction that each start pays for."""
+"""Stands in the tool column for the descriptions and instruction that each request pays for."""
 
 _SWITCHED_OFF = "map.switched_off"
 
@@ -72,6 +74,48 @@ async def switched_off(preferences: Preferences) -> set[str]:
     return set(names) if isinstance(names, list) else set()
 
 
+def setup_text(tools: Iterable[Tool]) -> str:
+    """What every request to the model carries, for it to have the map."""
+    listing = [(tool.name, tool.description, tool.input_schema) for tool in tools]
+    return json.dumps(listing) + INSTRUCTIONS
+
+
+class SessionMeter:
+    """Counts what the map costs and saves in one session of an agent."""
+
+    def __init__(self, add: Callable[[str, int, int, int], Awaitable[None]]) -> None:
+        self.tools: list[Tool] = []
+        self.setup_tokens = 0
+        self._add = add
+        self._credited: dict[tuple[str, bytes], set[int]] = {}
+        self._reported = self._calls = self._charged = 0
+
+    async def answered(self, tool: str, answer: MapAnswer) -> None:
+        baseline = answer.grepped
+        for path, digest, lines in answer.instead_of:
+            credited = self._credited.setdefault((path, digest), set())
+            baseline += sum(cost for line, cost in lines.items() if line not in credited)
+            credited.update(lines)
+        await self._add(tool, 1, baseline, tokens.estimate(answer.text))
+        self._calls += 1
+        await self.charge()
+
+    async def on(self, moment: Moment) -> None:
+        """Each prompt and each tool's result is followed by a request to the model."""
+        if isinstance(moment, TurnStarted | AfterTool):
+            self._reported += 1
+            await self.charge()
+
+    async def charge(self, requests: int = 0) -> None:
+        """Charges for the requests so far, and for `requests` that no moment told of."""
+        self._reported += requests
+        # An agent without hooks shows only its first request, and those after the map's calls.
+        known = max(self._reported, self._calls + 1)
+        due, self._charged = known - self._charged, known
+        if due:
+            await self._add(SETUP, 0, 0, due * self.setup_tokens)
+
+
 class Savings:
     """Records each agent's savings, under the name that users see, such as "Forge"."""
 
@@ -83,27 +127,16 @@ class Savings:
         self._preferences = preferences
         self._events = events
 
-    async def tools(self, agent: str, folder: Path | None = None) -> list[Tool]:
-        """The map's tools for one session of an agent; none if it is switched off."""
-        if agent in await self.switched_off():
-            return []
-        credited: set[tuple[str, bytes]] = set()
+    def meter(self, agent: str) -> SessionMeter:
+        return SessionMeter(partial(self._add, agent))
 
-        async def meter(tool: str, answer: MapAnswer) -> None:
-            baseline = 0
-            if (file := answer.instead_of) and (file.path, file.digest) not in credited:
-                credited.add((file.path, file.digest))
-                baseline = file.tokens
-            await self._add(agent, tool, 1, baseline, tokens.estimate(answer.text))
-
-        tools = self.code_map.tools(folder, meter)
-        listing = json.dumps([(tool.name, tool.description, tool.input_schema) for tool in tools])
-        await self.charge(agent, listing + INSTRUCTIONS)
-        return tools
-
-    async def charge(self, agent: str, text: str) -> None:
-        """Count what an agent is given as it starts."""
-        await self._add(agent, SETUP, 0, 0, tokens.estimate(text))
+    async def with_tools(self, agent: str, folder: Path | None = None) -> SessionMeter:
+        """Starts a session that has the map's tools, and charges for its first request."""
+        meter = self.meter(agent)
+        meter.tools = self.code_map.tools(folder, meter.answered)
+        meter.setup_tokens = tokens.estimate(setup_text(meter.tools))
+        await meter.charge()
+        return meter
 
     async def entries(self) -> list[SavingsEntry]:
         return await read_entries(self._database)

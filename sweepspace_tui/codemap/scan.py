@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sweepspace_tui.codemap.languages import is_mapped
+from sweepspace_tui.codemap.manifests import is_manifest
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.ignore import IgnoreFile
 from sweepspace_tui.core.secrets import has_secret_name
@@ -16,7 +17,6 @@ from sweepspace_tui.system.programs import ask_git
 from sweepspace_tui.system.removal import LISTINGS_KEEP, is_link
 
 MAX_FILES = 200_000
-MANIFESTS = frozenset({"package.json", "tsconfig.json", "jsconfig.json", "go.mod"})
 UNSETTLED = 0
 """The stamp of what changed so lately that another change could leave its times the same."""
 
@@ -31,7 +31,9 @@ Rules = tuple[tuple[str, IgnoreFile], ...]
 @dataclass
 class Scan:
     stamps: dict[str, int] = field(default_factory=dict)
-    manifests: dict[str, int] = field(default_factory=dict)
+    others: list[str] = field(default_factory=list)
+    """Data, documents and the like, which are not mapped."""
+    manifests: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
 
 
@@ -43,7 +45,8 @@ class _FolderListing:
     ignore_text: str | None = None
     folders: list[str] = field(default_factory=list)
     files: list[tuple[str, os.DirEntry[str]]] = field(default_factory=list)
-    manifests: list[tuple[str, os.DirEntry[str]]] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    manifests: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
 
@@ -81,8 +84,8 @@ class FileScanner:
                         f"{self._base} holds over {MAX_FILES:,} source files, more than the map "
                         "takes. Open a folder inside it, or list some folders in .gitignore."
                     )
-            if listing.manifests:
-                self._stamp_all(listing.manifests, scan.manifests)
+            scan.others += listing.others
+            scan.manifests += listing.manifests
             if listing.skipped:
                 scan.skipped.update(listing.skipped)
         self._listings = listings
@@ -136,9 +139,7 @@ def _sort_into(listing: _FolderListing, path: str, entry: os.DirEntry[str]) -> N
     is_folder = entry.is_dir(follow_symlinks=False)
     if is_folder:
         path += "/"
-    if name in _NEVER_ENTERED or not (is_folder or is_mapped(name) or name in MANIFESTS):
-        return
-    if _is_ignored(path, listing.rules):
+    if name in _NEVER_ENTERED or _is_ignored(path, listing.rules):
         return
     if is_link(entry):
         listing.skipped.append("linked")
@@ -153,7 +154,12 @@ def _sort_into(listing: _FolderListing, path: str, entry: os.DirEntry[str]) -> N
     elif is_folder:
         listing.folders.append(path)
     else:
-        (listing.manifests if name in MANIFESTS else listing.files).append((path, entry))
+        if is_manifest(name):
+            listing.manifests.append(path)
+        if is_mapped(name):
+            listing.files.append((path, entry))
+        else:
+            listing.others.append(path)
 
 
 def _is_foreign(entries: dict[str, os.DirEntry[str]]) -> bool:

@@ -1,5 +1,6 @@
 """Reads one file and prepares all that the cache keeps about it. Safe in any thread."""
 
+import functools
 import hashlib
 import json
 import os
@@ -9,10 +10,11 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sweepspace_tui.codemap.embedded import shown_text
 from sweepspace_tui.codemap.extract import extract
-from sweepspace_tui.codemap.languages import language_of
+from sweepspace_tui.codemap.languages import Language, language_of
 from sweepspace_tui.codemap.model import Definition
-from sweepspace_tui.codemap.scan import UNSETTLED
+from sweepspace_tui.codemap.scan import MAX_FILES, UNSETTLED
 from sweepspace_tui.codemap.words import Row, search_rows, whole_file
 
 MAX_BYTES = 1024 * 1024
@@ -39,17 +41,26 @@ class SourceFile:
     """Why the file is left out, if it is."""
     packed: bytes | None = None
     """Its text, compressed; None if it is skipped or the cache has this version already."""
+    language: str = ""
     links: str = ""
     definitions: list[Definition] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
 
 
+@functools.lru_cache(MAX_FILES)
 def is_test(path: str) -> bool:
     return _TEST.search(path) is not None
 
 
 def decode(content: bytes) -> str:
     return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def read_as(path: str, content: bytes) -> tuple[Language, str]:
+    """A file's language, and its text as the map keeps it."""
+    text = decode(content)
+    language = language_of(path, text)
+    return language, shown_text(language, text)
 
 
 def load(folder: Path, path: str, stamp: int, cached: Container[tuple[str, bytes]]) -> SourceFile:
@@ -65,8 +76,9 @@ def load(folder: Path, path: str, stamp: int, cached: Container[tuple[str, bytes
     source.skipped = reason_to_skip(path, content)
     if source.skipped:
         return source
-    text = decode(content)
-    found = extract(language_of(path), text)
+    language, text = read_as(path, content)
+    found = extract(language, text)
+    source.language = language.name
     source.packed = zlib.compress(text.encode(), 1)
     source.links = json.dumps([found.package, found.imports, found.mentions])
     source.definitions = [whole_file(path, text), *found.definitions]
@@ -82,7 +94,7 @@ def reason_to_skip(path: str, content: bytes) -> str:
     if ".min." in path.rpartition("/")[2]:
         return "minified"
     # One long line of data in a written file is not minification: most of it must be such lines.
-    if len(content) > 110 * (content.count(b"\n") + 1) and language_of(path).grammar:
+    if len(content) > 110 * (content.count(b"\n") + 1) and not language_of(path).prose:
         packed = [line for line in content.split(b"\n") if len(line) > LONG_LINE]
         signs = sum(line.count(b";") + line.count(b",") + line.count(b"(") for line in packed)
         size = sum(map(len, packed))

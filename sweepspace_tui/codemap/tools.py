@@ -4,17 +4,25 @@ from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Protocol, TypeVar
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from sweepspace_tui.codemap.model import EVERYTHING, MAX_NAME, MAX_QUERY, SOURCE, MapAnswer, Need
+from sweepspace_tui.codemap.model import (
+    CONTEXT_TOKENS,
+    EVERYTHING,
+    MAX_DIFF,
+    MAX_NAME,
+    MAX_QUERY,
+    SOURCE,
+    MapAnswer,
+    Need,
+)
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Tool, TypedTool
 
+# Every request to the model pays for this, and for the descriptions and arguments below.
 INSTRUCTIONS = (
-    "This project has a code map that is always up to date, in the `sweep` tools. Use it before "
-    "grep or reading whole files, as it costs far fewer tokens: `search` finds code by plain "
-    "words or a name, `outline` lists what a file defines, `read` gives one function or class, "
-    "`refs` shows who uses a name or imports a file, and `overview` shows the main files of a "
-    "project you do not know. Use your own tools to edit, and for files that are not code."
+    "For code, use the `sweep` code map before grep or reading whole files. "
+    "Start a task with `context`."
 )
 
 Meter = Callable[[str, MapAnswer], Awaitable[None]]
@@ -30,22 +38,21 @@ def _within(low: int, high: int) -> AfterValidator:
     return AfterValidator(lambda number: max(low, min(number, high)))
 
 
-def _text(description: str, *names: str, limit: int = MAX_NAME, **more: Any) -> Any:
+def _text(*names: str, limit: int = MAX_NAME, **more: Any) -> Any:
     """A text argument that also accepts the names that models use for their own tools."""
     aliases = AliasChoices(*names)
-    return Field(description=description, validation_alias=aliases, max_length=limit, **more)
+    return Field(validation_alias=aliases, max_length=limit, **more)
 
 
 _PATH = ("path", "file", "file_path", "filePath", "folder")
 _SYMBOL = ("name", "symbol", "function")
-Offset = Annotated[int, _within(0, 1_000_000), Field(description="To go on, as a reply tells you")]
+Offset = Annotated[int, _within(0, 1_000_000)]
 
 
 def _lean(schema: dict[str, Any]) -> None:
     for field in schema["properties"].values():
-        field.pop("maxLength", None)
-        if not field.get("default"):
-            field.pop("default", None)
+        for key in ("minLength", "maxLength", "default"):
+            field.pop(key, None)
 
 
 class _Arguments(BaseModel):
@@ -66,31 +73,29 @@ class _Arguments(BaseModel):
 
 
 class _Overview(_Arguments):
-    path: str = _text("A folder to look into; leave out for the whole project", *_PATH, default="")
-    budget: Annotated[int, _within(200, 8000)] = Field(1000, description="Tokens to spend")
+    path: str = _text(*_PATH, default="")
+    budget: SkipJsonSchema[Annotated[int, _within(200, 8000)]] = 1000
 
 
 class _Search(_Arguments):
-    query: str = _text(
-        "Plain words, or a name", "query", "pattern", *_SYMBOL, limit=MAX_QUERY, min_length=1
-    )
-    path: str = _text("Only in this folder or file", *_PATH, default="")
+    query: str = _text("query", "pattern", *_SYMBOL, limit=MAX_QUERY, min_length=1)
+    path: str = _text(*_PATH, default="")
     limit: Annotated[int, _within(1, 100)] = 10
-    offset: Offset = 0
+    offset: SkipJsonSchema[Offset] = 0
 
 
 class _Outline(_Arguments):
-    path: str = _text("The file", *_PATH, min_length=1)
-    offset: Offset = 0
+    path: str = _text(*_PATH, min_length=1)
+    offset: SkipJsonSchema[Offset] = 0
 
     def need(self) -> Need:
         return Need(only=self.path)
 
 
 class _Read(_Arguments):
-    path: str = _text("The file; leave out if you do not know it", *_PATH, default="")
-    symbol: str = _text("`name` or `Class.method`", "symbol", *_SYMBOL, default="")
-    line: int = Field(0, description="In place of symbol: the definition that holds this line")
+    path: str = _text(*_PATH, default="")
+    symbol: str = _text("symbol", *_SYMBOL, default="")
+    line: int = 0
     offset: Offset = 0
 
     def need(self) -> Need:
@@ -100,8 +105,8 @@ class _Read(_Arguments):
 
 
 class _Refs(_Arguments):
-    name: str = _text("`name` or `Class.method`", *_SYMBOL, "query", "target", default="")
-    path: str = _text("A file; with name, the one that defines it", *_PATH, default="")
+    name: str = _text(*_SYMBOL, "query", "target", default="")
+    path: str = _text(*_PATH, default="")
     offset: Offset = 0
 
     def need(self) -> Need:
@@ -110,41 +115,33 @@ class _Refs(_Arguments):
         return EVERYTHING
 
 
+class _Context(_Arguments):
+    query: str = _text("query", "task", "ticket", limit=MAX_QUERY, min_length=1)
+    budget: Annotated[int, _within(200, 8000)] = CONTEXT_TOKENS
+
+    def need(self) -> Need:
+        return EVERYTHING
+
+
+class _Tests(_Arguments):
+    path: str = _text(*_PATH, default="")
+    symbol: str = _text("symbol", *_SYMBOL, default="")
+    diff: str = _text("diff", "patch", limit=MAX_DIFF, default="")
+
+    def need(self) -> Need:
+        return EVERYTHING
+
+
 A = TypeVar("A", bound=_Arguments)
 
 _TOOLS: tuple[tuple[str, type[_Arguments], str], ...] = (
-    (
-        "overview",
-        _Overview,
-        "The project's folders and most important files, with their main definitions. Start here "
-        "in a project you do not know.",
-    ),
-    (
-        "search",
-        _Search,
-        "Find the functions and classes for a task, by plain words (`retry failed upload`) or by "
-        "name (`Cart.total`). Not a regex. Gives `path:lines kind symbol`, best first; pass path "
-        "and symbol to read. Try this before grep.",
-    ),
-    (
-        "outline",
-        _Outline,
-        "List a source file's definitions, with signatures and line numbers, or a Markdown "
-        "file's headings. Much cheaper than reading the file.",
-    ),
-    (
-        "read",
-        _Read,
-        "Get the exact source of one function, method, class or Markdown section, in place of "
-        "reading its whole file. An ambiguous name lists the candidates.",
-    ),
-    (
-        "refs",
-        _Refs,
-        "With name: each line of code that uses it, and the function it is in (matched by name, "
-        "not by type). With only path: which files import that file, and which it imports. Check "
-        "this before you change or remove something.",
-    ),
+    ("context", _Context, "Code, callers and tests for a task. Pass it whole, title first"),
+    ("overview", _Overview, "The project's main files"),
+    ("search", _Search, "Find definitions by words or name, not regex"),
+    ("outline", _Outline, "A file's definitions"),
+    ("read", _Read, "Source of one function or Class.method"),
+    ("refs", _Refs, "Uses of a name, or importers of a path"),
+    ("tests", _Tests, "Test files to run; by default for uncommitted changes"),
 )
 
 

@@ -15,10 +15,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.codemap import changes, lookup, overview, refs, replies, search
+from sweepspace_tui.codemap import (
+    changes,
+    lookup,
+    overview,
+    refs,
+    related_tests,
+    replies,
+    search,
+    task_context,
+)
 from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.index import Index
-from sweepspace_tui.codemap.languages import language_of
 from sweepspace_tui.codemap.model import HEADER, Building, FileDetails, MapRequest, Reply, frame
 from sweepspace_tui.core.errors import UserError
 
@@ -28,7 +36,7 @@ def _details(checkout: MapCheckout, path: str) -> FileDetails:
     graph = checkout.graph()
     return FileDetails(
         file.path,
-        language_of(file.path).lexer,
+        graph.language(file.path).lexer,
         checkout.cache.text(file.version),
         checkout.cache.definitions(file.version)[1:],
         graph.imports[file.path],
@@ -48,6 +56,8 @@ _QUESTIONS: dict[str, Callable[..., Any]] = {
     "outline": replies.outline_text,
     "read": replies.read_text,
     "refs": refs.refs_text,
+    "context": task_context.context_text,
+    "tests": related_tests.tests_text,
 }
 
 

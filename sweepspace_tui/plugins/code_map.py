@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from sweepspace_tui.codemap import tokens
 from sweepspace_tui.codemap.savings import Savings
 from sweepspace_tui.codemap.tools import INSTRUCTIONS
 from sweepspace_tui.core.background import Background
@@ -37,8 +38,8 @@ class MapPlugin:
                 background.start(self._keep_briefed(driver), "Writing an agent's map")
                 yield Attachment(instructions=INSTRUCTIONS, launch_values=values)
         else:
-            tools = await self._savings.tools(session.who, session.folder)
-            yield Attachment(tools, INSTRUCTIONS, launch_values=values)
+            meter = await self._savings.with_tools(session.who, session.folder)
+            yield Attachment(meter.tools, INSTRUCTIONS, meter.on, launch_values=values)
 
     async def _follow_new_title(self, old: str, new: str) -> None:
         """Keeps the map switched off for a bot that was renamed."""
@@ -48,6 +49,7 @@ class MapPlugin:
     async def _keep_briefed(self, driver: TerminalDriver) -> None:
         """Writes the overview at the start, and again whenever the agent comes to rest."""
         idle, written = asyncio.Event(), ""
+        meter = self._savings.meter(driver.agent.title)
 
         def pane_changed(changed: PaneChanged) -> None:
             if driver.pane and driver.pane.id == changed.id and driver.pane.state == "idle":
@@ -59,7 +61,8 @@ class MapPlugin:
                 if (text := BRIEFING_HEADING + overview) != written:
                     written = text
                     await driver.brief("map", text)
-                    await self._savings.charge(driver.agent.title, text)
+                meter.setup_tokens = tokens.estimate(text)
+                await meter.charge(requests=1)
                 await idle.wait()
                 idle.clear()
 

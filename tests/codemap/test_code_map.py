@@ -29,7 +29,7 @@ def many_files(pattern, number):
     return {pattern.format(n): f"def made_{n}():\n    pass\n" for n in range(number)}
 
 
-async def test_the_five_tools_answer(code_map):
+async def test_the_tools_answer(code_map):
     call = caller(code_map.tools())
     assert "shop/coupons.py: discount" in await call("overview")
     assert (await call("search", query="total")).startswith("shop/cart.py:5-6 method Cart.total")
@@ -40,6 +40,8 @@ async def test_the_five_tools_answer(code_map):
         "        return sum(prices) - discount(coupon)"
     )
     assert " 6 in Cart.total: return sum(prices)" in await call("refs", name="discount")
+    assert "Likely callers: shop/cart.py:6 Cart.total" in await call("context", query="discount")
+    assert "No test file" in await call("tests", symbol="discount")
 
 
 async def test_a_models_slips_are_forgiven_or_explained(code_map):

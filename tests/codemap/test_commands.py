@@ -19,6 +19,11 @@ def test_map_commands(project, sweepspace):
     assert "sum(prices)" in sweepspace.run(inner, "map", "read", "shop/cart.py", "total").stdout
     assert "shop/cart.py" in sweepspace.run(inner, "map", "refs", "coupons.py").stdout
     assert "coupons.py: discount" in sweepspace.json(inner, "map", "overview")["text"]
+    ticket = "Coupons are ignored\n\nThe sum of the prices is wrong."
+    assert (
+        "sum(prices)" in sweepspace.json(inner, "map", "context", ticket, "--budget", "300")["text"]
+    )
+    assert "No test file" in sweepspace.run(inner, "map", "tests", "cart.py", "total").stdout
     assert "Did you mean" in sweepspace.run(inner, "map", "outline", "crat.py", status=1).stderr
     sweepspace.run(inner, "map", "search", "cart", "--limit", "0", status=2)
     assert sweepspace.json(project, "savings")["saved"] == 0
@@ -33,7 +38,7 @@ async def test_mcp_over_stdio(folder):
     async with stdio_client(server) as streams, ClientSession(*streams) as session:
         assert "code map" in (await session.initialize()).instructions
         names = [tool.name for tool in (await session.list_tools()).tools]
-        assert names == ["overview", "search", "outline", "read", "refs"]
+        assert names == ["context", "overview", "search", "outline", "read", "refs", "tests"]
         found = await session.call_tool("read", {"symbol": "discount"})
         assert "SPRING" in found.content[0].text
         assert (await session.call_tool("outline", {"path": "../x.py"})).is_error

@@ -1,12 +1,13 @@
 """Each language's definitions, as `line kind symbol`."""
 
 import dataclasses
+import json
 
 import pytest
 
 from sweepspace_tui.codemap.extract import extract
-from sweepspace_tui.codemap.languages import by_suffix, language_of
-from sweepspace_tui.codemap.sources import decode
+from sweepspace_tui.codemap.languages import by_name, language_of
+from sweepspace_tui.codemap.sources import decode, read_as
 
 SAMPLES = {
     "a.py": (
@@ -159,6 +160,44 @@ protocol Payer {}
         "|8 interface Payer",
     ),
     "a.sh": ("build() { :; }\nfunction ship-it {\n :\n}\n", "1 function build|2 function ship-it"),
+    "a.vue": (
+        '<!-- <script>function old() {}</script> -->\n<script setup generic="T extends A<B>">\n'
+        "function save() {}\n</script>\n<p>function text() {}</p>\n",
+        "3 function save",
+    ),
+    "a.svelte": (
+        "<script module>export const n = 1</script>\n<script>\nconst go = () => {}\n</script>\n",
+        "1 constant n|3 function go",
+    ),
+    "a.html": (
+        '<script src="a.js"></script><script type="text/template">function no() {}</script>\n'
+        "<SCRIPT>\nfunction start() {}\n</SCRIPT>\n",
+        "3 function start",
+    ),
+    "a.astro": (
+        "---\nfunction load() {}\n---\n<p/>\n<script>\nclass Menu {}\n</script>\n",
+        "2 function load|6 class Menu",
+    ),
+    "a.razor": (
+        "@using Shop\n<p>@Total()</p>\n@code {\n    private int Total() => 1;\n}\n",
+        "4 function Total",
+    ),
+    "a.ipynb": (
+        json.dumps(
+            {
+                "cells": [
+                    {"cell_type": "markdown", "source": ["def prose(): pass"]},
+                    {"cell_type": "code", "source": ["%time 1\n", "def fit():\n", '  "a"']},
+                ]
+            },
+            indent=1,
+        ),
+        "13 function fit",
+    ),
+    "a.lua": (
+        "local function add(a)\n  return a\nend\nfunction Cart:total()\nend\n",
+        "1 function add|4 method Cart.total",
+    ),
     "a.md": (
         "---\ntitle: x\n---\n# Shop #\n```sh\n# a comment\n```\nUsing C#\n---\n## C#\n",
         "4 heading Shop|8 heading Using C#|10 heading C#",
@@ -167,12 +206,12 @@ protocol Payer {}
 
 
 def found(path, text):
-    definitions = extract(language_of(path), text).definitions
+    definitions = extract(*read_as(path, text.encode())).definitions
     return [f"{one.line} {one.kind} {one.symbol}" for one in definitions]
 
 
 def test_every_language_has_a_sample():
-    assert set(map(language_of, SAMPLES)) == set(by_suffix().values())
+    assert set(map(language_of, SAMPLES)) == {one for one in by_name().values() if one.mapped}
 
 
 @pytest.mark.parametrize("path", SAMPLES)
@@ -188,6 +227,20 @@ def test_a_half_typed_file_keeps_its_first_definition(path):
     text, expected = SAMPLES[path]
     name = expected.split("|")[0].split()[-1]
     assert any(line.endswith(name) for line in found(path, text + "if ((( {{ [\n"))
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("bin/run", "#!/usr/bin/env python3.12\ndef main(): pass\n"),
+        ("v1.2/run", "\ufeff#!/bin/bash -e\r\nmain() { :; }\r\n"),
+        ("run.cgi", "#!/usr/bin/env -S A=1 node --flag\nconst main = () => {}\n"),
+        ("Rakefile", "\ndef main\nend\n"),
+    ],
+)
+def test_a_script_is_known_by_its_first_line_or_its_name(path, text):
+    assert read_as(path, text.encode())[0].grammar
+    assert found(path, text) == ["2 function main"]
 
 
 def test_definitions_after_a_syntax_error_are_found_but_not_those_in_strings():

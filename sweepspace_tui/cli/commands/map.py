@@ -2,13 +2,21 @@
 
 import argparse
 import os
+import sys
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from sweepspace_tui.cli.frame import Arguments, argument, command, project, report, table
-from sweepspace_tui.codemap.model import MAX_NAME, MAX_QUERY, MapAnswer, Need
+from sweepspace_tui.codemap.model import (
+    CONTEXT_TOKENS,
+    MAX_DIFF,
+    MAX_NAME,
+    MAX_QUERY,
+    MapAnswer,
+    Need,
+)
 from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.text import count
 from sweepspace_tui.system import paths
@@ -26,6 +34,7 @@ def _positive(text: str) -> int:
 
 
 _OFFSET = argument("--offset", "N", type=_positive, default=0, help="next page")
+_QUERY = argument("query", "QUERY", nargs="+", help="words, a name or a whole ticket; - for stdin")
 
 
 @command()
@@ -52,16 +61,13 @@ def overview(arguments: Arguments) -> None:
     _print(arguments, _ask(partial(overview_text, path=path, budget=arguments.budget)))
 
 
-@command(
-    argument("query", "QUERY", nargs="+"), argument("--limit", "N", type=_positive, default=10)
-)
+@command(_QUERY, argument("--limit", "N", type=_positive, default=10))
 def search(arguments: Arguments) -> None:
-    """Find definitions by plain words or by name."""
+    """Find definitions by plain words, a name or a whole ticket."""
     from sweepspace_tui.codemap.replies import where
     from sweepspace_tui.codemap.search import search
 
-    query = " ".join(arguments.query)
-    check_length("A query", query, MAX_QUERY)
+    query = _query(arguments)
     hits = _ask(partial(search, query=query, limit=arguments.limit))
     value = [
         {"path": path, "symbol": one.symbol, "kind": one.kind}
@@ -107,6 +113,42 @@ def refs(arguments: Arguments) -> None:
 
     name = _from_here(arguments.name) if os.path.isfile(arguments.name) else arguments.name
     _print(arguments, _ask(partial(refs_text, name=name, path="", offset=arguments.offset)))
+
+
+@command(_QUERY, argument("--budget", "TOKENS", type=_positive, default=CONTEXT_TOKENS))
+def context(arguments: Arguments) -> None:
+    """Print the functions for a ticket, with their callers and tests."""
+    from sweepspace_tui.codemap.task_context import context_text
+
+    question = partial(context_text, query=_query(arguments), budget=arguments.budget)
+    _print(arguments, _ask(question))
+
+
+@command(
+    argument("path", "PATH", nargs="?", default="", help="- for a diff on stdin"),
+    argument("symbol", "SYMBOL", nargs="?", default=""),
+)
+def tests(arguments: Arguments) -> None:
+    """Name the tests for a file, a function, a diff or the uncommitted changes."""
+    from sweepspace_tui.codemap.related_tests import tests_text
+
+    path, diff = _from_here(arguments.path), ""
+    if path == "-":
+        path, diff = "", _piped(MAX_DIFF) + "\n"
+        check_length("A diff", diff, MAX_DIFF)
+    _print(arguments, _ask(partial(tests_text, path=path, symbol=arguments.symbol, diff=diff)))
+
+
+def _query(arguments: Arguments) -> str:
+    query = _piped(MAX_QUERY) if arguments.query == ["-"] else " ".join(arguments.query)
+    check_length("A query", query, MAX_QUERY)
+    return query
+
+
+def _piped(limit: int) -> str:
+    from sweepspace_tui.codemap.sources import decode
+
+    return decode(sys.stdin.buffer.read(4 * limit + 4))
 
 
 def _ask(question: Callable[["MapCheckout"], T], only: str = "") -> T:

@@ -16,3 +16,4 @@
 (namespace_declaration name: (_) @package)
 (file_scoped_namespace_declaration name: (_) @package)
 (using_directive [(identifier) (qualified_name)] @import .)
+(using_directive "global" @import [(identifier) (qualified_name)] @member .)

@@ -128,6 +128,6 @@ def _headline(whole: Tally, *, used: bool) -> Content:
     title = f"{count(abs(whole.saved), 'token')} {'lost' if whole.saved < 0 else 'saved'}"
     detail = (
         f"The map sent {whole.sent:,} ({count(whole.calls, 'call')}, and setup) "
-        f"in place of {whole.baseline:,} in whole files."
+        f"in place of {whole.baseline:,} by grep and reads."
     )
     return Content.assemble((title, "bold"), (f"  {BASELINE}\n{detail}", "$text-muted"))

@@ -30,7 +30,7 @@ def test_a_switch_is_remembered(project, sweepspace):
 
 async def test_the_command_calls_a_loss_a_loss(project, tool_server, sweepspace):
     async with open_workspace(project, tool_server) as workspace:
-        await workspace.savings.charge("Forge", "Use the map first.")
+        await workspace.savings.with_tools("Forge")
         [entry] = await workspace.savings.entries()
     said = sweepspace.run(project, "savings").stdout
     assert said.startswith(f"{entry.sent} tokens lost (estimated")

@@ -1,0 +1,108 @@
+"""A whole ticket: its ranking, its context and its tests."""
+
+import pytest
+
+from sweepspace_tui.codemap import tokens
+from sweepspace_tui.codemap.related_tests import tests_text as which_tests
+from sweepspace_tui.codemap.search import search
+from sweepspace_tui.codemap.task_context import context_text
+from sweepspace_tui.core.errors import UserError
+from tests.support.projects import git
+
+TESTS = {
+    "tests/test_cart.py": "from shop.cart import Cart\ndef test_sum(): Cart().total()\n",
+    "tests/test_offers.py": "def test_spring(): discount('SPRING')\n",
+    "tests/test_other.py": "def test_other(): pass\n",
+    "tests/conftest.py": "from shop.cart import Cart\n",
+}
+
+
+def best(mapped, ticket):
+    path, one = mapped.ask(search, ticket, 1)[0]
+    return f"{path} {one.symbol}"
+
+
+def named(mapped, path="", symbol="", diff=""):
+    return mapped.ask(which_tests, path, symbol, diff).splitlines()[1:]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        'File "C:\\env\\site-packages\\pkg\\{}.py", line 90, in run',
+        "pkg/{}.py:90: in run",
+        "    at Job.run (/srv/pkg/{}.py:90:3)",
+    ],
+)
+def test_a_traceback_decides_between_namesakes(mapped, frame):
+    mapped.write({f"pkg/{name}.py": "def run():\n    pass\n" for name in ("one", "two")})
+    for name in ("one", "two"):
+        ticket = f"It crashes\r\nSeen with pkg/one.py and pkg/two.py\r\n{frame.format(name)}"
+        assert best(mapped, ticket) == f"pkg/{name}.py run"
+
+
+def test_a_quoted_message_decides_between_the_same_words(mapped):
+    messages = {"a": "queue was full until timeout", "b": "timeout until full was queue"}
+    mapped.write({f"{n}.py": f"def put():\n    fail('{text}')\n" for n, text in messages.items()})
+    for name, text in messages.items():
+        assert best(mapped, f"Job lost\nIt says: {text}") == f"{name}.py put"
+
+
+def test_the_title_outweighs_the_rest_and_tests_are_still_found(mapped):
+    mapped.write(
+        {"x.py": "def a(): giraffe\ndef b(): zebra\n", "test_x.py": "def test_c(): okapi\n"}
+    )
+    assert best(mapped, "The giraffe\nNot the zebra") == "x.py a"
+    assert best(mapped, "The zebra\nNot the giraffe") == "x.py b"
+    assert best(mapped, "The okapi\nIt is flaky") == "test_x.py test_c"
+
+
+@pytest.mark.parametrize("rest", ['"', "<!--", "\0\ud800", "a.", "at a", "_", 'File "'])
+def test_a_ticket_is_only_ever_words(mapped, rest):
+    assert best(mapped, f"discount\n{rest * 1500}") == "shop/coupons.py discount"
+
+
+def test_context_has_the_text_the_callers_and_the_tests(mapped):
+    mapped.write(TESTS)
+    first = (
+        mapped.ask(context_text, "Wrong discount\nfor SPRING", 1000).split("\n\n")[0].splitlines()
+    )
+    assert first[:2] == ["shop/coupons.py:1-2 function discount", "def discount(coupon):"]
+    assert first[3:] == [
+        "Likely callers: shop/cart.py:6 Cart.total",
+        "Likely tests: tests/test_offers.py",
+    ]
+
+
+@pytest.mark.parametrize("budget", [1, 30, 200, 700, 3000])
+def test_context_keeps_to_its_budget_and_shows_the_part_that_matters(mapped, budget):
+    body = "    step(1)\n" * 400
+    mapped.write({f"j{n}.py": f"def job():\n{body}    giraffe()\n{body}" for n in range(9)})
+    text = mapped.ask(context_text, "giraffe", budget)
+    assert tokens.estimate(text) <= budget
+    assert budget < 700 or ("giraffe()" in text and "left out]" in text)
+
+
+def test_tests_of_a_file_a_function_and_a_diff(mapped):
+    mapped.write(TESTS | {"a.rs": "fn f() {}\nmod tests {\n fn t() {}\n}\n"})
+    assert named(mapped, "cart.py") == ["tests/test_cart.py"]
+    assert named(mapped, symbol="discount") == ["tests/test_offers.py"]
+    assert named(mapped, "a.rs") == ["a.rs"]
+    diff = "--- a/shop/coupons.py\r\n+++ b/shop/coupons.py\r\n@@ -1,2 +1,2 @@\r\n def\r\n-a\r\n+b"
+    assert named(mapped, diff=diff) == ["tests/test_offers.py"]
+
+
+def test_tests_of_the_uncommitted_changes_run_no_filter(project, mapped):
+    mapped.write(TESTS)
+    git(project, "add", ".")
+    git(project, "commit", "-qm", "Test")
+    git(project, "config", "filter.own.clean", "git init -q filtered")
+    cart = (project / "shop/cart.py").read_text()
+    mapped.write(
+        {".gitattributes": "* filter=own", "shop/cart.py": cart.replace("\n", "\r\n").encode()}
+    )
+    with pytest.raises(UserError, match="since the last commit"):
+        named(mapped)
+    mapped.write({"shop/coupons.py": "def discount(coupon): pass\n", "test_new.py": ""})
+    assert named(mapped) == ["tests/test_offers.py", "test_new.py"]
+    assert not (project / "filtered").exists()
