@@ -43,7 +43,16 @@ _SCHEMA = (
     f"VIRTUAL TABLE test_words USING {_WORDS}",
     "VIRTUAL TABLE source_terms USING fts5vocab(source_words, row)",
 )
-_SHAPED_BY = ("cache", "embedded", "extract", "headings", "languages", "sources", "words")
+_SHAPED_BY = (
+    "cache",
+    "embedded",
+    "extract",
+    "headings",
+    "languages",
+    "python_outline",
+    "sources",
+    "words",
+)
 
 
 def cache_file(folder: Path) -> Path:

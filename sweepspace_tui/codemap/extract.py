@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import tree_sitter
 from tree_sitter import Node
 
-from sweepspace_tui.codemap import headings
+from sweepspace_tui.codemap import headings, python_outline
 from sweepspace_tui.codemap.embedded import code_in
 from sweepspace_tui.codemap.languages import Language
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, Definition
@@ -18,8 +18,6 @@ from sweepspace_tui.codemap.model import CALLABLE_KINDS, Definition
 MAX_NAME = 120
 MAX_DEPTH = 12
 
-_MEMBER_DEPTH = 5
-_WORTH_A_FULL_PASS = 100
 _QUERY_SECONDS = 3
 _SCOPE = "scope"
 _PARTS = frozenset({"name", "declarator", "owner", "_test"})
@@ -72,6 +70,12 @@ def extract(language: Language, text: str) -> Extracted:
     if language.prose:
         return Extracted(headings.sections(text), headings.links(text))
     code = code_in(language, text)
+    if language.by_lines and (outlined := python_outline.outline(code)):
+        lined = [
+            _Found(row, last, name[:MAX_NAME], kind, row, first, last)
+            for name, kind, row, first, last in outlined[0]
+        ]
+        return Extracted(_nest(language, code.split("\n"), lined, {}), outlined[1])
     source = code.encode()
     found: dict[int, _Found] = {}
     if not language.grammar:
@@ -81,7 +85,7 @@ def extract(language: Language, text: str) -> Extracted:
     result = Extracted([])
     extents: dict[int, int] = {}
     imports: dict[str, None] = {}
-    for pattern, captures in _matches(language, source, root):
+    for pattern, captures in _matches(language, root):
         if "import" in captures:
             parts = captures["import"] + captures.get("member", [])
             imports[" ".join(_text(source, part) for part in parts)] = None
@@ -115,7 +119,7 @@ def _query(language: Language) -> tree_sitter.Query:
     return tree_sitter.Query(_grammar(language), language.query())
 
 
-def _matches(language: Language, source: bytes, root: Node) -> list[Match]:
+def _matches(language: Language, root: Node) -> list[Match]:
     with _compiling:
         query = _query(language)
     cursor = tree_sitter.QueryCursor(query)
@@ -123,24 +127,7 @@ def _matches(language: Language, source: bytes, root: Node) -> list[Match]:
         # A query crawls through thousands of unclosed brackets; the rescue finds what is left.
         deadline = time.thread_time() + _QUERY_SECONDS
         return cursor.matches(root, progress_callback=lambda _: time.thread_time() > deadline)
-    if not language.keywords:
-        return cursor.matches(root)
-    shallow = tree_sitter.QueryCursor(query)
-    shallow.set_max_start_depth(_MEMBER_DEPTH)
-    matches = shallow.matches(root)
-    seen = {nodes[0].start_byte for _, captures in matches for nodes in captures.values()}
-    deeper = [
-        keyword.span()
-        for pattern in language.keywords
-        for keyword in re.finditer(pattern.encode(), source)
-        if keyword.end() not in seen and not is_prose(root, keyword.start(), keyword.start() + 1)
-    ]
-    if len(deeper) > _WORTH_A_FULL_PASS:
-        return cursor.matches(root)
-    for start, end in deeper:
-        cursor.set_byte_range(start, end + 1)
-        matches += cursor.matches(root)
-    return matches
+    return cursor.matches(root)
 
 
 def _text(source: bytes, node: Node) -> str:

@@ -26,7 +26,7 @@ class Language:
     bare_calls: bool = False
     lead: Sequence[str] = ("//", "/*", "*", "@")
     rescue: str = ""
-    keywords: Sequence[str] = ()
+    by_lines: bool = False
     prose: bool = False
     mapped: bool = True
 

@@ -48,12 +48,15 @@ class MapPlugin:
 
     async def _keep_briefed(self, driver: TerminalDriver) -> None:
         """Writes the overview at the start, and again whenever the agent comes to rest."""
-        idle, written = asyncio.Event(), ""
+        idle, written, worked = asyncio.Event(), "", False
         meter = self._savings.meter(driver.agent.title)
 
         def pane_changed(changed: PaneChanged) -> None:
-            if driver.pane and driver.pane.id == changed.id and driver.pane.state == "idle":
-                idle.set()
+            nonlocal worked
+            if driver.pane and driver.pane.id == changed.id:
+                worked = worked or driver.pane.state == "working"
+                if driver.pane.state == "idle":
+                    idle.set()
 
         with self._events.listening(PaneChanged, pane_changed):
             while True:
@@ -62,7 +65,8 @@ class MapPlugin:
                     written = text
                     await driver.brief("map", text)
                 meter.setup_tokens = tokens.estimate(text)
-                await meter.charge(requests=1)
+                turns, worked = int(worked), False
+                await meter.charge(turns)
                 await idle.wait()
                 idle.clear()
 

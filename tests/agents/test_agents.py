@@ -132,7 +132,7 @@ async def test_a_token_ends_with_its_program(agents, project):
 async def test_the_savings_switch_holds_from_the_next_start(agents, savings):
     pane = await agents.start("fake")
     await tell(pane, "tools")
-    assert "5 tools" in pane.text()
+    assert "7 tools" in pane.text()
     await savings.switch("Fake", on=False)
     pane = await agents.restart(pane.id)
     await tell(pane, "tools")

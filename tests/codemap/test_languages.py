@@ -7,6 +7,7 @@ import pytest
 
 from sweepspace_tui.codemap.extract import extract
 from sweepspace_tui.codemap.languages import by_name, language_of
+from sweepspace_tui.codemap.python_outline import outline
 from sweepspace_tui.codemap.sources import decode, read_as
 
 SAMPLES = {
@@ -260,15 +261,18 @@ def test_a_definition_starts_at_its_own_comment_and_decorators():
     assert (outer.first_line, outer.line, inner.first_line) == (2, 5, 6)
 
 
-def test_the_quick_python_pass_equals_the_full_query():
+def test_python_read_by_lines_equals_what_the_grammar_finds():
     text = (
         "class A:\n def f(self):\n  try:\n   for x in y:\n"
         "    from a.b import (c,\n d as e)\n    import f, g.h\n    from . import *\n"
         "    @deco(\n  1)\n    async  def \\\n deep(): pass\n"
-        "  except E:\n   if x:\n    class\tB: import z\n"
+        "  except E:\n   if x:\n    class\tB: pass\n# out\n   y = [\n1, ')', # (\n]\n"
+        "  z = '''\ndef quoted(): \\'''\n''' \\\n+ 1\n  # own\n\n"
+        "LIMIT: int = (\n 1)\nLIMIT == 2\nimport z"
     )
+    assert outline(text) and not outline("if a: import b") and not outline("a = (")
     python = language_of("a.py")
-    quick, full = extract(python, text), extract(dataclasses.replace(python, keywords=()), text)
+    quick, full = extract(python, text), extract(dataclasses.replace(python, by_lines=False), text)
     assert quick.definitions == full.definitions
-    assert [one.symbol for one in quick.definitions] == ["A", "A.f", "A.f.deep", "A.f.B"]
+    assert [one.symbol for one in quick.definitions] == ["A", "A.f", "A.f.deep", "A.f.B", "LIMIT"]
     assert set(quick.imports) == set(full.imports) == {"a.b c", "a.b d", "f", "g.h", ".", "z"}
