@@ -1,6 +1,7 @@
 """The network of one run: the proxy, the user's services inside, and the run's servers outside."""
 
 import asyncio
+import marshal
 import os
 import socket
 import sys
@@ -8,6 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import cache, partial
 from importlib import resources
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 import psutil
@@ -48,7 +50,9 @@ async def open_network(bubblewrap: Bubblewrap, scratch: Path) -> AsyncIterator["
 
 @cache
 def _launcher() -> bytes:
-    return resources.files(__package__).joinpath("launcher.py").read_bytes()
+    """Compiled, which saves each command 3 ms. Python checks only the start of the header."""
+    source = resources.files(__package__).joinpath("launcher.py").read_bytes()
+    return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, "launcher.py", "exec"))
 
 
 class RunNetwork:
@@ -66,7 +70,7 @@ class RunNetwork:
 
     async def open(self) -> None:
         # A copy, since it runs unconfined, and a bot may be at work on Sweepspace's own source.
-        await asyncio.to_thread(lambda: (self._scratch / "launcher.py").write_bytes(_launcher()))
+        await asyncio.to_thread(lambda: (self._scratch / "launcher.pyc").write_bytes(_launcher()))
         await self._listeners.serve(_unix_socket(f"\0{self._link}"), self._follow)
         await self._listen_inside("127.0.0.1", PROXY_PORT, self._proxy)
         self._watching = asyncio.create_task(self._watch())
@@ -88,7 +92,7 @@ class RunNetwork:
         """What goes before bubblewrap, to start `command` in this network."""
         key, log = os.urandom(12).hex(), files / "output"
         self._expected[key] = RunningCommand(command, log)
-        python = [str(real(sys.executable)), "-IS", str(self._scratch / "launcher.py")]
+        python = [str(real(sys.executable)), "-IS", str(self._scratch / "launcher.pyc")]
         given = [self._link, key, str(log), "stay" * command.may_stay, *map(str, forbidden)]
         return [*python, *given, "--", *self._holder.enter]
 
@@ -228,7 +232,7 @@ class RunNetwork:
         async def relay(client: Stream) -> None:
             await splice(client, await self._dial(host, port))
 
-        outside = await asyncio.to_thread(sockets.listeners, os.getpid())
+        outside = await asyncio.to_thread(sockets.machine_listeners)
         try:
             taken = any(each.port == port for each in outside)
             made = _bound(socket.socket(), ("127.0.0.1", 0 if taken else port))
@@ -244,7 +248,7 @@ class RunNetwork:
 
 def _users_services() -> tuple[set[tuple[str, int]], set[Path]]:
     """The listeners on the machine's loopback, and its databases' sockets. Blocks."""
-    listening = sockets.listeners(os.getpid())
+    listening = sockets.machine_listeners()
     served = sockets.abstract_names(_SERVED_MARK)
     folders = list(filter(os.path.isdir, DATABASE_FOLDERS))
     paths = places.listening_sockets() if folders else []

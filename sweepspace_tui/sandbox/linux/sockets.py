@@ -1,15 +1,20 @@
-"""Reads from /proc which sockets there are, and who holds them. All of it blocks."""
+"""Finds which sockets there are, and who holds them. All of it blocks."""
 
 import ipaddress
 import os
 import re
+import socket
 import struct
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-_LISTEN = "0A"
+_LISTEN = 10
+# See sock_diag(7).
+_NETLINK_SOCK_DIAG, _BY_FAMILY, _DUMP = 4, 20, 0x301
+_HEADER = struct.Struct("=IHH8x")
 
 
 @dataclass(frozen=True)
@@ -24,17 +29,49 @@ def listeners(pid: int) -> list[Listener]:
     """What can be reached on loopback, in the network of that process."""
     found = []
     for local, _, state, inode in _rows(pid):
-        if state == _LISTEN:
-            words = bytes.fromhex(local[:-5])
-            count = len(words) // 4
-            ip = ipaddress.ip_address(
-                struct.pack(f"={count}I", *struct.unpack(f">{count}I", words))
-            )
-            ip = getattr(ip, "ipv4_mapped", None) or ip
-            everywhere = ["127.0.0.1"] if ip.version == 4 else ["::1", "127.0.0.1"]
-            hosts = everywhere if ip.is_unspecified else [str(ip)] if ip.is_loopback else []
-            found += [Listener(host, int(local[-4:], 16), inode) for host in hosts]
+        if int(state, 16) == _LISTEN:
+            words = struct.iter_unpack(">I", bytes.fromhex(local[:-5]))
+            packed = b"".join(struct.pack("=I", word) for (word,) in words)
+            found += _on_loopback(packed, int(local[-4:], 16), inode)
     return found
+
+
+def machine_listeners() -> list[Listener]:
+    """The same for our own network, as `ss` finds them. /proc takes 8 ms, before each command."""
+    assert sys.platform == "linux"
+    found = []
+    try:
+        with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_SOCK_DIAG) as kernel:
+            for family, size in ((socket.AF_INET, 4), (socket.AF_INET6, 16)):
+                asked = struct.pack("=BBxxI48x", family, socket.IPPROTO_TCP, 1 << _LISTEN)
+                kernel.send(_HEADER.pack(_HEADER.size + len(asked), _BY_FAMILY, _DUMP) + asked)
+                for row in _answers(kernel):
+                    found += _on_loopback(row[8 : 8 + size], int.from_bytes(row[4:6]), "")
+    except OSError:
+        # The kernel's `inet_diag` is optional.
+        return listeners(os.getpid())
+    return found
+
+
+def _answers(kernel: socket.socket) -> Iterator[bytes]:
+    while data := kernel.recv(65536):
+        while data:
+            length, kind, _ = _HEADER.unpack_from(data)
+            body, data = data[_HEADER.size : length], data[(length + 3) & ~3 :]
+            if kind == _BY_FAMILY:
+                yield body
+            elif any(body[:4]):
+                raise OSError("the kernel lists no sockets")
+            else:
+                return
+
+
+def _on_loopback(packed: bytes, port: int, inode: str) -> list[Listener]:
+    ip = ipaddress.ip_address(packed)
+    ip = getattr(ip, "ipv4_mapped", None) or ip
+    everywhere = ["127.0.0.1"] if ip.version == 4 else ["::1", "127.0.0.1"]
+    hosts = everywhere if ip.is_unspecified else [str(ip)] if ip.is_loopback else []
+    return [Listener(host, port, inode) for host in hosts]
 
 
 def inode_of_client(pid: int, client_port: int, server_port: int) -> str:
