@@ -16,6 +16,7 @@ from sweepspace_tui.plugins.computer import OwnComputers
 from sweepspace_tui.plugins.context.plugin import ContextPlugin
 from sweepspace_tui.plugins.mcp_servers import attach_servers
 from sweepspace_tui.plugins.screens import Screens
+from sweepspace_tui.plugins.servers import attach_network
 from sweepspace_tui.plugins.team import TeamPlugin
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.plugins.undo.plugin import UndoPlugin
@@ -57,7 +58,14 @@ class Services:
         self.gatekeeper = Gatekeeper(self.rulebook, asks, database, events, installs.path)
         self.trust = Trust(root, asks, database)
         self.checks = Checks(
-            root, events, settings, installs.path, self.trust.require, self._confirm, self._accept
+            root,
+            events,
+            settings,
+            installs.path,
+            self.trust.require,
+            self._confirm,
+            self._accept,
+            self.gatekeeper.callers("A check", "checks"),
         )
         self.checkpoints = Checkpoints(root, stored / "checkpoints", database)
         self.computers = Computers(root, shared, events)
@@ -68,6 +76,7 @@ class Services:
         self.plugins: list[Plugin] = [
             screens.attach,
             UndoPlugin(self.checkpoints).attach,
+            attach_network,
             MapPlugin(workspace.savings, events).attach,
             TeamPlugin(workspace.team).attach,
             ContextPlugin(context, events).attach,
@@ -89,7 +98,8 @@ class Services:
         )
 
         board, panes = Board(database, events), workspace.panes
-        tester = Tester(root, database, self.rulebook, self.trust, installs.path, asks)
+        callers = partial(self.gatekeeper.callers, "A test", "checks")
+        tester = Tester(root, database, self.rulebook, self.trust, installs.path, asks, callers)
         self.crew = Crew(
             board,
             runs,

@@ -104,7 +104,7 @@ class ActionCard:
         inside = f"{self.folder}/"
         outside = [path for path in needs.writes if not path.startswith(inside)]
         powers = [
-            needs.credentials and "use your SSH and git sign-ins",
+            needs.credentials and "use your SSH and git sign-ins, with any host",
             needs.git_settings and "change git's config and hooks",
             needs.variables and f"read {', '.join(needs.variables)}",
             needs.reads and f"read {', '.join(p.removeprefix(inside) for p in needs.reads)}",

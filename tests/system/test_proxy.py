@@ -53,7 +53,7 @@ async def test_each_request_of_a_connection_is_judged():
         return answer.decode()
 
     assert " 407 " in await send(request(f"GET {url}/", sign_in=""))
-    both = await send(request(f"GET {url}/a?b"), request(f"DELETE {url}/a"))
+    both = await send(request(f"GET {url}/a?b", "Upgrade: h2c\r\n"), request(f"DELETE {url}/a"))
     assert both.startswith("HTTP/1.1 200")
     assert both.endswith("Sweepspace: Only reads.\n")
     for more in ("Content-Length: 1", "Upgrade: echo", "X-HTTP-Method-Override: DELETE"):

@@ -108,6 +108,10 @@ class _Connection:
             status = HTTPStatus.PROXY_AUTHENTICATION_REQUIRED
             await self._fail(status, "This proxy serves only Sweepspace's own commands.")
             return
+        if dict(head.headers).get(b"upgrade") == b"h2c":
+            # cargo and Java offer HTTP/2 with each request. Its requests could not be judged.
+            headers = _passed_on(head, b"upgrade", b"http2-settings")
+            head = h11.Request(method=head.method, target=head.target, headers=headers)
         request = _request_of(head, self._service)
         server, proxy = await self._open(request, caller)
         with closing(server[1]):

@@ -47,6 +47,7 @@ class MainScreen(HasCommands, Screen[None]):
         Command("!", "Show the waiting cards", "cards", "Cards"),
         Command(".", "Use a Custom Prompt", "prompts", "Prompts"),
         Command("~", "Clear the notices, and read them again", "notices"),
+        Command("", "Show the running servers", "servers"),
         Command("o", "Open a folder", "open_folder"),
         Command("d", "Detach, and leave everything running", "detach", "Detach"),
         Command("q", "Quit", "quit", "Quit"),
@@ -163,6 +164,13 @@ class MainScreen(HasCommands, Screen[None]):
 
     def action_cards(self) -> None:
         self.query_one(CardPresenter).bring_back()
+
+    @flow
+    async def action_servers(self) -> None:
+        gatekeeper = (await self._workspace.services()).gatekeeper
+        from sweepspace_tui.ui.cards.servers import ServersDialog
+
+        self.app.push_screen(ServersDialog(gatekeeper))
 
     def action_notices(self) -> None:
         self.app.clear_notifications()

@@ -127,6 +127,7 @@ _ALL = (
     Group("projects", "Projects", "sidebar.sidebar.ProjectsOverlay", "dialog"),
     Group("inbox", "Inbox", "inbox.dialog.Inbox", "dialog"),
     Group("help", "Help", "frame.dialogs.Help", "dialog"),
+    Group("servers", "Running servers", "cards.servers.ServersDialog", "dialog"),
     Group("notices", "Notices", "frame.dialogs.Notices", "dialog"),
     Group("quit", "Quit", "frame.dialogs.Quit", "dialog", answers="stop*"),
 )

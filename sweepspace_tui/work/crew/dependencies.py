@@ -13,8 +13,8 @@ from sweepspace_tui.core.text import visible, without_escapes
 from sweepspace_tui.git import included
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.worktree import Worktree
+from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.policy.masking import mask
-from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sandbox.launch import for_powershell
 from sweepspace_tui.sandbox.local import open_sandbox
@@ -28,7 +28,7 @@ COMMAND_SECONDS = 900
 _QUOTED_CHARACTERS = 1500
 
 
-async def prepare(worktree: Worktree, rulebook: Rulebook, path: str) -> str:
+async def prepare(worktree: Worktree, gatekeeper: Gatekeeper) -> str:
     """Copies included files, installs and builds. Returns what the roles should know about it."""
     told = []
     if held_back := await included.copy_included(worktree, lambda text: bool(key_in(text))):
@@ -36,8 +36,8 @@ async def prepare(worktree: Worktree, rulebook: Rulebook, path: str) -> str:
             f"{included.FILE_NAME} names these, but they are secret or lead to the user's "
             f"checkout, so they were not copied: {listing(held_back)}."
         )
-    for recipe in await asyncio.to_thread(recipes_for, worktree.folder, path):
-        if problem := await _run(recipe.install, worktree, rulebook, path):
+    for recipe in await asyncio.to_thread(recipes_for, worktree.folder, gatekeeper.path()):
+        if problem := await _run(recipe.install, worktree, gatekeeper):
             told.append(f"The tests need dependencies that are not installed. {problem}")
             continue
         told.append(
@@ -45,7 +45,7 @@ async def prepare(worktree: Worktree, rulebook: Rulebook, path: str) -> str:
             "their programs are first on PATH."
         )
         if recipe.run:
-            builds = Builds(worktree, rulebook, path)
+            builds = Builds(worktree, gatekeeper)
             # A build that was copied from the user's checkout looks new, whatever it holds.
             await builds.refresh(everything=True)
             told.append(await builds.take_news())
@@ -56,14 +56,13 @@ class Builds:
     """Rebuilds the packages that their siblings in a workspace import, as their source changes."""
 
     def __init__(
-        self, worktree: Worktree, rulebook: Rulebook, path: str, *, read_only: bool = False
+        self, worktree: Worktree, gatekeeper: Gatekeeper, *, read_only: bool = False
     ) -> None:
         """A `read_only` role is told only of builds that fail."""
         self._read_only = read_only
         self._edited: set[Path] = set()
         self._worktree = worktree
-        self._rulebook = rulebook
-        self._path = path
+        self._gatekeeper = gatekeeper
         self._tried: dict[str, int] = {}
         self._news: list[str] = []
         self._turn = asyncio.Lock()
@@ -96,14 +95,16 @@ class Builds:
         ]
         if not stale:
             return
-        recipes = await asyncio.to_thread(recipes_for, self._worktree.folder, self._path)
+        recipes = await asyncio.to_thread(
+            recipes_for, self._worktree.folder, self._gatekeeper.path()
+        )
         run = next((recipe.run for recipe in recipes if recipe.run), "npm run")
         built = []
         for package in stale:
             self._tried[package.folder] = package.changed
             command = f"cd {shlex.quote(f'./{package.folder}')} && {run} build"
             async with self._worktree.building(package.outputs, self._edited):
-                problem = await _run(command, self._worktree, self._rulebook, self._path)
+                problem = await _run(command, self._worktree, self._gatekeeper)
             if problem:
                 self._news.append(
                     f"Other packages import the build of {package.folder}, which is missing or "
@@ -119,7 +120,7 @@ class Builds:
             self._news.append(f"Rebuilt first: {listing(built)}.")
 
 
-async def _run(command: str, worktree: Worktree, rulebook: Rulebook, path: str) -> str:
+async def _run(command: str, worktree: Worktree, gatekeeper: Gatekeeper) -> str:
     """Returns what went wrong, or nothing.
 
     The command runs the project's code. So it starts only as Forge could start it unasked:
@@ -127,8 +128,9 @@ async def _run(command: str, worktree: Worktree, rulebook: Rulebook, path: str) 
     """
     root, folder = worktree.repository.root, worktree.folder
     scope = Scope("forge", folder, confined=True)
-    decision = await rulebook.judge(Action(Intent.SHELL, command), scope)
-    async with open_sandbox(SandboxSpec(root, folder, path=path)) as sandbox:
+    decision = await gatekeeper.rulebook.judge(Action(Intent.SHELL, command), scope)
+    spec = SandboxSpec(root, folder, path=gatekeeper.path())
+    async with open_sandbox(spec, callers=gatekeeper.callers("The install", scope.bot)) as sandbox:
         if sandbox.unconfined or decision.do is not Do.ALLOW:
             line = for_powershell(command) if sys.platform == "win32" else command
             return f"Sweepspace may not start this itself here, so it is left to Forge: {line}"

@@ -101,7 +101,7 @@ class Pipeline:
             async with worktree.providing():
                 setup = await self._runner.between_steps(
                     "Installing the worktree's dependencies",
-                    lambda: dependencies.prepare(worktree, gatekeeper.rulebook, gatekeeper.path()),
+                    lambda: dependencies.prepare(worktree, gatekeeper),
                 )
             await self._board.set_setup(self._id, setup)
 

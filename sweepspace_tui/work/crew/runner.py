@@ -101,7 +101,7 @@ class TaskRunner:
         folder = worktree.folder
         gatekeeper = self.runs.gatekeeper
         read_only = role is not Role.FORGE
-        builds = Builds(worktree, gatekeeper.rulebook, gatekeeper.path(), read_only=read_only)
+        builds = Builds(worktree, gatekeeper, read_only=read_only)
         task = self.task
         earlier = task.last_step(role)
         fresh = role is Role.WARDEN and reason is not Reason.REMINDED

@@ -15,6 +15,7 @@ from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.policy.trust import ProjectFile, Trust
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sandbox.local import open_sandbox
+from sweepspace_tui.sandbox.network.requests import Callers
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.work.evidence import changes, checkout, verdicts
@@ -41,12 +42,14 @@ class Tester:
         trust: Trust,
         path: Callable[[], str],
         asks: Asks,
+        callers: Callable[[], Callers],
     ) -> None:
         self._repository = Repository(root)
         self._database = database
         self._rulebook = rulebook
         self._trust = trust
         self._path = path
+        self._callers = callers
         self._asks = asks
         self._turn = asyncio.Lock()
         self._asking = asyncio.Lock()
@@ -186,7 +189,8 @@ class Tester:
         suite = Suite(await checkout.check_out(repository, commit), repository.root, path)
         if not await suite.find(configured, rows):
             return SuiteResult(stopped=NO_COMMAND)
-        async with open_sandbox(SandboxSpec(repository.root, folder, path=path)) as sandbox:
+        spec = SandboxSpec(repository.root, folder, path=path)
+        async with open_sandbox(spec, callers=self._callers()) as sandbox:
             if refusal := await self._refusal(suite.likely, configured, sandbox.unconfined):
                 return SuiteResult(stopped=refusal)
             if not (result := await suite.install(sandbox)):

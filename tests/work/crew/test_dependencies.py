@@ -77,7 +77,7 @@ async def test_an_install_that_a_rule_forbids_is_left_to_forge(workspace, crew, 
     rules = "- when: {intent: shell, text: npm}\n  do: block\n"
     commit(project, {"package-lock.json": "{}", ".sweepspace/rules.yaml": rules})
     worktree = await Worktrees(crew.repository).create("a", "a", git(project, "rev-parse", "HEAD"))
-    told = await dependencies.prepare(worktree, workspace.loaded.rulebook, os.environ["PATH"])
+    told = await dependencies.prepare(worktree, workspace.loaded.gatekeeper)
     assert told.endswith("left to Forge: npm ci --no-audit --no-fund")
 
 
