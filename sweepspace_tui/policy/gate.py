@@ -317,7 +317,7 @@ class RunGate:
 def _without_undo(decision: Decision, unsaved: Sequence[str]) -> Decision:
     """Turns a decision into a safety ask that names the files which no checkpoint holds."""
     reason = (
-        f"It would remove or overwrite {listing(unsaved, 3)}, too large for a checkpoint, so "
+        f"It would remove or overwrite {listing(unsaved, 3)}, which no checkpoint can hold, so "
         "undo may not bring that back."
     )
     rule = decision.rule if decision.safety else _NO_UNDO
