@@ -110,7 +110,8 @@ class Monitor:
             items = [it for it in items if it.about not in later]
             items += [it for it in before.waiting if it.about in later]
         known = {item.key: item.since for item in before.waiting}
-        seen = memory.seen & {item.key for item in items} if complete else set(memory.seen)
+        current, unknown = {item.key for item in items}, () if complete else inbox.NEED_SERVICES
+        seen = {key for key in memory.seen if key in current or key.startswith(unknown)}
         waiting, arrivals = [], []
         for item in (item for item in items if item.key not in seen):
             item = item._replace(since=known.get(item.key, now))

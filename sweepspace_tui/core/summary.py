@@ -164,7 +164,7 @@ def age(seconds: float) -> str:
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
-    return "now"
+    return "<1m"
 
 
 def spending(row: Row) -> str:

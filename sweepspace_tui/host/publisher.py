@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 _LOOK_AGAIN_SECONDS = 5
 """For what changes with no event, such as a pane's branch."""
+_AT_WORK = ("planning", "building", "reviewing", "working", "asking", "held", "waiting")
+"""The states of tasks and bots that a host's end turns into a pause."""
 
 
 @asynccontextmanager
@@ -56,7 +58,11 @@ def _recall(file: Path, root: Path) -> Memory | None:
     try:
         stored = json.loads(file.read_bytes())
         last = read_summary(stored)
-        rows = tuple(row for row in last.rows if row.kind != "pane")
+        rows = tuple(
+            row._replace(state="paused", waits=False) if row.state in _AT_WORK else row
+            for row in last.rows
+            if row.kind != "pane"
+        )
         summary = last.stopped()._replace(project=str(root), running=True, rows=rows)
         return Memory(summary, set(stored["seen"]), bool(stored["complete"]))
     except (OSError, ValueError, LookupError, TypeError):

@@ -63,7 +63,7 @@ def test_a_card_from_each_of_three_projects_is_answered_in_one_window(
     window.press(ESCAPE)
     window.sees("box:api", "Mend api", "Mend blog")
     window.press("I")
-    window.sees("Inbox", "box:api now")
+    window.sees("Inbox", "box:api <1m")
     for name, shown, key in (("shop", "shop", "y"), ("blog", "blog", "n"), ("api", "box:api", "y")):
         window.press(ENTER)
         window.sees(f"{shown} · Scout wants to read a file")

@@ -50,7 +50,7 @@ def test_the_sidebar_goes_to_a_pane_of_another_project(sweepspace, new_project):
     assert "▸ shop" not in window.text
     sweepspace.run(blog, "pane", "new", "--focus", "--", "cat")
     sweepspace.run(blog, "pane", "new", "--", *ASKS)
-    window.sees("▸ shop", "drafts", "waiting now", "◆ 1")
+    window.sees("▸ shop", "drafts", "waiting <1m", "◆ 1")
     assert window.text.index("blog") < window.text.index("waiting") < window.text.index("▸ shop")
     assert [it["kind"] for it in sweepspace.json(shop, "inbox")] == ["question"]
 

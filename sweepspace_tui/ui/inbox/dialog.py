@@ -1,6 +1,7 @@
 """The inbox. It gives the item that the user wants to go to."""
 
 import time
+from collections.abc import Sequence
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -10,7 +11,7 @@ from sweepspace_tui.api.monitor import SummaryChanged
 from sweepspace_tui.api.overview import OthersChanged, Overview
 from sweepspace_tui.core.summary import Summary, Waiting, age
 from sweepspace_tui.ui.inbox.cards import answer_card
-from sweepspace_tui.ui.kit.commands import Command
+from sweepspace_tui.ui.kit.commands import BoundCommand, Command
 from sweepspace_tui.ui.kit.dialog import Dialog
 from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.text import MUTED
@@ -56,6 +57,13 @@ class Inbox(Dialog[Item]):
         for kind in (SummaryChanged, OthersChanged):
             listen(self, self._overview.monitor.workspace.events, kind, lambda _: self._update())
         self._update()
+
+    def hints(self) -> Sequence[BoundCommand]:
+        hints = list(super().hints())
+        if self._chosen and not self.check_action("answer", ()):
+            others = [hint for hint in hints if hint.command.action != "go"]
+            return [BoundCommand(self, Command("enter", "Go there", "go", "Go there")), *others]
+        return hints
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if not (chosen := self._chosen):
