@@ -31,7 +31,8 @@ while read -r state <&3; do printf '\033]7501;state=%s\033\\' "$state"; done
 
 
 def start_projects(rig, home, projects, agents):
-    agent = {"title": "Agent", "command": "sh", "arguments": ["-c", AGENT]}
+    (home / "agent.sh").write_text(AGENT)
+    agent = {"title": "Agent", "command": "sh", "arguments": [str(home / "agent.sh")]}
     (home / "app/agents").mkdir(parents=True)
     (home / "app/agents/mock.yaml").write_text(json.dumps(agent))
 
@@ -104,7 +105,7 @@ def measure_switching(rig, home, roots):
         rig.outer.rest(1.5)
         started = now()
         rig.outer.type(b"\x1cw")
-        switches.append(rig.outer.time_of_text(f"▸ {root.name} ", "Agent") - started)
+        switches.append(rig.outer.time_of_text(f"▸ {root.name} ", "┏━") - started)
     print(f"A reattach takes {median_ms(reattaches)}")
     print(f"A switch takes {median_ms(switches[1:])}")
     print(f"The first, which loads that host's window, takes {switches[0] * 1000:.0f} ms")

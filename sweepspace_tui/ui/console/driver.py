@@ -64,6 +64,9 @@ class LinkDriver(Driver):
     def stop_application_mode(self) -> None:
         self.disable_input()
         self.outer.painter = self.outer.overlay = None
+
+    def close(self) -> None:
+        """Textual calls this last, after the app has waited for the terminal's replies."""
         self.link.close()
 
     def _take(self, data: bytes) -> None:
