@@ -18,6 +18,7 @@ from pathlib import Path
 from pane_rig import PROMPT, Outer, Sweepspace, cpu_seconds, now
 
 from sweepspace_tui.client.hosts import ask
+from sweepspace_tui.system.paths import app_dir
 
 ROUNDS = 15
 IDLE_SECONDS = 15
@@ -33,8 +34,8 @@ while read -r state <&3; do printf '\033]7501;state=%s\033\\' "$state"; done
 def start_projects(rig, home, projects, agents):
     (home / "agent.sh").write_text(AGENT)
     agent = {"title": "Agent", "command": "sh", "arguments": [str(home / "agent.sh")]}
-    (home / "app/agents").mkdir(parents=True)
-    (home / "app/agents/mock.yaml").write_text(json.dumps(agent))
+    (app_dir() / "agents").mkdir(parents=True)
+    (app_dir() / "agents/mock.yaml").write_text(json.dumps(agent))
 
     def start(number):
         root = home / f"project{number}" if number else rig.folder
@@ -138,7 +139,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch).resolve()
         rig = Sweepspace(home)
-        rig.env |= {"SWEEPSPACE_HOME": str(home / "app"), "SWEEPSPACE_NO_FETCH": "1"}
+        rig.env["SWEEPSPACE_NO_FETCH"] = "1"
         os.environ.clear()
         os.environ.update(rig.env)
         try:
