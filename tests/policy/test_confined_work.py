@@ -1,5 +1,6 @@
 """Ordinary work, and an allowed push, through the real rules and the real bubblewrap."""
 
+import asyncio
 import getpass
 import os
 import subprocess
@@ -14,7 +15,7 @@ from sweepspace_tui.rules import Scope
 from sweepspace_tui.system import paths
 from tests.support.gates import run_launch, waiting
 from tests.support.machines import running_sshd
-from tests.support.projects import git, until, write_files
+from tests.support.projects import eventually, git, until, write_files
 from tests.support.sealing import needs, posix_only
 
 pytestmark = posix_only
@@ -166,6 +167,11 @@ async def test_only_an_allowed_push_can_sign_in(origin, sign_in, gate, worktree)
     write_files(worktree, {"publish.py": hidden})
     code, output = await allowed_once(gate, "git push origin HEAD")
     assert code == 0, output
-    _, output = await unasked(gate, f"{os.path.basename(sys.executable)} publish.py")
+    # Even with its connection allowed, a script has no sign-in.
+    script = asyncio.create_task(unasked(gate, f"{os.path.basename(sys.executable)} publish.py"))
+    asks = gate.keeper.asks
+    await eventually(lambda: asks.open)
+    asks.answer(asks.open[0].id, Choice.ONCE)
+    _, output = await script
     assert "Could not read from remote repository" in output
     assert git(origin, "branch", "--format=%(refname:short)") == "sweep/1"
