@@ -34,7 +34,7 @@ TOUR = {
     "A task's What it did": (b"\x1b[Z", "allowed · "),
     "Map": (b"4", "▸ shop0/"),
     "Bots, with What it did": (b"3", "Today ", "▸ ✓ ", "allowed · "),
-    "Savings": (b"5", "● on "),
+    "Savings": (b"5", "✓ on "),
     "Settings": (b"6", "Getting ready", "✓ ready"),
     "Back to the Board": (b"2\x1b[27u", "Merged ", "Mend the"),
     "Agents": (b"1", PROMPT),

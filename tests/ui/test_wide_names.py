@@ -20,7 +20,7 @@ NAME = "1 登录页面修复"
     ("width", "shown"), [(16, f"{NAME} ●"), (9, "1 登录… ●"), (10, "1 登录…  ●")]
 )
 def test_a_pane(width, shown):
-    assert "".join(_line(((NAME, ""),), ((" ●", ""),), width, "").cells) == shown
+    assert "".join(_line(((NAME, ""),), ((" ●", ""),), width, (" ", "")).cells) == shown
 
 
 async def test_a_card():
@@ -28,7 +28,9 @@ async def test_a_card():
     app = WidgetApp(column)
     async with app.run_test(size=(14, 20)):
         column.show([Task(1, NAME, "")], 1)
-        await eventually(lambda: "登录页面修复" in "".join(screen_text(app).split()))
+        await eventually(
+            lambda: "登录页面修复" in "".join(screen_text(app).replace("┃", "").split())
+        )
 
 
 async def test_a_bot(monkeypatch):

@@ -61,7 +61,7 @@ class Column(ScrollView, can_focus=False):
         self._held: int | None = None
 
     def show(self, tasks: list[Task], selected: int | None) -> None:
-        set_title(self, f"{self.title} {len(tasks)}" if tasks else self.title)
+        set_title(self, Content(f"{self.title}  {len(tasks)}" if tasks else self.title))
         task_ids = [task.id for task in tasks]
         selected = selected if selected in task_ids else None
         self.set_class(selected is not None, "-current")

@@ -134,7 +134,7 @@ class StepsTab(TaskTab):
             ]
         if not step or step is task.steps[-1]:
             items += (
-                plain(f"» You (waiting): {it.text}", "$primary") for it in task.waiting_whispers
+                plain(f"» You (waiting): {it.text}", "$secondary") for it in task.waiting_whispers
             )
         before, self._run_id = self._run_id, step.run.id if step else None
         self._transcript.show(items, follow=self._run_id != before or None)
@@ -147,7 +147,7 @@ class StepsTab(TaskTab):
             case EntryKind.REPLY:
                 return Prose(text)
             case EntryKind.WHISPER:
-                return plain(f"» You{_WHISPERS.get(entry.state, '')}: {text}", "$primary")
+                return plain(f"» You{_WHISPERS.get(entry.state, '')}: {text}", "$secondary")
             case EntryKind.NOTE:
                 return plain(text, "$accent")
         return ToolCallItem(run_id, entry, folder)

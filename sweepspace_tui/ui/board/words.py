@@ -6,37 +6,20 @@ from textual.content import Content
 
 from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.git.listing import listing
-from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.ui.kit.commands import key_of, with_keys
-from sweepspace_tui.ui.kit.states import Mark
+from sweepspace_tui.ui.kit.states import Mark, state_label
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.work.crew.states import AT_WORK, State
 from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Task, TaskStep
 from sweepspace_tui.work.evidence.model import Status
 
-STATES = {
-    State.TODO: ("○", MUTED),
-    State.PLANNING: ("●", "$primary"),
-    State.BUILDING: ("●", "$primary"),
-    State.REVIEWING: ("●", "$primary"),
-    State.READY: ("✓", "$success"),
-    State.BLOCKED: ("✗", "$error"),
-    State.PAUSED: ("‖", "$accent"),
-    State.MERGED: ("✓", MUTED),
-}
-VERDICTS = {"pass": ("✓", "$success"), "changes": ("↺", "$accent"), "block": ("✗", "$error")}
+VERDICTS = {"pass": Mark.DONE, "changes": Mark.WARNING, "block": Mark.FAILED}
 _EVIDENCE = {
     Status.PROVEN: Mark.DONE,
     Status.TESTED: Mark.DONE,
     Status.UNTESTED: Mark.WARNING,
     Status.FAILING: Mark.FAILED,
-}
-_RUNS = {
-    RunState.STARTING: ("●", "$primary"),
-    RunState.WORKING: ("●", "$primary"),
-    RunState.DONE: ("✓", MUTED),
-    RunState.FAILED: ("✗", "$error"),
 }
 _NEXT = {
     State.TODO: "Press {board.hand_over} to hand it to the crew, "
@@ -52,6 +35,7 @@ _NEXT = {
     "or {board.merge} to merge anyway.",
     State.PAUSED: "Press {board.resume} to continue.",
 }
+_HOLD_MARKS = {Hold.CHECKS: Mark.FAILED, Hold.PLAN: Mark.NEEDS_YOU}
 _HOLDS = {
     Hold.PLAN: (
         "plan ready",
@@ -74,20 +58,17 @@ _HOLDS = {
 
 def state_of(task: Task) -> Content:
     if task.live.asking:
-        return Content.styled("? needs you", "$accent")
+        return Mark.NEEDS_YOU.label("needs you")
     if task.live.queued:
-        return Content.styled("○ queued", MUTED)
+        return state_label("queued")
     if task.live.conflicts and not task.at_work:
-        return Content.styled("! conflict", "$error")
-    if task.hold is Hold.CHECKS:
-        return Content.styled(f"✗ {_HOLDS[task.hold][0]}", "$error")
+        return state_label("conflict")
     if task.hold:
-        return Content.styled(f"‖ {_HOLDS[task.hold][0]}", "$accent")
+        return _HOLD_MARKS.get(task.hold, Mark.PAUSED).label(_HOLDS[task.hold][0])
     failing = task.state is State.BLOCKED and task.evidence.status is Status.FAILING
     if failing or (task.state is State.READY and task.evidence.commit):
         return evidence_status(task)
-    mark, colour = STATES[task.state]
-    return Content.styled(f"{mark} {task.state}", colour)
+    return state_label(task.state)
 
 
 def evidence_status(task: Task) -> Content:
@@ -106,12 +87,10 @@ def evidence_line(task: Task) -> Content:
 
 def outcome_of(step: TaskStep, *, asking: bool = False) -> Content:
     if asking and not step.run.state.ended:
-        return Content.styled("? asking", "$accent")
+        return state_label("asking")
     if step.review:
-        mark, colour = VERDICTS[step.review.verdict]
-        return Content.styled(f"{mark} {step.review.verdict}", colour)
-    mark, colour = _RUNS.get(step.run.state, ("‖", "$accent"))
-    return Content.styled(f"{mark} {step.run.state}", colour)
+        return VERDICTS[step.review.verdict].label(step.review.verdict)
+    return state_label(step.run.state)
 
 
 def verdicts(task: Task) -> Content:

@@ -48,8 +48,8 @@ class CardDialog(Dialog[Answer]):
     AUTO_FOCUS = "RequestView"
     DEFAULT_CSS = """
     CardDialog > #box {
-        width: 100; max-width: 98%; max-height: 100%; padding: 0 1; border: round $accent;
-        border-subtitle-color: $accent;
+        width: 100; max-width: 98%; max-height: 100%; padding: 0 1; border: heavy $accent;
+        border-title-color: $accent; border-subtitle-color: $accent;
     }
     CardDialog > #box > Hints { padding-top: 0; }
     CardDialog #sentence { text-style: bold; }

@@ -16,6 +16,7 @@ from sweepspace_tui.policy.action_log import ActionLog, ActionLogged, LogEntry
 from sweepspace_tui.ui.cards.request_view import RequestView, marked_lines
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import Dialog
+from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.work import listen
 from sweepspace_tui.ui.transcript.items import tool_name
 
@@ -148,7 +149,9 @@ def _row(entry: LogEntry, brief: bool) -> Content:
         mark, colour = "✓", "$success"
     else:
         mark, colour = (
-            ("?", "$accent") if entry.do is Do.ASK and not entry.choice else ("✗", "$error")
+            (Mark.NEEDS_YOU.symbol, "$accent")
+            if entry.do is Do.ASK and not entry.choice
+            else ("✗", "$error")
         )
     kind = entry.intent.value
     if entry.intent is Intent.FILE:

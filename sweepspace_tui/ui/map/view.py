@@ -60,7 +60,7 @@ class MapView(ShowsCode, View):
     KEYS = [
         Command("/", "Search the map", "search", "Search"),
         Command("escape", "Back to the files", "browse", "Files"),
-        Command("O", "Show the overview", "overview", "Overview"),
+        Command("a", "Show the overview", "overview", "Overview"),
         Command("c", "Scroll and select the code", "go('CodeView')", "Code", name="code"),
         Command("i", "Go to what this file imports", "go('#imports')", "Imports", name="imports"),
         Command(

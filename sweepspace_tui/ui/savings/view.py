@@ -105,7 +105,7 @@ class SavingsView(View):
         self._names = list(dict.fromkeys([*self._names, *by_agent, *known, *sorted(off)]))
         self._list.set_options(
             Content.styled(
-                *(("○ off  ", "$text-muted") if name in off else ("● on   ", "$success"))
+                *(("○ off  ", "$text-muted") if name in off else ("✓ on   ", "$success"))
             )
             + _figures(name, by_agent.get(name, Tally()))
             for name in self._names

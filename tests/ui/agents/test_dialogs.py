@@ -87,7 +87,7 @@ def test_a_config_entry_is_asked_for_once_and_can_be_removed(sweepspace, project
 
     window.press("1", PREFIX, "a")
     window.click("By Moonshot")
-    window.sees("2 Kimi")
+    window.sees("2 kimi-2")
 
 
 def test_the_first_start_fetches_opencode_unasked(sweepspace, project, programs, monkeypatch):

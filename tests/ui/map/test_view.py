@@ -24,7 +24,7 @@ async def test_browse_search_and_follow_imports(code_map, events, folder):
         await pilot.press("escape")
         write_files(folder, {"shop/cart.py": "def replaced(): pass\n", "shop/tax.py": ""})
         await sees(app, "def replaced", "replaced function", "tax.py")
-        await pilot.press("O")
+        await pilot.press("a")
         await sees(app, "shop/cart.py: replaced")
 
 

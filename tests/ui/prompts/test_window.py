@@ -84,13 +84,13 @@ def test_code_in_the_map_and_in_panes_goes_to_an_agent_and_is_never_sent(sweepsp
     window.click("boom", RIGHT_BUTTON)
     window.sees("2 lines from the pane modern")
     window.click("Explain Code")
-    window.click("modern   pane")
-    lines = "2 lines from the pane modern:\n```\nError: boom\n  at cart\n```"
+    window.click("modern-2   pane")
+    lines = "2 lines from the pane modern-2:\n```\nError: boom\n  at cart\n```"
     agent.gets(window, pasted(f"\n\n{EXPLAIN}\n\n{lines}"))
 
     window.press(PREFIX, "[", "k", "V", ":", "explain", ENTER)
     give_to(window, "plain")
-    plain.gets(window, f"{EXPLAIN} 1 line from the pane modern: ``` at cart ``` ")
+    plain.gets(window, f"{EXPLAIN} 1 line from the pane modern-2: ``` at cart ``` ")
     window.sees("takes no pastes")
 
     window.click("Map")
@@ -98,7 +98,7 @@ def test_code_in_the_map_and_in_panes_goes_to_an_agent_and_is_never_sent(sweepsp
     drag(window, "return", "RATE")
     window.click("RATE", RIGHT_BUTTON)
     window.click("Explain Code")
-    window.click("plain    pane")
+    window.click("plain-1    pane")
     plain.gets(window, f" {EXPLAIN} (tax.py, lines 2-3) ")
 
 

@@ -137,7 +137,7 @@ async def test_a_task_says_that_it_waits_for_its_card(brain, workspace, crew, mo
     await crew.hand_over(1, Planning.SKIP)
     [card] = await eventually(lambda: workspace.asks.open, 120)
     task = await eventually(lambda: crew.board.get(1).live.asking and crew.board.get(1))
-    assert (task.state, words.state_of(task).plain) == ("building", "? needs you")
+    assert (task.state, words.state_of(task).plain) == ("building", "◆ needs you")
     assert "Press ! to show it" in words.next_step(task).plain
 
     workspace.asks.answer(card.id, Choice.DENY)
