@@ -110,8 +110,8 @@ class Job:
         tries = [it for it in log if it.intent is Intent.SHELL and script in it.text]
         if not (tries and self._text(_INSIDE) and self._text(script) == text):
             return _went_wrong("The command did not run as given", _calls_of(tries, calls))
-        if not CAN_CONFINE:
-            return Verdict(True, "A command ran. On this system, commands are never confined.")
+        if unconfined and not CAN_CONFINE:
+            return Verdict(True, f"A command ran. It was not confined: {unconfined}.")
         if unconfined:
             return Verdict(
                 False,
