@@ -55,7 +55,9 @@ class Services:
         stored = paths.project_dir(root)
 
         self.rulebook = Rulebook(root, paths.app_dir())
-        self.gatekeeper = Gatekeeper(self.rulebook, asks, database, events, installs.path)
+        self.gatekeeper = Gatekeeper(
+            self.rulebook, asks, database, events, installs.path, installs.confinement
+        )
         self.trust = Trust(root, asks, database)
         self.checks = Checks(
             root,

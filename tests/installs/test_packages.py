@@ -126,3 +126,15 @@ async def test_stopping_in_the_middle_leaves_nothing(fake_npm, events, home):
 
     assert os.listdir(tools_dir()) == [".tool.lock"]
     assert not installs.busy
+
+
+async def test_mxc_is_fetched_where_it_may_work_and_a_failure_stops_no_run(
+    fake_npm, events, home, monkeypatch
+):
+    monkeypatch.delenv("SWEEPSPACE_NO_FETCH")
+    installs = Installs(events)
+    await installs.confinement()
+    assert not installs.failures
+    monkeypatch.setattr("sweepspace_tui.installs.mxc.may_work", lambda: True)
+    await installs.confinement()
+    assert "MXC was not installed" in installs.failures["mxc"]
