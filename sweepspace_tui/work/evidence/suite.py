@@ -108,7 +108,8 @@ class Suite:
             ):
                 chosen[row.ecosystem] = row
                 self.commands += self._commands_of(row)
-        if any(it.runner and it.runner.python for it in self.commands):
+        own = await asyncio.to_thread((self._folder / ".venv").is_dir)
+        if not own and any(it.runner and it.runner.python for it in self.commands):
             found = await self._run(sandbox, shlex.join([recipes.PYTHON, "-c", _IMPORT_PATHS]))
             self._python_path = await asyncio.to_thread(self._moved_here, found.output)
         return await self._install(sandbox, [row.install for row in chosen.values() if row.install])

@@ -36,6 +36,7 @@ async def test_pytest_is_found_and_sees_only_the_commit(project, gather, monkeyp
     broken = {"tests/test_old.py": "def test_broken():\n    assert 0\n"}
     commit(project, TILL | broken | {".gitignore": "local.py\n"})
     monkeypatch.setenv("PYTHONPATH", str(project))
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     write_files(project, {"local.py": ""})
 
     proven = await gather(FIX)
@@ -98,6 +99,14 @@ async def test_flaky_deleted_and_skipped_tests_and_a_changed_command_are_named(t
     none = await gather({"tests/test_till.py": ""})
     assert (none.status, none.flags) == ("untested", ("tests/test_till.py: deletes a test",))
     assert "found no test" in none.reason
+
+
+async def test_an_old_failure_does_not_hide_tests_that_a_merge_stops(till, crew):
+    commit(till, {"tests/test_till.py": suite(OLD, ("known", "0"))})
+    commit(till, {"tests/test_till.py": suite(("known", "0"), ("other", "1"))})
+    found = await crew.tester.check("main~", "main")
+    assert (found.status, found.failed) == ("failing", ("test_old (test_till.Till.test_old)",))
+    assert (await crew.tester.check("main~", "main", may_lose_tests=True)).status == "tested"
 
 
 async def test_an_unknown_runner_is_judged_by_its_exit_code(project, gather, monkeypatch):
