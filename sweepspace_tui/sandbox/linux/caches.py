@@ -49,6 +49,7 @@ class Caches:
     def __init__(self, environment: Mapping[str, str], own: Path, private: Sequence[Path]) -> None:
         """`own` holds the moved caches. No overlay may hold one of `private`, or lie in one."""
         self.own = own
+        self._folders: dict[tuple[Path, ...], dict[CacheRow, str]] = {}
         self._users: dict[CacheRow, Path | None] = {}
         known = {**_DEFAULTS, **{name: value for name, value in environment.items() if value}}
         for row in _table():
@@ -76,13 +77,10 @@ class Caches:
 
     def applied(self, environment: Mapping[str, str], overlaid: Sequence[Path]) -> dict[str, str]:
         """The environment in which each toolchain writes to an overlay or to our own folder."""
+        if (key := tuple(overlaid)) not in self._folders:
+            self._folders[key] = {row: self._folder_of(row, overlaid) for row in self._users}
         ours = {}
-        for row, users in self._users.items():
-            stays = users and (
-                any(map(real(users).is_relative_to, overlaid))
-                or (row.holds_programs and users.is_dir())
-            )
-            value = str(users if stays else self.own / row.ours)
+        for row, value in self._folders[key].items():
             if row.option:
                 value = f"{environment.get(row.variable, '')} {row.option}{value}".lstrip()
             ours[row.variable] = value
@@ -90,6 +88,11 @@ class Caches:
         kept = {name: value for name, value in environment.items() if name.upper() not in replaced}
         # The cache is another mount than the project, so links into it cannot be made.
         return {"UV_LINK_MODE": "copy", **kept, **ours}
+
+    def _folder_of(self, row: CacheRow, overlaid: Sequence[Path]) -> str:
+        users = self._users[row]
+        stays = users and (users in self.programs or any(map(real(users).is_relative_to, overlaid)))
+        return str(users if stays else self.own / row.ours)
 
 
 def caches_dir(root: Path) -> Path:

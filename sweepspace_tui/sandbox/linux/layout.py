@@ -77,10 +77,11 @@ class Layout:
         found = list(inside.secrets)
         if state.root != state.folder:
             found += state.scanner.of(state.root).secrets
-        # Loaders of `.env` files search upwards.
-        for folder in {real(Path.home()), *state.root.parents}:
-            found += state.scanner.of(folder, deep=False).secrets
         self._hidden = state.visibility.hidden()
+        unseen = () if self._opened else (*self._hidden, *map(Path, TEMPORARY))
+        # Loaders of `.env` files search upwards.
+        for folder in {real(Path.home()), *state.root.parents}.difference(unseen):
+            found += state.scanner.of(folder, deep=False).secrets
         for folder in (
             *map(real, state.visibility.skills),
             *filter(self._is_searched, self._opened),
