@@ -1,6 +1,8 @@
 """The `sweepspace` command. It loads only the module of the command that was typed."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -13,6 +15,8 @@ from sweepspace_tui.core.text import visible
 
 
 def main() -> int:
+    # The collections at exit would take a tenth of a short command's time.
+    atexit.register(gc.freeze)
     frame.write_utf8()
     if sys.platform == "win32" and sys.version_info < (3, 13):
         frame.warn("sweepspace: On Windows, Sweepspace needs Python 3.13 or later.")

@@ -17,12 +17,15 @@ from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.summaries import Reader
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
 from sweepspace_tui.core.events import Notice
+from sweepspace_tui.core.summary import inbox
 from sweepspace_tui.host import notifier
 from sweepspace_tui.host.publisher import publishing
 from sweepspace_tui.policy.asks import ActionCard, Question
 from sweepspace_tui.system.paths import app_dir
+from sweepspace_tui.work.crew.states import Move
+from sweepspace_tui.work.crew.tasks import Hold, Planning
 from sweepspace_tui.workspace import open_workspace
-from tests.support.crew import ready_task
+from tests.support.crew import on_script, ready_task
 from tests.support.projects import eventually, write_files
 from tests.support.sealing import needs, posix_only
 
@@ -103,6 +106,36 @@ async def test_what_is_in_view_is_told_only_if_nobody_is_there(host, sent, monke
         raise_card(workspace, Question("Ann", "Left?", ""))
         await eventually(sent)
     assert [it["text"] for it in sent()] == ["Left?"]
+
+
+@on_script
+async def test_plans_stuck_tasks_and_bots_answers_wait_in_order(host, brain, model, project):
+    write_files(app_dir(), {"bots/ann.md": "---\nname: Ann\n---\nYou are Ann.\n"})
+    model.script("You are Ann", "It is 42.")
+    model.script("You are Scout", "1. Add it.")
+    async with host(with_services=True) as (workspace, monitor):
+        crew, bots = workspace.loaded.crew, workspace.loaded.bots
+        await bots.send("ann", "What is it?")
+        await bots.wait("ann")
+        await ready_task(crew, {"a.py": "1"}, "Ready")
+        for title, move, hold in (
+            ("Stuck", Move.BLOCK, Hold.NONE),
+            ("Mine", Move.PAUSE, Hold.PANE),
+        ):
+            task = await ready_task(crew, {"a.py": "1"}, title)
+            await crew.board.move(task.id, Move.CONTINUE)
+            await crew.board.move(task.id, move, hold=hold)
+        await crew.hand_over((await crew.add("Planned")).id, planning=Planning.APPROVE)
+        await eventually(lambda: any(it.kind == "plan" for it in monitor.summary.waiting))
+    assert [(it.kind, it.title) for _, it in inbox([monitor.summary])] == [
+        ("blocked", "Task 2 is blocked: Stuck"),
+        ("plan", "Task 4 has a plan for you to approve: Planned"),
+        ("ready", "Task 1 is ready: Ready"),
+        ("finished", "Ann has answered"),
+    ]
+    [ann] = [row for row in monitor.summary.rows if row.kind == "bot"]
+    assert (ann.message, ann.waits) == ("It is 42.", True)
+    assert ann.tokens and ann.cost
 
 
 async def test_scripts_get_the_same_item_and_news_goes_once_seen(host):

@@ -10,8 +10,11 @@ import psutil
 
 from sweepspace_tui.client.environment import without_project
 from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.host.publisher import publishing
 from sweepspace_tui.system.locks import is_locked
+from sweepspace_tui.workspace import open_workspace
 from tests.api.test_events import following
+from tests.support.crew import ready_task
 from tests.support.projects import git, until
 from tests.support.sealing import posix_only
 from tests.support.terminals import start_as_agent
@@ -137,3 +140,23 @@ def test_an_agent_reads_its_own_project_and_no_other(sweepspace, new_project, tm
     start_as_agent(sweepspace, shop, ["sh", "-c", f"{script}cat"])
     until(lambda: log.exists() and len(log.read_text().split()) == len(tries))
     assert log.read_text().split() == ["0", *"111111"]
+
+
+async def test_a_ready_task_of_a_stopped_project_is_reached_from_the_inbox(
+    sweepspace, new_project, tool_server
+):
+    shop, blog = new_project("shop"), new_project("blog")
+    async with (
+        open_workspace(blog, tool_server) as workspace,
+        publishing(workspace, HostFiles(blog).summary),
+    ):
+        for title in ("Old", "Tax"):
+            await ready_task(workspace.loaded.crew, {"tax.py": "RATE = 20\n"}, title)
+    sweepspace.folders.add(blog)
+    window = sweepspace.open(shop)
+    window.click("◆ 2")
+    window.sees("Task 1 is ready: Old", "x Dismiss")
+    window.press("x")
+    window.stops_seeing("Old")
+    window.press(ENTER)
+    window.sees("blog", "Tax", "RATE = 20", "◆ 1")
