@@ -53,6 +53,5 @@ class TopBar(TabStrip):
     def _count(self) -> Content:
         if not self.waiting:
             return Content()
-        return Content.assemble(" ", Mark.NEEDS_YOU.label(str(self.waiting)), " ").stylize(
-            "bold reverse"
-        )
+        mark = Mark.NEEDS_YOU
+        return Content.styled(f" {mark.symbol} {self.waiting} ", f"bold reverse {mark.style}")

@@ -75,7 +75,8 @@ _ALL = (
     Group("chat", "Team chat", "team.chat.TeamChat", "agents", "Agents", typing="*"),
     Group("board", "Board", "board.view.BoardView", "everywhere", "Board",
           direct="new filter turn_to_archive whole_board branches digest import_tasks "
-                 "start_night hand_over_all"),
+                 "start_night hand_over_all",
+          give_way="start_night hand_over_all *_ready_diff merge_all digest import_tasks"),
     Group("columns", "The Board's columns", "board.columns.Columns", "board", "Board"),
     Group("digest", "The digest", "board.digest_page.DigestPage", "board", "Board"),
     Group("task", "A task's page", "board.page.TaskPage", "board", "Board"),
@@ -106,7 +107,8 @@ _ALL = (
     _settings("appearance", "Appearance", "themes.tab.AppearanceTab", "new_theme"),
     _settings("keys", "Keys", "keys.tab.KeysTab", "find edit_file"),
     Group("card", "Cards", "cards.card.CardDialog", "dialog",
-          typing="send_note", answers="allow_once always_allow deny", any_case=True),
+          typing="send_note", answers="allow_once always_allow deny", any_case=True,
+          give_way="raw"),
     Group("dialog", "Every dialog", "kit.dialog.Dialog", typing="*"),
     Group("confirm", "Yes or no", "kit.dialog.YesOrNo", "dialog", answers="yes"),
     Group(

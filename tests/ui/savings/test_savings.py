@@ -21,7 +21,7 @@ def test_a_loss_hangs_below_the_axis_on_the_same_scale():
 def test_a_switch_is_remembered(project, sweepspace):
     window = sweepspace.open(project)
     window.click("Savings")
-    window.sees("Nothing saved yet", "● on   Claude Code")
+    window.sees("Nothing saved yet", "✓ on   Claude Code")
     window.click("Claude Code")
     window.sees("○ off  Claude Code")
     sweepspace.run(project, "stop")
