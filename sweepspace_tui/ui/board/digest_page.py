@@ -64,6 +64,8 @@ class DigestPage(HasCommands, Vertical):
         self._rows: list[Row | None] = []
         """One for each line of the list. A heading has None."""
         self._lines: list[Content] = []
+        self._selected: int | None = None
+        """The task that this page last selected."""
 
     def compose(self) -> ComposeResult:
         yield framed(Vertical(self._summary, self.front, id="rows"), "Digest")
@@ -85,6 +87,9 @@ class DigestPage(HasCommands, Vertical):
                 Option(line, disabled=not row) for row, line in zip(rows, lines, strict=True)
             )
         selected = self._crew.view_state.selected if was else None
+        if was and selected == self._selected:
+            # The cursor may have moved, with its message still on the way.
+            selected = was.task.id
         wanted = selected, was.refused if was else ""
         places = [(at, (row.task.id, row.refused)) for at, row in enumerate(rows) if row]
         # The same row, else the same task's, else the first.
@@ -131,6 +136,7 @@ class DigestPage(HasCommands, Vertical):
         step = f"{key_of('digest.take_step')} {_STEPS[row.step].format(row.target)}."
         set_title(self._details, f"Task {row.task.id}")
         self._text.show(Content("\n").join([Content.styled(step, "$accent"), plain(_about(row))]))
+        self._selected = row.task.id
         if place.selected != row.task.id:
             place.selected = row.task.id
             self.post_message(self.Moved())
