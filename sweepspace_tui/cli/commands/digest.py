@@ -26,7 +26,7 @@ def digest(arguments: Arguments) -> None:
 
 
 def _row(row: dict[str, Any]) -> str:
-    cost = f" (${row['cost']:.2f})" if row.get("cost") else ""
+    cost = f" (${row['cost']:.2f})" if row.get("cost", 0) >= 0.005 else ""
     head = one_line(row.get("command") or row["title"])
     lines = [f"  {row['id']:<3} {head}{cost}", row["why"], f"Next: {row['next']}"]
     return "\n      ".join(filter(None, lines))

@@ -11,6 +11,7 @@ from sweepspace_tui.core.text import count
 from sweepspace_tui.git.merging import Conflict, Method
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.work.crew.merger import Journal, NotPassed, TestsFail
+from sweepspace_tui.work.crew.order import predecessors_first
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Task
 
@@ -40,7 +41,7 @@ class MergeQueue:
     def ready(self) -> list[Task]:
         """What `start` would merge, in the order of merging."""
         tasks = [it for it in self._board.all() if it.state is State.READY and not it.archived]
-        return in_order(tasks)
+        return predecessors_first(tasks)
 
     async def load(self) -> None:
         for row in await self._database.rows("SELECT * FROM merge_queue"):
@@ -81,7 +82,9 @@ class MergeQueue:
     async def _run(self) -> None:
         taken: list[int] = []
         try:
-            while tasks := in_order([it for it in self._board.all() if it.id in self._waiting]):
+            while tasks := predecessors_first(
+                [it for it in self._board.all() if it.id in self._waiting]
+            ):
                 # One that was cut off comes first, wherever it has been moved to since.
                 task = next((it for it in tasks if self._waiting[it.id][1]), tasks[0])
                 self._board.show_doing(task.id, "")
@@ -132,12 +135,3 @@ class MergeQueue:
         lines = [summary, *(f"Task {it}: {self.outcomes.get(it, '')}" for it in left)]
         self._crew.events.emit(Attention(summary))
         self._crew.events.emit(Notice("\n".join(lines), "warning" if left else "information"))
-
-
-def in_order(tasks: list[Task]) -> list[Task]:
-    """Keeps their order, but puts each after those that it comes after."""
-    left, ordered = {task.id: task for task in tasks}, []
-    while left:
-        free = (task for task in left.values() if left.keys().isdisjoint(task.after))
-        ordered.append(left.pop(next(free, next(iter(left.values()))).id))
-    return ordered
