@@ -73,7 +73,8 @@ class DigestPage(HasCommands, Vertical):
 
     def show(self) -> None:
         digest = make_digest(self._crew.board.all(), self._crew.nights.latest)
-        self._summary.show(digest.summary)
+        merge = f" {key_of('board.merge_all')} merges all that is ready." if digest.ready else ""
+        self._summary.show(Content.assemble(digest.summary, (merge, "$accent")))
         was, rows, lines = self._row, list[Row | None](), list[Content]()
         for title, section in digest.sections.items():
             if section:

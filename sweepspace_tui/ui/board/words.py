@@ -116,7 +116,7 @@ def next_step(task: Task, *, in_diff: bool = False) -> Content:
     if in_diff and text == with_keys(_NEXT[State.READY]):
         text = with_keys(
             "Press {board.merge} to merge, {board.pull_request} for a pull request, "
-            "or {diff.comment} to comment on a line."
+            "or {board.next_ready_diff} for the next ready diff."
         )
     busy = (task.at_work or task.live.doing) and not task.live.asking
     return Content.styled(text, MUTED if busy else "$accent")
