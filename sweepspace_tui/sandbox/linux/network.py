@@ -215,7 +215,8 @@ class RunNetwork:
         for running in commands:
             held = await asyncio.to_thread(running.socket_inodes) if listening else set()
             hosts = {it.port: it.host for it in reversed(listening) if it.inode in held}
-            if hosts or (running.shell_ended and await asyncio.to_thread(running.processes)):
+            left = await asyncio.to_thread(running.processes) if running.shell_ended else []
+            if hosts or left:
                 running.count_as_server()
             for gone in running.ports.keys() - hosts.keys():
                 running.ports.pop(gone).close()
