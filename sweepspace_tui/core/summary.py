@@ -168,8 +168,11 @@ def age(seconds: float) -> str:
 
 
 def spending(row: Row) -> str:
-    """As in `12k $0.40`. What is unknown is left out."""
-    tokens = row.tokens or 0
-    short = f"{tokens / 1e6:.1f}M" if tokens >= 10**6 else f"{tokens / 1000:.0f}k"
-    parts = [short if tokens >= 1000 else tokens and str(tokens), row.cost and f"${row.cost:.2f}"]
-    return " ".join(part for part in parts if isinstance(part, str))
+    """As in `12k tok $0.40`. What is unknown is left out."""
+    parts = []
+    if tokens := row.tokens:
+        thousands = f"{tokens / 1e6:.1f}M" if tokens >= 999_500 else f"{tokens / 1000:.0f}k"
+        parts.append(f"{tokens if tokens < 1000 else thousands} tok")
+    if row.cost:
+        parts.append(f"${row.cost:.2f}")
+    return " ".join(parts)

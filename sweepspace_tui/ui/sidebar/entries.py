@@ -11,6 +11,8 @@ from sweepspace_tui.ui.kit.states import Mark, mark_of
 from sweepspace_tui.ui.kit.text import MUTED
 
 _PROBLEM_LINES = 8
+_INDENT = 4
+"""With the cell that a scrollbar may take."""
 
 
 class Entry(NamedTuple):
@@ -51,7 +53,7 @@ def remarks(entry: Entry, width: int) -> list[str]:
         facts = " · ".join(filter(None, (spending(row), row.branch)))
         return list(filter(None, (facts, row.message)))
     if summary.problem and not summary.project:
-        return textwrap.wrap(summary.problem, max(width - 3, 1))[:_PROBLEM_LINES]
+        return textwrap.wrap(summary.problem, max(width - _INDENT, 1))[:_PROBLEM_LINES]
     return []
 
 

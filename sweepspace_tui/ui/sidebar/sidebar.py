@@ -64,8 +64,10 @@ class ProjectsOverlay(Dialog[Entry | Literal["fold", "folder"]]):
         Command("escape O", "Close", "cancel", "Close", name="close"),
     ]
     DEFAULT_CSS = """
-    ProjectsOverlay { align: left top; padding: 1 0; }
-    ProjectsOverlay > #box { width: 46; height: 100%; max-height: 100%; padding: 0 1; }
+    ProjectsOverlay { align: left top; }
+    ProjectsOverlay > #box {
+        width: 46; height: 1fr; max-height: 100%; margin: 1 0; padding: 0 1;
+    }
     ProjectsOverlay ProjectList { background: $surface; }
     """
 

@@ -118,7 +118,7 @@ async def test_the_palette_reaches_other_views_and_the_tab_changes_keys(project,
         terminal.app.clear_notifications()
 
         terminal.press(":", "find an action", ENTER)
-        await terminal.sees("Type to narrow", "everywhere: Quit")
+        await terminal.sees("Type to narrow", "everywhere: Go to Board")
         terminal.press("board new", ENTER, ENTER, UP)
         await terminal.sees("needed for lists")
         terminal.press("m")
