@@ -2,8 +2,9 @@
 
     python benchmarks/confinement.py [--rounds N]
 
-The install is pip's, of wheels that are made here and served on loopback as the user's index. Both
-sides go through `LocalSandbox.wrap`, in turns, and the medians are compared.
+The install is pip's, of wheels that are made here and served on loopback as the user's index: once
+with no delay, and once with the delay of a nearby registry for each request. Both sides
+go through `LocalSandbox.wrap`, in turns, and the medians are compared.
 """
 
 import argparse
@@ -30,9 +31,14 @@ from sweepspace_tui.system import paths
 
 PACKAGES, MODULES, DATA_BYTES = 30, 20, 500_000
 COMMANDS_A_ROUND = 10
-SERVER = """
-import http.server as h
-server = h.ThreadingHTTPServer(("127.0.0.1", 0), h.SimpleHTTPRequestHandler)
+FAR_MS = 20
+SERVER = f"""
+import http.server as h, time
+class Handler(h.SimpleHTTPRequestHandler):
+    def translate_path(self, path):
+        time.sleep({FAR_MS / 1000} * path.startswith("/far/"))
+        return super().translate_path(path.removeprefix("/far"))
+server = h.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
 print(server.server_port, flush=True)
 server.serve_forever()
 """
@@ -84,9 +90,11 @@ async def measure(project: Path, names: list[str], rounds: int) -> None:
             plain, confined = await compare(sandbox, "true", project, rounds * COMMANDS_A_ROUND)
             added = (confined - plain) * 1000
             print(f"A command: {plain * 1000:.1f} ms plain, {added:+.1f} ms confined")
-            pip = f".venv/bin/pip install -q --no-cache-dir --target build {' '.join(names)}"
-            plain, confined = await compare(sandbox, f"{pip} && rm -r build", project, rounds)
-            print(f"An install: {plain:.2f} s plain, {confined / plain - 1:+.1%} confined")
+            for where, index in (("on loopback", ""), (f"{FAR_MS} ms away", "far/")):
+                pip = f'.venv/bin/pip install -q --no-cache-dir -i "$PIP_INDEX_URL"{index}'
+                line = f"{pip} --prefix build {' '.join(names)} && rm -r build"
+                plain, confined = await compare(sandbox, line, project, rounds)
+                print(f"An install, {where}: {plain:.2f} s plain, {confined / plain - 1:+.1%}")
     finally:
         await database.close()
 

@@ -42,7 +42,8 @@ class Holder:
 
     def new_socket(self, host: str) -> socket.socket:
         """A TCP socket in this network, for an address like `host`. Blocks."""
-        assert sys.platform == "linux"
+        if sys.platform != "linux":
+            raise NotImplementedError
         with self._turn:
             self._link.send(bytes([socket.AF_INET6 if ":" in host else socket.AF_INET]))
             given = socket.recv_fds(self._link, 1, 1)[1]

@@ -196,7 +196,8 @@ class RunNetwork:
             self.database_sockets[path] = stand_in
 
     async def _database(self, path: Path, client: Stream) -> None:
-        assert sys.platform == "linux"
+        if sys.platform != "linux":
+            raise NotImplementedError
         # The credentials start with the process's id.
         pid = client[1].get_extra_info("socket").getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)
 
@@ -271,7 +272,8 @@ def _bound(made: socket.socket, address: tuple[str, int] | str) -> socket.socket
 
 
 def _unix_socket(name: str) -> socket.socket:
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     return _bound(socket.socket(socket.AF_UNIX), name)
 
 

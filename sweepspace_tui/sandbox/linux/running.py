@@ -81,7 +81,8 @@ class RunningCommand:
                 self.init.kill()
 
     def _output(self, keep: int) -> str:
-        assert sys.platform == "linux"
+        if sys.platform != "linux":
+            raise NotImplementedError
         ends = {}
         for path in (self.log, *(it / "fd" / n for it in self.processes() for n in "12")):
             with suppress(OSError):

@@ -38,7 +38,8 @@ def listeners(pid: int) -> list[Listener]:
 
 def machine_listeners() -> list[Listener]:
     """The same for our own network, as `ss` finds them. /proc takes 8 ms, before each command."""
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     found = []
     try:
         with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_SOCK_DIAG) as kernel:

@@ -30,6 +30,9 @@ class Listeners:
             self._connections.add(task)
             task.add_done_callback(self._connections.discard)
 
+        if bound.family in (socket.AF_INET, socket.AF_INET6):
+            # Accepted sockets inherit this. Without it a reply can wait 40 ms for an ACK.
+            bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         server = await asyncio.start_server(accepted, sock=bound, limit=CHUNK, backlog=1024)
         self._servers.add(server)
 
