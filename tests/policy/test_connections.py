@@ -271,7 +271,9 @@ async def test_servers_outlive_their_commands_and_two_runs_share_a_port(start, g
         assert await run.sh(call) == name
         [server] = await run.gate.sandbox.servers()
         assert await page(server.addresses[port]) == name
-        assert await server.output(99) == "up\nasked DELETE\nasked GET\n"
+        async with asyncio.timeout(30):
+            while await server.output(99) != "up\nasked DELETE\nasked GET\n":
+                await asyncio.sleep(0.02)
         assert not run.cards
     (_, one), (_, two) = await gatekeeper.servers()
     assert one.addresses[port] == f"http://localhost:{port}/" != two.addresses[port]
