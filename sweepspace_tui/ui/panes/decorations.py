@@ -86,7 +86,8 @@ class PaneDecorations:
         words = "" if mark is Mark.IDLE and not pane.agent else f" {state_words(pane)} "
         if width < 2 * len(words) + 8:
             words = words[:3]
-        detail = note or ("" if pane.reports.title == pane.title else pane.reports.title)
+        said = pane.reports.title
+        detail = note or ("" if said in (pane.title, pane.launch.title) else said)
         filled = _BOLD + _REVERSE + line
         left = (
             (ends[0], line),
