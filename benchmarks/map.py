@@ -1,6 +1,6 @@
-"""Measures the code map beside Universal Ctags and Aider's repo map, in one run.
+"""Measures the code map beside semble, codegraph, Universal Ctags and Aider, in one run.
 
-    python benchmarks/map.py CORPUS [--retrieval CASES.jsonl] [--aider PYTHON] [--copies 10]
+    python benchmarks/map.py CORPUS [--retrieval CASES.jsonl...] [--only PART...] [peers]
 
 The corpus is copied first and never changed. Exits 1 if a target is missed.
 """
@@ -21,14 +21,22 @@ from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from pathlib import Path
 
+import map_answers
+import map_peers
 import psutil
 
+from sweepspace_tui.codemap import tokens
 from sweepspace_tui.codemap.code_map import CodeMap
+from sweepspace_tui.codemap.embedded import code_in
+from sweepspace_tui.codemap.extract import parse
 from sweepspace_tui.codemap.index import Index
-from sweepspace_tui.codemap.search import search
+from sweepspace_tui.codemap.savings import setup_text
+from sweepspace_tui.codemap.scan import FileScanner
+from sweepspace_tui.codemap.sources import read_as, reason_to_skip
+from sweepspace_tui.codemap.tools import map_tools
 from sweepspace_tui.core.events import Events
 
-PARTS = ("speed", "definitions", "retrieval", "scale")
+PARTS = ("speed", "definitions", "retrieval", "answers", "refs", "scale")
 SETTLING_SECONDS = 2.1
 
 # Only the map is built: no model is called, and imports are not timed.
@@ -56,7 +64,7 @@ missed = []
 
 def show(name, figure, target="", met=True):
     verdict = f"{'met' if met else 'MISSED'}: {target}" if target else ""
-    print(f"{name:<34}{figure:<40}{verdict}".rstrip(), flush=True)
+    print(f"{name:<40}{figure:<44}{verdict}".rstrip(), flush=True)
     if not met:
         missed.append(name)
 
@@ -103,6 +111,17 @@ async def cold(root, scratch):
     return building.result(), cpu, memory / 1e6, disk / 1e6, searchable
 
 
+def bare_parse(root):
+    """The CPU seconds that tree-sitter takes over the mapped files, which are in memory."""
+    contents = ((path, (root / path).read_bytes()) for path in FileScanner(root).scan().stamps)
+    texts = [read_as(*file) for file in contents if not reason_to_skip(*file)]
+    sources = [(it, code_in(it, text).encode()) for it, text in texts if it.grammar]
+    start = time.process_time()
+    for language, source in sources:
+        parse(language, source)
+    return time.process_time() - start
+
+
 def ctags(root, scratch):
     before, start = os.times(), time.perf_counter()
     command = ["ctags", "-R", "--languages=Python,JavaScript", "-f", scratch / "tags", root]
@@ -119,12 +138,18 @@ def aider(python, root, scratch):
 
 
 async def speed(root, scratch, options):
-    rounds = [(await cold(root, scratch), ctags(root, scratch)) for _ in range(options.rounds)]
-    wall, cpu, memory, disk, searchable = medians(ours for ours, _ in rounds)
+    rounds = [
+        (await cold(root, scratch), ctags(root, scratch), bare_parse(root))
+        for _ in range(options.rounds)
+    ]
+    once = wall, cpu, memory, disk, searchable = medians(ours for ours, *_ in rounds)
     show("Cold index", f"{seconds(wall, cpu)}, {memory:.0f} MB")
+    bare = statistics.median(parsing for *_, parsing in rounds)
+    figure = f"{cpu / bare:.2f}x CPU, of {bare:.2f} s"
+    show("Cold index / bare parse", figure, "at most 1.5x", cpu <= 1.5 * bare)
     show("Cache on disk", f"{disk:.0f} MB")
     show("Source searchable after", f"{searchable:.2f} s", "before the end", searchable < wall)
-    peers = [("ctags", 8, *medians(theirs for _, theirs in rounds))]
+    peers = [("ctags", 8, *medians(theirs for _, theirs, _ in rounds))]
     if options.aider:
         peers.append(("Aider", 0.2, *aider(options.aider, root, scratch)))
     for name, limit, their_wall, their_cpu in peers:
@@ -149,7 +174,7 @@ async def speed(root, scratch, options):
     ):
         figure = f"{taken * 1000:.0f} ms, {taken / wall:.1%} of cold"
         show(name, figure, f"at most {limit:.0%}", taken / wall <= limit)
-    return wall
+    return once
 
 
 def python_definitions(node, prefix=""):
@@ -180,24 +205,63 @@ def definitions(checkout):
     show("Definitions, against ast", figure, "all", expected <= ours)
 
 
-def retrieval(checkout, file):
-    cases = [json.loads(line) for line in file.read_text("utf-8").splitlines() if line.strip()]
-    files = functions = first = 0
-    start = time.process_time()
-    for case in cases:
-        hits = [(path, one.symbol) for path, one in search(checkout, case["query"], 50)]
-        files += case["path"] in list(dict.fromkeys(path for path, _ in hits))[:5]
-        functions += (case["path"], case["symbol"]) in hits[:10]
-        first += (case["path"], case["symbol"]) in hits[:1]
-    show("Search", f"{(time.process_time() - start) / len(cases) * 1000:.0f} ms CPU a query")
-    for name, found, floor in (
-        ("File in top 5", files, 0.8),
-        ("Function in top 10", functions, 0.65),
-        ("Function first", first, 0),
-    ):
-        share = found / len(cases)
-        target = f"at least {floor:.0%}" if floor else ""
-        show(name, f"{share:.1%} ({found} of {len(cases)})", target, share >= floor)
+def read_cases(file, most):
+    lines = file.read_text("utf-8-sig").splitlines()
+    return [json.loads(line) for line in lines if line.strip()][:most]
+
+
+def retrieval(index, sets, options):
+    """Asks each contestant every ticket, whole and by its title."""
+    asked = {
+        (name, form): [
+            case["query"].partition("\n")[0] if form == "titles" else case["query"]
+            for case in cases
+        ]
+        for name, cases in sets.items()
+        for form in ("whole", "titles")
+    }
+    queries = [query for some in asked.values() for query in some]
+    times = {}
+    for who, *how in map_peers.contestants(options):
+        wall, cpu, answers = map_peers.run(*how, index.root, queries)
+        show(f"{who}: index", seconds(wall, cpu))
+        for name, form in asked:
+            cases = sets[name]
+            own, answers = answers[: len(cases)], answers[len(cases) :]
+            counts = index.answer(partial(map_answers.retrieval, cases=cases, answers=own))
+            files, functions, first = (100 * count / len(cases) for count in counts)
+            taken = statistics.median(taken for taken, _ in own) * 1000
+            figure = (
+                f"{files:.1f} / {functions:.1f} / {first:.1f}% of {len(cases)}, {taken:.0f} ms CPU"
+            )
+            target = "92 / 80%" if (who, form) == ("The map", "whole") else ""
+            show(
+                f"  {name}, {form}", figure, target, not target or (files >= 92 and functions >= 80)
+            )
+            times.setdefault((who, form), []).extend(taken for taken, _ in own)
+    if options.before:
+        now, before = (
+            statistics.median(times[who, "whole"]) for who in ("The map", "The map before")
+        )
+        show(
+            "A whole ticket / before", f"{now / before:.2f}x CPU", "at most 0.5x", now <= before / 2
+        )
+
+
+def answers(checkout, sets):
+    cost = tokens.estimate(setup_text(map_tools(None, None)))
+    show("Tools and instruction", f"{cost} tokens a request", "at most 355", cost <= 355)
+    for name, cases in sets.items():
+        show(name, "")
+        for score in (map_answers.context, map_answers.tests, map_answers.savings):
+            for title, figure in score(checkout, cases):
+                show(f"  {title}", figure)
+
+
+def refs(checkout, options):
+    for title, figure in map_answers.refs(checkout, options.jedi, options.methods):
+        target = "at least 85%" if "as many as exist" in title else ""
+        show(title, figure, target, not target or float(figure.partition("%")[0]) >= 85)
 
 
 async def scale(root, scratch, copies, once):
@@ -205,16 +269,30 @@ async def scale(root, scratch, copies, once):
         shutil.copytree(root, scratch / "many" / f"copy{number}", copy_function=os.link)
     time.sleep(SETTLING_SECONDS)
     wall, cpu, memory, disk, _ = await cold(scratch / "many", scratch)
-    figure, limit = f"{seconds(wall, cpu)}, {wall / once:.1f}x", 1.2 * copies
-    show(f"{copies} copies", figure, f"at most {limit:.0f}x", wall / once <= limit)
-    figure = f"{memory:.0f} MB; {disk:.0f} MB on disk"
-    show(f"{copies} copies, memory", figure, "under 300 MB", memory < 300)
+    limit = 1.1 * copies
+    for name, figure, ratio in (
+        ("time", seconds(wall, cpu), cpu / once[1]),
+        ("memory", f"{memory:.0f} MB; {disk:.0f} MB on disk", memory / once[2]),
+    ):
+        show(
+            f"{copies} copies, {name}",
+            f"{figure}, {ratio:.1f}x",
+            f"at most {limit:.0f}x",
+            ratio <= limit,
+        )
 
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path, help="a Python project, such as Django's sdist")
-    parser.add_argument("--retrieval", type=Path, help="JSON lines of query, path and symbol")
+    parser.add_argument("--retrieval", type=Path, nargs="+", default=[], help="files of tickets")
+    parser.add_argument("--tickets", type=int, help="at most this many of each file")
+    parser.add_argument("--before", type=Path, help="a checkout of an earlier Sweepspace")
+    parser.add_argument("--semble", help="a Python that has semble installed")
+    parser.add_argument("--semble-model", default="", help="another model's folder, or none")
+    parser.add_argument("--codegraph", type=Path, help="codegraph's npm package for this system")
+    parser.add_argument("--jedi", help="a Python that has jedi installed")
+    parser.add_argument("--methods", type=int, default=40, help="how many jedi is asked about")
     parser.add_argument("--aider", help="a Python that has aider-chat installed")
     parser.add_argument("--copies", type=int, default=10)
     parser.add_argument("--rounds", type=int, default=3)
@@ -227,12 +305,17 @@ async def main():
         time.sleep(SETTLING_SECONDS)
         once = await speed(root, scratch, options) if "speed" in options.only else None
         if "scale" in options.only:
-            await scale(root, scratch, options.copies, once or (await cold(root, scratch))[0])
+            await scale(root, scratch, options.copies, once or await cold(root, scratch))
         with closing(Index(root, scratch / "cache")) as index:
             if "definitions" in options.only:
                 index.answer(definitions)
-            if "retrieval" in options.only and options.retrieval:
-                index.answer(partial(retrieval, file=options.retrieval))
+            sets = {file.stem: read_cases(file, options.tickets) for file in options.retrieval}
+            if "retrieval" in options.only and sets:
+                retrieval(index, sets, options)
+            if "answers" in options.only:
+                index.answer(partial(answers, sets=sets))
+            if "refs" in options.only and options.jedi:
+                index.answer(partial(refs, options=options))
     return bool(missed)
 
 

@@ -22,6 +22,7 @@ _BUILT = re.compile(r"(^|/)(?:dist|build|out|lib)/(?:(?:esm?|cjs|types|src)/)?")
 _PATH_IN_TEXT = re.compile(r"([\w./+ -]*[\w+-])[\"'>) ]*$")
 _GLOBAL = "global "
 _RAZOR_IMPORTS = ("_Imports.razor", "_ViewImports.cshtml")
+_VARIABLE = re.compile(r"\$\w+")
 _RUST_ROOTS = ("lib.rs", "main.rs")
 
 
@@ -285,7 +286,7 @@ def _paths(project: Project, path: str, links: Links) -> Iterator[str]:
 
 def _file_named(project: Project, path: str, written: str) -> list[str]:
     """Finds an included file: beside the includer, else wherever a search path could lead."""
-    found = _PATH_IN_TEXT.search(written[-300:])
+    found = _PATH_IN_TEXT.search(_VARIABLE.sub("$", written[-300:]))
     if not found:
         return []
     name = found[1].strip().lstrip("/")

@@ -136,7 +136,8 @@ PROJECTS = {
         "Cash.swift": "struct Cash {}\n",
     },
     "shell": {
-        "bin/a.sh": 'source "$(dirname "$0")/b.sh"\n. ./lib/c.sh\n',
+        "bin/a.sh": 'source "$(dirname "$0")/b.sh"\n. ./lib/c.sh\n. "$TOP/lib/d.sh"',
+        ">lib/d.sh": "",
         ">bin/b.sh": "",
         ">lib/c.sh": "",
     },
