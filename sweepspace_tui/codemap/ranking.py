@@ -6,7 +6,7 @@ docs/benchmarks-map.md. Check a change on projects that it was not made for.
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -33,6 +33,10 @@ def rank(
     stems = set(map(stem, words_of(query)))
     best = max((sum(one.scores.values()) for one in candidates), default=1)
     files = _file_scores(candidates)
+    having = Counter(term for one in candidates for term in one.scores)
+    rarity = {term: math.log(1 + len(candidates) / number) for term, number in having.items()}
+    covered = {one.hit: sum(map(rarity.__getitem__, one.scores)) for one in candidates}
+    most = max(covered.values(), default=0) or 1
     # A few words name a thing; a sentence describes behaviour, which lives in long functions.
     task_like = min(1, subjects / _WORDS_IN_A_TASK) ** 2
 
@@ -40,7 +44,7 @@ def rank(
         path, one = candidate.hit
         name = [stem(word) for word in words_of(one.name)] or [""]
         module = module_of(path)
-        behaviour = 1.6 * (one.owner.lower() in typed)
+        behaviour = 1.6 * (one.owner.lower() in typed) + 2 * covered[candidate.hit] / most
         if one.kind in CALLABLE_KINDS:
             behaviour += 1.7 + math.log(one.end_line - one.line + 1) + one.name.startswith("_")
         return (

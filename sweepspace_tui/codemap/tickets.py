@@ -21,37 +21,40 @@ from sweepspace_tui.codemap.terms import search_terms, subjects
 from sweepspace_tui.codemap.words import words_of
 
 _WEIGHTS = {
-    "title": 2.3,
-    "title words": 0.7,
-    "title in file": 0.7,
-    "text": 4.2,
-    "text words": 0.6,
-    "text in class": 1.2,
-    "text in file": 1.8,
-    "frame": 2.2,
+    "title": 2.8,
+    "title words": 0.4,
+    "title in class": 0.5,
+    "title in file": 1.0,
+    "text": 4.8,
+    "text words": 0.3,
+    "text in class": 0.6,
+    "text in file": 1.9,
+    "frame": 2.1,
     "message": 1.0,
-    "helper": 0.3,
-    "class in title": 1.1,
-    "module in title": 0.6,
-    "name in title": 0.5,
-    "name as code": 0.6,
-    "class and name": 0.4,
-    "path in text": 0.6,
-    "callable": 1.6,
-    "lines": 0.7,
-    "private": 0.5,
-    "nested": -1.4,
-    "importers": 0.5,
-    "file size": -0.5,
+    "helper": 0.2,
+    "class in title": 1.0,
+    "module in title": 0.5,
+    "name in title": 0.3,
+    "name as code": 0.3,
+    "class and name": 0.2,
+    "path in text": 0.3,
+    "callable": 1.3,
+    "lines": 0.8,
+    "private": 0.3,
+    "nested": -1.2,
+    "importers": 0.6,
+    "file size": -0.55,
     "test": -2.0,
 }
 
 _CANDIDATES = 200
 _READ = 30
 _LONG_TITLE = 300
-_COMMON = 0.06
-_MAX_TERMS = 80
+_COMMON = 0.03
+_MAX_TERMS = 100
 _NAMESAKES = 10
+_MATCHING = "FROM source_words WHERE source_words MATCH ?"
+_SCORES = f"SELECT rowid, -bm25(source_words, 10, 5, 5, 1) {_MATCHING}"
 _BOILERPLATE = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _FRAMES = (
     re.compile(r'File "(?P<path>[^"\n]+)", line \d+, in (?P<name>\w+)'),
@@ -70,9 +73,12 @@ Features = dict[str, float]
 
 
 class _Term(NamedTuple):
-    scores: dict[int, float]
-    """The BM25 of each definition that has it."""
+    written: str
     weight: float
+    count: int
+    """How many definitions have it."""
+    scores: dict[int, float]
+    """Their BM25, as far as it was asked for."""
 
 
 class Ticket(NamedTuple):
@@ -110,19 +116,21 @@ def _features(checkout: MapCheckout, ticket: Ticket, place: str = "") -> dict[Hi
         for number, (hit, symbols) in named.items()
         if hit.definition.name in as_code and namesakes[hit.definition.name] <= _NAMESAKES
     }
-    title_totals, text_totals = _totals(title), _totals(text)
-    for totals in (title_totals, text_totals):
+    for totals in (_totals(title), _totals(text)):
         best = sorted(totals, key=totals.__getitem__, reverse=True)
-        rows |= _rows(checkout, place, "d.id", best, _CANDIDATES)
+        # Some belong to other worktrees, or lie outside the place.
+        rows |= _rows(checkout, place, "d.id", best if place else best[:2000], _CANDIDATES)
     hits = {number: hit for number, (hit, _) in rows.items()}
+    title, text = (_among(checkout, terms, hits) for terms in (title, text))
     classes = {n: (path, one.symbol.partition(".")[0]) for n, (path, one) in hits.items()}
     files = {number: hit.path for number, hit in hits.items()}
     levels = {
-        "title": _scaled({number: title_totals.get(number, 0) for number in hits}),
-        "title words": _rarity(title, hits),
+        "title": _scaled(_totals(title)),
+        "title words": _rarity(title),
+        "title in class": _coverage(title, classes),
         "title in file": _coverage(title, files),
-        "text": _scaled({number: text_totals.get(number, 0) for number in hits}),
-        "text words": _rarity(text, hits),
+        "text": _scaled(_totals(text)),
+        "text words": _rarity(text),
         "text in class": _coverage(text, classes),
         "text in file": _coverage(text, files),
         "frame": _in_frames(ticket.text, hits),
@@ -171,38 +179,49 @@ def _terms(checkout: MapCheckout, ticket: Ticket) -> tuple[list[_Term], list[_Te
     in_title = search_terms(checkout, subjects(ticket.title))
     in_text = search_terms(checkout, subjects(ticket.text), 3 * _MAX_TERMS)
     repeats = Counter(words_of(ticket.text))
-    # Common words cost the most and say the least.
-    common = max(200, _COMMON * cache.value("SELECT count(*) FROM source_words_docsize"))
-    matching = "FROM source_words WHERE source_words MATCH ?"
-    title: list[_Term] = []
+    # A common word costs the most and says the least, so it brings no candidates of its own.
+    common = max(100, _COMMON * cache.value("SELECT count(*) FROM source_words_docsize"))
     text: list[_Term] = []
     for term in dict.fromkeys(in_title + in_text):
-        if len(text) == _MAX_TERMS:
-            break
-        if term in in_title or 0 < cache.value(f"SELECT count(*) {matching}", term) < common:
-            query = f"SELECT rowid, -bm25(source_words, 10, 5, 5, 1) {matching}"
-            scores = dict(cache.sql.execute(query, (term,)))
+        if len(text) < _MAX_TERMS and (count := cache.value(f"SELECT count(*) {_MATCHING}", term)):
+            brings = term in in_title or count < common
+            scores = dict(cache.sql.execute(_SCORES, (term,))) if brings else {}
             times = min((repeats[word] for word in words_of(term)), default=0) or 1
-            text.append(_Term(scores, math.log1p(times) / (1 + len(text) / 60)))
-            title += [_Term(scores, 1)] * (term in in_title)
-    return title, text
+            weight = 0.6 + math.log1p(times) / (1 + len(text) / 60)
+            text.append(_Term(term, weight, count, scores))
+    return [term._replace(weight=1) for term in text if term.written in in_title], text
+
+
+def _among(checkout: MapCheckout, terms: Sequence[_Term], hits: Mapping[int, Hit]) -> list[_Term]:
+    """The terms with the scores of these definitions, and of no others."""
+    # The plus makes SQLite filter one search, not start a search for each row.
+    query = f"{_SCORES} AND +rowid IN ({','.join(map(str, hits))})"
+    return [
+        term._replace(
+            scores={number: term.scores[number] for number in term.scores.keys() & hits.keys()}
+            if term.scores
+            else dict(checkout.cache.sql.execute(query, (term.written,)))
+        )
+        for term in terms
+    ]
 
 
 def _totals(terms: Sequence[_Term]) -> dict[int, float]:
     totals: dict[int, float] = defaultdict(float)
-    for scores, weight in terms:
+    for _, weight, _, scores in terms:
         for number, score in scores.items():
             totals[number] += weight * score
     return totals
 
 
-def _rarity(terms: Sequence[_Term], hits: Mapping[int, Hit]) -> dict[int, float]:
+def _rarity(terms: Sequence[_Term]) -> dict[int, float]:
     """How many rare terms each definition has. Unlike in BM25, its length does not count."""
     totals: dict[int, float] = defaultdict(float)
-    most = 20 * max((len(term.scores) for term in terms), default=0)
-    for scores, _ in terms:
-        for number in scores.keys() & hits.keys():
-            totals[number] += math.log(most / len(scores))
+    most = 10 * max((term.count for term in terms), default=0)
+    for term in terms:
+        rarity = math.log(most / term.count)
+        for number in term.scores:
+            totals[number] += rarity
     return _scaled(totals)
 
 
@@ -228,11 +247,8 @@ def _scaled(values: Mapping[int, float]) -> dict[int, float]:
 def _coverage(terms: Sequence[_Term], groups: Mapping[int, Hashable]) -> dict[int, float]:
     """How much of the terms each definition's group has, between all its members."""
     totals: dict[Hashable, float] = defaultdict(float)
-    for found, weight in terms:
-        best: dict[Hashable, float] = {}
-        for number in found.keys() & groups.keys():
-            if found[number] > best.get(groups[number], 0):
-                best[groups[number]] = found[number]
+    for _, weight, _, scores in terms:
+        best = {groups[number]: scores[number] for number in sorted(scores, key=scores.__getitem__)}
         for group, score in best.items():
             totals[group] += weight * score
     return _scaled({number: totals[group] for number, group in groups.items()})
