@@ -15,7 +15,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from pane_rig import PROMPT, Outer, Sweepspace, cpu_seconds, now
+from pane_rig import Outer, Sweepspace, cpu_seconds, now
 
 from sweepspace_tui.client.hosts import ask
 from sweepspace_tui.system.paths import app_dir
@@ -89,24 +89,24 @@ def measure_changes(rig, home, roots):
 
 
 def measure_switching(rig, home, roots):
-    """Both are timed until the sidebar marks the project as the one shown."""
+    """They take turns, and each is timed until the same screen of the same project shows."""
     here, there = roots[:2]
-    reattaches, switches = [], []
-    for _ in range(ROUNDS // 3):
-        rig.detach()
-        rig.outer = Outer(rig.program, here, rig.env)
-        reattaches.append(rig.outer.time_of_text(f"▸ {here.name} ", PROMPT) - rig.outer.started)
-        rig.outer.rest(1.5)
     # An agent that waits in each gives the key somewhere to go.
     for root in (here, there):
         (home / f"{root.name}-2").write_text("blocked\n")
         rig.outer.rest(1)
     rig.outer.type(b"\x1cw")
-    for root in [there, here] * (ROUNDS // 3 + 1):
-        rig.outer.rest(1.5)
+    reattaches, switches = [], []
+    for root in [there, here] * 4:
+        screen = (f"▸ {root.name} ", "┏━")
+        rig.outer.rest(2)
         started = now()
         rig.outer.type(b"\x1cw")
-        switches.append(rig.outer.time_of_text(f"▸ {root.name} ", "┏━") - started)
+        switches.append(rig.outer.time_of_text(*screen) - started)
+        rig.outer.rest(1)
+        rig.detach()
+        rig.outer = Outer(rig.program, root, rig.env)
+        reattaches.append(rig.outer.time_of_text(*screen) - rig.outer.started)
     print(f"A reattach takes {median_ms(reattaches)}")
     print(f"A switch takes {median_ms(switches[1:])}")
     print(f"The first, which loads that host's window, takes {switches[0] * 1000:.0f} ms")
