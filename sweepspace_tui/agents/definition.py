@@ -11,12 +11,12 @@ from sweepspace_tui.installs.packages import InstallSpec, Version
 from sweepspace_tui.store.user_files import AnyCase, OneOrMany, UserModel
 from sweepspace_tui.terminal.win32_input import ShiftEnter
 
-HookMoment = Literal["start", "prompt", "pre-edit", "post-tool", "stop", "subagent"]
+HookMoment = Literal["start", "prompt", "pre-edit", "post-tool", "tool-failed", "stop", "subagent"]
 State = Literal["starting", "working", "waiting", "idle"]
 T = TypeVar("T")
 
 # Only these stay the same from launch to launch, as what is in the agent's own config must.
-_LASTING = ("hook", "python", "relay", "edit_tools", "data")
+_LASTING = ("hook", "python", "relay", "edit_tools", "writing_tools", "data")
 # Other users can read a command line, and Windows cuts one at a newline.
 _PUBLIC = (*_LASTING, "files", "mcp_url", "hook_url", "briefing")
 _OF_CONTEXT = ("context", "each_rules_file", "each_skill", "skills_hold_commands")
@@ -117,6 +117,33 @@ class Hook(UserModel):
     """For an agent that ignores an MCP server's instructions: the first reply holds them."""
 
 
+class LimitFields(UserModel):
+    used_percent: Word
+    minutes: Word
+    resets_at: Word
+
+
+class UsageFields(UserModel):
+    """Where a JSON record holds what one request used. Each is a path, such as `usage.input`."""
+
+    source: Annotated[Literal["transcript", "hook"], AnyCase] = Field(alias="from")
+    """The lines of the file that its hooks name as `transcript_path`, or what they post."""
+    subagents: Words = Field(default_factory=list)
+    """Patterns for further files, in the folder that is named like the transcript."""
+    id: Word
+    at: Word = ""
+    input: Words
+    """These add up to all that was read, the cached part included."""
+    output: Words
+    cache_read: Word = ""
+    cache_write: Word = ""
+    cache_write_1h: Word = ""
+    cost: Word = ""
+    model: Word = ""
+    """For an agent that reports no cost."""
+    limits: list[LimitFields] = Field(default_factory=list)
+
+
 class StateRule(UserModel):
     """Applies when all that it gives is true."""
 
@@ -154,6 +181,8 @@ class Agent(UserModel):
     windows_shift_enter: Annotated[ShiftEnter, AnyCase] = "record"
     hooks: dict[str, Hook] = Field(default_factory=dict)
     edit_tools: Words = Field(default_factory=list)
+    shell_tools: Words = Field(default_factory=list)
+    usage: UsageFields | None = None
     resume: Annotated[Words, _using(["conversation"])] = Field(default_factory=list)
     resume_latest: Words = Field(default_factory=list)
     """For when no hook names the conversation."""

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.agents.definition import Agent, Hook
+from sweepspace_tui.core.actions import Action, Intent
 
 # It becomes an argument, so it must not look like an option.
 _CONVERSATION = re.compile(r"[A-Za-z0-9][\w.-]{0,127}", re.ASCII)
 _PATH_FIELDS = ("file_path", "notebook_path", "path")
+_FOLDER_FIELDS = ("cwd", "workdir", "dir_path")
+_LAST_MESSAGE_FIELDS = ("last_assistant_message", "prompt_response")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 
 
@@ -27,6 +30,8 @@ class HookCall:
     prompt: str
     by_subagent: bool
     edits: list[Path]
+    commands: list[Action]
+    last_message: str
 
 
 def read_hook(agent: Agent, folder: Path, message: Mapping[str, Any]) -> HookCall | None:
@@ -37,10 +42,11 @@ def read_hook(agent: Agent, folder: Path, message: Mapping[str, Any]) -> HookCal
     source = message.get("source") if hook.moment == "start" else None
     conversation = "" if source in ("startup", "clear") else str(message.get("session_id") or "")
     arguments = message.get("tool_input")
-    edits = []
+    edits, commands, cwd = [], [], folder / str(message.get("cwd") or "")
     if message.get("tool_name") in agent.edit_tools and isinstance(arguments, dict):
-        cwd = folder / str(message.get("cwd") or "")
         edits = [Path(os.path.normpath(cwd / path)) for path in _edited(arguments)]
+    elif message.get("tool_name") in agent.shell_tools and isinstance(arguments, dict):
+        commands = [_command(str(message["tool_name"]), arguments, cwd)]
     return HookCall(
         hook,
         conversation if _CONVERSATION.fullmatch(conversation) else None,
@@ -49,6 +55,18 @@ def read_hook(agent: Agent, folder: Path, message: Mapping[str, Any]) -> HookCal
         prompt=_words(message.get("prompt")),
         by_subagent=bool(message.get("agent_id")),
         edits=list(dict.fromkeys(edits)),
+        commands=commands,
+        last_message=_words(next(filter(None, map(message.get, _LAST_MESSAGE_FIELDS)), "")),
+    )
+
+
+def _command(tool: str, arguments: Mapping[str, Any], cwd: Path) -> Action:
+    is_powershell = tool == "PowerShell" or (os.name == "nt" and tool != "Bash")
+    return Action(
+        Intent.SHELL,
+        _words(arguments.get("command")),
+        shell="powershell" if is_powershell else "bash",
+        cwd=str(cwd / _words(next(filter(None, map(arguments.get, _FOLDER_FIELDS)), ""))),
     )
 
 

@@ -38,9 +38,14 @@ def lasting_values(name: str, agent: Agent) -> dict[str, str]:
         # Not a virtual environment's link, which may be gone while an agent's config names it.
         "python": os.path.realpath(sys.executable),
         "relay": str(relay),
-        "edit_tools": f"^({'|'.join(map(re.escape, agent.edit_tools))})$",
+        "edit_tools": _any_of(*agent.edit_tools),
+        "writing_tools": _any_of(*agent.edit_tools, *agent.shell_tools),
         "data": str(BUILTIN),
     }
+
+
+def _any_of(*names: str) -> str:
+    return f"^({'|'.join(map(re.escape, names))})$"
 
 
 def place_relay() -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from sweepspace_tui.core.actions import Action
 
@@ -35,11 +36,11 @@ class UserSaid(Moment):
 
 @dataclass(frozen=True)
 class BeforeTool(Moment):
-    """A tool is about to run, and a reply refuses it. Panes report only their edit tools."""
+    """A tool is about to run, and a reply refuses it. Panes report only edits and commands."""
 
     edits: Sequence[Path] = ()
     actions: Sequence[Action] = ()
-    """What the gate allowed. Empty in a pane."""
+    """What the gate allowed. In a pane, only a command, which cannot be refused."""
 
 
 @dataclass(frozen=True)
@@ -69,3 +70,10 @@ class FileRewritten(Moment):
 @dataclass(frozen=True)
 class TurnEnded(Moment):
     """The model has given its last message. A reply makes it go on."""
+
+
+@dataclass(frozen=True)
+class StateChanged(Moment):
+    """An agent in a pane began to work, asked its user, or came to rest, also by an interrupt."""
+
+    state: Literal["working", "waiting", "idle"]

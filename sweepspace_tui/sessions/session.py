@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from sweepspace_tui.core.moments import Moment
 from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import Tool, ToolContext
+from sweepspace_tui.core.usage import Reported
 from sweepspace_tui.sessions.plugin import Attachment, Plugin
 
 log = logging.getLogger(__name__)
@@ -18,8 +19,28 @@ SessionKind = Literal["pane", "bot", "role", "draft"]
 """A draft is a run that only writes a text for Sweepspace."""
 
 
+class Owner(NamedTuple):
+    """The pane, task or bot that a session works for."""
+
+    kind: str
+    key: str
+    """Stays the same through restarts and later runs."""
+    name: str
+
+
 class Driver(ToolContext, Protocol):
     """Runs the agent's program: `TerminalDriver` in a pane, `HeadlessDriver` for a brain."""
+
+    @property
+    def owner(self) -> Owner:
+        """Read it when it is needed: a pane gets its name late, and may be renamed."""
+
+    @property
+    def reports_turns(self) -> bool:
+        """If not, only `StateChanged` tells when it works."""
+
+    async def usage(self) -> Sequence[Reported]:
+        """What the agent has reported since the last call."""
 
     def open(self) -> AbstractAsyncContextManager[object]:
         """Starts the program, with what the plugins have attached to the session."""

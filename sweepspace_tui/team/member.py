@@ -76,7 +76,7 @@ class Member:
     async def on(self, moment: Moment) -> str | None:
         """Claims the files of an edit, and at other moments returns unread messages."""
         if isinstance(moment, BeforeTool):
-            return await self._claim(list(moment.edits), by_hook=True)
+            return await self._claim(list(moment.edits), by_hook=True) if moment.edits else None
         if not isinstance(moment, ConversationStarted | TurnStarted | AfterTool | TurnEnded):
             return None
         ended = isinstance(moment, TurnEnded)

@@ -48,12 +48,14 @@ wiring:
         UserPromptSubmit: &posted
           - hooks: &post
               - {type: http, url: <hook_url>, headers: {Authorization: Bearer <token>}, timeout: 20}
-        PreToolUse: [{matcher: <edit_tools>, hooks: *post}]
+        PreToolUse: [{matcher: <writing_tools>, hooks: *post}]
         PostToolUse: *posted
+        PostToolUseFailure: [{matcher: <writing_tools>, hooks: *post}]
         Stop: *posted
         SubagentStart: *posted
 
 edit_tools: [Edit, Write, NotebookEdit]
+shell_tools: [Bash, PowerShell]
 hooks:
   SessionStart: {is: start}
   UserPromptSubmit:
@@ -67,6 +69,7 @@ hooks:
   PostToolUse:
     is: post-tool
     reply: {hookSpecificOutput: {hookEventName: PostToolUse, additionalContext: <text>}}
+  PostToolUseFailure: {is: tool-failed}
   Stop: {is: stop, reply: {decision: block, reason: <text>}}
   SubagentStart:
     is: subagent
@@ -75,6 +78,21 @@ hooks:
         hookEventName: SubagentStart
         # It cuts a long reply, and names a file that holds the whole.
         additionalContext: "If this is only a preview, first read the file that it names.\n\n<text>"
+
+usage:
+  from: transcript
+  subagents: [subagents/**/*.jsonl]
+  id: message.id
+  at: timestamp
+  input:
+    - message.usage.input_tokens
+    - message.usage.cache_read_input_tokens
+    - message.usage.cache_creation_input_tokens
+  output: message.usage.output_tokens
+  cache_read: message.usage.cache_read_input_tokens
+  cache_write: message.usage.cache_creation_input_tokens
+  cache_write_1h: message.usage.cache_creation.ephemeral_1h_input_tokens
+  model: message.model
 
 resume: [--resume, <conversation>]
 

@@ -28,11 +28,12 @@ wiring:
     - --config=project_doc_max_bytes=262144
     - --config=hooks.SessionStart=[{hooks=[{type="command",command=<hook|quoted>}]}]
     - --config=hooks.UserPromptSubmit=[{hooks=[{type="command",additionalContextLimit=0,command=<hook|quoted>}]}]
-    - --config=hooks.PreToolUse=[{matcher=<edit_tools|quoted>,hooks=[{type="command",command=<hook|quoted>}]}]
+    - --config=hooks.PreToolUse=[{matcher=<writing_tools|quoted>,hooks=[{type="command",command=<hook|quoted>}]}]
     - --config=hooks.PostToolUse=[{hooks=[{type="command",additionalContextLimit=0,command=<hook|quoted>}]}]
     - --config=hooks.Stop=[{hooks=[{type="command",command=<hook|quoted>}]}]
 
 edit_tools: [apply_patch]
+shell_tools: [Bash]
 hooks:
   SessionStart: {is: start}
   UserPromptSubmit:
@@ -49,6 +50,23 @@ hooks:
     is: post-tool
     reply: {hookSpecificOutput: {hookEventName: PostToolUse, additionalContext: <text>}}
   Stop: {is: stop, reply: {decision: block, reason: <text>}}
+
+usage:
+  from: transcript
+  id: payload.response_id
+  at: timestamp
+  input: payload.usage.input_tokens
+  output: payload.usage.output_tokens
+  cache_read: payload.usage.cached_input_tokens
+  cache_write: payload.usage.cache_write_input_tokens
+  model: payload.model
+  limits:
+    - used_percent: payload.rate_limits.primary.used_percent
+      minutes: payload.rate_limits.primary.window_minutes
+      resets_at: payload.rate_limits.primary.resets_at
+    - used_percent: payload.rate_limits.secondary.used_percent
+      minutes: payload.rate_limits.secondary.window_minutes
+      resets_at: payload.rate_limits.secondary.resets_at
 
 resume: [resume, <conversation>]
 

@@ -39,17 +39,27 @@ entries:
         SessionStart: &relayed
           - hooks: &relay [{name: sweepspace, type: command, command: <hook>}]
         BeforeAgent: *relayed
-        BeforeTool: [{matcher: <edit_tools>, hooks: *relay}]
+        BeforeTool: [{matcher: <writing_tools>, hooks: *relay}]
         AfterTool: *relayed
         AfterAgent: *relayed
 
 edit_tools: [write_file, replace]
+shell_tools: [run_shell_command]
 hooks:
   SessionStart: {is: start}
   BeforeAgent: {is: prompt, reply: &context {hookSpecificOutput: {additionalContext: <text>}}}
   BeforeTool: {is: pre-edit, reply: &deny {decision: deny, reason: <text>}}
   AfterTool: {is: post-tool, reply: *context}
   AfterAgent: {is: stop, reply: *deny}
+
+usage:
+  from: transcript
+  id: id
+  at: timestamp
+  input: [tokens.input, tokens.tool]
+  output: [tokens.output, tokens.thoughts]
+  cache_read: tokens.cached
+  model: model
 
 resume: [--resume, <conversation>]
 resume_latest: [--resume, latest]

@@ -32,7 +32,7 @@ entries:
       command = <hook|quoted>
       [[hooks]]
       event = "PreToolUse"
-      matcher = <edit_tools|quoted>
+      matcher = <writing_tools|quoted>
       command = <hook|quoted>
       [[hooks]]
       event = "PostToolUse"
@@ -42,6 +42,7 @@ entries:
       command = <hook|quoted>
 
 edit_tools: [Edit, Write]
+shell_tools: [Bash]
 hooks:
   SessionStart: {is: start}
   UserPromptSubmit: {is: prompt, reply: {message: <text>}, instructs: true}

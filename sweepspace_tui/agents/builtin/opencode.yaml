@@ -34,11 +34,21 @@ wiring:
             codemode: false
 
 edit_tools: [edit, write, patch]
+shell_tools: [shell]
 hooks:
   prompt: {is: prompt, reply: &text {text: <text>}}
   execute.before: {is: pre-edit, reply: *text}
   execute.after: {is: post-tool, reply: *text}
   idle: {is: stop, reply: *text}
+
+usage:
+  from: hook
+  id: usage.id
+  input: [usage.input, usage.cache_read, usage.cache_write]
+  output: [usage.output, usage.reasoning]
+  cache_read: usage.cache_read
+  cache_write: usage.cache_write
+  cost: usage.cost
 
 resume: [--session, <conversation>]
 

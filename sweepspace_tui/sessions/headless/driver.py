@@ -12,6 +12,7 @@ from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import TurnEnded, TurnStarted, UserSaid
 from sweepspace_tui.core.text import paragraphs
+from sweepspace_tui.core.usage import UsageReport
 from sweepspace_tui.policy.asks import on_behalf_of
 from sweepspace_tui.policy.gate import Gatekeeper, RunGate
 from sweepspace_tui.sessions.headless.history import CLOSED
@@ -20,7 +21,7 @@ from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.supervisor import RunSupervisor
-from sweepspace_tui.sessions.session import Session
+from sweepspace_tui.sessions.session import Owner, Session
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,21 @@ class HeadlessDriver:
         self.run_id, self.brain = run.id, run.record.brain
         self.session = Session(spec.kind, spec.scope.bot, spec.who, folder, self, setup.plugins)
         self.supervisor = RunSupervisor(setup, run, gate, self.session)
+        self.owner = spec.owner or Owner("bot", spec.scope.bot, spec.who)
+        self.reports_turns = True
         self._run = run
+
+    async def usage(self) -> list[UsageReport]:
+        """The whole run is one report, which grows."""
+        used, record = self.supervisor.usage, self._run.record
+        report = UsageReport(
+            f"run {record.id} {record.started_at}",
+            record.started_at,
+            used.fresh + used.cached,
+            cache_read=used.cached,
+            cost=record.cost or None,
+        )
+        return [report] if report.tokens else []
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:

@@ -8,7 +8,7 @@ from sweepspace_tui.core.events import Event
 from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sessions.plugin import Plugin
-from sweepspace_tui.sessions.session import SessionKind
+from sweepspace_tui.sessions.session import Owner, SessionKind
 from sweepspace_tui.store.settings import Budgets, Dollars, Tokens
 from sweepspace_tui.store.user_files import UserModel
 
@@ -48,6 +48,8 @@ class RunSpec:
     title: str = ""
     """What undo calls the turn, if not the prompt."""
     kind: SessionKind = "bot"
+    owner: Owner | None = None
+    """Whose usage it is, if not that of the bot `who`."""
     typed: Sequence[str] = ()
     """The user's own messages that are new in the prompt."""
     plugins: Sequence[Plugin] = ()

@@ -45,6 +45,7 @@ class RunSupervisor(Supervisor):
     def __init__(self, setup: RunSetup, run: Run, gate: RunGate, session: Session) -> None:
         self.conversation_id = ""
         """Stored only once the model has heard the prompt, or a continued run would miss that."""
+        self.usage = Usage()
         self._run = run
         self._transcript = run.transcript
         self._gate = gate
@@ -131,6 +132,7 @@ class RunSupervisor(Supervisor):
         return STOP_REPEATING if self._repeats.most >= WARN_AT_FAILURES else ""
 
     def spent(self, usage: Usage) -> None:
+        self.usage = usage
         self._budget.count(usage)
         self._run.update(tokens=self._budget.own.tokens, cost=self._budget.own.usd)
 

@@ -72,6 +72,9 @@ class Agents:
             if pane.id in self._to_resume and only in (None, pane.id):
                 self._restart_wanted(RestartWanted(pane.id))
 
+    def driver_of(self, pane_id: str) -> TerminalDriver | None:
+        return self._drivers.get(pane_id)
+
     async def close(self) -> None:
         await self._background.close()
 

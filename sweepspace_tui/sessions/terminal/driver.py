@@ -11,16 +11,20 @@ from sweepspace_tui.agents.definition import Agent
 from sweepspace_tui.agents.hooks import HookCall, read_hook
 from sweepspace_tui.agents.states import StateReader
 from sweepspace_tui.agents.templates import fill
+from sweepspace_tui.agents.usage import UsageReader
 from sweepspace_tui.agents.wiring import BRIEFING_FILE, DEFAULT_VALUES, wire
 from sweepspace_tui.core import moments
 from sweepspace_tui.core.actions import Action, Ruling
+from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import ToolServer
+from sweepspace_tui.core.usage import Reported
 from sweepspace_tui.sessions.plugin import Plugin
-from sweepspace_tui.sessions.session import Session
+from sweepspace_tui.sessions.session import Owner, Session
 from sweepspace_tui.sessions.terminal.saved import SavedAgent
 from sweepspace_tui.store.user_files import write_atomically
+from sweepspace_tui.terminal.events import PaneChanged
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.pane import Pane
 
@@ -65,6 +69,19 @@ class TerminalDriver:
         self._instructed = self.saved.conversation
         self._briefings: dict[str, str] = {}
         self._writing = asyncio.Lock()
+        self._usage = UsageReader(self.agent)
+        self.last_message = ""
+
+    @property
+    def owner(self) -> Owner:
+        return Owner("pane", self.saved.files, (self.pane or self.launch).title)
+
+    @property
+    def reports_turns(self) -> bool:
+        return self.was_heard
+
+    async def usage(self) -> list[Reported]:
+        return await asyncio.to_thread(self._usage.take)
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
@@ -93,9 +110,20 @@ class TerminalDriver:
                     windows_shift_enter=self.agent.windows_shift_enter,
                 )
             )
-            yield
+            async with Background(self._events) as background:
+                background.start(self._publish_states(self.pane), self.agent.title)
+                yield
         finally:
             grant.revoke()
+
+    async def _publish_states(self, pane: Pane) -> None:
+        changed, state = asyncio.Event(), "idle"
+        with self._events.listening(PaneChanged, lambda _: changed.set()):
+            while await changed.wait():
+                changed.clear()
+                if pane.state != "exited" and pane.state != state and not pane.loading:
+                    state = pane.state
+                    await self.session.publish(moments.StateChanged(pane.state, can_reply=False))
 
     async def check(self, action: Action) -> Ruling:
         return Ruling(False, "Only a bot or a crew role can use this tool.")
@@ -118,6 +146,7 @@ class TerminalDriver:
         if call is None:
             return {}
         self.was_heard = True
+        self._usage.heard(message)
         hook, texts = call.hook, []
         # What a sub-agent is told never reaches the agent that the message was for.
         can_reply = hook.reply is not None and (
@@ -130,6 +159,10 @@ class TerminalDriver:
             texts.append(await self._follow_conversation(call))
         texts += [await self.session.publish(moment) for moment in _moments(call, can_reply)]
         text = paragraphs(*texts)
+        if hook.moment == "stop" and not call.by_subagent:
+            self.last_message = call.last_message
+            if not (can_reply and text):
+                await self.session.publish(moments.StateChanged("idle", can_reply=False))
         return fill(hook.reply, {"text": text}) if hook.reply and can_reply and text else {}
 
     async def _follow_conversation(self, call: HookCall) -> str:
@@ -150,8 +183,11 @@ def _moments(call: HookCall, can_reply: bool) -> list[moments.Moment]:
     match call.hook.moment:
         case "pre-edit" if call.edits:
             return [moments.BeforeTool(call.edits, can_reply=can_reply)]
-        case "post-tool":
-            return [moments.AfterTool(call.edits, can_reply=can_reply)]
+        case "pre-edit" if call.commands:
+            return [moments.BeforeTool(actions=call.commands, can_reply=False)]
+        case "post-tool" | "tool-failed":
+            failed = call.hook.moment == "tool-failed"
+            return [moments.AfterTool(call.edits, call.commands, failed, can_reply=can_reply)]
         case "start" if not call.by_subagent:
             return [moments.ConversationStarted(call.compacted, can_reply=can_reply)]
         case "prompt" if not call.by_subagent:

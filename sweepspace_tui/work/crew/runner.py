@@ -18,6 +18,7 @@ from sweepspace_tui.sessions.headless.spec import (
 )
 from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState
 from sweepspace_tui.sessions.plugin import Attachment, Plugin
+from sweepspace_tui.sessions.session import Owner
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.work.crew import prompts
 from sweepspace_tui.work.crew.board import Board
@@ -113,6 +114,7 @@ class TaskRunner:
                 prompt=prompt(task),
                 scope=Scope(bot=role.lower(), folder=folder, read_only=read_only),
                 kind="role",
+                owner=Owner("task", str(task.id), task.title),
                 typed=[
                     whisper.text
                     for whisper in task.whispers

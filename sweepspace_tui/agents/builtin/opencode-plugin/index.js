@@ -1,5 +1,6 @@
 // Posts OpenCode's moments to the host, in the shape of the other agents' hooks.
 // These hooks only inform: when the host does not answer, OpenCode goes on without them.
+import { randomUUID } from "node:crypto"
 import { readFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 
@@ -11,19 +12,37 @@ export default {
     const grant = JSON.parse(readFileSync(process.env.SWEEPSPACE_DOOR, "utf8"))
     const given = JSON.parse(readFileSync(join(dirname(process.env.SWEEPSPACE_DOOR), "given.json"), "utf8"))
 
+    // A resumed session brings its totals along, so only their growth is posted.
+    const started = Date.now()
+    const counted = new Map()
+    function usageSinceLastPost({ id, parentID, time, cost, tokens: { cache, ...tokens } = {} }) {
+      const now = { ...tokens, cost, cache_read: cache?.read, cache_write: cache?.write }
+      const before = counted.get(id) ?? (parentID && time.created > started ? {} : now)
+      counted.set(id, now)
+      const growth = Object.entries(now).map(([name, total]) => [name, total - (before[name] ?? 0)])
+      return { ...Object.fromEntries(growth), id: randomUUID() }
+    }
+
+    async function lastMessage(sessionID) {
+      const last = (await ctx.session.context({ sessionID })).findLast((it) => it.type === "assistant")
+      return last?.content.findLast((part) => part.type === "text")?.text
+    }
+
     async function post(name, { sessionID, tool, input, prompt }) {
       try {
-        const { parentID } = await ctx.session.get({ sessionID })
+        const session = await ctx.session.get({ sessionID })
         const response = await fetch(grant.hook_url, {
           method: "POST",
           headers: { Authorization: `Bearer ${grant.token}` },
           body: JSON.stringify({
             hook_event_name: name,
             session_id: sessionID,
-            agent_id: parentID && sessionID,
+            agent_id: session.parentID && sessionID,
             tool_name: tool,
             tool_input: input,
             prompt: prompt?.text,
+            last_assistant_message: name === "idle" ? await lastMessage(sessionID) : undefined,
+            usage: usageSinceLastPost(session),
           }),
           signal: AbortSignal.timeout(HOOK_MILLISECONDS),
         })
