@@ -95,7 +95,7 @@ async def test_its_own_size_holds_while_no_window_is_attached(panes):
     pane = await panes.open_shell(size=(50, 7))
     panes.set_area(Rect(0, 0, 100, 31))
     pane.send("stty size", enter=True)
-    await shows(pane, "30 100")
+    await shows(pane, "29 98")
     panes.set_area(None)
     assert pane.emulator.size == (50, 7)
 

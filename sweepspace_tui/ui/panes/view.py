@@ -34,7 +34,7 @@ _SIDES: dict[Side, str] = {"left": "H", "right": "L", "up": "K", "down": "J"}
 _RESIZE_CELLS = {"left": -4, "right": 4, "up": -2, "down": 2}
 # After the prefix a digit is a pane's, so each view has another key there.
 _VIEW_KEYS = {"Board": "b", "Bots": "B", "Map": "M", "Savings": "$", "Settings": "comma"}
-_WITHOUT_A_PANE = ("start_agent", "add_agents", "shell")
+_WITHOUT_A_PANE = ("start_agent", "add_agents", "shell", "leave_for")
 _AMONG_SEVERAL = ("focus", "swap", "resize", "even", "zoom", "list")
 
 

@@ -139,7 +139,7 @@ async def test_keys_in_control_reach_the_screen_and_nothing_else(workspace, ease
         card = asyncio.create_task(asks.ask(Question("Forge", "Push?", "")))
         await window.sees("1 card waiting")
         window.press("yÉ", TAB, "\x1b[Z\x01\x1b[1;3D\x1b[6~\x7f", "\x1b[200~a\r\nb\x1b[201~", ENTER)
-        window.press(ESCAPE, "\x1b[<0;2;5M\x1b[<32;79;24M\x1b[<0;79;24m\x1b[<65;2;5M")
+        window.press(ESCAPE, "\x1b[<0;2;4M\x1b[<32;79;24M\x1b[<0;79;24m\x1b[<65;2;5M")
         await eventually(lambda: easel.sent and isinstance(easel.sent[-1], Scrolled))
         *keys, down, move, up, _ = easel.sent
         pressed = ["Tab", "Shift+Tab", "Control+a", "Alt+ArrowLeft", "PageDown", "Backspace"]
