@@ -43,6 +43,16 @@ def site_of(address: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/"
 
 
+def host_and_port(address: str) -> str:
+    """The site that an answer is about. Only port 443 goes without saying."""
+    if not (host := host_of(address)):
+        return ""
+    parts = urlsplit(address.replace("\\", "/"))
+    port = parts.port or (443 if parts.scheme in ("https", "wss") else 80)
+    host = f"[{host}]" if ":" in host else host
+    return host if port == 443 else f"{host}:{port}"
+
+
 def same_site(one: str, other: str) -> bool:
     """Whether two hosts share a domain. It errs towards yes under endings such as `.co.uk`."""
     return one == other or (

@@ -7,16 +7,19 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from playwright.async_api import Error, Playwright, async_playwright
 
-from sweepspace_tui.browser import controls, page_text
+from sweepspace_tui.browser import controls, page_text, repairs
 from sweepspace_tui.browser.addresses import AddressFilter, host_of
+from sweepspace_tui.browser.links import Links
 from sweepspace_tui.browser.location import BrowserLocation
+from sweepspace_tui.browser.problems import Problems
 from sweepspace_tui.browser.screen import BrowserScreen
 from sweepspace_tui.browser.secrets import Secrets
-from sweepspace_tui.browser.sending import Interaction, Purpose, TypedText
+from sweepspace_tui.browser.sending import Interaction, Purpose, TypedText, names_a_deletion
 from sweepspace_tui.browser.tabs import BrowserTab, Tabs
 from sweepspace_tui.browser.traffic import Traffic
 from sweepspace_tui.core.actions import Action, Intent, Ruling
@@ -32,6 +35,7 @@ _DATA_SECONDS = 3
 _DRIVER_SECONDS = 3
 _ECHO_SECONDS = 0.5
 _LEAVING_SECONDS = 3
+_QUIET_SECONDS = 0.2
 _TICK_SECONDS = 0.05
 _MOST_ENTRIES = 50
 
@@ -59,6 +63,8 @@ class Browser:
         self.secrets = Secrets()
         self.bounds = AddressFilter(place.is_own_port)
         self.traffic = Traffic(self.bounds, self.secrets, control)
+        self.problems = Problems(self.secrets, lambda: self.traffic.by_user or not self.run)
+        self.links = Links()
         self.screen = BrowserScreen(self)
         self.tabs: Tabs | None = None
         self.run: ToolContext | None = None
@@ -114,6 +120,9 @@ class Browser:
         detail = self.redact(action.detail)
         return await self.run.check(replace(action, text=text, detail=detail, tool="browser"))
 
+    async def allows(self, action: Action) -> bool:
+        return bool(self.run and await self.run.allows(replace(action, tool="browser")))
+
     def redact(self, text: str) -> str:
         return self.secrets.redact(text)
 
@@ -151,6 +160,13 @@ class Browser:
             Interaction(label, page or tab.page.url, purpose),
             self.traffic.interactions,
         )
+        if purpose in (Purpose.SEND, Purpose.OTHER):
+            # A button that only says Yes may confirm the deletion that the last one began.
+            last = interactions.get(tab.page)
+            begun = (
+                last.label if last and last.deletes and not (last.allowed or last.refused) else ""
+            )
+            interaction.deletes = names_a_deletion(f"{begun} {label}")
         self.traffic.by_user, self._own_input_until = False, float("inf")
         for closed in [each for each in interactions if each is tab.page or each.is_closed()]:
             del interactions[closed]
@@ -185,11 +201,13 @@ class Browser:
         """Waits for cards, and for the pages and data that were requested after `since`."""
         waited = 0.0
         while (tabs := self.tabs) and not (tabs.front and tabs.front.dialog):
-            kinds = {each.resource_type for each, at in tabs.loading.items() if at >= since}
+            kinds = {each.resource_type for each in tabs.awaited(since)}
             limit = STEP_SECONDS / 3 if "document" in kinds else _DATA_SECONDS
             # Reading a page that is about to go would be for nothing.
             leaving = time.monotonic() - tabs.leaving_at < _LEAVING_SECONDS
-            if not self.traffic.asking and (not (kinds or leaving) or waited > limit):
+            # A script needs a moment to draw its data, or to ask for more.
+            drawing = time.monotonic() - tabs.data_at < _QUIET_SECONDS
+            if not self.traffic.asking and (not (kinds or leaving or drawing) or waited > limit):
                 return
             tabs.changed.clear()
             with suppress(TimeoutError):
@@ -199,7 +217,11 @@ class Browser:
 
     async def lines(self, tab: BrowserTab, *, for_user: bool = False) -> list[str]:
         with self.secrets.recording() as secrets:
-            tree = await tab.page.aria_snapshot_json(mode="ai", timeout=0)
+            page = tab.page
+            tree, *layouts = await asyncio.gather(
+                page.aria_snapshot_json(mode="ai", timeout=0),
+                *(controls.layout(frame) for frame in page.frames if frame.url),
+            )
             sure = True
             if page_text.has_filled_field(tree):
                 fields = await controls.fields(tab.page, self.secrets)
@@ -208,10 +230,19 @@ class Browser:
                     # Its field has gone, perhaps with the page, so it may have been a password.
                     if sure and not fields.hold(value):
                         secrets.typed(value, value)
+        if not for_user:
+            tab.busy = any(each.busy for each in layouts)
+            await repairs.complete_links(page, tree, layouts[0].base if layouts else page.url)
+        link = partial(self.links.shown, page=page.url, redact=secrets.redact)
         renderer = page_text.Renderer(
-            lambda value: not sure or value in secrets, secrets.redact, for_user
+            lambda value: not sure or value in secrets, secrets.redact, link, for_user
         )
-        return await asyncio.to_thread(renderer.lines, tree)
+
+        def render() -> list[str]:
+            repairs.keep_line_breaks(tree, [block for each in layouts for block in each.blocks])
+            return renderer.lines(tree)
+
+        return await asyncio.to_thread(render)
 
     async def _live(self, ready: asyncio.Future[None]) -> None:
         failure = UserError("The browser was closed while it started.")
@@ -223,6 +254,7 @@ class Browser:
             ):
                 context.on("close", lambda _: self._lost())
                 await self.traffic.watch(context)
+                self.problems.watch(context)
                 self.tabs = Tabs(context, self.traffic, self.secrets, self._input_seen)
                 self._shown(self.screen)
                 if not ready.done():

@@ -32,6 +32,10 @@ class PageControl:
     """`password`, `card` or empty."""
     search: bool = False
     """A search field, or the button of a form that has only those."""
+    declared: bool = False
+    """The page's markup says that it is a search, and not only its label."""
+    editor: bool = False
+    """A field of many lines, whose text a script may keep elsewhere."""
     browses: bool = False
     """A link, a tab or a menu."""
     posts_to: str = ""
@@ -44,12 +48,14 @@ class PageControl:
     @property
     def purpose(self) -> Purpose:
         """What a click on it counts as."""
-        return purpose_of(self.name, search=self.search, browses=self.browses)
+        return purpose_of(
+            self.name, search=self.search, browses=self.browses, declared=self.declared
+        )
 
     @property
     def quiet_purpose(self) -> Purpose:
         """What typing and scrolling count as. Only a request that carries the text then sends."""
-        return Purpose.SEARCH if self.search else Purpose.BROWSE
+        return Purpose.SEARCH if self.search and self.declared else Purpose.BROWSE
 
     def pressing(self, key: str, *, submits: bool, moves: bool) -> tuple[str, Purpose]:
         """The label and the purpose of a key that is pressed in it."""
@@ -76,6 +82,16 @@ class Fields:
     def hold(self, value: str) -> bool:
         """Whether a field contains `value`. Spaces are ignored, as a snapshot changes them."""
         return any("".join(value.split()) in "".join(each.split()) for each in self.values)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a frame's snapshot leaves out."""
+
+    base: str
+    blocks: list[list[str]]
+    busy: bool
+    """A part of it is marked as loading."""
 
 
 async def describe(frame: Frame, selector: str) -> PageControl | None:
@@ -113,6 +129,28 @@ async def fields(page: Page, secrets: Secrets) -> Fields:
     ]
     values = [value for answer in answers for value, _ in answer or ()]
     return Fields(secret, None not in answers, values)
+
+
+async def replace_text(target: Locator, text: str, timeout: float) -> None:
+    """Selects all with the editor's own key: `fill` would select only what is drawn."""
+    page, element = target.page, await target.element_handle(timeout=timeout)
+    try:
+        if not await element.evaluate(f"(one) => {_LIBRARY}.enter(one)"):
+            raise Error("element is not editable")
+        await page.keyboard.press("ControlOrMeta+a")
+        if not text:
+            await page.keyboard.press("Backspace")
+        elif not await element.evaluate(f"(_, text) => {_LIBRARY}.paste(text)", text):
+            await page.keyboard.insert_text(text)
+    finally:
+        await element.dispose()
+
+
+async def layout(frame: Frame) -> Layout:
+    with suppress(Error, TimeoutError):
+        async with asyncio.timeout(_FRAME_SECONDS if frame.parent_frame else None):
+            return Layout(**await frame.evaluate(f"{_LIBRARY}.layout()"))
+    return Layout(frame.url, [], busy=False)
 
 
 async def _values(inputs: Locator) -> Any:

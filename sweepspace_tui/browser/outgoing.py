@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Self
 from urllib.parse import parse_qsl, unquote_plus, urlencode, urlsplit
 
-from sweepspace_tui.browser.addresses import host_of
+from sweepspace_tui.browser.addresses import host_and_port, host_of
 from sweepspace_tui.browser.secrets import HIDDEN, Secrets, without_card_numbers
 
 SOCKET = "WebSocket"
@@ -71,8 +71,13 @@ class OutgoingRequest:
 
     @cached_property
     def shape(self) -> int:
-        """A hash that stays the same when the request is repeated with other numbers."""
-        return hash(re.sub(r"\d+", "0", f"{self.target} {self.body[:_MOST_READ]}"))
+        """A hash that stays the same when the request is repeated with other numbers.
+
+        In a WebSocket's message a number may be all that names the deed, so there it counts.
+        """
+        whole = f"{self.path} {self.body[:_MOST_READ]}"
+        whole = whole if self.method == SOCKET else re.sub(r"\d+", "0", whole)
+        return hash((self.method, host_and_port(self.url), whole))
 
     @cached_property
     def fields(self) -> list[tuple[str, str]]:

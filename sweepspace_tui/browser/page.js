@@ -5,6 +5,10 @@
   const SEARCH = /(?<!re)search|filter|^find\b/i
   const SEARCH_BUTTON = /^search\b|^(find|look ?up)$/i
   const NOT_TEXT = /^(button|submit|reset|image|checkbox|radio|file|hidden|range|color)$/
+  // Code editors keep their text in a script, and draw only the part of it that is in sight.
+  const EDITORS = ".cm-editor, .CodeMirror, .monaco-editor, .ace_editor"
+  const LINES = ".cm-line, .CodeMirror-line, .view-line, .ace_line"
+  const WAITING = ["spinner", "splash", "loader", "loading", "skeleton"].map((word) => `[class*=${word} i], [id*=${word} i]`).join()
   const short = (text) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, 100)
   const attribute = (element, name) => Element.prototype.getAttribute.call(element, name) ?? ""
 
@@ -36,14 +40,16 @@
   }
 
   const isField = (element) =>
-    element.isContentEditable || (element.matches("input, textarea") && !NOT_TEXT.test(element.type))
+    element.isContentEditable || Boolean(element.editContext) || (element.matches("input, textarea") && !NOT_TEXT.test(element.type))
 
   const buttonsOf = (field) => [...(field.form?.elements ?? [])].filter((each) => each.type === "submit").map(nameOf)
   const onlySearches = (buttons) => buttons.length > 0 && buttons.every((name) => SEARCH_BUTTON.test(name))
 
+  const isDeclaredSearch = (element) =>
+    element.matches("[type=search], [role=searchbox], [name=q]") || Boolean(element.closest("search, [role=search]"))
+
   const isSearchField = (element) =>
-    element.matches("[type=search], [role=searchbox], [name=q]") ||
-    Boolean(element.closest("search, [role=search]")) ||
+    isDeclaredSearch(element) ||
     (element.localName === "input" && (SEARCH.test(wordsOf(element)) || onlySearches(buttonsOf(element))))
 
   function isDrawnOver(element) {
@@ -52,10 +58,87 @@
     return opacity < 0.1 || clip !== "auto" || appearance === "none" || width < 3 || right < 0
   }
 
+  const inputOf = (target) =>
+    ((!isField(target) || target.readOnly) &&
+      target.closest(EDITORS)?.querySelector("[contenteditable=true], .native-edit-context, textarea")) ||
+    target
+
+  function enter(target) {
+    const input = inputOf(target.closest("label")?.control ?? target)
+    if (input.readOnly || input.ariaReadOnly === "true") return false
+    let host = input
+    while (host.parentElement?.isContentEditable) host = host.parentElement
+    host.scrollIntoView({ block: "nearest" })
+    host.focus()
+    return focused() === host
+  }
+
+  // An editor would indent and close brackets in text that is typed.
+  function paste(text) {
+    const clipboardData = new DataTransfer()
+    clipboardData.setData("text/plain", text)
+    const event = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true })
+    return Boolean(focused().closest(EDITORS)) && !focused().dispatchEvent(event)
+  }
+
+  function editorsText(editor) {
+    const content = editor.querySelector(".cm-content, .CodeMirror-code, .view-lines, .ace_text-layer")
+    if (!content) return []
+    const lines = [...content.querySelectorAll(LINES)]
+    lines.sort((one, other) => one.getBoundingClientRect().top - other.getBoundingClientRect().top)
+    const view = content.cmView?.view ?? content.cmTile?.view
+    const model = globalThis.monaco?.editor.getModel?.(attribute(editor, "data-uri"))
+    const whole = view?.state.doc.toString() ?? (editor.CodeMirror ?? editor.env?.editor ?? model)?.getValue()
+    const drawn = lines.map((line) => line.textContent.replaceAll("\u00a0", " ")).join("\n")
+    const rest = content.scrollHeight > editor.clientHeight && lines.length * lines[0]?.offsetHeight < content.scrollHeight - editor.clientHeight
+    // Its own field holds only scraps of the text.
+    const scraps = [...editor.querySelectorAll("textarea")].map((each) => [each.value, ""])
+    return [...scraps, [content.textContent, whole || drawn + (rest ? "\n(Only the lines in sight are shown. Scroll for more.)" : "")]]
+  }
+
+  // Each preformatted element's visible characters, and its exact text.
+  function blocks(root) {
+    const found = []
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT, (element) => {
+      if (element.shadowRoot) found.push(...blocks(element.shadowRoot))
+      if (element.matches(EDITORS)) found.push(...editorsText(element))
+      else if (element.localName === "textarea") found.push([element.value, element.value])
+      else if (element.isContentEditable || isPreformatted(element)) found.push([element.innerText, element.innerText.trimEnd()])
+      else return NodeFilter.FILTER_SKIP
+      return NodeFilter.FILTER_REJECT
+    })
+    walker.nextNode()
+    return found.filter(([visible, text]) => visible !== text || /\n|\t|^ |  /.test(text))
+  }
+
+  function isPreformatted(element) {
+    if (!(element instanceof HTMLElement) || element.matches("script, style, body")) return false
+    const isSpaced = (node) => node.nodeType === Node.TEXT_NODE && /\S\s*\n\s*\S|^(\t|  )[ \t]*(\S|$)/.test(node.data)
+    const may = element.matches("pre, code") || [...element.childNodes].some(isSpaced)
+    return may && /^(pre|break)/.test(getComputedStyle(element).whiteSpace) && !element.querySelector(`input, textarea, ${EDITORS}`)
+  }
+
+  const spinners = () =>
+    document
+      .getAnimations()
+      .filter((each) => each.effect?.getTiming().iterations === Infinity && each.effect.target?.closest(WAITING))
+      .map((each) => each.effect.target)
+
+  function isInSight(element) {
+    const { top, bottom } = element.getBoundingClientRect()
+    return element.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && bottom > 0 && top < innerHeight
+  }
+
+  const layout = () => ({
+    base: document.baseURI,
+    blocks: blocks(document),
+    busy: [...document.querySelectorAll("[aria-busy=true]"), ...spinners()].some(isInSight),
+  })
+
   function describe(target) {
     const label = target.closest("label")
     const inner = target.closest("a[href], button, input, select, textarea, summary, [role=button], [role=tab]")
-    const element = inner ?? label?.control ?? target
+    const element = inner ?? label?.control ?? inputOf(target)
     const form = element.form
     const field = isField(element)
     const fields = form ? [...form.elements].filter(isField) : []
@@ -68,11 +151,13 @@
       name: nameOf(element),
       page: /^(https?|file):/.test(location.href) ? location.href : self.origin,
       field,
+      editor: field && element.localName !== "input",
       file: element.type === "file",
       styled: element === target && /^(checkbox|radio)$/.test(element.type) && !element.disabled && isDrawnOver(element),
       secret: secretOf(element),
       // Enter in a checkout's "Find your address" posts the whole form.
       search: field ? isSearchField(element) && (!posts || allSearch) : Boolean(submits && allSearch),
+      declared: (field && !posts ? [element] : fields).every(isDeclaredSearch),
       browses:
         (element.matches("a[href]") && !/^(#?$|javascript:)/i.test(attribute(element, "href"))) ||
         element.matches("body, summary, [role=tab], [aria-expanded], [aria-haspopup]"),
@@ -112,5 +197,5 @@
     return [value, value && secretOf(element) ? "secret" : "line"]
   }
 
-  return { describe, focused, watch, values: (fields) => fields.map(valueOf) }
+  return { describe, enter, paste, layout, focused, watch, values: (fields) => fields.map(valueOf) }
 })()

@@ -1,5 +1,6 @@
 """A page as lines of text with named controls: whole, in parts, searched, or what changed."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,16 +12,18 @@ from sweepspace_tui.core.text import count
 
 PART_CHARACTERS = 12_000
 _LINE_CHARACTERS = 2000
-_ADDRESS_CHARACTERS = 100
 _MOST_OPTIONS = 25
 _MOST_MATCHES = 40
 
 Node = dict[str, Any] | str
 """A node of Playwright's accessibility snapshot."""
+BLOCK = "block"
+"""The key under which a node has its exact text, with line breaks."""
 
+_PLACEHOLDER = re.compile(r"(loading|please wait|fetching)\b[\w ]{0,30}(\.\.\.|…)|loading", re.I)
 _TYPED_IN = {"textbox", "searchbox", "spinbutton"}
-_FIELDS = _TYPED_IN | {"combobox", "slider"}
-_CONTROLS = _FIELDS | {
+FIELDS = _TYPED_IN | {"combobox", "slider"}
+CONTROLS = FIELDS | {
     "link", "button", "checkbox", "radio", "switch", "tab", "option", "listbox", "treeitem",
     "menuitem", "menuitemcheckbox", "menuitemradio",
 }  # fmt: skip
@@ -33,6 +36,7 @@ _STATES = ("checked", "selected", "pressed", "expanded", "disabled", "invalid")
 class Renderer:
     is_secret: Callable[[str], bool]
     redact: Callable[[str], str]
+    link: Callable[[str], str]
     for_user: bool = False
     """If set, the focus is marked, and references and addresses are left out."""
 
@@ -40,17 +44,21 @@ class Renderer:
         return [
             line[at : at + _LINE_CHARACTERS]
             for node in tree
-            for line in self._lines(node)
-            for at in range(0, len(line), _LINE_CHARACTERS)
+            for text in filter(None, self._lines(node))
+            for line in text.split("\n")
+            for at in range(0, len(line) or 1, _LINE_CHARACTERS)
         ]
 
     def _lines(self, node: Node) -> list[str]:
         if isinstance(node, str):
             return [self._text(node)]
         role, name = node["role"], self._text(node.get("name", ""))
-        if role in _CONTROLS:
+        if role in CONTROLS:
             return self._control(node, name)
         children = node.get("children", ())
+        if BLOCK in node:
+            links = [it for it in reversed([*all_nodes(children)]) if _is_control(it)]
+            return [self._text(node[BLOCK]), *(line for it in links for line in self._lines(it))]
         named = {each.get("name") for each in children if _is_control(each)}
         parts = [
             self._lines(each) for each in children if not (isinstance(each, str) and each in named)
@@ -87,8 +95,11 @@ class Renderer:
         words += [f"({each})" for each in _STATES if node.get(each) and node[each] != "false"]
         texts = [node.get("text", ""), *(each for each in children if isinstance(each, str))]
         inner = [each for each in children if isinstance(each, dict)]
-        if value := " ".join(filter(None, texts)):
-            if role in _FIELDS:
+        if BLOCK in node:
+            words += [f'= "{self._value(node[BLOCK])}"'] if node[BLOCK] else []
+            inner = []
+        elif value := " ".join(filter(None, texts)):
+            if role in FIELDS:
                 words.append(f'= "{self._value(value)}"')
             elif value not in node.get("name", ""):
                 words.append(self._text(value))
@@ -96,8 +107,7 @@ class Renderer:
             words.append(self._options(inner))
             inner = []
         if (address := node.get("url")) and not self.for_user and address != "#":
-            address = self.redact(address)
-            words.append(address[:_ADDRESS_CHARACTERS] + "…" * (len(address) > _ADDRESS_CHARACTERS))
+            words.append(self.link(address))
         below = [line for each in inner for line in self._lines(each) if line not in name]
         return [" ".join(words), *(f"  {line}" for line in below)]
 
@@ -116,12 +126,17 @@ class Renderer:
         return self.redact(text).replace(FOCUS_MARK, ">")
 
 
+def shows_placeholder(lines: Sequence[str]) -> bool:
+    """Whether the page is blank, or says that it is loading."""
+    return not lines or any(map(_PLACEHOLDER.fullmatch, lines))
+
+
 def has_filled_field(tree: Sequence[Node]) -> bool:
     """Whether any field holds text. A drop-down's options do not count."""
     return any(
         "text" in node or any(isinstance(each, str) for each in node.get("children", ()))
-        for node in _all(tree)
-        if node["role"] in _FIELDS
+        for node in all_nodes(tree)
+        if node["role"] in FIELDS
     )
 
 
@@ -129,7 +144,7 @@ def typed_values(tree: Sequence[Node]) -> list[str]:
     """The text of each field that could be secret."""
     return [
         text
-        for node in _all(tree)
+        for node in all_nodes(tree)
         if node["role"] in _TYPED_IN
         for text in (node.get("text"), *node.get("children", ()))
         if text and isinstance(text, str)
@@ -197,12 +212,13 @@ def _parts(lines: Sequence[str]) -> list[list[str]]:
 
 
 def _is_control(node: Any) -> Any:
-    return isinstance(node, dict) and node["role"] in _CONTROLS
+    return isinstance(node, dict) and node["role"] in CONTROLS
 
 
-def _all(tree: Sequence[Node]) -> Iterator[dict[str, Any]]:
+def all_nodes(tree: Sequence[Node], *, into_frames: bool = True) -> Iterator[dict[str, Any]]:
     waiting = list(tree)
     while waiting:
         if isinstance(node := waiting.pop(), dict):
             yield node
-            waiting += node.get("children", ())
+            if into_frames or node["role"] != "iframe":
+                waiting += node.get("children", ())

@@ -17,6 +17,9 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Picture
 
 _LOAD_SECONDS = 3
+_LOOK_AGAIN_SECONDS = 0.2
+_NEW_PAGE_SECONDS = 15
+_PLACEHOLDER_SECONDS = 3
 _MOST_LOOKS = 3
 _PDF = "It is a PDF, which has no text here. `browser_download` saves it as a file."
 
@@ -66,25 +69,49 @@ class PageReporter:
         return f"{await self.heading(tab)}\n{changed or page_text.part(lines, 1)}"
 
     async def look(self) -> tuple[BrowserTab, list[str]]:
-        """Reads the page, and again if it changed meanwhile, so a quiet page costs no waiting."""
+        """Reads the page, and again while it changes, so a quiet page costs no waiting."""
         browser, tabs = self._browser, await self.tabs()
-        for left in reversed(range(_MOST_LOOKS)):
+        looks, first, changed_at = 0, 0.0, 0.0
+        before: list[str] | None = None
+        while True:
             await browser.settle(self._began)
             tab, change_count, self._began = await self.tab(), tabs.change_count, time.monotonic()
+            looks, first = looks + 1, first or self._began
+            is_new, waited = tab.seen is None, self._began - first
+            is_last = looks >= _MOST_LOOKS and (not is_new or waited > _NEW_PAGE_SECONDS)
             try:
-                if tab.seen is None:
+                if is_new:
                     with suppress(TimeoutError):
                         await browser.with_timeout(tab.page.wait_for_load_state(), _LOAD_SECONDS)
-                lines = await browser.with_timeout(self._lines(tab) if left else browser.lines(tab))
+                lines = await browser.with_timeout((browser.lines if is_last else self._lines)(tab))
             except _Moved:
                 continue
             except Error:
-                if not left or change_count == tabs.change_count:
+                if is_last or change_count == tabs.change_count:
                     raise
                 continue
-            if change_count == tabs.change_count and not self._traffic.asking:
-                break
-        return tab, lines
+            changed = change_count != tabs.change_count or self._traffic.asking
+            waits = tab.busy or page_text.shows_placeholder(lines)
+            # A page that scripts build can pause between two steps, so it must read the same twice.
+            grows = (
+                is_new
+                and tabs.data_at > max(tab.arrived_at, time.monotonic() - 2)
+                and lines != before
+            )
+            if changed or lines != before:
+                before, changed_at = lines, time.monotonic()
+            if changed and not is_last:
+                continue
+            may_wait = lines != tab.seen and time.monotonic() - changed_at < _PLACEHOLDER_SECONDS
+            if (grows or (waits and may_wait)) and waited < _NEW_PAGE_SECONDS:
+                looks -= 1
+                await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+                continue
+            tab.unfinished = "it is not done" if changed or (waits and lines) else ""
+            if awaited := tabs.awaited():
+                address = browser.redact(awaited[0].url).partition("?")[0]
+                tab.unfinished = f"it waits for {address[:100]}"
+            return tab, lines
 
     async def _lines(self, tab: BrowserTab) -> list[str]:
         """Reads the page, giving up if it navigates. Playwright would wait a second and retry."""
@@ -108,6 +135,8 @@ class PageReporter:
             facts.append(f"(tab {tabs.all.index(tab) + 1} of {len(tabs.all)})")
         if tab.phone:
             facts.append(await self._browser.with_timeout(tab.phone_fit()))
+        if tab.unfinished:
+            facts.append(f"(Still loading: {tab.unfinished}. `browser_wait` gets the rest.)")
         return " ".join(facts)
 
     async def shows_pdf(self, tab: BrowserTab) -> bool:
@@ -126,7 +155,8 @@ class PageReporter:
         return tab
 
     def _with_notes(self, text: str) -> str:
-        return "\n".join([*self._browser.take_notes(), self._browser.redact(text)])
+        browser = self._browser
+        return "\n".join([*browser.take_notes(), *browser.problems.take(), browser.redact(text)])
 
 
 def _explained(error: Exception) -> str:

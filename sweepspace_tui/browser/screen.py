@@ -2,11 +2,14 @@
 
 import asyncio
 import base64
+import io
 import re
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from PIL import Image, ImageDraw
 from playwright.async_api import Error, Page
 
 from sweepspace_tui.browser.tabs import BrowserTab
@@ -25,13 +28,14 @@ _NAVIGATION = {
     "Alt+ArrowRight": "history.forward()",
     "F5": "location.reload()",
 }
+_SILENT = "(The page does not answer now. Any text below is from before.)"
 _JPEG_SIZE = re.compile(rb"\xff[\xc0\xc2]\x00\x11\x08(..)(..)", re.DOTALL)
 
 
 class BrowserScreen:
     def __init__(self, browser: "Browser") -> None:
         self._browser = browser
-        self._lines: list[str] = []
+        self._last: tuple[BrowserTab | None, str, list[str]] = None, "", []
         self._reply = ""
 
     @property
@@ -43,11 +47,13 @@ class BrowserScreen:
             if tab := self._front:
                 casting = self._cast(tab)
                 try:
-                    with suppress(Error):
+                    with suppress(Error, TimeoutError):
                         async for frame in casting:
                             yield frame
                 finally:
                     await casting.aclose()
+            # That tab has gone, or gives no picture.
+            yield no_picture()
             await asyncio.sleep(_LOOK_SECONDS)
 
     async def _cast(self, tab: BrowserTab) -> AsyncGenerator[Frame]:
@@ -55,9 +61,13 @@ class BrowserScreen:
         cdp = await tab.page.context.new_cdp_session(tab.page)
         arrived: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         cdp.on("Page.screencastFrame", arrived.put_nowait)
-        last = ""
+
+        async def send(method: str, given: dict[str, Any]) -> Any:
+            return await asyncio.wait_for(cdp.send(method, given), _ANSWER_SECONDS)
+
+        last, last_cast, is_checked = "", "", False
         try:
-            await cdp.send("Page.startScreencast", _CAST)
+            await send("Page.startScreencast", _CAST)
             while self._front is tab:
                 try:
                     events = [await asyncio.wait_for(arrived.get(), _LOOK_SECONDS)]
@@ -65,12 +75,18 @@ class BrowserScreen:
                     events = []
                 events += [arrived.get_nowait() for _ in range(arrived.qsize())]
                 for event in events:
-                    await cdp.send("Page.screencastFrameAck", {"sessionId": event["sessionId"]})
-                data = events[-1]["data"] if events else last
-                # A still page sends nothing, and a change is lost while frames wait to be read.
-                if len(events) > 1 or not data:
+                    await send("Page.screencastFrameAck", {"sessionId": event["sessionId"]})
+                data = last
+                if events and events[-1]["data"] != last_cast:
+                    data = last_cast = events[-1]["data"]
+                    is_checked = False
+                # The stream drops frames, the last too, and a still page sends none.
+                if len(events) > 1 or not (events or is_checked):
                     shot = {"format": "jpeg", "quality": _CAST["quality"]}
-                    data = (await cdp.send("Page.captureScreenshot", shot))["data"]
+                    data, is_checked = (
+                        (await send("Page.captureScreenshot", shot))["data"],
+                        not events,
+                    )
                 if data != last:
                     last = data
                     yield _frame(base64.b64decode(data))
@@ -85,10 +101,13 @@ class BrowserScreen:
             lines = [tab.dialog.message, self._reply, "Enter answers OK, and Escape cancels."]
         else:
             # A page whose request waits for a card does not answer.
-            with suppress(Error, TimeoutError):
+            url = tab.page.url
+            try:
                 async with asyncio.timeout(_ANSWER_SECONDS):
-                    self._lines = await self._browser.lines(tab, for_user=True)
-            lines = self._lines
+                    lines = await self._browser.lines(tab, for_user=True)
+                self._last = tab, url, lines
+            except (Error, TimeoutError):
+                lines = [_SILENT, *(self._last[2] if self._last[:2] == (tab, url) else ())]
         return self._browser.redact("\n".join([tab.page.url, *lines]))
 
     async def send(self, event: Input) -> None:
@@ -126,6 +145,15 @@ async def _pass_on(page: Page, event: Input) -> None:
             await page.mouse.wheel(0, event.notches * _NOTCH_PIXELS)
         elif event.what != "move":
             await (page.mouse.down if event.what == "down" else page.mouse.up)(button=event.button)
+
+
+@cache
+def no_picture() -> Frame:
+    """Takes the place of a picture that is no longer live."""
+    picture, file = Image.new("RGB", (1280, 800), "#303030"), io.BytesIO()
+    ImageDraw.Draw(picture).text((640, 400), "No live picture", "white", anchor="mm", font_size=96)
+    picture.save(file, "JPEG")
+    return Frame(file.getvalue(), *picture.size)
 
 
 def _frame(jpeg: bytes) -> Frame:

@@ -8,6 +8,10 @@ from urllib.parse import quote, quote_plus
 
 HIDDEN = "[hidden]"
 _SHORTEST_IN_TEXT = 4
+_SHORTEST_UNGUESSABLE = 12
+# Playwright runs these as JavaScript too. An escape such as `%20` or `\n` is no part of a word.
+_WORD_START = r"(?:(?<![\w/])(?<!\w[-.@])|(?<=%[0-9A-F]{2})|(?<=\\[nt]))"
+_WORD_END = r"(?![-.@/]?\w)"
 _CARD_NUMBER = re.compile(r"(?<![\d.])[2-6]\d{3}(?:[ -]?\d){11,12}(?!\d)")
 
 
@@ -66,7 +70,7 @@ class Secrets:
             if not any(other != each and other.startswith(each) for other in self._all)
         ]
         spellings = sorted({it for each in whole for it in _spellings(each)}, key=len, reverse=True)
-        self._pattern = re.compile("|".join(spellings), re.IGNORECASE) if spellings else None
+        self._pattern = re.compile("|".join(spellings)) if spellings else None
 
 
 def has_card_number(text: str) -> bool:
@@ -85,7 +89,11 @@ def _spellings(value: str) -> set[str]:
     as_a_form = quote_plus(value, safe="*").replace("~", "%7E")
     plain = (value, " ".join(value.split()), json.dumps(value, ensure_ascii=False)[1:-1])
     escaped = (as_a_form, quote(value, safe="!*'()"), quote(value, safe="!*'();/?:@&=+$,#"))
-    return {re.escape(each) for each in (*plain, *escaped)}
+    spellings = {re.escape(each) for each in (*plain, *escaped)}
+    if len(value) >= _SHORTEST_UNGUESSABLE and not value.isalpha():
+        return {re.sub("[A-Za-z]", lambda it: f"[{it[0]}{it[0].swapcase()}]", s) for s in spellings}
+    # A gap in `administration`, `/admin/` or `Admin` would tell a reader what the password is.
+    return {f"{_WORD_START}{each}{_WORD_END}|(?<=:){each}(?=@)" for each in spellings}
 
 
 def _passes_luhn(digits: str) -> bool:

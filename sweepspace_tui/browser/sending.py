@@ -1,7 +1,7 @@
 """Tells sending from reading, among the requests that follow a bot's action.
 
-Sites search, page and count visitors by POST, so the method alone says little. A request that
-cannot be placed is never just sent: it asks, or it is held back and the bot is told.
+Words, in a label or in a request, can make a request ask or drop it, but never let it through.
+A request that is not proven to be a search asks, or it is held back and the bot is told.
 """
 
 import re
@@ -30,8 +30,7 @@ _WAVING_AWAY = re.compile(
     r"(accept|allow|agree to|reject|decline|deny|refuse|use|only)( (all|([\w ]+ )?cookies( only)?))"
     r"( and (close|continue))?|close|dismiss|got it|no thanks|not now|maybe later"
 )
-_LOOKUPS = _any_of("m?search query queries suggest(ions?)? autocomplete typeahead lookup filter")
-_GETTERS = _any_of("get find fetch load list browse")
+_DELETES = _any_of("delete[sd]? deletion remove destroy erase purge trash wipe discard drop.table")
 _COUNTING = _any_of(
     "analytics telemetry collect(or)? metrics stats rum vitals pixel envelope heartbeat ping "
     "impressions? csp gen.204"
@@ -44,8 +43,19 @@ _COUNTERS = re.compile(
     r"|browser-intake-[\w-]+\.com|cloudflareinsights\.com|bat\.bing\.com"
     r"|ads\.linkedin\.com|(adnxs|amazon-adsystem|casalemedia|criteo|pubmatic|rubiconproject)\.com)$"
 )
-_HUMAN_CHECKS = re.compile(r"/(cdn-cgi/challenge-platform|recaptcha)/")
+_HUMAN_CHECKS = re.compile(
+    r"[^/]+/cdn-cgi/challenge-platform/|www\.(google\.com|recaptcha\.net)/recaptcha/"
+)
+# Whole messages, which have no room for anything else.
+_HEARTBEAT = re.compile(
+    r'\s*|"?p[io]ng"?|\{"(type|event|op|action)": ?("p[io]ng"|"heartbeat")\}|\{"type":6\}\x1e'
+    r'|\[null,"\d+","phoenix","heartbeat",\{\}\]',
+    re.IGNORECASE,
+)
+_ENGINE_IO = re.compile(r"[23](probe)?|5|40")
+_GRAPHQL_FIELD = re.compile(r"(\d+\.)?(query|operationName|(variables|extensions)(\..*)?)")
 _GRAPHQL = re.compile(r"\s*+(#.*+\s++)*+(query\b|fragment\b|\{)")
+_NAME = re.compile(r"\S{1,40}")
 _MUTATION = re.compile(r"\bmutation\b\s*+\w*+\s*+[({@]")
 
 
@@ -53,6 +63,9 @@ class Purpose(Enum):
     """What the bot's action looks like."""
 
     SEARCH = auto()
+    """In a field that the page declares to be a search."""
+    FILTER = auto()
+    """In a field that is a search only by its label."""
     BROWSE = auto()
     OTHER = auto()
     SEND = auto()
@@ -87,16 +100,19 @@ class Interaction:
     ended: float | None = None
     left: float | None = None
     """When its tab went on to another page."""
+    deletes: bool = False
+    """It, or the step that it confirms, is called a deletion, and no request has been one yet."""
     uploads: bool = False
     """The user has allowed a file to go to this site."""
     refused: set[int] = field(default_factory=set)
     allowed: set[tuple[str, str]] = field(default_factory=set)
 
 
-def purpose_of(name: str, *, search: bool, browses: bool) -> Purpose:
+def purpose_of(name: str, *, search: bool, browses: bool, declared: bool = True) -> Purpose:
+    """`declared` is False for a search that is one only by its label."""
     words = _words(name)
     if search and not _CHANGES.search(words.replace("submit", "")):
-        return Purpose.SEARCH
+        return Purpose.SEARCH if declared else Purpose.FILTER
     if _WAVING_AWAY.fullmatch(words):
         # Behind a banner wait dozens of requests for advertisements.
         return Purpose.BROWSE
@@ -128,35 +144,47 @@ def verdict(
         fetches = out.kind in ("Document", "XHR", "Fetch")
         sends = written and purpose is Purpose.SEND and fetches and not out.redirected
         return Verdict.ASK if sends and not _COUNTERS.search(other_host) else Verdict.PASS
-    if out.kind != "Document" and interaction is None and not written:
+    if _only_keeps_alive(out):
         return Verdict.PASS
+    if out.kind != "Document" and interaction is None and not written:
+        return Verdict.ASK if out.method == "DELETE" else Verdict.PASS
     if _COUNTERS.search(other_host) or out.kind == "CSPViolationReport":
         return Verdict.DROP
-    if _only_queries(out) or (_HUMAN_CHECKS.match(out.path) and not written):
+    if _only_queries(out) or (_HUMAN_CHECKS.match(out.host + out.path) and not written):
         return Verdict.PASS
-    changes = names_a_change(out)
-    if out.method == SOCKET:
-        # Holding back a heartbeat or a subscription would break the page.
-        idle = routine or len(out.body) < 8 or bool(_COUNTING.search(_words(out.body[:60])))
-        acts = purpose is Purpose.SEND or (purpose is Purpose.OTHER and not idle)
-        return Verdict.ASK if written or (acts and len(out.body) > 1) else Verdict.PASS
-    looks_up = purpose is not Purpose.SEND and _is_lookup(out, purpose)
-    looks_up &= not (written and purpose is Purpose.OTHER)
-    if not (changes or looks_up) and out.kind != "Document":
+    changes = names_a_change(out) or deletes(out, entered)
+    searched = any(out.carries(each.text) for each in entered if each.search)
+    if purpose is Purpose.SEARCH and searched and not (changes or written):
+        return Verdict.PASS
+    if not changes and out.kind not in ("Document", SOCKET):
         place = f"{_words(other_host)} {_request_words(out)}"
         if _COUNTING.search(place) and not (written and purpose is Purpose.SEND):
             return Verdict.DROP
         if _PERHAPS_COUNTING.search(place) and not (written or purpose is Purpose.SEND):
             return Verdict.DROP if out.kind == "Ping" else Verdict.HOLD
-    if not changes and purpose is not Purpose.SEND:
-        searched = any(out.carries(each.text) for each in entered if each.search)
-        if (purpose is Purpose.SEARCH and searched and not written) or looks_up:
-            return Verdict.PASS
-        if routine and not written:
-            return Verdict.PASS
+    if routine and not (changes or written or purpose is Purpose.SEND):
+        return Verdict.PASS
     if written or out.kind == "Document" or purpose in (Purpose.SEND, Purpose.OTHER):
         return Verdict.ASK
     return Verdict.ASK if changes and not late and same_site(out.host, page) else Verdict.HOLD
+
+
+def names_a_deletion(label: str) -> bool:
+    return bool(_DELETES.search(_words(label)))
+
+
+def deletes(out: OutgoingRequest, entered: Sequence[TypedText]) -> bool:
+    """Whether its method, its path or a name near its top says so. Prose and code do not count."""
+    typed = {each.text for each in entered}
+    names = [out.method, out.path, *_operations(out)]
+    names += [each[:200] for each in _graphql(out) if _MUTATION.search(each)]
+    for name, value in out.query + out.fields:
+        if name.count(".") > 1 or value.lower() in ("", "0", "false", "null", "[]", "{}"):
+            continue
+        if not name:
+            value = value[:40].partition(" ")[0].partition(",")[0]
+        names += [name, value] if value not in typed and _NAME.fullmatch(value) else [name]
+    return any(map(names_a_deletion, names))
 
 
 def names_a_change(out: OutgoingRequest) -> bool:
@@ -175,10 +203,24 @@ def _graphql(out: OutgoingRequest) -> list[str]:
     return [value for name, value in out.fields if name.rpartition(".")[2] == "query"]
 
 
+def _only_keeps_alive(out: OutgoingRequest) -> bool:
+    if any(name == "EIO" for name, _ in out.query) and _ENGINE_IO.fullmatch(out.body):
+        return True
+    return out.method == SOCKET and bool(_HEARTBEAT.fullmatch(out.body))
+
+
 def _only_queries(out: OutgoingRequest) -> bool:
+    """Whether it is GraphQL's own JSON, and holds nothing but queries."""
     documents = _graphql(out)
-    return bool(documents) and all(
-        _GRAPHQL.match(each) and "{" in each and not _MUTATION.search(each) for each in documents
+    is_json = out.method == "POST" and out.kind != "Document" and out.body.lstrip()[:1] in "[{"
+    is_graphql = is_json and all(_GRAPHQL_FIELD.fullmatch(name) for name, _ in out.fields)
+    return (
+        is_graphql
+        and bool(documents)
+        and all(
+            _GRAPHQL.match(each) and "{" in each and not _MUTATION.search(each)
+            for each in documents
+        )
     )
 
 
@@ -186,17 +228,6 @@ def _operations(out: OutgoingRequest) -> list[str]:
     naming = ("operationName", "action", "method", "_method", "op")
     named = [value for name, value in out.query + out.fields if name.rpartition(".")[2] in naming]
     return [each[:100] for each in named[:20]]
-
-
-def _is_lookup(out: OutgoingRequest, purpose: Purpose) -> bool:
-    """Whether the request only reads, judged by the operations it names, else by its path."""
-    names = map(_words, _operations(out) or [out.path.rstrip("/").rpartition("/")[2]])
-    # Alone, `list` may be a thing that a button makes.
-    return all(
-        _LOOKUPS.search(name)
-        or (_GETTERS.match(name) and (" " in name or purpose != Purpose.OTHER))
-        for name in names
-    )
 
 
 def _words(text: str) -> str:

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal
 
@@ -76,8 +77,9 @@ class BrowserSteps:
     async def open(
         self, url: Annotated[str, Field(max_length=8000)], new_tab: bool = False
     ) -> None:
-        """Open an address in your browser, and get the page as text."""
-        url = addresses.completed(url)
+        """Open an address, or a link as the page shows it, and get the page as text."""
+        front = self._browser.tabs.front if self._browser.tabs else None
+        url = addresses.completed(self._browser.links.whole(url, front.page.url if front else ""))
         if refusal := await self._browser.bounds.refusal(url):
             raise UserError(f"Not opened. {refusal}")
         if url[:5].lower() == "file:":
@@ -107,7 +109,7 @@ class BrowserSteps:
         found = page_text.search(lines, find) if find.strip() else page_text.part(lines, part)
         return f"{await self._reporter.heading(tab)}\n{found}"
 
-    async def click(self, ref: Ref, sends: Sends = False) -> None:
+    async def click(self, ref: Ref, double: bool = False, sends: Sends = False) -> None:
         """Click a link, a button, a checkbox or another control."""
         target, control = await self._control(ref)
         if control.file:
@@ -119,7 +121,9 @@ class BrowserSteps:
             control,
             Purpose.SEND if sends else control.purpose,
             lambda: (
-                target.press("Space", timeout=_CONTROL_MS) if control.styled else _click(target)
+                target.press("Space", timeout=_CONTROL_MS)
+                if control.styled
+                else _click(target, 1 + double)
             ),
         )
 
@@ -135,7 +139,8 @@ class BrowserSteps:
         await self._use(Intent.TYPE, label, control, detail=text)
         self._browser.typed(text, search=control.search)
         purpose = Purpose.SEND if sends else control.quiet_purpose
-        await self._act(label, control, purpose, lambda: target.fill(text, timeout=_CONTROL_MS))
+        fill = partial(controls.replace_text, target) if control.editor else target.fill
+        await self._act(label, control, purpose, lambda: fill(text, timeout=_CONTROL_MS))
         if enter:
             await self._press("Enter", control, sends)
 
@@ -260,7 +265,7 @@ class BrowserSteps:
             clip={"x": 0, "y": 0, "width": 2000, "height": _TALLEST_PICTURE},
             timeout=0,
         )
-        jpeg = await with_timeout(shoot)
+        jpeg, tab.unfinished = await with_timeout(shoot), ""
         return Picture(await self._reporter.heading(tab), jpeg)
 
     async def upload(self, ref: Ref, path: Annotated[str, Field(min_length=1)]) -> None:
@@ -271,7 +276,8 @@ class BrowserSteps:
         label, host = f'Upload {name} through "{control.name}"', addresses.host_of(control.page)
         # The page can read the file as soon as it has it.
         detail = f"{path} ({len(data):,} bytes) goes to {control.page.partition('?')[0]}"
-        await self._must(Action(Intent.SUBMIT, label, True, host, detail=detail))
+        sites = (addresses.host_and_port(control.page),)
+        await self._must(Action(Intent.SUBMIT, label, True, host, detail=detail, sites=sites))
         kind, _ = await asyncio.to_thread(mimetypes.guess_type, name)
         file = FilePayload(name=name, mimeType=kind or "application/octet-stream", buffer=data)
 
@@ -364,8 +370,9 @@ class BrowserSteps:
     async def _use(
         self, intent: Intent, label: str, control: PageControl, *, detail: str = "", to: str = ""
     ) -> None:
-        host = addresses.host_of(control.page)
-        await self._must(Action(intent, label, host=host, detail=detail, to=addresses.host_of(to)))
+        host, to = addresses.host_of(control.page), addresses.host_of(to)
+        sites = (addresses.host_and_port(control.page),)
+        await self._must(Action(intent, label, host=host, detail=detail, to=to, sites=sites))
 
     async def _act(
         self,
@@ -393,8 +400,8 @@ class BrowserSteps:
         (await self._reporter.tab()).seen = None
 
 
-async def _click(target: Locator) -> None:
-    await target.click(timeout=_CONTROL_MS, no_wait_after=True)
+async def _click(target: Locator, times: int = 1) -> None:
+    await target.click(click_count=times, timeout=_CONTROL_MS, no_wait_after=True)
 
 
 async def _download_begins(tabs: Tabs) -> None:

@@ -17,7 +17,7 @@ from playwright.async_api import (
     Frame,
     Page,
     Request,
-    Response,
+    WebSocket,
 )
 
 from sweepspace_tui.browser import controls
@@ -26,6 +26,7 @@ from sweepspace_tui.browser.traffic import Traffic
 from sweepspace_tui.core.background import ignore_unheard_failure
 
 MOST_TABS = 12
+_REPLY_SECONDS = 2
 _WORLD = "sweepspace"
 _PHONE_WIDTH = 390
 _PHONE_SCREEN = {"width": _PHONE_WIDTH, "height": 844, "deviceScaleFactor": 1, "mobile": True}
@@ -45,6 +46,11 @@ class BrowserTab:
     """Set when it goes to another page."""
     dialog: Dialog | None = None
     phone: bool = False
+    arrived_at: float = 0
+    busy: bool = False
+    """When it was last read, it was marked as loading."""
+    unfinished: str = ""
+    """Why its last reading may not be the whole page."""
 
     async def emulate_phone(self, on: bool) -> None:
         """It keeps the same profile and logins."""
@@ -79,6 +85,8 @@ class Tabs:
         self.download: Download | None = None
         self.loading: dict[Request, float] = {}
         """Requests for pages and data, by when they began."""
+        self.data_at = 0.0
+        """When a page last got data or a script."""
         self.leaving_at = 0.0
         """When a tab's page asked for another, until the request for that begins."""
         self.pointer: tuple[int, int] | None = None
@@ -92,7 +100,6 @@ class Tabs:
         self._on_input = on_input
         context.on("page", self._opened)
         context.on("request", self._began)
-        context.on("response", self._answered)
         context.on("requestfinished", self._ended)
         context.on("requestfailed", self._ended)
         for page in context.pages:
@@ -113,6 +120,22 @@ class Tabs:
             await self.new()
         await tab.page.close()
 
+    def awaited(self, since: float = 0) -> list[Request]:
+        """What the front tab still waits for, of the requests that began after `since`."""
+        tab, found = self.front, []
+        for request, at in self.loading.items():
+            if not tab or at < since or request.url in self._traffic.shared_workers:
+                continue
+            try:
+                is_here = request.frame.page is tab.page and not request.frame.is_detached()
+            except Error:
+                # It is a worker's, or the first of a new tab.
+                is_here = bool(since)
+            # What the page before waited for may never be reported as failed.
+            if is_here and (at > tab.arrived_at - 1 or request.resource_type == "document"):
+                found.append(request)
+        return found
+
     def _note_change(self) -> None:
         self.change_count += 1
         self.changed.set()
@@ -132,6 +155,7 @@ class Tabs:
         page.on("crash", lambda _: self._crashed(tab))
         page.on("dialog", lambda dialog: self._asked(tab, dialog))
         page.on("dialogclosed", lambda _: setattr(tab, "dialog", None))
+        page.on("websocket", self._connected)
         page.on("download", self._downloading)
         page.on("framenavigated", self._frame_moved)
         self._note_change()
@@ -140,7 +164,7 @@ class Tabs:
         def moved(event: dict[str, Any]) -> None:
             self._arrived()
             if "parentId" not in event["frame"]:
-                tab.seen = None
+                tab.seen, tab.arrived_at = None, time.monotonic()
                 tab.moved.set()
                 self._left(tab)
 
@@ -229,17 +253,28 @@ class Tabs:
     def _began(self, request: Request) -> None:
         if request.resource_type == "document":
             self.leaving_at = 0
-        if request.resource_type in ("document", "xhr", "fetch"):
+        if request.resource_type in ("document", "xhr", "fetch", "script"):
             self.loading[request] = time.monotonic()
             self._note_change()
 
-    def _answered(self, response: Response) -> None:
-        request = response.request
-        matters = request.resource_type == "document" or request.method != "GET"
-        if response.status >= 400 and matters and not self._traffic.by_user:
-            address = request.url.partition("?")[0][:200]
-            self._traffic.note(f"{address} answered with status {response.status}.")
-
     def _ended(self, request: Request) -> None:
         if self.loading.pop(request, None):
+            if request.resource_type != "document":
+                self.data_at = time.monotonic()
             self._note_change()
+
+    def _connected(self, socket: WebSocket) -> None:
+        """Counts replies as data. What a server sends by itself would never let a page rest."""
+        asked_at = time.monotonic()
+
+        def sent(_: object) -> None:
+            nonlocal asked_at
+            asked_at = self.data_at = time.monotonic()
+
+        def received(_: object) -> None:
+            if time.monotonic() - asked_at < _REPLY_SECONDS:
+                self.data_at = time.monotonic()
+                self._note_change()
+
+        socket.on("framesent", sent)
+        socket.on("framereceived", received)

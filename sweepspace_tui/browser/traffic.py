@@ -4,13 +4,20 @@ import asyncio
 import logging
 import time
 from collections.abc import Coroutine
-from contextlib import suppress
-from typing import Any
+from contextlib import nullcontext, suppress
+from typing import Any, Protocol
 from urllib.parse import quote
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Page, WebSocketRoute
 
-from sweepspace_tui.browser.addresses import AddressFilter, file_path, host_of, same_site, site_of
+from sweepspace_tui.browser.addresses import (
+    AddressFilter,
+    file_path,
+    host_and_port,
+    host_of,
+    same_site,
+    site_of,
+)
 from sweepspace_tui.browser.http_sign_in import HttpSignIn
 from sweepspace_tui.browser.outgoing import SOCKET, OutgoingRequest
 from sweepspace_tui.browser.secrets import Secrets, has_card_number
@@ -19,6 +26,7 @@ from sweepspace_tui.browser.sending import (
     Purpose,
     TypedText,
     Verdict,
+    deletes,
     names_a_change,
     verdict,
 )
@@ -39,18 +47,26 @@ _HELD_BACK = (
     "action with `sends: true`, and the user is asked:"
 )
 _SIGN_IN = "This site asks for a sign-in, which is the user's to give. Call `browser_ask_user`."
+_BY_ITSELF = "The page, by itself"
 _NO_RUN = Ruling(False, "No run was there to ask the user.")
+
+
+class TrafficGate(Gate, Protocol):
+    async def allows(self, action: Action) -> bool:
+        """Whether the action would need no card."""
 
 
 class Traffic:
     def __init__(self, bounds: AddressFilter, secrets: Secrets, control: ScreenControl) -> None:
-        self.gate: Gate | None = None
+        self.gate: TrafficGate | None = None
         self.by_user = False
         """The last input was the user's own, so what follows is neither judged nor logged."""
         self.entered: list[TypedText] = []
         self.notes: list[str] = []
         """For the bot's next result."""
         self.interactions: dict[Page, Interaction] = {}
+        self.shared_workers: set[str] = set()
+        """Their scripts' addresses. No page is told when such a request ends."""
         self.cleared = ""
         """An address that the gate has just allowed."""
         self._bounds, self._secrets, self._control = bounds, secrets, control
@@ -60,6 +76,8 @@ class Traffic:
         self._routine: set[int] = set()
         self._denied: dict[int, str] = {}
         """The label of the action that first wanted to send each, by the request's shape."""
+        self._one_card = asyncio.Lock()
+        """Sendings ask in turn, since the answer to one may cover the next."""
         self._dropped: set[str] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._checks: set[asyncio.Task[Ruling]] = set()
@@ -72,10 +90,10 @@ class Traffic:
         """Intercepts requests browser-wide, as `context.route` misses redirects and beacons."""
         assert context.browser
         cdp = await context.browser.new_browser_cdp_session()
-        cdp.on("Target.targetCreated", lambda it: self._tabs.add(it["targetInfo"]["targetId"]))
+        cdp.on("Target.targetCreated", lambda event: self._created(event["targetInfo"]))
         cdp.on("Fetch.requestPaused", lambda event: self._start(self._answer(cdp, event)))
         cdp.on("Fetch.authRequired", lambda event: self._start(self._challenged(cdp, event)))
-        kinds = [{"type": "page"}]
+        kinds = [{"type": "page"}, {"type": "shared_worker"}]
         await cdp.send("Target.setDiscoverTargets", {"discover": True, "filter": kinds})
         patterns = [{"urlPattern": "*"}, {"resourceType": "Document", "requestStage": "Response"}]
         await cdp.send("Fetch.enable", {"patterns": patterns, "handleAuthRequests": True})
@@ -96,6 +114,12 @@ class Traffic:
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes[:] = [*self.notes[-9:], text]
+
+    def _created(self, target: dict[str, Any]) -> None:
+        if target["type"] == "page":
+            self._tabs.add(target["targetId"])
+        else:
+            self.shared_workers.add(target["url"])
 
     def _start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work)
@@ -184,6 +208,11 @@ class Traffic:
         if found is Verdict.ASK:
             return await self._may_send(out, interaction)
         page = host_of(interaction.page) if interaction else ""
+        is_wanted = found is Verdict.HOLD or (found is Verdict.DROP and out.host == page)
+        if is_wanted and self.gate and out.shape not in self._denied:
+            sending = self._sending(out, interaction)
+            if await self.gate.allows(sending):
+                return (await self._check(sending)).allowed
         if found is Verdict.HOLD:
             self._note_held(out, is_own=same_site(out.host, page))
         if found is Verdict.DROP and same_site(out.host, page):
@@ -193,7 +222,8 @@ class Traffic:
         if interaction is None and not out.only_gets and len(self._routine) < _MOST_REMEMBERED:
             self._routine.add(out.shape)
         address = out.url if is_tab else ""
-        if address and interaction and interaction.purpose is Purpose.SEARCH and out.host == page:
+        searches = interaction and interaction.purpose in (Purpose.SEARCH, Purpose.FILTER)
+        if address and searches and out.host == page:
             # Search engines fill the address with long codes of their own, which tell them nothing.
             address = address if out.redirected else out.with_only([it.text for it in self.entered])
         return await self._may_read(out, address)
@@ -248,17 +278,11 @@ class Traffic:
             self.note(f"{self._secrets.redact(out.url)[:200]} was not opened. {ruling.message}")
         return ruling.allowed
 
-    async def _may_send(self, out: OutgoingRequest, interaction: Interaction | None) -> bool:
-        host = host_of(interaction.page if interaction else out.referrer) or out.host
-        if interaction:
-            if out.shape in interaction.refused:
-                return False
-            if out.redirected and (out.host, out.body) in interaction.allowed:
-                return True
-            if interaction.uploads and interaction.ended is None and same_site(out.host, host):
-                return True
+    def _sending(self, out: OutgoingRequest, interaction: Interaction | None) -> Action:
+        page = interaction.page if interaction else out.origin or out.referrer
+        page = page if host_of(page) else out.url
         values = [value for _, value in out.query + out.fields]
-        label = interaction.label if interaction else "The page, by itself"
+        label = interaction.label if interaction else _BY_ITSELF
         text = f"{label}: {out.target}"
         if (first := self._denied.get(out.shape, label)) != label and pays(first):
             # Always allow for the site's forms must not let a denied payment through.
@@ -267,11 +291,30 @@ class Traffic:
             text += ", with a card number"
         elif any(value in self._secrets for value in values):
             text += ", with a password"
-        has_file = any(value.startswith("(the file ") for value in values)
-        detail = out.shown(self._secrets)
-        ruling = await self._check(
-            Action(Intent.SUBMIT, text, has_file, host, detail=detail, to=out.host)
+        return Action(
+            Intent.SUBMIT,
+            text,
+            write=any(value.startswith("(the file ") for value in values),
+            host=host_of(page),
+            detail=out.shown(self._secrets),
+            to=out.host,
+            sites=(host_and_port(page), host_and_port(out.url)),
+            deletes=bool(interaction and interaction.deletes) or deletes(out, self.entered),
         )
+
+    async def _may_send(self, out: OutgoingRequest, interaction: Interaction | None) -> bool:
+        action = self._sending(out, interaction)
+        if interaction:
+            if out.shape in interaction.refused:
+                return False
+            if out.redirected and (host_and_port(out.url), out.body) in interaction.allowed:
+                return True
+            is_upload = interaction.uploads and interaction.ended is None and not action.deletes
+            if is_upload and same_site(out.host, host_of(interaction.page)):
+                return True
+        label = interaction.label if interaction else _BY_ITSELF
+        first = self._denied.get(out.shape, label)
+        ruling = await self._check(action)
         self.note(
             f"Sent: {out.target}" if ruling.allowed else f"Not sent: {out.target}. {ruling.message}"
         )
@@ -280,7 +323,8 @@ class Traffic:
         elif not out.only_gets and len(self._denied) < _MOST_REMEMBERED:
             self._denied[out.shape] = first if pays(first) else label
         if interaction and ruling.allowed:
-            interaction.allowed.add((out.host, out.body))
+            interaction.allowed.add((host_and_port(out.url), out.body))
+            interaction.deletes &= not deletes(out, self.entered)
         elif interaction:
             interaction.refused.add(out.shape)
         return ruling.allowed
@@ -288,7 +332,13 @@ class Traffic:
     async def _check(self, action: Action) -> Ruling:
         if self.gate is None:
             return _NO_RUN
-        check = self._start(self.gate.check(action))
+        gate = self.gate
+
+        async def in_turn() -> Ruling:
+            async with self._one_card if action.intent is Intent.SUBMIT else nullcontext():
+                return await gate.check(action)
+
+        check = self._start(in_turn())
         self._checks.add(check)
         try:
             await asyncio.wait([check])

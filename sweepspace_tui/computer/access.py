@@ -75,6 +75,9 @@ class ComputerToolContext:
     async def check(self, action: Action) -> Ruling:
         return await self.run.check(replace(action, on_own_computer=True))
 
+    async def allows(self, action: Action) -> bool:
+        return await self.run.allows(replace(action, on_own_computer=True))
+
     def note(self, text: str) -> None:
         self.run.note(text)
 

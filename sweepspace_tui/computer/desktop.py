@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from playwright.async_api import Error, Keyboard
 from pydantic import Field
 
-from sweepspace_tui.browser.addresses import host_of
+from sweepspace_tui.browser.addresses import host_and_port, host_of
 from sweepspace_tui.browser.browser import Browser, DialogOpen
 from sweepspace_tui.browser.controls import PageControl
 from sweepspace_tui.browser.secrets import has_card_number
@@ -98,7 +98,7 @@ class Desktop:
         await self._run.turn()
         async with pages.secrets_covered(self._browser) as is_safe:
             _, jpeg = await picture(self._desk)
-        lines = [*self._notes, *self._browser.take_notes()]
+        lines = [*self._notes, *self._browser.take_notes(), *self._browser.problems.take()]
         if not is_safe:
             return "\n".join([*lines, "No picture, as a password or card number might show in it."])
         where = f" The browser is at {self._address[:300]}" if self._address else ""
@@ -256,7 +256,8 @@ class Desktop:
     ) -> None:
         redact, to = self._browser.redact, host_of(control.posts_to) * sends
         action = Action(intent, redact(label), host=host_of(control.page), tool=self._tool, to=to)
-        await self._run.require(replace(action, detail=redact(detail)))
+        sites = (host_and_port(control.page),)
+        await self._run.require(replace(action, detail=redact(detail), sites=sites))
 
     async def _act(
         self,

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 
 from sweepspace_tui.browser.browser import Browser
+from sweepspace_tui.browser.screen import no_picture
 from sweepspace_tui.computer import pages
 from sweepspace_tui.computer.inside.constants import HEIGHT, WIDTH
 from sweepspace_tui.computer.keys import x_chord
@@ -45,6 +46,7 @@ class DesktopScreen:
                     last = digest
                     yield Frame(jpeg, WIDTH, HEIGHT)
                 await asyncio.sleep(_LOOK_SECONDS)
+        yield no_picture()
 
     async def text(self) -> str:
         with suppress(ContainerStopped):

@@ -45,6 +45,12 @@ class Action:
     """A tool of the bot's own computer asks, so no command or path is of this PC."""
     to: str = ""
     """On a page: the host that a request goes to, or that a control's form will be sent to."""
+    sites: tuple[str, ...] = ()
+    """On a page: its host and port, then those that a request goes to."""
+    deletes: bool = False
+    """A page's request deletes something."""
+    own_site: bool = False
+    """Set by the gate if the run serves all of `sites` itself."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from sweepspace_tui.core.actions import Gate
+from sweepspace_tui.core.actions import Action, Gate
 from sweepspace_tui.core.errors import UserError
 
 SERVER_NAME = "sweep"
@@ -117,6 +117,9 @@ def _arguments_of(function: Callable[..., object]) -> type[BaseModel]:
 
 class ToolContext(Gate, Protocol):
     """What a tool that judges its own actions needs from its session."""
+
+    async def allows(self, action: Action) -> bool:
+        """Whether the action would need no card. Nothing is asked or logged."""
 
     def note(self, text: str) -> None:
         """Tells the user, and not the model. In a run it goes into the transcript."""

@@ -14,7 +14,12 @@ from sweepspace_tui.policy.asks import Answer, Choice
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.store.database import Database
 
-_ANSWERED = {Choice.ONCE: "allowed once", Choice.ALWAYS: "always allowed", Choice.DENY: "denied"}
+_ANSWERED = {
+    Choice.ONCE: "allowed once",
+    Choice.RUN: "allowed for run",
+    Choice.ALWAYS: "always allowed",
+    Choice.DENY: "denied",
+}
 _DECIDED = {Do.ALLOW: "allowed", Do.ASK: "not answered", Do.BLOCK: "blocked"}
 
 

@@ -36,6 +36,8 @@ class Choice(StrEnum):
     ONCE = "once"
     ALWAYS = "always"
     DENY = "deny"
+    RUN = "run"
+    """Allows a site until the run ends."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Question:
     """Shown verbatim below the text, such as the content of a file."""
     id: str = field(default_factory=_new_id)
     why_not_always = "This question takes only yes or no."
+    for_run = ""
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,16 @@ class ActionCard:
         ]
         given = "; ".join(power for power in powers if isinstance(power, str))
         return f"The whole command can {given}." if given else ""
+
+    @property
+    def for_run(self) -> str:
+        """What Allow for this run would cover. Empty where it is not offered."""
+        if self.action.intent is not Intent.SUBMIT or self.why_not_always:
+            return ""
+        return (
+            f"For this run, {self.who} may {self.decision.allowances[0].label}. Paying, "
+            "passwords, deleting and uploading still ask."
+        )
 
     @property
     def remembers(self) -> str:
@@ -242,5 +255,7 @@ class Asks:
             )
         if choice is Choice.ALWAYS and card.why_not_always:
             raise UserError(f"{card.why_not_always} Answer `once` or `deny`.")
+        if choice is Choice.RUN and not card.for_run:
+            raise UserError("This card cannot allow a site for the run. Answer `once` or `deny`.")
         check_length("A note", note, MAX_NOTE)
         answer.set_result(Answer(choice, note.strip()))

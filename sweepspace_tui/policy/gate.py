@@ -5,11 +5,11 @@ import logging
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from sweepspace_tui.core.actions import Action, Decision, Do, Intent, Ruling
+from sweepspace_tui.core.actions import Action, Allowance, Decision, Do, Intent, Ruling
 from sweepspace_tui.core.background import first_of
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
@@ -33,6 +33,7 @@ from sweepspace_tui.sandbox.local import (
     remove_leftovers,
     why_unconfined,
 )
+from sweepspace_tui.sandbox.network.registries import endpoint
 from sweepspace_tui.sandbox.network.requests import Callers
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.store.database import Database
@@ -230,6 +231,9 @@ class RunGate:
     """The previous run's calls whose outcome is unknown, until the user lets them be repeated."""
     protect: Protect | None = None
     """Set by undo. It is part of the gate, so that a failure refuses the call."""
+    own_ports: set[int] = field(default_factory=set)
+    """Loopback ports that the run serves on, besides those of its confined commands."""
+    _for_run: set[Allowance] = field(default_factory=set)
 
     @property
     def unconfined(self) -> str:
@@ -259,6 +263,10 @@ class RunGate:
             self.keeper.events.emit(Notice(notice, "error"))
             return Ruling(False, _GATE_FAULT)
 
+    async def allows(self, action: Action) -> bool:
+        """Whether the action would need no card. Nothing is asked or logged."""
+        return (await self._judge(action)).do is Do.ALLOW
+
     async def _check(self, action: Action, wrap: bool) -> Ruling:
         decision = await self._judge(action)
         entry_id = await self.keeper.log.add(self.run_id, self.who, action, decision)
@@ -285,7 +293,11 @@ class RunGate:
         return Ruling(True, needs=decision.needs, shows_secrets=shows_secrets)
 
     async def _judge(self, action: Action) -> Decision:
+        if action.sites and all(map(self._is_own, action.sites)):
+            action = replace(action, own_site=True)
         decision = await self.keeper.judge(action, self.scope)
+        if decision.allowances and self._for_run.issuperset(decision.allowances):
+            return Decision(Do.ALLOW, "Allowed for this run")
         may_run = decision.do is not Do.BLOCK
         if may_run and self.protect and (unsaved := await self.protect(action, self.scope)):
             decision = _without_undo(decision, unsaved)
@@ -304,6 +316,14 @@ class RunGate:
             no_always=decision.no_always or "This asks only the once.",
         )
 
+    def _is_own(self, site: str) -> bool:
+        host, port = endpoint(address := f"https://{site}") or ("", 0)
+        if host != "localhost":
+            return False
+        # On its own computer, nobody else can have started a server.
+        is_there = bool(self.scope.own_computer)
+        return is_there or port in self.own_ports or self.sandbox.is_own_server(address)
+
     def _was_cut(self, action: Action) -> bool:
         """Whether the previous run was cut off during this call. Stored calls are masked."""
         return bool(self.cut_calls) and mask(action.text) in self.cut_calls
@@ -311,7 +331,10 @@ class RunGate:
     async def _ask(self, action: Action, decision: Decision) -> tuple[Decision, Answer | None]:
         folder = str(self.scope.folder / (action.cwd or ""))
         card = ActionCard(self.who, action, decision, folder, self.scope.confined)
-        return await self.keeper.ask(card, self.scope, partial(self._judge, action))
+        decision, answer = await self.keeper.ask(card, self.scope, partial(self._judge, action))
+        if answer and answer.choice is Choice.RUN:
+            self._for_run.update(decision.allowances)
+        return decision, answer
 
 
 def _without_undo(decision: Decision, unsaved: Sequence[str]) -> Decision:

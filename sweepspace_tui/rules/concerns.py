@@ -32,6 +32,7 @@ class Concern(Enum):
     UPLOAD = ("Sending or uploading", True, True)
     DISCARD = ("Discarding git work", True, True)
     DELETE = ("Deleting folders", True, True)
+    SITE_DELETE = ("Deleting on a site", True, True)
     # It could be any of the above, so it cannot be turned off either.
     UNREADABLE = ("Commands that cannot be read", True, False)
     SUBMIT = ("Sending a form", False, True)

@@ -33,6 +33,7 @@ _RANK = attrgetter("concern.rank")
 _EVERY_STEP = "This bot asks before every command and file in this run."
 _CONTAINED = "Confined, or can be put back"
 _EDITING = Decision(Do.ALLOW, "Editing project files")
+_OWN_SITE = Decision(Do.ALLOW, "A site that this run serves")
 _DEFAULTS = dict.fromkeys(Intent, Decision(Do.ALLOW, "Browsing")) | {
     Intent.FILE: Decision(Do.ALLOW, "Reading the project"),
     Intent.SHELL: Decision(Do.ALLOW, "Running commands in the project"),
@@ -181,6 +182,8 @@ def _start(cwd: str, places: ScopePaths) -> str:
 
 
 def _default(action: Action) -> Decision:
+    if action.own_site:
+        return _OWN_SITE
     return _EDITING if action.write and action.intent is Intent.FILE else _DEFAULTS[action.intent]
 
 

@@ -7,7 +7,7 @@ from sweepspace_tui.rules.scope import NOT_ON_THIS_PC, TEAM_FOLDER, Scope
 
 _READ_ONLY = "Read only"
 _NO_CODE_EDITS = "No code edits"
-_SENDING = (Concern.UPLOAD, Concern.SUBMIT, Concern.PAYMENT, Concern.MCP)
+_SENDING = (Concern.UPLOAD, Concern.SUBMIT, Concern.SITE_DELETE, Concern.PAYMENT, Concern.MCP)
 
 
 def rules_out_anything(scope: Scope) -> bool:

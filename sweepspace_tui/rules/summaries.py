@@ -14,6 +14,7 @@ _WORDING = {
     Concern.UPLOAD: ("send data", "What leaves this machine cannot be taken back."),
     Concern.DISCARD: ("throw away git work", "That work may be saved nowhere else."),
     Concern.DELETE: ("delete folders", "They may hold the only copy of your work."),
+    Concern.SITE_DELETE: ("delete something", "The site may have no way to bring it back."),
     Concern.UNREADABLE: ("run a command that cannot be read beforehand", "It could do anything."),
     Concern.SUBMIT: ("send a form", "The site may act on it."),
     Concern.MCP: ("use a tool of your MCP servers", "It may change something there."),
@@ -23,7 +24,7 @@ _WORDING = {
     Concern.OUTSIDE: ("use files elsewhere", "That is outside the project."),
 }
 """The usual wish and the cause. Where the cause is empty, the finding's own reason says more."""
-_SENDING = (Concern.UPLOAD, Concern.SUBMIT, Concern.STUFFED)
+_SENDING = (Concern.UPLOAD, Concern.SUBMIT, Concern.SITE_DELETE, Concern.STUFFED)
 
 
 def summarize(findings: list[Finding], effects: Effects, reason: str) -> Summary:

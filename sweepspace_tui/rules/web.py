@@ -62,11 +62,14 @@ def use_page(action: Action, effects: Effects) -> None:
     """Judges a click, typing or a submit. `action.text` names the button or the field."""
     span, label = (0, len(action.text)), action.text.replace("_", " ")
     host, submits = host_of(action.host or ""), action.intent is Intent.SUBMIT
-    site = quoted(host) if host else "the page"
-    elsewhere = action.to if submits and action.to != host else ""
+    here, *others = action.sites or (host, action.to or host)
+    elsewhere = others[0] if submits and others and others[0] != here else ""
+    site = quoted(here) if here else "the page"
     if elsewhere:
         effects.addresses.append((elsewhere, span))
         site += f", to {quoted(elsewhere)}"
+    if action.own_site:
+        return
     if action.to and not submits:
         # Its request asks, and that card can show what it holds.
         return
@@ -79,11 +82,14 @@ def use_page(action: Action, effects: Effects) -> None:
         effects.findings.append(Finding(Concern.PAYMENT, f"It would pay on {site}.", span))
     elif submits and action.write:
         effects.findings.append(Finding(Concern.UPLOAD, f"It would upload a file on {site}.", span))
+    elif submits and action.deletes:
+        reason = f"It would delete something on {site}."
+        effects.findings.append(Finding(Concern.SITE_DELETE, reason, span, host=host))
     elif submits:
-        allowance = Allowance(f"submit:{host}", f"send forms on {host}") if host else None
+        allowance = Allowance(f"submit:{here}", f"send forms on {here}") if here else None
         if elsewhere:
-            label = f"send forms on {host} to {elsewhere}"
-            allowance = Allowance(f"submit:{host}>{elsewhere}", label)
+            label = f"send forms on {here} to {elsewhere}"
+            allowance = Allowance(f"submit:{here}>{elsewhere}", label)
         reason = f"It would send a form on {site}."
         effects.findings.append(Finding(Concern.SUBMIT, reason, span, allowance, host=host))
     if submits and effects.findings[-1].concern is Concern.PASSWORD:

@@ -129,6 +129,7 @@ async def test_the_users_mcp_servers(
         theirs("notes", "tidy"),
         theirs("notes", "look_up"),
         theirs("remote", "look_up"),
+        theirs("notes", "roots"),
     )
     async with spawn([sys.executable, SERVER, str(tmp_path / "remote"), str(port)]):
         await eventually(lambda: listens(port))
@@ -146,7 +147,8 @@ async def test_the_users_mcp_servers(
         asks.answer(card.id, Choice.DENY)
         assert (await run.wait()).state is RunState.DONE
 
-    added, denied, found, remote = model.results()
+    added, denied, found, remote, roots = model.results()
+    assert project.as_uri() in roots
     assert ("Added." in added, "denied" in denied) == (True, True)
     assert ("hello: first, second" in found, "far away" in remote) == (True, True)
     unset, absent = (entry.text for entry in run.entries if entry.kind is EntryKind.NOTE)

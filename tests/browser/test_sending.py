@@ -11,12 +11,13 @@ from sweepspace_tui.browser.sending import (
     Purpose,
     TypedText,
     Verdict,
+    deletes,
     purpose_of,
     verdict,
 )
 
 PASS, DROP, HOLD, ASK = Verdict
-SEARCH, BROWSE, OTHER, SEND = Purpose
+SEARCH, FILTER, BROWSE, OTHER, SEND = Purpose
 ENTERED = [TypedText("blue cups", search=True), TypedText("Dear Ada, hello", search=False)]
 FORM = "application/x-www-form-urlencoded"
 
@@ -38,21 +39,28 @@ def post(address, body="", method="POST", **more):
         (SEARCH, post("/html/", "q=blue+cups", kind="Document", content_type=FORM), PASS),
         (SEARCH, post("/api/alerts/create", {"q": "blue cups"}), ASK),
         (SEARCH, post("/x", {"q": "blue cups", "note": "Dear Ada, hello"}), ASK),
-        (BROWSE, post("/youtubei/v1/browse"), PASS),
+        (BROWSE, post("/youtubei/v1/browse"), HOLD),
         (BROWSE, post("/graphql", [{"query": "# items\nquery A { a }"}, {"query": "{ b }"}]), PASS),
         (BROWSE, post("/graphql", [{"query": "{ a }"}, {"query": "mutation { b }"}]), ASK),
         (BROWSE, post("/query", {"query": "mutation Wipe { all }"}), ASK),
         (OTHER, post("/search/results/7"), ASK),
         (OTHER, post("/api/list"), ASK),
-        (OTHER, post("/api/search"), PASS),
-        (BROWSE, post("/graphql", {"operationName": "GetCart", "id": "c0ffee"}), PASS),
+        (OTHER, post("/api/search"), ASK),
+        (BROWSE, post("/do", "action=fetch_all", kind="Document", content_type=FORM), ASK),
+        (BROWSE, post("/do?action=get_rid"), HOLD),
+        (OTHER, post("/do", {"query": "{ a }", "then": "wipe"}), ASK),
+        (OTHER, post("/recaptcha/switch-off"), ASK),
+        (SEARCH, post("/api/search"), HOLD),
+        (FILTER, post("/filters", {"name": "blue cups"}), HOLD),
+        (None, post("/pages/7", method="DELETE"), ASK),
+        (BROWSE, post("/graphql", {"operationName": "GetCart", "id": "c0ffee"}), HOLD),
         (BROWSE, post("/graphql", {"operationName": "DeleteCart", "id": "c0ffee"}), ASK),
         (BROWSE, post("/list/7", method="DELETE"), ASK),
         (BROWSE, post("/list/7", "_method=delete", content_type=FORM), ASK),
         (BROWSE, post("ads.example/user/update"), HOLD),
         (OTHER, post("backend.example/user/update"), ASK),
         (OTHER, post("ib.adnxs.com/ut/v3/prebid"), DROP),
-        (OTHER, post("/api/metrics/search"), PASS),
+        (OTHER, post("/api/metrics/search"), DROP),
         (BROWSE, post("/api/events"), HOLD),
         (BROWSE, post("/api/events", kind="Ping"), DROP),
         (BROWSE, post("/cdn-cgi/challenge-platform/h/b/flow"), PASS),
@@ -65,7 +73,10 @@ def post(address, body="", method="POST", **more):
         (SEND, post("/api/search"), ASK),
         (SEND, post("/mail?text=Dear+Ada%2C+hello", method="GET", kind="Document"), ASK),
         (BROWSE, post("/suggest?text=Dear+Ada%2C+hello", method="GET"), PASS),
-        (BROWSE, post("/live", '{"subscribe": "prices"}', SOCKET), PASS),
+        (BROWSE, post("/live", '{"subscribe": "prices"}', SOCKET), HOLD),
+        (OTHER, post("/live", '{"stats": "clear"}', SOCKET), ASK),
+        (OTHER, post("/live", "3", SOCKET), ASK),
+        (OTHER, post("/live?EIO=4", "3", SOCKET), PASS),
         (OTHER, post("/live", '[null,"9","phoenix","heartbeat",{}]', SOCKET), PASS),
         (OTHER, post("/live", '{"click": "remove-7"}', SOCKET), ASK),
         (None, post("/live", "say Dear Ada, hello", SOCKET), ASK),
@@ -92,6 +103,31 @@ def test_polling_raises_no_card():
     assert poll.shape == post("/poll", {"since": 180}).shape
     assert verdict(poll, interaction, [], late=False, routine=True) is PASS
     assert verdict(poll, interaction, [], late=True, routine=False) is HOLD
+
+
+def test_deleting_is_told_from_saving():
+    deleting = [
+        post("/users/7/delete/"),
+        post("/users", "form-0-DELETE=on", content_type=FORM),
+        post("/graphql", {"query": "mutation { removeUser(id: 7) }"}),
+        post("/live", {"type": "destroy"}, SOCKET),
+        post("/live", '42["delete",7]', SOCKET),
+    ]
+    saving = [
+        post("/users", {"title": "Remove old teapots", "deleted": False}),
+        post("/notebook", {"content": {"cells": ["remove(x)"]}}, "PUT"),
+    ]
+    assert [out for out in deleting + saving if deletes(out, [])] == deleting
+
+
+def test_a_short_password_is_hidden_only_as_a_word_of_its_own():
+    secrets = Secrets()
+    secrets.typed("admin", "one field")
+    secrets.typed("tangerine-Kite-47", "another")
+    kept = "administration sysadmin Admin /admin/ admin.py admin@shop.test admin_user"
+    assert secrets.redact(kept) == kept
+    told = "Not admin. ?pw=admin&x=%22admin%22 //a:admin@b xTANGERINE-kite-47y"
+    assert secrets.redact(told).count("[hidden]") == 5
 
 
 def test_purposes():

@@ -229,7 +229,7 @@ async def test_a_prefilled_password_is_hidden_though_its_field_goes_while_the_pa
 <input type=color value=#123456><input type=number value=7>
 <div role=spinbutton>May</div>"""
     page = await drive("open", url=f"{web_shop.url}/plain")
-    assert all(f'= "{it}"' in page for it in ("tea pot", "two lines", "#123456", "7", "May")), page
+    assert all(f'= "{it}"' in page for it in ("tea pot", "two\nlines", "#123456", "7", "May")), page
     tab, fields = drive.browser.tabs.front, controls.fields
     for go in (lambda: tab.page.set_content(""), lambda: tab.page.goto(web_shop.url)):
         monkeypatch.setattr(controls, "fields", partial(too_late, go))

@@ -20,6 +20,7 @@ from sweepspace_tui.computer.place import OnTheComputer, relay
 from sweepspace_tui.computer.screen import DesktopScreen
 from sweepspace_tui.core.screens import Pressed, ScreenControl, Typed
 from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.policy.gate import RunGate
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.system import paths
@@ -40,6 +41,12 @@ def desktop_patience(patience, monkeypatch):
     """A click that did not wait for the pointer would be judged by where it was before."""
     for limit in ("desktop._ARRIVAL", "desktop._ANSWER", "pages._ANSWER"):
         monkeypatch.setattr(f"sweepspace_tui.computer.{limit}_SECONDS", 30)
+
+
+@pytest.fixture(autouse=True)
+def strangers_shop(monkeypatch):
+    """The shop stands for a site on the web, though it is on the computer's loopback."""
+    monkeypatch.setattr(RunGate, "_is_own", lambda *_: False)
 
 
 def at_ref(tool, name, **more):

@@ -1,6 +1,7 @@
 """The guide's stories, with a real Chromium."""
 
 import asyncio
+import inspect
 import logging
 import socket
 import ssl
@@ -13,6 +14,7 @@ from sweepspace_tui.browser import addresses, this_pc
 from sweepspace_tui.core.screens import Pressed, Typed
 from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.workspace import open_workspace
+from tests.support import shop
 from tests.support.browsers import ref, shows
 from tests.support.crew import on_claude, on_script, ready_task
 from tests.support.model import Call, Hold, edit, read
@@ -66,8 +68,8 @@ def github(tmp_path, monkeypatch):
     monkeypatch.setattr(this_pc, "_ARGUMENTS", [*this_pc._ARGUMENTS, *mapped, "--no-proxy-server"])
     look_up = addresses._look_up
     monkeypatch.setattr(addresses, "_look_up", lambda _: look_up("127.0.0.1"))
-    with open_shop(tls=tls) as shop:
-        yield shop
+    with open_shop(tls=tls) as served:
+        yield served
 
 
 async def test_the_coupon_job(project, tool_server, model, web_shop, github, home):
@@ -179,12 +181,13 @@ async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, t
         Call("browser_phone"),
         served("server.key"),
         Call("serve", task=1, command="printf %99999s; echo no server here", port=port),
-        Call("serve", task=1, command=f"python3 -m http.server -b 127.0.0.1 {port}", port=port),
-        visit(f"localhost:{port}/sale.html"),
+        Call("serve", task=1, command=f"python3 web.py {port}", port=port),
+        visit(f"localhost:{port}/cart"),
+        *([on("type", "Coupon", text=COUPON), on("click", "Apply")] * (sys.platform == "linux")),
         "It fits a phone.",
     )
     async with open_workspace(project, tool_server) as workspace:
-        files = {"sale.html": viewport + PAGES["/sale"]}
+        files = {"sale.html": viewport + PAGES["/sale"], "web.py": inspect.getsource(shop)}
         task = await ready_task(workspace.loaded.crew, files, "Spring sale")
         write_files(workspace.loaded.crew.folder_of(task), {"server.key": "marmalade"})
         await workspace.loaded.bots.library.hire("ceo", "project")
@@ -193,14 +196,14 @@ async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, t
         )
         await workspace.loaded.bots.wait("ceo")
 
-    _, wide, narrow, key, failed, _, by_command = model.results("You are QA Tester")
+    _, wide, narrow, key, failed, *_, by_command = model.results("You are QA Tester")
     assert "Wide banner" in wide and "On a desktop" in wide
     assert "Phone banner" in narrow and "On a phone" in narrow and "the page fits" in narrow
     assert "status 403" in key and "marmalade" not in key
     assert "It fits a phone." in model.turns("You are CEO")[-1]
     assert "sale.html" not in git(project, "ls-files")
     if sys.platform == "linux":
-        assert "no server here" in failed and "# Spring sale" in by_command
+        assert "no server here" in failed and "Total: $40.00" in by_command
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.1", port))
 

@@ -58,6 +58,9 @@ class Driver:
         self.actions.append(action)
         return await self.gate.check(action)
 
+    async def allows(self, action):
+        return await self.gate.allows(action)
+
     def note(self, text):
         pass
 

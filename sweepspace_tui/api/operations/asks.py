@@ -20,6 +20,7 @@ class CardInfo(Result):
     reason: str
     safety: bool
     always: str | None
+    run: str | None
 
 
 @operation("asks.list")
@@ -45,6 +46,7 @@ def _info(card: Card) -> CardInfo:
             reason="",
             safety=True,
             always=None,
+            run=None,
         )
     return CardInfo.of(
         card,
@@ -55,4 +57,5 @@ def _info(card: Card) -> CardInfo:
         reason=card.decision.reason,
         safety=card.decision.safety,
         always=None if card.why_not_always else card.remembers,
+        run=card.for_run or None,
     )

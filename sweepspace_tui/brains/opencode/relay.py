@@ -16,6 +16,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._httpx_utils import create_mcp_http_client
+from pydantic import FileUrl
 
 from sweepspace_tui.brains import failures
 from sweepspace_tui.brains.brain import SERVER_SECONDS, BrainJob
@@ -104,15 +105,20 @@ async def _connect(
         launch = StdioServerParameters(
             command=argv[0], args=argv[1:], env=environment, cwd=job.folder
         )
-        client = Client(stdio_client(launch, log))
+        transport = stdio_client(launch, log)
     elif server["type"] == "sse":
-        client = Client(sse_client(server["url"], headers))
+        transport = sse_client(server["url"], headers)
     elif server["type"] == "http":
         http = await stack.enter_async_context(create_mcp_http_client(headers))
-        client = Client(streamable_http_client(server["url"], http_client=http))
+        transport = streamable_http_client(server["url"], http_client=http)
     else:
         raise UserError(f"only Claude Code speaks its type, {server['type']}")
-    return await stack.enter_async_context(client)
+
+    async def roots(context: object) -> types.ListRootsResult:
+        root = types.Root(uri=FileUrl(job.folder.as_uri()), name=job.folder.name)
+        return types.ListRootsResult(roots=[root])
+
+    return await stack.enter_async_context(Client(transport, list_roots_callback=roots))
 
 
 async def _all_tools(client: Client) -> list[types.Tool]:

@@ -13,11 +13,11 @@ def list_(arguments: Arguments) -> None:
 
 @command(
     argument("id", "ID"),
-    argument("choice", type=str.lower, choices=["once", "always", "deny"]),
+    argument("choice", type=str.lower, choices=["once", "run", "always", "deny"]),
     argument("--note", default="", help="with deny: tell the bot what to do instead"),
 )
 def answer(arguments: Arguments) -> None:
-    """Allow once, always allow or deny. To a question, `once` is yes and `deny` is no."""
+    """Allow once, for the run or always, or deny. To a question, `once` is yes and `deny` no."""
     given = {"id": arguments.id, "choice": arguments.choice, "note": arguments.note}
     ask("asks.answer", **given)
     report(arguments, given)
@@ -34,5 +34,7 @@ def _describe(card: dict[str, str]) -> str:
         lines.append(f"  Why: {one_line(card['rule'])}. {one_line(card['reason'])}")
     if card["opens"]:
         lines.append(f"  If allowed: {one_line(card['opens'])}")
+    if card["run"]:
+        lines.append(f"  run: {one_line(card['run'])}")
     lines.append(f"  always: {one_line(card['always'])}" if card["always"] else "  once or deny")
     return "\n".join(lines)

@@ -80,6 +80,9 @@ class HeadlessDriver:
     async def check(self, action: Action) -> Ruling:
         return await self.supervisor.check(action)
 
+    async def allows(self, action: Action) -> bool:
+        return await self.gate.allows(action)
+
     def note(self, text: str) -> None:
         self.supervisor.note(text)
 

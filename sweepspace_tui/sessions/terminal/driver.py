@@ -128,6 +128,9 @@ class TerminalDriver:
     async def check(self, action: Action) -> Ruling:
         return Ruling(False, "Only a bot or a crew role can use this tool.")
 
+    async def allows(self, action: Action) -> bool:
+        return False
+
     def note(self, text: str) -> None:
         self._events.emit(Notice(f"{(self.pane or self.launch).title}: {text}"))
 

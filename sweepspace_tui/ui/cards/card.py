@@ -27,7 +27,12 @@ _STILL_TYPING = "Your typing stopped at this card. Pause, and its keys will work
 
 _NOTE = "note"
 _RAW = "raw"
-_CHOICES = {"allow_once": Choice.ONCE, "always_allow": Choice.ALWAYS, "deny": Choice.DENY}
+_CHOICES = {
+    "allow_once": Choice.ONCE,
+    "allow_site": Choice.RUN,
+    "always_allow": Choice.ALWAYS,
+    "deny": Choice.DENY,
+}
 _SCROLLING = frozenset({"up", "down", "pageup", "pagedown", "home", "end"})
 _LONGEST_REMARK = 180
 """A longer one is cut, and given whole below the request, so that the buttons stay in sight."""
@@ -38,6 +43,7 @@ class CardDialog(Dialog[Answer]):
 
     KEYS = [
         Command("y", "Allow once, or say yes", "press('allow_once')", name="allow_once"),
+        Command("s", "Allow this site for this run", "press('allow_site')", name="allow_site"),
         Command("a", "Always allow", "press('always_allow')"),
         Command("n", "Deny, or say no", "press('deny')", name="deny"),
         Command("w", "Deny with a note", "press('note')", name="note"),
@@ -87,8 +93,9 @@ class CardDialog(Dialog[Answer]):
         yield self._request
         if "opens" in remarks:
             yield Static(Content(remarks["opens"]), id="opens")
-        if "always" in remarks:
-            yield Static(Content(remarks["always"]), classes="quiet")
+        for name in ("run", "always"):
+            if name in remarks:
+                yield Static(Content(remarks[name]), classes="quiet")
         for button in self._buttons.values():
             button.can_focus = False
         yield Horizontal(*self._buttons.values(), id="buttons")
@@ -177,7 +184,7 @@ class CardDialog(Dialog[Answer]):
             self._is_raw = not self._is_raw
             self._request.show(_lines(self.card, self._remarks, raw=self._is_raw))
             self._fit()
-        elif not self._buttons[name].disabled:
+        elif name in self._buttons and not self._buttons[name].disabled:
             self.answer(Answer(_CHOICES[name]))
 
     def _write_note(self, writing: bool) -> None:
@@ -212,9 +219,10 @@ def _labels(card: Card) -> dict[str, str]:
         return {"allow_once": one_line(card.yes), "deny": one_line(card.no)}
     return {
         "allow_once": "Allow once",
+        **({"allow_site": "This run"} if card.for_run else {}),
         "always_allow": "Always allow",
         "deny": "Deny",
-        _NOTE: "Deny with a note",
+        _NOTE: "With a note" if card.for_run else "Deny with a note",
     }
 
 
@@ -224,6 +232,8 @@ def _remarks(card: Card) -> dict[str, str]:
     off = card.why_not_always
     always = f"Always allow is disabled. {off}" if off else card.remembers
     remarks = {"sentence": sentence(card), "always": always}
+    if card.for_run:
+        remarks["run"] = card.for_run
     if card.opens:
         remarks["opens"] = card.opens
     return {name: one_line(text) for name, text in remarks.items()}

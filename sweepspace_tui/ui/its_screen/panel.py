@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _TEXT_SECONDS, _AFTER_INPUT_SECONDS, _RETRY_SECONDS = 0.1, 0.3, 2.0
 _NOTHING_OPEN = "Its screen shows here once it opens a page, or starts its computer."
+_NOT_LIVE = "Its screen cannot be read now. Trying again."
 _LOST = "Control went back to the bot. What you type goes nowhere until you press Esc."
 
 
@@ -61,6 +62,7 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
         self._watcher: Worker[None] | None = None
         self._text_stale = asyncio.Event()
         self._input_at = 0.0
+        self._is_broken = False
         self._typed_here = False
         """Keys went to this screen, and the user has not said that they are done."""
 
@@ -97,12 +99,10 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
     def update(self) -> None:
         screen, yours = self._screens.of(self._bot), self._screens.with_user(self._bot)
         self._watch(screen if self._picture.on_top else None)
-        if not screen:
-            self._page = ""
-            self._picture.clear()
         self._text.display = bool(screen) and not self._picture.medium.protocol
         self.set_class(yours or self._typed_here, HOLDS_CARDS)
-        remark = _LOST if self._typed_here and not yours else "" if screen else _NOTHING_OPEN
+        remark = _NOTHING_OPEN if not screen else _NOT_LIVE if self._is_broken else ""
+        remark = _LOST if self._typed_here and not yours else remark
         said = (self._title, self._page, remark, yours, bool(screen), self._text.display)
         if said != self._said:
             self._said = said
@@ -153,8 +153,15 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
         if screen is not self._watched:
             if self._watcher:
                 self._watcher.cancel()
-            self._watched = screen
+            self._watched, self._is_broken = screen, False
+            self._forget()
             self._watcher = self.run_worker(self._follow(screen)) if screen else None
+
+    def _forget(self) -> None:
+        """Removes what is shown, as nothing keeps it up to date."""
+        self._page = ""
+        self._picture.clear()
+        self._text.show("")
 
     async def _follow(self, screen: Screen) -> None:
         while True:
@@ -165,13 +172,18 @@ class ScreenPanel(HasCommands, Vertical, can_focus=True):
             except Exception as error:
                 # A browser that has crashed must not take the window with it.
                 log.warning("A bot's screen could not be read: %r", error)
+            self._is_broken = True
+            self._forget()
+            self.update()
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _follow_frames(self, screen: Screen) -> None:
         async with aclosing(screen.frames()) as frames:
             async for frame in frames:
+                self._is_broken = False
                 self._text_stale.set()
                 await self._picture.draw(frame)
+        raise EOFError("Its pictures have ended.")
 
     async def _follow_text(self, screen: Screen) -> None:
         while True:

@@ -107,8 +107,8 @@ _ALL = (
     _settings("appearance", "Appearance", "themes.tab.AppearanceTab", "new_theme"),
     _settings("keys", "Keys", "keys.tab.KeysTab", "find edit_file"),
     Group("card", "Cards", "cards.card.CardDialog", "dialog",
-          typing="send_note", answers="allow_once always_allow deny", any_case=True,
-          give_way="raw"),
+          typing="send_note", answers="allow_once allow_site always_allow deny", any_case=True,
+          give_way="allow_site raw"),
     Group("dialog", "Every dialog", "kit.dialog.Dialog", typing="*"),
     Group("confirm", "Yes or no", "kit.dialog.YesOrNo", "dialog", answers="yes"),
     Group(

@@ -47,6 +47,7 @@ class _Hire(ToolArguments):
         description="Only for a new name: what this bot does in general, and how it reports.",
         max_length=_LONGEST,
     )
+    mcp: bool = Field(default=False, description="Give it the user's MCP servers, which you have.")
 
 
 class _Job(ToolArguments):
@@ -176,6 +177,8 @@ class CeoTools:
         about = one_line(bot.settings.description or bot.role)[:200]
         if all("browser" in each.settings.tools for each in (bot, self.ceo)):
             about += " (has a browser)"
+        if all("mcp" in each.settings.tools for each in (bot, self.ceo)):
+            about += " (has the user's MCP servers)"
         return about if runs else f"{about} (cannot run commands)"
 
     async def _plan(self, given: _Plan) -> str:
@@ -200,7 +203,9 @@ class CeoTools:
         if known and known.settings.ceo:
             raise UserError("A CEO cannot hire a CEO. Hand out the jobs yourself.")
         if name in self.runner.library.bots:
-            await self.goals.employable(name)
+            bot = await self.goals.employable(name)
+            if given.mcp and "mcp" not in bot.settings.tools:
+                raise UserError(f"{name} is hired already, without MCP servers. Use a new name.")
             return f"{name} is hired already, so no hire was used. Give it a job with `give_job`."
         if self._goal.hires >= MOST_HIRES:
             raise UserError(
@@ -214,6 +219,12 @@ class CeoTools:
             )
         mine = self.ceo.settings
         wanted = known.settings.tools if known else ["browser", "shell", "files"]
+        if given.mcp and "mcp" not in mine.tools:
+            raise UserError(
+                "Not hired: you can pass on only what you have. Ask the user to tick Your MCP "
+                "servers in your form, or hire without `mcp`."
+            )
+        wanted = list(dict.fromkeys([*wanted, "mcp"])) if given.mcp else wanted
         fields = {
             "name": known.title if known else one_line(given.name),
             "tools": [tool for tool in wanted if tool in mine.tools],

@@ -26,6 +26,7 @@ from sweepspace_tui.work.crew.crew import Crew
 
 START_SECONDS = 60
 _UNCONFINED = "Nothing here can keep the command from changing the code."
+_OWN = "This site is your own, so you may send its forms, even if you can change nothing else."
 _QUOTED_BYTES = 1500
 _DESCRIPTION = (
     "Serve the project, or the unmerged branch of a crew's task, and get the address for "
@@ -62,7 +63,11 @@ class Servers:
                     else self._files(there)
                 )
                 port = await serving.enter_async_context(server)
-            return f"Serving {what} at http://localhost:{port}/"
+                # A confined command's port is its own only for as long as it listens.
+                if not run.gate.sandbox.is_own_server(f"http://localhost:{port}"):
+                    run.gate.own_ports.add(port)
+                    serving.callback(run.gate.own_ports.discard, port)
+            return f"{_OWN}\nServing {what} at http://localhost:{port}/"
 
         async with serving:
             yield Attachment([TypedTool("serve", _DESCRIPTION, Serve, serve, read_only=False)])

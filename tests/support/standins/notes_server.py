@@ -3,13 +3,18 @@
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import ListRoots, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import ListRootsResult, ToolAnnotations
 
 notes = Path(sys.argv[1])
 server = MCPServer("notes")
+
+
+def ask_for_roots() -> ListRoots:
+    return ListRoots()
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
@@ -22,6 +27,12 @@ def look_up() -> str:
 def complain() -> str:
     """Fails, and quotes the notes."""
     raise ToolError(f"Rejected: {notes.read_text()}")
+
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
+def roots(given: Annotated[ListRootsResult, Resolve(ask_for_roots)]) -> str:
+    """Asks the client where the project is."""
+    return " ".join(str(root.uri) for root in given.roots)
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=False), structured_output=False)

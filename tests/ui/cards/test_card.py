@@ -5,6 +5,7 @@ from textual import events as textual_events
 from textual.widgets import Button, Input
 
 from sweepspace_tui.core.actions import Action, Allowance, Decision, Do, Intent, Needs
+from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.policy.asks import ActionCard, Answer, Choice, Question
 from sweepspace_tui.ui.cards import guard, request_view
@@ -54,7 +55,28 @@ def send(app, *keys):
         app.post_message(textual_events.Key(key, key if len(key) == 1 else None))
 
 
-@pytest.mark.parametrize(("key", "choice"), list(zip("yan", Choice, strict=True)))
+async def test_only_a_card_about_a_site_offers_this_run(app, asks):
+    site = Allowance("submit:shop.test", "send forms on shop.test")
+    decision = Decision(Do.ASK, "Sending a form", allowances=(site,))
+    async with app.run_test(size=(80, 24)):
+        asking = await shown(app, asks, card := reading())
+        assert "This run" not in screen_text(app)
+        with pytest.raises(UserError, match="cannot allow a site"):
+            asks.answer(card.id, Choice.RUN)
+        asking.cancel()
+        card = ActionCard("Ann", Action(Intent.SUBMIT, 'Click "Save"'), decision, "/shop")
+        asking = await shown(app, asks, card)
+        for text in (
+            "s This run",
+            "w With a note",
+            "For this run, Ann may send forms on shop.test",
+        ):
+            assert text in screen_text(app)
+        send(app, "s")
+        assert await asking == Answer(Choice.RUN)
+
+
+@pytest.mark.parametrize(("key", "choice"), list(zip("yan", Choice, strict=False)))
 async def test_one_key_answers(app, asks, key, choice):
     async with app.run_test():
         asking = await shown(app, asks, reading())

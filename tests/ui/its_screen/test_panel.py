@@ -69,6 +69,24 @@ async def test_cells_and_text_are_live_only_while_they_are_in_sight(workspace, e
     assert not easel.readers
 
 
+async def test_a_picture_that_is_not_live_goes(workspace, easel):
+    async def no_frames(gone):
+        await gone.wait()
+        raise OSError
+        yield
+
+    async with window_on(workspace) as window:
+        await watch(window)
+        await window.sees("▀▀▀")
+        other, gone = Easel(), asyncio.Event()
+        other.page, other.frames = "http://other.test/", lambda: no_frames(gone)
+        workspace.loaded.bots.screens.show(BOT, other)
+        await window.sees("other.test")
+        await eventually(lambda: "▀▀▀" not in window.text)
+        gone.set()
+        await window.sees("cannot be read now")
+
+
 async def test_sixel_sends_what_changed_at_the_links_pace(workspace, easel):
     def rows_drawn():
         return [int(row) for row in re.findall(rb"\x1b\[(\d+);\d+H\x1bP0;1q", window.output)]

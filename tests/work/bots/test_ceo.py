@@ -33,6 +33,7 @@ async def test_its_limits_are_enforced(workspace, project, model):
         "takes no jobs": Call("give_job", bot="ceo", job="Recurse."),
         "not trusted": Call("give_job", bot="cloned", job="Go."),
         "is taken": Call("hire", name="Forge", role="You build."),
+        "pass on only what you have": Call("hire", name="Eve", role="You look.", mcp=True),
         "Not run": write("shop/sale.py", "by the CEO"),
         "Hired ci-doctor": Call("hire", name="CI Doctor"),
     }
@@ -69,6 +70,22 @@ async def test_its_limits_are_enforced(workspace, project, model):
     ]
     with pytest.raises(UserError, match="not trusted"):
         await bots.send("ci-doctor", "Now edit.", may_ask=False)
+
+
+async def test_a_hire_gets_mcp_servers_only_if_it_is_given_them(workspace, model):
+    bots, library = workspace.loaded.bots, workspace.loaded.bots.library
+    await library.change(library.bots["ceo"], {"tools": ["files", "mcp"]})
+    hires = [Call("hire", name="researcher", mcp=True), Call("hire", name="Bob", role="You look.")]
+    model.script(CEO, PLAN, *hires, Call("give_job", bot="researcher", job="Look."), "Wait.", "End")
+    model.script("You are Researcher", "Nothing.")
+    await bots.send("ceo", "Look it up in our notes.")
+    await bots.wait("ceo")
+    assert ["mcp" in library.bots[it].settings.tools for it in ("researcher", "bob")] == [
+        True,
+        False,
+    ]
+    entries = await workspace.loaded.runs.transcript(bots.runner.latest("researcher").id)
+    assert any("No MCP servers were found" in each.text for each in entries)
 
 
 async def test_the_team_stops_continues_and_spends_as_one(workspace, model):
