@@ -85,6 +85,7 @@ class Cache:
             raise
 
     def _prepare(self) -> None:
+        self.sql.execute("PRAGMA page_size = 16384")
         for attempts_left in reversed(range(100)):
             try:
                 self.sql.execute("PRAGMA journal_mode = WAL")
@@ -94,7 +95,7 @@ class Cache:
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not attempts_left:
                     raise
                 time.sleep(0.05)
-        for setting in ("synchronous = NORMAL", "cache_size = -16000", "wal_autocheckpoint = 5000"):
+        for setting in ("synchronous = NORMAL", "cache_size = -16000", "wal_autocheckpoint = 1250"):
             self.sql.execute(f"PRAGMA {setting}")
         if not self.value("PRAGMA user_version"):
             with self._writing():

@@ -69,7 +69,8 @@ def is_prose(root: Node, start: int, end: int) -> bool:
 def extract(language: Language, text: str) -> Extracted:
     if language.prose:
         return Extracted(headings.sections(text), headings.links(text))
-    code = code_in(language, text)
+    if not (code := code_in(language, text)) and not language.implicit:
+        return Extracted([])
     if language.by_lines and (outlined := python_outline.outline(code)):
         lined = [
             _Found(row, last, name[:MAX_NAME], kind, row, first, last)

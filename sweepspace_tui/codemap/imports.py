@@ -37,7 +37,10 @@ class Links:
 
     @property
     def offers(self) -> tuple[str, list[str], list[str]]:
-        return self.package, self.declares, self.imports if self.language.bare_calls else []
+        shared = [
+            it for it in self.imports if it.startswith(_GLOBAL) or self.language.name == "Razor"
+        ]
+        return self.package, self.declares, shared
 
 
 class Project:
@@ -245,8 +248,7 @@ def _packages(project: Project, path: str, links: Links) -> Iterator[str]:
     """The files whose types this one imports by name, or mentions from a visible package."""
     own = links.package.replace("\\", ".")
     visible = {own, *(own[: dot.start()] for dot in re.finditer(r"\.", own))}
-    if links.language.lexer == "csharp":
-        visible.update(name for folder in _upward(path) for name in project.usings.get(folder, ()))
+    visible.update(name for folder in _upward(path) for name in project.usings.get(folder, ()))
 
     def declaring(name: str, packages: set[str]) -> list[str]:
         found = project.declaring.get(name, ())

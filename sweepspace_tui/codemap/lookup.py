@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from sweepspace_tui.codemap.languages import is_mapped
 from sweepspace_tui.codemap.model import FILE, Definition
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
@@ -87,7 +86,7 @@ def find_file(checkout: "MapCheckout", written: str) -> str:
         matches = [known for known in paths if known.lower() == target.lower()]
         matches = [target] if target in paths else matches
         if len(matches) != 1:
-            raise UserError(_why_not_mapped(checkout.folder, path))
+            raise UserError(_why_not_mapped(checkout, path))
     else:
         inner = path.removeprefix(f"{checkout.root.name}/")
         matches = files_like(paths, path) or files_like(paths, inner)
@@ -173,10 +172,10 @@ def listed(lines: Sequence[str]) -> str:
     return "\n".join([*lines[:MAX_CANDIDATES], *([f"and {more} more"] if more > 0 else [])])
 
 
-def _why_not_mapped(folder: Path, path: str) -> str:
-    if (folder / path).is_dir():
+def _why_not_mapped(checkout: "MapCheckout", path: str) -> str:
+    if (checkout.folder / path).is_dir():
         return f"{path or '.'} is a folder. Give a file; overview with this path lists its files."
-    if not is_mapped(path):
+    if path in checkout.scan.others:
         return (
             f"{path} is data or a document, which the map leaves out. Read it with your file tool."
         )

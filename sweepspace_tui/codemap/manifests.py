@@ -109,12 +109,17 @@ def _extended(
     found: Manifests, top: Path, path: str, seen: list[str]
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """The folder and options of each file that a tsconfig extends, and last its own."""
-    if path in seen or len(seen) > _MAX_EXTENDED or not (top / path).resolve().is_relative_to(top):
+    if (
+        path in seen
+        or len(seen) > _MAX_EXTENDED
+        or not (top / path).resolve().is_relative_to(top.resolve())
+    ):
         return
     seen.append(path)
     data = json.loads(as_json(_text(top, path)))
     parents = data.get("extends", [])
-    for parent in [parents] if isinstance(parents, str) else parents:
+    for written in [parents] if isinstance(parents, str) else parents:
+        parent = written.replace("\\", "/")
         places = [posixpath.join(dirname(path), parent)] if parent.startswith(".") else []
         places += [
             posixpath.join(folder, parent[len(name) + 1 :])

@@ -45,7 +45,8 @@ _PART = re.compile(
     ),
     re.DOTALL,
 )
-_IMPORT_IN_A_LINE = re.compile(r"[:;][ \t]*(?:from\s+[\w.]+\s+)?import\b")
+_IMPORT = re.compile(r"import\b")
+_AFTER_A_STATEMENT = re.compile(r"[:;][ \t]*(?:from\s+[\w.]+\s+)?\Z")
 _FROM = re.compile(r"from\s*([\w. ]+?)\s*\bimport\b")
 _NOISE = re.compile(r"#.*|;.*|\bas\s+\w+|[()\\]")
 _ONLY_COMMENTS = re.compile(_many(r"[ \t]*+(?:#[^\n]*+)?\n"))
@@ -62,7 +63,9 @@ class Outlined(NamedTuple):
 
 def outline(text: str) -> tuple[list[Outlined], list[str]] | None:
     """The definitions, and the imports as `Extracted` has them."""
-    if "\f" in text or "\r" in text or _IMPORT_IN_A_LINE.search(text):
+    starts = (found.start() for found in _IMPORT.finditer(text))
+    inline = (_AFTER_A_STATEMENT.search(text, max(0, start - 100), start) for start in starts)
+    if "\f" in text or "\r" in text or any(inline):
         return None
     text += "\n"
     found: list[Outlined] = []

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sweepspace_tui.codemap.languages import is_mapped
+from sweepspace_tui.codemap.languages import by_name, is_mapped, language_of
 from sweepspace_tui.codemap.manifests import is_manifest
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.ignore import IgnoreFile
@@ -17,6 +17,8 @@ from sweepspace_tui.system.programs import ask_git
 from sweepspace_tui.system.removal import LISTINGS_KEEP, is_link
 
 MAX_FILES = 200_000
+MAX_TEXT_FILES = 1000
+"""With more files in no known language than this, a folder holds data."""
 UNSETTLED = 0
 """The stamp of what changed so lately that another change could leave its times the same."""
 
@@ -131,6 +133,8 @@ class FileScanner:
             )
         for name, entry in entries.items():
             _sort_into(listing, folder + name, entry)
+        if len(listing.files) > MAX_TEXT_FILES:
+            _leave_out_text(listing)
         return listing
 
 
@@ -143,7 +147,7 @@ def _sort_into(listing: _FolderListing, path: str, entry: os.DirEntry[str]) -> N
         return
     if is_link(entry):
         listing.skipped.append("linked")
-    elif has_secret_name(name):
+    elif has_secret_name(path):
         # A folder called `prod.env` is no secret, but all that is in `.ssh` is.
         if is_folder and not has_secret_name(path + "file"):
             listing.folders.append(path)
@@ -160,6 +164,13 @@ def _sort_into(listing: _FolderListing, path: str, entry: os.DirEntry[str]) -> N
             listing.files.append((path, entry))
         else:
             listing.others.append(path)
+
+
+def _leave_out_text(listing: _FolderListing) -> None:
+    text = {path for path, _ in listing.files if language_of(path) is by_name()["Text"]}
+    if len(text) > MAX_TEXT_FILES:
+        listing.others += text
+        listing.files = [file for file in listing.files if file[0] not in text]
 
 
 def _is_foreign(entries: dict[str, os.DirEntry[str]]) -> bool:

@@ -13,7 +13,6 @@ from pathlib import Path
 from sweepspace_tui.codemap.embedded import shown_text
 from sweepspace_tui.codemap.extract import extract
 from sweepspace_tui.codemap.languages import Language, language_of
-from sweepspace_tui.codemap.model import Definition
 from sweepspace_tui.codemap.scan import MAX_FILES, UNSETTLED
 from sweepspace_tui.codemap.words import Row, search_rows, whole_file
 
@@ -43,7 +42,8 @@ class SourceFile:
     """Its text, compressed; None if it is skipped or the cache has this version already."""
     language: str = ""
     links: str = ""
-    definitions: list[Definition] = field(default_factory=list)
+    definitions: list[tuple[object, ...]] = field(default_factory=list)
+    """Each `Definition` as a plain tuple, which passes between processes several times faster."""
     rows: list[Row] = field(default_factory=list)
 
 
@@ -81,8 +81,9 @@ def load(folder: Path, path: str, stamp: int, cached: Container[tuple[str, bytes
     source.language = language.name
     source.packed = zlib.compress(text.encode(), 1)
     source.links = json.dumps([found.package, found.imports, found.mentions])
-    source.definitions = [whole_file(path, text), *found.definitions]
-    source.rows = search_rows(path, text, source.definitions)
+    definitions = [whole_file(path, text), *found.definitions]
+    source.definitions = list(map(tuple, definitions))
+    source.rows = search_rows(path, text, definitions)
     return source
 
 

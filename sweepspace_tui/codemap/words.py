@@ -24,6 +24,9 @@ def split_humps(text: str) -> str:
     return "".join(parts)
 
 
+_split_name = functools.lru_cache(4096)(split_humps)
+
+
 def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", split_humps(text).lower())
 
@@ -41,7 +44,6 @@ def search_rows(path: str, text: str, definitions: Sequence[Definition]) -> list
         lines = [line[:_LONGEST_LINE] for line in lines]
     place = split_humps(path.rpartition(".")[0])
     unclaimed = list(lines)
-    split_name = functools.cache(split_humps)
     rows = []
     for one in reversed(definitions):
         first, last = one.first_line - 1, one.end_line
@@ -50,5 +52,5 @@ def search_rows(path: str, text: str, definitions: Sequence[Definition]) -> list
         unclaimed[first:last] = [""] * len(own)
         name = one.name.rpartition(".")[0] if one.kind == FILE else one.name
         owner = one.symbol.removesuffix(one.name)
-        rows.append((split_name(name), split_name(owner), place, "\n".join(body)))
+        rows.append((_split_name(name), _split_name(owner), place, "\n".join(body)))
     return rows[::-1]

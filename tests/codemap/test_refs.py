@@ -2,6 +2,7 @@
 
 import pytest
 
+from sweepspace_tui.codemap import scan
 from sweepspace_tui.codemap.overview import overview_text
 from sweepspace_tui.codemap.refs import refs_text
 from sweepspace_tui.codemap.replies import search_text
@@ -45,6 +46,20 @@ def test_no_use_is_claimed_only_once_everything_was_searched(mapped, monkeypatch
     monkeypatch.setattr(small_files.read_small, "__defaults__", (4000,))
     said = refs(mapped, "load_all")
     assert "No code" not in said and said.endswith("may use it:\nhuge.csv")
+
+
+def test_plain_matches_and_search_never_show_a_secret_file(mapped):
+    secret = (".npmrc", ".docker/config.json", "secrets/db_password", ".config/gh/hosts.yml")
+    mapped.write(dict.fromkeys(secret, "load_all = hunter2"))
+    assert refs(mapped, "load_all").startswith("No code defines or uses")
+    assert mapped.ask(search_text, "hunter2", 5, "", 0).startswith("Nothing")
+
+
+def test_a_folder_of_data_is_not_mapped_but_is_searched_for_uses(mapped, monkeypatch):
+    monkeypatch.setattr(scan, "MAX_TEXT_FILES", 2)
+    mapped.write({f"data/{n}.yaml": "load_all" for n in range(3)} | {"data/a.py": ""})
+    assert [path for path in mapped.files() if path.startswith("data/")] == ["data/a.py"]
+    assert "data/2.yaml" in refs(mapped, "load_all")
 
 
 def test_a_template_is_listed_beside_uses_in_code(mapped):
