@@ -119,7 +119,7 @@ def next_step(task: Task, *, in_diff: bool = False) -> Content:
             "or {board.next_ready_diff} for the next ready diff."
         )
     busy = (task.at_work or task.live.doing) and not task.live.asking
-    return Content.styled(text, MUTED if busy else "$accent")
+    return Content.styled(one_line(text), MUTED if busy else "$accent")
 
 
 def _next_step(task: Task) -> str:
