@@ -116,7 +116,7 @@ class CheckCopies:
         from sweepspace_tui.checks.container_environment import ContainerEnvironment
 
         try:
-            return await ContainerEnvironment.open(*docker, self._root, key)
+            return await ContainerEnvironment.open(*docker, self._root, key, self._callers)
         except UserError:
             self.look_again()
             raise

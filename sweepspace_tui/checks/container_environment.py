@@ -19,11 +19,12 @@ from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.sandbox.containers.inventory import INSTALL_IMAGES, SANDBOX_IMAGE
 from sweepspace_tui.sandbox.containers.link import ContainerLink
 from sweepspace_tui.sandbox.copy_folder import CopiedFile, CopyFolder
+from sweepspace_tui.sandbox.network.requests import Callers
 from sweepspace_tui.system import paths
 from sweepspace_tui.system.environment import without_keys
 
 _MANIFEST = "sweepspace-note"
-_LIMITS = {"pids_limit": 4096, "cap_drop": ["NET_RAW", "MKNOD"]}
+_LIMITS = {"pids_limit": 4096, "cap_drop": ["NET_RAW", "MKNOD"], "network_mode": "none"}
 _REGISTRIES = re.compile(r"(?i)(PIP|UV)_(DEFAULT_|EXTRA_)?INDEX(_URL)?|npm_config_registry")
 
 
@@ -45,6 +46,7 @@ class ContainerEnvironment:
         image: str,
         guest: ContainerLink,
         closing: AsyncExitStack,
+        callers: Callers,
     ) -> None:
         """`image` is the name under which its install is kept."""
         self.folder = CopyFolder("/project", guest.ask)
@@ -52,9 +54,10 @@ class ContainerEnvironment:
         self._engine, self._name, self._image = engine, spec.name, image
         self._installed = spec.image == image
         self._guest, self._closing = guest, closing
+        self._sandbox = ContainerSandbox(guest, callers)
 
     @classmethod
-    async def open(cls, engine: Engine, base: str, root: Path, key: str) -> Self:
+    async def open(cls, engine: Engine, base: str, root: Path, key: str, callers: Callers) -> Self:
         project = re.sub("-+", "-", await asyncio.to_thread(paths.project_key, root))
         image = f"{INSTALL_IMAGES}{project}:{base.rpartition(':')[2]}-{key}"
         passed_on = {n: v for n, v in without_keys(os.environ).items() if _REGISTRIES.fullmatch(n)}
@@ -62,11 +65,11 @@ class ContainerEnvironment:
             image if await asyncio.to_thread(engine.has, image) else base,
             f"sweepspace-checks-{os.urandom(6).hex()}",
             _LIMITS,
-            {"environment": passed_on},
+            {"environment": passed_on, "use_config_proxy": False},
         )
         closing = AsyncExitStack()
         guest = await closing.enter_async_context(open_container(engine, spec))
-        return cls(engine, spec, image, guest, closing)
+        return cls(engine, spec, image, guest, closing, callers)
 
     def lock(self) -> AbstractAsyncContextManager[None]:
         return nullcontext()
@@ -92,7 +95,7 @@ class ContainerEnvironment:
 
     async def run(self, script: str, seconds: int) -> CommandResult:
         cwd = PurePosixPath(self.folder.path)
-        return await ContainerSandbox(self._guest).run(script, cwd=cwd, timeout=seconds)
+        return await self._sandbox.run(script, cwd=cwd, timeout=seconds)
 
     async def close(self) -> None:
         await self._closing.aclose()

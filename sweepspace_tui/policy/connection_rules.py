@@ -11,6 +11,7 @@ from sweepspace_tui.rules.concerns import Concern, Effects, Finding, Span, quote
 from sweepspace_tui.rules.scope import Scope
 from sweepspace_tui.rules.written import Rule, program_name
 from sweepspace_tui.sandbox.network.registries import (
+    Endpoint,
     Registries,
     endpoint,
     endpoint_of,
@@ -62,6 +63,7 @@ class ConnectionJudge:
         self._command, self._scope, self._registries = command, scope, registries
         self._places, self._effects = effects_of(command, scope)
         effects = self._effects
+        self._opened: set[Endpoint] = set()
         self._is_plain = all(
             not {"/", "\\"} & set(words[0].text)
             and (
@@ -122,7 +124,7 @@ class ConnectionJudge:
         )
 
     def _why_free(self, request: Request) -> str:
-        if self._registries.serve(request):
+        if self._registries.serve(request, self._opened):
             return "Package registries"
         if request.local and request.reads:
             return "Reading pages on this computer"

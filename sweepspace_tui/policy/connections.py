@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import os
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -14,7 +13,7 @@ from sweepspace_tui.policy.answers import identity
 from sweepspace_tui.policy.asks import ActionCard, Answer
 from sweepspace_tui.policy.connection_rules import ConnectionJudge, Subject
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.sandbox.network.registries import Registries
+from sweepspace_tui.sandbox.network.registries import users_registries
 from sweepspace_tui.sandbox.network.requests import Request
 
 if TYPE_CHECKING:
@@ -42,7 +41,6 @@ class Connections:
         self.turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
         self.callers: list[CommandCaller] = []
         """Those of a run that have made a request."""
-        self.registries: Registries | None = None
 
     def caller(self, command: Action, needs: Needs) -> "CommandCaller":
         return CommandCaller(self, command, needs)
@@ -118,9 +116,7 @@ class CommandCaller:
         return judge.decide(request, written, await run.keeper.answers.keys(identity(run.scope)))
 
     def _make_judge(self) -> ConnectionJudge:
-        run = self._run
-        run.registries = run.registries or Registries(os.environ)
-        return ConnectionJudge(self.command, self._needs, run.scope, run.registries)
+        return ConnectionJudge(self.command, self._needs, self._run.scope, users_registries())
 
     async def _ask(self, key: str, request: Request) -> str:
         run, keeper = self._run, self._run.keeper

@@ -1,13 +1,12 @@
 """Answers for a command that runs with no host, where no card can be shown."""
 
 import asyncio
-import os
 
 from sweepspace_tui.core.actions import Action, Do, Needs
 from sweepspace_tui.policy.connection_rules import ConnectionJudge
 from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.sandbox.network.registries import Registries
+from sweepspace_tui.sandbox.network.registries import users_registries
 from sweepspace_tui.sandbox.network.requests import Request
 from sweepspace_tui.sandbox.network.unasked import UnaskedCaller
 
@@ -19,7 +18,7 @@ class RuledCaller(UnaskedCaller):
         super().__init__()
         scope = Scope(bot, rulebook.root, confined=True)
         self._rulebook = rulebook
-        self._make_judge = lambda: ConnectionJudge(command, needs, scope, Registries(os.environ))
+        self._make_judge = lambda: ConnectionJudge(command, needs, scope, users_registries())
         self._judge: ConnectionJudge | None = None
 
     async def why_not(self, request: Request) -> str:

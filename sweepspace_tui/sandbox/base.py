@@ -27,7 +27,7 @@ class SandboxProcess(Protocol):
         """The first and the last `keep` bytes of what it has printed so far, errors included."""
 
     async def may_work_now(self) -> bool:
-        """Waits for the cards that it gave up on. Returns whether the user allowed one."""
+        """Whether a port that it wanted is free now, or a card that it gave up on gets a yes."""
 
 
 class Sandbox(ABC):

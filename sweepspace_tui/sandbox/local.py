@@ -12,7 +12,7 @@ from typing import IO, Protocol
 
 from sweepspace_tui.core.actions import Action, Intent, Needs, Shell, ShellLaunch
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.sandbox.base import NO_NEEDS, Sandbox, SandboxProcess
+from sweepspace_tui.sandbox.base import NO_NEEDS, OUTPUT_BYTES, Sandbox, SandboxProcess
 from sweepspace_tui.sandbox.file_state import FileState
 from sweepspace_tui.sandbox.launch import WINDOWS_DEFAULTS, powershell_argv, shell_script
 from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap, Unavailable, find_bubblewrap
@@ -38,6 +38,10 @@ from sweepspace_tui.system.shells import command_shell, posix_shell
 
 _UNNAMED = Action(Intent.SHELL, "")
 _NO_BASH = "Git's bash cannot be confined on Windows"
+_PORTS_FREED = (
+    "The user's own services held these ports: {}. From now on they are free for your commands, "
+    "and the user's services are not disturbed. Run the command again, on the same port."
+)
 
 
 class Confinement(Protocol):
@@ -77,9 +81,11 @@ class LocalSandbox(Sandbox):
         return await self._wrap(needs, Command(action.text, self._callers(action, needs), may_stay))
 
     async def hint(self, output: str) -> str:
-        """What a model can do, if this output shows that a command has missed a hidden path."""
+        """What a model can do, if this output shows that confinement was in a command's way."""
         if not self._confinement:
             return ""
+        if self.network and (ports := await self.network.free_ports(output)):
+            return _PORTS_FREED.format(", ".join(map(str, ports)))
         return await asyncio.to_thread(self._confinement.state.hint, output)
 
     async def servers(self) -> list[RunningCommand]:
@@ -143,7 +149,7 @@ class LocalSandbox(Sandbox):
                 assert process.stdin
                 process.stdin.write(as_input(command) if language == "bash" else b"")
                 process.stdin.close()
-                yield _LocalProcess(process, output, caller)
+                yield _LocalProcess(process, output, caller, self.network)
 
     def _confines(self, needs: Needs) -> bool:
         return not self.unconfined and (self._spec.read_only or not needs.machine)
@@ -154,6 +160,7 @@ class _LocalProcess:
     process: asyncio.subprocess.Process
     file: IO[bytes]
     caller: Caller
+    network: RunNetwork | None
 
     async def wait(self) -> int:
         return await self.process.wait()
@@ -166,7 +173,9 @@ class _LocalProcess:
         return await asyncio.to_thread(both_ends, self.file, keep)
 
     async def may_work_now(self) -> bool:
-        return await self.caller.wait_for_cards()
+        said = await asyncio.to_thread(both_ends, self.file, OUTPUT_BYTES)
+        freed = self.network and await self.network.free_ports(said)
+        return bool(freed) or await self.caller.wait_for_cards()
 
 
 @asynccontextmanager

@@ -27,6 +27,7 @@ _IN_A_LINE = re.compile(
     )(?:.*\\\r?\n)*.*\n?"""
 )
 _CONDA_TOKEN = re.compile(r"/t/[\w-]{20,}")
+_PROXY = re.compile(rb"(?im)^[ \t]*(https?[-_]?)?proxy[ \t=:].*\n?")
 
 
 def _maven_routes(text: str) -> str:
@@ -52,6 +53,11 @@ BY_NAME: dict[str, Callable[[str], str]] = {
 def public_part(name: str, content: bytes) -> bytes:
     text = os.fsdecode(content).removeprefix("\ufeff")
     return os.fsencode(without_sign_ins(BY_NAME.get(name, _without_private_lines)(text)))
+
+
+def without_proxy(content: bytes) -> bytes:
+    """A tool's own proxy would outrank ours, and is out of a confined command's reach."""
+    return _PROXY.sub(b"", content)
 
 
 def has_sign_in(name: str, content: bytes) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import getpass
 import ipaddress
+import re
 import socket
 import sys
 import urllib.request
@@ -10,14 +11,19 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from sweepspace_tui.checks.container_environment import ContainerEnvironment
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.policy.asks import Choice, on_behalf_of
 from sweepspace_tui.rules import Scope
+from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.sandbox.linux import network
 from sweepspace_tui.sandbox.local import open_sandbox
 from sweepspace_tui.sandbox.network import dialing
+from sweepspace_tui.sandbox.network.registries import Registries
+from sweepspace_tui.sandbox.network.requests import Request
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.system import paths
+from tests.support.containers import SANDBOX
 from tests.support.gates import run_launch
 from tests.support.networks import serving
 from tests.support.projects import eventually, write_files
@@ -245,6 +251,60 @@ async def test_the_users_proxy_is_chained_and_its_password_stays_out(start, monk
         ["CONNECT", "a.test:80"],
     ]
     assert all("Proxy-Authorization: Basic bWU6ZHVtbXlANDcxMQ==" in it for it in asked)
+
+
+async def test_a_proxy_in_a_tools_own_settings_is_chained(start, home, proxy):
+    url, asked = proxy
+    npmrc = "registry=http://npm.test/\r\nproxy=http://127.0.0.1:1/\r\n"
+    write_files(home, {".npmrc": npmrc, ".gitconfig": f'[http]\n\tproxy = "{url}"\n'})
+    run = await start()
+    await run.sh("git ls-remote http://git.test/a", Choice.ONCE)
+    assert "could not be reached" in await run.sh("curl -s http://npm.test/")
+    assert asked == ["http://git.test/a/info/refs?service=git-upload-pack"]
+
+
+def test_a_registrys_redirect_opens_only_after_the_registry():
+    registries, opened, store = Registries({}), set(), Request("storage.googleapis.com", 443)
+    assert not registries.serve(store, opened)
+    assert registries.serve(Request("proxy.golang.org", 443), opened)
+    assert registries.serve(store, opened)
+    assert not registries.serve(store, set())
+
+
+@pytest.mark.parametrize("said", ["", "; echo listen EADDRINUSE :::{}; false"])
+async def test_a_run_can_listen_on_the_port_of_a_users_service(start, site, echo, project, said):
+    (port, seen), other = site, await echo[0]()
+    bind = f'import socket; s = socket.socket(); s.bind(("", {port})); s.listen(); print("up")'
+    line = f"{PYTHON} -c '{bind}'"
+    run = await start()
+    output = await run.sh(f"{line} 2>/dev/null{said.format(port)}" if said else line)
+    hint = await run.gate.sandbox.hint(output)
+    assert (str(port) in hint, str(other) in hint) == (True, not said)
+    assert await run.sh(line) == "up"
+    async with open_sandbox(SandboxSpec(project, project)) as checks:
+        assert (await checks.run(line, cwd=project, timeout=60)).output == "up\n"
+    assert (run.cards, seen) == ([], [])
+
+
+async def test_checks_in_a_container_have_only_the_proxy(docker_engine, gatekeeper, site, project):
+    (port, seen), asks = site, gatekeeper.asks
+    base = re.search(r"(?m)^FROM (\S+)", SANDBOX)[1]
+    opening = ContainerEnvironment.open(
+        Engine(docker_engine), base, project, "key", gatekeeper.callers("The checks")
+    )
+    environment = await opening
+    try:
+        assert docker_engine.containers()[0]["HostConfig"]["NetworkMode"] == "none"
+        large = SEND.replace("each.encode()", "bytes(10**6)").replace(".decode()", ".count(0)")
+        for answer, expected in ((Choice.DENY, "user denied"), (Choice.ONCE, "1000000")):
+            assert not seen
+            line = f"python3 -c '{large}' http://a.test:{port}/ data"
+            running = asyncio.create_task(environment.run(line, 60))
+            await eventually(lambda: asks.open)
+            asks.answer(asks.open[0].id, answer)
+            assert expected in (await running).output
+    finally:
+        await environment.close()
 
 
 async def test_ssh_goes_through_the_proxy(start, site, echo, project):

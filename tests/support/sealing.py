@@ -40,7 +40,8 @@ own_network = pytest.mark.usefixtures("sealed_network")
 @pytest.fixture
 def sealed_network():
     if not _way_out:
-        pytest.skip("needs a network namespace of its own, and so root on Linux")
+        stop = pytest.fail if IN_CI and sys.platform == "linux" else pytest.skip
+        stop("needs a network namespace of its own, and so root on Linux")
 
 
 def not_under_wine(lacks):

@@ -92,5 +92,5 @@ def test_a_registry_is_found_in_the_users_settings(home, name, text):
     write_files(home, {name: text} if is_file else {})
     registries = Registries({"HOMEPAGE": "https://no.test"} | ({} if is_file else {name: text}))
     hosts = ("a.test", "pypi.org", "no.test")
-    assert [registries.serve(Request(host, 443)) for host in hosts] == [True, True, False]
-    assert not registries.serve(Request("a.test", 22))
+    assert [registries.serve(Request(host, 443), set()) for host in hosts] == [True, True, False]
+    assert not registries.serve(Request("a.test", 22), set())

@@ -8,7 +8,7 @@ import asyncio
 import os
 import platform
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
@@ -17,13 +17,16 @@ import psutil
 from docker.errors import DockerException, NotFound
 from docker.types import LogConfig
 
-from sweepspace_tui.core.actions import Needs
+from sweepspace_tui.core.actions import Action, Intent, Needs
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.base import NO_NEEDS, Sandbox, SandboxProcess
 from sweepspace_tui.sandbox.containers import link
 from sweepspace_tui.sandbox.containers.engine import Engine, as_tar, docker_errors
 from sweepspace_tui.sandbox.containers.inventory import LABEL, MACHINE_LABEL
 from sweepspace_tui.sandbox.containers.link import ContainerLink
+from sweepspace_tui.sandbox.containers.relay import proxy_inside
+from sweepspace_tui.sandbox.network.requests import Caller, Callers
+from sweepspace_tui.sandbox.network.variables import with_proxy
 from sweepspace_tui.sandbox.portable import as_input
 
 PROGRAMS = "/opt/sweepspace"
@@ -57,33 +60,44 @@ class ContainerSpec:
 class ContainerSandbox(Sandbox):
     """Runs commands through `guest.py`. Nothing of the machine can be opened to them."""
 
-    def __init__(self, guest: ContainerLink) -> None:
-        self._guest = guest
+    def __init__(self, guest: ContainerLink, callers: Callers | None = None) -> None:
+        """With `callers`, commands get the proxy. The container should then have no network."""
+        self._guest, self._callers = guest, callers
 
     @asynccontextmanager
     async def spawn(
         self, command: str, needs: Needs = NO_NEEDS, *, cwd: PurePath
     ) -> AsyncIterator[SandboxProcess]:
-        number = await self._guest.ask("start_command", as_input(command), folder=cwd.as_posix())
-        try:
-            yield _ContainerProcess(self._guest, number)
-        finally:
-            self._guest.tell("close_command", number=number)
+        guest, caller, variables = self._guest, None, {}
+        async with AsyncExitStack() as closing:
+            if self._callers:
+                caller = self._callers(Action(Intent.SHELL, command), needs)
+                await closing.enter_async_context(aclosing(caller))
+                proxy = await closing.enter_async_context(proxy_inside(guest, caller))
+                variables = with_proxy({}, proxy, windows=False)
+            number = await guest.ask(
+                "start_command", as_input(command), folder=cwd.as_posix(), variables=variables
+            )
+            closing.callback(guest.tell, "close_command", number=number)
+            yield _ContainerProcess(guest, number, caller)
 
 
 @dataclass(frozen=True)
 class _ContainerProcess:
     guest: ContainerLink
     number: int
+    caller: Caller | None
 
     async def wait(self) -> int:
         return int(await self.guest.ask("wait_command", number=self.number))
 
     async def may_work_now(self) -> bool:
-        return False
+        return bool(self.caller and await self.caller.wait_for_cards())
 
     async def output(self, keep: int) -> str:
-        return str(await self.guest.ask("read_output", number=self.number, keep=keep))
+        output = str(await self.guest.ask("read_output", number=self.number, keep=keep))
+        news = self.caller.take_news() if self.caller else ""
+        return f"{output}\nSweepspace: {news}\n" if news else output
 
 
 @asynccontextmanager

@@ -3,6 +3,7 @@
 import itertools
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -17,9 +18,10 @@ assert sys.platform == "linux"
 _numbers = itertools.count()
 _commands: dict[int, tuple[subprocess.Popen[bytes], IO[bytes]]] = {}
 _groups: set[int] = set()
+_sockets: dict[int, socket.socket] = {}
 
 
-def start_command(script: bytes, folder: str) -> int:
+def start_command(script: bytes, folder: str, variables: dict[str, str]) -> int:
     """Returns the number by which the other requests name it."""
     # A file, since a server started with `&` would hold a pipe open.
     output = tempfile.TemporaryFile("ab+")  # noqa: SIM115
@@ -29,6 +31,7 @@ def start_command(script: bytes, folder: str) -> int:
         process = subprocess.Popen(
             ["bash", "-s"],
             cwd=folder if os.path.isdir(folder) else os.path.expanduser("~"),
+            env={**os.environ, **variables},
             stdin=given,
             stdout=output,
             stderr=output,
@@ -61,7 +64,37 @@ def end_commands() -> None:
             os.killpg(_groups.pop(), signal.SIGKILL)
 
 
-_OWN = (start_command, wait_command, read_output, close_command, end_commands)
+def listen() -> tuple[int, int]:
+    """Returns the number of a new socket on loopback, and its port."""
+    _sockets[number := next(_numbers)] = socket.create_server(("127.0.0.1", 0), backlog=1024)
+    return number, _sockets[number].getsockname()[1]
+
+
+def accept_socket(number: int) -> int:
+    client = _sockets[number].accept()[0]
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    _sockets[number := next(_numbers)] = client
+    return number
+
+
+def read_socket(number: int, most: int) -> bytes:
+    return _sockets[number].recv(most)
+
+
+def write_socket(data: bytes, number: int) -> None:
+    _sockets[number].sendall(data)
+
+
+def close_socket(number: int) -> None:
+    with _sockets.pop(number) as closed:
+        # Only this wakes a thread that waits on it.
+        closed.shutdown(socket.SHUT_RDWR)
+
+
+_OWN = (
+    *(start_command, wait_command, read_output, close_command, end_commands),
+    *(listen, accept_socket, read_socket, write_socket, close_socket),
+)
 REQUESTS: dict[str, Handler] = FILE_REQUESTS | {each.__name__: each for each in _OWN}
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from sweepspace_tui.sandbox.linux import masks, places
 from sweepspace_tui.sandbox.linux.kept_files import TEMPORARY, kept_dir
 from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, real
 from sweepspace_tui.sandbox.linux.repositories import GitLayout
-from sweepspace_tui.sandbox.public_settings import public_part
+from sweepspace_tui.sandbox.public_settings import public_part, without_proxy
 from sweepspace_tui.sandbox.spec import shells_dir
 from sweepspace_tui.sandbox.visibility import expand, files_named_in, homes
 from sweepspace_tui.system import paths
@@ -213,10 +213,11 @@ class Layout:
         mounts, signs_in = self.mounts, self._needs.credentials
         for path in self._state.visibility.settings:
             mounts.keep_links(path)
-            if signs_in and "git" in path.name + path.parent.name:
-                mounts.reveal(real(path))
-            elif os.path.isfile(path):
-                mounts.replace(real(path), public_part(path.name, read_small_or_empty(path)))
+            if os.path.isfile(path):
+                content = read_small_or_empty(path)
+                if not (signs_in and "git" in path.name + path.parent.name):
+                    content = public_part(path.name, content)
+                mounts.replace(real(path), without_proxy(content))
         for path in expand(places.SIGN_INS if signs_in else (), self._environment):
             mounts.reveal_by_name(path)
             for key, _ in files_named_in(path / "config"):

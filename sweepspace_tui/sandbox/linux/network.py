@@ -3,6 +3,7 @@
 import asyncio
 import marshal
 import os
+import re
 import socket
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -31,8 +32,14 @@ DATABASE_FOLDERS = ("/run/postgresql", "/run/mysqld", "/run/redis")
 """Their sockets are offered to commands, and ask like a port."""
 
 _LOOK_SECONDS = 1.0
+_MOST_READ = 256 * 1024
 _SERVED_MARK = "sweepspace-serves-"
 """Names an abstract socket for each port that any run serves, so that no other run mirrors it."""
+_PORT_IN_USE = re.compile(
+    r"(?i)listen EADDRINUSE|(address|port \d+ (is|was)) already in use|\d is already used"
+)
+_SERVICE_PORTS = frozenset({1433, 3306, 5432, 5672, 6379, 9092, 9200, 11211, 27017})
+"""Of databases and queues, which tests connect to and do not bind."""
 
 Commands = list[RunningCommand]
 
@@ -65,6 +72,8 @@ class RunNetwork:
         self._expected: dict[str, RunningCommand] = {}
         self._running: list[RunningCommand] = []
         self._mirrors: dict[tuple[str, int], Callable[[], None]] = {}
+        self._given_up: set[int] = set()
+        """Ports of the user's services that the run wants to listen on itself."""
         self._turn = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
 
@@ -87,6 +96,22 @@ class RunNetwork:
         """Call it before each command, which may want a service that has only just started."""
         async with self._turn:
             await self._mirror()
+
+    async def free_ports(self, output: str) -> list[int]:
+        """Stops standing in for the user's services where this output says that a port is taken.
+
+        Returns those ports. Python and some others name none, so they get every likely one.
+        """
+        if not (self._mirrors and (said := list(_PORT_IN_USE.finditer(output[-_MOST_READ:])))):
+            return []
+        near = " ".join(it.string[max(0, it.start() - 80) : it.end() + 80] for it in said)
+        named = {int(it) for it in re.findall(r"(?i)(?:[\d\]:t]:|port:? |', )(\d{4,5})\b", near)}
+        async with self._turn:
+            held = {port for _, port in self._mirrors}
+            freed = held & named if named else {it for it in held - _SERVICE_PORTS if it > 1023}
+            self._given_up |= freed
+            await self._mirror()
+        return sorted(freed)
 
     def launcher(self, command: Command, files: Path, forbidden: list[Path]) -> list[str]:
         """What goes before bubblewrap, to start `command` in this network."""
@@ -181,6 +206,7 @@ class RunNetwork:
     async def _mirror(self) -> None:
         """Listens inside wherever the user's services listen outside, so that those can ask."""
         wanted, databases = await asyncio.to_thread(_users_services)
+        wanted = {each for each in wanted if each[1] not in self._given_up}
         for gone in self._mirrors.keys() - wanted:
             self._mirrors.pop(gone)()
         if new := wanted - self._mirrors.keys():

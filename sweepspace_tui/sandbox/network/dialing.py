@@ -9,6 +9,7 @@ from dataclasses import replace
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from sweepspace_tui.core.addresses import IP, is_metadata_address, literal_address
+from sweepspace_tui.sandbox.network.registries import users_registries
 from sweepspace_tui.sandbox.network.requests import Caller, Request
 from sweepspace_tui.sandbox.network.streams import CHUNK, Stream
 from sweepspace_tui.system.network import tls_context
@@ -22,11 +23,12 @@ class Refused(Exception):
 
 
 def users_proxy(request: Request) -> SplitResult | None:
-    """The proxy that the user's variables or system settings name for this request. Blocks."""
+    """The proxy that the user's variables, system or tools name for this request. Blocks."""
     import urllib.request
 
     proxies = urllib.request.getproxies()
     named = proxies.get("http" if request.method else "https") or proxies.get("all")
+    named = named or users_registries().proxy_for(request)
     if not named or urllib.request.proxy_bypass(request.target):
         return None
     if ip := literal_address(request.host):

@@ -26,7 +26,7 @@ class Listeners:
         """Returns what stops the listening. Connections that are open then go on."""
 
         def accepted(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            task = asyncio.create_task(_handle(handle, (reader, writer)))
+            task = asyncio.create_task(serve_stream(handle, (reader, writer)))
             self._connections.add(task)
             task.add_done_callback(self._connections.discard)
 
@@ -48,7 +48,8 @@ class Listeners:
         await cancel_all(*self._connections)
 
 
-async def _handle(handle: Handler, stream: Stream) -> None:
+async def serve_stream(handle: Handler, stream: Stream) -> None:
+    """Closes the stream afterwards, and raises nothing."""
     try:
         with suppress(OSError):
             await handle(stream)

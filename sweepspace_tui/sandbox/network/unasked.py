@@ -1,9 +1,8 @@
 """Answers for a command where there is nobody to ask."""
 
 import asyncio
-import os
 
-from sweepspace_tui.sandbox.network.registries import Registries
+from sweepspace_tui.sandbox.network.registries import Endpoint, users_registries
 from sweepspace_tui.sandbox.network.requests import Request
 
 
@@ -11,7 +10,7 @@ class UnaskedCaller:
     """Lets it reach the registries, and read pages on this machine."""
 
     def __init__(self, *_command: object) -> None:
-        self._registries: Registries | None = None
+        self._opened: set[Endpoint] = set()
         self._refused: dict[str, None] = {}
 
     async def refusal(self, request: Request) -> str:
@@ -21,8 +20,8 @@ class UnaskedCaller:
         return why
 
     async def why_not(self, request: Request) -> str:
-        self._registries = self._registries or await asyncio.to_thread(Registries, os.environ)
-        is_free = self._registries.serve(request) or (request.local and request.reads)
+        registries = await asyncio.to_thread(users_registries)
+        is_free = registries.serve(request, self._opened) or (request.local and request.reads)
         return "" if is_free else "This command can reach only package registries."
 
     def take_news(self) -> str:

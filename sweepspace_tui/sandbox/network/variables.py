@@ -13,7 +13,11 @@ _LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0"
 
 
 def with_proxy(
-    environment: Mapping[str, str], url: str, *, loopback: bool = False
+    environment: Mapping[str, str],
+    url: str,
+    *,
+    loopback: bool = False,
+    windows: bool = sys.platform == "win32",
 ) -> dict[str, str]:
     """The environment with our proxy in place of the user's. With `loopback`, it gets that too."""
     address = urlsplit(url)
@@ -21,7 +25,7 @@ def with_proxy(
     changed = {name: value for name, value in environment.items() if name.lower() not in _REPLACED}
     changed |= {name.upper(): value for name, value in ours.items()}
     # curl reads only `http_proxy`. On Windows two spellings of a name stop .NET programs.
-    if sys.platform != "win32":
+    if not windows:
         changed |= {name: value for name, value in ours.items() if not name.startswith("yarn")}
     java = [
         f"-D{scheme}.proxyHost={address.hostname} -D{scheme}.proxyPort={address.port}"
