@@ -8,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.git import programs
+from sweepspace_tui.git import changelogs, programs
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.fast_forward import FastForward
 from sweepspace_tui.git.listing import listing
@@ -110,6 +110,17 @@ async def merge_trees(git: Git, ours: str, theirs: str, since: str = "") -> tupl
     if since:
         # Git 2.39 cannot be told the merge base, so `ours` gets that for its parent.
         ours = await Repository(git.folder).write_commit(f"{ours}^{{tree}}", [since], "-")
+    tree, conflicts = await _merge_tree(git, ours, theirs)
+    if logs := list(filter(changelogs.NAME.search, conflicts)):
+        diff3, _ = await _merge_tree(
+            git.with_settings({"merge.conflictStyle": "diff3"}), ours, theirs
+        )
+        tree, settled = await changelogs.settle(git, tree, diff3, logs)
+        conflicts = [path for path in conflicts if path not in settled]
+    return tree, conflicts
+
+
+async def _merge_tree(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
     done = await git.run(
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs, ok=(0, 1)
     )

@@ -166,3 +166,26 @@ async def test_the_first_commit_holds_what_was_shown(project, initialised):
     await first_commit.make(repository, shown.added)
     assert git(project, "ls-tree", "-r", "--name-only", "main").split() == sorted(shown.added)
     assert await repository.uncommitted() == [".env", ".venv/", "later.py"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "merged"),
+    [
+        ("Log\n- a\n- old\n", "Log\n- b\n- old\n", "Log\n- a\n- b\n- old"),
+        ("Log\n- older\n", "Log\n- oldest\n", None),
+        ("Log\n# 2.0\n- a\n- old\n", "Log\n# 2.0\n- b\n- old\n", None),
+    ],
+)
+async def test_two_new_entries_in_a_changelog_are_both_kept(project, ours, theirs, merged):
+    commit(project, {"docs/CHANGES.rst": "Log\n- old\n"})
+    git(project, "switch", "-qc", "side")
+    commit(project, {"docs/CHANGES.rst": theirs})
+    git(project, "switch", "-q", "main")
+    commit(project, {"docs/CHANGES.rst": ours})
+    merging = merge(Repository(project), "main", git(project, "rev-parse", "side"), "side", {})
+    if merged:
+        await merging
+        assert git(project, "show", "main:docs/CHANGES.rst") == merged
+    else:
+        with pytest.raises(Conflict):
+            await merging
