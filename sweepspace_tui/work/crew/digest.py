@@ -115,6 +115,8 @@ def _place(digest: Digest, task: Task, by_id: dict[int, Task]) -> tuple[list[Row
             return digest.stuck, why, Step.SHOW, unready[0].id
     if task.state is State.READY:
         after = f" After {order.named(each.id for each in earlier)}." if earlier else ""
+        if task.evidence.commit not in ("", task.branch.head):
+            after = f" That was before it was rebased.{after}"
         return digest.ready, task.evidence.summary + after, Step.DIFF, task.id
     # A judgement on the work is to be read first. A pause only needs picking up.
     paused = task.state is State.PAUSED and task.hold is not Hold.PLAN

@@ -19,7 +19,7 @@ from sweepspace_tui.work.crew.pipeline import commit, current_fork, merge_base_i
 from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.tasks import Task
 from sweepspace_tui.work.evidence.model import Status
-from sweepspace_tui.work.evidence.tester import Tester
+from sweepspace_tui.work.evidence.tester import NO_COMMAND, Tester
 
 _DONE = {Method.MERGE: "Merged into", Method.SQUASH: "Squashed into", Method.REBASE: "Rebased onto"}
 
@@ -152,7 +152,7 @@ class TaskMerger:
         base, branch, trusted = task.branch.base, task.branch.name, await self._trusted(task)
 
         async def approve(old: str, new: str) -> None:
-            await self._test(task, anyway, old, new)
+            await self._test(task, anyway, old, new, queued=bool(journal))
             if journal:
                 await journal.write(new)
 
@@ -218,7 +218,7 @@ class TaskMerger:
                 news = f"Its worktree is kept: {error}"
         return await self._board.set_note(task.id, f"{task.note} {news}") if news else task
 
-    async def _test(self, task: Task, anyway: bool, old: str, new: str) -> None:
+    async def _test(self, task: Task, anyway: bool, old: str, new: str, *, queued: bool) -> None:
         """Raises unless the base's tests are no worse at `new` than at `old`."""
         had, base = task.evidence, task.branch.base
         if anyway and had.status is Status.FAILING:
@@ -236,7 +236,9 @@ class TaskMerger:
             if task.state is State.READY:
                 await self._board.move(task.id, Move.BLOCK, why)
             raise TestsFail(why)
-        if found.status is Status.UNTESTED and had.status is not found.status and not anyway:
+        # Whoever merges one task has its status in view. The queue takes all, unseen.
+        expected = had.status is Status.UNTESTED and (not queued or found.reason == NO_COMMAND)
+        if found.status is Status.UNTESTED and not (expected or anyway):
             raise NotPassed(f"It could not be tested on top of {base}. {found.reason}")
 
     async def _since(self, task: Task, fork: str, tip: str) -> str:

@@ -231,7 +231,7 @@ class Pipeline:
         )
         if checks.unchecked:
             await self._board.set_checks(task.id, f"{UNCHECKED} {checks.unchecked}")
-        if checks.can_offer:
+        if checks.can_offer and not task.unattended:
             self._background.start(self._checks.offer_config(), "Offering a sweep.yaml")
         return checks
 
@@ -260,10 +260,10 @@ class Pipeline:
 
     async def _review(self, worktree: Worktree) -> None:
         task = self._runner.task
-        # The branch may have been moved since Forge's commit.
-        if task.evidence.commit != task.branch.head and await self._failing_tests(
-            worktree, task.branch.head
-        ):
+        # The branch may have moved since Forge's commit, or a host died before it sent it back.
+        passed = task.evidence.commit == task.branch.head
+        passed &= task.evidence.status is not Status.FAILING
+        if not passed and await self._failing_tests(worktree, task.branch.head):
             await self._board.move(task.id, Move.SEND_BACK)
             return
         fork = await current_fork(worktree.repository, task, task.branch.head)

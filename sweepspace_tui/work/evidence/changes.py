@@ -1,18 +1,20 @@
 """Tells the tests in a change from the rest of it."""
 
+import asyncio
 import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sweepspace_tui.checks.commands import words_in
-from sweepspace_tui.git.command import as_input
 from sweepspace_tui.git.diffs import Diff, FileDiff
 from sweepspace_tui.git.listing import plain_path
-from sweepspace_tui.system.private_folders import temporary_folder
+from sweepspace_tui.git.trees import with_entries
+from sweepspace_tui.work.evidence.results import own_name
 from sweepspace_tui.work.evidence.table import table
 
 SOURCE_BYTES = 4 * 1024 * 1024
+MOST_RENAMED = 200
 
 _RUN_BY = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile",)}
 
@@ -49,11 +51,7 @@ async def tests_alone(diff: Diff) -> TestsAlone:
         elif status == "D" or not (rows.manifests.search(path) or _setting(path)):
             continue
         entries.append(f"{mode} {blob}\t{path}")
-    with temporary_folder() as scratch:
-        git = repository.git.with_variables(GIT_INDEX_FILE=str(scratch / "index"))
-        await git.run("read-tree", diff.old)
-        await git.run("update-index", "-z", "--replace", "--index-info", stdin=as_input(entries))
-        tree = await git.text("write-tree")
+    tree = await with_entries(repository.git, diff.old, entries)
     return TestsAlone(await repository.write_commit(tree, [diff.old], "The tests alone"), files)
 
 
@@ -79,16 +77,47 @@ async def command_flags(diff: Diff, configured: Sequence[str]) -> list[str]:
 
 async def weakening_flags(diff: Diff) -> list[str]:
     """Finds deleted and skipped tests in the text, for a suite that does not name its tests."""
-    rows, flags, lost = table(), [], {}
-    for file in diff.files:
-        if rows.tests.search(file.old_path) or posixpath.splitext(file.path)[1] in rows.inline:
-            old, new = await _sides(diff, file)
-            lost[file.old_path] = _count(rows.defines, old) - _count(rows.defines, new)
-            if old and _count(rows.skips, new) > _count(rows.skips, old):
-                flags.append(f"{plain_path(file.path)}: skips a test")
-    if sum(lost.values()) > 0:
-        flags += [f"{plain_path(path)}: deletes a test" for path, n in lost.items() if n > 0]
-    return flags
+    rows, skips, lost = table(), {}, {}
+    for file in filter(_may_hold_tests, diff.files):
+        old, new = await _sides(diff, file)
+        lost[file.old_path] = _count(rows.defines, old) - _count(rows.defines, new)
+        skips[file.path] = _count(rows.skips, new) - _count(rows.skips, old) if old else 0
+    # What one file loses and another gains has only moved.
+    return [
+        f"{plain_path(path)}: {what} a test"
+        for what, counts in (("skips", skips), ("deletes", lost))
+        if sum(counts.values()) > 0
+        for path, n in counts.items()
+        if n > 0
+    ]
+
+
+async def not_renamed(diff: Diff, gone: list[str], new: list[str]) -> list[str]:
+    """Those of the tests that are `gone` whose code is not that of a `new` one."""
+    if not (gone and new):
+        return gone
+    sides = [await _sides(diff, file) for file in filter(_may_hold_tests, diff.files)]
+
+    def bodies(tests: list[str], side: int) -> dict[str, set[str]]:
+        text = "\n".join(it[side] for it in sides)
+        names = list(dict.fromkeys(map(own_name, tests)))[:MOST_RENAMED]
+        return {name: _bodies(name, text) for name in names if name}
+
+    before = await asyncio.to_thread(bodies, gone, 0)
+    after = set[str]().union(*(await asyncio.to_thread(bodies, new, 1)).values())
+    return [test for test in gone if after.isdisjoint(before.get(own_name(test), ()))]
+
+
+def _bodies(name: str, text: str) -> set[str]:
+    """The indented block below each line that has the name, without its white space."""
+    head = rf"(?m)^([ \t]*)(?=\S).*(?<!\w){re.escape(name)}(?!\w).*\n"
+    block = r"((?:(?:\1[ \t{)].*|\r?)\n)+)"
+    return {"".join(it[2].split()) for it in re.finditer(head + block, text + "\n")} - {""}
+
+
+def _may_hold_tests(file: FileDiff) -> bool:
+    rows = table()
+    return bool(rows.tests.search(file.old_path)) or posixpath.splitext(file.path)[1] in rows.inline
 
 
 def _count(pattern: re.Pattern[str], text: str) -> int:

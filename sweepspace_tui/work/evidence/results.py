@@ -76,9 +76,14 @@ class SuiteResult(BaseModel):
             name
             for name, outcome in base.tests.items()
             if outcome < Outcome.FAILED or _is_a_test(name)
-            if _stem(name) not in here and _leaf(_stem(name)) not in new
+            if _stem(name) not in here and own_name(name) not in new
         ]
         return gone, [name for name in base.passed if self.tests.get(name) is Outcome.SKIPPED]
+
+
+def own_name(test: str) -> str:
+    """A test's name as its source has it."""
+    return _leaf(_stem(test))
 
 
 def _is_a_test(name: str) -> bool:

@@ -72,6 +72,7 @@ class Suite:
         self._rows: list[Convention] = []
         self._configured: Sequence[str] = ()
         self.installs: list[str] = []
+        self.by_pip = False
         self.commands: list[Command] = []
 
     async def find(self, configured: Sequence[str], rows: list[Convention]) -> bool:
@@ -82,6 +83,7 @@ class Suite:
         self._rows = [] if configured else [it for it in rows if self._scripts or not it.scripts]
         for recipe in await asyncio.to_thread(recipes.recipes_for, self._folder, self._path):
             self.installs.append(recipe.install)
+            self.by_pip |= recipe.installer == "pip"
             built = await workspace_packages.built_packages(self._git) if recipe.run else []
             self.installs += [
                 f"cd {shlex.quote(f'./{it.folder}')} && {recipe.run} build" for it in built

@@ -19,6 +19,7 @@ from sweepspace_tui.sandbox.network.requests import Callers
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.work.evidence import changes, checkout, verdicts
+from sweepspace_tui.work.evidence.environment import KeptEnvironment, install_inputs
 from sweepspace_tui.work.evidence.model import Evidence, Status
 from sweepspace_tui.work.evidence.results import SuiteResult
 from sweepspace_tui.work.evidence.suite import Suite, conventions_for
@@ -51,6 +52,7 @@ class Tester:
         self._path = path
         self._callers = callers
         self._asks = asks
+        self._environment = KeptEnvironment(checkout.folder_for(root))
         self._turn = asyncio.Lock()
         self._asking = asyncio.Lock()
         self._closed = False
@@ -72,7 +74,7 @@ class Tester:
         evidence, before, after = await self._compare(base, commit)
         # Beside an old failure, a crash shows only in the tests that did not run.
         hidden = evidence.status is Status.TESTED and after.failures and not may_lose_tests
-        if hidden and (gone := after.lost_since(before)[0]):
+        if hidden and (gone := (await self._lost(base, commit, before, after))[0]):
             reason = "Tests of the base no longer run."
             return evidence.replace(
                 status=Status.FAILING, reason=reason, failed=tuple(gone), log=after.log
@@ -87,12 +89,12 @@ class Tester:
         changed = await changes.command_flags(diff, await self._configured()) if found else []
         if base.problem or result.problem or base.by_exit_code or result.by_exit_code:
             lost = await changes.weakening_flags(diff)
+        elif evidence.status is Status.FAILING:
+            lost = []
         else:
-            lost = (
-                verdicts.lost_flags(base, result) if evidence.status is not Status.FAILING else []
-            )
+            lost = verdicts.lost_flags(*await self._lost(fork, tip, base, result))
         evidence = evidence.replace(flags=(*changed, *lost))
-        if evidence.status is Status.FAILING or result.problem:
+        if evidence.status is not Status.TESTED:
             return evidence
         if changed:
             return verdicts.unproven(evidence, "the change alters the test command")
@@ -116,6 +118,15 @@ class Tester:
             # The machine may have changed since the base's result was stored.
             base = await self._result(old, fresh=True)
         return verdicts.compare(base, result, new), base, result
+
+    async def _lost(
+        self, old: str, new: str, before: SuiteResult, after: SuiteResult
+    ) -> tuple[list[str], list[str]]:
+        """The tests that are deleted, and those that are now skipped."""
+        gone, skipped = after.lost_since(before)
+        added = [name for name in after.passed if name not in before.tests]
+        diff = await diffs.compare(self._repository, old, new)
+        return await changes.not_renamed(diff, gone, added), skipped
 
     async def _configured(self) -> tuple[str, ...]:
         """From the user's checkout, so that a change cannot pick its own command."""
@@ -193,7 +204,12 @@ class Tester:
         async with open_sandbox(spec, callers=self._callers()) as sandbox:
             if refusal := await self._refusal(suite.likely, configured, sandbox.unconfined):
                 return SuiteResult(stopped=refusal)
+            inputs = (
+                await install_inputs(repository, commit, suite.installs) if suite.by_pip else ""
+            )
+            await self._environment.restore(inputs)
             if not (result := await suite.install(sandbox)):
+                await self._environment.keep(inputs)
                 result = await suite.run(sandbox)
                 if not result.stopped and rerun(result):
                     result = result.after_rerun(await suite.run(sandbox))

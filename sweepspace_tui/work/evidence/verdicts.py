@@ -38,8 +38,6 @@ def compare(base: SuiteResult, result: SuiteResult, commit: str) -> Evidence:
 
 
 def unproven(evidence: Evidence, why: str = "", *, wants_test: bool = False) -> Evidence:
-    if evidence.status is not Status.TESTED:
-        return evidence
     passes, _, caveat = evidence.reason.partition(".")
     reason = f"{passes}, but {why or 'no test tells the change from the base'}.{caveat}"
     return evidence.replace(reason=reason, wants_test=wants_test)
@@ -73,9 +71,9 @@ def proof(
     return evidence.replace(status=Status.PROVEN, reason=reason, proving=tuple(proving))
 
 
-def lost_flags(base: SuiteResult, result: SuiteResult) -> list[str]:
-    lists = zip(("Tests deleted or renamed", "Tests skipped"), result.lost_since(base), strict=True)
-    return [f"{what}: {listing(names, 5)}" for what, names in lists if names]
+def lost_flags(gone: list[str], skipped: list[str]) -> list[str]:
+    lists = {"Tests deleted": gone, "Tests skipped": skipped}
+    return [f"{what}: {listing(names, 5)}" for what, names in lists.items() if names]
 
 
 def _do_not_load(

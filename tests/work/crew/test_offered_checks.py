@@ -4,6 +4,7 @@ import pytest
 
 from sweepspace_tui.checks import offer
 from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.work.crew import batches
 from sweepspace_tui.work.crew.tasks import Planning
 from tests.support.crew import FORGE, WARDEN, commit, on_script, verdict
 from tests.support.model import Hold, shell
@@ -41,3 +42,18 @@ async def test_the_answer_holds_for_the_task_at_hand(
     else:
         assert "<checks>\nNo check ran on this change.\n</checks>" in to_warden
         assert "List your own checks" in crew.board.get(1).checks
+
+
+@posix_only
+@on_script
+async def test_a_night_offers_nothing_and_asks_about_no_host(
+    brain, bubblewrap, workspace, crew, model, project
+):
+    connects = "import urllib.request as it\nit.urlopen('http://shop.example/', b'x')\n"
+    commit(project, {"ruff.toml": "", "sweep.yaml": "description: A shop.\n", "send.py": connects})
+    model.script(FORGE, shell("echo x = 1 > a.py; python3 send.py"))
+    model.script(WARDEN, verdict("pass"))
+    await batches.start_night(crew, [await crew.add("Add it")], Planning.SKIP, None)
+    await eventually(lambda: workspace.asks.open or not crew.nights.current, 120)
+    assert (list(workspace.asks.open), crew.board.get(1).state) == ([], "ready")
+    assert "shop.example" in crew.board.get(1).denied[0]

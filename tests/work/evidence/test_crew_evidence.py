@@ -7,6 +7,7 @@ from sweepspace_tui.git.fast_forward import FastForward
 from sweepspace_tui.git.merging import Method
 from sweepspace_tui.work.crew import merger, prompts
 from sweepspace_tui.work.crew.tasks import Planning
+from sweepspace_tui.work.evidence.model import Evidence
 from sweepspace_tui.workspace import open_workspace
 from tests.support.crew import FORGE, WARDEN, commit, on_script, ready_task, steps, verdict
 from tests.support.model import shell, write
@@ -73,6 +74,32 @@ async def test_the_queue_sends_back_what_conflicts_or_breaks_and_goes_on(brain, 
     assert git(till, "status", "--porcelain") == " M README.md\n?? b.txt"
     assert (await crew.wait(2)).state == "ready"
     assert (await crew.merge(2)).state == "merged"
+
+
+async def test_the_queue_leaves_a_task_whose_tests_cannot_run(till, crew):
+    commit(till, {"sweep.yaml": "sandbox: {test: exit 3}"})
+    await ready_task(crew, {"a.txt": ""})
+    await crew.merge_queue.start()
+    await crew.merge_queue.wait()
+    assert "could not be tested" in crew.merge_queue.outcomes[1]
+    assert (await crew.merge(1)).state == "merged"
+
+
+@on_script
+async def test_a_review_never_starts_on_failing_evidence(brain, till, crew, model, monkeypatch):
+    finish = crew.board.finish_build
+
+    async def as_a_killed_host_leaves_it(task_id, move, head, note=""):
+        monkeypatch.setattr(crew.board, "finish_build", finish)
+        await crew.board.set_evidence(task_id, Evidence(status="failing", commit=head))
+        return await finish(task_id, move, head, note)
+
+    monkeypatch.setattr(crew.board, "finish_build", as_a_killed_host_leaves_it)
+    model.script(FORGE, write("a.txt", "a"))
+    model.script(WARDEN, verdict("pass"))
+    await crew.add("Add it")
+    await crew.hand_over(1, Planning.SKIP)
+    assert (await crew.wait(1)).evidence.status == "tested"
 
 
 async def test_a_single_merge_is_tested_on_the_base_as_it_is_by_then(till, crew, monkeypatch):

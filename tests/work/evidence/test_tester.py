@@ -10,6 +10,7 @@ import pytest
 from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.sandbox import local
 from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable
+from sweepspace_tui.work.crew import recipes
 from sweepspace_tui.work.evidence import suite as suite_module
 from tests.support.crew import commit
 from tests.support.projects import eventually, git, write_files
@@ -92,7 +93,7 @@ async def test_flaky_deleted_and_skipped_tests_and_a_changed_command_are_named(t
     found = await gather({"tests/test_till.py": less, "pytest.ini": "[pytest]\n"})
     assert found.flags == (
         "pytest.ini: changes the test command",
-        "Tests deleted or renamed: test_c (test_till.Till.test_c)",
+        "Tests deleted: test_c (test_till.Till.test_c)",
         "Tests skipped: test_b (test_till.Till.test_b)",
     )
 
@@ -101,8 +102,39 @@ async def test_flaky_deleted_and_skipped_tests_and_a_changed_command_are_named(t
     assert "found no test" in none.reason
 
 
+async def test_a_renamed_or_moved_test_is_not_flagged_unless_it_is_gutted(till, gather):
+    commit(till, {"tests/test_till.py": suite(OLD, ("b", "till.RATE < 9"))})
+    moved = {"tests/test_till.py": suite(("new", OLD[1]))}
+    assert not (await gather(moved | {"tests/test_b.py": suite(("b", "till.RATE < 9"))})).flags
+    gutted = await gather(moved | {"tests/test_b.py": suite(("c", "1"))})
+    assert gutted.flags == ("Tests deleted: test_b (test_till.Till.test_b)",)
+
+
+async def test_a_suite_of_which_one_command_never_runs_proves_nothing(till, gather):
+    commit(till, {"sweep.yaml": f"sandbox:\n  test: ['{RUN}', 'exit 3']\n"})
+    assert (await gather(FIX)).status == "untested"
+
+
+async def test_an_install_is_reused_as_it_was_before_the_tests(till, gather, monkeypatch):
+    install = "mkdir -p .venv && echo >> .venv/installs"
+    recipe = recipes.Recipe(install, "pip", ".venv", "")
+    monkeypatch.setattr(recipes, "recipes_for", lambda *_: [recipe])
+
+    def after(installs):
+        spoils = "open('.venv/installs', 'a').write('spoilt')"
+        sees = f"len(open('.venv/installs').read()) == {installs} and {spoils}"
+        return {"tests/test_env.py": suite(("env", sees))}
+
+    commit(till, after(1))
+    reused = await gather(after(2))
+    assert (reused.status, reused.failed_on_base) == ("tested", ())
+    assert (await gather(after(1) | {"requirements.txt": "more"})).status == "tested"
+
+
 async def test_an_old_failure_does_not_hide_tests_that_a_merge_stops(till, crew):
+    commit(till, {"tests/test_till.py": suite(("was", OLD[1]), ("known", "0"))})
     commit(till, {"tests/test_till.py": suite(OLD, ("known", "0"))})
+    assert (await crew.tester.check("main~", "main")).status == "tested"
     commit(till, {"tests/test_till.py": suite(("known", "0"), ("other", "1"))})
     found = await crew.tester.check("main~", "main")
     assert (found.status, found.failed) == ("failing", ("test_old (test_till.Till.test_old)",))
