@@ -25,6 +25,7 @@ USES_A_PAGE = 60
 _DEFINITIONS_SHOWN = 5
 _PLAIN = "Plain text matches, which may be uses:"
 _NOT_SEARCHED = "Ignored, linked, secret and dependency files were not searched."
+_STILL_REACHABLE = " A framework, or a name built at run time, may still reach it."
 
 
 class Use(NamedTuple):
@@ -76,7 +77,7 @@ def refs_text(checkout: MapCheckout, name: str, path: str, offset: int) -> MapAn
         claim = "uses the name" if defined else "defines or uses"
         lines.append(
             f"No code {claim} `{word}`: no other line of any text file has it. {_NOT_SEARCHED}"
-            + ("" if defined else closest(checkout, name))
+            + (_STILL_REACHABLE if defined else closest(checkout, name))
         )
     grepped = "\n".join(f"{use.path}:{use.row}:{use.text}" for use in shown[:USES_A_PAGE])
     return MapAnswer("\n".join(page(lines)), tokens.estimate(grepped))

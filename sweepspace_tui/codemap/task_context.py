@@ -61,25 +61,22 @@ def context_text(checkout: MapCheckout, query: str, budget: int) -> MapAnswer:
     blocks: list[str] = []
     read: list[Excerpt] = []
     others: list[Hit] = []
-    shown: list[tuple[str, range]] = []
+    shown: set[tuple[str, int]] = set()
     for hit in named:
         one = hit.definition
         lines = checkout.text(hit.path).split("\n")
-        seen = (
-            one.line in rows and one.end_line in rows for path, rows in shown if path == hit.path
-        )
         share = min(
             account.left * 2 // 3, budget // 3 if one.kind in CALLABLE_KINDS else budget // 10
         )
         body, rows = _fitted(lines, hit, words, share)
-        if any(seen) or len(read) == _IN_FULL:
-            body = []
-        if not (body and account.take(*body, "")):
+        # A nested function may have been shown with the one around it, or the other way round.
+        is_new = 2 * sum((hit.path, row) in shown for row in rows) < len(rows)
+        if not (is_new and len(read) < _IN_FULL and account.take(*body, "")):
             others.append(hit)
             continue
         extras = [line for line in _neighbours(checkout, uses, hit) if account.take(line)]
         blocks += [where(hit), *body, *extras, ""]
-        shown.append((hit.path, rows))
+        shown.update((hit.path, row) for row in rows)
         read.append(lines_around(lookup.stored(checkout, hit.path), lines, rows[0], rows[-1]))
     rest = [_OTHERS, *map(where, others)] if others else []
     grepped = sum(grep_cost(checkout, hit) for hit in named)

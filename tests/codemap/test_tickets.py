@@ -83,6 +83,11 @@ def test_context_keeps_to_its_budget_and_shows_the_part_that_matters(mapped, bud
     assert budget < 700 or ("giraffe()" in text and "left out]" in text)
 
 
+def test_context_shows_no_line_twice(mapped):
+    mapped.write({"a.py": "def outer():\n    def inner():\n        giraffe()\n"})
+    assert mapped.ask(context_text, "giraffe", 1000).count("giraffe()") == 1
+
+
 def test_tests_of_a_file_a_function_and_a_diff(mapped):
     mapped.write(TESTS | {"a.rs": "fn f() {}\nmod tests {\n fn t() {}\n}\n"})
     assert named(mapped, "cart.py") == ["tests/test_cart.py"]
