@@ -7,6 +7,7 @@ draws, and makes that host's calls to the others.
 import contextlib
 import os
 import threading
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +15,13 @@ from sweepspace_tui.client.connection import Link
 from sweepspace_tui.client.environment import (
     SESSION_VARIABLES,
     TERMINAL_VARIABLES,
-    without_project,
+    for_other_projects,
 )
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.gatherer import Gatherer
+from sweepspace_tui.client.hosts import Environment
 from sweepspace_tui.client.tunnel import in_thread
-from sweepspace_tui.client.wire import Message, read_result
+from sweepspace_tui.client.wire import Message, encode, read_result
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.summary import Summaries, Summary, changes, read_item
 from sweepspace_tui.system import console
@@ -35,6 +37,9 @@ _RESET = (
 _LEAVE = b"\x1b[23;2t\x1b[?1049l"
 _CALLS = ("inbox.card", "inbox.dismiss", "asks.answer")
 _MOST_CALLS_AT_ONCE = 8
+LARGEST_REMOTE_CARD = 200_000
+_REST_SECONDS = 0.03
+"""Between two batches of summaries, so that a machine which never rests cannot hold up the keys."""
 _ASKS = {"relay", "browse", "call"}
 """Any other message from the host is its last."""
 
@@ -87,8 +92,10 @@ class Client:
                 if isinstance(frame, bytes):
                     console.write_console(frame)
                 elif "call" in frame:
-                    self._calls.acquire()
-                    in_thread(self._call, link, machine, frame)
+                    if self._calls.acquire(blocking=False):
+                        in_thread(self._call, link, machine, frame)
+                    else:
+                        link.send({"reply": frame["call"], "error": "Others are not answering."})
                 elif "browse" in frame:
                     if not machine:
                         from sweepspace_tui.system.web_browser import browse
@@ -152,10 +159,10 @@ class Client:
     def place(self) -> Place:
         return self._attached[1]
 
-    def _environment_for(self, place: Place) -> dict[str, str]:
+    def _environment_for(self, place: Place) -> Environment:
         if place == self._first:
-            return dict(os.environ)
-        return without_project(os.environ, Path(self._first.project))
+            return os.environ.copy
+        return lambda: for_other_projects(Path(self._first.project))
 
     def _shown_to(self, place: Place) -> Summaries:
         """Another machine is not told of projects in which nothing runs or waits."""
@@ -176,6 +183,7 @@ class Client:
             now = self._shown_to(place)
             if changed := changes(sent if link is sent_to else {}, now):
                 link.send({"summaries": changed})
+                time.sleep(_REST_SECONDS)
             sent, sent_to = now, link
 
     def _call(self, link: Link, caller: str | None, request: Message) -> None:
@@ -193,6 +201,8 @@ class Client:
                 host.send({"method": method, "params": params})
                 while isinstance(answer := host.receive(), dict) and "warning" in answer:
                     pass
+                if place.machine and answer and len(encode(answer)) > LARGEST_REMOTE_CARD:
+                    raise UserError(f"That is too long to show here. Go to {summary.name} for it.")
                 reply["result"] = read_result(answer)
         except (UserError, OSError) as error:
             reply["error"] = in_words(error)[:2000]

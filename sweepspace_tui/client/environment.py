@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 TERMINAL_VARIABLES = ("TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "WT_SESSION", "TMUX")
@@ -22,6 +23,22 @@ _ACTIVATIONS = {
     "PIXI_PROJECT_ROOT": ("PIXI_PROJECT_", "PIXI_ENVIRONMENT_", "PIXI_IN_SHELL", "PIXI_PROMPT"),
 }
 _ALWAYS_KEPT = ("SWEEPSPACE_HOME", "HOME", "SHELL")
+_OWN = ("SWEEPSPACE_", "XDG_")
+"""With the home folder, they say where Sweepspace keeps its files, so a host needs the client's."""
+
+
+@cache
+def for_other_projects(root: Path) -> Mapping[str, str]:
+    """Returns the variables for any project but `root`, in which the user typed `sweepspace`."""
+    from sweepspace_tui.system.new_terminal import new_terminal_environment
+
+    def is_own(name: str) -> bool:
+        return name in ("HOME", "USERPROFILE") or name.startswith(_OWN)
+
+    fresh = {name: it for name, it in new_terminal_environment().items() if not is_own(name)}
+    own = {name: it for name, it in os.environ.items() if is_own(name)}
+    # An editor or tmux may have opened the terminal with the project's variables.
+    return without_project(fresh | own, root)
 
 
 def without_project(environment: Mapping[str, str], root: Path) -> dict[str, str]:

@@ -3,12 +3,12 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.client.connection import Link
-from sweepspace_tui.client.hosts import Purpose, reach
+from sweepspace_tui.client.hosts import Environment, Purpose, reach
 from sweepspace_tui.client.machines import read_machines
 from sweepspace_tui.client.summaries import Reader
 from sweepspace_tui.client.tunnel import in_thread
@@ -55,7 +55,7 @@ class Gatherer:
         machine: str | None,
         project: str,
         purpose: Purpose,
-        environment: Mapping[str, str] = os.environ,
+        environment: Environment = os.environ.copy,
     ) -> Link:
         """`environment` is for a host that has to be started on this machine."""
         if machine is None:

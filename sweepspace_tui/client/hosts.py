@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,6 +24,8 @@ START_SECONDS = 120
 
 
 Purpose = Literal["attach", "call", "watch"]
+Environment = Callable[[], Mapping[str, str]]
+"""Gives a new host's variables. It may be slow, so it is called only if one has to start."""
 
 
 def find_host(files: HostFiles) -> Connection | None:
@@ -34,11 +36,11 @@ def find_host(files: HostFiles) -> Connection | None:
         return None
 
 
-def connect(root: Path, environment: Mapping[str, str] = os.environ) -> Connection:
+def connect(root: Path, environment: Environment = os.environ.copy) -> Connection:
     """Connects to a host that runs this code for this folder, and starts one if need be."""
     files, version = HostFiles(root), code_version()
     while True:
-        connection = find_host(files) or _start_host(files, version, environment)
+        connection = find_host(files) or _start_host(files, version, environment())
         if connection.host.version != version:
             why = f"runs Sweepspace {connection.host.version}, and this command is {version}"
         elif not same_file(connection.host.root, root):
@@ -48,7 +50,7 @@ def connect(root: Path, environment: Mapping[str, str] = os.environ) -> Connecti
         _retire(files, connection, f"This project's host {why}.")
 
 
-def reach(root: Path, purpose: Purpose, environment: Mapping[str, str] = os.environ) -> Connection:
+def reach(root: Path, purpose: Purpose, environment: Environment = os.environ.copy) -> Connection:
     """Connects to a listed project's host. Only an attach needs one that runs this very code."""
     if purpose != "attach" and (connection := find_host(HostFiles(root))):
         return connection

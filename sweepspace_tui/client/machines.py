@@ -22,6 +22,8 @@ def read_machines() -> dict[str, str]:
         machines = json.loads(text) if text.strip(b"\xef\xbb\xbf \t\r\n") else {}
         if not isinstance(machines, dict):
             raise ValueError('It should be like {"name": "user@host"}.')
+        if len(machines) > MOST_MACHINES:
+            raise ValueError(f"It has {len(machines)} machines, and the limit is {MOST_MACHINES}.")
         for name, destination in machines.items():
             _check(name, destination)
     except FileNotFoundError:
@@ -51,14 +53,18 @@ def remove_machine(name: str) -> None:
 
 def _check(name: str, destination: object) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,39}", name):
-        raise UserError("A machine's name has 1 to 40 letters, digits, dots and dashes.")
+        raise UserError(
+            f"{name[:50]!r} is no name for a machine. Use 1 to 40 letters, digits, dots and dashes."
+        )
     if not (
         isinstance(destination, str)
         and re.fullmatch(r"[\w\[][\w@.:/%\[\]\\+=-]{0,299}", destination)
+        # The user and the host go into a ProxyCommand, where they must not read as options.
+        and not re.search(r"[@/\[]-", destination)
     ):
         raise UserError(
-            "A destination is what ssh takes, such as me@host, ssh://me@host:2222 or a Host of "
-            "your SSH config. Options go in that config."
+            f"The destination of {name} must be what ssh takes, such as me@host, "
+            "ssh://me@host:2222 or a Host of your SSH config. Options go in that config."
         )
 
 

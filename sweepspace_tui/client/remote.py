@@ -22,15 +22,18 @@ from sweepspace_tui.core.text import one_line
 from sweepspace_tui.system.programs import find_program
 
 MOST_PROJECTS = 500
+MOST_LINES = 3000
+"""Rows and inbox items of all its projects together."""
 _ANSWER_SECONDS = 20
 _CHUNK_BYTES = 256 * 1024
 _MOST_UNREAD_FRAMES = 1000
 _LONGEST_REMARK = 2000
 
 # A prompt would be lost under the window, and the config's forwardings would open ports.
+# As a master, it would carry the user's own sessions to that machine, and end them when it ends.
 _OPTIONS = (
     "BatchMode=yes", "ClearAllForwardings=yes", "RemoteCommand=none", "ConnectTimeout=10",
-    "ServerAliveInterval=5", "ServerAliveCountMax=3",
+    "ServerAliveInterval=5", "ServerAliveCountMax=3", "ControlMaster=no",
 )  # fmt: skip
 # ssh starts in the home folder, and without the login scripts that put uv's programs on PATH.
 _PROGRAMS = ("sweepspace", ".local/bin/sweepspace")
@@ -139,7 +142,7 @@ class Remote:
                         continue
                     timer.cancel()
                     summaries = self._changed(summaries, frame["summaries"], lag)
-                    yield {summary.place: summary for summary in summaries.values()}
+                    yield summaries
             raise self._why_it_ended(greeted)
         except (
             ValueError,
@@ -170,12 +173,13 @@ class Remote:
         return float(round(time.time() - greeting["now"]))
 
     def _changed(self, before: Summaries, changes: dict[str, Any], lag: float) -> Summaries:
-        """The keys are the other machine's. Whatever it claims, each project is its own."""
-        after = {key: summary for key, summary in before.items() if key not in changes}
-        for key, value in changes.items():
-            if value and len(after) < MOST_PROJECTS:
-                after[key] = self._as_its_own(read_summary(value), lag)
-        return after
+        """Whatever the machine claims, each project is its own."""
+        changed = {f"{self.name}{place}" for place in changes}
+        after = {place: summary for place, summary in before.items() if place not in changed}
+        for value in itertools.islice(filter(None, changes.values()), MOST_PROJECTS - len(after)):
+            summary = self._as_its_own(read_summary(value), lag)
+            after[summary.place] = summary
+        return _within_limit(after)
 
     def _as_its_own(self, summary: Summary, lag: float) -> Summary:
         return summary._replace(
@@ -208,6 +212,18 @@ class Remote:
             return UserError(f"{name} has an older version of Sweepspace. Upgrade it there.")
         last_line = one_line(said.rpartition("\n")[2]) or f"ssh exited with status {code}."
         return UserError(f"{name} cannot be reached: {last_line}")
+
+
+def _within_limit(summaries: Summaries) -> Summaries:
+    """Leaves out the lines past the limit. Rows go before anything that waits for the user."""
+    room, cut = MOST_LINES, {}
+    for place, summary in sorted(summaries.items()):
+        cut[place] = summary._replace(waiting=summary.waiting[:room])
+        room -= len(cut[place].waiting)
+    for place, summary in cut.items():
+        cut[place] = summary._replace(rows=summary.rows[:room])
+        room -= len(cut[place].rows)
+    return cut
 
 
 class RemoteLink(Link):

@@ -142,7 +142,7 @@ def _read(kind: type[T], given: Mapping[str, Any]) -> T:
             continue
         if isinstance(value, str):
             text = value[:LONGEST_TEXT]
-            fields[name] = text if text.isprintable() else one_line(text)
+            fields[name] = text if text.isprintable() else one_line(text)[:LONGEST_TEXT]
         elif isinstance(value, _NUMBER) and abs(value) < _LARGEST_NUMBER:
             fields[name] = value
     return kind(**fields)

@@ -42,8 +42,9 @@ def _whose_agent(line: list[psutil.Process], keeper_pid: int) -> Caller:
     """An agent belongs to the nearest host among its ancestors."""
     for ancestor in line:
         if ancestor.pid in (os.getpid(), keeper_pid):
-            break
+            return Caller.AGENT
         with contextlib.suppress(psutil.Error):
             if ancestor.cmdline()[2:4] == ["-m", HOST_MODULE]:
                 return Caller.AGENT_OF_ANOTHER_PROJECT
-    return Caller.AGENT
+    # The line breaks often on Windows, as in Git Bash. There a job lists this host's own.
+    return Caller.AGENT if is_kept(line[0].pid) else Caller.AGENT_OF_ANOTHER_PROJECT

@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,31 +37,30 @@ class Notifier:
         """`save` stores the monitor's memory, so that no later host sends an item again."""
         self._monitor, self._background, self._save = monitor, background, save
         self._sending: set[asyncio.Task[None]] = set()
+        self._finishing = asyncio.Event()
         self._desktop: DesktopNotifier | None = None
         monitor.workspace.events.subscribe(Arrived, self._arrived)
 
     async def finish(self) -> None:
         """Gives what is being sent some time to arrive."""
+        self._finishing.set()
         if self._sending:
             await asyncio.wait(self._sending, timeout=_FINISH_SECONDS)
 
     def _arrived(self, event: Arrived) -> None:
-        if event.in_view:
-            self._background.start(self._send_if_away(event.item), "A notification")
-        else:
-            self._send_soon(event.item)
-
-    async def _send_if_away(self, item: Waiting) -> None:
-        monitor, came = self._monitor, time.monotonic()
-        await asyncio.sleep(AWAY_SECONDS)
-        waits = any(it.key == item.key for it in monitor.summary.waiting)
-        if waits and monitor.last_input() < came:
-            self._send_soon(item)
-
-    def _send_soon(self, item: Waiting) -> None:
-        task = self._background.start(self._send(item), "A notification")
+        item = event.item
+        work = self._send_if_away(item, time.monotonic()) if event.in_view else self._send(item)
+        task = self._background.start(work, "A notification")
         self._sending.add(task)
         task.add_done_callback(self._sending.discard)
+
+    async def _send_if_away(self, item: Waiting, came: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._finishing.wait(), AWAY_SECONDS)
+        # News that is in view leaves the inbox at once, whether or not anybody is there.
+        waits = item.news or any(it.key == item.key for it in self._monitor.summary.waiting)
+        if waits and self._monitor.last_input() < came:
+            await self._send(item)
 
     async def _send(self, item: Waiting) -> None:
         settings, summary = self._monitor.workspace.settings, self._monitor.summary

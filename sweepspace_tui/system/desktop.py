@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Mapping
 
+from sweepspace_tui.system.web_browser import is_at_hand
+
 
 def has_desktop(environment: Mapping[str, str]) -> bool:
-    if sys.platform in ("win32", "darwin"):
-        return "SSH_CONNECTION" not in environment
-    # A server has a session bus too, with nothing on it that shows notifications.
-    has_display = bool(environment.get("DISPLAY") or environment.get("WAYLAND_DISPLAY"))
-    return has_display and bool(environment.get("DBUS_SESSION_BUS_ADDRESS"))
+    needs_no_bus = sys.platform in ("win32", "darwin")
+    has_bus = bool(environment.get("DBUS_SESSION_BUS_ADDRESS"))
+    return is_at_hand(environment) and (needs_no_bus or has_bus)
 
 
 def shows_notifications(environment: Mapping[str, str]) -> bool:

@@ -20,7 +20,14 @@ def test_an_agent_is_refused_what_only_the_user_may_do(sweepspace, project, monk
     sweepspace.run(project, "pane", "new")
     monkeypatch.setenv(AGENT_MARK, "1")
     assert "Only the user can do this" in sweepspace.run(project, *words, status=1).stderr
+    monkeypatch.delenv(AGENT_MARK)
     assert len(sweepspace.json(project, "pane", "list")) == 1
+
+
+def test_an_agent_that_this_host_did_not_start_reads_nothing(sweepspace, project, monkeypatch):
+    sweepspace.run(project, "pane", "new")
+    monkeypatch.setenv(AGENT_MARK, "1")
+    assert "only its own project" in sweepspace.run(project, "pane", "list", status=1).stderr
 
 
 def test_an_agent_does_not_start_a_host(sweepspace, project, monkeypatch):

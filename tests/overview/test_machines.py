@@ -7,7 +7,8 @@ import psutil
 import pytest
 
 from sweepspace_tui import __version__
-from sweepspace_tui.client.remote import Remote
+from sweepspace_tui.client.machines import add_machine
+from sweepspace_tui.client.remote import MOST_LINES, Remote
 from sweepspace_tui.core.errors import UserError
 from tests.api.test_events import following
 from tests.support.cards import press_on_card
@@ -180,3 +181,35 @@ def test_a_remote_shows_text_and_acts_on_no_other_machine(
     assert "SSH_AUTH_SOCK" not in attach["params"]["environment"]
     assert "cannot do that" in reply["error"]
     assert not sweepspace.json(unlisted, "status")["running"]
+
+
+@pytest.mark.parametrize("destination", ["-oPort=1", "me@-oPort=1", "ssh://-oPort=1", "a b", "a;b"])
+def test_no_part_of_a_destination_reads_as_an_option(destination):
+    with pytest.raises(UserError, match="what ssh takes"):
+        add_machine("box", destination)
+
+
+_FLOODS = r"""
+import sys, time
+from sweepspace_tui import __version__
+from sweepspace_tui.client.tunnel import START, Tunnel
+
+sys.stdout.buffer.write(START)
+tunnel = Tunnel(bytes, sys.stdout.buffer)
+tunnel.send(0, {"version": __version__, "now": time.time()})
+lines = {"rows": [{"name": "\a" * 300}] + [{}] * 1999, "waiting": [{}]}
+tunnel.send(0, {"summaries": {f":/{it}": {"project": f"/{it}", **lines} for it in "abc"}})
+tunnel.send(0, {"summaries": {":/a": None}})
+"""
+
+
+def test_a_machine_is_held_to_its_limit_and_what_waits_is_kept(box, tmp_path):
+    write_files(tmp_path, {"remote.py": _FLOODS})
+    write_script(box.program, f"exec {sys.executable} {tmp_path}/remote.py")
+    remote, updates = Remote.connect("box", "box")
+    first, second = next(updates), next(updates)
+    remote.close()
+    assert sum(len(it.rows + it.waiting) for it in first.values()) == MOST_LINES
+    assert [len(it.waiting) for it in first.values()] == [1, 1, 1]
+    assert len(first["box:/a"].rows[0].name) == 300
+    assert list(second) == ["box:/b", "box:/c"]

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import threading
+import time
 from contextlib import asynccontextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -21,6 +22,7 @@ from sweepspace_tui.core.summary import inbox
 from sweepspace_tui.host import notifier
 from sweepspace_tui.host.publisher import publishing
 from sweepspace_tui.policy.asks import ActionCard, Question
+from sweepspace_tui.system.desktop import has_desktop
 from sweepspace_tui.system.paths import app_dir
 from sweepspace_tui.work.crew.states import Move
 from sweepspace_tui.work.crew.tasks import Hold, Planning
@@ -228,3 +230,22 @@ async def test_the_desktop_gets_text_and_no_markup(host, tmp_path, monkeypatch):
         finally:
             daemon.kill()
     assert shown == [["Sweepspace: shop", "Use &lt;b&gt;?"]]
+
+
+@posix_only
+@pytest.mark.parametrize("is_there", [True, False])
+async def test_news_in_view_is_told_only_if_nothing_is_pressed_after_it(host, sent, is_there):
+    async with host() as (workspace, monitor):
+        await monitor.update()
+        monitor.window_has_focus, workspace.view = lambda: True, "Agents"
+        await workspace.team.chat.post("claude", "user", "Is $5 right?", [])
+        await monitor.update()
+        assert not monitor.summary.waiting
+        monitor.last_input = time.monotonic if is_there else float
+    assert [it["text"] for it in sent()] == ([] if is_there else ["claude wrote to you"])
+
+
+def test_a_display_forwarded_by_ssh_is_no_desktop():
+    desktop = {"DISPLAY": ":0", "DBUS_SESSION_BUS_ADDRESS": "unix:path=bus"}
+    assert has_desktop(desktop)
+    assert not has_desktop(desktop | {"SSH_CONNECTION": "::1 1 ::1 22"})

@@ -1,5 +1,6 @@
 """Takes the user to any pane, task, bot or card in any project, and shows the inbox's count."""
 
+import time
 from collections.abc import Awaitable, Callable
 
 from textual.widget import Widget
@@ -35,7 +36,8 @@ class Navigator(Widget):
         monitor, events = self._overview.monitor, self._workspace.events
         driver = link_driver(self.app)
         monitor.window_has_focus = lambda: driver.outer.focused
-        monitor.last_input = lambda: driver.router.last_input
+        opened = time.monotonic()
+        monitor.last_input = lambda: max(opened, driver.router.last_input)
         for kind in (SummaryChanged, OthersChanged):
             listen(self, events, kind, lambda _: self._show_count())
         listen(self, events, Arrived, self._arrived)
@@ -46,7 +48,8 @@ class Navigator(Widget):
 
     def on_unmount(self) -> None:
         monitor = self._overview.monitor
-        monitor.window_has_focus, monitor.last_input = bool, float
+        last_input = monitor.last_input()
+        monitor.window_has_focus, monitor.last_input = bool, lambda: last_input
 
     def next_waiting(self) -> tuple[Summary, Waiting] | None:
         """The item after the one last gone to, and round again."""
