@@ -39,7 +39,7 @@ class Inbox(Dialog[Item]):
     Inbox > #box { width: 110; margin-top: 2; }
     Inbox OptionList { text-wrap: nowrap; text-overflow: ellipsis; background: transparent; }
     Inbox OptionList.grows { max-height: 65vh; }
-    Inbox Empty { height: 5; }
+    Inbox Empty { height: 5; border: none; }
     """
 
     def __init__(self, overview: Overview) -> None:
