@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 from sweepspace_tui.core import renaming
@@ -229,6 +230,8 @@ class SavedWorkStore:
                 found += (await git.text("rev-list", "--ignore-missing", walk, ref, "--")).split()
         if known_to_git:
             found += await worktree.private_commits()
+        drafts = await self._earlier_drafts(worktree.branch)
+        found = [commit for commit in found if commit not in drafts]
         spared = [f"--exclude={deleted_branch}"] if deleted_branch else []
         history = await git.text(
             "rev-list", "--parents", "--ignore-missing", "--stdin", "--not", "HEAD", *spared,
@@ -238,6 +241,16 @@ class SavedWorkStore:
         rows = list(map(str.split, history.splitlines()))
         older = {parent for row in rows for parent in row[1:]}
         return [row[0] for row in rows if row[0] not in older]
+
+    async def _earlier_drafts(self, branch: str) -> set[str]:
+        """The commits at which Sweepspace put the branch, and which it then replaced itself."""
+        log = await self._repository.git.text(
+            "log", "--ignore-missing", "--walk-reflogs", "--no-show-signature", "--format=%H %gs",
+            HEADS + branch, "--",
+        )  # fmt: skip
+        moves = [line.partition(" ") for line in log.splitlines()]
+        replaced = {old[0] for new, old in pairwise(moves) if new[2] == old[2] == "Sweepspace"}
+        return replaced - {move[0] for move in moves[:1]}
 
     async def _take_submodule_repositories(self, worktree: Worktree, folder: Path) -> None:
         """`git submodule update` keeps them in the worktree's git folder, which is removed next."""

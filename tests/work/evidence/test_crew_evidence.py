@@ -42,6 +42,7 @@ async def test_a_failure_goes_back_and_forge_is_asked_once_for_proof(brain, till
     pull_request = prompts.pull_request_text(task, SweepConfig(), task.branch.head)
     for shown in (model.turns(WARDEN)[0], pull_request):
         assert all(it in shown for it in ("Proven.", "test_new", "could not deploy", "./deploy"))
+    assert (await crew.merge(1)).note == "Merged into main."
 
 
 @on_script
