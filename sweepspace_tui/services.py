@@ -10,6 +10,7 @@ from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.computer.computers import Computers
 from sweepspace_tui.core.tools import ToolServer
 from sweepspace_tui.plugins.browser import Browsers
+from sweepspace_tui.plugins.changes.changes import Changes
 from sweepspace_tui.plugins.checks import ChecksPlugin
 from sweepspace_tui.plugins.code_map import MapPlugin
 from sweepspace_tui.plugins.computer import OwnComputers
@@ -20,6 +21,8 @@ from sweepspace_tui.plugins.servers import attach_network
 from sweepspace_tui.plugins.team import TeamPlugin
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.plugins.undo.plugin import UndoPlugin
+from sweepspace_tui.plugins.usage.ledger import Ledger
+from sweepspace_tui.plugins.usage.plugin import UsagePlugin
 from sweepspace_tui.policy.asks import Question
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.policy.rulebook import Rulebook
@@ -70,6 +73,8 @@ class Services:
             self.gatekeeper.callers("A check", "checks"),
         )
         self.checkpoints = Checkpoints(root, stored / "checkpoints", database)
+        self.changes = Changes(root, stored / "changes", self.checkpoints)
+        self.usage = UsagePlugin(Ledger(root, shared), events)
         self.computers = Computers(root, shared, events)
 
         screens = Screens(asks, events)
@@ -77,7 +82,8 @@ class Services:
         # the others, so its last snapshot follows the end of whatever they started.
         self.plugins: list[Plugin] = [
             screens.attach,
-            UndoPlugin(self.checkpoints).attach,
+            self.usage.attach,
+            UndoPlugin(self.checkpoints, events).attach,
             attach_network,
             MapPlugin(workspace.savings, events).attach,
             TeamPlugin(workspace.team).attach,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.core.summary import Row
+from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -21,20 +22,21 @@ async def rows(workspace: Workspace) -> list[Row]:
     panes = workspace.panes.all()
     folders = {pane.launch.cwd for pane in panes}
     branches = await asyncio.to_thread(lambda: {it: _branch_at(it) for it in folders})
-    found = [
-        Row(
-            pane.id,
-            "pane",
-            pane.title,
-            pane.state,
-            branches[pane.launch.cwd],
-            message=pane.reports.message or pane.reports.title,
-        )
-        for pane in panes
-    ]
+    found = [_pane(workspace, pane, branches[pane.launch.cwd]) for pane in panes]
     if services := workspace.loaded:
         found += [*_tasks(services), *_bots(services)]
     return found
+
+
+def _pane(workspace: Workspace, pane: Pane, branch: str | None) -> Row:
+    message = pane.reports.message or pane.reports.title
+    row = Row(pane.id, "pane", pane.title, pane.state, branch, message=message)
+    if workspace.loaded and (driver := workspace.agents.driver_of(pane.id)):
+        used = workspace.loaded.usage.of_pane(driver.owner)
+        row = row._replace(tokens=used.tokens, cost=used.cost)
+        if pane.state in ("idle", "exited") and driver.last_message:
+            row = row._replace(message=driver.last_message)
+    return row
 
 
 def _tasks(services: "Services") -> Iterator[Row]:

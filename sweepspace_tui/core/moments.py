@@ -44,6 +44,13 @@ class BeforeTool(Moment):
 
 
 @dataclass(frozen=True)
+class ToolRefused(Moment):
+    """A plugin has refused the call that `BeforeTool` announced, so it does not run."""
+
+    edits: Sequence[Path] = ()
+
+
+@dataclass(frozen=True)
 class AfterTool(Moment):
     """A tool has run. A reply is added to its result."""
 

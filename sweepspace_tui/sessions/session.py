@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from sweepspace_tui.core.moments import Moment
+from sweepspace_tui.core.moments import BeforeTool, Moment, ToolRefused
 from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import Tool, ToolContext
 from sweepspace_tui.core.usage import Reported
@@ -38,6 +38,9 @@ class Driver(ToolContext, Protocol):
     @property
     def reports_turns(self) -> bool:
         """If not, only `StateChanged` tells when it works."""
+
+    @property
+    def reports_usage(self) -> bool: ...
 
     async def usage(self) -> Sequence[Reported]:
         """What the agent has reported since the last call."""
@@ -86,4 +89,6 @@ class Session:
                 replies.append(await on(moment))
             except Exception:
                 log.exception("A plugin of %s failed at %s", self.who, type(moment).__name__)
+        if isinstance(moment, BeforeTool) and moment.can_reply and any(replies):
+            await self.publish(ToolRefused(moment.edits, can_reply=False))
         return paragraphs(*replies)

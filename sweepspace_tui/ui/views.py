@@ -4,7 +4,7 @@ from sweepspace_tui.core.background import preload
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.workspace import Workspace
 
-VIEWS = ("Agents", "Board", "Bots", "Map", "Savings", "Settings")
+VIEWS = ("Agents", "Board", "Bots", "Map", "Savings", "Settings", "Changes")
 
 
 async def make_view(title: str, workspace: Workspace) -> View:
@@ -30,7 +30,11 @@ async def make_view(title: str, workspace: Workspace) -> View:
     if title == "Savings":
         from sweepspace_tui.ui.savings.view import SavingsView
 
-        return SavingsView(workspace.savings, workspace.events, workspace.agents)
+        return SavingsView(workspace.savings, workspace.events, workspace.agents, services.usage)
+    if title == "Changes":
+        from sweepspace_tui.ui.changes.view import ChangesView
+
+        return ChangesView(services)
     from sweepspace_tui.ui.settings.view import SettingsView
 
     return SettingsView(services)

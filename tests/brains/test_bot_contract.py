@@ -43,7 +43,7 @@ def listens(port):
 
 
 async def test_a_turn_is_watched_stopped_by_its_cost_and_undone(
-    forge, runs, model, project, database, tmp_path
+    forge, runs, model, project, database, events, tmp_path
 ):
     checkpoints = Checkpoints(project, tmp_path / "checkpoints", database)
     [cheapest, *_] = sorted(await runs.brains.models(), key=lambda each: each.price.input)
@@ -72,7 +72,7 @@ async def test_a_turn_is_watched_stopped_by_its_cost_and_undone(
     plugins = [
         Attachment(on=broken).attach,
         Attachment(on=remark).attach,
-        UndoPlugin(checkpoints).attach,
+        UndoPlugin(checkpoints, events).attach,
     ]
     run = await forge(model=cheapest.id, budget=Budget(run_usd=0.007), plugins=plugins)
     await eventually(hold.reached.is_set)

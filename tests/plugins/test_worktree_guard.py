@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.core.events import Events
 from sweepspace_tui.git.included import copy_included
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
@@ -41,7 +42,7 @@ async def worktree(worktrees, project):
 
 @pytest.fixture
 def plugins(project, tmp_path, database):
-    return [UndoPlugin(Checkpoints(project, tmp_path / "checkpoints", database)).attach]
+    return [UndoPlugin(Checkpoints(project, tmp_path / "checkpoints", database), Events()).attach]
 
 
 async def kept(worktrees):

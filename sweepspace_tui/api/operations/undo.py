@@ -61,7 +61,7 @@ async def restore(
     chosen = paths or [file.path for file in files if everything or file.ticked]
     if not chosen:
         raise UserError(
-            "The bot's edit tools wrote none of these files, so the changes may be yours. See "
+            "None of these changes is known to be this turn's own, so they may be yours. See "
             f"them with `sweepspace undo {id} --show`, then name the files, or add --all."
         )
     outcome = await checkpoints.restore(id, chosen, overwrite=overwrite)

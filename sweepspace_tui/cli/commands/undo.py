@@ -1,4 +1,4 @@
-"""List the checkpoints of bots' turns, or take a turn back."""
+"""List the checkpoints of agents' and bots' turns, or take a turn back."""
 
 import os
 import time
@@ -12,7 +12,7 @@ from sweepspace_tui.core.text import count, one_line
 
 @command(
     argument("id", "ID", type=int, nargs="?", help="without it, list them"),
-    argument("paths", "PATH", nargs="*", help="by default, what the bot's edit tools wrote"),
+    argument("paths", "PATH", nargs="*", help="by default, the turn's own changes"),
     flag("--show", "only list what changed in the turn"),
     flag("--all", "every file that changed in the turn"),
     flag("--overwrite", "drop other edits to these files too"),
@@ -26,7 +26,7 @@ def undo(arguments: Arguments) -> None:
     if arguments.id is None:
         checkpoints = ask("undo.list")
         rows = table(map(_row, checkpoints))
-        report(arguments, checkpoints, rows or "No bot has changed a file here lately.")
+        report(arguments, checkpoints, rows or "No agent or bot has changed a file here lately.")
     elif arguments.show:
         _show(arguments)
     else:

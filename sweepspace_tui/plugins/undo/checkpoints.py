@@ -7,9 +7,10 @@ import asyncio
 import contextlib
 import os
 import time
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
@@ -18,9 +19,16 @@ from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.diffs import Patch
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.plugins.undo import diffs
-from sweepspace_tui.plugins.undo.edits import EditLog, EditWatch, FileEdit
+from sweepspace_tui.plugins.undo.commands import CommandWatch
+from sweepspace_tui.plugins.undo.edits import EDIT_COLUMNS, EditLog, FileEdit
 from sweepspace_tui.plugins.undo.listing import rows, with_their_folders, worth_keeping
-from sweepspace_tui.plugins.undo.records import ChangedFile, Checkpoint, RestoreResult, TurnReview
+from sweepspace_tui.plugins.undo.records import (
+    ChangedFile,
+    Checkpoint,
+    RestoreResult,
+    TurnKey,
+    TurnReview,
+)
 from sweepspace_tui.plugins.undo.retention import KEPT_DAYS, prune
 from sweepspace_tui.plugins.undo.reversal import plan_undo
 from sweepspace_tui.plugins.undo.snapshots import (
@@ -29,10 +37,12 @@ from sweepspace_tui.plugins.undo.snapshots import (
     VersionChange,
     folder_among,
     folders_above,
+    save_file,
     take_snapshot,
 )
-from sweepspace_tui.plugins.undo.store import ContentStore
+from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion
 from sweepspace_tui.plugins.undo.targets import save_targets
+from sweepspace_tui.plugins.undo.turn import TurnWatch
 from sweepspace_tui.plugins.undo.upgrade import upgrade
 from sweepspace_tui.plugins.undo.writing import apply_changes
 from sweepspace_tui.rules import Scope
@@ -43,16 +53,38 @@ _COLUMNS = ", ".join(field.name for field in fields(Checkpoint))
 _IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
 
+YOU = "you"
+
+
+class _OpenTurn(NamedTuple):
+    root: Path
+    name: str
+    """That of its first snapshot."""
+    start: ProjectSnapshot
+    watch: TurnWatch
+
+
+class LoggedEdit(NamedTuple):
+    edit: FileEdit
+    checkpoint: int
+    who: str
+    key: TurnKey
+    title: str
+
+
 class Checkpoints:
-    """A run calls `begin`, then `protect` before each call, then `finish`."""
+    """A turn calls `begin`, then `protect` before each call, then `finish`."""
 
     def __init__(self, root: Path, store: Path, database: Database) -> None:
         self._root = Path(os.path.realpath(root))
-        self._store = ContentStore(store)
+        self.store = ContentStore(store)
         self._database = database
         self._lock = asyncio.Lock()
-        self._starts: dict[int, tuple[str, ProjectSnapshot]] = {}
-        """The first snapshot of each turn that is under way, and its name, by run."""
+        self._open: dict[TurnKey, _OpenTurn] = {}
+        self._ending: set[asyncio.Task[Any] | None] = set()
+        self._commands: dict[Path, CommandWatch] = {}
+        self._latest: dict[Path, ProjectSnapshot] = {}
+        """Each folder's newest snapshot, which spares reading its unchanged files again."""
 
     async def recover(self) -> None:
         """Ends the turns of a host that died, and drops the checkpoints that are too old."""
@@ -60,57 +92,126 @@ class Checkpoints:
             stored = await self._database.rows("SELECT * FROM checkpoints")
             for row in stored:
                 name = row["tree_before"]
-                if not name or row["tree_after"] or row["run_id"] in self._starts:
+                is_open = any(turn.name == name for turn in self._open.values())
+                root = Path(row["folder"] or self._root)
+                if not name or row["tree_after"] or is_open:
                     continue
-                if start := await asyncio.to_thread(ProjectSnapshot.load, self._store, name):
+                if not await asyncio.to_thread(root.is_dir):
+                    continue
+                if start := await asyncio.to_thread(ProjectSnapshot.load, self.store, name):
                     await self._database.execute(
                         "UPDATE checkpoints SET late = 1 WHERE id = ?", (row["id"],)
                     )
-                    await self._finish(name, start)
+                    await self._finish(root, name, start)
             if stored:
                 await self._prune()
 
-    async def begin(self, run_id: int, who: str, title: str) -> EditWatch:
+    async def prepare(self, folder: Path) -> None:
+        """Takes a folder's first snapshot, which copies its files, before a turn must wait."""
+        root = Path(await asyncio.to_thread(os.path.realpath, folder))
         async with self._locked():
-            latest = await asyncio.to_thread(ProjectSnapshot.load, self._store, LATEST)
-            start = await self._take(latest or ProjectSnapshot(), ends=False)
-            name = await asyncio.to_thread(start.save, self._store)
-            log = EditLog(await self._insert(run_id, who, title, name), self._database)
-            self._starts[run_id] = name, start
-        return EditWatch(self._root, self._store, log)
+            if root not in self._latest:
+                self._latest[root] = await self._take(root, await self._newest(root), ends=False)
+
+    async def begin(
+        self, key: TurnKey, who: str, title: str, folder: Path | None = None
+    ) -> TurnWatch:
+        root = Path(await asyncio.to_thread(os.path.realpath, folder or self._root))
+        async with self._locked():
+            start = await self._take(root, await self._newest(root), ends=False)
+            name = await asyncio.to_thread(start.save, self.store)
+            log = EditLog(await self._insert(key, who, title, root, name), self._database)
+            if not any(turn.root == root for turn in self._open.values()):
+                self._commands[root] = CommandWatch(root, self.store, start)
+            watch = TurnWatch(root, self.store, log, self._commands[root])
+            self._open[key] = _OpenTurn(root, name, start, watch)
+        return watch
 
     async def protect(self, run_id: int, action: Action, scope: Scope) -> list[str]:
         """Saves what a call would remove or overwrite. Returns the files that cannot be saved."""
-        if run_id not in self._starts or not (action.write or action.intent is Intent.SHELL):
+        if run_id not in self._open or not (action.write or action.intent is Intent.SHELL):
             return []
-        name, start = self._starts[run_id]
+        root, name, start, _ = self._open[run_id]
         async with self._lock:
             unsaved, changed = await asyncio.to_thread(
-                save_targets, action, scope, self._root, start, self._store
+                save_targets, action, scope, root, start, self.store
             )
             if changed:
-                await asyncio.to_thread(start.save, self._store, name)
+                await asyncio.to_thread(start.save, self.store, name)
         return unsaved
 
-    async def finish(self, run_id: int) -> str:
-        """Returns a note for the user if files were deleted during the turn."""
-        async with self._lock:
-            if run_id not in self._starts:
+    async def finish(self, key: TurnKey, after: asyncio.Task[Any] | None = None) -> str:
+        """Returns a note for the user if files were deleted. `after` is the turn's `begin`."""
+        self._ending.add(asyncio.current_task() if after else None)
+        try:
+            if after:
+                await asyncio.wait([after])
+            if key not in self._open:
                 return ""
-            note = await self._finish(*self._starts.pop(run_id))
-            await self._prune()
-        return note
+            await self._open[key].watch.close()
+            async with self._lock:
+                root, name, start, _ = self._open.pop(key)
+                note = await self._finish(root, name, start)
+                await self._prune()
+            return note
+        finally:
+            self._ending.discard(asyncio.current_task())
 
-    async def all(self, run_ids: Collection[int] | None = None) -> list[Checkpoint]:
+    async def all(self, keys: Collection[TurnKey] | None = None) -> list[Checkpoint]:
         """Newest first. A turn is listed once it has ended, and only if something changed."""
+        if ending := list(filter(None, self._ending)):
+            await asyncio.wait(ending)
+        return await self._stored(keys)
+
+    async def logged_edits(self) -> list[LoggedEdit]:
+        """What all turns in the checkout have changed, oldest first. Turns under way count too."""
+        found = await self._database.rows(
+            f"SELECT {EDIT_COLUMNS}, checkpoint_id, who, pane, run_id, title FROM checkpoint_edits"
+            " JOIN checkpoints ON checkpoints.id = checkpoint_id"
+            " WHERE folder = '' ORDER BY checkpoint_edits.id"
+        )
+        return [
+            LoggedEdit(
+                FileEdit.from_row(row), row[6], row[7], row["pane"] or row["run_id"], row["title"]
+            )
+            for row in found
+        ]
+
+    async def replace_files(
+        self, title: str, wanted: Mapping[str, tuple[int, bytes] | None]
+    ) -> RestoreResult:
+        """Gives files in the checkout a mode and content, or deletes them. It can be undone."""
+
+        def plan() -> list[VersionChange]:
+            self.store.prepare()
+            changes = []
+            for path, file in wanted.items():
+                now = save_file(self._root, path, self.store)
+                if now and not self.store.holds(now):
+                    raise UserError(f"{listing([path])} is too large to save first.")
+                new = file and FileVersion(file[0], self.store.save_bytes(file[1]))
+                changes += [VersionChange(path, now, new)] if now != new else []
+            return changes
+
+        async with self._locked():
+            planned, none = await asyncio.to_thread(plan), ProjectSnapshot()
+            made = await self._insert(0, YOU, title, self._root, "")
+            return await self._apply(made, self._root, planned, none, none)
+
+    async def _stored(self, keys: Collection[TurnKey] | None = None) -> list[Checkpoint]:
         found = await self._database.rows(
             f"SELECT {_COLUMNS} FROM checkpoints WHERE tree_after IS NOT NULL ORDER BY id DESC"
         )
-        return [Checkpoint(*row) for row in found if run_ids is None or row["run_id"] in run_ids]
+        turns = (Checkpoint(*row) for row in found)
+        return [turn for turn in turns if keys is None or turn.key in keys]
 
-    async def undone(self, run_ids: Collection[int], since: float) -> list[str]:
-        """The files that undoing these runs' turns has changed."""
-        undos = [each for each in await self.all(run_ids) if each.undoes and each.at >= since]
+    async def last_began(self, key: TurnKey) -> float:
+        """When its newest listed turn began."""
+        return max((it.at for it in await self._stored({key}) if not it.undoes), default=0)
+
+    async def undone(self, keys: Collection[TurnKey], since: float) -> list[str]:
+        """The files that undoing these turns has changed."""
+        undos = [each for each in await self._stored(keys) if each.undoes and each.at >= since]
         reviews = [await self.review(each.id) for each in undos]
         return sorted({file.path for it in reviews for file in it.files if file.ticked})
 
@@ -121,8 +222,8 @@ class Checkpoints:
     async def patch(self, review: TurnReview, path: str) -> Patch:
         [row] = [file for file in review.files if file.path == path]
         changes = (change for file in review.files for change in file.changes)
-        hidden = await asyncio.to_thread(diffs.secret_keys, changes, self._store)
-        return await diffs.patch_of(row, self._store, hidden)
+        hidden = await asyncio.to_thread(diffs.secret_keys, changes, self.store)
+        return await diffs.patch_of(row, self.store, hidden)
 
     async def restore(
         self, checkpoint_id: int, paths: Collection[str], *, overwrite: bool = False
@@ -133,81 +234,127 @@ class Checkpoints:
             chosen = await asyncio.to_thread(
                 lambda: with_their_folders(_chosen(review, paths), start.changes_to(end))
             )
-            root, store, turn = self._root, self._store, review.checkpoint
+            store, turn = self.store, review.checkpoint
+            root = Path(turn.folder or self._root)
+            if not await asyncio.to_thread(root.is_dir):
+                raise UserError(f"This turn was in {root}, which is gone.")
             planned, clashes = await plan_undo(root, store, chosen, edits, overwrite=overwrite)
             if not planned:
                 return RestoreResult([], clashes)
-            # Recorded first, so that what it replaces can be found even after a crash.
             title = f"Undo of: {turn.title}"
-            undo_id = await self._insert(turn.run_id, turn.who, title, "", turn.id)
-            await self._record(undo_id, planned, start, end, {})
-            made, more = await asyncio.to_thread(apply_changes, root, store, planned)
-            done = await self._record(undo_id, made, start, end, {})
-            await self._prune()
-        return RestoreResult([row.path for row in done], clashes | more, undo_id if done else None)
+            undo_id = await self._insert(turn.key, turn.who, title, root, "", turn.id)
+            result = await self._apply(undo_id, root, planned, start, end)
+        result.clashes = clashes | result.clashes
+        result.warnings = review.warnings(result.restored)
+        return result
+
+    async def _apply(
+        self,
+        checkpoint_id: int,
+        root: Path,
+        planned: list[VersionChange],
+        start: ProjectSnapshot,
+        end: ProjectSnapshot,
+    ) -> RestoreResult:
+        # Recorded first, so that what it replaces can be found even after a crash.
+        await self._record(checkpoint_id, planned, start, end, {})
+        made, clashes = await asyncio.to_thread(apply_changes, root, self.store, planned)
+        for change in made if root in self._commands else ():
+            self._commands[root].saw(FileEdit(*change))
+        done = await self._record(checkpoint_id, made, start, end, {})
+        await self._prune()
+        return RestoreResult([row.path for row in done], clashes, checkpoint_id if done else None)
 
     @contextlib.asynccontextmanager
     async def _locked(self) -> AsyncIterator[None]:
         async with self._lock:
-            await upgrade(self._root, self._store, self._database)
+            await upgrade(self._root, self.store, self._database)
             yield
 
     async def _review(
         self, checkpoint_id: int
     ) -> tuple[TurnReview, ProjectSnapshot, ProjectSnapshot, dict[str, list[FileEdit]]]:
-        turn = next((each for each in await self.all() if each.id == checkpoint_id), None)
+        turn = next((each for each in await self._stored() if each.id == checkpoint_id), None)
         if turn is None:
             raise UserError(
                 f"There is no checkpoint {checkpoint_id}. `sweepspace undo` lists them."
             )
         written = await EditLog(turn.id, self._database).by_file()
         edits = _real_edits(written)
+        commanded = {
+            path for path, each in edits.items() if any(it.source != "tool" for it in each)
+        }
+        unsure, others = await self._not_its_own(turn)
+        by_user = not written and bool(turn.undoes or not turn.key)
 
         def read() -> tuple[TurnReview, ProjectSnapshot, ProjectSnapshot]:
             start, end = self._load(turn.tree_before), self._load(turn.tree_after)
-            files = rows(start, end, edits, all_own=bool(turn.undoes and not written))
+            files = rows(start, end, edits, all_own=by_user)
             lost = [path for path, each in written.items() if FileEdit(path) in each]
             lost += self._not_held(start.changes_to(end))
-            return TurnReview(turn, files, lost), start, end
+            return TurnReview(turn, files, lost, commanded, unsure, others), start, end
 
         return *await asyncio.to_thread(read), edits
+
+    async def _not_its_own(self, turn: Checkpoint) -> tuple[set[str], dict[str, list[str]]]:
+        """The files that a turn only may have changed, and who else changed files meanwhile."""
+        found = await self._database.rows(
+            "SELECT DISTINCT path, who, checkpoint_id = ?1 AS own FROM checkpoint_edits"
+            " JOIN checkpoints ON checkpoints.id = checkpoint_id"
+            " WHERE folder = ?2 AND checkpoint_edits.at BETWEEN ?3 AND ?4"
+            " AND (checkpoint_id = ?1) = (source = 'unsure')",
+            (turn.id, turn.folder, turn.at, turn.ended),
+        )
+        others: dict[str, list[str]] = {}
+        for path, who, own in found:
+            if not own:
+                others.setdefault(os.fsdecode(path), []).append(who)
+        return {os.fsdecode(path) for path, _, own in found if own}, others
 
     def _not_held(self, changes: Sequence[VersionChange]) -> list[str]:
         """The files whose earlier content is gone. Blocks."""
         return [
             path
             for path, old, new in changes
-            if old and not (new and new.key == old.key) and not self._store.holds(old)
+            if old and not (new and new.key == old.key) and not self.store.holds(old)
         ]
 
     def _load(self, name: str) -> ProjectSnapshot:
-        if snapshot := ProjectSnapshot.load(self._store, name):
+        if snapshot := ProjectSnapshot.load(self.store, name):
             return snapshot
-        raise UserError(f"This checkpoint's files are missing from {self._store.folder}.")
+        raise UserError(f"This checkpoint's files are missing from {self.store.folder}.")
 
-    async def _take(self, earlier: ProjectSnapshot, *, ends: bool) -> ProjectSnapshot:
-        listed = await Git(self._root).fields(*_IGNORED, ok=(0, 128))
+    async def _newest(self, root: Path) -> ProjectSnapshot:
+        newest = self._latest.get(root)
+        if not newest and root == self._root:
+            newest = await asyncio.to_thread(ProjectSnapshot.load, self.store, LATEST)
+        return newest or ProjectSnapshot()
+
+    async def _take(self, root: Path, earlier: ProjectSnapshot, *, ends: bool) -> ProjectSnapshot:
+        listed = await Git(root).fields(*_IGNORED, ok=(0, 128))
         ignored = {path for path in listed if path.endswith("/")}
-        return await asyncio.to_thread(
-            take_snapshot, self._root, self._store, ignored, earlier, ends=ends
-        )
+        return await asyncio.to_thread(take_snapshot, root, self.store, ignored, earlier, ends=ends)
 
     async def _insert(
-        self, run_id: int, who: str, title: str, start: str, undoes: int | None = None
+        self, key: TurnKey, who: str, title: str, root: Path, start: str, undoes: int | None = None
     ) -> int:
         short_title = one_line(title[: 4 * _TITLE_LENGTH])[:_TITLE_LENGTH]
+        run_and_pane = (0, key) if isinstance(key, str) else (key, "")
+        folder = "" if root == self._root else str(root)
         return await self._database.execute(
-            "INSERT INTO checkpoints (run_id, who, title, at, undoes, tree_before, left_out)"
-            " VALUES (?, ?, ?, ?, ?, ?, '[]')",
-            (run_id, who, short_title, time.time(), undoes, start),
+            "INSERT INTO checkpoints"
+            " (run_id, pane, folder, who, title, at, undoes, tree_before, left_out)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, '[]')",
+            (*run_and_pane, folder, who, short_title, time.time(), undoes, start),
         )
 
-    async def _finish(self, name: str, start: ProjectSnapshot) -> str:
+    async def _finish(self, root: Path, name: str, start: ProjectSnapshot) -> str:
         [[checkpoint_id]] = await self._database.rows(
             "SELECT id FROM checkpoints WHERE tree_before = ?", (name,)
         )
-        end = await self._take(start, ends=True)
-        await asyncio.to_thread(end.save, self._store, LATEST)
+        self._latest[root] = end = await self._take(root, start, ends=True)
+        if root == self._root:
+            await asyncio.to_thread(end.save, self.store, LATEST)
         edits = _real_edits(await EditLog(checkpoint_id, self._database).by_file())
         changes = await asyncio.to_thread(worth_keeping, start, end, edits)
         files = await self._record(checkpoint_id, changes, start, end, edits)
@@ -235,22 +382,27 @@ class Checkpoints:
             folders = set[str](), start.generated | end.generated, start.ignored | end.ignored
             before = ProjectSnapshot({it.path: it.old for it in changes if it.old}, *folders)
             after = ProjectSnapshot({it.path: it.new for it in changes if it.new})
-            return before.save(self._store), after.save(self._store), rows(before, after, edits)
+            return before.save(self.store), after.save(self.store), rows(before, after, edits)
 
         if not changes:
             await self._database.execute("DELETE FROM checkpoints WHERE id = ?", (checkpoint_id,))
             return []
         before, after, files = await asyncio.to_thread(save)
         await self._database.execute(
-            "UPDATE checkpoints SET tree_before = ?, tree_after = ?, files = ? WHERE id = ?",
-            (before, after, len(files), checkpoint_id),
+            "UPDATE checkpoints SET tree_before = ?, tree_after = ?, files = ?, ended = ?"
+            " WHERE id = ?",
+            (before, after, len(files), time.time(), checkpoint_id),
         )
         return files
 
     async def _prune(self) -> None:
         # A turn under way has saved files that nothing on disk names yet.
-        if not self._starts:
-            await prune(self._store, self._database)
+        if not self._open:
+            self._commands.clear()
+            roots = await asyncio.to_thread(list, filter(os.path.isdir, self._latest))
+            self._latest = {root: self._latest[root] for root in roots}
+            latest = [await self._newest(root) for root in {self._root, *self._latest}]
+            await prune(self.store, self._database, latest)
 
 
 def _real_edits(written: dict[str, list[FileEdit]]) -> dict[str, list[FileEdit]]:

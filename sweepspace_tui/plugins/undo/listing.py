@@ -100,4 +100,5 @@ def _is_whole_folder(change: VersionChange) -> bool:
 def _author(change: VersionChange, edits: Sequence[FileEdit] | None) -> ChangeAuthor:
     if not edits:
         return "other"
-    return "own" if [(it.old, it.new) for it in edits] == [(change.old, change.new)] else "mixed"
+    starts, ends = [it.old for it in edits], [it.new for it in edits]
+    return "own" if [*starts, change.new] == [change.old, *ends] else "mixed"

@@ -1,14 +1,19 @@
-"""Takes a checkpoint round each run in the user's checkout, and guards a worktree's files."""
+"""Takes a checkpoint round each turn of a pane or a bot, and guards a task's worktree."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
+from pathlib import Path
 
 from sweepspace_tui.core import moments
+from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.events import Events
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
-from sweepspace_tui.plugins.undo.edits import EditWatch
+from sweepspace_tui.plugins.undo.turn import TurnWatch
 from sweepspace_tui.plugins.undo.worktrees import guard_worktree
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
@@ -18,42 +23,60 @@ UNDONE = (
     "Since your last turn, the user has used Undo on your changes to these files: {files}. Read "
     "them again before you rely on them, and do not redo that work unless you are asked to."
 )
+_NO_CHECKPOINT = "No checkpoint was taken, so this turn cannot be undone."
+_NO_PROMPT = "A turn"
 
 
 class UndoPlugin:
-    def __init__(self, checkpoints: Checkpoints) -> None:
-        self._checkpoints = checkpoints
+    def __init__(self, checkpoints: Checkpoints, events: Events) -> None:
+        self._checkpoints, self._events = checkpoints, events
 
     @asynccontextmanager
     async def attach(self, session: Session) -> AsyncIterator[Attachment]:
         driver = session.driver
-        if not isinstance(driver, HeadlessDriver) or driver.scope.own_computer:
+        if not isinstance(driver, HeadlessDriver):
+            async with self._in_pane(session) as attachment:
+                yield attachment
+        elif driver.scope.own_computer:
             yield Attachment()
-            return
-        if driver.scope.read_only or driver.scope.folder != driver.gate.keeper.rulebook.root:
+        elif driver.scope.read_only or driver.scope.folder != driver.gate.keeper.rulebook.root:
             async with guard_worktree(driver):
                 yield Attachment()
+        else:
+            try:
+                yield await self._begin(driver)
+            finally:
+                if note := await self._checkpoints.finish(driver.run_id):
+                    driver.note(note)
+
+    @asynccontextmanager
+    async def _in_pane(self, session: Session) -> AsyncIterator[Attachment]:
+        if Path.home().is_relative_to(session.folder):
+            # A checkpoint would copy all that the user has.
+            yield Attachment()
             return
-        try:
-            yield await self._begin(driver)
-        finally:
-            if note := await self._checkpoints.finish(driver.run_id):
-                driver.note(note)
+        async with Background(self._events) as background:
+            turns = _PaneTurns(session, self._checkpoints, background)
+            background.start(self._checkpoints.prepare(session.folder), "The first checkpoint")
+            try:
+                yield Attachment(on=turns.on)
+            finally:
+                await turns.close()
 
     async def _begin(self, driver: HeadlessDriver) -> Attachment:
-        spec, edits = driver.setup.spec, None
+        spec, watch = driver.setup.spec, None
         try:
-            edits = await self._checkpoints.begin(
+            watch = await self._checkpoints.begin(
                 driver.run_id, spec.who, spec.title or spec.prompt
             )
         except (UserError, OSError) as error:
-            driver.note(f"No checkpoint was taken, so this turn cannot be undone. {error}")
+            driver.note(f"{_NO_CHECKPOINT} {error}")
         driver.gate.protect = partial(self._checkpoints.protect, driver.run_id)
         news = [await self._undone_since_last_turn(driver)]
 
         async def on(moment: moments.Moment) -> str:
-            if edits:
-                await _record(edits, moment)
+            if watch:
+                await watch.on(moment)
             return news.pop() if news and isinstance(moment, moments.TurnStarted) else ""
 
         return Attachment(on=on)
@@ -66,13 +89,68 @@ class UndoPlugin:
         return UNDONE.format(files=listing(files)) if files else ""
 
 
-async def _record(edits: EditWatch, moment: moments.Moment) -> None:
-    match moment:
-        case moments.BeforeTool():
-            await edits.before(moment.edits)
-        case moments.AfterTool():
-            await edits.after(moment.edits, moment.failed)
-        case moments.FileRewritten():
-            await edits.rewrote(moment.path, moment.before, moment.after)
-        case moments.ToolsEnded():
-            edits.settle()
+class _PaneTurns:
+    """Both snapshots are taken in the background. Only a call that may write waits for one."""
+
+    def __init__(self, session: Session, checkpoints: Checkpoints, background: Background) -> None:
+        self._session, self._checkpoints, self._background = session, checkpoints, background
+        self._key, self._title = session.driver.owner.key, _NO_PROMPT
+        self._turn: asyncio.Task[TurnWatch | None] | None = None
+        self._ending: asyncio.Task[str] | None = None
+        self._told_at: float | None = None
+
+    async def on(self, moment: moments.Moment) -> str:
+        match moment:
+            case moments.UserSaid(text=text):
+                self._title = text or _NO_PROMPT
+                news = await self._undone() if moment.can_reply else ""
+                self._end()
+                self._start()
+                return news
+            case moments.StateChanged(state="idle"):
+                self._end()
+            case moments.StateChanged(state="working") if not self._session.driver.reports_turns:
+                self._start()
+            case moments.BeforeTool():
+                # A sub-agent can go on after the turn's end.
+                self._start()
+        turn, waits = self._turn, isinstance(moment, moments.BeforeTool)
+        if turn and (waits or turn.done()) and (watch := await asyncio.shield(turn)):
+            await watch.on(moment)
+        return ""
+
+    async def close(self) -> None:
+        self._end()
+        if self._ending:
+            await asyncio.wait([self._ending])
+
+    def _start(self) -> None:
+        if not self._turn:
+            self._turn = self._background.start(self._begin(self._ending), "A checkpoint")
+
+    def _end(self) -> None:
+        if turn := self._turn:
+            ending = self._checkpoints.finish(self._key, after=turn)
+            self._turn, self._ending = None, self._background.start(ending, "A checkpoint")
+
+    async def _begin(self, earlier: asyncio.Task[str] | None) -> TurnWatch | None:
+        driver, title = self._session.driver, self._title
+        if earlier:
+            await asyncio.wait([earlier])
+        try:
+            watch = await self._checkpoints.begin(
+                self._key, driver.owner.name, title, self._session.folder
+            )
+            if not driver.reports_turns:
+                await watch.without_calls()
+        except (UserError, OSError) as error:
+            driver.note(f"{_NO_CHECKPOINT} {error}")
+            return None
+        return watch
+
+    async def _undone(self) -> str:
+        since, self._told_at = self._told_at, time.time()
+        if since is None:
+            since = await self._checkpoints.last_began(self._key)
+        files = await self._checkpoints.undone({self._key}, since)
+        return UNDONE.format(files=listing(files)) if files else ""

@@ -1,6 +1,6 @@
 """What is known about a checkpoint, and how an undo went."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -12,8 +12,11 @@ from sweepspace_tui.plugins.undo.snapshots import VersionChange
 NOT_COVERED = "Not covered: commits, and anything outside the project."
 LATE = "Sweepspace closed during this turn, so the list runs up to its next start."
 
+TurnKey = int | str
+"""A run's id, or the key of an agent's pane. Zero for what the user did in Changes."""
+
 ChangeAuthor = Literal["own", "mixed", "other"]
-"""Whether a change came from the turn's edit tools, partly from them, or not from them."""
+"""Whether a change came from the turn's own calls, partly from them, or not from them."""
 
 
 class Conflict(StrEnum):
@@ -41,6 +44,14 @@ class Checkpoint:
     tree_before: str
     tree_after: str
     """The names of its two snapshots."""
+    pane: str
+    folder: str
+    """The worktree that it was in. Empty for the checkout."""
+    ended: float
+
+    @property
+    def key(self) -> TurnKey:
+        return self.pane or self.run_id
 
 
 @dataclass(frozen=True)
@@ -68,14 +79,34 @@ class TurnReview:
     files: list[ChangedFile]
     unrestorable: list[str]
     """The changed files whose earlier content is not held."""
+    by_command: Collection[str] = ()
+    """The files that are taken to be changed by the turn's commands."""
+    unsure: Collection[str] = ()
+    """Those that changed during one of its commands, which may not have changed them."""
+    others: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By file: the other agents that changed it during the turn."""
 
     def origin(self, file: ChangedFile) -> str:
         who = "the undo" if self.checkpoint.undoes else self.checkpoint.who
-        return {
-            "own": f"by {who}",
-            "mixed": f"by {who}; other changes stay",
-            "other": "by a command, you or another agent",
-        }[file.author]
+        if file.author != "other":
+            who = f"a command of {who}" if file.path in self.by_command else who
+            return f"by {who}" if file.author == "own" else f"by {who}; other changes stay"
+        if names := self.others.get(file.path):
+            return f"by {' and '.join(names)}"
+        if file.path in self.unsure:
+            return f"maybe by {who}, or by you or another agent"
+        return "by a command, you or another agent"
+
+    def warnings(self, restored: Collection[str]) -> list[str]:
+        """Names the restored files whose changes may not all have been the turn's own."""
+        by_origin: dict[str, list[str]] = {}
+        for file in self.files:
+            if file.path in restored and not file.ticked:
+                by_origin.setdefault(self.origin(file), []).append(file.path)
+        said = [f"That took back changes {by}: {listing(it, 5)}." for by, it in by_origin.items()]
+        if inferred := [path for path in restored if path in self.by_command]:
+            said.append(f"Changed during its commands, so taken as theirs: {listing(inferred, 5)}.")
+        return said
 
     @property
     def caveats(self) -> list[str]:
@@ -92,6 +123,7 @@ class RestoreResult:
     """The files that were left as they are, and why."""
     checkpoint: int | None = None
     """The checkpoint that takes this undo back."""
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def conflicts(self) -> list[str]:
@@ -101,7 +133,8 @@ class RestoreResult:
     @property
     def summary(self) -> str:
         if self.restored:
-            return f"Restored {count(len(self.restored), 'file')}: {listing(self.restored, 5)}."
+            done = f"Restored {count(len(self.restored), 'file')}: {listing(self.restored, 5)}."
+            return " ".join([done, *self.warnings])
         return "Nothing was restored." if self.clashes else "These changes are already undone."
 
     @property

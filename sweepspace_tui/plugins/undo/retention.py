@@ -16,8 +16,8 @@ KEPT_DAYS = 14
 MAX_KEPT_BYTES = 10 * 1024**3
 
 
-async def prune(store: ContentStore, database: Database) -> None:
-    """Call it only while no turn is under way."""
+async def prune(store: ContentStore, database: Database, latest: Sequence[ProjectSnapshot]) -> None:
+    """Call it only while no turn is under way. `latest` has each folder's newest snapshot."""
     recent = await database.rows(
         "SELECT * FROM checkpoints WHERE at >= ? ORDER BY id DESC",
         (time.time() - KEPT_DAYS * 24 * 3600,),
@@ -30,7 +30,7 @@ async def prune(store: ContentStore, database: Database) -> None:
     for edit in await database.rows("SELECT old_content, new_content FROM checkpoint_edits"):
         keys |= {key.decode("latin-1") for key in edit if key}
     documents = {LATEST, *(row[side] for row in kept for side in ("tree_before", "tree_after"))}
-    await asyncio.to_thread(lambda: store.keep_only(documents, keys | _for_the_next_turn(store)))
+    await asyncio.to_thread(lambda: store.keep_only(documents, keys.union(*map(_reusable, latest))))
 
 
 def _within_the_limit(
@@ -55,9 +55,8 @@ def _within_the_limit(
     return kept, keys
 
 
-def _for_the_next_turn(store: ContentStore) -> set[str]:
+def _reusable(latest: ProjectSnapshot) -> set[str]:
     """Links stay only in generated folders: `gzip`, for one, refuses a file with a second link."""
-    latest = _load(store, LATEST)
     return {
         version.key
         for path, version in latest.versions.items()

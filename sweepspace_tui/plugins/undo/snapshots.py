@@ -117,6 +117,14 @@ def status_of(root: Path, name: str) -> os.stat_result | None:
     return status if is_real_folder(path.parent) else None
 
 
+def stamp_of(status: os.stat_result, *, if_settled: bool = False) -> str:
+    """Differs once the file has changed. With `if_settled`, empty while that is not yet sure."""
+    changed = max(status.st_ctime_ns, status.st_mtime_ns)
+    if if_settled and changed >= time.time_ns() - _SETTLED_NS:
+        return ""
+    return f"{link_key(status)}-{status.st_ctime_ns}"
+
+
 def save_file(root: Path, name: str, store: ContentStore) -> FileVersion | None:
     """Saves one file as it is now. Raises `OSError`."""
     status = status_of(root, name)
@@ -149,7 +157,7 @@ def take_snapshot(
             files[folder] += 1
             sizes[folder] += size
             total += size
-        stamp = f"{key}-{status.st_ctime_ns}"
+        stamp = stamp_of(status)
         version: FileVersion | None
         if known and known.key in held and earlier.stamps.get(name) == stamp:
             version = known

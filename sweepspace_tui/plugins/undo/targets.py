@@ -54,6 +54,16 @@ def save_targets(
     return unsaved + (_not_held(folders, root, start, store) if folders else []), changed
 
 
+def written_by(action: Action, root: Path) -> set[str]:
+    """The paths in the project that a command plainly writes. A new one is also a folder."""
+    places, survey = effects_of(action, Scope("", root))
+    writes = set(survey.writes)
+    paths = [path for path, span in survey.paths if span in writes]
+    paths += [it.path for it in survey.findings if it.write and it.path]
+    names = set(filter(None, (places.within(path, places.folder) for path in paths)))
+    return names | {f"{name}/" for name in names if not os.path.lexists(path_of(root, name))}
+
+
 def _not_held(
     folders: set[str], root: Path, start: ProjectSnapshot, store: ContentStore
 ) -> list[str]:

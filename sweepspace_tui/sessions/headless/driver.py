@@ -46,7 +46,7 @@ class HeadlessDriver:
         self.session = Session(spec.kind, spec.scope.bot, spec.who, folder, self, setup.plugins)
         self.supervisor = RunSupervisor(setup, run, gate, self.session)
         self.owner = spec.owner or Owner("bot", spec.scope.bot, spec.who)
-        self.reports_turns = True
+        self.reports_turns = self.reports_usage = True
         self._run = run
 
     async def usage(self) -> list[UsageReport]:

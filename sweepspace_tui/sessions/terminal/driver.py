@@ -70,6 +70,7 @@ class TerminalDriver:
         self._briefings: dict[str, str] = {}
         self._writing = asyncio.Lock()
         self._usage = UsageReader(self.agent)
+        self.reports_usage = self.hooked and bool(self.agent.usage)
         self.last_message = ""
 
     @property

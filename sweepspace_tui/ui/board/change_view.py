@@ -50,6 +50,9 @@ class ChangeView(ShowsCode, TaskTab):
     ChangeView.-wide > TabIndex.framed.-textual-compact { width: 22%; min-width: 32; margin: 0; }
     """
 
+    NOTHING = "Nothing has changed yet."
+    files_title = "Files"
+
     def __init__(self) -> None:
         self._index = framed(TabIndex(), "Files")
         self.front = self._patch = framed(PatchView(), "Diff")
@@ -71,6 +74,13 @@ class ChangeView(ShowsCode, TaskTab):
     async def send(self, text: str) -> None:
         """The user's comment on a line."""
         raise NotImplementedError
+
+    def note(self, file: FileDiff) -> Content:
+        """Ends the file's row."""
+        return Content()
+
+    def summary(self, file: FileDiff) -> str:
+        return file.summary
 
     def update(self, stamp: object, remarks: Sequence[Remark]) -> None:
         """The change is read again whenever `stamp` differs."""
@@ -174,9 +184,8 @@ class ChangeView(ShowsCode, TaskTab):
         self._loading = False
 
     async def _load(self) -> None:
-        remark = "Nothing has changed yet."
         try:
-            diff = await self.load()
+            diff, remark = await self.load(), self.NOTHING
         except UserError as error:
             diff, remark = None, str(error)
         if diff and diff == self.diff and diff.files:
@@ -219,9 +228,11 @@ class ChangeView(ShowsCode, TaskTab):
         first = self._listed_from or 0
         width = self._index.size.width - 1
         files = self._files[first : first + FILES_LISTED]
-        self._index.set_options(_row(it, width, self._remarks, it in self._seen) for it in files)
+        self._index.set_options(
+            _row(it, width, self._remarks, it in self._seen, self.note(it)) for it in files
+        )
         seen = f"{self._seen.count(self._files):,} of {len(self._files):,} seen"
-        set_title(self._index, "Files", seen)
+        set_title(self._index, self.files_title, seen)
         self._index.highlighted = self._at - first if files else None
 
     def _remark(self, text: str) -> None:
@@ -235,7 +246,7 @@ class ChangeView(ShowsCode, TaskTab):
 
     async def _show_file(self, diff: Diff, at: int) -> None:
         file = diff.files[at]
-        heading = f"{at + 1} of {len(diff.files):,}: {plain_path(file.path)} ({file.summary})"
+        heading = f"{at + 1} of {len(diff.files):,}: {plain_path(file.path)} ({self.summary(file)})"
         patch = await diff.patch(file)
         lines = [
             DiffLine("@", visible(heading)),
@@ -261,7 +272,9 @@ class ChangeView(ShowsCode, TaskTab):
         self._patch.refresh()
 
 
-def _row(file: FileDiff, width: int, remarks: Sequence[Remark], seen: bool) -> Content:
+def _row(
+    file: FileDiff, width: int, remarks: Sequence[Remark], seen: bool, note: Content
+) -> Content:
     noted = sum(remark.about(file.path) is not None for remark in remarks)
     letter = Content.assemble(
         Mark.DONE.label() if seen else " ", (f" {file.status[0].upper()} ", _LETTERS[file.status])
@@ -270,6 +283,7 @@ def _row(file: FileDiff, width: int, remarks: Sequence[Remark], seen: bool) -> C
         (f"  +{file.added:,}" if file.added else "", "$success"),
         (f"  -{file.removed:,}" if file.removed else "", "$error"),
         (f"  » {noted}" if noted else "", "$accent"),
+        note,
     )
     path, room = plain_path(file.path), max(10, width - len(letter) - len(counts))
     # The end of a path says the most.

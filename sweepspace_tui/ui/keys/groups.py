@@ -61,14 +61,15 @@ def _settings(name: str, title: str, classes: str, direct: str = "") -> Group:
 
 # fmt: off
 _ALL = (
-    Group("everywhere", "Everywhere", "frame.screen.MainScreen", give_way="inbox projects"),
+    Group("everywhere", "Everywhere", "frame.screen.MainScreen",
+          give_way="go_to_changes inbox projects"),
     Group("lists", "Lists and text", ""),
     Group("text", "Editing text", "", typing="*"),
     Group("pane", "In a pane, without the prefix", "", typing="*"),
     Group(
         "agents", "Agents", "panes.view.AgentsView", "everywhere", "Agents",
         direct="start_agent add_agents shell new_tab split_* go_to chat", takes_arrows=True,
-        give_way="pane_? view_*",
+        give_way="undo pane_? view_*",
     ),
     Group("copy", "Scrolling back", "panes.copy_keys.PaneGridWithCopyKeys", "", "Agents",
           takes_arrows=True),
@@ -82,7 +83,7 @@ _ALL = (
     Group("task", "A task's page", "board.page.TaskPage", "board", "Board"),
     Group("steps", "A task's steps", "board.steps.StepsTab", "task", "Board"),
     Group("branch", "An agent's branch", "board.branch_page.BranchPage", "everywhere", "Board"),
-    Group("diff", "A diff", "board.change_view.ChangeView", "task branch", "Board",
+    Group("diff", "A diff", "board.change_view.ChangeView", "task branch changes", "Board",
           give_way="*_hunk seen side_by_side"),
     Group("bots", "Bots", "bots.view.BotsView", "everywhere", "Bots",
           direct="hire stop_all", typing="*_while_typing"),
@@ -94,7 +95,10 @@ _ALL = (
           give_way="overview"),
     Group("code", "Code and diffs", "kit.line_cursor.LineCursor", "map diff undo",
           give_way="line_*"),
-    Group("savings", "Savings", "savings.view.SavingsView", "everywhere", "Savings"),
+    Group("savings", "Savings", "savings.view.SavingsView", "everywhere", "Savings",
+          give_way="regroup"),
+    Group("changes", "Changes", "changes.view.ChangesView", "everywhere", "Changes",
+          direct="by_* undo", give_way="*"),
     Group("settings", "Settings", "settings.view.SettingsView settings.list_tab.ListTab",
           "everywhere", "Settings", direct="*"),
     _settings("ready", "Getting ready", "agents.getting_ready.GettingReady settings.ready.ReadyTab",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.limits import MAX_NAME, check_length
 from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.terminal import layout
@@ -33,7 +34,14 @@ if TYPE_CHECKING:
 _SIDES: dict[Side, str] = {"left": "H", "right": "L", "up": "K", "down": "J"}
 _RESIZE_CELLS = {"left": -4, "right": 4, "up": -2, "down": 2}
 # After the prefix a digit is a pane's, so each view has another key there.
-_VIEW_KEYS = {"Board": "b", "Bots": "B", "Map": "M", "Savings": "$", "Settings": "comma"}
+_VIEW_KEYS = {
+    "Board": "b",
+    "Bots": "B",
+    "Map": "M",
+    "Savings": "$",
+    "Settings": "comma",
+    "Changes": "C",
+}
 _WITHOUT_A_PANE = ("start_agent", "add_agents", "shell", "leave_for")
 _AMONG_SEVERAL = ("focus", "swap", "resize", "even", "zoom", "list")
 
@@ -86,6 +94,7 @@ class AgentsView(ShowsCode, View):
         Command("r", "Rename this pane", "rename"),
         Command("T", "Rename this tab", "rename_tab"),
         Command("R", "Restart agent", "restart_agent"),
+        Command("u", "Undo a turn of this agent", "undo"),
         Command("", "Add more agents", "add_agents"),
         Command("]", "Paste what was last copied here", "paste"),
     ]
@@ -141,6 +150,7 @@ class AgentsView(ShowsCode, View):
             "chat": self._workspace.team.in_use,
             "run_again": pane.state == "exited",
             "restart_agent": pane.state != "exited" and pane.agent is not None,
+            "undo": pane.agent is not None,
             "step_pane": len(tab_set.ids()) > 1,
             "send_to_tab": len(tab_set.ids()) > 1,
             "step_tab": len(tab_set.tabs) > 1,
@@ -216,6 +226,15 @@ class AgentsView(ShowsCode, View):
             title = f"Restart {pane.title}?"
             if pane.state == "idle" or await confirm(self, title, warning, "Restart"):
                 await attempt(self._panes.run_again(pane.id))
+
+    @flow
+    async def action_undo(self) -> None:
+        if (pane := self._panes.focused) and (driver := self._workspace.agents.driver_of(pane.id)):
+            services = await self._workspace.services()
+            await preload("sweepspace_tui.ui.undo.dialog")
+            from sweepspace_tui.ui.undo.dialog import undo
+
+            await undo(self, services.checkpoints, [driver.owner.key])
 
     @flow
     async def action_rename(self) -> None:

@@ -1,4 +1,4 @@
-"""What the map has saved, by day, agent and tool, and each agent's switch."""
+"""What the agents have used, what the map has saved them, and each agent's switch."""
 
 from collections.abc import Sequence
 
@@ -18,12 +18,14 @@ from sweepspace_tui.codemap.savings import (
 )
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.text import count, one_line
+from sweepspace_tui.plugins.usage.plugin import UsagePlugin
 from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.ui.kit.commands import Command, with_keys
 from sweepspace_tui.ui.kit.frames import framed
 from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 from sweepspace_tui.ui.savings.chart import Chart, short
+from sweepspace_tui.ui.savings.usage import UsagePanel
 
 _NAME = 12
 
@@ -38,13 +40,17 @@ def _figures(name: str, tally: Tally) -> Content:
 
 
 class SavingsView(View):
-    KEYS = [Command("space enter", "Switch the map on or off for this agent", "switch", "On/off")]
+    KEYS = [
+        Command("space enter", "Switch the map on or off for this agent", "switch", "On/off"),
+        Command("g", "Group usage by pane, task and bot, by day or by project", "regroup", "Group"),
+    ]
     DEFAULT_CSS = """
     SavingsView {
         .framed { padding: 0 1; }
+        UsagePanel { height: 30%; min-height: 7; }
         #by-day { height: 1fr; }
         Chart { height: 1fr; margin-top: 1; }
-        #tables { layout: horizontal; height: 45%; max-height: 16; }
+        #tables { layout: horizontal; height: 32%; max-height: 16; }
         #agents { width: 1fr; min-width: 44; padding: 0 0 0 1; }
         .empty { height: 1fr; content-align: center middle; text-align: center; }
         .heading { color: $text-muted; }
@@ -55,8 +61,11 @@ class SavingsView(View):
     }
     """
 
-    def __init__(self, savings: Savings, events: Events, agents: Agents) -> None:
+    def __init__(
+        self, savings: Savings, events: Events, agents: Agents, usage: UsagePlugin
+    ) -> None:
         super().__init__()
+        self._usage = UsagePanel(usage, events)
         self._savings = savings
         self._events = events
         self._agents = agents
@@ -67,6 +76,7 @@ class SavingsView(View):
         self._tools = framed(Static(id="tools"), "By tool")
 
     def compose(self) -> ComposeResult:
+        yield self._usage
         yield framed(Vertical(self._headline, self._chart, id="by-day"), "Tokens saved by the map")
         with Container(id="tables"):
             with framed(Vertical(id="agents"), "By agent"):
@@ -78,6 +88,12 @@ class SavingsView(View):
     async def on_mount(self) -> None:
         listen(self, self._events, SavingsChanged, lambda _: self._show())
         await self._show()
+
+    def entered(self) -> None:
+        self.screen.set_focus(self._list)
+
+    async def action_regroup(self) -> None:
+        await self._usage.regroup()
 
     @on(OptionList.OptionSelected)
     @flow

@@ -22,6 +22,7 @@ from sweepspace_tui.plugins.undo.records import (
     ChangedFile,
     Checkpoint,
     RestoreResult,
+    TurnKey,
     TurnReview,
 )
 from sweepspace_tui.ui.board.patch_view import PatchView
@@ -38,31 +39,32 @@ _SETTLE_SECONDS = 0.05
 _PATH_COLUMN = 32
 
 
-async def undo(node: DOMNode, checkpoints: Checkpoints, run_ids: Collection[int]) -> None:
-    """Lets the user take back a turn of these runs. Call it in a `@flow`."""
-    turns = await checkpoints.all(set(run_ids))
+async def undo(node: DOMNode, checkpoints: Checkpoints, keys: Collection[TurnKey] | None) -> None:
+    """Lets the user take back a turn of these runs or panes, or of any. Call it in a `@flow`."""
+    turns = await checkpoints.all(None if keys is None else set(keys))
     if not turns:
         node.app.notify(f"Nothing to undo: no finished turn has changed a file. {NOT_COVERED}")
         return
-    choices = list(map(_choice, turns))
-    turn = await choose(node, "Undo which turn?", choices) if turns[1:] else turns[0]
+    choices = [turn_choice(turn, named=keys is None) for turn in turns]
+    turn = await choose(node, "Undo which turn?", choices) if turns[1:] else turns[0].id
     if turn is None:
         return
-    paths = await show(node, UndoDialog(checkpoints, await checkpoints.review(turn.id)))
+    paths = await show(node, UndoDialog(checkpoints, await checkpoints.review(turn)))
     if not paths:
         return
-    outcome = await attempt(checkpoints.restore(turn.id, paths))
+    outcome = await attempt(checkpoints.restore(turn, paths))
     if outcome.conflicts and await confirm(node, "Undo met a clash", _clash(outcome), "Overwrite"):
-        outcome = await attempt(checkpoints.restore(turn.id, outcome.clashes, overwrite=True))
+        outcome = await attempt(checkpoints.restore(turn, outcome.clashes, overwrite=True))
     if outcome.clashes and not outcome.conflicts:
         raise UserError(f"{outcome.summary}\n{outcome.clash_lines}")
     way_back = " Undo again takes that back." if outcome.restored else ""
-    node.app.notify(outcome.summary + way_back)
+    node.app.notify(outcome.summary + way_back, markup=False)
 
 
-def _choice(turn: Checkpoint) -> PickerItem[Checkpoint]:
+def turn_choice(turn: Checkpoint, *, named: bool) -> PickerItem[int]:
     when = time.strftime("%d %b %H:%M", time.localtime(turn.at))
-    return PickerItem(turn, f"{when}  {count(turn.files, 'file')}", turn.title)
+    who = f"{one_line(turn.who)}  " if named else ""
+    return PickerItem(turn.id, f"{when}  {who}{count(turn.files, 'file')}", turn.title)
 
 
 def _clash(outcome: RestoreResult) -> str:
