@@ -2,24 +2,31 @@
 
     python benchmarks/confinement.py [--rounds N]
 
-The install is pip's, of wheels that are made here and served on loopback as the user's index: once
-with no delay, and once with the delay of a nearby registry for each request. Both sides
-go through `LocalSandbox.wrap`, in turns, and the medians are compared.
+Commands run in a task's worktree of a project with a `.env`, which is small and then large. The
+install is pip's, of wheels that are made here and served with TLS as the user's index: once with
+no delay, and once with the delay of a nearby registry for each request. Both sides go through
+`LocalSandbox.wrap`, in turns. It compares the medians of the time, and of the CPU time of
+the host and of every process that a command starts.
 """
 
 import argparse
 import asyncio
+import ctypes
 import os
 import random
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
-from sweepspace_tui.core.actions import Needs
+import psutil
+
+from sweepspace_tui.core.actions import Action, Intent, Needs
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.policy.asks import Asks
 from sweepspace_tui.policy.gate import Gatekeeper
@@ -32,13 +39,20 @@ from sweepspace_tui.system import paths
 PACKAGES, MODULES, DATA_BYTES = 30, 20, 500_000
 COMMANDS_A_ROUND = 10
 FAR_MS = 20
+LARGE_FOLDERS = 3000
+SET_CHILD_SUBREAPER = 36
+CERTIFICATE = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=a -keyout site.key -out site.pem"
 SERVER = f"""
-import http.server as h, time
+import http.server as h, ssl, time
 class Handler(h.SimpleHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
     def translate_path(self, path):
         time.sleep({FAR_MS / 1000} * path.startswith("/far/"))
         return super().translate_path(path.removeprefix("/far"))
 server = h.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+tls.load_cert_chain("../site.pem", "../site.key")
+server.socket = tls.wrap_socket(server.socket, server_side=True)
 print(server.server_port, flush=True)
 server.serve_forever()
 """
@@ -60,21 +74,50 @@ def make_index(folder: Path) -> list[str]:
     return names
 
 
-async def compare(sandbox, command: str, folder: Path, times: int) -> tuple[float, float]:
-    """The median seconds, plain and confined. The first of each only warms the caches."""
-    seconds = {True: [], False: []}
+def make_worktree(project: Path, folder: Path) -> None:
+    git = ["git", "-C", project, "-c", "user.name=A", "-c", "user.email=a@example.com"]
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+    subprocess.run([*git, "worktree", "add", "-q", "-b", "tasks/one", folder], check=True)
+    subprocess.run([sys.executable, "-m", "venv", folder / ".venv"], check=True)
+    for top in (project, folder):
+        (top / ".env").write_text("API_KEY=dummy-0123456789\n")
+
+
+def add_folders(count: int, *tops: Path) -> None:
+    for top in tops:
+        for number in range(count):
+            (top / "src" / str(number // 50) / str(number)).mkdir(parents=True)
+
+
+async def cpu_seconds() -> float:
+    """Ours and our children's, once the detached part of the last command has ended."""
+    await asyncio.sleep(0.05)
+    began = time.process_time()
+    for child in psutil.Process().children():
+        with suppress(psutil.Error, ChildProcessError):
+            os.waitpid(child.pid, os.WNOHANG)
+    return began + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+async def compare(sandbox, command: str, folder: Path, times: int) -> list[tuple[float, float]]:
+    """The seconds and the CPU seconds, each plain and confined. The first round warms caches."""
+    seconds, cpu = {True: [], False: []}, {True: [], False: []}
     for _ in range(times + 1):
         for plain, taken in seconds.items():
+            used = time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
             began = time.perf_counter()
             # As a brain starts it. `spawn` would search for leftovers of the plain one.
-            launch = await sandbox.wrap(Needs(machine=plain))
+            launch = await sandbox.wrap(Needs(machine=plain), Action(Intent.SHELL, command))
             process = await asyncio.create_subprocess_exec(
                 launch.program, "-c", command, cwd=folder, stdin=subprocess.DEVNULL
             )
             if await process.wait():
                 sys.exit(f"`{command}` failed.")
+            if not plain:
+                await sandbox.servers()
             taken.append(time.perf_counter() - began)
-    return statistics.median(seconds[True][1:]), statistics.median(seconds[False][1:])
+            cpu[plain].append(await cpu_seconds() - used)
+    return [tuple(statistics.median(it[1:]) for it in each.values()) for each in (seconds, cpu)]
 
 
 async def measure(project: Path, names: list[str], rounds: int) -> None:
@@ -83,18 +126,23 @@ async def measure(project: Path, names: list[str], rounds: int) -> None:
     try:
         rulebook = Rulebook(project, paths.app_dir())
         keeper = Gatekeeper(rulebook, Asks(events), database, events, lambda: os.environ["PATH"])
-        spec = SandboxSpec(project, project)
+        folder = paths.worktrees_dir(project) / "task"
+        await asyncio.to_thread(make_worktree, project, folder)
+        spec = SandboxSpec(project, folder, owner="forge")
         async with open_sandbox(spec, callers=keeper.callers("Forge")) as sandbox:
             if sandbox.unconfined:
                 sys.exit(f"Not confined: {sandbox.unconfined}.")
-            plain, confined = await compare(sandbox, "true", project, rounds * COMMANDS_A_ROUND)
-            added = (confined - plain) * 1000
-            print(f"A command: {plain * 1000:.1f} ms plain, {added:+.1f} ms confined")
+            for count in (0, LARGE_FOLDERS):
+                await asyncio.to_thread(add_folders, count, project, folder)
+                found = await compare(sandbox, "true", folder, rounds * COMMANDS_A_ROUND)
+                added, cpu = ((confined - plain) * 1000 for plain, confined in found)
+                print(f"A command, {count:,} folders: {added:+.1f} ms, {cpu:+.1f} ms of CPU")
             for where, index in (("on loopback", ""), (f"{FAR_MS} ms away", "far/")):
                 pip = f'.venv/bin/pip install -q --no-cache-dir -i "$PIP_INDEX_URL"{index}'
                 line = f"{pip} --prefix build {' '.join(names)} && rm -r build"
-                plain, confined = await compare(sandbox, line, project, rounds)
-                print(f"An install, {where}: {plain:.2f} s plain, {confined / plain - 1:+.1%}")
+                found = await compare(sandbox, line, folder, rounds)
+                added, cpu = (confined / plain - 1 for plain, confined in found)
+                print(f"An install of {found[0][0]:.2f} s, {where}: {added:+.1%}, {cpu:+.1%} CPU")
     finally:
         await database.close()
 
@@ -103,24 +151,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=5)
     rounds = parser.parse_args().rounds
+    # A command's detached processes become our children, so that their CPU time counts.
+    ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch).resolve()
         names, project = make_index(home / "index"), home / "project"
         subprocess.run(["git", "init", "-q", project], check=True)
-        subprocess.run([sys.executable, "-m", "venv", project / ".venv"], check=True)
+        subprocess.run(CERTIFICATE.split(), cwd=home, check=True, capture_output=True)
         quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(
             [sys.executable, "-c", SERVER], cwd=home / "index", **quiet
         ) as server:
             try:
                 index, path = (
-                    f"http://127.0.0.1:{int(server.stdout.readline())}/",
+                    f"https://127.0.0.1:{int(server.stdout.readline())}/",
                     os.environ["PATH"],
                 )
                 os.environ.clear()
                 os.environ.update(HOME=str(home), SWEEPSPACE_HOME=str(home / "app"), PATH=path)
                 os.environ.update(PIP_INDEX_URL=index, PIP_CONFIG_FILE=os.devnull)
                 os.environ.update(PIP_DISABLE_PIP_VERSION_CHECK="1", PIP_ROOT_USER_ACTION="ignore")
+                os.environ.update(PIP_TRUSTED_HOST="127.0.0.1")
                 asyncio.run(measure(project, names, rounds))
             finally:
                 server.kill()

@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from pathlib import Path
 
 from sweepspace_tui.sandbox.hints import about_hidden_paths
@@ -13,6 +14,8 @@ from sweepspace_tui.sandbox.secret_scanner import SecretScanner
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.sandbox.visibility import Visibility
 from sweepspace_tui.system import paths
+
+_MOST_NAMES_AS_ARGUMENTS = 500
 
 
 class FileState(ABC):
@@ -33,17 +36,31 @@ class FileState(ABC):
         """What the last command saw."""
         self.outside: tuple[object, Saved] | None = None
         """The last command's mounts for the user's files, and what they were made from."""
+        self.stand_ins: dict[Hashable, Path] = {}
+        """Those that earlier commands were given, by what they hold."""
+        self.app_dir, self.tools_dir = paths.app_dir(), paths.tools_dir()
+        self._tracked: dict[Path, tuple[object, set[Path]]] = {}
         self.scanner = SecretScanner()
         self.visibility = Visibility(spec)
         name = spec.owner if self.folder == self.root else f"{spec.owner}-{self.folder.name}"
         self.kept = KeptFiles(kept_dir(self.root) / name if spec.owner else scratch)
         own = caches_dir(self.root) if keeps_caches and not self.read_only else scratch / "caches"
-        private = (self.root, self.folder, paths.app_dir())
+        private = (self.root, self.folder, self.app_dir)
         self.caches = Caches(spec.users_environment(), paths.private_dir(own), private)
 
     @abstractmethod
     async def ask_git(self, folder: Path, *arguments: str) -> list[str]:
         """Git's output, split at NUL. A bot may have written the repository."""
+
+    async def tracked(self, top: Path, files: list[Path], index: object) -> set[Path]:
+        """Those that git tracks, and perhaps more. It is asked again once `index` differs."""
+        known = self._tracked.get(top)
+        if not known or known[0] != (files, index):
+            few = len(files) <= _MOST_NAMES_AS_ARGUMENTS
+            names = [str(path.relative_to(top)) for path in files if few]
+            listed = await self.ask_git(top, "ls-files", "-z", "--", *names)
+            known = self._tracked[top] = (files, index), {top / name for name in listed}
+        return known[1]
 
     def hint(self, output: str) -> str:
         """Blocks."""

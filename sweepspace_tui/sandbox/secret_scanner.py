@@ -20,7 +20,7 @@ class ScanResult:
 
 
 @dataclass(frozen=True)
-class _Listing:
+class Listing:
     changed_ns: int
     folders: list[str]
     secrets: list[str]
@@ -31,7 +31,7 @@ class SecretScanner:
     """Walks folders, and lists again only those that have changed. Blocks."""
 
     def __init__(self) -> None:
-        self._listings: dict[tuple[str, int], _Listing] = {}
+        self._listings: dict[tuple[str, int], Listing] = {}
 
     def of(self, top: Path, *, deep: bool = True, root: str | None = None) -> ScanResult:
         """Scans `top`. Paths are judged relative to `root`, which is `top` unless given."""
@@ -43,21 +43,22 @@ class SecretScanner:
                 listing = self._listing(folder, inside)
             except OSError:
                 continue
-            findings.secrets += map(Path, listing.secrets)
+            if listing.secrets:
+                findings.secrets += map(Path, listing.secrets)
             if listing.is_checkout:
                 findings.checkouts.append(Path(folder))
             if deep:
                 pending += listing.folders
         return findings
 
-    def _listing(self, folder: str, inside: int) -> _Listing:
+    def _listing(self, folder: str, inside: int) -> Listing:
         changed_ns = os.stat(folder).st_ctime_ns
         known = self._listings.get((folder, inside))
         if known and known.changed_ns == changed_ns:
             return known
         with os.scandir(folder) as found:
             entries = list(found)
-        listing = _Listing(
+        listing = Listing(
             changed_ns,
             [
                 e.path

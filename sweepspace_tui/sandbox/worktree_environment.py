@@ -14,7 +14,7 @@ _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "requirements.txt", ".venv")
 
 def for_folder(environment: Mapping[str, str], root: Path, folder: Path) -> dict[str, str]:
     """The environment with a worktree's own `.venv` and `node_modules` first. Blocks."""
-    if folder.parent.resolve() != worktrees_dir(root).resolve():
+    if folder == root or folder.parent.resolve() != worktrees_dir(root).resolve():
         return dict(environment)
 
     def moved(name: str) -> list[str]:

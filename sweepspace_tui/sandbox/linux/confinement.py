@@ -8,7 +8,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from sweepspace_tui.core.actions import Needs, ShellLaunch
@@ -25,7 +25,8 @@ from sweepspace_tui.sandbox.spec import SandboxSpec
 
 _GIT = """#!/bin/sh
 case $1 in status|diff|log|show|add|commit|config|rev-parse|ls-files) exec {git} "$@"; esac
-exec {guard} "$@"
+here=$(command -p readlink -f "$0")
+exec {python} -IS "${{here%/*}}/git_guard.py" {git} "${{here%/*}}/read-only" "$@"
 """
 _SSH_TUNNEL = f"""exec 3<>/dev/tcp/127.0.0.1/{PROXY_PORT} || exit
 host=$1; [[ $host = *:* ]] && host=[$host]
@@ -38,6 +39,11 @@ exec cat <&3
 """
 # The user's own settings come first, so a `ProxyJump` or `ProxyCommand` of theirs still holds.
 _SSH = "Host *\n  ProxyCommand bash {} %h %p\n"
+
+
+@cache
+def _git_guard() -> bytes:
+    return Path(__file__).with_name("git_guard.py").read_bytes()
 
 
 @asynccontextmanager
@@ -75,11 +81,14 @@ class LinuxConfinement:
         self.state.has_run = True
         layout = Layout(self.state, needs, files)
         await asyncio.gather(layout.arrange(), self.network.prepare())
-        await asyncio.to_thread(self._lead_to_the_proxy, layout.mounts)
-        inside = await asyncio.to_thread(self._environment, environment, layout, needs)
         launcher = self.network.launcher(command, files, layout.forbidden)
-        start = partial(self._start, layout, launcher)
-        return await asyncio.to_thread(shell_script, files, inside, start)
+
+        def write() -> ShellLaunch:
+            self._lead_to_the_proxy(layout.mounts)
+            inside = self._environment(environment, layout, needs)
+            return shell_script(files, inside, partial(self._start, layout, launcher))
+
+        return await asyncio.to_thread(write)
 
     def _lead_to_the_proxy(self, mounts: Mounts) -> None:
         """For the programs that no variable sends there: ssh, and clients of databases."""
@@ -89,7 +98,7 @@ class LinuxConfinement:
         with suppress(OSError):
             settings = real("/etc/ssh/ssh_config")
             earlier = settings.read_bytes()
-            (script := mounts.new_stand_in()).write_bytes(_SSH_TUNNEL.encode())
+            script = mounts.file_with(_SSH_TUNNEL.encode())
             mounts.set(script, MountKind.READ)
             ours = _SSH.format(shlex.quote(str(script)).replace("%", "%%"))
             mounts.replace(settings, os.fsencode(ours) + earlier)
@@ -117,14 +126,10 @@ class LinuxConfinement:
         git, mounts, state = shutil.which("git", path=path), layout.mounts, self.state
         if state.read_only or not (git and state.repository):
             return path
-        (folder := mounts.new_stand_in()).mkdir()
         listed = b"".join(os.fsencode(each) + b"\0" for each in mounts.read_only_in(state.folder))
-        (folder / "read-only").write_bytes(listed)
-        script = shutil.copy(Path(__file__).with_name("git_guard.py"), folder)
-        guard = [str(real(sys.executable)), "-IS", str(script), git, str(folder / "read-only")]
-        text = _GIT.format(git=shlex.quote(git), guard=shlex.join(guard))
-        (folder / "git").write_bytes(os.fsencode(text))
-        (folder / "git").chmod(0o700)
+        text = _GIT.format(git=shlex.quote(git), python=shlex.quote(str(real(sys.executable))))
+        files = {"git": os.fsencode(text), "git_guard.py": _git_guard(), "read-only": listed}
+        folder = mounts.folder_with(files)
         mounts.set(folder, MountKind.READ)
         mounts.reveal(real(sys.base_prefix))
         return f"{folder}:{path}"

@@ -54,6 +54,11 @@ class KeptFiles:
             self._saved.append(_Saved(path, copy))
 
     @property
+    def has_saved(self) -> bool:
+        """This alone does not block."""
+        return bool(self._saved)
+
+    @property
     def has_deleted_secrets(self) -> bool:
         return any(self._deleted())
 

@@ -21,12 +21,10 @@ from sweepspace_tui.system import paths
 
 MOST_SECRET_FILES = 1000
 
-_MOST_NAMES_AS_ARGUMENTS = 500
-
 
 class Layout:
     def __init__(self, state: FileState, needs: Needs, stand_ins: Path) -> None:
-        self.mounts = Mounts(stand_ins)
+        self.mounts = Mounts(stand_ins, state.stand_ins)
         self.forbidden: list[Path] = []
         """Git settings that do not exist, so cannot be mounted on. Remove them afterwards."""
         self._state = state
@@ -47,16 +45,10 @@ class Layout:
         self.overlaid = state.caches.overlays if state.layers and not needs.credentials else []
 
     async def arrange(self) -> None:
-        await asyncio.to_thread(self._find_secrets)
         tracked = set()
-        for repository, secrets in self._secrets.items():
-            if repository and secrets:
-                top = repository.checkout
-                names = [str(path.relative_to(top)) for path in secrets]
-                if len(names) > _MOST_NAMES_AS_ARGUMENTS:
-                    names = []
-                listed = await self._state.ask_git(top, "ls-files", "-z", "--", *names)
-                tracked |= {top / name for name in listed}
+        for repository, index in (await asyncio.to_thread(self._find_secrets)).items():
+            secrets = self._secrets[repository]
+            tracked |= await self._state.tracked(repository.checkout, secrets, index)
         await asyncio.to_thread(self._arrange, tracked)
         self._state.latest = self.mounts
 
@@ -71,7 +63,8 @@ class Layout:
         self._guard_settings()
         self._cover_sockets()
 
-    def _find_secrets(self) -> None:
+    def _find_secrets(self) -> dict[GitLayout, object]:
+        """Returns the repositories that hold some, each with the stamp of its index."""
         state = self._state
         inside = state.scanner.of(state.folder)
         found = list(inside.secrets)
@@ -103,6 +96,7 @@ class Layout:
             if (self._was_opened if state.folder in path.parents else self._may_be_changed)(path)
         )
         state.kept.save_secrets(at_risk, state.folder)
+        return {each: each.index_stamp() for each in repositories if self._secrets[each]}
 
     def _is_searched(self, opened: Path) -> bool:
         """Whether to mask the secret files in an opened folder. A whole home would take minutes."""
@@ -183,8 +177,8 @@ class Layout:
         mounts.set(state.folder, MountKind.READ if state.read_only else MountKind.WRITE)
         if state.discarded:
             mounts.overlay(state.folder, [state.discarded])
-        mounts.hide(paths.app_dir())
-        mounts.reveal(paths.tools_dir())
+        mounts.hide(state.app_dir)
+        mounts.reveal(state.tools_dir)
         mounts.set(state.caches.own, MountKind.WRITE)
         if state.repository and state.branch_folder:
             mounts.reveal(state.repository.common_dir)

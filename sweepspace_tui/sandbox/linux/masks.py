@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sweepspace_tui.core.secrets import MAX_SECRET_BYTES
 from sweepspace_tui.core.small_files import read_start
-from sweepspace_tui.sandbox.linux.mounts import Mounts
+from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts
 from sweepspace_tui.sandbox.public_settings import BY_NAME, public_part
 
 
@@ -15,7 +15,8 @@ def mask(mounts: Mounts, path: Path, *, tracked: bool = False) -> None:
         return
     # Git takes a file of the same size, time and mode for the one that it knows.
     status = path.stat()
-    stand_in = mounts.replace(path, _shown(path).ljust(status.st_size, b"\n"))
+    (stand_in := mounts.new_stand_in()).write_bytes(_shown(path).ljust(status.st_size, b"\n"))
+    mounts.set(path, MountKind.READ, stand_in)
     stand_in.chmod(status.st_mode)
     os.utime(stand_in, ns=(status.st_atime_ns, status.st_mtime_ns))
 

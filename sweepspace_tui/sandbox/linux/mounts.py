@@ -1,7 +1,9 @@
 """The file system as one command sees it. The deepest mount above a path decides."""
 
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -39,28 +41,36 @@ class Mount:
         )
 
 
-Saved = tuple[dict[Path, Mount], dict[Path, str]]
+_Parts = tuple[str, ...]
+Saved = tuple[dict[_Parts, tuple[Path, Mount]], dict[Path, str]]
+_UNMOUNTED = Mount(MountKind.READ)
 
 
 class Mounts:
     """Mounts by real path only: bubblewrap would follow a link that a bot has made."""
 
-    def __init__(self, stand_ins: Path) -> None:
-        """`stand_ins` is the folder for what is mounted in place of real files."""
+    def __init__(self, stand_ins: Path, earlier: dict[Hashable, Path] | None = None) -> None:
+        """`stand_ins` is the folder for what is mounted in place of real files.
+
+        `earlier` holds those of other commands, by their content, and gains the new ones.
+        """
+        self._earlier = {} if earlier is None else earlier
         self._stand_ins = stand_ins
-        self._mounts: dict[Path, Mount] = {}
+        self._mounts: dict[_Parts, tuple[Path, Mount]] = {}
+        """By the parts of their paths, which are much quicker to cut and compare."""
         self._links: dict[Path, str] = {}
         self._made = 0
 
     def set(self, path: Path, kind: MountKind, stand_in: Path | None = None) -> None:
         # A history file is often a link to /dev/null, which every command needs as it is.
         if not is_kernels(path):
-            self._mounts[path] = Mount(kind, stand_in)
+            self._mounts[_key(path)] = path, Mount(kind, stand_in)
 
     def overlay(self, path: Path, layers: Sequence[Path]) -> None:
         own = tuple(layer / project_key(path) for layer in layers)
         own[-1].mkdir(parents=True, exist_ok=True)
-        self._mounts[path] = Mount(MountKind.OVERLAY, layers=tuple(filter(Path.is_dir, own)))
+        mount = Mount(MountKind.OVERLAY, layers=tuple(filter(Path.is_dir, own)))
+        self._mounts[_key(path)] = path, mount
 
     def saved(self) -> Saved:
         """For `restore`. There must be no stand-in of this command among them yet."""
@@ -70,18 +80,24 @@ class Mounts:
         self._mounts, self._links = dict(saved[0]), dict(saved[1])
 
     def items(self) -> list[tuple[Path, Mount]]:
-        return list(self._mounts.items())
+        return list(self._mounts.values())
 
     def read_only_in(self, folder: Path) -> list[Path]:
-        inside = (path for path in self._mounts if folder in path.parents)
+        top = _key(folder)
         return [
-            path for path in inside if self._mounts[path].kind in (MountKind.READ, MountKind.HIDDEN)
+            path
+            for parts, (path, mount) in self._mounts.items()
+            if parts[: len(top)] == top != parts
+            and mount.kind in (MountKind.READ, MountKind.HIDDEN)
         ]
 
     def over(self, path: Path) -> Mount:
-        while (mount := self._mounts.get(path)) is None and path.name:
-            path = path.parent
-        return mount or Mount(MountKind.READ)
+        return self._over(_key(path))
+
+    def _over(self, parts: _Parts) -> Mount:
+        while parts and parts not in self._mounts:
+            parts = parts[:-1]
+        return self._mounts[parts][1] if parts else _UNMOUNTED
 
     def can_write(self, path: Path) -> bool:
         return self.over(path) == Mount(MountKind.WRITE)
@@ -128,23 +144,37 @@ class Mounts:
         holder = next((folder for folder in path.parents if folder.is_dir()), path)
         before = self.over(holder)
         if self.can_write(holder):
-            self._mounts.pop(path, None)
+            self._mounts.pop(_key(path), None)
             return
-        others = [e for e in holder.iterdir() if e != path and e not in self._mounts]
+        others = [e for e in holder.iterdir() if e != path and _key(e) not in self._mounts]
         crowded = len(others) > _MOST_NEIGHBOURS
         if before.stand_in or holder == holder.parent or (crowded and path.exists()):
             self.set(path, MountKind.WRITE)
             return
-        self._mounts.pop(path, None)
+        self._mounts.pop(_key(path), None)
         self.set(holder, MountKind.WRITE)
         for other in [] if crowded and before.is_real else others:
             (self.protect if before.is_real else self.hide)(other)
 
-    def replace(self, path: Path, content: bytes) -> Path:
-        stand_in = self.new_stand_in()
-        stand_in.write_bytes(content)
-        self.set(path, MountKind.READ, stand_in)
-        return stand_in
+    def replace(self, path: Path, content: bytes) -> None:
+        self.set(path, MountKind.READ, self.file_with(content))
+
+    def file_with(self, content: bytes) -> Path:
+        """A stand-in that must not be changed, since later commands get the same one."""
+        if content not in self._earlier:
+            (made := self.new_stand_in()).write_bytes(content)
+            self._earlier[content] = made
+        return self._earlier[content]
+
+    def folder_with(self, files: Mapping[str, bytes]) -> Path:
+        """The same for a folder. Its files can be run."""
+        if (key := tuple(files.items())) not in self._earlier:
+            (made := self.new_stand_in()).mkdir()
+            for name, content in files.items():
+                (made / name).write_bytes(content)
+                (made / name).chmod(0o700)
+            self._earlier[key] = made
+        return self._earlier[key]
 
     def new_stand_in(self) -> Path:
         self._made += 1
@@ -153,8 +183,7 @@ class Mounts:
     def steps(self) -> list[tuple[Path | None, list[str]]]:
         """Bubblewrap's arguments in order, each with the path that must still exist for it."""
         steps: list[tuple[Path | None, list[str]]] = []
-        for path in sorted(self._mounts):
-            mount = self._mounts[path]
+        for parts, (path, mount) in sorted(self._mounts.items()):
             if mount.kind is MountKind.HIDDEN:
                 arguments = ["--tmpfs", str(path)]
             elif mount.kind is MountKind.OVERLAY:
@@ -165,14 +194,18 @@ class Mounts:
             else:
                 option = "--ro-bind" if mount.kind is MountKind.READ else "--bind"
                 arguments = [option, str(mount.stand_in or path), str(path)]
-            needed = mount.is_real or self.over(path.parent).is_real
+            needed = mount.is_real or self._over(parts[:-1]).is_real
             steps.append((path if needed else None, arguments))
         for link, target in self._links.items():
             if self.over(link).kind is MountKind.HIDDEN:
                 steps.append((None, ["--symlink", target, str(link)]))
         # Only now, since the mounts inside a hidden folder need places made for them.
-        hidden = [path for path, mount in self._mounts.items() if mount.kind is MountKind.HIDDEN]
+        hidden = [path for path, mount in self.items() if mount.kind is MountKind.HIDDEN]
         return steps + [(path, ["--remount-ro", str(path)]) for path in (*hidden, Path("/dev"))]
+
+
+def _key(path: Path) -> _Parts:
+    return tuple(map(str.lower, path.parts)) if sys.platform == "win32" else path.parts
 
 
 def is_kernels(path: Path) -> bool:
@@ -181,6 +214,16 @@ def is_kernels(path: Path) -> bool:
 
 
 def real(path: str | Path) -> Path:
+    # The kernel follows a path ten times as fast as `realpath`, but knows only those that exist.
+    if sys.platform == "linux":
+        with suppress(OSError):
+            pinned = os.open(path, os.O_PATH)
+            try:
+                name = os.readlink(f"/proc/self/fd/{pinned}")
+                if name.startswith("/") and not name.endswith(" (deleted)"):
+                    return Path(name)
+            finally:
+                os.close(pinned)
     return Path(os.path.realpath(path))
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -29,6 +30,8 @@ SETTINGS_VARIABLE = "GIT_CONFIG_PARAMETERS"
 SETTINGS_VALUE = " ".join(f"'{name}={value}'" for name, value in _SETTINGS.items())
 
 _SHARED_AND_WRITABLE = frozenset({"objects", "refs", "logs", "reftable", "lfs", "rr-cache"})
+_UNREAD = frozenset({"branches", "description", "COMMIT_EDITMSG", "FETCH_HEAD", "ORIG_HEAD"})
+"""By git in a linked worktree. Each mount costs every command a third of a millisecond."""
 _REDIRECTS = ("commondir", "gitdir", "config.worktree")
 """Files that can point git at another config."""
 _HEADER_SETTING = re.compile(r"(?im)^\s*extraheader\s*=.*$")
@@ -49,6 +52,13 @@ class GitLayout:
         if not os.path.isfile(git_dir / "HEAD"):
             return None
         return cls(checkout, real(git_dir), real(git_dir / _text(git_dir / "commondir").strip()))
+
+    def index_stamp(self) -> tuple[int, ...]:
+        """Differs once git has written its index."""
+        with suppress(OSError):
+            found = os.stat(self.git_dir / "index")
+            return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+        return ()
 
     def branch_folder(self) -> Path:
         """The folder of the current branch's ref, which git must write to move the branch."""
@@ -81,7 +91,7 @@ class GitLayout:
         mounts.replace(self.common_dir / "packed-refs", b"")
         mounts.replace(self.common_dir / "shallow.lock", b"")
         for entry in filter(is_real_path, self.common_dir.iterdir()):
-            if entry.suffix != ".lock":
+            if entry.suffix != ".lock" and entry.name not in _UNREAD:
                 mounts.set(
                     entry, MountKind.WRITE if entry.name in _SHARED_AND_WRITABLE else MountKind.READ
                 )
@@ -128,8 +138,7 @@ class GitLayout:
         over = mounts.over(info)
         if not ((over.is_real and info.is_dir()) or over.kind is MountKind.SCRATCH):
             return
-        stand_in = mounts.new_stand_in()
-        stand_in.mkdir()
+        files = {}
         added = {
             "exclude": patterns,
             "attributes": [f"{pattern} filter={_FILTER} -text -ident" for pattern in patterns],
@@ -137,8 +146,8 @@ class GitLayout:
         for name in ("exclude", "attributes", "sparse-checkout", "grafts"):
             own = _text(info / name) if is_real_path(info / name) else ""
             if lines := "\n".join(filter(None, [own, *added.get(name, [])])):
-                (stand_in / name).write_bytes(os.fsencode(f"{lines}\n"))
-        mounts.set(info, MountKind.READ, stand_in)
+                files[name] = os.fsencode(f"{lines}\n")
+        mounts.set(info, MountKind.READ, mounts.folder_with(files))
 
 
 def _pattern(relative: Path) -> str:

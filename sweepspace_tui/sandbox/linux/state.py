@@ -9,6 +9,7 @@ from sweepspace_tui.sandbox.file_state import FileState
 from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap
 from sweepspace_tui.sandbox.linux.caches import claim_layer
 from sweepspace_tui.sandbox.linux.mounts import Mounts
+from sweepspace_tui.sandbox.linux.watching_scanner import WatchingScanner
 from sweepspace_tui.sandbox.spec import SandboxSpec
 
 
@@ -18,6 +19,7 @@ class SandboxState(FileState):
         super().__init__(spec, scratch)
         self.bubblewrap = bubblewrap
         self.has_run = False
+        self.scanner = WatchingScanner()
         layer, self._lock = claim_layer(self.root, self.folder)
         self.layers = [layer]
         if self.read_only or self._lock is None:
@@ -54,7 +56,7 @@ class SandboxState(FileState):
 
     async def finish_moves(self) -> None:
         """Completes a copy and a deletion of secret files. Blanks that git tracks stay blank."""
-        if await asyncio.to_thread(lambda: self.kept.has_deleted_secrets):
+        if self.kept.has_saved and await asyncio.to_thread(lambda: self.kept.has_deleted_secrets):
             found = (await asyncio.to_thread(self.scanner.of, self.folder)).secrets
             listed = await self.bubblewrap.ask_git(self.folder, "ls-files", "-z")
             untracked = set(found) - {self.folder / name for name in listed}

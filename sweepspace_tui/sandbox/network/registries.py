@@ -29,6 +29,7 @@ _COMMENT = re.compile(r"^[ \t]*(#|;|//).*|<!--[\s\S]*?-->", re.MULTILINE)
 _LOOKUP = re.compile(r"(/-/npm/v1/security/[\w/]+|/git-upload-pack)$")
 _SECTION_FOR_ONE_SITE = re.compile(r'(?m)^[ \t]*\[\w+ +".*(\n(?![ \t]*\[).*)*')
 _FRESH_SECONDS = 10
+_ANY_OTHER = ("", 0)
 
 Endpoint = tuple[str, int]
 
@@ -55,7 +56,7 @@ class Registries:
     def __init__(self, environment: Mapping[str, str]) -> None:
         """Blocks."""
         self._rows: dict[Endpoint, RegistryRow] = {}
-        self._proxies: dict[Endpoint | None, str] = {}
+        self._proxies: dict[Endpoint, str] = {}
         variables = _FOLDERS | {name.upper(): value for name, value in environment.items() if value}
         for row in _table():
             files = list(_files(row, variables))
@@ -64,8 +65,8 @@ class Registries:
             found = list(filter(None, map(endpoint, addresses)))
             self._rows = dict.fromkeys(found, row) | self._rows
             if proxy := _proxy_in(row, files):
-                served = [*found, *((host, 443) for host in row.redirects)] or [None]
-                self._proxies |= dict.fromkeys(served, proxy)
+                for at in [*found, *((host, 443) for host in row.redirects)] or [_ANY_OTHER]:
+                    self._proxies[at] = proxy
 
     def serve(self, request: Request, opened: set[Endpoint]) -> bool:
         """Whether it goes to a registry, and is not plainly an upload.
@@ -79,7 +80,7 @@ class Registries:
     def proxy_for(self, request: Request) -> str:
         """The proxy that the tool of this registry has in its own settings. Git's for any other."""
         at = endpoint_of(request)
-        return self._proxies.get(at) or ("" if at in self._rows else self._proxies.get(None, ""))
+        return self._proxies.get(at, "" if at in self._rows else self._proxies.get(_ANY_OTHER, ""))
 
 
 def users_registries() -> Registries:
