@@ -67,7 +67,7 @@ async def tasks(workspace: Workspace) -> AsyncIterator[Waiting]:
 
 
 def _waits_as(task: "Task") -> str:
-    if task.archived or task.hold == "pane":
+    if task.archived or task.hold in ("pane", "after"):
         return ""
     if task.hold == "plan":
         return "plan"

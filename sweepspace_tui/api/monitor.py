@@ -13,6 +13,7 @@ from sweepspace_tui.core.events import Event, Notice, Progress
 from sweepspace_tui.core.summary import LONGEST_TEXT, Row, Summary, Waiting
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.policy.masking import mask
+from sweepspace_tui.terminal.events import PaneChanged
 from sweepspace_tui.workspace import ServicesLoaded, Workspace
 
 _GATHER_SECONDS = 0.01
@@ -61,6 +62,7 @@ class Monitor:
         self._has_services = workspace.loaded is not None
         self._job = CoalescedJob(workspace.background, self._update_soon, "Updating the inbox")
         self._turn = asyncio.Lock()
+        self._panes_at_work: set[str] = set()
         self._unsubscribe = workspace.events.subscribe(Event, self._heard)
         self.refresh()
 
@@ -92,8 +94,22 @@ class Monitor:
             self._has_services = True
         elif isinstance(event, Dismissed):
             self.memory.seen.add(event.key)
+        elif isinstance(event, PaneChanged):
+            self._follow_turn(event.id)
         if not isinstance(event, SummaryChanged | Arrived | Progress | Notice):
             self.refresh()
+
+    def _follow_turn(self, pane_id: str) -> None:
+        """A turn that ends in view never enters the inbox, but its user may have left the desk."""
+        for pane in (it for it in self.workspace.panes.all() if it.id == pane_id):
+            if pane.state == "working" and not pane.loading:
+                self._panes_at_work.add(pane.id)
+            elif pane.state != "waiting" and pane.id in self._panes_at_work:
+                self._panes_at_work.remove(pane.id)
+                if pane.state == "idle" and not pane.unseen:
+                    title, said = f"{pane.title} is done", pane.reports.message
+                    item = Waiting(pane.id, "finished", pane.title, title, said, "pane", news=True)
+                    self.workspace.events.emit(Arrived(_keyed(item), in_view=True))
 
     async def _update_soon(self) -> None:
         await asyncio.sleep(_GATHER_SECONDS)

@@ -24,6 +24,7 @@ from sweepspace_tui.host.publisher import publishing
 from sweepspace_tui.policy.asks import ActionCard, Question
 from sweepspace_tui.system.desktop import has_desktop
 from sweepspace_tui.system.paths import app_dir
+from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.work.crew.states import Move
 from sweepspace_tui.work.crew.tasks import Hold, Planning
 from sweepspace_tui.workspace import open_workspace
@@ -128,6 +129,9 @@ async def test_plans_stuck_tasks_and_bots_answers_wait_in_order(host, brain, mod
             await crew.board.move(task.id, Move.CONTINUE)
             await crew.board.move(task.id, move, hold=hold)
         await crew.hand_over((await crew.add("Planned")).id, planning=Planning.APPROVE)
+        later = await crew.add("Later", after=(2,))
+        await crew.hand_over(later.id)
+        await eventually(lambda: crew.board.find(later.id).hold is Hold.AFTER)
         await eventually(lambda: any(it.kind == "plan" for it in monitor.summary.waiting))
     assert [(it.kind, it.title) for _, it in inbox([monitor.summary])] == [
         ("blocked", "Task 2 is blocked: Stuck"),
@@ -249,3 +253,20 @@ def test_a_display_forwarded_by_ssh_is_no_desktop():
     desktop = {"DISPLAY": ":0", "DBUS_SESSION_BUS_ADDRESS": "unix:path=bus"}
     assert has_desktop(desktop)
     assert not has_desktop(desktop | {"SSH_CONNECTION": "::1 1 ::1 22"})
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("watched", "is_there", "times"), [(True, True, 0), (True, False, 1), (False, True, 1)]
+)
+async def test_a_turn_is_told_once_unless_somebody_saw_it_end(host, sent, watched, is_there, times):
+    report = r"printf '\033]7501;state=%s\a'"
+    script = f"{report} working; read line; {report} idle; cat"
+    async with host() as (workspace, monitor):
+        pane = await workspace.panes.open(Launch(["sh", "-c", script], workspace.root), name="api")
+        pane.set_watched(watched)
+        await eventually(lambda: pane.state == "working")
+        pane.send("", enter=True)
+        await eventually(lambda: pane.state == "idle")
+        monitor.last_input = time.monotonic if is_there else float
+    assert [(it["kind"], it["text"]) for it in sent()] == [("finished", "api is done")] * times

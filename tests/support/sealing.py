@@ -22,7 +22,7 @@ WINE = WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 AGENT_COMMANDS = {"claude", "opencode", "codex", "gemini", "agy", "kimi", "aider"}
 KEPT_PREFIXES = ("PYTEST", "WINE", "COVERAGE")
 KEPT_ON_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP")
-_LINUX_ONLY = {"A private Docker engine", "bwrap", "Xvfb"}
+_LINUX_ONLY = {"A private Docker engine", "bwrap", "micromamba", "Xvfb"}
 CANNOT_HAVE = {
     "darwin": _LINUX_ONLY,
     "win32": {*_LINUX_ONLY, "fish", "htop", "sixel2png", "tmux", "zsh"},
