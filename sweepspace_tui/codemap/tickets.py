@@ -75,7 +75,7 @@ Features = dict[str, float]
 class _Term(NamedTuple):
     written: str
     weight: float
-    count: int
+    holders: int
     """How many definitions have it."""
     scores: dict[int, float]
     """Their BM25, as far as it was asked for."""
@@ -217,9 +217,9 @@ def _totals(terms: Sequence[_Term]) -> dict[int, float]:
 def _rarity(terms: Sequence[_Term]) -> dict[int, float]:
     """How many rare terms each definition has. Unlike in BM25, its length does not count."""
     totals: dict[int, float] = defaultdict(float)
-    most = 10 * max((term.count for term in terms), default=0)
+    most = 10 * max((term.holders for term in terms), default=0)
     for term in terms:
-        rarity = math.log(most / term.count)
+        rarity = math.log(most / term.holders)
         for number in term.scores:
             totals[number] += rarity
     return _scaled(totals)
