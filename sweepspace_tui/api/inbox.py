@@ -38,8 +38,11 @@ async def panes(workspace: Workspace) -> AsyncIterator[Waiting]:
         if pane.state == "waiting":
             title = f"{pane.title} is waiting for you"
             yield item._replace(kind="question", title=title, urgency=Urgency.QUESTION)
+        elif pane.interrupted:
+            title = f"{pane.title} was interrupted when Sweepspace stopped"
+            yield item._replace(kind="interrupted", title=title, urgency=Urgency.STUCK, news=True)
         elif pane.unseen:
-            title = f"{pane.title} {'has exited' if pane.state == 'exited' else 'is done'}"
+            title = f"{pane.title} {'is done' if pane.exit_code is None else 'has exited'}"
             yield item._replace(kind="finished", title=title, urgency=Urgency.NEWS, news=True)
 
 

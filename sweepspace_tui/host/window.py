@@ -69,6 +69,7 @@ class Window:
         target = read_item(request.target) if request.target else None
         overview = Overview(self._monitor, peer.send, request.machine, target)
         environment = _apply_environment(request.environment)
+        workspace.panes.ssh_agent.refresh()
         link = ClientLink(peer, (columns, rows), environment, overview.take)
         if target:
             workspace.view = await places.select(workspace, target)

@@ -71,6 +71,12 @@ class Pty:
             self._loop.remove_reader(self._fd)
             self._loop.call_later(seconds, self._resume)
 
+    def wake(self) -> None:
+        """Continues the program if it has suspended itself. The jobs of a shell stay stopped."""
+        if self._open:
+            with contextlib.suppress(OSError):
+                os.killpg(self.pid, signal.SIGCONT)
+
     def resize(self, size: tuple[int, int]) -> None:
         termios.tcsetwinsize(self._fd, size[::-1])
 

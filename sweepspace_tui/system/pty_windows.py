@@ -75,6 +75,9 @@ class Pty:
         """Leave the output unread for a moment."""
         self._paused_until = time.monotonic() + seconds
 
+    def wake(self) -> None:
+        """Nothing suspends itself on Windows."""
+
     def resize(self, size: tuple[int, int]) -> None:
         with contextlib.suppress(winpty.WinptyError):  # The console has just ended.
             self._pty.set_size(*size)

@@ -39,7 +39,8 @@ class Launch:
     """The user's own shell: leaving it closes the pane."""
     windows_shift_enter: ShiftEnter = "record"
 
-    def environment(self, pane_id: str, path: str) -> dict[str, str]:
+    def environment(self, pane_id: str, variables: Mapping[str, str]) -> dict[str, str]:
+        """`variables` are those that every pane gets, such as PATH."""
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -49,7 +50,7 @@ class Launch:
             "TERM": "xterm-256color",
             "COLORTERM": "truecolor",
             "TERM_PROGRAM": "sweepspace",
-            "PATH": path,
+            **variables,
             "PWD": str(self.cwd),
             PANE_VARIABLE: pane_id,
             AGENT_MARK: "1" if self.agent else None,

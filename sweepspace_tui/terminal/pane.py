@@ -2,16 +2,17 @@
 
 import asyncio
 import contextlib
+import re
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
 import psutil
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.events import Attention, Events
+from sweepspace_tui.core.events import Attention, Events, Notice
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.system.pty import Pty
 from sweepspace_tui.system.trees import ProcessTree, UsersTree
@@ -32,6 +33,10 @@ _MOST_UNREAD_REPLIES = 1024 * 1024
 # A terminal in line mode drops the rest of a longer line. macOS has the lowest limit.
 _LONGEST_LINE = 1000
 _CLEARS_THE_LINE = (b"\r", b"\x03", b"\x15")
+# As a plain byte, and in the kitty and xterm keyboard protocols.
+_CTRL_Z = re.compile(rb"\x1a|\x1b\[(?:122[:0-9]*;5[:0-9]*u|27;5;122~)")
+# Nothing tells when a busy program has got round to suspending itself.
+_WAKE_SECONDS = (0.1, 0.4, 1.5, 5)
 
 
 class Pane:
@@ -49,8 +54,14 @@ class Pane:
         """It finished, or rang, while the user was looking elsewhere."""
         self.used = False
         """Something has been typed into it."""
-        self.loading = self._in_turn = False
+        self.loading = False
         """Its agent has started, and does not take a prompt yet."""
+        self.ready_at = 0.0
+        """When it last became idle other than at the end of a turn, by the monotonic clock."""
+        self.in_turn = False
+        self.interrupted = False
+        """The last host ended during its agent's turn, and no turn has begun since."""
+        self.may_have_draft = False
         self.bytes_printed = 0
         self.intercept: Callable[[bytes], bool] | None = None
         """Sees input first. True means that it keeps it, to pass on later with `write`."""
@@ -70,7 +81,6 @@ class Pane:
         self._judging_soon = False
         self._known = ("", False)
         self._input_at = self._output_at = 0.0
-        self._may_have_draft = False
 
     @property
     def agent(self) -> str | None:
@@ -101,9 +111,15 @@ class Pane:
         """It printed a moment ago, other than in answer to a key or a new size."""
         return time.monotonic() - self._output_at < _QUIET_SECONDS
 
-    async def start(self, path: str, on_exit: Callable[["Pane"], None]) -> None:
+    @property
+    def asks(self) -> bool:
+        """Its agent shows a question. A fresh report counts before the state has caught up."""
+        waits = "waiting" in (self.state, self.reports.status)
+        return bool(self.agent and self._pty) and waits and not self.reports.failed
+
+    async def start(self, variables: Mapping[str, str], on_exit: Callable[["Pane"], None]) -> None:
         launch, tree = self.launch, ProcessTree() if self.agent else UsersTree()
-        env = tree.environment(launch.environment(self.id, path))
+        env = tree.environment(launch.environment(self.id, variables))
         try:
             pty = await asyncio.to_thread(Pty, launch.argv, launch.cwd, env, self.emulator.size)
         except (OSError, ValueError) as error:
@@ -113,6 +129,7 @@ class Pane:
             raise UserError(_why_not(launch, error)) from error
         tree.adopt(pty.pid)
         self._pty, self._tree, self.state = pty, tree, "idle"
+        self.ready_at = time.monotonic()
 
         def exited(code: int) -> None:
             self.exit_code = code
@@ -139,11 +156,11 @@ class Pane:
         """Type the text. An agent gets a prompt as a paste, and an answer to its dialog as keys."""
         if not self._pty:
             raise UserError(f"The program in pane {self.id} has exited, so nothing was sent.")
-        whole = self.agent and ("\n" in text or (enter and text and self.state != "waiting"))
+        whole = self.agent and ("\n" in text or (enter and text and not self.asks))
         self.type(self.emulator.encode_paste(text) if whole else text.encode(errors="replace"))
         if enter and self.agent and text:
             # Agents take an Enter that comes in one burst with text as part of a paste.
-            self._loop.call_later(_ENTER_SECONDS, self.type, b"\r")
+            self._loop.call_later(_ENTER_SECONDS, self._press_enter, self.asks)
         elif enter:
             self.type(b"\r")
 
@@ -160,13 +177,13 @@ class Pane:
         if self.loading:
             raise UserError(f"{self.title} is still starting. Try again in a moment.")
         if self.emulator.brackets_pastes:
-            gap = "\n\n" * self._may_have_draft
+            gap = "\n\n" * self.may_have_draft
             self.type(self.emulator.encode_paste(f"{gap}{visible(text)}\n"))
             return True
         line = one_line(short or text)
         if len(line.encode()) > _LONGEST_LINE:
             raise UserError(f"{self.title} takes no pastes, and this is too long to type into it.")
-        self.type(f"{' ' * self._may_have_draft}{line} ".encode())
+        self.type(f"{' ' * self.may_have_draft}{line} ".encode())
         return line == text
 
     def type(self, data: bytes) -> None:
@@ -179,7 +196,11 @@ class Pane:
             self._pty.write(self.emulator.win32_input.unambiguous(data))
             self.used, self._input_at = True, time.monotonic()
             if self.state != "waiting" and (data[0] != 0x1B or data.startswith(b"\x1b[200~")):
-                self._may_have_draft = not data.endswith(_CLEARS_THE_LINE)
+                self.may_have_draft = not data.endswith(_CLEARS_THE_LINE)
+            if not self.launch.shell and _CTRL_Z.search(data):
+                # There is no shell here to type `fg` into.
+                for seconds in _WAKE_SECONDS:
+                    self._loop.call_later(seconds, self._pty.wake)
             if self.reports.rang:
                 self.reports.rang = False
                 self._judge_soon()
@@ -220,6 +241,13 @@ class Pane:
                 return one_line(child.name())
         return None
 
+    def _press_enter(self, is_answer: bool) -> None:
+        if is_answer or not self.asks:
+            self.type(b"\r")
+        else:
+            text = f"{self.title} began to ask you something, so your prompt was not sent."
+            self._events.emit(Notice(text, "warning"))
+
     def _reply(self, data: bytes) -> None:
         if self._pty and data and self._pty.backlog < _MOST_UNREAD_REPLIES:
             self._pty.write(data)
@@ -248,22 +276,27 @@ class Pane:
         judge, reports = self.launch.judge, self.reports
         if judge and self.printing:
             self._judging = self._loop.call_later(_QUIET_SECONDS, self._judge)
-        before = (self.state, self.unseen, self._known)
+        before = (self.state, self.unseen, self.in_turn, self._known)
         verdict = (judge(self) if judge else None) or reports.status or "idle"
         state = "working" if verdict == "starting" else verdict
         news = None
         if state == "waiting" != self.state:
             news = "is waiting for you"
-        elif state == "idle" and self._in_turn:
+        elif state == "idle" and self.in_turn:
             news = "is done"
         elif reports.rang and not self._known[1] and state == "idle":
             news = "wants your attention"
+        if state == "idle" != self.state and not self.in_turn:
+            self.ready_at = time.monotonic()
         self.loading = verdict == "starting"
+        self.interrupted &= verdict != "working"
         # A turn can end so soon after its dialog that no more work is seen.
-        self._in_turn = verdict == "working" or (state == "waiting" and self._in_turn)
+        self.in_turn = verdict == "working" or (state == "waiting" and self.in_turn)
         self.state, self._known = state, (reports.title, reports.rang)
-        self.unseen = state == "idle" and not self._watched and (self.unseen or bool(news))
-        if before != (self.state, self.unseen, self._known):
+        # What finished unseen before a restore stays so while its agent starts again.
+        unseen = (self.unseen and not self.in_turn) or (state == "idle" and bool(news))
+        self.unseen = unseen and not self._watched
+        if before != (self.state, self.unseen, self.in_turn, self._known):
             self._events.emit(PaneChanged(self.id))
         if news and not self._watched:
             detail = f": {reports.message}" if reports.message else ""

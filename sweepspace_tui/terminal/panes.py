@@ -16,6 +16,7 @@ from sweepspace_tui.core.limits import MAX_NAME, check_length
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.pty import default_shell
+from sweepspace_tui.system.ssh_agent import SshAgentLink
 from sweepspace_tui.terminal.engines import Colors
 from sweepspace_tui.terminal.events import LayoutChanged, PaneChanged, PaneClosed, RestartWanted
 from sweepspace_tui.terminal.launch import Launch
@@ -56,6 +57,9 @@ class Panes:
         self._ending: set[Pane] = set()
         self._turn = asyncio.Lock()
         self._save_due = self._closed = False
+        self.ssh_agent = SshAgentLink(root)
+        self._saved_turns: dict[str, tuple[bool, bool]] = {}
+        events.subscribe(PaneChanged, self._changed)
 
     def all(self) -> list[Pane]:
         """In the order of their tabs and places."""
@@ -106,6 +110,7 @@ class Panes:
             launch = Launch(kept.argv, folder, title=kept.title, agent=kept.agent)
             pane = self._make(kept.id, self._shell(folder) if kept.shell else launch, kept.size)
             self._name(pane, kept.name)
+            pane.interrupted, pane.unseen = kept.interrupted, kept.unseen
             if not kept.shell and not kept.agent:
                 command = one_line(shlex.join(kept.argv))
                 pane.emulator.feed(
@@ -116,7 +121,7 @@ class Panes:
         for pane in self.all():
             if pane.launch.shell:
                 try:
-                    await pane.start(self._path(), self._exited)
+                    await pane.start(self._variables(), self._exited)
                 except UserError as error:
                     self._events.emit(Notice(str(error), "error"))
                 self._events.emit(PaneChanged(pane.id))
@@ -227,7 +232,8 @@ class Panes:
                 old = self.get(old_id)
                 await old.end()
                 pane = self._make(old_id, launch, size or old.own_size)
-                pane.name = old.name
+                pane.name, pane.interrupted = old.name, old.interrupted
+                pane.unseen = old.unseen and old.exit_code is None
                 pane.resize(old.emulator.size)
             elif len(self._panes) >= MOST_PANES:
                 raise UserError(
@@ -241,7 +247,7 @@ class Panes:
                     tab_set = self._placed(pane.id, split, focus)
                     pane.resize(tab_set.places(self.area).get(pane.id, self.area).body[2:])
             try:
-                await pane.start(self._path(), self._exited)
+                await pane.start(self._variables(), self._exited)
             finally:
                 if old_id:
                     self._events.emit(PaneChanged(old_id))
@@ -252,6 +258,16 @@ class Panes:
             self._panes[pane.id] = pane
             self.arrange(self._placed(pane.id, split, focus))
             return pane
+
+    def _variables(self) -> dict[str, str]:
+        return {"PATH": self._path(), **self.ssh_agent.refresh()}
+
+    def _changed(self, event: PaneChanged) -> None:
+        """Saves how each agent stands as that changes, since a crash gives no later chance."""
+        pane = self._panes.get(event.id)
+        if pane and pane.agent and self._saved_turns.get(pane.id) != _turn_of(pane):
+            self._saved_turns[pane.id] = _turn_of(pane)
+            self._save_soon()
 
     def _placed(self, pane_id: str, split: Where | None, focus: bool) -> TabSet:
         tab_set = self.tab_set
@@ -318,8 +334,16 @@ class Panes:
             await SavedLayout(self.tab_set, panes, self._last_id).write(self._database)
 
 
+def _turn_of(pane: Pane) -> tuple[bool, bool]:
+    """Whether a stop now would interrupt its agent, and whether that has finished unseen."""
+    if not pane.agent or pane.exit_code is not None:
+        return False, False
+    return pane.in_turn or pane.interrupted, pane.unseen
+
+
 def _to_keep(pane: Pane) -> SavedPane:
     launch = pane.launch
+    interrupted, unseen = _turn_of(pane)
     return SavedPane(
         id=pane.id,
         # An agent's arguments may hold its token, and are made anew at each start.
@@ -330,6 +354,8 @@ def _to_keep(pane: Pane) -> SavedPane:
         agent=launch.agent,
         shell=launch.shell,
         size=pane.own_size,
+        interrupted=interrupted,
+        unseen=unseen,
     )
 
 

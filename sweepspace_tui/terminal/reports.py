@@ -37,6 +37,11 @@ class ProgramReports:
             return "waiting"
         return _ACTIVITIES.get(self._records.get("", ""))
 
+    @property
+    def failed(self) -> bool:
+        """It waits because of an error, and not at a question."""
+        return self._records == {"": "error"}
+
     def take_title(self, text: str) -> None:
         self.title = one_line(text[:_LONGEST])
 

@@ -21,6 +21,10 @@ class SavedPane:
     agent: str | None
     shell: bool
     size: tuple[int, int] | None
+    interrupted: bool = False
+    """Its agent was in a turn."""
+    unseen: bool = False
+    """Its agent had finished, and the user had not looked."""
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.terminal import prompts
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.pane import State
 from sweepspace_tui.workspace import Workspace
@@ -21,6 +23,7 @@ class PaneInfo(Result):
     pid: int | None
     state: State
     unseen: bool
+    interrupted: bool
     exit_code: int | None
 
 
@@ -49,17 +52,24 @@ async def list_(workspace: Workspace) -> list[PaneInfo]:
 
 
 @operation("pane.send")
-async def send(workspace: Workspace, *, pane_id: str, text: str, enter: bool) -> None:
+async def send(
+    workspace: Workspace, *, pane_id: str, text: str, enter: bool, answer: bool = False
+) -> None:
     panes = workspace.panes
     pane_id = panes.id_of(pane_id)
     workspace.agents.resume_saved(pane_id)
+    # A question that comes up only now is one that the sender has not seen.
+    answer = answer or (panes.get(pane_id).asks and prompts.is_answer(text))
     # An agent that is still loading drops what it is sent. Its state may be misjudged, though.
-    for _ in range(int(_LOADING_SECONDS / _LOOK_SECONDS)):
-        pane = panes.get(pane_id)
-        if not (panes.is_starting(pane_id) if pane.state == "exited" else pane.loading):
-            break
-        await asyncio.sleep(_LOOK_SECONDS)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LOADING_SECONDS):
+            while panes.get(pane_id).state == "exited" and panes.is_starting(pane_id):  # noqa: ASYNC110
+                await asyncio.sleep(_LOOK_SECONDS)
+            if panes.get(pane_id).agent:
+                await prompts.loaded(panes.get(pane_id))
     pane = panes.get(pane_id)
+    if not answer:
+        prompts.refuse_at_question(pane)
     pane.send(text, enter)
     if pane.loading:
         raise UserError(

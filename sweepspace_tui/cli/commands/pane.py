@@ -52,10 +52,16 @@ def list_(arguments: Arguments) -> None:
     report(arguments, panes, table([list(map(str.upper, fields)), *rows]) if rows else "")
 
 
-@command(_ID, argument("text", "TEXT"), flag("--enter", "press Enter after it"))
+@command(
+    _ID,
+    argument("text", "TEXT"),
+    flag("--enter", "press Enter after it"),
+    flag("--answer", "type it into the question that an agent shows"),
+)
 def send(arguments: Arguments) -> None:
     """Type text into a pane."""
-    ask("pane.send", pane_id=arguments.id, text=arguments.text, enter=arguments.enter)
+    how = {"enter": arguments.enter, "answer": arguments.answer}
+    ask("pane.send", pane_id=arguments.id, text=arguments.text, **how)
     report(arguments, {"id": arguments.id})
 
 

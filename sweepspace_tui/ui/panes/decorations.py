@@ -21,13 +21,15 @@ _ROUND, _HEAVY = "╭╮╰╯─│", "┏┓┗┛━┃"
 
 
 def state_of(pane: Pane) -> str:
-    return "done" if pane.unseen and pane.state == "idle" else pane.state
+    if pane.state == "waiting" or pane.exit_code is not None:
+        return pane.state
+    return "interrupted" if pane.interrupted else "done" if pane.unseen else pane.state
 
 
 def state_words(pane: Pane) -> str:
     state = state_of(pane)
     words = "waiting for you" if state == "waiting" else state
-    if pane.state == "exited" and pane.exit_code is None:
+    if state == "exited" and pane.exit_code is None:
         words = "not running"
     elif pane.exit_code:
         words += f" ({pane.exit_code})" if pane.exit_code > 0 else f" (signal {-pane.exit_code})"
