@@ -31,6 +31,7 @@ from sweepspace_tui.sessions.headless.brains import Brains
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spending import Spending
 from sweepspace_tui.sessions.plugin import Plugin
+from sweepspace_tui.sessions.terminal.messages import keep_messages
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system import paths
 from sweepspace_tui.work.bots.bots import Bots
@@ -52,7 +53,7 @@ class Services:
     def __init__(
         self, workspace: "Workspace", tool_server: ToolServer, database: Database, shared: Database
     ) -> None:
-        self.workspace = workspace
+        self.workspace, self.database = workspace, database
         root, events, asks = workspace.root, workspace.events, workspace.asks
         installs, settings, context = workspace.installs, workspace.settings, workspace.context
         stored = paths.project_dir(root)
@@ -121,6 +122,10 @@ class Services:
             events,
             workspace.code_map,
         )
+        # First, so that what it installs is not taken for the agent's work.
+        self.plugins.insert(0, self.crew.by_hand.attach)
+        self.plugins.append(partial(keep_messages, database))
+        workspace.agents.branches.release = self.crew.by_hand.release
         runner = BotRunner(
             Library(root, self.trust, database, events),
             Records(database),

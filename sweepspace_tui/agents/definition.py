@@ -150,6 +150,8 @@ class StateRule(UserModel):
     state: Annotated[State, AnyCase] = Field(alias="is")
     screen: Pattern | None = None
     title: Pattern | None = None
+    message: Pattern | None = None
+    """The words of its last OSC 7501 report."""
     printing: bool | None = None
     takes_paste: bool | None = None
     """Whether bracketed paste is on."""

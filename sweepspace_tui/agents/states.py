@@ -36,5 +36,6 @@ def _applies(rule: StateRule, pane: Pane, screen: Callable[[], str]) -> bool:
         and rule.printing in (None, pane.printing)
         and rule.takes_paste in (None, pane.emulator.brackets_pastes)
         and (rule.title is None or re.search(rule.title, pane.reports.title))
+        and (rule.message is None or re.search(rule.message, pane.reports.message))
         and (rule.screen is None or re.search(rule.screen, screen(), re.MULTILINE))
     )

@@ -58,6 +58,8 @@ class Worktree:
     created_ns: int
     base: str | None = None
     """The branch that the user was on when it was made."""
+    borrowed: bool = False
+    """Its branch was there before it, and is never deleted with it."""
 
     @property
     def name(self) -> str:
@@ -117,13 +119,31 @@ class Worktree:
         """
         async with self._own_index() as (git, index):
             snapshot = await self._stage(git, parent)
-            commit = parent
-            if amend:
-                parents = (await git.text("rev-parse", f"{parent}^@")).split()
-                commit = await self.repository.write_commit(snapshot.tree, parents, message)
-            elif snapshot.tree != await self.repository.tree(parent):
-                commit = await self.repository.write_commit(snapshot.tree, [parent], message)
+            commit = await self._write_commit(snapshot.tree, parent, message, amend)
             return Committed(commit, snapshot.left_out, await self._point_at(commit, git, index))
+
+    async def prepare_commit(self, parent: str, message: str, *, amend: bool = False) -> str:
+        """Returns the commit that `commit` would make, and changes nothing. See `accept`."""
+        return await self._write_commit((await self.snapshot(parent)).tree, parent, message, amend)
+
+    async def accept(self, commit: str, *, amend: bool = False) -> bool:
+        """Moves the branch to a prepared commit, unless the branch has moved meanwhile."""
+        tip = await self.repository.tip(self.branch)
+        if not tip or commit == tip:
+            return False
+        if await self._parents(commit) != (await self._parents(tip) if amend else [tip]):
+            return False
+        await self.rewind(commit)
+        return True
+
+    async def _write_commit(self, tree: str, parent: str, message: str, amend: bool) -> str:
+        if not amend and tree == await self.repository.tree(parent):
+            return parent
+        parents = await self._parents(parent) if amend else [parent]
+        return await self.repository.write_commit(tree, parents, message)
+
+    async def _parents(self, commit: str) -> list[str]:
+        return (await self.repository.git.text("rev-parse", f"{commit}^@")).split()
 
     async def rewind(self, commit: str) -> None:
         """Undo the bot's own commits, and keep their files as edits. New files stay staged."""

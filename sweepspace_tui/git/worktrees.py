@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import ProjectGone, UserError
 from sweepspace_tui.core.small_files import read_small_or_empty
+from sweepspace_tui.core.text import one_line
 from sweepspace_tui.git import git_crypt, programs, submodules
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.locks import clear_stale
@@ -40,10 +41,7 @@ class Worktrees:
     async def create(self, name: str, title: str, commit: str) -> Worktree:
         """Makes a worktree on a new branch `sweep/<title>`. A name in use gets a number."""
         async with self._turn:
-            await asyncio.to_thread(paths.private_dir, self.home)
-            await self._drop_unfinished(_slug(name))
-            taken = await asyncio.to_thread(os.listdir, self.home)
-            name = _unused(_slug(name), [Path(entry).stem for entry in taken])
+            name = await self._free_name(name)
             branches = await self._repository.branches()
             # A branch called `sweep` rules out every `sweep/...`.
             joint = "-" if BRANCH_FOLDER in map(str.lower, branches) else "/"
@@ -60,6 +58,28 @@ class Worktrees:
                 return await self._check_out(name, branch, trusted, base)
             except BaseException:
                 await asyncio.shield(self._remove(name, branch))
+                raise
+
+    async def borrow(self, name: str, branch: str) -> Worktree:
+        """Makes a worktree on a branch that exists. Removing it leaves the branch."""
+        async with self._turn:
+            if branch not in await self._repository.branches():
+                raise UserError(
+                    f"There is no local branch {one_line(branch)}. If a remote has it, make one "
+                    "with `git branch NAME origin/NAME`."
+                )
+            for checkout in await self._repository.checkouts():
+                if checkout.branch == branch:
+                    raise UserError(f"{branch} is already checked out in {checkout.folder}.")
+            name = await self._free_name(name)
+            trusted = await programs.configured(self._repository.git)
+            base = (await self._repository.facts()).branch
+            # The marker names no branch, so that none is deleted if this is cut off.
+            await asyncio.to_thread(write_atomically, self._unfinished(name), b"")
+            try:
+                return await self._check_out(name, branch, trusted, base, borrowed=True)
+            except BaseException:
+                await asyncio.shield(self._remove(name, ""))
                 raise
 
     async def record(self, name: str) -> Worktree | None:
@@ -100,7 +120,8 @@ class Worktrees:
                 raise UserError(f"The worktree {self.home / name} and its branch are both gone.")
             await asyncio.to_thread(write_atomically, self._unfinished(name), lost.branch.encode())
             await self._remove_folder(name)
-            return await self._check_out(name, lost.branch, dict(lost.trusted_programs), lost.base)
+            trusted = dict(lost.trusted_programs)
+            return await self._check_out(name, lost.branch, trusted, lost.base, lost.borrowed)
 
     async def unmerged(self, name: str, base: str, landed: str | None = None) -> str | None:
         """Describes the unmerged work, if any. The commit `landed` counts as merged."""
@@ -113,6 +134,7 @@ class Worktrees:
         if (
             tip
             and tip != landed
+            and not record.borrowed
             and not (base_tip and await self._repository.contains(base_tip, tip))
         ):
             return f"{record.branch} has commits that are not in {base}"
@@ -129,7 +151,9 @@ class Worktrees:
             if not discard and (loss := await self.unmerged(name, base, landed)):
                 raise UnmergedWork(f"{loss}.")
             record = await self.record(name)
-            saved = await self._remove(name, record.branch, landed) if record else None
+            saved = None
+            if record:
+                saved = await self._remove(name, "" if record.borrowed else record.branch, landed)
         await self.saved.expire()
         return saved
 
@@ -143,6 +167,12 @@ class Worktrees:
                 raise UnmergedWork(f"{loss}.")
             return await self._remove_folder(name)
 
+    async def _free_name(self, name: str) -> str:
+        await asyncio.to_thread(paths.private_dir, self.home)
+        await self._drop_unfinished(_slug(name))
+        taken = await asyncio.to_thread(os.listdir, self.home)
+        return _unused(_slug(name), [Path(entry).stem for entry in taken])
+
     async def _uncommitted(self, name: str) -> str | None:
         if not (worktree := await self.find(name)):
             return None
@@ -152,12 +182,23 @@ class Worktrees:
         )
 
     async def _check_out(
-        self, name: str, branch: str, trusted: dict[str, str], base: str | None
+        self,
+        name: str,
+        branch: str,
+        trusted: dict[str, str],
+        base: str | None,
+        borrowed: bool = False,
     ) -> Worktree:
         folder, repository = self.home / name, self._repository
         await repository.git.run("worktree", "add", "-q", "--no-checkout", str(folder), branch)
         git_dir = await Repository(folder).git_dir()
-        record = {"branch": branch, "git_dir": str(git_dir), "programs": trusted, "base": base}
+        record = {
+            "branch": branch,
+            "git_dir": str(git_dir),
+            "programs": trusted,
+            "base": base,
+            "borrowed": borrowed,
+        }
         try:
             new = Worktree(repository, folder, branch, git_dir, trusted, 0)
             await git_crypt.share_keys(repository, git_dir)
@@ -196,7 +237,7 @@ class Worktrees:
     async def _remove(self, name: str, branch: str, landed: str | None = None) -> SavedWork | None:
         # The user may have checked the branch out somewhere, and then it is theirs.
         others = (it for it in await self._repository.checkouts() if it.folder != self.home / name)
-        deleted = None if any(it.branch == branch for it in others) else branch
+        deleted = None if any(it.branch == branch for it in others) else branch or None
         saved = await self._remove_folder(name, deleted, landed)
         if deleted:
             await self._repository.git.run("update-ref", "--no-deref", "-d", HEADS + deleted)
@@ -254,6 +295,7 @@ class Worktrees:
             record["programs"],
             file.stat().st_mtime_ns,
             record["base"],
+            record.get("borrowed", False),
         )
 
 

@@ -86,13 +86,15 @@ class Emulator:
 
     def holds(self, text: str) -> bool:
         """Whether `text` is on the screen or in the scrollback, even where it wrapped."""
-        return text in self._engine.text(unwrap=True) or text in self.text()
+        return text in self.unwrapped() or text in self.text()
+
+    def unwrapped(self) -> str:
+        """The scrollback and the screen, with each wrapped line whole."""
+        return self._engine.text(unwrap=True)
 
     def history(self) -> ScreenHistory:
         length, row = self._engine.freeze()
-        return ScreenHistory(
-            length, row, self._engine.text(unwrap=False), self._engine.text(unwrap=True)
-        )
+        return ScreenHistory(length, row, self._engine.text(unwrap=False), self.unwrapped())
 
     @property
     def mid_update(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from sweepspace_tui.terminal.cells import Row
@@ -13,6 +13,11 @@ from sweepspace_tui.terminal.cells import Row
 class Position(NamedTuple):
     y: int
     x: int
+
+
+def pattern_for(wanted: str) -> re.Pattern[str]:
+    """Case counts if `wanted` has a capital."""
+    return re.compile(re.escape(wanted), 0 if wanted != wanted.lower() else re.IGNORECASE)
 
 
 class ScreenHistory:
@@ -44,11 +49,11 @@ class ScreenHistory:
     def find(
         self, wanted: str, origin: Position, *, backwards: bool
     ) -> tuple[Position, Position] | None:
-        """The nearest match past `origin`, round the end. Case counts if `wanted` has a capital."""
+        """The nearest match past `origin`, round the end."""
         text, starts = self._joined
         here = starts[origin.y] + len("".join(self.row(origin.y).cells[: origin.x]))
         here = min(here, starts[origin.y + 1] - 1)
-        pattern = re.compile(re.escape(wanted), 0 if wanted != wanted.lower() else re.IGNORECASE)
+        pattern = pattern_for(wanted)
         if backwards:
             offsets = [found.start() for found in pattern.finditer(text)]
             if not offsets:
@@ -59,6 +64,11 @@ class ScreenHistory:
         else:
             return None
         return self._spot(start), self._spot(start + len(wanted) - 1)
+
+    def match(self, wanted: str, number: int) -> tuple[Position, Position] | None:
+        """The match with this number, from 0, or the last if there are fewer."""
+        found = list(islice(pattern_for(wanted).finditer(self._joined[0]), number + 1))
+        return (self._spot(found[-1].start()), self._spot(found[-1].end() - 1)) if found else None
 
     def _spot(self, offset: int) -> Position:
         starts = self._joined[1]

@@ -1,4 +1,7 @@
-"""An agent that obeys typed lines: `hook EVENT ID [SOURCE]`, `tools`, `touch FILE`, `exit CODE`."""
+"""An agent that obeys typed lines: `hook EVENT ID [SOURCE]`, `tools`, `touch FILE`, `exit CODE`.
+
+`state STATE` reports that state, and `write FILE TEXT` writes a file.
+"""
 
 import json
 import os
@@ -10,7 +13,7 @@ if "lost" in sys.argv:
     sys.exit("No such conversation")
 print("started with", sys.argv[1:], flush=True)
 for line in sys.stdin:
-    verb, *words = line.split()
+    verb, *words = line.split() or [""]
     if verb == "hook":
         message = dict(zip(("hook_event_name", "session_id", "source"), words, strict=False))
         subprocess.run(os.environ["HOOK"], shell=True, input=json.dumps(message).encode())
@@ -21,6 +24,10 @@ for line in sys.stdin:
         print(len(tools), "tools")
     elif verb == "touch":
         Path(words[0]).write_text("work")
-    else:
+    elif verb == "write":
+        Path(words[0]).write_text(" ".join(words[1:]) + "\n")
+    elif verb == "state":
+        print(f"\x1b]7501;state={words[0]}\a")
+    elif verb == "exit":
         sys.exit(int(words[0]))
     print("did", *line.split(), flush=True)

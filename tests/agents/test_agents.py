@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import sys
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -10,42 +9,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sweepspace_tui.agents.catalog import users_folder
 from sweepspace_tui.codemap import tokens
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.system.paths import project_dir
-from tests.support.agents import becomes, shows
+from tests.support.agents import becomes, shows, tell
 from tests.support.projects import eventually, git, write_files
 from tests.support.sealing import posix_only
 
-pytestmark = posix_only
-
-FAKE = {
-    "title": "Fake",
-    "wiring": {
-        "arguments": ["wired"],
-        "environment": {"HOOK": "<hook>", "RELAY": "<relay>", "CONFIG": {"list": ["<mcp_url>"]}},
-    },
-    "hooks": {"Start": {"is": "start"}, "Prompt": {"is": "prompt"}},
-    "resume": ["resume", "<conversation>"],
-    "resume_latest": ["latest"],
-    "states": [],
-}
-
-
-@pytest.fixture(autouse=True)
-def describe(tmp_path):
-    script = (Path(__file__).parent / "fake_agent.py").read_text()
-    write_files(tmp_path, {"fake": f"#!{sys.executable}\n{script}"})
-    (tmp_path / "fake").chmod(0o755)
-
-    def write(**changes):
-        described = FAKE | {"command": str(tmp_path / "fake")} | changes
-        write_files(users_folder(), {"fake.yaml": json.dumps(described)})
-
-    write()
-    return write
+pytestmark = [posix_only, pytest.mark.usefixtures("describe")]
 
 
 @pytest.fixture
@@ -53,11 +25,6 @@ def notices(events):
     texts = []
     events.subscribe(Notice, lambda notice: texts.append(notice.text))
     return texts
-
-
-async def tell(pane, line):
-    pane.send(line + "\r")
-    await shows(pane, f"did {line}")
 
 
 async def arguments(pane):
@@ -165,7 +132,7 @@ async def test_an_own_branch_is_kept_only_if_it_holds_work(agents, project, noti
     write_files(project, {".git/info/exclude": f".claude/\n{ignored}\n"})
     (project / "README.md").write_text("uncommitted")
     worker, idler = [await agents.start("fake", branch=title) for title in ("Fix cart", "")]
-    assert worker.title == "Fake on sweep/fix-cart"
+    assert worker.launch.title == "Fake on sweep/fix-cart"
     await tell(worker, "touch new.txt")
     assert (await agents.restart(worker.id)).launch.cwd == worker.launch.cwd
 

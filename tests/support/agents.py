@@ -2,15 +2,46 @@
 
 import asyncio
 import contextlib
+import json
+import sys
+from pathlib import Path
 
 import pytest
 
+from sweepspace_tui.agents.catalog import users_folder
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.plugins.code_map import MapPlugin
 from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.terminal.panes import Panes
-from tests.support.projects import eventually
+from tests.support.projects import eventually, write_files
+
+FAKE = {
+    "title": "Fake",
+    "wiring": {
+        "arguments": ["wired"],
+        "environment": {"HOOK": "<hook>", "RELAY": "<relay>", "CONFIG": {"list": ["<mcp_url>"]}},
+    },
+    "hooks": {"Start": {"is": "start"}, "Prompt": {"is": "prompt"}},
+    "resume": ["resume", "<conversation>"],
+    "resume_latest": ["latest"],
+    "states": [],
+}
+
+
+@pytest.fixture
+def describe(tmp_path):
+    """Adds the agent `fake`. Call the result to change its file."""
+    script = (Path(__file__).parents[1] / "agents/fake_agent.py").read_text()
+    write_files(tmp_path, {"fake": f"#!{sys.executable}\n{script}"})
+    (tmp_path / "fake").chmod(0o755)
+
+    def write(**changes):
+        described = FAKE | {"command": str(tmp_path / "fake")} | changes
+        write_files(users_folder(), {"fake.yaml": json.dumps(described)})
+
+    write()
+    return write
 
 
 @pytest.fixture
@@ -77,3 +108,8 @@ async def say(pane, prompt, arrived=lambda: True):
             await eventually(arrived, 5)
             return
     pytest.fail(f"The prompt never arrived. The pane shows:\n{pane.text()}")
+
+
+async def tell(pane, line):
+    pane.send(line + "\r")
+    await shows(pane, f"did {line}")

@@ -102,6 +102,8 @@ states:
   - is: waiting
     reported: false
     screen: ^ *(Choose the text style|Select login method|Paste code here|❯ 1\. Yes)
+  # Its turn is over, though it reports work for as long as a server or a watcher of its own runs.
+  - {is: idle, message: '^(\d+ (shell|[\w ]*monitor)s?(, | and )?)+ still running$'}
   # Older releases show them only in the title.
   - {is: working, reported: false, title: "^[◐◑⠀-⣿]"}
   - {is: idle, reported: false, title: ^✳, printing: false}

@@ -13,7 +13,7 @@ from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktrees import UnmergedWork
 from sweepspace_tui.services import Services
 from sweepspace_tui.sessions.headless.spec import RunState
-from sweepspace_tui.work.crew import batches, task_list
+from sweepspace_tui.work.crew import batches, comparing, task_list
 from sweepspace_tui.work.crew.issues import tasks_from_issues
 from sweepspace_tui.work.crew.preflight import Finding
 from sweepspace_tui.work.crew.review import Review
@@ -92,6 +92,7 @@ class TaskInfo(Result):
     pull_request: str | None
     after: tuple[int, ...]
     unattended: bool
+    agent: str | None
 
 
 class NightInfo(Result):
@@ -115,6 +116,12 @@ class DiffFileInfo(Result):
 class DiffInfo(Result):
     files: list[DiffFileInfo]
     patch: str
+
+
+class OutcomeInfo(Result):
+    task: TaskInfo
+    files: list[DiffFileInfo]
+    same_as: int | None
 
 
 class FirstCommitInfo(Result):
@@ -217,7 +224,8 @@ async def merge(services: Services, *, task: int, anyway: bool, how: Method) -> 
     try:
         merged = await services.crew.merge(task, anyway=anyway, method=how)
     except Conflict as conflict:
-        raise UserError(f"{conflict} `sweepspace task resolve {task}` sends it to Forge.") from None
+        who = services.crew.board.get(task).agent or "Forge"
+        raise UserError(f"{conflict} `sweepspace task resolve {task}` sends it to {who}.") from None
     return await _info(services, merged)
 
 
@@ -235,6 +243,26 @@ async def wait_for_merges(services: Services, *, tasks: list[int]) -> list[Landi
 @operation("task.resolve")
 async def resolve(services: Services, *, task: int) -> TaskInfo:
     return await _info(services, await services.crew.resolve(task))
+
+
+@operation("task.test")
+async def test(services: Services, *, task: int) -> TaskInfo:
+    return await _info(services, await services.crew.test(task))
+
+
+@operation("task.finish")
+async def finish(services: Services, *, task: int, message: str, review: bool) -> TaskInfo:
+    return await _info(services, await services.crew.finish(task, message, review=review))
+
+
+@operation("task.compare")
+async def compare(services: Services, *, tasks: list[int]) -> list[OutcomeInfo]:
+    return [
+        OutcomeInfo(
+            await _info(services, it.task), list(map(DiffFileInfo.of, it.diff.files)), it.same_as
+        )
+        for it in await comparing.compare(services.crew, tasks)
+    ]
 
 
 @operation("task.edit")
@@ -370,6 +398,7 @@ async def _info(services: Services, task: Task) -> TaskInfo:
         queued=task.live.queued,
         asking=task.live.asking,
         hold=task.hold or None,
+        agent=task.agent or None,
         evidence=EvidenceInfo.of(
             task.evidence,
             command=task.evidence.command or None,

@@ -3,7 +3,18 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.cli.frame import Arguments, argument, ask, command, flag, report, table, warn
+from sweepspace_tui.cli.frame import (
+    Arguments,
+    Parser,
+    argument,
+    ask,
+    command,
+    flag,
+    one_of,
+    report,
+    table,
+    warn,
+)
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
 
@@ -31,17 +42,45 @@ def list_(arguments: Arguments) -> None:
     report(arguments, rows, table(lines))
 
 
+def _own_arguments(parser: Parser) -> None:
+    # With "*", Python before 3.12.7 takes none of them if an option follows NAME.
+    parser.add_argument(
+        "own", metavar="-- ARGS", nargs="+", help="for the agent itself"
+    ).required = False
+
+
 @command(
-    _NAME,
+    argument("name", "NAME", help="as `agent list` shows it, or several with commas, or @PRESET"),
     argument("--name", "N", dest="called", default="", help="its name in panes, chat and commands"),
-    argument("--branch", "TITLE", help="give it a worktree, on a new branch named after TITLE"),
+    argument("--prompt", "TEXT", default="", help="sent once it is ready"),
+    one_of(
+        argument("--branch", "TITLE", help="give it a worktree, on a new branch named after TITLE"),
+        argument("--on", "BRANCH", help="give it a worktree on a branch that exists"),
+    ),
+    argument("--save-as", "PRESET", help="remember all this under that name"),
     flag("--focus", "give it the keyboard"),
+    _own_arguments,
 )
 def start(arguments: Arguments) -> None:
-    """Start an agent in a new pane, and print the pane's id."""
-    options = {"name": arguments.name, "branch": arguments.branch, "focus": arguments.focus}
-    pane_id = ask("agent.start", called=arguments.called, **options)
-    report(arguments, pane_id, pane_id)
+    """Start an agent in a new pane, and print the pane's id. Several get a branch each."""
+    name, is_preset = arguments.name.removeprefix("@"), arguments.name.startswith("@")
+    given = ("called", "prompt", "branch", "on", "save_as", "focus")
+    started = ask(
+        "agent.start",
+        name="" if is_preset else name,
+        preset=name if is_preset else None,
+        arguments=arguments.own,
+        **{option: getattr(arguments, option) for option in given},
+    )
+    report(arguments, started, started if isinstance(started, str) else "\n".join(started))
+
+
+@command(argument("--delete", "PRESET", help="forget this one"))
+def presets(arguments: Arguments) -> None:
+    """List the presets that `agent start @PRESET` takes."""
+    found = ask("agent.presets", delete=arguments.delete)
+    rows = [(it["preset"], ",".join(it["agents"]), it["prompt"][:60]) for it in found]
+    report(arguments, found, table(rows))
 
 
 @command(_NAME, flag("--update", "install our copy again"))

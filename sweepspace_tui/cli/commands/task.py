@@ -28,6 +28,7 @@ _NEXT = {
     "plan": "`sweepspace task show {id}` prints it, `plan` replaces it, `continue` approves it.",
     "after": "`sweepspace task edit {id} --after ID`, or `--no-after`, changes what it waits for.",
     "conflict": "It conflicts with its base. `sweepspace task resolve {id}` sends that to Forge.",
+    "agent": "`sweepspace task finish {id}` tests and commits the agent's work. `merge` lands it.",
     "paused": "`sweepspace task continue {id}` picks it up.",
 }
 
@@ -236,6 +237,46 @@ def resolve(arguments: Arguments) -> None:
 
 
 @command(_ID)
+def test(arguments: Arguments) -> None:
+    """Gather the evidence for an agent's own branch. Exits 1 if its tests fail."""
+    task = ask("task.test", task=arguments.id)
+    evidence = task["evidence"]
+    lines = (f"{evidence['status'].title()}. {evidence['reason']}", *evidence["findings"])
+    report(arguments, task, "\n".join(lines))
+    if evidence["status"] == "failing":
+        raise UserError(f"`sweepspace task continue {arguments.id}` gives the agent the log.")
+
+
+@command(
+    _ID,
+    argument("--message", "TEXT", default="", help="in place of the agent's"),
+    flag("--review", "have Warden review it"),
+    _WAIT,
+)
+def finish(arguments: Arguments) -> None:
+    """Test and commit the work on an agent's own branch, so that the merge queue takes it."""
+    _start(arguments, "task.finish", message=arguments.message, review=arguments.review)
+
+
+@command(argument("ids", "ID", type=int, nargs="+", help="one alone: all that have its prompt"))
+def compare(arguments: Arguments) -> None:
+    """Set the evidence and the changed files of several tasks side by side."""
+    found = ask("task.compare", tasks=arguments.ids)
+    tasks = [it["task"] for it in found]
+    changes = [{file["path"]: file for file in it["files"]} for it in found]
+    rows = [
+        ["task", *(it["id"] for it in tasks)],
+        ["agent", *(it["agent"] for it in tasks)],
+        ["evidence", *(it["evidence"]["commit"] and it["evidence"]["status"] for it in tasks)],
+        ["same as", *(it["same_as"] for it in found)],
+    ]
+    for path in sorted(set().union(*changes)):
+        files = (it.get(path) for it in changes)
+        rows.append([path, *(it and f"+{it['added'] or 0} -{it['removed'] or 0}" for it in files)])
+    report(arguments, found, table(rows))
+
+
+@command(_ID)
 def diff(arguments: Arguments) -> None:
     """Print what the task changes, as a unified diff. From a pipe, `git apply` takes it."""
     if arguments.json or sys.stdout.isatty():
@@ -394,11 +435,15 @@ def _read_list(name: str) -> tuple[str, str]:
 def _awaited(task: Json) -> str:
     if task["conflicts"] and task["state"] in ("ready", "blocked"):
         return "conflict"
+    if task["agent"] and task["hold"] == "pane":
+        return "agent"
     return str(task["hold"] if task["hold"] in ("plan", "after") else task["state"])
 
 
 def _state(task: Json) -> str:
     state = "queued" if task["queued"] else task["state"]
+    if task["agent"] and task["hold"] == "pane":
+        state = f"with {task['agent']}"
     marks = [word for word in ("asking", "archived", "conflicts") if task[word]]
     return f"{state} ({', '.join(marks)})" if marks else str(state)
 

@@ -19,6 +19,7 @@ from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.sessions.terminal.driver import AgentLaunch, TerminalDriver
 from sweepspace_tui.sessions.terminal.own_branches import OwnBranches
 from sweepspace_tui.sessions.terminal.saved import SavedAgent, SavedAgents
+from sweepspace_tui.sessions.terminal.starting import Presets
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.system.paths import project_dir
@@ -28,6 +29,7 @@ from sweepspace_tui.terminal.events import PaneChanged, PaneClosed, RestartWante
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes, Size
+from sweepspace_tui.terminal.prompts import submit_when_ready
 from sweepspace_tui.terminal.tabs import Where
 
 
@@ -45,12 +47,13 @@ class Agents:
     ) -> None:
         self.panes, self.events = panes, events
         self.setup = AgentSetup(installs)
+        self.presets = Presets(preferences)
         self._plugins = plugins
         self._root, self._tool_server, self._preferences = root, tool_server, preferences
         self._files = project_dir(root) / "agents"
         self._saved = SavedAgents(database)
         self.repository = Repository(root)
-        self._branches = OwnBranches(self.repository, installs, events)
+        self.branches = OwnBranches(self.repository, installs, events)
         self._drivers: dict[str, TerminalDriver] = {}
         self._restarting: dict[str, asyncio.Task[Pane]] = {}
         self._to_resume: set[str] = set()
@@ -84,6 +87,9 @@ class Agents:
         *,
         called: str = "",
         branch: str | None = None,
+        on: str | None = None,
+        prompt: str = "",
+        arguments: Sequence[str] = (),
         focus: bool = True,
         size: Size | None = None,
         split: Where | None = None,
@@ -91,13 +97,15 @@ class Agents:
         """Opens an agent in a pane. With `branch`, it gets a worktree on a new branch.
 
         `name` is its kind, such as `claude`, and `called` the name that this one goes by.
+        With `on`, the worktree is on that existing branch. `prompt` is sent once it is ready.
         """
         called = self.panes.agent_name(called)
         name, agent = (await self.setup.catalog()).get(name)
         command = await self.setup.command(name, agent)
-        saved = SavedAgent(name)
-        if branch is not None:
-            saved.worktree, saved.base = await self._branches.create(name, branch or name)
+        prompt = prompt.encode(errors="replace").decode()
+        saved = SavedAgent(name, prompt=prompt, arguments=list(arguments), title=branch or "")
+        if branch is not None or on is not None:
+            saved.worktree, saved.base = await self.branches.create(name, branch or name, on)
         if await self.should_ask_to_connect(name, agent):
             self.events.emit(
                 Notice(
@@ -181,13 +189,12 @@ class Agents:
     ) -> Pane:
         folder, title = self._root, agent.title
         if saved.worktree:
-            worktree = await self._branches.open(saved.worktree)
+            worktree = await self.branches.open(saved.worktree)
             folder, title = worktree.folder, f"{agent.title} on {worktree.branch}"
         connected = await self._refresh_entries(saved.agent, agent)
         files = self._files / saved.files
-        launch = AgentLaunch(
-            agent, saved, [*command, *resume], folder, title, files, connected, open_pane
-        )
+        argv = [*command, *resume, *_without_resume(saved.arguments, agent, bool(resume))]
+        launch = AgentLaunch(agent, saved, argv, folder, title, files, connected, open_pane)
         with self.events.progress(f"start {saved.files}", f"Starting {agent.title}"):
             plugins = await self._plugins()
             driver = TerminalDriver(launch, plugins, self._tool_server, self.events, self._remember)
@@ -200,7 +207,19 @@ class Agents:
         # Plugins learn from this that the driver has its pane.
         self.events.emit(PaneChanged(driver.pane.id))
         await self._remember(driver)
+        if saved.prompt:
+            self._background.start(self._send_first_prompt(driver), "Sending the first prompt")
         return driver.pane
+
+    async def _send_first_prompt(self, driver: TerminalDriver) -> None:
+        pane = driver.pane
+        assert pane
+        if await submit_when_ready(pane, driver.saved.prompt):
+            driver.saved.prompt = ""
+            await self._remember(driver)
+        elif pane.exit_code is not None:
+            text = f"{pane.title} exited before it took your prompt. Restart it to send that."
+            self.events.emit(Notice(text, "warning"))
 
     async def _follow(self, driver: TerminalDriver, session: AsyncExitStack, resumed: bool) -> None:
         """Closes the session once its program ends, and reports a resume that failed."""
@@ -245,4 +264,14 @@ class Agents:
     async def _clear_away(self, saved: SavedAgent) -> None:
         await asyncio.to_thread(remove_tree, self._files / saved.files)
         if saved.worktree and saved.base:
-            await self._branches.remove_if_spent(saved.worktree, saved.base)
+            await self._plugins()  # This loads the Board, where the branch is a task.
+            await self.branches.remove_if_spent(saved.worktree, saved.base)
+
+
+def _without_resume(arguments: list[str], agent: Agent, resumed: bool) -> list[str]:
+    """Drops the conversation that the user first named, once the pane resumes its own."""
+    for words in (agent.resume, agent.resume_latest) if resumed else ():
+        if words and words[0] in arguments:
+            at = arguments.index(words[0])
+            arguments = arguments[:at] + arguments[at + len(words) :]
+    return arguments

@@ -75,6 +75,14 @@ class TaskActions(View):
         self.screen.call_later(self.screen.run_action, "show_view('Agents')")
 
     @flow
+    async def action_finish(self) -> None:
+        await self._finish(self._current, review=False)
+
+    @flow
+    async def action_review(self) -> None:
+        await self._finish(self._current, review=True)
+
+    @flow
     async def action_actions(self) -> None:
         self.notify(await attempt(self._crew.pull_requests.look_at_actions(self._current.id)))
 
@@ -114,7 +122,7 @@ class TaskActions(View):
     @flow
     async def action_whisper(self) -> None:
         context, task = self._crew.context, self._current
-        title = f"Whisper to {task.at_work or 'the crew'}"
+        title = f"Whisper to {task.at_work or task.agent or 'the crew'}"
         await attempt(context.refresh())
         box = WhisperBox(title, context.usable_skills, context.check_message)
         if text := await show(self, box):
@@ -135,6 +143,7 @@ class TaskActions(View):
         crew, task = self._crew, self._current
         if not (task.branch.base and task.branch.name):
             raise UserError("Forge has not finished this task. Continue it first.")
+        crew.agent_panes.require_idle(task.branch.worktree)
         await attempt(crew.find_conflicts())
         # Uncommitted edits in the worktree may have resolved them.
         if not task.keeps_edits and (conflicts := crew.board.get(task.id).live.conflicts):
@@ -142,7 +151,7 @@ class TaskActions(View):
                 task, Conflict(task.branch.base, task.branch.name, list(conflicts))
             )
             return
-        anyway = task.state is not State.READY
+        anyway = task.state is not State.READY and not task.agent
         lines = ["This change has not passed. Merging overrules that." if anyway else "", task.note]
         lines.append(task.evidence.summary if task.evidence.commit else "")
         lines += (f"Flagged: {flag}" for flag in task.flags if flag not in task.note)
@@ -163,8 +172,9 @@ class TaskActions(View):
             await self._offer_to_resolve(task, conflict)
             return
         except TestsFail as failure:
-            text = f"{failure.why} Nothing was merged.\n\nForge gets the base and the log."
-            if await confirm(self, "Send the failure to Forge?", text, "Send to Forge"):
+            who = self._builder(task)
+            text = f"{failure.why} Nothing was merged.\n\n{who} gets the base and the log."
+            if await confirm(self, f"Send the failure to {who}?", text, f"Send to {who}"):
                 await attempt(crew.resume(task.id))
             return
         self.notify(task.note)
@@ -212,9 +222,23 @@ class TaskActions(View):
         crew = self._crew
         await with_first_commit(self, crew.repository, lambda: crew.hand_over(task.id, planning))
 
+    async def _finish(self, task: Task, *, review: bool) -> None:
+        message = await self._crew.next_message(task.id)
+        if message is not None:
+            form = TextForm(f"Commit the work of {task.agent}", visible(message), numbered=False)
+            if (message := await show(self, form)) is None:
+                return
+        await attempt(self._crew.finish(task.id, message or "", review=review))
+
+    def _builder(self, task: Task) -> str:
+        """Who would get the task back."""
+        is_open = task.agent and self._crew.agent_panes.at(task.branch.worktree)
+        return task.agent if is_open else "Forge"
+
     async def _offer_to_resolve(self, task: Task, conflict: Conflict) -> None:
-        text = f"{conflict}\n\nOr Forge can resolve it on the task's branch, for a new review."
-        if await confirm(self, "Send the conflict to Forge?", text, "Send to Forge"):
+        who = self._builder(task)
+        text = f"{conflict}\n\nOr {who} can resolve it on the task's branch."
+        if await confirm(self, f"Send the conflict to {who}?", text, f"Send to {who}"):
             await attempt(self._crew.resolve(task.id))
 
 

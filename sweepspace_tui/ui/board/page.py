@@ -38,12 +38,14 @@ class DiffTab(ChangeView):
         return await self._crew.diff(self._task_id)
 
     async def send(self, text: str) -> None:
-        await attempt(self._crew.whisper(self._task_id, text))
+        note = await attempt(self._crew.whisper(self._task_id, text))
+        if self._crew.board.get(self._task_id).agent:
+            self.notify(note)
 
     def show(self, task: Task) -> None:
         # Tokens are counted once a turn, so Forge's edits show up about as it makes them.
         stamp = (task.state, task.branch.head, task.branch.name, task.tokens if task.at_work else 0)
-        self.update(stamp, remarks_on(task))
+        self.update((*stamp, task.agent and task.live.doing), remarks_on(task))
 
 
 class ActionsTab(TaskTab):

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from sweepspace_tui.policy.action_log import ActionLog
+from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.branch_page import BranchPage
 from sweepspace_tui.ui.board.columns import Columns
 from sweepspace_tui.ui.board.digest_page import DigestPage
@@ -17,7 +18,7 @@ from sweepspace_tui.ui.kit.dialog import ask_text, show
 from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.view import Empty
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
-from sweepspace_tui.work.crew import batches, states
+from sweepspace_tui.work.crew import batches, comparing, states
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.digest import Step
 from sweepspace_tui.work.crew.nights import NightChanged
@@ -40,6 +41,8 @@ _OFFERED: dict[str, Callable[[Task], object]] = {
     "stop": lambda task: task.at_work,
     "whisper": lambda task: task.state not in (State.TODO, State.MERGED),
     "merge": lambda task: task.built and states.allows(task.state, Move.OVERRULE),
+    "finish": lambda task: task.agent and states.allows(task.state, Move.FINISH_BY_HAND),
+    "review": lambda task: task.agent and states.allows(task.state, Move.ASK_FOR_REVIEW),
     "diff": lambda task: task.branch.name,
     "edit": lambda task: not task.at_work and task.state is not State.MERGED,
     "delete": lambda task: not task.at_work,
@@ -61,6 +64,9 @@ class BoardView(ManyTaskActions):
         Command("c", "Approve the plan", "approve", "Approve"),
         Command("F", "Send the conflict to Forge", "resolve", "Resolve"),
         Command("v", "Read the diff", "diff", "Diff"),
+        Command("T", "Test and commit the agent's work", "finish", "Finish"),
+        Command("W", "Have Warden review the agent's work", "review", "Review"),
+        Command("C", "Compare the tasks that have this prompt", "compare", "Compare"),
         Command("m", "Merge the task", "merge", "Merge"),
         Command("M", "Merge all that is ready", "merge_all", "Merge all"),
         Command("c", "Continue the task", "resume", "Continue"),
@@ -137,6 +143,8 @@ class BoardView(ManyTaskActions):
             return bool(self._crew.merge_queue.ready())
         if action == "merge_all":
             return self._view_state.page is None and bool(self._crew.merge_queue.ready())
+        if action == "compare":
+            return bool(task and comparing.alike(self._crew, task)[1:])
         if action == "whole_board":
             return bool(self._view_state.filter or self._view_state.archive)
         if action == "diff" and self._view_state.page == "Diff":
@@ -206,8 +214,8 @@ class BoardView(ManyTaskActions):
     @flow
     async def action_filter(self) -> None:
         hint = "Words of the title, details, state or branch"
-        if (words := await ask_text(self, "Filter", self._view_state.filter, hint)) is not None:
-            self._view_state.filter, self._view_state.digest = words, False
+        if (typed := await ask_text(self, "Filter", self._view_state.filter, hint)) is not None:
+            self._view_state.filter, self._view_state.digest = typed, False
             self.call_later(self._show)
 
     @flow
@@ -217,13 +225,26 @@ class BoardView(ManyTaskActions):
         if not choices:
             self.notify(
                 with_keys(
-                    "No agent has a branch of its own. "
+                    "Every agent's own branch is a task on the Board. "
                     "In Start an agent, {start.own_branch} gives it one."
                 ),
             )
         elif name := await choose(self, "Agents' branches", choices):
             self._view_state.branch = worktrees[name]
             self.call_later(self._show)
+
+    @flow
+    async def action_compare(self) -> None:
+        outcomes = await attempt(comparing.compare(self._crew, [self._current.id]))
+        choices = [PickerItem(it.task.id, *words.compared(it)) for it in outcomes]
+        # The tests may have taken minutes, and the user may be typing elsewhere by now.
+        if not self.display:
+            self.notify(
+                with_keys("The results are tested. {board.compare} on the Board shows them.")
+            )
+        elif chosen := await choose(self, "Compare: choose one to read its diff", choices):
+            self._view_state.selected = chosen
+            self.call_later(self._open, "Diff")
 
     async def action_diff(self) -> None:
         await self._open("Diff")
@@ -303,7 +324,9 @@ class BoardView(ManyTaskActions):
             self.entered()
         task = self._selected
         allowed = [bool(task and offer(task)) for offer in _OFFERED.values()]
-        allowed += (self.check_action(it, ()) for it in ("merge_all", "start_night", "digest"))
+        allowed += (
+            self.check_action(it, ()) for it in ("merge_all", "start_night", "digest", "compare")
+        )
         offered = (place.page, place.branch, place.filter, place.archive, allowed)
         if offered != self._offered:
             self._offered = offered

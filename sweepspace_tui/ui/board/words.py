@@ -10,6 +10,7 @@ from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.ui.kit.commands import key_of, with_keys
 from sweepspace_tui.ui.kit.states import Mark, state_label
 from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.work.crew.comparing import Outcome
 from sweepspace_tui.work.crew.states import AT_WORK, State
 from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Task, TaskStep
 from sweepspace_tui.work.evidence.model import Status
@@ -34,6 +35,12 @@ _NEXT = {
     State.BLOCKED: "Press {board.whisper} to whisper, {board.resume} to send it back to Forge, "
     "or {board.merge} to merge anyway.",
     State.PAUSED: "Press {board.resume} to continue.",
+}
+_BY_HAND = {
+    State.BLOCKED: "Press {board.diff} for the diff, {board.finish} to test and commit, "
+    "{board.review} for Warden, or {board.merge} to merge.",
+    State.READY: "Press {board.merge} to merge, {board.review} for Warden's review, "
+    "or {board.pull_request} for a pull request.",
 }
 _HOLD_MARKS = {Hold.CHECKS: Mark.FAILED, Hold.PLAN: Mark.NEEDS_YOU}
 _HOLDS = {
@@ -63,6 +70,8 @@ def state_of(task: Task) -> Content:
         return state_label("queued")
     if task.live.conflicts and not task.at_work:
         return state_label("conflict")
+    if task.agent and task.hold is Hold.PANE:
+        return (Mark.WORKING if task.live.doing else Mark.IDLE).label(task.agent)
     if task.hold:
         return _HOLD_MARKS.get(task.hold, Mark.PAUSED).label(_HOLDS[task.hold][0])
     failing = task.state is State.BLOCKED and task.evidence.status is Status.FAILING
@@ -110,6 +119,20 @@ def verdicts(task: Task) -> Content:
     return Content.styled(" · ", MUTED).join(parts)
 
 
+def compared(outcome: Outcome) -> tuple[str, str]:
+    """A label and a detail: who did it and the evidence, then what it changes."""
+    task, files = outcome.task, outcome.diff.files
+    state = evidence_status(task) if task.evidence.commit else Content("not tested")
+    state = Mark.WORKING.label("working") if task.live.doing or task.at_work else state
+    added, removed = sum(it.added for it in files), sum(it.removed for it in files)
+    parts = (
+        f"+{added:,} -{removed:,}",
+        count(len(task.flags), "flag") if task.flags else "",
+        f"same as {outcome.same_as}" if outcome.same_as else listing([it.path for it in files], 3),
+    )
+    return f"{task.id} {task.agent or 'the crew'}: {state.plain}", " · ".join(filter(None, parts))
+
+
 def next_step(task: Task, *, in_diff: bool = False) -> Content:
     """What to press next. It has the accent colour only when it is the user's turn."""
     text = _next_step(task)
@@ -134,7 +157,10 @@ def _next_step(task: Task) -> str:
         return f"{task.live.doing}…"
     if task.live.conflicts and task.built and not task.at_work:
         clash = f"It conflicts with {task.branch.base} in {listing(task.live.conflicts, 2)}."
-        return f"{clash} Press {key_of('board.resolve')} for Forge to resolve that."
+        who = task.agent or "Forge"
+        return f"{clash} Press {key_of('board.resolve')} for {who} to resolve that."
+    if task.agent and task.state in (State.READY, State.BLOCKED):
+        return with_keys(_BY_HAND[task.state])
     if task.state in (State.READY, State.BLOCKED) and task.waiting_whispers:
         notes = count(len(task.waiting_whispers), "note")
         return f"{notes} waiting. Press {key_of('board.resume')} to send to Forge."

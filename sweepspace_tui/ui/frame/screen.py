@@ -44,6 +44,7 @@ class MainScreen(HasCommands, Screen[None]):
         Command("w", "Go to the next thing that waits for you", "next_waiting", "Waiting"),
         Command("I", "Inbox: all that waits for you", "inbox", "Inbox"),
         Command("O", "Projects and machines", "projects", "Projects"),
+        Command("S", "Search all panes and conversations", "search_all"),
         Command("!", "Show the waiting cards", "cards", "Cards"),
         Command(".", "Use a Custom Prompt", "prompts", "Prompts"),
         Command("~", "Clear the notices, and read them again", "notices"),
@@ -171,6 +172,13 @@ class MainScreen(HasCommands, Screen[None]):
         from sweepspace_tui.ui.cards.servers import ServersDialog
 
         self.app.push_screen(ServersDialog(gatekeeper))
+
+    @flow
+    async def action_search_all(self) -> None:
+        await self._workspace.services()
+        from sweepspace_tui.ui.search.dialog import search_everything
+
+        await search_everything(self, self._workspace)
 
     def action_notices(self) -> None:
         self.app.clear_notifications()

@@ -62,7 +62,7 @@ def _settings(name: str, title: str, classes: str, direct: str = "") -> Group:
 # fmt: off
 _ALL = (
     Group("everywhere", "Everywhere", "frame.screen.MainScreen",
-          give_way="go_to_changes inbox projects"),
+          give_way="search_all go_to_changes inbox projects"),
     Group("lists", "Lists and text", ""),
     Group("text", "Editing text", "", typing="*"),
     Group("pane", "In a pane, without the prefix", "", typing="*"),
@@ -77,7 +77,8 @@ _ALL = (
     Group("board", "Board", "board.view.BoardView", "everywhere", "Board",
           direct="new filter turn_to_archive whole_board branches digest import_tasks "
                  "start_night hand_over_all",
-          give_way="start_night hand_over_all *_ready_diff merge_all digest import_tasks"),
+          give_way="finish review compare "
+                   "start_night hand_over_all *_ready_diff merge_all digest import_tasks"),
     Group("columns", "The Board's columns", "board.columns.Columns", "board", "Board"),
     Group("digest", "The digest", "board.digest_page.DigestPage", "board", "Board"),
     Group("task", "A task's page", "board.page.TaskPage", "board", "Board"),
@@ -119,11 +120,12 @@ _ALL = (
         "form", "Forms",
         "kit.form.Form kit.dialog._AskText board.task_form.TaskForm "
         "bots.form.BotForm permissions.try_command.TryCommandDialog "
-        "settings.rules_draft.RulesDraft",
+        "agents.start_form.StartForm settings.rules_draft.RulesDraft",
         "dialog", typing="*",
     ),
     Group("picker", "Lists that narrow", "kit.picker.Picker", "dialog", typing="*"),
-    Group("start", "Start an agent", "agents.start._StartPicker", "picker", typing="*"),
+    Group("start", "Start an agent", "agents.start._StartPicker", "picker", typing="*",
+          give_way="options forget"),
     Group("folders", "Open a folder", "frame.folder_picker.FolderPicker", "picker", typing="*"),
     Group("whisper", "A whisper", "board.whisper_box.WhisperBox", "form", typing="*"),
     Group("merge", "Merge", "board.merge_dialog.MergeDialog", "dialog", answers="*"),

@@ -43,6 +43,16 @@ class PaneGridWithCopyKeys(HasCommands, PaneGrid):
             self.refresh_bindings()
             self.redraw()
 
+    def show_match(self, wanted: str, number: int) -> None:
+        """Scrolls the focused pane to that match, counted from the oldest."""
+        self.leave_scrollback()
+        self.read_by_keyboard()
+        if self.scrollback:
+            self.screen.set_focus(self)
+            with self._changing() as scrollback:
+                scrollback.wanted = wanted
+                scrollback.show(scrollback.history.match(wanted, number))
+
     def action_leave(self) -> None:
         self.leave_scrollback()
 

@@ -84,9 +84,12 @@ class Scrollback:
         self.anchor, self.at = self._word_edge(-1), self._word_edge(1)
 
     def find(self, *, backwards: bool) -> None:
-        self._found = self.history.find(self.wanted, self.at, backwards=backwards)
-        if self._found:
-            y, x = self._found[0]
+        self.show(self.history.find(self.wanted, self.at, backwards=backwards))
+
+    def show(self, found: tuple[Position, Position] | None) -> None:
+        self._found = found
+        if found:
+            y, x = found[0]
             if not self.top <= y < self.top + self._height:
                 self.scroll(y - self._height // 2 - self.top)
             self.go(y, x)

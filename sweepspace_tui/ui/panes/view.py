@@ -173,12 +173,12 @@ class AgentsView(ShowsCode, View):
         from sweepspace_tui.context.excerpts import of_diff
 
         services = await self._workspace.services()
-        branches, pane = services.crew.agent_branches, self._panes.focused
-        if not (pane and branches.pane(pane.launch.cwd.name) is pane):
+        crew, pane = services.crew, self._panes.focused
+        if not (pane and crew.agent_panes.at(name := pane.launch.cwd.name) is pane):
             return None
-        return await of_diff(
-            await branches.diff(pane.launch.cwd.name), f"The changes of {pane.title}"
-        )
+        task = crew.by_hand.task_at(name)
+        diff = await (crew.diff(task.id) if task else crew.agent_branches.diff(name))
+        return await of_diff(diff, f"The changes of {pane.title}") if diff else None
 
     def code_used(self) -> None:
         self._grid.copied = None

@@ -1,4 +1,4 @@
-"""The branches of agents that work in worktrees of their own, for the Board's review."""
+"""The worktrees that are no task's, such as that of a bot's computer, for the Board's review."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,7 @@ from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import Worktrees
-from sweepspace_tui.terminal.pane import Pane
-from sweepspace_tui.terminal.panes import Panes
+from sweepspace_tui.work.crew.agent_panes import AgentPanes
 from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.merger import TaskMerger, outcome
 
@@ -22,7 +21,7 @@ class AgentBranches:
     repository: Repository
     worktrees: Worktrees
     merger: TaskMerger
-    panes: Panes
+    agents: AgentPanes
 
     async def all(self) -> list[Worktree]:
         tasks = {task.branch.worktree for task in self.board.all()}
@@ -36,6 +35,7 @@ class AgentBranches:
 
     async def merge(self, name: str, seen: diffs.Diff, method: Method) -> str:
         """Commits the agent's edits and merges them. Keeps the worktree, and returns a note."""
+        self.agents.require_idle(name)
         worktree, base, tip = await self._open(name)
         if not seen.files:
             raise UserError(f"There is nothing to merge: {worktree.branch} has no changes.")
@@ -43,14 +43,14 @@ class AgentBranches:
             raise UserError(f"{worktree.branch} has just changed. Read the diff again, then merge.")
         await worktree.require_fetchable(seen.old, seen.new)
         message = f"Work on {worktree.branch}"
-        if seen.new != await self.repository.tree(tip):
-            tip = (await worktree.commit(tip, message)).commit
+        tip = await worktree.prepare_commit(tip, message)
         trusted = worktree.trusted_programs
         message = message if method is Method.SQUASH else ""
         async with self.merger.exclusive():
             merged = await merging.merge(
                 self.repository, base, tip, worktree.branch, trusted, method, message
             )
+        await worktree.accept(tip)
         note = outcome(merged, method, base, self.repository)
         if omitted := await worktree.omitted_work(seen.old, tip, ()):
             note += f" Not merged, and still in its worktree: {listing(list(omitted))}."
@@ -58,22 +58,17 @@ class AgentBranches:
 
     async def delete(self, name: str, *, discard: bool = False) -> SavedWork | None:
         """Deletes the branch and worktree. Raises `UnmergedWork`, unless told to `discard`."""
-        if self.pane(name):
-            raise UserError("An agent still works on this branch. Close its pane first.")
+        self.agents.require_closed(name)
         record = await self.worktrees.record(name)
         base = (record and record.base) or "HEAD"
         return await self.worktrees.remove(name, base, discard=discard)
 
     def tell(self, name: str, text: str) -> None:
         """Types `text` at the agent's prompt, without pressing Enter."""
-        pane = self.pane(name)
+        pane = self.agents.at(name)
         if not pane:
             raise UserError("No agent is open on this branch, so nobody would get the comment.")
         pane.prefill(text)
-
-    def pane(self, name: str) -> Pane | None:
-        folder = self.worktrees.home / name
-        return next((it for it in self.panes.all() if it.agent and it.launch.cwd == folder), None)
 
     async def _open(self, name: str) -> tuple[Worktree, str, str]:
         worktree = await self.worktrees.open(name)

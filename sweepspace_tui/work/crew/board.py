@@ -150,6 +150,9 @@ class Board:
     async def set_plan(self, task_id: int, plan: str) -> Task:
         return await self._store(task_id, lambda task: replace(task, plan=plan))
 
+    async def set_message(self, task_id: int, message: str) -> Task:
+        return await self._store(task_id, lambda task: replace(task, message=message))
+
     async def set_note(self, task_id: int, note: str) -> Task:
         return await self._store(task_id, lambda task: replace(task, note=note))
 
@@ -334,7 +337,7 @@ def _moved(move: Move, note: str = "", hold: Hold = Hold.NONE) -> Change:
         state=states.after(task.state, move, task.paused_in),
         paused_in=states.picks_up_in(task.state, move),
         note=note,
-        hold=hold,
+        hold=Hold.PANE if move is Move.WORK_ON else hold,
         archived=False,
     )
 
@@ -348,4 +351,5 @@ def _at(head: str) -> Change:
 
 
 def _without_failures(task: Task) -> Task:
-    return replace(task, failures="", branch=replace(task.branch, conflicts=(), draft=""))
+    branch = replace(task.branch, conflicts=(), draft="")
+    return replace(task, failures="", message="", branch=branch)

@@ -29,6 +29,8 @@ def for_round(task: Task) -> str:
     """Forge's latest message since the last review, or the task's own words if it gave none."""
     if task.branch.draft:
         return for_update(task)
+    if task.message:
+        return task.message
     for step in takewhile(lambda step: step.role is Role.FORGE, reversed(task.steps)):
         if message := message_in(step.run.reply):
             return message
@@ -57,6 +59,11 @@ def message_in(reply: str) -> str:
     """The text of the last `<commit>` block, which a model may fence or leave open."""
     opened = [tag.end() for tag in _TAG.finditer(reply) if "/" not in tag[0]]
     block = _TAG.split(reply[opened[-1] :])[0] if opened else ""
+    return cleaned(block)
+
+
+def cleaned(block: str) -> str:
+    """Without fences, escape sequences and keys, and cut to a sensible length."""
     lines = [it.rstrip() for it in block.splitlines() if not it.startswith("```")]
     first, _, body = mask(visible("\n".join(lines))).strip().partition("\n")
     body = shortened(body.strip("\n"), BODY_CHARACTERS)

@@ -25,9 +25,11 @@ from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
-from sweepspace_tui.work.crew import states
+from sweepspace_tui.work.crew import commit_messages, states
 from sweepspace_tui.work.crew.agent_branches import AgentBranches
+from sweepspace_tui.work.crew.agent_panes import AgentPanes
 from sweepspace_tui.work.crew.board import Board
+from sweepspace_tui.work.crew.by_hand import HandTasks
 from sweepspace_tui.work.crew.dispatcher import Dispatcher, Turn
 from sweepspace_tui.work.crew.merge_queue import MergeQueue
 from sweepspace_tui.work.crew.merger import Journal, TaskMerger
@@ -43,6 +45,7 @@ from sweepspace_tui.work.crew.task_locks import TaskLocks, refusal, require
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Task
 from sweepspace_tui.work.crew.texts import MAX_BODY, MAX_WHISPER, checked, within
 from sweepspace_tui.work.crew.view_state import BoardViewState
+from sweepspace_tui.work.evidence.model import Status
 from sweepspace_tui.work.evidence.tester import Tester
 
 
@@ -70,7 +73,10 @@ class Crew:
         self._panes, self._settings = panes, settings
         self._worktrees = Worktrees(repository)
         self.saved_work = self._worktrees.saved
-        self._merger = TaskMerger(board, repository, self._worktrees, tester, events)
+        self.agent_panes = agents = AgentPanes(panes, self._worktrees.home)
+        self._merger = TaskMerger(
+            board, repository, self._worktrees, tester, agents, runs.gatekeeper.log, events
+        )
         self.tester, self.merge_queue = tester, MergeQueue(self, database)
         self._locks = TaskLocks(board)
         self._locked = self._locks.run
@@ -84,7 +90,10 @@ class Crew:
         )  # fmt: skip
         self.shared_budgets = self._dispatcher.shared_budgets
         """For each task that a team of bots asked for, that team's budget."""
-        self.agent_branches = AgentBranches(board, repository, self._worktrees, self._merger, panes)
+        self.agent_branches = AgentBranches(
+            board, repository, self._worktrees, self._merger, agents
+        )
+        self.by_hand = HandTasks(self, self._worktrees, self._merger, self._locks, self._background)
         self.pull_requests = PullRequests(
             board, repository, self._merger, self._locks, checks, events, self._send_log
         )
@@ -165,6 +174,7 @@ class Crew:
             if task.at_work:
                 raise refusal(task)
             if task.branch.worktree and task.branch.base:
+                self.agent_panes.require_closed(task.branch.worktree)
                 landed = task.branch.head if task.state is State.MERGED else None
                 saved = await self._worktrees.remove(
                     task.branch.worktree, task.branch.base, discard=discard, landed=landed
@@ -242,6 +252,51 @@ class Crew:
 
         return await self._locked(task_id, work)
 
+    async def test(self, task_id: int) -> Task:
+        """Gathers the evidence for an agent's work as it stands. Commits nothing."""
+
+        async def work(task: Task) -> Task:
+            _require_by_hand(task)
+            await self._merger.approved_tip(task, anyway=True)
+            return self.board.get(task_id)
+
+        return await self._locked(task_id, work)
+
+    async def next_message(self, task_id: int) -> str | None:
+        """The message that `finish` would use. None if everything is committed."""
+        _require_by_hand(task := self.board.get(task_id))
+        self.agent_panes.require_idle(task.branch.worktree)
+        committed = await self._merger.work(task) == await self.repository.tip(task.branch.name)
+        return None if committed else commit_messages.for_round(task).strip()
+
+    async def finish(self, task_id: int, message: str = "", *, review: bool = False) -> Task:
+        """Commits an agent's work unless its tests fail. It is then ready, or goes to Warden."""
+        if review:
+            await self.runs.brains.check_ready()
+
+        async def work(task: Task) -> Task:
+            _require_by_hand(task)
+            if message.strip():
+                task = await self.board.set_message(task_id, commit_messages.cleaned(message))
+            tip, doubted = await self._merger.approved_tip(task, anyway=True)
+            task = self.board.get(task_id)
+            if task.evidence.status is Status.FAILING:
+                note = f"{task.evidence.reason} Nothing was committed."
+                await self.board.move(task_id, Move.WORK_ON, note)
+                raise UserError(f"{note} Continue gives {task.agent} the log.")
+            await self._merger.accept(task, tip)
+            if review:
+                await self.board.change(task_id, lambda it: replace(it, rounds=0))
+                task = await self.board.finish_build(task_id, Move.ASK_FOR_REVIEW, tip)
+                return self._dispatcher.start(task, by_continue=True)
+            if doubted:
+                why = f"Sweepspace flags this: {'; '.join(task.flags[:3])}." if task.flags else ""
+                note = f"Committed, but not ready. {why or 'Merging it will say why.'}"
+                return await self.board.finish_build(task_id, Move.WORK_ON, tip, note)
+            return await self.board.finish_build(task_id, Move.FINISH_BY_HAND, tip)
+
+        return await self._locked(task_id, work)
+
     async def take_over(self, task_id: int) -> Pane:
         """Stops the crew, and opens the user's shell in the worktree."""
         if task_id in self._dispatcher.runners:
@@ -304,6 +359,8 @@ class Crew:
         async def work(task: Task) -> str:
             if task.state is State.MERGED:
                 raise refusal(task)
+            if note := self.by_hand.comment(task, text):
+                return note
             await self.board.add_whisper(task_id, text)
             if task_id in self._dispatcher.runners:
                 await self._dispatcher.runners[task_id][0].pass_on_whispers()
@@ -364,6 +421,9 @@ class Crew:
         if task.branch.name and (task.paused_in is not State.BUILDING or task.hold is Hold.PLAN):
             head = await self.repository.tip(task.branch.name) or head
         rounds = task.rounds if task.state is State.PAUSED else 0
+        gone = task.agent and not self.agent_panes.at(task.branch.worktree)
+        if by_user and gone and task.state is not State.PAUSED:
+            await self.board.change(task.id, lambda it: replace(it, agent=""))
         if by_user and task.unattended:
             await self.board.set_attended(task.id)
         task = await self.board.resume(task.id, head, rounds)
@@ -387,6 +447,20 @@ class Crew:
         pipeline = Pipeline(
             runner, self.board, self._checks, self.tester, self._worktrees, self._background
         )
-        task = await pipeline.run(turn)
+
+        async def next_turn() -> None:
+            # An agent in a pane needs no place in the queue.
+            await self.by_hand.give_back(runner.task)
+            if runner.task.at_work:
+                await turn()
+                await self.by_hand.give_back(runner.task)
+
+        task = await pipeline.run(next_turn)
         self._background.start(self.find_conflicts(), "Trying the merges")
         return task
+
+
+def _require_by_hand(task: Task) -> None:
+    if not task.agent:
+        raise UserError(f"Task {task.id} is the crew's, which tests and commits it by itself.")
+    require(task, Move.FINISH_BY_HAND)

@@ -20,7 +20,7 @@ from sweepspace_tui.sandbox.launch import for_powershell
 from sweepspace_tui.sandbox.local import open_sandbox
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.work.crew.flags import key_in
-from sweepspace_tui.work.crew.prompts import REBUILDS
+from sweepspace_tui.work.crew.prompts import ON_PATH, REBUILDS
 from sweepspace_tui.work.crew.recipes import recipes_for
 from sweepspace_tui.work.crew.workspace_packages import built_packages
 
@@ -30,6 +30,11 @@ _QUOTED_CHARACTERS = 1500
 
 async def prepare(worktree: Worktree, gatekeeper: Gatekeeper) -> str:
     """Copies included files, installs and builds. Returns what the roles should know about it."""
+    async with worktree.providing():
+        return await _prepare(worktree, gatekeeper)
+
+
+async def _prepare(worktree: Worktree, gatekeeper: Gatekeeper) -> str:
     told = []
     if held_back := await included.copy_included(worktree, lambda text: bool(key_in(text))):
         told.append(
@@ -41,8 +46,7 @@ async def prepare(worktree: Worktree, gatekeeper: Gatekeeper) -> str:
             told.append(f"The tests need dependencies that are not installed. {problem}")
             continue
         told.append(
-            f"Dependencies are installed in `{recipe.folder}`, with {recipe.installer}, and "
-            "their programs are first on PATH."
+            f"Dependencies are installed in `{recipe.folder}`, with {recipe.installer}{ON_PATH}."
         )
         if recipe.run:
             builds = Builds(worktree, gatekeeper)

@@ -85,6 +85,7 @@ def make_digest(board: Sequence[Task], night: Night | None) -> Digest:
         for task in order.predecessors_first(board)
         if task.state is not State.TODO
         and not task.archived
+        and not (task.agent and task.hold is Hold.PANE)
         and (task.state is not State.MERGED or task.id in tonight)
     ]
     digest = Digest(night if tonight else None, tasks, [], [], [], [], [])

@@ -113,6 +113,7 @@ class Dispatcher:
         # A night gives one piece of news, at its end.
         if not (runner.stopping or unattended or task.hold is Hold.AFTER):
             news = "waiting for your word on its plan" if task.hold is Hold.PLAN else task.state
+            news = f"back with {task.agent}" if task.agent and task.hold is Hold.PANE else news
             text = f"Task {task.id} is {news}: {one_line(task.title)}"
             self._events.emit(Attention(text))
             self._events.emit(Notice(text))

@@ -109,6 +109,7 @@ class MergeQueue:
                 "UPDATE merge_queue SET result = ? WHERE task_id = ?", (result, task.id)
             )
 
+        back = f"It is back with {task.agent or 'Forge'}."
         if task.state is State.MERGED:
             return task.note
         if task.waiting_whispers and not earlier:
@@ -119,10 +120,10 @@ class MergeQueue:
                 return (await self._crew.merge(task.id, method=method, journal=journal)).note
             except Conflict as conflict:
                 await self._crew.resolve(task.id)
-                return f"{conflict.summary} It is back with Forge."
+                return f"{conflict.summary} {back}"
             except TestsFail as failure:
                 await self._crew.resume(task.id)
-                return f"{failure.why} It is back with Forge."
+                return f"{failure.why} {back}"
         except NotPassed as doubt:
             return doubt.why
         except (UserError, OSError) as error:

@@ -13,9 +13,11 @@ from sweepspace_tui.git.merging import Merged, Method
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.work.crew import commit_messages
+from sweepspace_tui.work.crew.agent_panes import AgentPanes
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.pipeline import commit, current_fork, merge_base_in
+from sweepspace_tui.work.crew.pipeline import all_flags, current_fork, merge_base_in
 from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.tasks import Task
 from sweepspace_tui.work.evidence.model import Status
@@ -61,8 +63,11 @@ class TaskMerger:
         repository: Repository,
         worktrees: Worktrees,
         tester: Tester,
+        agents: AgentPanes,
+        actions: ActionLog,
         events: Events,
     ) -> None:
+        self._agents, self._actions = agents, actions
         self._tester = tester
         self._board = board
         self._repository = repository
@@ -102,17 +107,23 @@ class TaskMerger:
     async def approved_tip(self, task: Task, anyway: bool) -> tuple[str, bool]:
         """Returns the commit to merge or push, and whether that overrules the review.
 
-        Edits from a pane, or ones that failed the checks, are committed once the user insists.
+        Edits from a pane, or ones that failed the checks, are in that commit. It joins the branch
+        only at `accept`, so that a merge or push that fails has changed nothing.
         """
         if not task.branch.name or task.paused_in in (State.PLANNING, State.BUILDING):
             raise UserError("Forge has not finished this task. Continue it first.")
-        tip = await self._tip(task)
-        edited = await self._edited(task, tip)
-        if tip == task.branch.fork and not edited:
+        self._agents.require_idle(task.branch.worktree)
+        tip = await self.work(task)
+        edited = tip != await self._tip(task)
+        if tip == task.branch.fork:
             raise UserError(f"There is nothing to merge: {task.branch.name} has no changes.")
         base = await self._repository.tip(task.branch.base)
         merged_by_hand = base and not edited and await self._repository.contains(base, tip)
-        objection = _objection(task, bool(edited) or tip != task.branch.head)
+        if task.agent:
+            await self._require_resolved(task)
+            objection = await self._assess(task, tip)
+        else:
+            objection = _objection(task, tip != task.branch.head)
         rewritten = not task.branch.stack and not await self._has(task, task.branch.fork)
         rewritten &= base is not None
         if rewritten:
@@ -122,19 +133,25 @@ class TaskMerger:
             ).strip()
         if objection and not (anyway or merged_by_hand):
             raise NotPassed(objection, rewritten=rewritten)
-        if task.branch.draft:
-            edited = await self._worktrees.open(task.branch.worktree)
-            if marked := await edited.with_markers(tip, task.branch.conflicts):
-                raise UserError(
-                    f"Conflict markers are still in {listing(marked)}. Continue the task, or take "
-                    "it over and remove them."
-                )
+        await self._require_resolved(task)
         if worktree := await self._record(task):
             await worktree.require_fetchable(await current_fork(self._repository, task, tip), tip)
-        if edited:
-            tip = (await commit(edited, task, tip)).commit
-            await self._board.clear_failures(task.id)
         return tip, bool(objection)
+
+    async def work(self, task: Task) -> str:
+        """Returns the branch's commit, or a prepared one on top that has the edits too."""
+        tip = await self._tip(task)
+        if not (worktree := await self._edited(task, tip)):
+            return tip
+        message = commit_messages.for_round(task)
+        return await worktree.prepare_commit(tip, message, amend=tip == task.branch.draft)
+
+    async def accept(self, task: Task, commit: str) -> None:
+        """Puts a commit that `work` prepared on the task's branch."""
+        worktree = await self._worktrees.find(task.branch.worktree) if task.keeps_edits else None
+        amend = await self._tip(task) == task.branch.draft
+        if worktree and await worktree.accept(commit, amend=amend):
+            await self._board.clear_failures(task.id)
 
     async def merge(
         self,
@@ -148,6 +165,7 @@ class TaskMerger:
             if earlier.state is not State.MERGED:
                 raise UserError(f"It comes after task {earlier.id}, which is not merged yet.")
         tip, overruled = await self.approved_tip(task, anyway)
+        task = self._board.get(task.id)
         fork = await current_fork(self._repository, task, tip)
         base, branch, trusted = task.branch.base, task.branch.name, await self._trusted(task)
 
@@ -166,7 +184,8 @@ class TaskMerger:
                 since=since, approve=approve,
             )  # fmt: skip
         note = outcome(merged, method, base, self._repository)
-        move = Move.OVERRULE if overruled else Move.MERGE
+        await self.accept(task, tip)
+        move = Move.OVERRULE if overruled or task.state is not State.READY else Move.MERGE
         self._board.show_conflicts(task.id, ())
         return await self._board.finish_merge(task.id, move, note, fork, tip)
 
@@ -194,9 +213,14 @@ class TaskMerger:
         """Merges the base into the task's worktree, with conflict markers for Forge."""
         if task.branch.draft:
             return task
-        base = await self._repository.tip(task.branch.base)
-        if not base or not await self.find_conflicts(task, await self._repository.tips()):
+        base, tips = await self._repository.tip(task.branch.base), await self._repository.tips()
+        if task.agent:
+            self._agents.require_idle(task.branch.worktree)
+            tips[task.branch.name] = await self.work(task)
+        if not base or not await self.find_conflicts(task, tips):
             raise UserError(f"Task {task.id} has no conflict with {task.branch.base}.")
+        if task.agent:
+            await self.accept(task, tips[task.branch.name])
         worktree = await self._worktrees.open(task.branch.worktree)
         return await merge_base_in(self._board, task, worktree, await self._tip(task), base)
 
@@ -210,13 +234,56 @@ class TaskMerger:
     async def remove_worktree(self, task: Task, *, in_use: bool = False) -> Task:
         """Removes a merged task's worktree, unless it is `in_use`, and notes the result."""
         news = "You worked in its worktree, so that stays until you delete the task."
-        if not in_use:
+        if pane := self._agents.at(task.branch.worktree):
+            news = f"Its worktree stays while {pane.title} is open."
+        elif not in_use:
             try:
                 saved = await self._worktrees.remove_folder(task.branch.worktree)
                 news = saved.message if saved else ""
             except UserError as error:
                 news = f"Its worktree is kept: {error}"
         return await self._board.set_note(task.id, f"{task.note} {news}") if news else task
+
+    async def _assess(self, task: Task, tip: str) -> str:
+        """Gathers the evidence and flags of an agent's work. Returns what speaks against it."""
+        repository = self._repository
+        fork = await current_fork(repository, task, tip)
+        self._board.show_doing(task.id, "Running the tests")
+        try:
+            evidence = await self._tester.gather(fork, tip)
+        finally:
+            self._board.show_doing(task.id, "")
+        tree, had = await repository.tree(tip), task.evidence
+        # A failure on top of the base stands until the work changes.
+        if had.on_top_of and had.on_top_of == await repository.tip(task.branch.base):
+            merged_tree = await self._merged_tree(task, had.on_top_of, tip)
+            evidence = had if merged_tree == await repository.tree(had.commit) else evidence
+        task = await self._board.set_evidence(task.id, evidence)
+        worktree = await self._worktrees.open(task.branch.worktree)
+        diff = await diffs.compare(repository, fork, tip)
+        flags = await all_flags(worktree, task, diff, self._actions)
+        task = await self._board.set_flags(task.id, flags)
+        if evidence.status is Status.FAILING:
+            await self._board.set_failures(task.id, evidence.for_forge)
+        if task.open_review and tree == await repository.tree(task.branch.reviewed):
+            return _risk(task) or f"Warden has not passed task {task.id}."
+        if (pane := self._agents.at(task.branch.worktree)) and pane.interrupted:
+            return f"{pane.title} was interrupted in a turn, so its work may be half done."
+        return _risk(task)
+
+    async def _merged_tree(self, task: Task, base: str, tip: str) -> str:
+        root, trusted = self._repository.root, await self._trusted(task)
+        git = await programs.restricted(self._repository.git, trusted, root)
+        return (await merging.merge_trees(git, base, tip))[0]
+
+    async def _require_resolved(self, task: Task) -> None:
+        if task.branch.draft:
+            worktree = await self._worktrees.open(task.branch.worktree)
+            if marked := await worktree.with_markers(await self._tip(task), task.branch.conflicts):
+                raise UserError(
+                    f"Conflict markers are still in {listing(marked)}. Continue the task, or take "
+                    "it over and remove them."
+                )
 
     async def _test(self, task: Task, anyway: bool, old: str, new: str, *, queued: bool) -> None:
         """Raises unless the base's tests are no worse at `new` than at `old`."""
@@ -285,9 +352,11 @@ def outcome(merged: Merged, method: Method, base: str, repository: Repository) -
 
 def _objection(task: Task, changed: bool) -> str:
     if task.state is not State.READY:
-        if task.evidence.status is Status.FAILING:
-            return task.evidence.reason
-        if task.flags:
-            return f"Sweepspace flags this: {'; '.join(task.flags[:3])}."
-        return f"Warden has not passed task {task.id}."
+        return _risk(task) or f"Warden has not passed task {task.id}."
     return f"{task.branch.name} has changed since Warden passed it." if changed else ""
+
+
+def _risk(task: Task) -> str:
+    if task.evidence.status is Status.FAILING:
+        return task.evidence.reason
+    return f"Sweepspace flags this: {'; '.join(task.flags[:3])}." if task.flags else ""

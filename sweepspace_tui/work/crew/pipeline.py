@@ -15,6 +15,7 @@ from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktree import Committed, Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
 from sweepspace_tui.plugins.checks import TaskChecksPlugin
+from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.transcript import EntryKind, TranscriptEntry, shortened
 from sweepspace_tui.sessions.plugin import Attachment
@@ -98,11 +99,10 @@ class Pipeline:
         """Once, before the first role, so that each can run the project's code."""
         if self._runner.task.setup is None:
             gatekeeper = self._runner.runs.gatekeeper
-            async with worktree.providing():
-                setup = await self._runner.between_steps(
-                    "Installing the worktree's dependencies",
-                    lambda: dependencies.prepare(worktree, gatekeeper),
-                )
+            setup = await self._runner.between_steps(
+                "Installing the worktree's dependencies",
+                lambda: dependencies.prepare(worktree, gatekeeper),
+            )
             await self._board.set_setup(self._id, setup)
 
     async def _plan(self, worktree: Worktree) -> None:
@@ -124,7 +124,7 @@ class Pipeline:
 
     async def _build(self, worktree: Worktree) -> None:
         """The task's head moves only to a commit that passes the checks and the tests."""
-        task = await self._with_failing_base(worktree)
+        task = await with_failing_base(self._board, self._runner.task, worktree)
         checks = await self._equip(worktree)
         config = await self._checks.config()
         reason, reminded, failures = _why_forge_starts(task), False, 0
@@ -185,16 +185,6 @@ class Pipeline:
             note = f"Forge changed nothing that can be committed. {omissions.summary(found)}"
         note += f" It said: {said}" if said else ""
         await self._board.finish_build(task.id, Move.BLOCK, saved.commit, note)
-
-    async def _with_failing_base(self, worktree: Worktree) -> Task:
-        """After a merge failed its tests, Forge needs the base that it failed on."""
-        task = self._runner.task
-        base = task.evidence.on_top_of and await worktree.repository.tip(task.branch.base)
-        if not base or task.branch.draft:
-            return task
-        if await worktree.repository.contains(task.branch.head, base):
-            return task
-        return await merge_base_in(self._board, task, worktree, task.branch.head, base)
 
     async def _gather(self, worktree: Worktree, tip: str) -> Evidence:
         task = self._runner.task
@@ -268,9 +258,7 @@ class Pipeline:
             return
         fork = await current_fork(worktree.repository, task, task.branch.head)
         diff = await diffs.compare(worktree.repository, fork, task.branch.head)
-        from_checks = [flag for flag in task.flags if flag.endswith(LOOSENS)]
-        omitted = omissions.flags(await omissions.find(worktree, task, self._actions))
-        flags = (*omitted, *from_checks, *self._runner.task.evidence.flags, *await flags_in(diff))
+        flags = await all_flags(worktree, self._runner.task, diff, self._actions)
         await self._board.set_flags(task.id, flags)
         config = await self._checks.config()
         review_tools = ReviewTools(diff, self._runner.verdict_given)
@@ -319,6 +307,24 @@ async def commit(worktree: Worktree, task: Task, parent: str) -> Committed:
     return await worktree.commit(
         parent, commit_messages.for_round(task), amend=parent == task.branch.draft
     )
+
+
+async def all_flags(
+    worktree: Worktree, task: Task, diff: diffs.Diff, actions: ActionLog
+) -> tuple[str, ...]:
+    from_checks = [flag for flag in task.flags if flag.endswith(LOOSENS)]
+    omitted = omissions.flags(await omissions.find(worktree, task, actions))
+    return (*omitted, *from_checks, *task.evidence.flags, *await flags_in(diff))
+
+
+async def with_failing_base(board: Board, task: Task, worktree: Worktree) -> Task:
+    """After a merge failed its tests, whoever mends that needs the base that it failed on."""
+    base = task.evidence.on_top_of and await worktree.repository.tip(task.branch.base)
+    if not base or task.branch.draft:
+        return task
+    if await worktree.repository.contains(task.branch.head, base):
+        return task
+    return await merge_base_in(board, task, worktree, task.branch.head, base)
 
 
 async def merge_base_in(board: Board, task: Task, worktree: Worktree, tip: str, base: str) -> Task:

@@ -68,6 +68,7 @@ class PullRequests:
             require(task, Move.OVERRULE)
             github = await GitHub.of(self._repository, task.branch.base)
             tip, _ = await self._merger.approved_tip(task, anyway)
+            task = self._board.get(task_id)
             fork = await current_fork(self._repository, task, tip)
             flags = await flags_in(await diffs.compare(self._repository, fork, tip))
             if flags and not anyway:
@@ -103,6 +104,7 @@ class PullRequests:
             url = url or await github.open_pull_request(
                 task.branch.name, task.branch.base, proposal.title, proposal.body
             )
+        await self._locks.run(task_id, lambda now: self._merger.accept(now, proposal.commit))
         task = await self._board.set_pushed(task_id, proposal.commit, url)
         if (await self._checks.config()).gha_enabled:
             self._watches.start(self._watch(task_id, proposal.commit), "Reading GitHub Actions")
@@ -145,6 +147,7 @@ class PullRequests:
             if not await self._merger.is_unchanged_since(now, task.branch.pushed):
                 return f"{failed}, which has moved on since it was pushed."
             await self._send_log(now, f"GitHub Actions failed on this branch.\n{mask(actions.log)}")
-            return f"{failed}. Forge has the log, and nothing is pushed until you say so."
+            who = now.agent or "Forge"
+            return f"{failed}. {who} has the log, and nothing is pushed until you say so."
 
         return await self._locks.run(task_id, work), True

@@ -27,6 +27,9 @@ class Move(StrEnum):
     CONTINUE = "continue"
     MERGE = "merge"
     OVERRULE = "overrule"
+    WORK_ON = "work on"
+    FINISH_BY_HAND = "finish by hand"
+    ASK_FOR_REVIEW = "ask for a review"
 
 
 class Role(StrEnum):
@@ -38,12 +41,13 @@ class Role(StrEnum):
 AT_WORK = {State.PLANNING: Role.SCOUT, State.BUILDING: Role.FORGE, State.REVIEWING: Role.WARDEN}
 
 _WHERE_IT_PAUSED = None
+_RESTING = (State.READY, State.BLOCKED, State.PAUSED)
 
 _TABLE: dict[tuple[State, Move], State | None] = {
     (State.TODO, Move.HAND_OVER): State.PLANNING,
     (State.TODO, Move.SKIP_SCOUT): State.BUILDING,
     (State.PLANNING, Move.OFFER_PLAN): State.PAUSED,
-    # Only a review leads to ready.
+    # In the crew's work, only a review leads to ready.
     (State.PLANNING, Move.FINISH): State.BUILDING,
     (State.BUILDING, Move.FINISH): State.REVIEWING,
     (State.REVIEWING, Move.FINISH): State.READY,
@@ -70,6 +74,10 @@ _TABLE: dict[tuple[State, Move], State | None] = {
     (State.READY, Move.OVERRULE): State.MERGED,
     (State.BLOCKED, Move.OVERRULE): State.MERGED,
     (State.PAUSED, Move.OVERRULE): State.MERGED,
+    # For a task that an agent in a pane does.
+    **{(state, Move.WORK_ON): State.BLOCKED for state in (*_RESTING, State.TODO, State.MERGED)},
+    **{(state, Move.FINISH_BY_HAND): State.READY for state in _RESTING},
+    **{(state, Move.ASK_FOR_REVIEW): State.REVIEWING for state in _RESTING},
 }
 
 

@@ -122,6 +122,10 @@ class Task:
     archived: bool = False
     taken_over: bool = False
     """Whether the user has ever taken it over."""
+    agent: str = ""
+    """The name of the agent in a pane that does it, in place of Scout and Forge."""
+    message: str = ""
+    """The message that the agent or the user has given for the next commit."""
     planning: Planning = Planning.SCOUT
     hold: Hold = Hold.NONE
     setup: str | None = None
@@ -157,12 +161,18 @@ class Task:
     @property
     def keeps_edits(self) -> bool:
         """Whether the worktree's uncommitted edits count as the task's finished work."""
-        return self.hold in (Hold.CHECKS, Hold.PANE)
+        return bool(self.agent) or self.hold in (Hold.CHECKS, Hold.PANE)
 
     @property
     def review(self) -> Review | None:
         """The latest review."""
         return next((step.review for step in reversed(self.steps) if step.review), None)
+
+    @property
+    def open_review(self) -> Review | None:
+        """The latest review, if it is of the head and did not pass."""
+        review = self.review if self.branch.reviewed == self.branch.head else None
+        return review if review and review.verdict != "pass" else None
 
     @property
     def waiting_whispers(self) -> list[Whisper]:

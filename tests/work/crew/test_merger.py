@@ -22,7 +22,19 @@ async def ready(project, database, events, crew):
     saved = await worktree.commit(fork, "Tax")
     await board.add("Tax", "")
     task = await make_ready(board, 1, worktree, fork, saved.commit)
-    return TaskMerger(board, repository, worktrees, crew.tester, events), task, worktree.folder
+    return (
+        TaskMerger(
+            board,
+            repository,
+            worktrees,
+            crew.tester,
+            crew.agent_panes,
+            crew.runs.gatekeeper.log,
+            events,
+        ),
+        task,
+        worktree.folder,
+    )
 
 
 async def test_a_rewritten_base_does_not_get_its_old_commits_back_unasked(project, ready):

@@ -195,6 +195,11 @@ async def test_an_agents_branch_is_merged_only_as_the_user_saw_it(crew, project)
     write_files(own.folder, {"two.md": "3"})
     with pytest.raises(UserError, match="just changed"):
         await branches.merge("claude", seen, Method.MERGE)
+    write_files(project, {"two.md": "mine"})
+    with pytest.raises(UserError, match="overwrite"):
+        await branches.merge("claude", await branches.diff("claude"), Method.MERGE)
+    assert "?? two.md" in git(own.folder, "status", "--porcelain")
+    (project / "two.md").unlink()
     await branches.merge("claude", await branches.diff("claude"), Method.MERGE)
     assert (project / "two.md").read_text() == "3"
     with pytest.raises(UserError, match=r"\.env"):

@@ -2,7 +2,8 @@ import pytest
 
 from sweepspace_tui.work.crew.states import AT_WORK, Move, State, after, allows
 
-MOVES = [(state, move) for state in State for move in Move if allows(state, move)]
+BY_HAND = (Move.WORK_ON, Move.FINISH_BY_HAND, Move.ASK_FOR_REVIEW)
+MOVES = [(state, move) for state in State for move in set(Move) - {*BY_HAND} if allows(state, move)]
 
 
 def ways_into(target):
@@ -22,3 +23,8 @@ def test_only_the_user_merges_and_merged_is_final():
 @pytest.mark.parametrize("state", AT_WORK)
 def test_a_pause_returns_to_where_it_was(state):
     assert after(after(state, Move.PAUSE), Move.CONTINUE, state) is state
+
+
+@pytest.mark.parametrize("state", AT_WORK)
+def test_nothing_is_done_by_hand_while_a_role_works(state):
+    assert not any(allows(state, move) for move in BY_HAND)

@@ -1,0 +1,1 @@
+"""One search over all panes and conversations."""
