@@ -37,8 +37,8 @@ _NEXT = {
     State.PAUSED: "Press {board.resume} to continue.",
 }
 _BY_HAND = {
-    State.BLOCKED: "Press {board.diff} for the diff, {board.finish} to test and commit, "
-    "{board.review} for Warden, or {board.merge} to merge.",
+    State.BLOCKED: "Press {board.finish} to test and commit, {board.review} for Warden's review, "
+    "or {board.merge} to merge.",
     State.READY: "Press {board.merge} to merge, {board.review} for Warden's review, "
     "or {board.pull_request} for a pull request.",
 }

@@ -35,7 +35,7 @@ def for_round(task: Task) -> str:
         if message := message_in(step.run.reply):
             return message
     if task.branch.head == task.branch.fork:
-        return f"{task.title}\n\n{task.body}"
+        return task.title if task.body == task.title else f"{task.title}\n\n{task.body}"
     review = task.review.text if task.review and task.review.verdict != "pass" else ""
     return f"Revise: {task.title}\n\n{review}"
 
