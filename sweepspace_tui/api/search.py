@@ -18,10 +18,11 @@ from sweepspace_tui.terminal.history import pattern_for
 
 MAX_WANTED = 500
 MOST_HITS = 100
-"""From the panes together, and from each kind of conversation."""
+"""From each kind of conversation."""
 _MOST_IN_A_PANE = 20
 # A secret is recognised only whole, so far more is masked than a hit shows.
 _AROUND = 4000
+_REST_OF_LINE = 1000
 _BEFORE, _SHOWN = 30, 200
 _PAGE = 500
 
@@ -132,14 +133,16 @@ def _last_lines(text: str, pattern: re.Pattern[str]) -> list[tuple[str, str, int
         if found.start() > line_end:
             firsts.append((found, number))
             line_end = text.find("\n", found.end()) % (len(text) + 1)
-    return [(*_cut(found), n) for found, n in islice(reversed(firsts), _MOST_IN_A_PANE)]
+    return [
+        (*_cut(found, _REST_OF_LINE), n) for found, n in islice(reversed(firsts), _MOST_IN_A_PANE)
+    ]
 
 
-def _cut(found: re.Match[str]) -> tuple[str, str]:
+def _cut(found: re.Match[str], after: int = _AROUND) -> tuple[str, str]:
     """Returns the text up to the match's line, and that with what follows."""
     text, start = found.string, max(found.start() - _AROUND, 0)
     line = max(text.rfind("\n", start, found.start()) + 1, start)
-    return text[start:line], text[start : found.end() + _AROUND]
+    return text[start:line], text[start : found.end() + after]
 
 
 def _masked(hits: list[Hit], contexts: list[str], pattern: re.Pattern[str]) -> Iterator[Hit]:
