@@ -118,9 +118,10 @@ _ALL = (
     Group("confirm", "Yes or no", "kit.dialog.YesOrNo", "dialog", answers="yes"),
     Group(
         "form", "Forms",
+        "agents.start_form.StartForm "
         "kit.form.Form kit.dialog._AskText board.task_form.TaskForm "
         "bots.form.BotForm permissions.try_command.TryCommandDialog "
-        "agents.start_form.StartForm settings.rules_draft.RulesDraft",
+        "settings.rules_draft.RulesDraft",
         "dialog", typing="*",
     ),
     Group("picker", "Lists that narrow", "kit.picker.Picker", "dialog", typing="*"),
