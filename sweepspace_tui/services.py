@@ -15,6 +15,7 @@ from sweepspace_tui.plugins.checks import ChecksPlugin
 from sweepspace_tui.plugins.code_map import MapPlugin
 from sweepspace_tui.plugins.computer import OwnComputers
 from sweepspace_tui.plugins.context.plugin import ContextPlugin
+from sweepspace_tui.plugins.conversations import keep_messages
 from sweepspace_tui.plugins.mcp_servers import attach_servers
 from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.plugins.servers import attach_network
@@ -31,7 +32,6 @@ from sweepspace_tui.sessions.headless.brains import Brains
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spending import Spending
 from sweepspace_tui.sessions.plugin import Plugin
-from sweepspace_tui.sessions.terminal.messages import keep_messages
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system import paths
 from sweepspace_tui.work.bots.bots import Bots
