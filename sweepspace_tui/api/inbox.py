@@ -67,6 +67,10 @@ async def tasks(workspace: Workspace) -> AsyncIterator[Waiting]:
             yield Waiting(
                 task.id, kind, f"Task {task.id}", title, task.note, "task", occasion, urgency, True
             )
+    nights = workspace.loaded.crew.nights if workspace.loaded else None
+    if nights and (night := nights.latest) and night.ended_at:
+        item = Waiting("night", "finished", "The crew", nights.outcome(night), about="task")
+        yield item._replace(key=str(night.id), urgency=Urgency.NEWS, lasting=True, news=True)
 
 
 def _waits_as(task: "Task") -> str:

@@ -270,3 +270,15 @@ async def test_a_turn_is_told_once_unless_somebody_saw_it_end(host, sent, watche
         await eventually(lambda: pane.state == "idle")
         monitor.last_input = time.monotonic if is_there else float
     assert [(it["kind"], it["text"]) for it in sent()] == [("finished", "api is done")] * times
+
+
+@posix_only
+async def test_the_end_of_a_night_is_told_once(host, sent):
+    async with host(with_services=True) as (workspace, _):
+        crew = workspace.loaded.crew
+        async with crew.nights.adding(await crew.preflight.caps(None)):
+            pass
+        await crew.nights.end_if_done(lambda task: False)
+    async with host(with_services=True):
+        pass
+    assert [it["text"] for it in sent()] == ["The night is over: 0 ready, 0 stuck."]

@@ -92,11 +92,14 @@ class Nights:
             if not night or any(task.unattended and has_work(task) for task in self._board.all()):
                 return
             await self._end(night)
-        tasks = [task for task in self._board.all() if task.night == night.id]
-        ready = sum(task.state in (State.READY, State.MERGED) for task in tasks)
-        text = f"The night is over: {ready} ready, {len(tasks) - ready} stuck."
+        text = self.outcome(night)
         self._events.emit(Attention(text))
         self._events.emit(Notice(f"{text} The digest has the details."))
+
+    def outcome(self, night: Night) -> str:
+        tasks = [task for task in self._board.all() if task.night == night.id]
+        ready = sum(task.state in (State.READY, State.MERGED) for task in tasks)
+        return f"The night is over: {ready} ready, {len(tasks) - ready} stuck."
 
     async def end(self) -> None:
         """Ends it now, so that the next host does not pick it up."""
