@@ -5,7 +5,7 @@ import time
 from sweepspace_tui.core.text import count
 
 UNKNOWN = "unknown"
-LEGEND = "~ from list prices   + and more that is unknown"
+LEGEND = "~ from list prices · + and more that is unknown"
 
 
 def tokens_text(tokens: int | None, partial: bool) -> str:

@@ -89,12 +89,16 @@ def test_checkpoints_that_were_kept_as_git_trees_still_restore(sweepspace, proje
     second = snapshot()
     write_files(project, {"late": "in a turn that never ended"})
     with closing(sqlite3.connect(project_dir(project) / "project.db")) as database, database:
-        insert = "INSERT INTO checkpoints VALUES (?, 1, 'Doc', 'Fix', 4e9, NULL, ?, ?, ?, ?, 0)"
+        insert = (
+            "INSERT INTO checkpoints"
+            " VALUES (?, 1, 'Doc', 'Fix', 4e9, NULL, ?, ?, ?, ?, 0, '', '', 0)"
+        )
         database.execute(insert, (1, first, "[]", second, 3))
         database.execute(insert, (2, second, json.dumps(["data/"]), None, 0))
         edit = b"README.md", b"# Shop\n", b"bot\n"
         database.execute(
-            "INSERT INTO checkpoint_edits VALUES (1, 1, ?, '100644', ?, '100644', ?)", edit
+            "INSERT INTO checkpoint_edits VALUES (1, 1, ?, '100644', ?, '100644', ?, 'tool', 0)",
+            edit,
         )
 
     assert sweepspace.json(project, "undo", "1")["restored"] == ["README.md"]

@@ -289,6 +289,10 @@ class Checkpoints:
 
         def read() -> tuple[TurnReview, ProjectSnapshot, ProjectSnapshot]:
             start, end = self._load(turn.tree_before), self._load(turn.tree_after)
+            for path, *sides in start.changes_to(end):
+                # Only files are logged, so the log lacks a part of such a change.
+                if any(side and side.is_folder for side in sides):
+                    edits.pop(path, None)
             files = rows(start, end, edits, all_own=by_user)
             lost = [path for path, each in written.items() if FileEdit(path) in each]
             lost += self._not_held(start.changes_to(end))

@@ -24,7 +24,7 @@ from sweepspace_tui.plugins.undo.snapshots import (
     stamp_of,
     status_of,
 )
-from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion, link_key
+from sweepspace_tui.plugins.undo.store import MAX_TEXT_BYTES, ContentStore, FileVersion, link_key
 from sweepspace_tui.plugins.undo.targets import written_by
 
 BRIEF_SECONDS = 1.0
@@ -172,13 +172,15 @@ class CommandWatch:
                 if status and old and (stamp == stamp_of(status) or old.key == link_key(status)):
                     now[name] = old, stamp
                     continue
-                new = status and self._store.save(str(path_of(self._root, name)), status)
+                copy = bool(status and status.st_size <= MAX_TEXT_BYTES)
+                new = status and self._store.save(str(path_of(self._root, name)), status, copy=copy)
             except OSError:
                 continue
             if self.being_edited[name] or any(it and it.is_folder for it in (old, new)):
                 continue
             now[name] = new, stamp_of(status, if_settled=True) if status else ""
-            if old != new:
+            # What is held only as a link is restored whole, from the turn's snapshot.
+            if old != new and not any(it and it.is_hard_link for it in (old, new)):
                 # On Windows, `st_ctime` is when the file was made.
                 at = status.st_ctime if status and os.name != "nt" else None
                 changed.append((FileEdit(name, old, new), at))

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -17,13 +17,12 @@ from sweepspace_tui.plugins.undo.turn import TurnWatch
 from sweepspace_tui.plugins.undo.worktrees import guard_worktree
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.sessions.session import Session
+from sweepspace_tui.sessions.session import Driver, Session
 
 UNDONE = (
     "Since your last turn, the user has used Undo on your changes to these files: {files}. Read "
     "them again before you rely on them, and do not redo that work unless you are asked to."
 )
-_NO_CHECKPOINT = "No checkpoint was taken, so this turn cannot be undone."
 _NO_PROMPT = "A turn"
 
 
@@ -43,11 +42,8 @@ class UndoPlugin:
             async with guard_worktree(driver):
                 yield Attachment()
         else:
-            try:
-                yield await self._begin(driver)
-            finally:
-                if note := await self._checkpoints.finish(driver.run_id):
-                    driver.note(note)
+            async with self._in_run(driver) as attachment:
+                yield attachment
 
     @asynccontextmanager
     async def _in_pane(self, session: Session) -> AsyncIterator[Attachment]:
@@ -63,23 +59,26 @@ class UndoPlugin:
             finally:
                 await turns.close()
 
-    async def _begin(self, driver: HeadlessDriver) -> Attachment:
-        spec, watch = driver.setup.spec, None
-        try:
-            watch = await self._checkpoints.begin(
-                driver.run_id, spec.who, spec.title or spec.prompt
-            )
-        except (UserError, OSError) as error:
-            driver.note(f"{_NO_CHECKPOINT} {error}")
-        driver.gate.protect = partial(self._checkpoints.protect, driver.run_id)
+    @asynccontextmanager
+    async def _in_run(self, driver: HeadlessDriver) -> AsyncIterator[Attachment]:
+        """The first snapshot is taken while the brain starts."""
+        spec, checkpoints = driver.setup.spec, self._checkpoints
+        driver.gate.protect = partial(checkpoints.protect, driver.run_id)
         news = [await self._undone_since_last_turn(driver)]
 
         async def on(moment: moments.Moment) -> str:
-            if watch:
+            if watch := await asyncio.shield(turn):
                 await watch.on(moment)
             return news.pop() if news and isinstance(moment, moments.TurnStarted) else ""
 
-        return Attachment(on=on)
+        beginning = checkpoints.begin(driver.run_id, spec.who, spec.title or spec.prompt)
+        turn = asyncio.create_task(_or_note(beginning, driver))
+        try:
+            yield Attachment(on=on)
+        finally:
+            await asyncio.wait([turn])
+            if note := await checkpoints.finish(driver.run_id):
+                driver.note(note)
 
     async def _undone_since_last_turn(self, driver: HeadlessDriver) -> str:
         runs = [run for run in driver.setup.history.runs if run.conversation_id]
@@ -137,15 +136,11 @@ class _PaneTurns:
         driver, title = self._session.driver, self._title
         if earlier:
             await asyncio.wait([earlier])
-        try:
-            watch = await self._checkpoints.begin(
-                self._key, driver.owner.name, title, self._session.folder
-            )
-            if not driver.reports_turns:
-                await watch.without_calls()
-        except (UserError, OSError) as error:
-            driver.note(f"{_NO_CHECKPOINT} {error}")
-            return None
+        beginning = self._checkpoints.begin(
+            self._key, driver.owner.name, title, self._session.folder
+        )
+        if (watch := await _or_note(beginning, driver)) and not driver.reports_turns:
+            await watch.without_calls()
         return watch
 
     async def _undone(self) -> str:
@@ -154,3 +149,11 @@ class _PaneTurns:
             since = await self._checkpoints.last_began(self._key)
         files = await self._checkpoints.undone({self._key}, since)
         return UNDONE.format(files=listing(files)) if files else ""
+
+
+async def _or_note(beginning: Awaitable[TurnWatch], driver: Driver) -> TurnWatch | None:
+    try:
+        return await beginning
+    except (UserError, OSError) as error:
+        driver.note(f"No checkpoint was taken, so this turn cannot be undone. {error}")
+        return None

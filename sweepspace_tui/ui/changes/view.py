@@ -16,9 +16,10 @@ from sweepspace_tui.plugins.undo.records import RestoreResult
 from sweepspace_tui.services import Services
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.ui.board.change_view import ChangeView
-from sweepspace_tui.ui.kit.commands import Command, with_keys
+from sweepspace_tui.ui.kit.commands import Command, key_of, with_keys
 from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.form import TextForm
+from sweepspace_tui.ui.kit.frames import set_title
 from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.ui.kit.view import View
@@ -27,6 +28,7 @@ from sweepspace_tui.ui.undo.dialog import turn_choice, undo
 
 _REFRESH_SECONDS = 2.0
 _EVERYONE, _NOBODY = "\0all", "\0nobody"
+_ONE_HUNK = ("added", "deleted")
 _STAGED = {"all": "staged", "part": "part staged"}
 
 
@@ -53,6 +55,15 @@ class ChangesView(View):
 
     def on_mount(self) -> None:
         self.set_interval(_REFRESH_SECONDS, self._refresh_if_shown)
+        self.on_keys_changed()
+
+    def on_keys_changed(self) -> None:
+        """In a narrow window, the diff's own keys fill the row of hints."""
+        keys = ((key_of(f"changes.{it.action}"), it.hint) for it in self.KEYS if it.hint)
+        hints = (
+            Content.assemble((key, "bold $primary"), (f" {hint}", MUTED)) for key, hint in keys
+        )
+        set_title(self._diff.front, "Diff", Content("  ").join(hints))
 
     def entered(self) -> None:
         self.screen.set_focus(self._diff.front)
@@ -95,8 +106,12 @@ class ChangesView(View):
 
     @flow
     async def action_stage_hunk(self) -> None:
-        await attempt(self._changes.stage_hunk(self._diff.chosen().file, *self._diff.place()))
-        self._diff.reload()
+        change = self._diff.chosen()
+        if change.file.status in _ONE_HUNK:
+            await self._stage([change])
+        else:
+            await attempt(self._changes.stage_hunk(change.file, *self._diff.place()))
+            self._diff.reload()
 
     @flow
     async def action_revert(self) -> None:
@@ -105,7 +120,10 @@ class ChangesView(View):
     @flow
     async def action_revert_hunk(self) -> None:
         file = self._diff.chosen().file
-        self._reverted(await attempt(self._changes.revert_hunk(file, *self._diff.place())))
+        if file.status in _ONE_HUNK:
+            self._reverted(await attempt(self._changes.revert(file)))
+        else:
+            self._reverted(await attempt(self._changes.revert_hunk(file, *self._diff.place())))
 
     @flow
     async def action_undo(self) -> None:
