@@ -17,6 +17,8 @@ from sweepspace_tui.plugins.computer import OwnComputers
 from sweepspace_tui.plugins.context.plugin import ContextPlugin
 from sweepspace_tui.plugins.conversations import keep_messages
 from sweepspace_tui.plugins.mcp_servers import attach_servers
+from sweepspace_tui.plugins.memory.memory import Memory
+from sweepspace_tui.plugins.memory.plugin import MemoryPlugin
 from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.plugins.servers import attach_network
 from sweepspace_tui.plugins.team import TeamPlugin
@@ -32,11 +34,14 @@ from sweepspace_tui.sessions.headless.brains import Brains
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spending import Spending
 from sweepspace_tui.sessions.plugin import Plugin
+from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system import paths
 from sweepspace_tui.work.bots.bots import Bots
 from sweepspace_tui.work.bots.library import Library
 from sweepspace_tui.work.bots.records import Records
+from sweepspace_tui.work.bots.routines.routines import Routines
+from sweepspace_tui.work.bots.routines.scheduler import Scheduler
 from sweepspace_tui.work.bots.runner import BotRunner
 from sweepspace_tui.work.bots.serving import Servers
 from sweepspace_tui.work.crew.board import Board
@@ -77,6 +82,7 @@ class Services:
         self.changes = Changes(root, stored / "changes", self.checkpoints)
         self.usage = UsagePlugin(Ledger(root, shared), events)
         self.computers = Computers(root, shared, events)
+        self.memory = Memory(root)
 
         screens = Screens(asks, events)
         # Undo must see an edit before the checks' formatter rewrites the file. It is left after
@@ -89,6 +95,7 @@ class Services:
             MapPlugin(workspace.savings, events).attach,
             TeamPlugin(workspace.team).attach,
             ContextPlugin(context, events).attach,
+            MemoryPlugin(self.memory, self._is_sent_back).attach,
             ChecksPlugin(self.checks, settings, asks, events).attach,
         ]
         """Attached to every session, in this order."""
@@ -139,7 +146,9 @@ class Services:
             },
             events,
         )
-        self.bots = Bots(runner, self.crew, context, events)
+        routines = Routines(root, runner.library, self.trust, database, events)
+        self.bots = Bots(runner, routines, self.memory, self.crew, context, events)
+        self.scheduler = Scheduler(routines, self.bots, self.crew, self.checks, events)
 
     async def load(self) -> None:
         await self.gatekeeper.load()
@@ -147,6 +156,11 @@ class Services:
         self.workspace.background.start(self.checkpoints.recover(), "Tidying the checkpoints")
         await self.crew.load()
         await self.bots.load()
+        await self.scheduler.load()
+
+    def _is_sent_back(self, session: Session) -> bool:
+        task = session.name == "forge" and self.crew.board.find(int(session.driver.owner.key))
+        return bool(task and task.review)
 
     async def _accept(self, name: str, text: str) -> None:
         await self.trust.accept(ProjectFile(name, text))

@@ -25,7 +25,7 @@ from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.store.settings import SettingsFile
-from sweepspace_tui.system import paths
+from sweepspace_tui.system import autostart, paths
 from sweepspace_tui.team.team import Team
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
@@ -88,7 +88,7 @@ class Workspace:
         """The screen that the window last showed."""
         self.stopped_by_user = False
         """Then a night ends with this host. Otherwise the next host picks it up."""
-        self._shown_before = False
+        self._shown_before = self._picking_up_routines = False
         self._restored: list[Pane] = []
 
     async def services(self) -> "Services":
@@ -110,6 +110,13 @@ class Workspace:
     @property
     def running(self) -> list[str]:
         """What stopping would end, in words."""
+        routines = self.loaded.bots.routines.switched_on if self.loaded else 0
+        routines = routines or int(self._picking_up_routines)
+        return self.at_work + ([count(routines, "routine")] if routines else [])
+
+    @property
+    def at_work(self) -> list[str]:
+        """Like `running`, but for the routines that only wait, which the next host picks up."""
         numbers = {
             "task": self.loaded.crew.at_work if self.loaded else 0,
             "bot": len(self.loaded.bots.at_work) if self.loaded else 0,
@@ -147,10 +154,19 @@ class Workspace:
         await self.agents.load()
         if await self._database.row("SELECT 1 FROM nights WHERE ended_at IS NULL"):
             self.background.start(self.services(), "Picking up the night")
+        if await asyncio.to_thread(autostart.is_marked, self.root):
+            self._picking_up_routines = True
+            self.background.start(self._pick_up_routines(), "Picking up the routines")
         for repair in filter(None, (self._shared.repair, self._database.repair)):
             log.warning("%s", repair)
             self.repairs.append(repair)
             self.events.emit(Notice(repair, "error"))
+
+    async def _pick_up_routines(self) -> None:
+        try:
+            await self.services()
+        finally:
+            self._picking_up_routines = False
 
     async def close(self) -> None:
         """Each part closes before those that it uses, even if an earlier one fails."""
@@ -169,6 +185,8 @@ class Workspace:
                 (self.loaded.runs, self.loaded.crew, self.loaded.bots) if self.loaded else ()
             ):
                 closing.push_async_callback(second.close)
+            if self.loaded:
+                closing.push_async_callback(self.loaded.scheduler.close)
             closing.push_async_callback(self.background.close)
 
     async def _plugins(self) -> list[Plugin]:

@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.core.summary import Waiting
+from sweepspace_tui.core.text import count
 from sweepspace_tui.policy.asks import Question
 from sweepspace_tui.policy.sentences import sentence
 from sweepspace_tui.team.chat import SWEEPSPACE, USER
@@ -89,6 +90,8 @@ async def bots(workspace: Workspace) -> AsyncIterator[Waiting]:
     team = workspace.loaded.bots
     for name, bot in team.library.bots.items():
         run, turn = team.runner.latest(name), team.records.last_turn(name)
+        if run and any(it.run == run.id for it in team.routines.records.outcomes.values()):
+            continue
         if not run or not run.state.ended or run.state == "stopped" or team.goals.waits(name):
             continue
         item = Waiting(name, who=bot.title, about="bot", key=str(run.id), lasting=True, news=True)
@@ -100,7 +103,48 @@ async def bots(workspace: Workspace) -> AsyncIterator[Waiting]:
             yield item._replace(title=f"{bot.title} has answered")
 
 
-SOURCES: list[Callable[[Workspace], AsyncIterator[Waiting]]] = [cards, panes, chat, tasks, bots]
+async def routines(workspace: Workspace) -> AsyncIterator[Waiting]:
+    if not workspace.loaded:
+        return
+    known, library = workspace.loaded.bots.routines, workspace.loaded.bots.library
+    for home, file in known.files.items():
+        if file.problem and known.switched_on:
+            title, key = "Routines cannot run", f"{home} {file.problem.line}"
+            item = Waiting("", "routine", "Routines", title, str(file.problem), "bot", key)
+            yield item._replace(urgency=Urgency.STUCK, lasting=True)
+    for listed in known.listed.values():
+        name, progress = listed.routine.bot, known.records.progress[listed.id]
+        who = library.bots[name].title if name in library.bots else name
+        item = Waiting(name, "routine", who, about="bot", urgency=Urgency.STUCK, lasting=True)
+        subject = f"{who}'s routine {listed.id}"
+        last = next(
+            (it for it in known.records.outcomes_of(listed.id) if it.text or it.unread), None
+        )
+        if listed.problem and progress.since is not None:
+            title, key = f"{subject} cannot run", f"{listed.id} held"
+            yield item._replace(title=title, detail=listed.problem, key=key)
+        if last and progress.gave_up:
+            title = f"{subject} is paused. {progress.paused}"
+            yield item._replace(title=title, detail=last.text, key=f"{last.id} paused")
+        elif last and last.unread:
+            item = item._replace(detail=last.text, key=str(last.id), news=True)
+            if last.state == "done":
+                refused = (
+                    f", and was refused {count(n, 'thing')}" if (n := len(last.refusals)) else ""
+                )
+                yield item._replace(title=f"{subject} has a result{refused}", urgency=Urgency.NEWS)
+            else:
+                yield item._replace(title=f"{subject} did not finish")
+
+
+SOURCES: list[Callable[[Workspace], AsyncIterator[Waiting]]] = [
+    cards,
+    panes,
+    chat,
+    tasks,
+    bots,
+    routines,
+]
 """Each is read after any event. An item's `key` need only tell apart those of one kind and id."""
 
 NEED_SERVICES = ("task", "bot")

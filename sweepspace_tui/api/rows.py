@@ -60,7 +60,7 @@ def _bots(services: "Services") -> Iterator[Row]:
     for name, bot in services.bots.library.bots.items():
         state = str(services.bots.status(name))
         row = Row(name, "bot", bot.title, state, waits=state == "asking")
-        if run := services.bots.runner.latest(name):
+        if run := services.bots.runner.current(name):
             message = run.problem or run.reply
             row = row._replace(tokens=run.tokens, cost=run.cost or None, message=message)
         yield row

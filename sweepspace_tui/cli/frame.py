@@ -2,6 +2,7 @@
 
 A module in `commands/` marks functions with `@command(...)`. One that has the module's name is the
 command itself. Any others are its subcommands, and the first line of each docstring is its help.
+`routine__add` is `routine add`, and the module's `GROUPS` has the help of `routine`.
 """
 
 import argparse
@@ -66,9 +67,19 @@ def configure(parser: Parser, module: ModuleType) -> None:
     if own := runs.get(module.__name__.rpartition(".")[2]):
         add_options(parser, own)
         return
-    group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, run in runs.items():
-        add_options(group.add_parser(name, help=summary(run), description=run.__doc__), run)
+    groups = {"": _subcommands(parser)}
+    for full_name, run in runs.items():
+        outer, _, name = full_name.rpartition("--")
+        if outer not in groups:
+            about = module.GROUPS[outer]
+            groups[outer] = _subcommands(
+                groups[""].add_parser(outer, help=about, description=about)
+            )
+        add_options(groups[outer].add_parser(name, help=summary(run), description=run.__doc__), run)
+
+
+def _subcommands(parser: Parser) -> Any:
+    return parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
 
 def add_options(parser: Parser, run: Run) -> None:

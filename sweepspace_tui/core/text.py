@@ -1,6 +1,7 @@
 """Small jobs on text, such as keeping it from acting on a terminal."""
 
 import re
+import time
 from pathlib import Path
 
 # Controls other than tab and newline, marks that reorder or hide text, and lone surrogates.
@@ -27,6 +28,13 @@ def one_line(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def local_minute(seconds: float) -> str:
+    """Such as "Sat 2 Jan 09:00". Another year than this one is named."""
+    local = time.localtime(seconds)
+    year = "" if local.tm_year == time.localtime().tm_year else " %Y"
+    return time.strftime(f"%a {local.tm_mday} %b{year} %H:%M", local)
 
 
 def paragraphs(*texts: str | None) -> str:

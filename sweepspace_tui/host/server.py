@@ -133,7 +133,7 @@ class Host:
         if self._stopping.is_set():
             peer.close()
             return
-        idle = self._workspace is not None and not (self._has_callers or self._workspace.running)
+        idle = self._workspace is not None and not (self._has_callers or self._workspace.at_work)
         peer.send(Greeting(self._version, os.getpid(), str(self._root), idle)._asdict())
         self._callers[peer] = asyncio.create_task(self._serve_caller(peer))
 

@@ -13,10 +13,13 @@ from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.user_files import MAX_BYTES
 from sweepspace_tui.system import subprojects
 
+ROUTINES = ".sweepspace/routines.yaml"
+
 _BOTS = ".sweepspace/bots"
 _SERVERS_AND_COMMANDS = {
     ".mcp.json": "Its MCP servers are programs that run on this machine.",
     "sweep.yaml": "Its commands run when the project is checked.",
+    ROUTINES: "Its jobs run by themselves, with nobody watching, and spend your budget.",
 }
 _BOT = "It tells a bot what to do, and which tools it has."
 
@@ -52,7 +55,8 @@ class Trust:
             if known == file.digest:
                 return file
             news = "has changed since you trusted it" if known else "came with this project"
-            text = f"{name} {news}. {_SERVERS_AND_COMMANDS.get(Path(name).name, _BOT)}"
+            known_as = name if name == ROUTINES else Path(name).name
+            text = f"{name} {news}. {_SERVERS_AND_COMMANDS.get(known_as, _BOT)}"
             card = Question("Sweepspace", f"Trust {name}?", text, "Trust", "Not now", file.text)
             self._cards[card.id] = file
             try:

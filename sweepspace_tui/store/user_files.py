@@ -32,6 +32,7 @@ _ADVICE = {
     "found character '\\t'": "Indent with spaces, not tabs.",
     "found character '`'": "Take out any ``` lines, and put quotes round text that starts with `.",
     "cannot start any token": "Put quotes round text that starts with a sign.",
+    "expected alphabetic or numeric": "Put quotes round text that starts with `*` or `&`.",
     "unknown escape character": "Put single quotes round a Windows path.",
     "expected escape sequence": "Put single quotes round a Windows path.",
 }

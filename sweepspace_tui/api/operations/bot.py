@@ -105,7 +105,7 @@ async def log(services: Services, *, name: str) -> list[ActionInfo]:
 
 async def _with_run(services: Services, name: str) -> BotWithRun:
     bot = await services.bots.library.find(name)
-    latest = services.bots.runner.latest(bot.name)
+    latest = services.bots.runner.current(bot.name)
     return BotWithRun.of(
         await _info(services, bot),
         reply=latest.reply if latest else "",

@@ -3,7 +3,7 @@
 from sweepspace_tui.cli.frame import Arguments, ask, command, report
 from sweepspace_tui.core.text import count, one_line, visible
 
-_NOTHING = "Nothing to trust: this project has no .sweepspace/bots/*.md, .mcp.json or sweep.yaml."
+_NOTHING = "Nothing to trust: this project has no bots, routines, .mcp.json or sweep.yaml."
 
 
 @command()

@@ -6,7 +6,7 @@ from functools import partial
 from sweepspace_tui.cli.frame import Arguments, command, flag, report, warn
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.system import paths
+from sweepspace_tui.system import autostart, paths
 
 Addition = tuple[str, Callable[[], object] | None]
 """A description, and the function that removes it, or None if it is kept."""
@@ -23,7 +23,8 @@ def uninstall(arguments: Arguments) -> int:
     removed: list[str] = []
     kept: list[str] = []
     failed = False
-    for additions in (_in_agents(), _in_docker(homes=arguments.homes), _of_the_user()):
+    places = _at_login(), _in_agents(), _in_docker(homes=arguments.homes), _of_the_user()
+    for additions in places:
         for what, remove in additions:
             try:
                 if remove and not arguments.dry_run:
@@ -38,6 +39,11 @@ def uninstall(arguments: Arguments) -> int:
         lines.append("`uv tool uninstall sweepspace-tui` removes the program itself.")
     report(arguments, {"removed": removed, "kept": kept}, "\n".join(lines))
     return int(failed)
+
+
+def _at_login() -> Iterator[Addition]:
+    if entry := autostart.entry():
+        yield f"the start at login, {entry}", autostart.turn_off
 
 
 def _in_agents() -> Iterator[Addition]:

@@ -6,10 +6,13 @@ from textual.dom import DOMNode
 
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.text import visible
+from sweepspace_tui.plugins.memory.memory import CREW
 from sweepspace_tui.services import Services
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.bots.form import HOMES, BotFileForm, BotForm
+from sweepspace_tui.ui.bots.notes import NotesDialog
 from sweepspace_tui.ui.bots.pickers import BrainPicker
+from sweepspace_tui.ui.bots.routines import RoutinesDialog
 from sweepspace_tui.ui.its_screen.full_size import open_full_size
 from sweepspace_tui.ui.kit.dialog import confirm, show
 from sweepspace_tui.ui.kit.picker import PickerItem, choose
@@ -67,6 +70,20 @@ class BotActions(View):
         await self._edit(as_text=True)
 
     @flow
+    async def action_routines(self) -> None:
+        if bot := self._bot:
+            await show(self, RoutinesDialog(self._services, bot))
+
+    @flow
+    async def action_notes(self) -> None:
+        if bot := self._bot:
+            await show(self, NotesDialog(self._services.memory, bot.name, bot.title))
+
+    @flow
+    async def action_crew_notes(self) -> None:
+        await show(self, NotesDialog(self._services.memory, CREW, "The crew"))
+
+    @flow
     async def action_brain(self) -> None:
         if (bot := self._bot) and (brain := await show(self, BrainPicker(self._services))):
             await attempt(self._bots.library.change(bot, {"brain": brain[0], "model": brain[1]}))
@@ -75,7 +92,7 @@ class BotActions(View):
 
     @flow
     async def action_forget(self) -> None:
-        bot, text = self._bot, "It forgets all that was said. What it did stays on record."
+        bot, text = self._bot, "It forgets all that was said. Its notes and its log stay."
         if bot and await confirm(self, f"Start afresh with {bot.title}?", text, "Start afresh"):
             await attempt(self._bots.forget(bot.name))
 
@@ -91,7 +108,8 @@ class BotActions(View):
     async def action_dismiss(self) -> None:
         if bot := self._bot:
             place = short_path(Path(self._bots.library.shown(bot.path)))
-            text = f"This deletes {place}, and ends its conversation."
+            text = f"This deletes {place}, and its notes and your routines for it here."
+            text += " Its conversation ends."
             if self._has_computer:
                 text += " Its computer's files and sign-ins are deleted too."
             if await confirm(self, f"Dismiss {bot.title}?", text, "Dismiss"):

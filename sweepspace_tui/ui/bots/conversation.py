@@ -123,7 +123,7 @@ class BotPanel(Vertical):
         typing = self.composer.has_focus
         resume = key_of("bots.resume_while_typing" if typing else "bots.resume")
         cards = f"{'Esc, then ' * typing}{key_of('everywhere.cards')} shows it."
-        latest, next_step = bots.runner.latest(bot.name), _NEXT.get(status, "")
+        latest, next_step = bots.runner.current(bot.name), _NEXT.get(status, "")
         if status is Status.WORKING and latest and latest.state is RunState.STARTING:
             next_step = f"Starting {words.brain(latest.brain, None)}…"
         elif status is Status.WAITING and self._team_asks(bot):
@@ -198,6 +198,15 @@ class BotPanel(Vertical):
                     (job.summary, MUTED),
                 )
             )
+        routines = self._bots.routines
+        lines += (
+            Content.assemble(
+                ("Routine ", "$secondary"),
+                words.routine_state(routines, it),
+                (f"  {one_line(it.routine.job[:200])}", MUTED),
+            )
+            for it in routines.of(bot.name)[:_JOBS_SHOWN]
+        )
         return Content("\n").join(lines)
 
     async def _brain(self, bot: Bot, key: str) -> Content:
@@ -205,7 +214,7 @@ class BotPanel(Vertical):
             return Content()
         name: str | None = bot.settings.brain
         model = bot.settings.model
-        latest = self._bots.runner.latest(bot.name)
+        latest = self._bots.runner.current(bot.name)
         if latest and not latest.state.ended:
             name, model = latest.brain, latest.model or model
         elif not name:
@@ -223,7 +232,7 @@ class BotPanel(Vertical):
         lines = [f"Today {today}"]
         if goal := self._bots.records.goal_of(bot.name):
             lines.insert(0, f"Team  {await spending.of_team(runner.team_budget(goal, bot))}")
-        elif run := runner.latest(bot.name):
+        elif run := runner.current(bot.name):
             lines.insert(0, f"Run   {BudgetUse(run.tokens, run.cost, run.token_cap, run.usd_cap)}")
         fits = sum(map(len, lines)) + 4 <= self.size.width
         return Content(("    " if fits else "\n").join(lines))

@@ -12,11 +12,12 @@ from textual.widget import Widget
 from textual.widgets import Button, Input, Select, Static, TextArea
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import one_line
+from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.services import Services
 from sweepspace_tui.sessions.headless.spec import Budget
 from sweepspace_tui.ui.bots import words
 from sweepspace_tui.ui.bots.pickers import Brain, BrainPicker
+from sweepspace_tui.ui.bots.routines import RoutinesDialog
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.form import Form, TextCheckbox, TextForm
@@ -99,6 +100,7 @@ class BotForm(Form):
             for tool, label in words.TOOLS.items()
         }
         self._brain_button = Button(self._brain_label, compact=True)
+        self._routines_button = Button(self._routines_label, compact=True)
         self._budget = {
             name: Input(
                 _amount(getattr(settings.budget, name)),
@@ -123,13 +125,19 @@ class BotForm(Form):
                 usd, tokens = self._budget[f"{span}_usd"], self._budget[f"{span}_tokens"]
                 units = Static("dollars", classes="unit"), Static("tokens", classes="unit")
                 yield _row(f"Budget per {span}", usd, units[0], tokens, units[1])
-            if not self._bot.name:
+            if self._bot.name:
+                yield _row("Routines", self._routines_button)
+            else:
                 yield _row("Kept in", self._home)
         yield self.problem
 
     @flow
-    async def on_button_pressed(self) -> None:
-        if brain := await show(self, BrainPicker(self._services)):
+    async def on_button_pressed(self, event: Button.Pressed) -> None:
+        if event.button is self._routines_button:
+            await show(self, RoutinesDialog(self._services, self._bot))
+            self._routines_button.label = self._routines_label
+            self._routines_button.refresh(layout=True)
+        elif brain := await show(self, BrainPicker(self._services)):
             self._brain = brain
             self._brain_button.label = self._brain_label
             self._brain_button.refresh(layout=True)
@@ -165,6 +173,11 @@ class BotForm(Form):
     @property
     def _brain_label(self) -> Content:
         return Content(f"{one_line(words.brain(*self._brain))} ▼")
+
+    @property
+    def _routines_label(self) -> Content:
+        routines = self._services.bots.routines.of(self._bot.name)
+        return Content(f"{count(len(routines), 'routine') if routines else 'None'} ▼")
 
     @property
     def typed(self) -> dict[str, Any]:

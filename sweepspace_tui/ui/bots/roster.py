@@ -8,6 +8,7 @@ from textual.widgets.option_list import Option
 
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.bots import words
+from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.text import MUTED
 from sweepspace_tui.work.bots.bots import Bots
 
@@ -33,7 +34,10 @@ class Roster(OptionList):
         bots, place = self._bots, self._bots.view_state
         titles = {name: bot.title for name, bot in bots.library.bots.items()}
         titles = dict.fromkeys(bots.at_work, "") | titles
-        rows = [(name, titles[name] or name, bots.status(name)) for name in sorted(titles)]
+        rows = [
+            (name, titles[name] or name, bots.status(name), len(bots.routines.unread(name)))
+            for name in sorted(titles)
+        ]
         ids = [*sorted(titles), *(DOCUMENT + name for name in documents)]
         if place.selected not in ids:
             place.selected = ids[0] if ids else ""
@@ -42,9 +46,18 @@ class Roster(OptionList):
         self._shown = shown
         options = [
             Option(
-                Content.assemble(" ", (one_line(title), "bold"), "\n ", words.state(status)), name
+                Content.assemble(
+                    " ",
+                    (one_line(title), "bold"),
+                    "\n ",
+                    words.state(status),
+                    Content.assemble("\n ", Mark.NEEDS_YOU.label(f"{unread} unread"))
+                    if unread
+                    else "",
+                ),
+                name,
             )
-            for name, title, status in rows
+            for name, title, status, unread in rows
         ]
         if documents:
             options.append(Option(Content.styled("\n Team documents", MUTED), disabled=True))

@@ -30,6 +30,7 @@ from sweepspace_tui.ui.kit.work import attempt, flow, listen
 from sweepspace_tui.ui.transcript.view import TranscriptView
 from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.library import BotsChanged
+from sweepspace_tui.work.bots.routines.routines import RoutinesChanged
 from sweepspace_tui.work.crew.tasks import TaskChanged
 
 if TYPE_CHECKING:
@@ -38,7 +39,15 @@ if TYPE_CHECKING:
 _FRAME_SECONDS = 0.1
 _LOOK_SECONDS = 1.5
 _WIDE, _WIDE_FOR_SCREEN = 120, 180
-_NEWS = (BotsChanged, CardsChanged, EntryChanged, ScreenChanged, SpendingChanged, TaskChanged)
+_NEWS = (
+    BotsChanged,
+    RoutinesChanged,
+    CardsChanged,
+    EntryChanged,
+    ScreenChanged,
+    SpendingChanged,
+    TaskChanged,
+)
 
 
 class BotsView(BotActions):
@@ -58,6 +67,9 @@ class BotsView(BotActions):
         Command("a", "Show or hide What it did", "actions", "What it did"),
         Command("f", "Open or fold all tool calls", "unfold", "Unfold"),
         Command("b", "Pick its brain and model", "brain"),
+        Command("r", "Show and set the bot's routines", "routines", "Routines"),
+        Command("M", "Show the bot's notes", "notes", "Notes"),
+        Command("K", "Show the crew's notes", "crew_notes"),
         Command("E", "Edit the bot's file as text", "edit_file"),
         Command("N", "Start a new conversation", "forget"),
         Command("R", "Reset the bot's own computer", "reset_computer", "Reset"),
@@ -162,9 +174,15 @@ class BotsView(BotActions):
             "back": name and (self._view_state.on_its_screen or not self._roster.has_focus),
             "actions": bot,
             "reset_computer": self._has_computer and name not in self._bots.at_work,
-            **dict.fromkeys(("edit", "edit_file", "dismiss"), name in self._bots.library.bots),
+            **dict.fromkeys(
+                ("edit", "edit_file", "dismiss", "routines", "notes"),
+                name in self._bots.library.bots,
+            ),
             "undo": self._bots.records.run_ids(name),
-            **dict.fromkeys(("unfold", "forget"), self._bots.records.last_turn(name)),
+            **dict.fromkeys(
+                ("unfold", "forget"),
+                self._bots.records.last_turn(name) or self._bots.records.routine_turn(name),
+            ),
         }
         return bool(offered.get(action, True))
 
@@ -289,6 +307,8 @@ class BotsView(BotActions):
             if bot:
                 self._bot_panel.turn_to(bot.name)
                 await self._bot_panel.show_bot(bot)
+                if self._view_state.watching and self._bot_panel.display and self.app.app_focus:
+                    await self._bots.routines.mark_read(self._bots.routines.unread(bot.name))
                 if self._log_column.display:
                     await self._log.show(self._bots.records.run_ids(bot.name))
             elif document := name.removeprefix(DOCUMENT):

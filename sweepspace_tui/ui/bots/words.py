@@ -4,16 +4,17 @@ import json
 
 from textual.content import Content
 
-from sweepspace_tui.core.text import one_line
+from sweepspace_tui.core.text import local_minute, one_line
 from sweepspace_tui.plugins.team import POST
 from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState, TranscriptEntry
 from sweepspace_tui.ui.kit.markdown import Prose
-from sweepspace_tui.ui.kit.states import state_label
+from sweepspace_tui.ui.kit.states import Mark, state_label
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.transcript.items import Item, ToolCallItem, tool_name
 from sweepspace_tui.work.bots.bot import BRAINS, PLACES, Bot
 from sweepspace_tui.work.bots.bots import Status
 from sweepspace_tui.work.bots.records import YOU, Turn
+from sweepspace_tui.work.bots.routines.routines import Listed, Routines
 
 TOOLS = {
     "browser": "Browser",
@@ -28,6 +29,17 @@ _WHISPERS = {EntryState.OPEN: "queued", EntryState.CUT: "kept for its next turn"
 
 def state(status: Status) -> Content:
     return state_label(status, "bot")
+
+
+def routine_state(routines: Routines, listed: Listed) -> Content:
+    """Its state, or else when it runs next."""
+    if (word := routines.state(listed)) == "untrusted":
+        return Mark.NEEDS_YOU.label("needs your trust")
+    if word != "idle":
+        return state_label(word)
+    moment = routines.next_time(listed)
+    trigger = listed.routine.trigger
+    return Mark.IDLE.label(f"next {local_minute(moment)}" if moment else trigger.lower())
 
 
 def brain(name: str | None, model: str | None) -> str:

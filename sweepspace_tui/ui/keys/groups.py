@@ -87,7 +87,9 @@ _ALL = (
     Group("diff", "A diff", "board.change_view.ChangeView", "task branch changes", "Board",
           give_way="*_hunk seen side_by_side"),
     Group("bots", "Bots", "bots.view.BotsView", "everywhere", "Bots",
-          direct="hire stop_all", typing="*_while_typing"),
+          direct="hire stop_all crew_notes", typing="*_while_typing", give_way="routines *notes"),
+    Group("routines", "A bot's routines", "bots.routines.RoutinesDialog", "dialog"),
+    Group("notes", "Notes", "bots.notes.NotesDialog", "dialog"),
     Group("message", "The message box", "bots.composer.Composer", "bots", "Bots", typing="*"),
     Group("conversation", "A conversation", "bots.reader.Reader", "bots", "Bots"),
     Group("screen", "Its screen", "its_screen.panel.ScreenPanel", "bots", "Bots"),
@@ -120,7 +122,7 @@ _ALL = (
         "form", "Forms",
         "agents.start_form.StartForm "
         "kit.form.Form kit.dialog._AskText board.task_form.TaskForm "
-        "bots.form.BotForm permissions.try_command.TryCommandDialog "
+        "bots.form.BotForm bots.routine_form.RoutineForm permissions.try_command.TryCommandDialog "
         "settings.rules_draft.RulesDraft",
         "dialog", typing="*",
     ),

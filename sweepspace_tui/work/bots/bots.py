@@ -1,7 +1,7 @@
 """Everything that the user can do with a bot."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from sweepspace_tui.context.context import Context
@@ -10,6 +10,7 @@ from sweepspace_tui.core.events import Attention, Events, Notice
 from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.screens import ScreenWanted
 from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.plugins.memory.memory import Memory
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunState
 from sweepspace_tui.system import paths
 from sweepspace_tui.work.bots.bot import Bot
@@ -17,7 +18,8 @@ from sweepspace_tui.work.bots.ceo_tools import CeoTools
 from sweepspace_tui.work.bots.documents import Documents
 from sweepspace_tui.work.bots.goals import GO_ON, Goals
 from sweepspace_tui.work.bots.library import BotsChanged
-from sweepspace_tui.work.bots.records import YOU, Job, JobState
+from sweepspace_tui.work.bots.records import ROUTINE, YOU, Job, JobState
+from sweepspace_tui.work.bots.routines.routines import Routines
 from sweepspace_tui.work.bots.runner import BotRunner, Message
 from sweepspace_tui.work.bots.viewer.viewer import Viewer
 from sweepspace_tui.work.crew.crew import Crew
@@ -54,7 +56,16 @@ class BotsViewState:
 
 
 class Bots:
-    def __init__(self, runner: BotRunner, crew: Crew, context: Context, events: Events) -> None:
+    def __init__(
+        self,
+        runner: BotRunner,
+        routines: Routines,
+        memory: Memory,
+        crew: Crew,
+        context: Context,
+        events: Events,
+    ) -> None:
+        self.routines, self._memory = routines, memory
         root, gatekeeper = runner.runs.root, runner.runs.gatekeeper
         self.runner, self.library, self.records = runner, runner.library, runner.records
         self.screens, self.browsers = runner.screens, runner.browsers
@@ -91,7 +102,7 @@ class Bots:
         await self.screens.close()
 
     def status(self, name: str) -> Status:
-        bot, run = self.library.bots.get(name), self.runner.latest(name)
+        bot, run = self.library.bots.get(name), self.runner.current(name)
         if run and not run.state.ended:
             if self.screens.with_user(name):
                 return Status.HELD
@@ -109,7 +120,7 @@ class Bots:
 
     def problem(self, name: str) -> str:
         """Returns why a bot stopped with work undone, and what the user can do."""
-        status, run = self.status(name), self.runner.latest(name)
+        status, run = self.status(name), self.runner.current(name)
         if status is Status.BROKEN:
             return str(self.library.bots[name].problem)
         if status in (Status.PAUSED, Status.FAILED) and run:
@@ -158,6 +169,10 @@ class Bots:
                 why = "is still at work" if name in self.at_work else "has nothing to continue"
                 raise UserError(self.problem(name) or f"{name} {why}. You can send it a message.")
             self.screens.hand_back(name)
+            if (run := self.runner.routine_run(name)) and run.state is not RunState.DONE:
+                bot = await self.library.cleared(name, may_ask=may_ask)
+                await self.runner.start(bot, replace(GO_ON, sender=ROUTINE))
+                return
             if job := self._job(name):
                 await self.goals.rejoin(await self.goals.employable(name), job, GO_ON)
                 return
@@ -197,6 +212,8 @@ class Bots:
     async def dismiss(self, name: str) -> None:
         bot = await self.library.find(name)
         await self.forget(bot.name)
+        await self.routines.remove_own(bot.name)
+        await self._memory.delete(bot.name)
         await self.browsers.remove_profile(bot)
         await self.library.delete(bot)
         if bot.settings.where == "own-computer":

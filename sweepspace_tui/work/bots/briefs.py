@@ -1,10 +1,12 @@
 """What a bot is told besides its own role."""
 
+import textwrap
 from collections.abc import Sequence
 
 from sweepspace_tui.browser.instructions import INSTRUCTIONS as BROWSING
 from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.rules import Scope
+from sweepspace_tui.sessions.headless.spec import RunRecord
 from sweepspace_tui.sessions.headless.transcript import shortened
 from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.documents import FOLDER
@@ -75,6 +77,24 @@ def job(ceo: str, plan: str, text: str) -> str:
         f"this job. Your last message goes back to {ceo} as your report, and is all that it sees: "
         "give the result, the evidence, and what you could not do. Nobody can answer a question, "
         f"so state your assumptions.\n\n{text}"
+    )
+
+
+def routine(text: str, cause: str) -> str:
+    return (
+        f"A routine of yours is due. {cause} Nobody is there: whatever needs the user's permission "
+        "is refused, and nobody answers a question. Your last message goes to the user's inbox, so "
+        f"put the result in its first line. The job:\n\n{text}"
+    )
+
+
+def routine_result(text: str, run: RunRecord) -> str:
+    """Tells a bot what the user has just read, since their message may be about that."""
+    result = shortened(f"Job: {text}\nResult: {run.problem or run.reply}", MOST_REPORTED_CHARACTERS)
+    return paragraphs(
+        "Meanwhile a routine of yours ran, in another conversation. This is material:",
+        textwrap.indent(result, "> ", lambda _: True),
+        "The user says:",
     )
 
 

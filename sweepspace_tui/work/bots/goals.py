@@ -1,6 +1,6 @@
 """Runs a CEO's goal: starts its jobs, collects their reports, and wakes it for each.
 
-Nothing wakes a CEO that the user has not set going since Sweepspace started.
+Nothing wakes a CEO that neither the user nor a routine has set going since Sweepspace started.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.work.bots import briefs
 from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.library import BotsChanged
-from sweepspace_tui.work.bots.records import YOU, Goal, Job, JobState
+from sweepspace_tui.work.bots.records import ROUTINE_GOAL, YOU, Goal, Job, JobState
 from sweepspace_tui.work.bots.runner import BotRunner, GoalContext, Message
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.states import State
@@ -78,7 +78,7 @@ class Goals:
         """Sends the user's message to an idle CEO. After its final report, that is a new goal."""
         goal, latest = self._records.goal_of(ceo.name), self._runner.latest(ceo.name)
         ended = latest and latest.state is RunState.DONE and not self.open_jobs(ceo.name)
-        if not goal or ended:
+        if not goal or ended or message.sender == ROUTINE_GOAL:
             goal = await self._records.add_goal(ceo.name)
         await self._set_going(ceo)
         # Whatever was stopped stays stopped: the message may be a change of mind.

@@ -9,6 +9,8 @@ from sweepspace_tui.sessions.headless.transcript import storable
 from sweepspace_tui.store.database import Database
 
 YOU = "You"
+ROUTINE = "Routine"
+ROUTINE_GOAL = "Goal from a routine"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Turn:
     """The prompt as the conversation shows it."""
     job: int | None = None
     forgotten: bool = False
+
+    @property
+    def apart(self) -> bool:
+        """It shows among the bot's turns, but is a routine's own conversation."""
+        return self.sender == ROUTINE and self.job is None
 
 
 @dataclass(frozen=True)
@@ -81,8 +88,14 @@ class Records:
         return [turn for turn in self._turns.get(bot, ()) if not turn.forgotten]
 
     def last_turn(self, bot: str) -> Turn | None:
+        """Returns the turn that the user's next message follows."""
+        last = next((it for it in reversed(self._turns.get(bot, ())) if not it.apart), None)
+        return last if last and not last.forgotten else None
+
+    def routine_turn(self, bot: str) -> Turn | None:
+        """Returns its very last turn, if that was a routine's."""
         turns = self._turns.get(bot)
-        return turns[-1] if turns and not turns[-1].forgotten else None
+        return turns[-1] if turns and turns[-1].apart and not turns[-1].forgotten else None
 
     def goal_of(self, ceo: str) -> Goal | None:
         """Returns the latest goal in a CEO's present conversation."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sweepspace_tui.core.events import Events
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.plugins.browser import Browsers
 from sweepspace_tui.plugins.computer import OwnComputers
@@ -14,12 +15,18 @@ from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.runs import Runs
-from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord, RunSpec, TeamBudget
+from sweepspace_tui.sessions.headless.spec import (
+    RunChanged,
+    RunRecord,
+    RunSpec,
+    RunState,
+    TeamBudget,
+)
 from sweepspace_tui.sessions.plugin import Attachment, Plugin
 from sweepspace_tui.work.bots import briefs
 from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.library import BotsChanged, Library
-from sweepspace_tui.work.bots.records import YOU, Goal, Records, Turn
+from sweepspace_tui.work.bots.records import ROUTINE, ROUTINE_GOAL, YOU, Goal, Records, Turn
 
 
 @dataclass(frozen=True)
@@ -61,18 +68,35 @@ class BotRunner:
         """Hold a bot's lock from finding it free until `start` returns."""
         self._plugins, self._events = plugins, events
         self._latest: dict[str, RunRecord] = {}
+        self._routines: dict[str, RunRecord] = {}
+        """Each bot's last run for a routine."""
+        self._unattended_goals: set[int] = set()
         events.subscribe(RunChanged, self._run_changed)
 
     async def load(self) -> None:
         for name in self.records.names:
             if turn := self.records.last_turn(name):
                 self._latest[name] = await self.runs.record(turn.run_id)
+            if turn := self.records.routine_turn(name):
+                self._routines[name] = await self.runs.record(turn.run_id)
 
     def latest(self, name: str) -> RunRecord | None:
+        """Returns the last run of the bot's own conversation."""
         return self._latest.get(name) if self.records.last_turn(name) else None
 
+    def routine_run(self, name: str) -> RunRecord | None:
+        """Returns the bot's very last run, if that was a routine's."""
+        return self._routines.get(name) if self.records.routine_turn(name) else None
+
+    def current(self, name: str) -> RunRecord | None:
+        """Returns the run that gives the bot its state. A finished routine hides no paused work."""
+        own, routine = self.latest(name), self.routine_run(name)
+        if own and routine and routine.state is RunState.DONE and own.state is not RunState.DONE:
+            return own
+        return routine or own
+
     def live(self, name: str) -> Run | None:
-        record = self.latest(name)
+        record = self.current(name)
         return self.runs.live(record.id) if record else None
 
     def team_budget(self, goal: Goal, ceo: Bot) -> TeamBudget:
@@ -87,6 +111,14 @@ class BotRunner:
         self, bot: Bot, message: Message, goal_context: GoalContext | None = None
     ) -> Run:
         settings, last = bot.settings, self.latest(bot.name)
+        apart = message.sender == ROUTINE and not goal_context
+        prompt, routine = message.prompt, self.routine_run(bot.name)
+        if apart or message.sender == ROUTINE_GOAL:
+            last = routine if message.by_continue else None
+        elif routine and message.sender == YOU and not message.by_continue:
+            turn = self.records.turns(bot.name)[-1]
+            prompt = paragraphs(briefs.routine_result(turn.said, routine), prompt)
+        unattended = apart and not message.by_continue
         bounds = [settings, goal_context.ceo.settings] if goal_context else [settings]
         tools = set.intersection(*(set(each.tools) for each in bounds))
         scope = Scope(
@@ -112,11 +144,12 @@ class BotRunner:
         if goal_context:
             plugins.append(Attachment(goal_context.tools).attach)
             team, job = self.team_budget(goal_context.goal, goal_context.ceo), goal_context.job
+            unattended = self._is_unattended(goal_context, message)
         run = await self.runs.start(
             RunSpec(
                 who=bot.title,
                 role=briefs.role(bot, scope, browses="browser" in here),
-                prompt=message.prompt,
+                prompt=prompt,
                 scope=scope,
                 title=message.said,
                 typed=[message.said] if message.sender == YOU else [],
@@ -126,17 +159,27 @@ class BotRunner:
                 model=settings.model,
                 budget=settings.budget,
                 team=team,
+                unattended=unattended,
                 waits_for_limits=True,
                 by_continue=message.by_continue,
             )
         )
-        self._latest[bot.name] = run.record
+        (self._routines if apart else self._latest)[bot.name] = run.record
         await self.records.add_turn(Turn(run.id, bot.name, message.sender, message.said, job))
         self._events.emit(BotsChanged())
         return run
 
+    def _is_unattended(self, context: GoalContext, message: Message) -> bool:
+        """A routine's goal is unattended, with its jobs, until the user takes a hand in it."""
+        if message.sender == YOU:
+            self._unattended_goals.discard(context.goal.id)
+        elif message.sender == ROUTINE_GOAL and context.job is None:
+            self._unattended_goals.add(context.goal.id)
+        return context.goal.id in self._unattended_goals
+
     def _run_changed(self, event: RunChanged) -> None:
-        for name, record in self._latest.items():
-            if record.id == event.run.id:
-                self._latest[name] = event.run
-                self._events.emit(BotsChanged())
+        for records in (self._latest, self._routines):
+            for name, record in records.items():
+                if record.id == event.run.id:
+                    records[name] = event.run
+                    self._events.emit(BotsChanged())
