@@ -176,7 +176,10 @@ class CommandWatch:
                 new = status and self._store.save(str(path_of(self._root, name)), status, copy=copy)
             except OSError:
                 continue
-            if self.being_edited[name] or any(it and it.is_folder for it in (old, new)):
+            # A folder counts only where it takes the place of a file.
+            is_folder = any(it and it.is_folder for it in (old, new))
+            was_file = (first := base.versions.get(name)) and not first.is_folder
+            if self.being_edited[name] or (is_folder and not was_file):
                 continue
             now[name] = new, stamp_of(status, if_settled=True) if status else ""
             # What is held only as a link is restored whole, from the turn's snapshot.
