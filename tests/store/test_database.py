@@ -5,8 +5,14 @@ from contextlib import closing
 import pytest
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.database import _MIGRATIONS, Database
 from sweepspace_tui.store.preferences import Preferences
+
+
+@pytest.mark.parametrize("kind", ["project", "shared"])
+def test_migrations_are_numbered_with_no_gap_or_repeat(kind):
+    numbers = sorted(int(file.name[:3]) for file in (_MIGRATIONS / kind).glob("*.sql"))
+    assert numbers == list(range(1, len(numbers) + 1))
 
 
 async def test_a_newer_database_is_refused_and_left_alone(tmp_path):
