@@ -37,6 +37,7 @@ from sweepspace_tui.codemap.tools import map_tools
 from sweepspace_tui.core.events import Events
 
 PARTS = ("speed", "definitions", "retrieval", "answers", "refs", "scale")
+FORMS = ("whole", "titles")
 SETTLING_SECONDS = 2.1
 
 # Only the map is built: no model is called, and imports are not timed.
@@ -218,7 +219,7 @@ def retrieval(index, sets, options):
             for case in cases
         ]
         for name, cases in sets.items()
-        for form in ("whole", "titles")
+        for form in options.forms
     }
     queries = [query for some in asked.values() for query in some]
     times = {}
@@ -239,7 +240,7 @@ def retrieval(index, sets, options):
                 f"  {name}, {form}", figure, target, not target or (files >= 92 and functions >= 80)
             )
             times.setdefault((who, form), []).extend(taken for taken, _ in own)
-    if options.before:
+    if options.before and "whole" in options.forms:
         now, before = (
             statistics.median(times[who, "whole"]) for who in ("The map", "The map before")
         )
@@ -287,6 +288,7 @@ async def main():
     parser.add_argument("corpus", type=Path, help="a Python project, such as Django's sdist")
     parser.add_argument("--retrieval", type=Path, nargs="+", default=[], help="files of tickets")
     parser.add_argument("--tickets", type=int, help="at most this many of each file")
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS)
     parser.add_argument("--before", type=Path, help="a checkout of an earlier Sweepspace")
     parser.add_argument("--semble", help="a Python that has semble installed")
     parser.add_argument("--semble-model", default="", help="another model's folder, or none")

@@ -53,7 +53,7 @@ for query in json.load(sys.stdin):
 print(json.dumps(answers))
 """
 
-# A title goes to its search, and a ticket to what its `context` command uses.
+# This is what its `context` command calls. Its `query` is for names, and finds less by a title.
 CODEGRAPH = """
 const [root, , bundle] = process.argv.slice(2);
 const CodeGraph = require(bundle + "/lib/dist/index.js").default;
@@ -62,11 +62,9 @@ const CodeGraph = require(bundle + "/lib/dist/index.js").default;
   console.log("indexed");
   for (const query of JSON.parse(require("fs").readFileSync(0, "utf8"))) {
     const start = process.cpuUsage();
-    let nodes;
-    if (query.includes("\\n")) {
-      const found = await graph.findRelevantContext(query, { searchLimit: 10, maxNodes: 50 });
-      nodes = [...new Set([...found.roots, ...found.nodes.keys()])].map(id => found.nodes.get(id));
-    } else nodes = graph.searchNodes(query, { limit: 50 }).map(one => one.node);
+    const found = await graph.findRelevantContext(query, { searchLimit: 10, maxNodes: 50 });
+    const all = found.nodes;
+    const nodes = [...new Set([...found.roots, ...all.keys()])].map(n => all.get(n));
     const { user, system } = process.cpuUsage(start);
     const lines = nodes.filter(Boolean).map(one => [one.filePath, one.startLine, one.startLine]);
     answers.push([(user + system) / 1e6, lines]);

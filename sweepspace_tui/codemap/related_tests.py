@@ -141,9 +141,11 @@ def _holds_tests(checkout: MapCheckout, path: str) -> bool:
     language = checkout.known_graph.language(path)
     if language.prose or language.embedded or path.endswith("conftest.py"):
         return False
-    return bool(_TEST_NAME.search(posixpath.basename(path)) or path.endswith(".bats")) or any(
-        one.kind == "test"
-        or (one.kind in CALLABLE_KINDS and (path.endswith(".rs") or _TEST_NAME.match(one.name)))
+    # Macros make the tests of these, so they show as no definitions.
+    if _TEST_NAME.search(posixpath.basename(path)) or path.endswith((".bats", ".rs")):
+        return True
+    return any(
+        one.kind == "test" or (one.kind in CALLABLE_KINDS and _TEST_NAME.match(one.name))
         for one in checkout.definitions(path)
     )
 

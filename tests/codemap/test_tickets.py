@@ -93,6 +93,8 @@ def test_tests_of_a_file_a_function_and_a_diff(mapped):
     assert named(mapped, "cart.py") == ["tests/test_cart.py"]
     assert named(mapped, symbol="discount") == ["tests/test_offers.py"]
     assert named(mapped, "a.rs") == ["a.rs"]
+    mapped.write({"tests/cases.rs": "case!(one, || f());"})
+    assert named(mapped, "a.rs", "f") == ["a.rs", "tests/cases.rs"]
     diff = "--- a/shop/coupons.py\r\n+++ b/shop/coupons.py\r\n@@ -1,2 +1,2 @@\r\n def\r\n-a\r\n+b"
     assert named(mapped, diff=diff) == ["tests/test_offers.py"]
 
