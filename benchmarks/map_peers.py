@@ -53,7 +53,7 @@ for query in json.load(sys.stdin):
 print(json.dumps(answers))
 """
 
-# This is what its `context` command calls. Its `query` is for names, and finds less by a title.
+# This is what its `context` command calls.
 CODEGRAPH = """
 const [root, , bundle] = process.argv.slice(2);
 const CodeGraph = require(bundle + "/lib/dist/index.js").default;
