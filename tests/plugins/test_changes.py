@@ -93,6 +93,10 @@ async def test_overlapping_commands_get_only_what_they_name(checkpoints, changes
     bobs, anns = [await checkpoints.review(it.id) for it in await checkpoints.all()]
     assert [it.path for it in anns.files if it.ticked] == ["a.txt"]
     assert not any(it.ticked for it in bobs.files)
+    whole = await checkpoints.restore(anns.checkpoint.id, ["a.txt"], whole=True)
+    assert (project / "a.txt").read_text() == TEXT
+    assert "changes that may be yours or another agent's: a.txt" in whole.summary
+    await checkpoints.restore(whole.checkpoint, ["a.txt"])
     await checkpoints.restore(anns.checkpoint.id, ["a.txt"])
     assert (project / "a.txt").read_text() == TEXT.replace("line 1", "mine")
     said = (await checkpoints.restore(bobs.checkpoint.id, ["b.txt", "later.txt"])).summary

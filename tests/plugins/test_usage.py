@@ -12,7 +12,8 @@ from sweepspace_tui.core.usage import PlanLimit, UsageReport
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.plugins.usage.ledger import Ledger
 from sweepspace_tui.sessions.session import Owner
-from tests.support.projects import write_files
+from sweepspace_tui.workspace import open_workspace
+from tests.support.projects import eventually, write_files
 
 ANN, BOB = Owner("pane", "1", "ann"), Owner("pane", "2", "bob")
 
@@ -80,3 +81,15 @@ async def test_a_limit_is_listed_until_it_resets(reader_of, tmp_path, project, s
     write_files(tmp_path, {"talk.jsonl": record})
     await ledger.add(ANN, reader.take())
     assert await ledger.limits() == [PlanLimit("Codex", 300, 42, soon)]
+
+
+async def test_a_tasks_roles_add_up_under_the_task(scripted_brain, project, tool_server, model):
+    async with open_workspace(project, tool_server) as workspace:
+        services = await workspace.services()
+        task = await services.crew.add("Fix the coupon")
+        await services.crew.hand_over(task.id)
+        await eventually(lambda: len(services.crew.board.all()[0].steps) > 1)
+        await eventually(lambda: len(model.turns()) > 1 and not services.runs.busy)
+        [total] = await services.usage.totals("who")
+    assert (total.name, total.kind) == ("Fix the coupon", "task")
+    assert total.tokens >= 220

@@ -64,7 +64,7 @@ async def restore(
             "None of these changes is known to be this turn's own, so they may be yours. See "
             f"them with `sweepspace undo {id} --show`, then name the files, or add --all."
         )
-    outcome = await checkpoints.restore(id, chosen, overwrite=overwrite)
+    outcome = await checkpoints.restore(id, chosen, overwrite=overwrite, whole=everything)
     return RestoreInfo.of(
         outcome,
         clashes=[

@@ -226,11 +226,22 @@ class Checkpoints:
         return await diffs.patch_of(row, self.store, hidden)
 
     async def restore(
-        self, checkpoint_id: int, paths: Collection[str], *, overwrite: bool = False
+        self,
+        checkpoint_id: int,
+        paths: Collection[str],
+        *,
+        overwrite: bool = False,
+        whole: bool = False,
     ) -> RestoreResult:
-        """Keeps all other edits, unless `overwrite` asks for the files as they were."""
+        """Keeps all other edits, unless `overwrite` asks for the files as they were.
+
+        With `whole`, a file that no edit tool wrote loses all its changes during the turn, since
+        a command may have made those too.
+        """
         async with self._locked():
             review, start, end, edits = await self._review(checkpoint_id)
+            untooled = {it for it in edits if all(each.source != "tool" for each in edits[it])}
+            edits = {path: it for path, it in edits.items() if not (whole and path in untooled)}
             chosen = await asyncio.to_thread(
                 lambda: with_their_folders(_chosen(review, paths), start.changes_to(end))
             )
@@ -245,7 +256,7 @@ class Checkpoints:
             undo_id = await self._insert(turn.key, turn.who, title, root, "", turn.id)
             result = await self._apply(undo_id, root, planned, start, end)
         result.clashes = clashes | result.clashes
-        result.warnings = review.warnings(result.restored)
+        result.warnings = review.warnings(result.restored, untooled if whole else ())
         return result
 
     async def _apply(

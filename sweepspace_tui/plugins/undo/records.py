@@ -97,12 +97,14 @@ class TurnReview:
             return f"maybe by {who}, or by you or another agent"
         return "by a command, you or another agent"
 
-    def warnings(self, restored: Collection[str]) -> list[str]:
+    def warnings(self, restored: Collection[str], whole: Collection[str]) -> list[str]:
         """Names the restored files whose changes may not all have been the turn's own."""
         by_origin: dict[str, list[str]] = {}
         for file in self.files:
             if file.path in restored and not file.ticked:
                 by_origin.setdefault(self.origin(file), []).append(file.path)
+            elif file.path in restored and file.path in whole and file.author == "mixed":
+                by_origin.setdefault("that may be yours or another agent's", []).append(file.path)
         said = [f"That took back changes {by}: {listing(it, 5)}." for by, it in by_origin.items()]
         if inferred := [path for path in restored if path in self.by_command]:
             said.append(f"Changed during its commands, so taken as theirs: {listing(inferred, 5)}.")

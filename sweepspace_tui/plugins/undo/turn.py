@@ -61,8 +61,7 @@ class TurnWatch(EditWatch):
 
     async def _while_asking(self) -> None:
         """The user may save a file while the agent asks whether it may edit that file."""
-        while True:
-            readings = await self.read_pending()
+        while readings := await self.read_pending():
             # Only if it still asks a moment later was that no approved edit.
             await asyncio.sleep(_REREAD_SECONDS)
             self.start_from(readings)
