@@ -159,12 +159,12 @@ async def test_a_day_in_a_pane(
         await shows(pane, "Goodbye")
         await becomes(pane, "idle")
         assert pane.unseen
-        assert f"{agent.title} is waiting for you" in " ".join(calls)
-        assert calls[-1].startswith(f"{agent.title} is done")
+        assert f"{pane.title} is waiting for you" in " ".join(calls)
+        assert calls[-1].startswith(f"{pane.title} is done")
 
     last = model.turns("Where is the discount")[-1]
     assert FOUND in last.results[0]
-    for instruction in ("Use your own tools to edit", listener.instructions):
+    for instruction in ("code map before grep", listener.instructions):
         assert instruction in json.dumps(last.body)
     assert listener.edits == [project / "notes.txt"]
     assert listener.said >= {"TurnStarted", "BeforeTool", "TurnEnded"}
