@@ -17,8 +17,9 @@ from sweepspace_tui.sandbox.linux import repositories
 from sweepspace_tui.sandbox.linux.bubblewrap import ISOLATION, Bubblewrap
 from sweepspace_tui.sandbox.linux.layout import Layout
 from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, real
-from sweepspace_tui.sandbox.linux.network import LAUNCHER_OPTIONS, PROXY_PORT, RunNetwork
+from sweepspace_tui.sandbox.linux.network import PROXY_PORT, RunNetwork
 from sweepspace_tui.sandbox.linux.state import SandboxState
+from sweepspace_tui.sandbox.linux.supervised import supervised
 from sweepspace_tui.sandbox.network.requests import Command
 from sweepspace_tui.sandbox.network.variables import with_proxy
 from sweepspace_tui.sandbox.spec import SandboxSpec
@@ -81,12 +82,14 @@ class LinuxConfinement:
         self.state.has_run = True
         layout = Layout(self.state, needs, files)
         await asyncio.gather(layout.arrange(), self.network.prepare())
-        launcher = self.network.launcher(command, files, layout.forbidden)
+        supervisor = self.network.supervisor(command, files, layout.forbidden)
+        bubblewrap = [*self.network.enter, self.state.bubblewrap.program, *ISOLATION]
 
         def write() -> ShellLaunch:
             self._lead_to_the_proxy(layout.mounts)
             inside = self._environment(environment, layout, needs)
-            return shell_script(files, inside, partial(self._start, layout, launcher))
+            start = supervised(files, supervisor, bubblewrap)
+            return shell_script(files, inside, partial(self._start, layout, start))
 
         return await asyncio.to_thread(write)
 
@@ -134,7 +137,7 @@ class LinuxConfinement:
         mounts.reveal(real(sys.base_prefix))
         return f"{folder}:{path}"
 
-    def _start(self, layout: Layout, launcher: list[str], shell: str) -> list[str]:
+    def _start(self, layout: Layout, start: str, shell: str) -> list[str]:
         """The lines that start bubblewrap. A path that has gone by then gets no mount.
 
         The arguments are built from the end, since `sh` has only one list.
@@ -143,5 +146,4 @@ class LinuxConfinement:
         for path, arguments in reversed(layout.mounts.steps()):
             guard = f"[ -e {shlex.quote(str(path))} ] && " if path else ""
             lines.append(f'{guard}set -- {shlex.join(arguments)} "$@"')
-        start = [*launcher, self.state.bubblewrap.program, *LAUNCHER_OPTIONS, *ISOLATION]
-        return [*lines, f'exec {shlex.join(start)} "$@"']
+        return [*lines, start]

@@ -26,8 +26,6 @@ from sweepspace_tui.sandbox.network.requests import Caller, Command, Request
 from sweepspace_tui.sandbox.network.streams import CHUNK, Listeners, Stream, splice
 
 PROXY_PORT = 31280
-LAUNCHER_OPTIONS = ("--json-status-fd", "20", "--sync-fd", "21")
-"""Have bubblewrap report on the descriptors that `launcher.py` gives it."""
 DATABASE_FOLDERS = ("/run/postgresql", "/run/mysqld", "/run/redis")
 """Their sockets are offered to commands, and ask like a port."""
 
@@ -56,16 +54,18 @@ async def open_network(bubblewrap: Bubblewrap, scratch: Path) -> AsyncIterator["
 
 
 @cache
-def _launcher() -> bytes:
+def _supervisor() -> bytes:
     """Compiled, which saves each command 3 ms. Python checks only the start of the header."""
-    source = resources.files(__package__).joinpath("launcher.py").read_bytes()
-    return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, "launcher.py", "exec"))
+    source = resources.files(__package__).joinpath("supervisor.py").read_bytes()
+    return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, "supervisor.py", "exec"))
 
 
 class RunNetwork:
     def __init__(self, holder: Holder, scratch: Path) -> None:
         self.database_sockets: dict[Path, Path] = {}
         """Our stand-in, by the path of the user's socket."""
+        self.enter = holder.enter
+        """Goes before a program, to start it in this network."""
         self._holder, self._scratch = holder, scratch
         self._link = f"sweepspace-{os.urandom(12).hex()}"
         self._listeners = Listeners()
@@ -79,7 +79,9 @@ class RunNetwork:
 
     async def open(self) -> None:
         # A copy, since it runs unconfined, and a bot may be at work on Sweepspace's own source.
-        await asyncio.to_thread(lambda: (self._scratch / "launcher.pyc").write_bytes(_launcher()))
+        await asyncio.to_thread(
+            lambda: (self._scratch / "supervisor.pyc").write_bytes(_supervisor())
+        )
         await self._listeners.serve(_unix_socket(f"\0{self._link}"), self._follow)
         await self._listen_inside("127.0.0.1", PROXY_PORT, self._proxy)
         self._watching = asyncio.create_task(self._watch())
@@ -113,13 +115,13 @@ class RunNetwork:
             await self._mirror()
         return sorted(freed)
 
-    def launcher(self, command: Command, files: Path, forbidden: list[Path]) -> list[str]:
-        """What goes before bubblewrap, to start `command` in this network."""
+    def supervisor(self, command: Command, files: Path, forbidden: list[Path]) -> list[str]:
+        """The command line of the process that tells this network of `command`, and ends it."""
         key, log = os.urandom(12).hex(), files / "output"
         self._expected[key] = RunningCommand(command, log)
-        python = [str(real(sys.executable)), "-IS", str(self._scratch / "launcher.pyc")]
+        python = [str(real(sys.executable)), "-IS", str(self._scratch / "supervisor.pyc")]
         given = [self._link, key, str(log), "stay" * command.may_stay, *map(str, forbidden)]
-        return [*python, *given, "--", *self._holder.enter]
+        return [*python, *given]
 
     async def servers(self) -> list[RunningCommand]:
         """The commands that listen or have outlived their shell, with their ports offered."""
@@ -141,7 +143,7 @@ class RunNetwork:
                     await self.prepare()
 
     async def _follow(self, link: Stream) -> None:
-        """Hears from a command's launcher, which closes the link once nothing of it is left."""
+        """Hears from a command's supervisor, which closes the link once nothing of it is left."""
         reader, writer = link
         key = (await reader.readline()).decode(errors="replace").strip()
         if not (running := self._expected.pop(key, None)):
@@ -238,9 +240,10 @@ class RunNetwork:
             await splice(client, await asyncio.open_unix_connection(path, limit=CHUNK))
 
     async def _offer_ports(self, commands: list[RunningCommand]) -> None:
-        listening = await self._own_listeners()
         for running in commands:
-            held = await asyncio.to_thread(running.socket_inodes) if listening else set()
+            held = await asyncio.to_thread(running.socket_inodes)
+            # Reading the table of listeners takes 10 ms, and most commands leave no socket.
+            listening = await self._own_listeners() if held else []
             hosts = {it.port: it.host for it in reversed(listening) if it.inode in held}
             left = await asyncio.to_thread(running.processes) if running.shell_ended else []
             if hosts or left:
