@@ -2,11 +2,13 @@
 
     python benchmarks/checkpoints.py [--files 30000] [--packages 50000]
 
-`--packages` is the number of files in an ignored node_modules.
+`--packages` is the number of files in an ignored node_modules. CPU time includes git's, except on
+Windows. Each step starts once the background is quiet, unless its name says otherwise.
 """
 
 import argparse
 import asyncio
+import os
 import statistics
 import subprocess
 import tempfile
@@ -27,8 +29,6 @@ from sweepspace_tui.sessions.session import Owner, Session
 from sweepspace_tui.store.database import Database
 
 TURNS = 5
-MODEL_SECONDS = 2.0
-"""From the prompt to the model's first call."""
 
 
 def make_project(root: Path, files: int, packages: int) -> None:
@@ -45,13 +45,18 @@ def make_project(root: Path, files: int, packages: int) -> None:
         subprocess.run(["git", *arguments], cwd=root, check=True)
 
 
-async def measure(root: Path, state: Path) -> dict[str, list[float]]:
-    times = defaultdict[str, list[float]](list)
+def clocks() -> tuple[float, float]:
+    used = os.times()
+    return time.process_time() + used.children_user + used.children_system, time.perf_counter()
+
+
+async def measure(root: Path, state: Path) -> dict[str, list[tuple[float, float]]]:
+    times = defaultdict[str, list[tuple[float, float]]](list)
 
     async def timed(name: str, work: Awaitable[object]) -> None:
-        began = time.perf_counter()
+        cpu, wall = clocks()
         await work
-        times[name].append(time.perf_counter() - began)
+        times[name].append((clocks()[0] - cpu, clocks()[1] - wall))
 
     database = await Database.open(state / "project.db", "project")
     checkpoints = Checkpoints(root, state / "checkpoints", database)
@@ -63,17 +68,22 @@ async def measure(root: Path, state: Path) -> dict[str, list[float]]:
         session.attachments.append(attachment)
         tell, file = session.publish, root / "src/0/0.js"
         command = [Action(Intent.SHELL, "echo x >> src/0/1.js")]
+        reading = [Action(Intent.SHELL, "git status && grep -rn export src/0 | head")]
         for turn in range(TURNS):
             await timed("The prompt waits", tell(moments.UserSaid("Work")))
-            await asyncio.sleep(MODEL_SECONDS)
-            await timed("The first edit waits", tell(moments.BeforeTool([file])))
+            await timed("An edit, during the checkpoint", tell(moments.BeforeTool([file])))
             await asyncio.to_thread(file.write_text, f"{turn}\n")
             await tell(moments.AfterTool([file]))
+            await timed("The turn's checkpoint, in the background", checkpoints.prepare(root))
+            await timed("Before an edit", tell(moments.BeforeTool([file])))
+            await asyncio.to_thread(file.write_text, f"{turn} again\n")
+            await timed("After an edit", tell(moments.AfterTool([file])))
+            await timed("Before a command that reads", tell(moments.BeforeTool(actions=reading)))
+            await timed("After a command that reads", tell(moments.AfterTool(actions=reading)))
             await timed("Before a command", tell(moments.BeforeTool(actions=command)))
             await asyncio.to_thread(file.with_name("1.js").write_text, f"{turn}\n")
             await timed("After a command", tell(moments.AfterTool(actions=command)))
             await timed("The turn's end waits", tell(moments.StateChanged("idle")))
-            await asyncio.sleep(0)
             await timed("Last checkpoint, in the background", checkpoints.all())
             await timed("Listing the changes", changes.read())
     assert [it.by for it in (await changes.read())[1]] == [["a"], ["a"]]
@@ -89,8 +99,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch).resolve() / "project"
         make_project(root, arguments.files, arguments.packages)
-        for name, seconds in asyncio.run(measure(root, root.parent)).items():
-            print(f"{name:40}{statistics.median(seconds) * 1000:8.0f} ms")
+        print(f"{'Median, in ms':44}{'CPU':>8}{'Wall':>8}")
+        for name, taken in asyncio.run(measure(root, root.parent)).items():
+            cpu, wall = (statistics.median(each) * 1000 for each in zip(*taken, strict=True))
+            print(f"{name:44}{cpu:8.0f}{wall:8.0f}")
 
 
 if __name__ == "__main__":

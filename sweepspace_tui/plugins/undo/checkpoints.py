@@ -7,12 +7,15 @@ import asyncio
 import contextlib
 import os
 import time
+from collections import ChainMap
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
+from operator import eq
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.git.command import Git
@@ -23,6 +26,7 @@ from sweepspace_tui.plugins.undo.commands import CommandWatch
 from sweepspace_tui.plugins.undo.edits import EDIT_COLUMNS, EditLog, FileEdit
 from sweepspace_tui.plugins.undo.listing import rows, with_their_folders, worth_keeping
 from sweepspace_tui.plugins.undo.records import (
+    PARTIAL,
     ChangedFile,
     Checkpoint,
     RestoreResult,
@@ -41,27 +45,32 @@ from sweepspace_tui.plugins.undo.snapshots import (
     take_snapshot,
 )
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion
-from sweepspace_tui.plugins.undo.targets import save_targets
+from sweepspace_tui.plugins.undo.targets import save_targets, written_by
 from sweepspace_tui.plugins.undo.turn import TurnWatch
 from sweepspace_tui.plugins.undo.upgrade import upgrade
 from sweepspace_tui.plugins.undo.writing import apply_changes
+from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.store.database import Database
 
 _TITLE_LENGTH = 120
-_COLUMNS = ", ".join(field.name for field in fields(Checkpoint))
+# A secret is recognised only whole, so more is masked than is kept.
+_MASKED_LENGTH = 4000
+_COLUMNS = ", ".join(each.name for each in fields(Checkpoint))
 _IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-
-
 YOU = "you"
 
 
-class _OpenTurn(NamedTuple):
+@dataclass(eq=False)
+class OpenTurn:
+    key: TurnKey
     root: Path
     name: str
     """That of its first snapshot."""
-    start: ProjectSnapshot
     watch: TurnWatch
+    taking: asyncio.Task[None] = field(init=False)
+    start: ProjectSnapshot | None = None
+    has_ended: bool = False
 
 
 class LoggedEdit(NamedTuple):
@@ -73,15 +82,18 @@ class LoggedEdit(NamedTuple):
 
 
 class Checkpoints:
-    """A turn calls `begin`, then `protect` before each call, then `finish`."""
+    """A turn calls `begin`, then `protect` before each call, then `finish`.
+
+    One that must not wait for its snapshot calls `open` and `close`.
+    """
 
     def __init__(self, root: Path, store: Path, database: Database) -> None:
         self._root = Path(os.path.realpath(root))
         self.store = ContentStore(store)
         self._database = database
-        self._lock = asyncio.Lock()
-        self._open: dict[TurnKey, _OpenTurn] = {}
-        self._ending: set[asyncio.Task[Any] | None] = set()
+        self._lock, self._upgrading = asyncio.Lock(), asyncio.Lock()
+        self._open: list[OpenTurn] = []
+        self._ending: set[asyncio.Task[Any]] = set()
         self._commands: dict[Path, CommandWatch] = {}
         self._latest: dict[Path, ProjectSnapshot] = {}
         """Each folder's newest snapshot, which spares reading its unchanged files again."""
@@ -92,46 +104,65 @@ class Checkpoints:
             stored = await self._database.rows("SELECT * FROM checkpoints")
             for row in stored:
                 name = row["tree_before"]
-                is_open = any(turn.name == name for turn in self._open.values())
+                is_open = any(turn.name == name for turn in self._open)
                 root = Path(row["folder"] or self._root)
                 if not name or row["tree_after"] or is_open:
                     continue
                 if not await asyncio.to_thread(root.is_dir):
                     continue
-                if start := await asyncio.to_thread(ProjectSnapshot.load, self.store, name):
+                start = await asyncio.to_thread(ProjectSnapshot.load, self.store, name)
+                if start or row["pane"]:
                     await self._database.execute(
                         "UPDATE checkpoints SET late = 1 WHERE id = ?", (row["id"],)
                     )
-                    await self._finish(root, name, start)
+                    await self._finish(root, EditLog(row["id"], self._database), start, None)
             if stored:
                 await self._prune()
 
     async def prepare(self, folder: Path) -> None:
         """Takes a folder's first snapshot, which copies its files, before a turn must wait."""
         root = Path(await asyncio.to_thread(os.path.realpath, folder))
+        # Reading the first command loads the parser, which is slow.
+        await asyncio.to_thread(written_by, Action(Intent.SHELL, "ls"), root)
         async with self._locked():
             if root not in self._latest:
-                self._latest[root] = await self._take(root, await self._newest(root), ends=False)
+                await self._keep(root, await self._take(root, await self._newest(root), ends=False))
+
+    async def open(
+        self, key: TurnKey, who: str, title: str, folder: Path | None, patience: float | None
+    ) -> OpenTurn:
+        """Returns at once, and takes the snapshot in the background."""
+
+        def prepare() -> Path:
+            self.store.prepare()
+            return Path(os.path.realpath(folder or self._root))
+
+        root, name = await asyncio.to_thread(prepare), os.urandom(8).hex()
+        log = EditLog(await self._insert(key, who, title, root, name), self._database)
+        if not any(turn.root == root and not turn.has_ended for turn in self._open):
+            self._commands[root] = CommandWatch(root, self.store)
+        watch = TurnWatch(root, self.store, log, self._commands[root], patience)
+        self._open.append(turn := OpenTurn(key, root, name, watch))
+        turn.taking = asyncio.create_task(self._take_start(turn))
+        return turn
 
     async def begin(
         self, key: TurnKey, who: str, title: str, folder: Path | None = None
     ) -> TurnWatch:
-        root = Path(await asyncio.to_thread(os.path.realpath, folder or self._root))
-        async with self._locked():
-            start = await self._take(root, await self._newest(root), ends=False)
-            name = await asyncio.to_thread(start.save, self.store)
-            log = EditLog(await self._insert(key, who, title, root, name), self._database)
-            if not any(turn.root == root for turn in self._open.values()):
-                self._commands[root] = CommandWatch(root, self.store, start)
-            watch = TurnWatch(root, self.store, log, self._commands[root])
-            self._open[key] = _OpenTurn(root, name, start, watch)
-        return watch
+        turn = await self.open(key, who, title, folder, None)
+        try:
+            await turn.taking
+        except Exception:
+            await self.close(turn)
+            raise
+        return turn.watch
 
     async def protect(self, run_id: int, action: Action, scope: Scope) -> list[str]:
         """Saves what a call would remove or overwrite. Returns the files that cannot be saved."""
-        if run_id not in self._open or not (action.write or action.intent is Intent.SHELL):
+        turn = self._turn_of(run_id)
+        if not (turn and turn.start and (action.write or action.intent is Intent.SHELL)):
             return []
-        root, name, start, _ = self._open[run_id]
+        root, name, start = turn.root, turn.name, turn.start
         async with self._lock:
             unsaved, changed = await asyncio.to_thread(
                 save_targets, action, scope, root, start, self.store
@@ -140,27 +171,34 @@ class Checkpoints:
                 await asyncio.to_thread(start.save, self.store, name)
         return unsaved
 
-    async def finish(self, key: TurnKey, after: asyncio.Task[Any] | None = None) -> str:
-        """Returns a note for the user if files were deleted. `after` is the turn's `begin`."""
-        self._ending.add(asyncio.current_task() if after else None)
+    async def finish(self, key: TurnKey) -> str:
+        turn = self._turn_of(key)
+        return await self.close(turn) if turn else ""
+
+    async def close(self, turn: OpenTurn) -> str:
+        """Returns a note for the user if files were deleted, or the turn is recorded in part."""
+        turn.has_ended = True
         try:
-            if after:
-                await asyncio.wait([after])
-            if key not in self._open:
-                return ""
-            await self._open[key].watch.close()
+            await turn.watch.close()
+            await asyncio.wait([turn.taking])
             async with self._lock:
-                root, name, start, _ = self._open.pop(key)
-                note = await self._finish(root, name, start)
+                note = await self._finish(turn.root, turn.watch.log, turn.start, turn)
+                self._open.remove(turn)
                 await self._prune()
             return note
         finally:
-            self._ending.discard(asyncio.current_task())
+            self._open = [it for it in self._open if it is not turn]
+            await cancel_all(turn.taking)
+
+    def list_after(self, ending: asyncio.Task[Any]) -> None:
+        """Makes `all` wait for a task that closes a turn."""
+        self._ending.add(ending)
+        ending.add_done_callback(self._ending.discard)
 
     async def all(self, keys: Collection[TurnKey] | None = None) -> list[Checkpoint]:
         """Newest first. A turn is listed once it has ended, and only if something changed."""
-        if ending := list(filter(None, self._ending)):
-            await asyncio.wait(ending)
+        if self._ending:
+            await asyncio.wait(self._ending)
         return await self._stored(keys)
 
     async def logged_edits(self) -> list[LoggedEdit]:
@@ -211,8 +249,10 @@ class Checkpoints:
 
     async def undone(self, keys: Collection[TurnKey], since: float) -> list[str]:
         """The files that undoing these turns has changed."""
+        await self._upgrade()
         undos = [each for each in await self._stored(keys) if each.undoes and each.at >= since]
-        reviews = [await self.review(each.id) for each in undos]
+        # Without the lock, which a snapshot may hold for long.
+        reviews = [(await self._review(each.id))[0] for each in undos]
         return sorted({file.path for it in reviews for file in it.files if file.ticked})
 
     async def review(self, checkpoint_id: int) -> TurnReview:
@@ -279,8 +319,42 @@ class Checkpoints:
     @contextlib.asynccontextmanager
     async def _locked(self) -> AsyncIterator[None]:
         async with self._lock:
-            await upgrade(self._root, self.store, self._database)
+            await self._upgrade()
             yield
+
+    async def _upgrade(self) -> None:
+        async with self._upgrading:
+            await upgrade(self._root, self.store, self._database)
+
+    def _turn_of(self, key: TurnKey) -> OpenTurn | None:
+        return next((it for it in self._open if it.key == key and not it.has_ended), None)
+
+    def _read_later(self, turn: OpenTurn) -> dict[str, FileVersion | None]:
+        """The files as the agent's later turns found them. Those wait for no snapshot."""
+        later = (it for it in self._open[self._open.index(turn) + 1 :] if it.key == turn.key)
+        return dict(ChainMap(*(it.watch.first_read for it in later)))
+
+    async def _take_start(self, turn: OpenTurn) -> None:
+        root, watch = turn.root, turn.watch
+        try:
+            async with self._locked():
+                await watch.commands.before_base()
+                start = await self._take(root, await self._newest(root), ends=False)
+                if watch.partial:
+                    # A command may have been halfway through writing a file.
+                    again = await self._take(root, start, ends=False)
+                    start = await asyncio.to_thread(again.where_same_as, start)
+                turn.start = start = start.with_files(self._read_later(turn) | watch.first_read)
+                watch.commands.base = watch.commands.base or start
+                watch.ready.set()
+                await asyncio.to_thread(start.save, self.store, turn.name)
+        finally:
+            watch.ready.set()
+
+    async def _keep(self, root: Path, newest: ProjectSnapshot) -> None:
+        earlier, self._latest[root] = self._latest.get(root), newest
+        if root == self._root and not (earlier and await asyncio.to_thread(eq, earlier, newest)):
+            await asyncio.to_thread(newest.save, self.store, LATEST)
 
     async def _review(
         self, checkpoint_id: int
@@ -353,7 +427,7 @@ class Checkpoints:
     async def _insert(
         self, key: TurnKey, who: str, title: str, root: Path, start: str, undoes: int | None = None
     ) -> int:
-        short_title = one_line(title[: 4 * _TITLE_LENGTH])[:_TITLE_LENGTH]
+        short_title = one_line(mask(title[:_MASKED_LENGTH]))[:_TITLE_LENGTH]
         run_and_pane = (0, key) if isinstance(key, str) else (key, "")
         folder = "" if root == self._root else str(root)
         return await self._database.execute(
@@ -363,17 +437,31 @@ class Checkpoints:
             (*run_and_pane, folder, who, short_title, time.time(), undoes, start),
         )
 
-    async def _finish(self, root: Path, name: str, start: ProjectSnapshot) -> str:
-        [[checkpoint_id]] = await self._database.rows(
-            "SELECT id FROM checkpoints WHERE tree_before = ?", (name,)
+    async def _finish(
+        self, root: Path, log: EditLog, start: ProjectSnapshot | None, turn: OpenTurn | None
+    ) -> str:
+        """Without `start`, it keeps what the log holds."""
+        checkpoint_id, edits = log.checkpoint_id, _real_edits(await log.by_file())
+        if start:
+            await self._keep(root, end := await self._take(root, start, ends=True))
+            end = end.with_files(self._read_later(turn) if turn else {})
+        else:
+            await log.mark_partial()
+            start = ProjectSnapshot()
+            end = start.with_files({path: it[-1].new for path, it in edits.items()})
+        [[partial]] = await self._database.rows(
+            "SELECT partial FROM checkpoints WHERE id = ?", (checkpoint_id,)
         )
-        self._latest[root] = end = await self._take(root, start, ends=True)
-        if root == self._root:
-            await asyncio.to_thread(end.save, self.store, LATEST)
-        edits = _real_edits(await EditLog(checkpoint_id, self._database).by_file())
+        if partial:
+            start = start.with_files({path: it[0].old for path, it in edits.items()})
         changes = await asyncio.to_thread(worth_keeping, start, end, edits)
+        if partial:
+            # What seems new may have been moved here from a place that the snapshot missed.
+            own = {*edits, *(it[:-1] for path in edits for it in folders_above(path))}
+            changes = [it for it in changes if it.old or it.path in own]
         files = await self._record(checkpoint_id, changes, start, end, edits)
-        lost, notes = set(await asyncio.to_thread(self._not_held, changes)), []
+        lost = set(await asyncio.to_thread(self._not_held, changes))
+        notes = [PARTIAL] if partial else []
         if deleted := [it.path for it in files if it.status == "deleted" and it.path not in lost]:
             notes.append(
                 f"Deleted or moved during this turn: {listing(deleted, 5)}. "
@@ -417,7 +505,7 @@ class Checkpoints:
             roots = await asyncio.to_thread(list, filter(os.path.isdir, self._latest))
             self._latest = {root: self._latest[root] for root in roots}
             latest = [await self._newest(root) for root in {self._root, *self._latest}]
-            await prune(self.store, self._database, latest)
+            await prune(self.store, self._database, latest, lambda: bool(self._open))
 
 
 def _real_edits(written: dict[str, list[FileEdit]]) -> dict[str, list[FileEdit]]:

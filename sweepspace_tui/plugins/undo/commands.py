@@ -12,7 +12,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sweepspace_tui.core.actions import Action
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.staging import is_litter
 from sweepspace_tui.plugins.undo.edits import EditLog, FileEdit
@@ -25,7 +24,6 @@ from sweepspace_tui.plugins.undo.snapshots import (
     status_of,
 )
 from sweepspace_tui.plugins.undo.store import MAX_TEXT_BYTES, ContentStore, FileVersion, link_key
-from sweepspace_tui.plugins.undo.targets import written_by
 
 BRIEF_SECONDS = 1.0
 """A save by hand seldom falls within a command this short."""
@@ -42,14 +40,17 @@ _Reading = tuple[FileVersion | None, str]
 
 
 @dataclass(eq=False)
-class _Command:
+class Command:
     log: EditLog
     text: str
+    """Empty for the whole turn of an agent that does not report its calls."""
     writes: set[str]
     started: float = field(default_factory=time.time)
     ended: float | None = None
     waited: bool = False
     """It was announced, and started only once its user had agreed."""
+    unprepared: bool = False
+    """It started before the folder had been compared."""
 
     def ran_at(self, at: float | None) -> bool:
         if at is None:
@@ -59,45 +60,49 @@ class _Command:
 
     def names(self, edit: FileEdit) -> bool:
         """In a folder that was there, only a deletion counts: `mkdir -p src` explains no edit."""
+        if self.unprepared:
+            return edit.path in self.writes
         if edit.path in self.writes or folder_among(edit.path, self.writes):
             return True
         return not edit.new and any(it[:-1] in self.writes for it in folders_above(edit.path))
 
     @property
     def was_brief(self) -> bool:
-        return self.ended is not None and self.ended - self.started <= BRIEF_SECONDS
+        if self.ended is None or self.unprepared:
+            return False
+        return self.ended - self.started <= BRIEF_SECONDS
 
 
 class CommandWatch:
     """Shared by all the turns under way in one folder."""
 
-    def __init__(self, root: Path, store: ContentStore, base: ProjectSnapshot) -> None:
-        """`base` is the folder at the start of the earliest of those turns."""
-        self._base = base
+    def __init__(self, root: Path, store: ContentStore) -> None:
+        self.base: ProjectSnapshot | None = None
+        """Their earliest snapshot. Until it is set, only files that a command names are read."""
+        self._uncommitted: set[str] = set()
         self.being_edited = Counter[str]()
         self._root, self._store = root, store
         self._seen: dict[str, _Reading] = {}
         """Each file that has been read since, with its stamp."""
         self._commit: str | None = None
-        self._running: list[_Command] = []
+        self._running: list[Command] = []
         self._lock = asyncio.Lock()
 
     def saw(self, edit: FileEdit) -> None:
         """An edit tool has made this change, so no command has."""
         self._seen[edit.path] = edit.new, ""
 
-    async def started(self, log: EditLog, action: Action | None) -> None:
-        """Without `action`, it is the whole turn of an agent that does not report its calls."""
-        writes = await asyncio.to_thread(written_by, action, self._root) if action else set()
-        async with self._lock:
-            await self._compare(writes)
-            self._running.append(_Command(log, action.text if action else "", writes))
+    async def before_base(self) -> None:
+        """Git will no longer list a file of the base that is committed or reverted after this."""
+        if not self.base:
+            self._uncommitted |= await self._listed_by_git()
 
-    async def ended(self, log: EditLog, action: Action) -> None:
-        own = (it for it in self._running if it.log is log and not it.ended)
-        if command := next((it for it in own if it.text == action.text), None):
-            command.ended = time.time()
-            await self._close([command])
+    async def started(self, command: Command) -> None:
+        async with self._lock:
+            command.unprepared |= not self.base
+            await self._compare(command.writes)
+            command.started = time.time()
+            self._running.append(command)
 
     def approved(self, log: EditLog) -> None:
         """The turn's commands have been waiting for their user, and start only now."""
@@ -110,9 +115,9 @@ class CommandWatch:
         if unreported := [it for it in self._running if it.log is log and not it.ended]:
             for command in unreported:
                 command.writes = set()
-            await self._close(unreported)
+            await self.ended(unreported)
 
-    async def _close(self, commands: list[_Command]) -> None:
+    async def ended(self, commands: list[Command]) -> None:
         async with self._lock:
             try:
                 await self._compare(())
@@ -122,9 +127,12 @@ class CommandWatch:
     async def _compare(self, also: Iterable[str]) -> None:
         """Gives what has changed since the last call to the commands that have run since."""
         named = {*also, *(path for it in self._running for path in it.writes)}
-        paths = await self._listed_by_git() | {it for it in named if not it.endswith("/")}
+        paths, base = {it for it in named if not it.endswith("/")}, self.base
+        if base:
+            listed = await self._listed_by_git() | self._uncommitted
+            paths |= {it for it in listed if not base.leaves_out(it)}
         earlier = dict(self._seen)
-        changed, now = await asyncio.to_thread(self._read, paths, earlier)
+        changed, now = await asyncio.to_thread(self._read, paths, earlier, base)
         # An edit tool may have written a file meanwhile.
         now = {path: it for path, it in now.items() if self._seen.get(path) is earlier.get(path)}
         self._seen |= now
@@ -157,14 +165,13 @@ class CommandWatch:
         return paths
 
     def _read(
-        self, paths: Collection[str], seen: dict[str, _Reading]
+        self, paths: Collection[str], seen: dict[str, _Reading], first: ProjectSnapshot | None
     ) -> tuple[list[tuple[FileEdit, float | None]], dict[str, _Reading]]:
         """Returns the changes, each with its time, and the files as they are now. Blocks."""
-        base, changed = self._base, []
+        base, changed = first or ProjectSnapshot(), []
         now: dict[str, _Reading] = {}
         names = [it for it in {*paths, *seen} if not folder_among(it, base.generated)]
-        names = [it for it in names if not (it.endswith("/") or base.leaves_out(it))]
-        names = [it for it in names if not is_litter(it)]
+        names = [it for it in names if not (it.endswith("/") or is_litter(it))]
         for name in names if len(names) <= MOST_COMPARED else ():
             old, stamp = seen.get(name) or (base.versions.get(name), base.stamps.get(name, ""))
             try:
@@ -178,10 +185,12 @@ class CommandWatch:
                 continue
             # A folder counts only where it takes the place of a file.
             is_folder = any(it and it.is_folder for it in (old, new))
-            was_file = (first := base.versions.get(name)) and not first.is_folder
+            was_file = (was := base.versions.get(name)) and not was.is_folder
             if self.being_edited[name] or (is_folder and not was_file):
                 continue
             now[name] = new, stamp_of(status, if_settled=True) if status else ""
+            if name not in seen and (not first or first.leaves_out(name)):
+                continue
             # What is held only as a link is restored whole, from the turn's snapshot.
             if old != new and not any(it and it.is_hard_link for it in (old, new)):
                 # On Windows, `st_ctime` is when the file was made.

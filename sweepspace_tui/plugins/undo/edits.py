@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sweepspace_tui.core.text import relative_name
-from sweepspace_tui.plugins.undo.snapshots import save_file
+from sweepspace_tui.plugins.undo.snapshots import folders_above, path_of, save_file
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion
 from sweepspace_tui.store.database import Database
 
@@ -69,6 +69,11 @@ class EditLog:
                         (*file, *_columns(edit.old), *_columns(edit.new), edit.source, time.time()),
                     )
 
+    async def mark_partial(self) -> None:
+        await self._database.execute(
+            "UPDATE checkpoints SET partial = 1 WHERE id = ?", (self.checkpoint_id,)
+        )
+
     async def by_file(self) -> dict[str, list[FileEdit]]:
         """Each file's edits that are the turn's own, oldest first."""
         rows = await self._database.rows(
@@ -95,6 +100,8 @@ class EditWatch:
     ) -> None:
         """`being_edited` counts the calls under way for each file, over all turns."""
         self.log = log
+        self.first_read: dict[str, FileVersion | None] = {}
+        """Each file before the turn's first edit of it, and the folders that it lacked."""
         self._on_edit, self._being_edited = on_edit, being_edited
         self._root = root
         self._store = store
@@ -109,7 +116,8 @@ class EditWatch:
                 # Calls can run side by side, and then the earliest reading stands. An older one
                 # is that of a call that was refused.
                 if not self._writers[path] or time.monotonic() - self._read_at > _SIDE_BY_SIDE:
-                    self._before[path] = await asyncio.to_thread(self._read, path)
+                    self._before[path], first = await asyncio.to_thread(self._read_first, path)
+                    self.first_read = first | self.first_read
                 self._count(path, 1)
             self._read_at = time.monotonic() if paths else self._read_at
 
@@ -159,6 +167,13 @@ class EditWatch:
     def _count(self, path: Path, calls: int) -> None:
         self._writers[path] += calls
         self._being_edited[relative_name(path, self._root)] += calls
+
+    def _read_first(self, path: Path) -> tuple[FileEdit | None, dict[str, FileVersion | None]]:
+        if not (read := self._read(path)):
+            return None, {}
+        above = (it[:-1] for it in folders_above("" if read.new else read.path))
+        missing = (it for it in above if not os.path.lexists(path_of(self._root, it)))
+        return read, {**dict.fromkeys(missing), read.path: read.new}
 
     def _read(self, path: Path) -> FileEdit | None:
         """None for a file that is outside the project, or cannot be looked at."""

@@ -6,14 +6,15 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from sweepspace_tui.core import moments
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.git.listing import listing
-from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
-from sweepspace_tui.plugins.undo.turn import TurnWatch
+from sweepspace_tui.plugins.undo.checkpoints import Checkpoints, OpenTurn
+from sweepspace_tui.plugins.undo.records import PARTIAL
 from sweepspace_tui.plugins.undo.worktrees import guard_worktree
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
@@ -24,6 +25,10 @@ UNDONE = (
     "them again before you rely on them, and do not redo that work unless you are asked to."
 )
 _NO_PROMPT = "A turn"
+PATIENCE_SECONDS = 3
+"""How long a command in a pane waits for a checkpoint."""
+
+T = TypeVar("T")
 
 
 class UndoPlugin:
@@ -89,13 +94,13 @@ class UndoPlugin:
 
 
 class _PaneTurns:
-    """Both snapshots are taken in the background. Only a call that may write waits for one."""
+    """Both snapshots are taken in the background. Only a command that may write waits."""
 
     def __init__(self, session: Session, checkpoints: Checkpoints, background: Background) -> None:
         self._session, self._checkpoints, self._background = session, checkpoints, background
         self._key, self._title = session.driver.owner.key, _NO_PROMPT
-        self._turn: asyncio.Task[TurnWatch | None] | None = None
-        self._ending: asyncio.Task[str] | None = None
+        self._turn: asyncio.Task[OpenTurn | None] | None = None
+        self._ending: list[asyncio.Task[None]] = []
         self._told_at: float | None = None
 
     async def on(self, moment: moments.Moment) -> str:
@@ -113,35 +118,40 @@ class _PaneTurns:
             case moments.BeforeTool():
                 # A sub-agent can go on after the turn's end.
                 self._start()
-        turn, waits = self._turn, isinstance(moment, moments.BeforeTool)
-        if turn and (waits or turn.done()) and (watch := await asyncio.shield(turn)):
-            await watch.on(moment)
+        opening, waits = self._turn, isinstance(moment, moments.BeforeTool)
+        if opening and (waits or opening.done()) and (turn := await asyncio.shield(opening)):
+            await turn.watch.on(moment)
         return ""
 
     async def close(self) -> None:
         self._end()
         if self._ending:
-            await asyncio.wait([self._ending])
+            await asyncio.wait(self._ending)
 
     def _start(self) -> None:
         if not self._turn:
-            self._turn = self._background.start(self._begin(self._ending), "A checkpoint")
+            self._turn = self._background.start(self._open(self._title), "A checkpoint")
 
     def _end(self) -> None:
-        if turn := self._turn:
-            ending = self._checkpoints.finish(self._key, after=turn)
-            self._turn, self._ending = None, self._background.start(ending, "A checkpoint")
+        if opening := self._turn:
+            ending = self._background.start(self._close(opening), "A checkpoint")
+            self._checkpoints.list_after(ending)
+            self._turn, self._ending = None, [ending, *(it for it in self._ending if not it.done())]
 
-    async def _begin(self, earlier: asyncio.Task[str] | None) -> TurnWatch | None:
-        driver, title = self._session.driver, self._title
-        if earlier:
-            await asyncio.wait([earlier])
-        beginning = self._checkpoints.begin(
-            self._key, driver.owner.name, title, self._session.folder
+    async def _open(self, title: str) -> OpenTurn | None:
+        driver, folder = self._session.driver, self._session.folder
+        opening = self._checkpoints.open(
+            self._key, driver.owner.name, title, folder, PATIENCE_SECONDS
         )
-        if (watch := await _or_note(beginning, driver)) and not driver.reports_turns:
-            await watch.without_calls()
-        return watch
+        if (turn := await _or_note(opening, driver)) and not driver.reports_turns:
+            await turn.watch.without_calls()
+        return turn
+
+    async def _close(self, opening: asyncio.Task[OpenTurn | None]) -> None:
+        if turn := await opening:
+            if PARTIAL in await self._checkpoints.close(turn):
+                self._session.driver.note(PARTIAL)
+            await turn.taking
 
     async def _undone(self) -> str:
         since, self._told_at = self._told_at, time.time()
@@ -151,7 +161,7 @@ class _PaneTurns:
         return UNDONE.format(files=listing(files)) if files else ""
 
 
-async def _or_note(beginning: Awaitable[TurnWatch], driver: Driver) -> TurnWatch | None:
+async def _or_note(beginning: Awaitable[T], driver: Driver) -> T | None:
     try:
         return await beginning
     except (UserError, OSError) as error:

@@ -11,6 +11,10 @@ from sweepspace_tui.plugins.undo.snapshots import VersionChange
 
 NOT_COVERED = "Not covered: commits, and anything outside the project."
 LATE = "Sweepspace closed during this turn, so the list runs up to its next start."
+PARTIAL = (
+    "This turn is recorded only in part: its checkpoint was not ready in time, so undo may miss "
+    "what its commands changed."
+)
 
 TurnKey = int | str
 """A run's id, or the key of an agent's pane. Zero for what the user did in Changes."""
@@ -48,6 +52,7 @@ class Checkpoint:
     folder: str
     """The worktree that it was in. Empty for the checkout."""
     ended: float
+    partial: bool
 
     @property
     def key(self) -> TurnKey:
@@ -106,6 +111,7 @@ class TurnReview:
             elif file.path in restored and file.path in whole and file.author == "mixed":
                 by_origin.setdefault("that may be yours or another agent's", []).append(file.path)
         said = [f"That took back changes {by}: {listing(it, 5)}." for by, it in by_origin.items()]
+        said += [PARTIAL] if self.checkpoint.partial else []
         if inferred := [path for path in restored if path in self.by_command]:
             said.append(f"Changed during its commands, so taken as theirs: {listing(inferred, 5)}.")
         return said
@@ -115,7 +121,8 @@ class TurnReview:
         lost = (
             self.unrestorable and f"Changed, but not restorable: {listing(self.unrestorable, 5)}."
         )
-        return [each for each in (self.checkpoint.late and LATE, lost, NOT_COVERED) if each]
+        gaps = self.checkpoint.partial and PARTIAL, self.checkpoint.late and LATE
+        return [each for each in (*gaps, lost, NOT_COVERED) if each]
 
 
 @dataclass

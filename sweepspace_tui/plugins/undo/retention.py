@@ -4,7 +4,7 @@ import asyncio
 import json
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sweepspace_tui.plugins.undo.snapshots import LATEST, ProjectSnapshot, folder_among
 from sweepspace_tui.plugins.undo.store import ContentStore
@@ -16,21 +16,28 @@ KEPT_DAYS = 14
 MAX_KEPT_BYTES = 10 * 1024**3
 
 
-async def prune(store: ContentStore, database: Database, latest: Sequence[ProjectSnapshot]) -> None:
-    """Call it only while no turn is under way. `latest` has each folder's newest snapshot."""
-    recent = await database.rows(
-        "SELECT * FROM checkpoints WHERE at >= ? ORDER BY id DESC",
-        (time.time() - KEPT_DAYS * 24 * 3600,),
-    )
+async def prune(
+    store: ContentStore,
+    database: Database,
+    latest: Sequence[ProjectSnapshot],
+    in_turn: Callable[[], bool],
+) -> None:
+    """Stops once a turn is under way. `latest` has each folder's newest snapshot."""
+    stored = await database.rows("SELECT * FROM checkpoints ORDER BY id DESC")
+    recent = [row for row in stored if row["at"] >= time.time() - KEPT_DAYS * 24 * 3600]
     kept, keys = await asyncio.to_thread(_within_the_limit, store, recent)
+    if in_turn():
+        return
     await database.execute(
-        "DELETE FROM checkpoints WHERE id NOT IN (SELECT value FROM json_each(?))",
-        (json.dumps([row["id"] for row in kept]),),
+        "DELETE FROM checkpoints WHERE id IN (SELECT value FROM json_each(?))",
+        (json.dumps(list({row["id"] for row in stored} - {row["id"] for row in kept})),),
     )
     for edit in await database.rows("SELECT old_content, new_content FROM checkpoint_edits"):
         keys |= {key.decode("latin-1") for key in edit if key}
     documents = {LATEST, *(row[side] for row in kept for side in ("tree_before", "tree_after"))}
-    await asyncio.to_thread(lambda: store.keep_only(documents, keys.union(*map(_reusable, latest))))
+    await asyncio.to_thread(
+        lambda: store.keep_only(documents, keys.union(*map(_reusable, latest)), in_turn)
+    )
 
 
 def _within_the_limit(

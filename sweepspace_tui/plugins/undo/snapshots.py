@@ -5,8 +5,8 @@ import re
 import stat
 import time
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -69,6 +69,23 @@ class ProjectSnapshot:
 
     def leaves_out(self, path: str) -> bool:
         return path in self.left_out or bool(folder_among(path, self.left_out))
+
+    def with_files(self, files: Mapping[str, FileVersion | None]) -> Self:
+        """A copy in which these files have these versions. None is no file."""
+        if not files:
+            return self
+        versions, stamps = dict(self.versions), dict(self.stamps)
+        for path, version in files.items():
+            stamps.pop(path, None)
+            versions.pop(path, None)
+            versions |= {path: version} if version else {}
+        return replace(self, versions=versions, stamps=stamps, left_out=self.left_out - set(files))
+
+    def where_same_as(self, other: "ProjectSnapshot") -> Self:
+        """A copy that leaves out each file on which the two differ."""
+        differing = {path for path, _ in self.versions.items() ^ other.versions.items()}
+        rest = self.with_files(dict.fromkeys(differing))
+        return replace(rest, left_out=self.left_out | other.left_out | differing)
 
     def changes_to(self, later: "ProjectSnapshot") -> list[VersionChange]:
         old, new = self.versions, later.versions

@@ -13,7 +13,7 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -139,9 +139,13 @@ class ContentStore:
     def write_document(self, name: str, value: object) -> None:
         write_atomically(self._documents / name, json.dumps(value).encode())
 
-    def keep_only(self, documents: Collection[str], keys: set[str]) -> None:
+    def keep_only(
+        self, documents: Collection[str], keys: set[str], stop: Callable[[], bool]
+    ) -> None:
         unused = [str(it) for it in self._documents.iterdir() if it.name not in documents]
         for path in (*unused, *map(self.path, self.keys() - keys)):
+            if stop():
+                return
             # Windows refuses while the file is read-only or running. It goes at a later turn.
             with contextlib.suppress(OSError):
                 # While the project has the file too, its being read-only is not ours to change.

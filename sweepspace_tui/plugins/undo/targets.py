@@ -1,7 +1,9 @@
 """Finds the files that a call plainly removes or overwrites, and saves them first. Blocks."""
 
 import os
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from sweepspace_tui.core.actions import Action
@@ -22,6 +24,8 @@ _KEEPS_CONTENT = {
     "mv": slice(1, -1),
 }
 """The arguments that a program changes without losing what they hold."""
+_SED_AS_CAT = re.compile(r"\bsed -n ([\"']?)[\d,]+p\1(?= |$)(?![^|;&]* -)")
+"""How some agents read a file. Other uses of `sed` can write or run anything."""
 
 
 def save_targets(
@@ -54,9 +58,16 @@ def save_targets(
     return unsaved + (_not_held(folders, root, start, store) if folders else []), changed
 
 
-def written_by(action: Action, root: Path) -> set[str]:
-    """The paths in the project that a command plainly writes. A new one is also a folder."""
+def written_by(action: Action, root: Path) -> set[str] | None:
+    """The paths in the project that a command plainly writes. A new one is also a folder.
+
+    None if it can only read.
+    """
+    action = replace(action, text=_SED_AS_CAT.sub("cat", action.text))
     places, survey = effects_of(action, Scope("", root))
+    changes = any(it.write or it.concern.changes for it in survey.findings)
+    if not (changes or survey.writes or survey.runs_more):
+        return None
     writes = set(survey.writes)
     paths = [path for path, span in survey.paths if span in writes]
     paths += [it.path for it in survey.findings if it.write and it.path]

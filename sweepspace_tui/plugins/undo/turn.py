@@ -1,23 +1,39 @@
 """Follows one turn's moments, to record which changes are its own."""
 
 import asyncio
-from collections.abc import Sequence
+import time
+from collections.abc import Coroutine, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sweepspace_tui.core import moments
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.background import cancel_all
-from sweepspace_tui.plugins.undo.commands import CommandWatch
+from sweepspace_tui.plugins.undo.commands import Command, CommandWatch
 from sweepspace_tui.plugins.undo.edits import EditLog, EditWatch
 from sweepspace_tui.plugins.undo.store import ContentStore
+from sweepspace_tui.plugins.undo.targets import written_by
 
 _REREAD_SECONDS = 0.25
 
 
 class TurnWatch(EditWatch):
-    def __init__(self, root: Path, store: ContentStore, log: EditLog, shared: CommandWatch) -> None:
+    def __init__(
+        self,
+        root: Path,
+        store: ContentStore,
+        log: EditLog,
+        shared: CommandWatch,
+        patience: float | None,
+    ) -> None:
+        """A command waits up to `patience` seconds for the snapshot, and for each comparison."""
         super().__init__(root, store, log, shared.saw, shared.being_edited)
-        self._commands = shared
+        self.commands, self._patience = shared, patience
+        self.ready = asyncio.Event()
+        """Set once the turn's first snapshot is done, or has failed."""
+        self.partial = False
+        self._announced: list[Command] = []
+        self._comparing: set[asyncio.Task[None]] = set()
         self._asking: asyncio.Task[None] | None = None
 
     async def on(self, moment: moments.Moment) -> None:
@@ -25,13 +41,15 @@ class TurnWatch(EditWatch):
             case moments.BeforeTool():
                 await self.before(moment.edits)
                 for action in _commands(moment.actions):
-                    await self._commands.started(self.log, action)
+                    writes = await asyncio.to_thread(written_by, action, self._root)
+                    if writes is not None:
+                        await self._before_command(Command(self.log, action.text, writes))
             case moments.AfterTool():
                 if moment.edits or moment.actions:
                     await self._answered()
                 await self.after(moment.edits, moment.failed)
                 for action in _commands(moment.actions):
-                    await self._commands.ended(self.log, action)
+                    await self._after_command(action.text)
             case moments.ToolRefused():
                 await self.refused(moment.edits)
             case moments.FileRewritten():
@@ -41,18 +59,47 @@ class TurnWatch(EditWatch):
             case moments.StateChanged(state="waiting"):
                 self._asking = self._asking or asyncio.create_task(self._while_asking())
             case moments.StateChanged() if self._asking:
-                self._commands.approved(self.log)
+                self.commands.approved(self.log)
                 await self._answered()
 
     async def without_calls(self) -> None:
         """For an agent that reports no calls: whatever changes in its turn may be its work."""
-        await self._commands.started(self.log, None)
+        await self._before_command(Command(self.log, "", set()))
 
     async def close(self) -> None:
         """Forgets the calls whose end was never reported."""
         await self._answered()
         self.settle()
-        await self._commands.settle(self.log)
+        self._announced.clear()
+        await asyncio.gather(*self._comparing, return_exceptions=True)
+        await self.commands.settle(self.log)
+
+    async def _before_command(self, command: Command) -> None:
+        self._announced.append(command)
+        if not (self.partial or self.ready.is_set()):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.ready.wait(), self._patience)
+            if not self.ready.is_set():
+                self.partial = True
+                await self.log.mark_partial()
+        command.unprepared = not self.ready.is_set()
+        if not await self._in_time(self.commands.started(command)):
+            command.unprepared, command.writes = True, set()
+
+    async def _after_command(self, text: str) -> None:
+        if command := next((it for it in self._announced if it.text == text), None):
+            self._announced.remove(command)
+            command.ended = time.time()
+            await self._in_time(self.commands.ended([command]))
+
+    async def _in_time(self, comparison: Coroutine[None, None, None]) -> bool:
+        """False if it is still going on."""
+        task = asyncio.create_task(comparison)
+        self._comparing.add(task)
+        task.add_done_callback(self._comparing.discard)
+        if (await asyncio.wait([task], timeout=self._patience))[0]:
+            task.result()
+        return task.done()
 
     async def _answered(self) -> None:
         if asking := self._asking:
