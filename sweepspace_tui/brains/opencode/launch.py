@@ -44,8 +44,8 @@ _SWITCHES = {
     AGENT_MARK: "1",
 }
 _TMP_NOTE = (
-    "Ignore the advice to prefer `/tmp/opencode`: here it is not approved, and confined commands "
-    "do not see it."
+    "Ignore the advice to prefer `/tmp/opencode`, which is not approved here. Put scratch files in "
+    "a new temporary folder, such as one from `mktemp -d`."
 )
 # These would add config of the user's, or undo a switch above.
 _DROPPED = ("OPENCODE_CONFIG", "OPENCODE_PERMISSION")
