@@ -9,7 +9,6 @@ import itertools
 import os
 import sqlite3
 import time
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -33,7 +32,7 @@ _SCHEMA = (
     "INDEX files_by_version ON files (version, checkout)",
     """TABLE versions (id INTEGER PRIMARY KEY, path TEXT, digest BLOB, skipped TEXT,
         symbols INTEGER, language TEXT, UNIQUE (path, digest))""",
-    "TABLE contents (version INTEGER PRIMARY KEY, links TEXT, packed BLOB)",
+    "TABLE contents (version INTEGER PRIMARY KEY, links TEXT, text TEXT)",
     """TABLE definitions (id INTEGER PRIMARY KEY, version INTEGER, symbol TEXT,
         name TEXT COLLATE NOCASE, kind TEXT, line INTEGER, end_line INTEGER, first_line INTEGER,
         depth INTEGER)""",
@@ -74,9 +73,7 @@ class Cache:
         make_private(file.parent)
         discard(old for old in file.parent.glob("map-*.db*") if not old.name.startswith(file.name))
         self._file = file
-        self.sql = sqlite3.connect(
-            file, isolation_level=None, timeout=_BUSY_SECONDS, cached_statements=16
-        )
+        self.sql = sqlite3.connect(file, isolation_level=None, timeout=_BUSY_SECONDS, cached_statements=16)
         try:
             self._identity = file.stat().st_ino
             self._prepare()
@@ -152,8 +149,8 @@ class Cache:
         return set(self.sql.execute(query, paths))
 
     def text(self, version: int) -> str:
-        query = "SELECT packed FROM contents WHERE version = ?"
-        return zlib.decompress(self.sql.execute(query, (version,)).fetchone()[0]).decode()
+        query = "SELECT text FROM contents WHERE version = ?"
+        return str(self.sql.execute(query, (version,)).fetchone()[0])
 
     def definitions(self, version: int) -> list[Definition]:
         """A file's definitions in order, starting with the one that stands for the file itself."""
@@ -173,7 +170,7 @@ class Cache:
             definition_ids = itertools.count(self.value("SELECT max(id) FROM definitions") + 1)
             for source in sources:
                 version = versions.pop((source.path, source.digest), None)
-                if version is None and source.packed is None and not source.skipped:
+                if version is None and source.text is None and not source.skipped:
                     lost.append(source)
                     continue
                 if version is None:
@@ -195,17 +192,8 @@ class Cache:
             self._drop_unused(versions)
 
     def _insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
-        """Inserts many rows a statement, since each statement has to wait for the GIL."""
-        marks = f"({','.join('?' * len(rows[0]))})"
         verb = "REPLACE" if table == "files" else "INSERT"
-        # Short statements are prepared once, but a search table writes a segment for each.
-        step = 2000 if "_words" in table else 64
-        for start in range(0, len(rows), step):
-            some = rows[start : start + step]
-            self.sql.execute(
-                f"{verb} INTO {table} VALUES {','.join([marks] * len(some))}",
-                list(itertools.chain.from_iterable(some)),
-            )
+        self.sql.executemany(f"{verb} INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
 
     def _drop_unused(self, versions: Iterable[int]) -> None:
         for version in versions:
@@ -239,7 +227,7 @@ def _add_rows(
     )
     if source.skipped:
         return
-    rows.setdefault("contents", []).append((version, source.links, source.packed))
+    rows.setdefault("contents", []).append((version, source.links, source.text))
     definitions = rows.setdefault("definitions", [])
     words = rows.setdefault(f"{_words_table(source.path)} (rowid, name, owner, path, body)", [])
     for definition, row, number in zip(source.definitions, source.rows, ids, strict=False):

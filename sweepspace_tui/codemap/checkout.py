@@ -93,7 +93,7 @@ class MapCheckout:
     def _store(self, sources: Sequence[SourceFile]) -> None:
         sources = [source for source in sources if source.path in self.pending]
         for source in sources:
-            self.parsed += source.packed is not None
+            self.parsed += source.text is not None
             self._stored[source.path] = source.stamp
             self._urgent.discard(source.path)
             del self.pending[source.path]

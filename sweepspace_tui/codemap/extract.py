@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from sweepspace_tui.codemap import headings, python_outline
 from sweepspace_tui.codemap.embedded import code_in
-from sweepspace_tui.codemap.languages import Language
+from sweepspace_tui.codemap.languages import FOLDER, Language
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, Definition
 
 MAX_NAME = 120
@@ -56,7 +56,7 @@ class _Found:
 
 
 def parse(language: Language, source: bytes) -> Node:
-    return tree_sitter.Parser(_grammar(language)).parse(source).root_node
+    return tree_sitter.Parser(_grammar(language.grammar)).parse(source).root_node
 
 
 def is_prose(root: Node, start: int, end: int) -> bool:
@@ -110,19 +110,21 @@ def extract(language: Language, text: str) -> Extracted:
 
 
 @functools.cache
-def _grammar(language: Language) -> tree_sitter.Language:
-    module, function = language.grammar.split(":")
+def _grammar(name: str) -> tree_sitter.Language:
+    module, function = name.split(":")
     return tree_sitter.Language(getattr(importlib.import_module(module), function)())
 
 
 @functools.cache
-def _query(language: Language) -> tree_sitter.Query:
-    return tree_sitter.Query(_grammar(language), language.query())
+def _query(grammar: str, queries: tuple[str, ...]) -> tree_sitter.Query:
+    """Compiled once for all the languages that share it, as TypeScript, Vue and Svelte do."""
+    files = (FOLDER / "queries" / f"{name}.scm" for name in queries)
+    return tree_sitter.Query(_grammar(grammar), "\n".join(it.read_text("utf-8") for it in files))
 
 
 def _matches(language: Language, root: Node) -> list[Match]:
     with _compiling:
-        query = _query(language)
+        query = _query(language.grammar, tuple(language.queries))
     cursor = tree_sitter.QueryCursor(query)
     if root.has_error:
         # A query crawls through thousands of unclosed brackets; the rescue finds what is left.

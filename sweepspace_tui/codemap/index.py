@@ -2,7 +2,6 @@
 
 import gc
 import sqlite3
-import zlib
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import TypeVar
@@ -63,7 +62,7 @@ class Index:
                     yield checkout
                 with cache.reading():
                     return question(checkout)
-            except (sqlite3.DatabaseError, zlib.error, OSError) as error:
+            except (sqlite3.DatabaseError, OSError) as error:
                 failure = error
                 if cache not in (None, self._cache):
                     continue  # Another question has started it afresh already.

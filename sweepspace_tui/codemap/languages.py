@@ -30,10 +30,6 @@ class Language:
     prose: bool = False
     mapped: bool = True
 
-    def query(self) -> str:
-        files = (FOLDER / "queries" / f"{name}.scm" for name in self.queries)
-        return "\n".join(file.read_text(encoding="utf-8") for file in files)
-
 
 @functools.cache
 def by_name() -> dict[str, Language]:

@@ -4,7 +4,6 @@ It gives up on what it cannot be sure of, such as a syntax error, and the gramma
 """
 
 import re
-from typing import NamedTuple
 
 _NESTING = 12
 
@@ -51,14 +50,8 @@ _FROM = re.compile(r"from\s*([\w. ]+?)\s*\bimport\b")
 _NOISE = re.compile(r"#.*|;.*|\bas\s+\w+|[()\\]")
 _ONLY_COMMENTS = re.compile(_many(r"[ \t]*+(?:#[^\n]*+)?\n"))
 
-
-class Outlined(NamedTuple):
-    name: str
-    kind: str
-    row: int
-    first_row: int
-    """Where its decorators start."""
-    last_row: int
+Outlined = tuple[str, str, int, int, int]
+"""A name, its kind, its row, the row where its decorators start, and its last row."""
 
 
 def outline(text: str) -> tuple[list[Outlined], list[str]] | None:
@@ -70,26 +63,29 @@ def outline(text: str) -> tuple[list[Outlined], list[str]] | None:
     text += "\n"
     found: list[Outlined] = []
     imports: list[str] = []
-    unfinished: list[tuple[int, str, str, int, int]] = []
+    unfinished: list[tuple[int, tuple[str, str, int, int]]] = []
     position = next_row = 0
     decorated = None
     while part := _PART.match(text, position):
         start, inner = part.span("indent")
-        row = next_row + text.count("\n", position, start)
         while unfinished and unfinished[-1][0] >= inner - start:
-            found.append(Outlined(*unfinished.pop()[1:], next_row - 1))
-        position, kind = part.end(), part.lastgroup or ""
-        next_row = row + text.count("\n", start, position)
-        first_row = row if decorated is None else decorated
-        decorated = first_row if kind == "decorator" else None
+            found.append((*unfinished.pop()[1], next_row - 1))
+        end, kind = part.end(), part.lastgroup or ""
         if kind == "import":
-            imports += _imported(text[inner:position])
-        elif kind not in ("plain", "decorator"):
-            row += text.count("\n", start, part.start(kind))
-            unfinished.append((inner - start, part[kind], kind, row, first_row))
+            imports += _imported(text[inner:end])
+        if kind in ("plain", "import"):
+            decorated = None
+        else:
+            row = next_row + text.count("\n", position, start)
+            first_row = row if decorated is None else decorated
+            decorated = first_row if kind == "decorator" else None
+            if decorated is None:
+                row += text.count("\n", start, part.start(kind))
+                unfinished.append((inner - start, (part[kind], kind, row, first_row)))
+        next_row, position = next_row + text.count("\n", position, end), end
     if not _ONLY_COMMENTS.fullmatch(text, position):
         return None
-    found += (Outlined(*one[1:], next_row - 1) for one in unfinished)
+    found += ((*one, next_row - 1) for _, one in unfinished)
     return found, list(dict.fromkeys(imports))
 
 

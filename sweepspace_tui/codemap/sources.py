@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import re
-import zlib
 from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,8 +37,8 @@ class SourceFile:
     digest: bytes = b""
     skipped: str = ""
     """Why the file is left out, if it is."""
-    packed: bytes | None = None
-    """Its text, compressed; None if it is skipped or the cache has this version already."""
+    text: str | None = None
+    """None if it is skipped or the cache has this version already."""
     language: str = ""
     links: str = ""
     definitions: list[tuple[object, ...]] = field(default_factory=list)
@@ -79,7 +78,7 @@ def load(folder: Path, path: str, stamp: int, cached: Container[tuple[str, bytes
     language, text = read_as(path, content)
     found = extract(language, text)
     source.language = language.name
-    source.packed = zlib.compress(text.encode(), 1)
+    source.text = text
     source.links = json.dumps([found.package, found.imports, found.mentions])
     definitions = [whole_file(path, text), *found.definitions]
     source.definitions = list(map(tuple, definitions))

@@ -7,9 +7,12 @@ from collections.abc import Sequence
 
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, FILE, Definition
 
-# Starting with the capital lets the regex engine skip ahead, which is ten times faster.
-_HUMP = re.compile(r"([A-Z])(?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
-_SPACED = {letter: f" {letter}" for letter in string.ascii_uppercase}
+# A text is searched by its shape, since the regex engine skips ahead fastest to one fixed byte.
+_SHAPE = bytes.maketrans(
+    (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode(),
+    b"A" * 26 + b"a" * 26 + b"0" * 10,
+)
+_HUMP = re.compile(rb"A(?:(?<=[a0]A)|(?<=AA)(?=aa))")
 _LONGEST_LINE = 2000
 
 Row = tuple[str, str, str, str]
@@ -18,13 +21,14 @@ Row = tuple[str, str, str, str]
 
 def split_humps(text: str) -> str:
     """`getHTTPResponse` gives `get HTTP Response`. SQLite splits on the rest."""
-    parts = _HUMP.split(text)
-    if len(parts) > 1:
-        parts[1::2] = map(_SPACED.__getitem__, parts[1::2])
-    return "".join(parts)
+    if text.islower():
+        return text
+    shape = text.encode("ascii", "replace").translate(_SHAPE)
+    cuts = list(map(re.Match.start, _HUMP.finditer(shape)))
+    return " ".join([text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)])
 
 
-_split_name = functools.lru_cache(4096)(split_humps)
+_split_owner = functools.lru_cache(4096)(split_humps)
 
 
 def words_of(text: str) -> list[str]:
@@ -45,12 +49,12 @@ def search_rows(path: str, text: str, definitions: Sequence[Definition]) -> list
     place = split_humps(path.rpartition(".")[0])
     unclaimed = list(lines)
     rows = []
-    for one in reversed(definitions):
-        first, last = one.first_line - 1, one.end_line
-        own = unclaimed[first:last]
-        body = lines[first:last] if one.kind in CALLABLE_KINDS else own
-        unclaimed[first:last] = [""] * len(own)
-        name = one.name.rpartition(".")[0] if one.kind == FILE else one.name
-        owner = one.symbol.removesuffix(one.name)
-        rows.append((_split_name(name), _split_name(owner), place, "\n".join(body)))
+    for symbol, name, kind, _, last, first, _ in reversed(definitions):
+        span = slice(first - 1, last)
+        own = unclaimed[span]
+        body = lines[span] if kind in CALLABLE_KINDS else own
+        unclaimed[span] = [""] * len(own)
+        owner = _split_owner(symbol.removesuffix(name))
+        name = name.rpartition(".")[0] if kind == FILE else name
+        rows.append((split_humps(name), owner, place, "\n".join(body)))
     return rows[::-1]
