@@ -73,7 +73,9 @@ class Cache:
         make_private(file.parent)
         discard(old for old in file.parent.glob("map-*.db*") if not old.name.startswith(file.name))
         self._file = file
-        self.sql = sqlite3.connect(file, isolation_level=None, timeout=_BUSY_SECONDS, cached_statements=16)
+        self.sql = sqlite3.connect(
+            file, isolation_level=None, timeout=_BUSY_SECONDS, cached_statements=16
+        )
         try:
             self._identity = file.stat().st_ino
             self._prepare()

@@ -24,6 +24,7 @@ class Language:
     embedded: str = ""
     implicit: bool = False
     bare_calls: bool = False
+    constructors: Sequence[str] = ()
     lead: Sequence[str] = ("//", "/*", "*", "@")
     rescue: str = ""
     by_lines: bool = False

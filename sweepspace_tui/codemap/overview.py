@@ -28,9 +28,13 @@ def overview_text(checkout: MapCheckout, path: str, budget: int) -> MapAnswer:
     ).fetchall()
     versions = {path: version for path, version, _ in rows}
     symbols = {path: number for path, _, number in rows}
-    lines = [*_heading(checkout, place, symbols), *still_building(checkout)]
     footer = "[{} not shown. Give path to look into a folder, or use search.]"
-    left = budget - tokens.estimate("\n".join([*lines, footer.format(count(len(rows), "file"))]))
+    lines: list[str] = []
+    left = budget - tokens.estimate(footer.format(count(len(rows), "file")))
+    for line in [*_heading(checkout, place, symbols), *still_building(checkout)]:
+        if (cost := tokens.estimate(line) + 1) <= left or not lines:
+            lines.append(line)
+            left -= cost
     shown = 0
     for file in _by_importance(checkout, symbols):
         line = _file_line(file, checkout.cache.definitions(versions[file]))

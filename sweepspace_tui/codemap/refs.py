@@ -48,9 +48,9 @@ def refs_text(checkout: MapCheckout, name: str, path: str, offset: int) -> MapAn
     if not name:
         return _file_refs(checkout, lookup.find_file(checkout, path), offset)
     place = lookup.find_place(checkout, path)
-    defined = named(checkout, name)
-    defined = [hit for hit in defined if hit.path.startswith(place)] or defined
     word = lookup.plain_symbol(name).rpartition(".")[2]
+    defined = named(checkout, name) or _inherited(checkout, word)
+    defined = [hit for hit in defined if hit.path.startswith(place)] or defined
     if not re.search(r"\w", word):
         raise UserError("Give a name, such as `total` or `Cart.total`, or a file's path.")
     uses = Uses(checkout)
@@ -58,7 +58,7 @@ def refs_text(checkout: MapCheckout, name: str, path: str, offset: int) -> MapAn
     if defined and defined[0].definition.name != word and any(code_uses(checkout, uses, word, [])):
         defined = []
     if defined:
-        word = used_as(defined[0].definition.symbol)
+        word = used_as(checkout.known_graph.language(defined[0].path), defined[0].definition.symbol)
         defined = [hit for hit in defined if hit.definition.name == defined[0].definition.name]
     lines = [f"Defined: {where(hit)}" for hit in defined[:_DEFINITIONS_SHOWN]]
     if len(defined) > _DEFINITIONS_SHOWN:
@@ -74,13 +74,19 @@ def refs_text(checkout: MapCheckout, name: str, path: str, offset: int) -> MapAn
     elif offset and not shown:
         lines.append(f"The list ends before offset={offset}.")
     elif not shown:
-        claim = "uses the name" if defined else "defines or uses"
+        claim = "uses the name" if checkout.named(word) or defined else "defines or uses"
         lines.append(
             f"No code {claim} `{word}`: no other line of any text file has it. {_NOT_SEARCHED}"
             + (_STILL_REACHABLE if defined else closest(checkout, name))
         )
     grepped = "\n".join(f"{use.path}:{use.row}:{use.text}" for use in shown[:USES_A_PAGE])
     return MapAnswer("\n".join(page(lines)), tokens.estimate(grepped))
+
+
+def _inherited(checkout: MapCheckout, word: str) -> list[Hit]:
+    """What `Class.word` may mean if the class does not define it. Constructors are not guessed."""
+    hits = named(checkout, word)
+    return [hit for hit in hits if word not in language_of(hit.path).constructors]
 
 
 def code_uses(
@@ -127,13 +133,17 @@ def _with_plain(
         yield use
     parsed = checkout.versions()
     paths = _all_files(checkout)
-    defining = {(path, one.line) for path, one in checkout.named(word) if one.kind != "heading"}
+    defining = {
+        (path, one.line)
+        for path, one in checkout.named(word)
+        if one.name == word and one.kind != "heading"
+    }
     if is_used:
         language = checkout.known_graph.language
         covered = {it for it in parsed if language(it).grammar and not language(it).embedded}
         paths = [path for path in paths if path not in covered and not language_of(path).prose]
-    for path, row, text in plain.lines(paths):
-        if (path, row) not in listed and ((path, row) not in defining or text.count(word) > 1):
+    for path, row, text in plain.lines(paths, defining):
+        if (path, row) not in listed:
             yield Use(_PLAIN, path, row, text)
 
 
@@ -152,7 +162,7 @@ def _listed(uses: Iterable[Use]) -> Iterator[str]:
 
 def users(checkout: MapCheckout, path: str, symbol: str, among: Sequence[str]) -> list[str]:
     """Those of the files that name the definition and can reach its file by their imports."""
-    uses, word = Uses(checkout), used_as(symbol)
+    uses, word = Uses(checkout), used_as(language_of(path), symbol)
     return [
         file
         for file in among

@@ -2,10 +2,11 @@
 
 import hashlib
 import math
+import os
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sweepspace_tui.codemap import lookup
 from sweepspace_tui.codemap.changes import changed_definitions
@@ -13,7 +14,7 @@ from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.languages import language_of
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, Hit, MapAnswer
 from sweepspace_tui.codemap.ranking import module_of, stem
-from sweepspace_tui.codemap.replies import find_definitions, page, still_building
+from sweepspace_tui.codemap.replies import find_definitions, page
 from sweepspace_tui.codemap.sources import MAX_BYTES, is_test
 from sweepspace_tui.codemap.words import words_of
 from sweepspace_tui.core.errors import UserError
@@ -38,6 +39,7 @@ _INLINE_TEST = re.compile(r"(?:^|\.)tests?\.")
 _DIFF_LINE = re.compile(
     r'^\+\+\+ "?(?:b/)?([^\t"\r\n]+)|^@@ -\S+ \+(\d+).*\n((?: .*\n)*)', re.MULTILINE
 )
+_DELETION = re.compile(r'^--- "?(?:a/)?([^\t"\r\n]+).*\n\+\+\+ /dev/null', re.MULTILINE)
 
 Changed = Mapping[str, Sequence[str]]
 """Files, each with its symbols that matter, or with none if all do."""
@@ -49,19 +51,19 @@ def tests_text(checkout: MapCheckout, path: str, symbol: str, diff: str) -> MapA
         changed = _named(checkout, path, symbol)
     elif not (changed := _in_diff(checkout, diff) if diff else _uncommitted(checkout)):
         where = "in the diff" if diff else "since the last commit"
-        raise UserError(f"No code on the map has changed {where}. Give a path or a symbol.")
+        raise UserError(f"The map found no change to its files {where}. Give a path or a symbol.")
     files = list(changed.items())
     lists = [likely_tests(checkout, *file) for file in files[:_MAX_FILES]]
     # Each file's best test comes before any file's second best.
     found = dict.fromkeys(one[n] for n in range(_SHOWN) for one in lists if n < len(one))
     lines = ["Likely tests, by names and imports. Others may cover it too:", *found]
     if not found:
-        lines = ["No test file names or imports it. Tests may still reach it through other code."]
+        lines = ["The map found no test by names or imports. Tests may still reach it."]
     if len(files) > _MAX_FILES:
         lines.append(
             f"[These are for the first {_MAX_FILES} of {len(files)} files. Run all tests.]"
         )
-    return MapAnswer("\n".join(page(lines + still_building(checkout))))
+    return MapAnswer("\n".join(page(lines)))
 
 
 def likely_tests(checkout: MapCheckout, path: str, symbols: Sequence[str]) -> list[str]:
@@ -168,7 +170,7 @@ def _in_diff(checkout: MapCheckout, diff: str) -> Changed:
             line = int(start[:9] or 0) + unchanged.count("\n")
             if around := lookup.enclosing(checkout.definitions(path), line):
                 symbols.append(around.symbol)
-    return changed
+    return changed | _deleted(checkout, _DELETION.findall(diff))
 
 
 def _uncommitted(checkout: MapCheckout) -> Changed:
@@ -178,7 +180,7 @@ def _uncommitted(checkout: MapCheckout) -> Changed:
         raise UserError("There is no commit to compare with. Give a path, a symbol or a diff.")
     entries = (entry.partition("\t") for entry in listing.split("\0") if entry)
     blobs = {path: details.split()[2] for details, _, path in entries}
-    changed: dict[str, Sequence[str]] = {}
+    changed: dict[str, list[str]] = {}
     for path in checkout.versions():
         content = read_small_or_empty(checkout.folder / path, MAX_BYTES)
         blob = blobs.get(path, "")
@@ -188,7 +190,20 @@ def _uncommitted(checkout: MapCheckout) -> Changed:
         if blob and len(changed) <= _MAX_FILES:
             before = ask_git(checkout.folder, "cat-file", "blob", blob).encode(errors="replace")
             changed[path] = [one.symbol for one in changed_definitions(path, before, content)]
+    if deleted := _deleted(checkout, blobs):
+        # `S` marks what a sparse checkout leaves out.
+        index = ask_git(checkout.folder, "-c", "core.fsmonitor=", "ls-files", "-tz").split("\0")
+        sparse = {entry[2:] for entry in index if entry.startswith("S")}
+        changed |= {path: [] for path in deleted if path not in sparse}
     return changed
+
+
+def _deleted(checkout: MapCheckout, paths: Iterable[str]) -> dict[str, list[str]]:
+    """Those of the source files that are gone. Tests that name them are the first to break."""
+    absent = (path for path in paths if path not in checkout.scan.stamps and path.isprintable())
+    source = (path for path in absent if language_of(path).grammar and not is_test(path))
+    inside = (path for path in source if not re.search(r"^[/\\]|:|\.\.[/\\]", path))
+    return {path: [] for path in inside if not os.path.lexists(checkout.folder / path)}
 
 
 def _blob_ids(content: bytes, like: str) -> Iterator[str]:

@@ -17,11 +17,17 @@ MAX_LINE = 2000
 MAX_SIGNATURE = 160
 
 NOTHING_MATCHES = (
-    "Nothing in {} matches. Try other words, or a part of the name. "
-    "Data files and plain documents are not on the map: use grep for those."
+    "Nothing mapped in {} matches. Try other words, or a part of the name. "
+    "Use grep for data, plain documents and the files that overview counts as skipped."
 )
 
 _SIGNATURE_LINES = 40
+
+
+def clipped(line: str) -> str:
+    if len(line) > MAX_LINE:
+        return f"{line[:MAX_LINE]} [line cut at {MAX_LINE} characters]"
+    return line
 
 
 def page(lines: Iterable[str], offset: int = 0) -> list[str]:
@@ -31,8 +37,7 @@ def page(lines: Iterable[str], offset: int = 0) -> list[str]:
     for number, line in enumerate(lines, 1):
         if number <= offset:
             continue
-        if len(line) > MAX_LINE:
-            line = f"{line[:MAX_LINE]} [line cut at {MAX_LINE} characters]"
+        line = clipped(line)
         size += len(line.encode()) + 1
         if size > PAGE_BYTES:
             return [*shown, f"[More follows: call again with offset={number - 1}]"]

@@ -37,6 +37,8 @@ class Scan:
     """Data, documents and the like, which are not mapped."""
     manifests: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    unread: list[str] = field(default_factory=list)
+    """What cannot be listed or looked at, or has a name that cannot be shown."""
 
 
 @dataclass(slots=True)
@@ -50,6 +52,7 @@ class _FolderListing:
     others: list[str] = field(default_factory=list)
     manifests: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
 
 
 class FileScanner:
@@ -75,12 +78,16 @@ class FileScanner:
             folder, rules = waiting.pop()
             try:
                 listing = listings[folder] = self._listing(folder, rules)
+            except FileNotFoundError:
+                continue
             except OSError:
+                scan.skipped["unreadable"] += 1
+                scan.unread.append(folder or "./")
                 continue
             for name in listing.folders:
                 waiting.append((name, listing.rules))
             if listing.files:
-                self._stamp_all(listing.files, scan.stamps)
+                self._stamp_all(listing.files, scan)
                 if len(scan.stamps) > MAX_FILES:
                     raise UserError(
                         f"{self._base} holds over {MAX_FILES:,} source files, more than the map "
@@ -90,6 +97,7 @@ class FileScanner:
             scan.manifests += listing.manifests
             if listing.skipped:
                 scan.skipped.update(listing.skipped)
+                scan.unread += listing.unread
         self._listings = listings
         return scan
 
@@ -99,12 +107,16 @@ class FileScanner:
             return UNSETTLED
         return hash((changed, written, status.st_size))
 
-    def _stamp_all(self, files: list[tuple[str, os.DirEntry[str]]], into: dict[str, int]) -> None:
+    def _stamp_all(self, files: list[tuple[str, os.DirEntry[str]]], scan: Scan) -> None:
         for path, entry in files:
             try:
-                into[path] = self._stamp(os.lstat(entry.path) if LISTINGS_KEEP else entry.stat())
-            except OSError:
+                status = os.lstat(entry.path) if LISTINGS_KEEP else entry.stat()
+            except FileNotFoundError:
                 continue
+            except OSError:
+                scan.unread.append(path)
+            else:
+                scan.stamps[path] = self._stamp(status)
 
     def _listing(self, folder: str, inherited: Rules) -> _FolderListing:
         place = self._base + folder
@@ -155,6 +167,8 @@ def _sort_into(listing: _FolderListing, path: str, entry: os.DirEntry[str]) -> N
             listing.skipped.append("secret")
     elif _UNPRINTABLE.search(name) or not (is_folder or entry.is_file()):
         listing.skipped.append("unreadable")
+        if is_folder or entry.is_file():
+            listing.unread.append(_UNPRINTABLE.sub("?", path))
     elif is_folder:
         listing.folders.append(path)
     else:

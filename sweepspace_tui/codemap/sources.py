@@ -1,5 +1,6 @@
 """Reads one file and prepares all that the cache keeps about it. Safe in any thread."""
 
+import codecs
 import functools
 import hashlib
 import json
@@ -51,8 +52,15 @@ def is_test(path: str) -> bool:
     return _TEST.search(path) is not None
 
 
+def wide_encoding(content: bytes) -> str:
+    """UTF-16 or UTF-32 if a byte order mark says so, as in what Windows PowerShell saves."""
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    return "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else ""
+
+
 def decode(content: bytes) -> str:
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    return content.decode(wide_encoding(content) or "utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def read_as(path: str, content: bytes) -> tuple[Language, str]:

@@ -10,12 +10,11 @@ from sweepspace_tui.codemap.receivers import LIKELY
 from sweepspace_tui.codemap.refs import code_uses
 from sweepspace_tui.codemap.related_tests import likely_tests
 from sweepspace_tui.codemap.replies import (
-    MAX_LINE,
     NOTHING_MATCHES,
     PAGE_BYTES,
+    clipped,
     grep_cost,
     lines_around,
-    still_building,
     where,
 )
 from sweepspace_tui.codemap.search import search
@@ -50,7 +49,6 @@ def context_text(checkout: MapCheckout, query: str, budget: int) -> MapAnswer:
     if not hits:
         return MapAnswer(NOTHING_MATCHES.format("the project"))
     account, uses = _Budget(budget), Uses(checkout)
-    notes = [note for note in still_building(checkout) if account.take(note)]
     account.take(_OTHERS)
     # Every hit is named first, as far as a quarter of the budget goes.
     floor = budget * 3 // 4
@@ -80,13 +78,13 @@ def context_text(checkout: MapCheckout, query: str, budget: int) -> MapAnswer:
         read.append(lines_around(lookup.stored(checkout, hit.path), lines, rows[0], rows[-1]))
     rest = [_OTHERS, *map(where, others)] if others else []
     grepped = sum(grep_cost(checkout, hit) for hit in named)
-    return MapAnswer("\n".join([*blocks, *rest, *notes]).rstrip(), grepped, tuple(read))
+    return MapAnswer("\n".join([*blocks, *rest]).rstrip(), grepped, tuple(read))
 
 
 def _fitted(lines: Sequence[str], hit: Hit, words: set[str], limit: int) -> tuple[list[str], range]:
     """A definition's lines and their numbers. Of a long one, the part most like the query."""
     first = hit.definition.line
-    own = [line[:MAX_LINE] for line in lines[first - 1 : hit.definition.end_line]]
+    own = list(map(clipped, lines[first - 1 : hit.definition.end_line]))
     costs = [tokens.estimate(line) + 1 for line in own]
     if sum(costs) <= limit:
         return own, range(first, first + len(own))
@@ -111,7 +109,7 @@ def _neighbours(checkout: MapCheckout, uses: Uses, hit: Hit) -> list[str]:
     """Lines that name some callers and tests. They never claim that there are none."""
     if hit.definition.kind not in CALLABLE_KINDS:
         return []
-    word = used_as(hit.definition.symbol)
+    word = used_as(checkout.known_graph.language(hit.path), hit.definition.symbol)
     found = code_uses(checkout, uses, word, [hit], tests=False)
     callers = {
         (use.path, around): f"{use.path}:{use.row} {around.symbol}"

@@ -11,14 +11,12 @@ from sweepspace_tui.codemap import lookup
 from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.embedded import code_in
 from sweepspace_tui.codemap.extract import is_prose, parse
+from sweepspace_tui.codemap.languages import Language
 from sweepspace_tui.codemap.model import Definition
 from sweepspace_tui.codemap.plain_matches import whole_word
 from sweepspace_tui.codemap.sources import is_test
 
 _TEXTS_KEPT = 2000
-_CONSTRUCTORS = frozenset(
-    {"__init__", "__new__", "constructor", "initialize", "__construct", "init"}
-)
 # The parts of the grammars in which a name is imported, exported or renamed.
 _IMPORT = re.compile(r"import|^use_|using_dir|namespace_use|export_spec|pair_pattern")
 _RENAMED_AFTER = re.compile(r"(?:\s+as\s+|\s*:\s*(?=[\w$]+\s*[,}]))([\w$]+)")
@@ -30,10 +28,13 @@ _DEFAULT_IMPORT = re.compile(
 )
 
 
-def used_as(symbol: str) -> str:
+def used_as(language: Language, symbol: str) -> str:
     """The name that callers write: for a constructor, its class's."""
     *owners, name = symbol.split(".")
-    return owners[-1] if owners and name in _CONSTRUCTORS else name
+    if owners and name in language.constructors:
+        return owners[-1]
+    # Ruby's `def title=` is called as `post.title = 1`.
+    return re.sub(r"(?<=\w)=$", "", name)
 
 
 class Code:

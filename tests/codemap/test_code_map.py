@@ -41,7 +41,7 @@ async def test_the_tools_answer(code_map):
     )
     assert " 6 in Cart.total: return sum(prices)" in await call("refs", name="discount")
     assert "Likely callers: shop/cart.py:6 Cart.total" in await call("context", query="discount")
-    assert "No test file" in await call("tests", symbol="discount")
+    assert "found no test" in await call("tests", symbol="discount")
 
 
 async def test_a_models_slips_are_forgiven_or_explained(code_map):

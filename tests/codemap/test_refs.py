@@ -1,11 +1,14 @@
 """`refs` never calls live code unused, and puts a method's likely callers first."""
 
+import os
+
 import pytest
 
 from sweepspace_tui.codemap import scan
 from sweepspace_tui.codemap.overview import overview_text
 from sweepspace_tui.codemap.refs import refs_text
 from sweepspace_tui.codemap.replies import search_text
+from sweepspace_tui.codemap.task_context import context_text
 from sweepspace_tui.core import small_files
 
 DEFINED = {"lib.py": "def load_all(): pass\n"}
@@ -28,6 +31,9 @@ def refs(mapped, name):
         ("a.min.js", "a=1;" * 500 + "load_all()"),
         pytest.param("big.js", "a = 1\n" * 200_000 + "load_all()", id="oversized"),
         ("a.ps1", "load_all".encode("utf-16")),
+        pytest.param("b.ps1", "load_all".encode("utf-16-le"), id="utf-16 with no mark"),
+        pytest.param("c.ps1", "load_all".encode("utf-32"), id="utf-32"),
+        ("a.lua", "function Load_all() load_all() end"),
         ("Makefile", "all:\n\tpython -c 'load_all()'"),
     ],
 )
@@ -44,8 +50,42 @@ def test_no_use_is_claimed_only_once_everything_was_searched(mapped, monkeypatch
     assert "No code uses the name `load_all`" in refs(mapped, "load_all")
     mapped.write({"huge.csv": "a,b\n" * 2000})
     monkeypatch.setattr(small_files.read_small, "__defaults__", (4000,))
+    mapped.write({"huge.sql": ("a" * 4000).encode("utf-16")})
     said = refs(mapped, "load_all")
-    assert "No code" not in said and said.endswith("may use it:\nhuge.csv")
+    assert "No code" not in said and said.endswith("may use it:\nhuge.csv\nhuge.sql")
+
+
+def test_a_folder_that_cannot_be_listed_is_named(mapped, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if str(path).endswith("locked/"):
+            raise PermissionError
+        return real(path)
+
+    mapped.write(DEFINED | {"locked/a.py": "load_all()", "odd\x7f.py": "load_all()"})
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert refs(mapped, "load_all").endswith("may use it:\nodd?.py\nlocked/")
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "definition", "use"),
+    [
+        ("App.init", "js", "class App {\n init() {}\n}", "app.init()"),
+        ("App.initialize", "py", "class App:\n def initialize(self): pass", "app.initialize()"),
+        ("App.initialize", "rb", "class App\n def initialize\n end\nend", "App.new"),
+        ("title=", "rb", "class Post\n def title=(it)\n end\nend", "post.title = 1"),
+        ("loadAll", "php", "<?php function loadAll() {}", "<?php LoadAll();"),
+        ("AuditedAttribute", "cs", "class AuditedAttribute {}", "[Audited] class A {}"),
+    ],
+)
+def test_a_use_is_found_as_its_language_writes_it(mapped, name, path, definition, use):
+    mapped.write({f"lib.{path}": definition, f"user.{path}": use})
+    assert f"user.{path}\n 1: {use}" in refs(mapped, name)
+
+
+def test_an_inherited_method_is_not_called_undefined(mapped):
+    mapped.write({"a.py": "class Base:\n def wipe(self): pass\nclass Sub(Base): pass"})
+    said = refs(mapped, "Sub.wipe")
+    assert said.startswith("Defined: a.py:2-2 method Base.wipe") and "defines" not in said
 
 
 def test_plain_matches_and_search_never_show_a_secret_file(mapped):
@@ -53,6 +93,7 @@ def test_plain_matches_and_search_never_show_a_secret_file(mapped):
     mapped.write(dict.fromkeys(secret, "load_all = hunter2"))
     assert refs(mapped, "load_all").startswith("No code defines or uses")
     assert mapped.ask(search_text, "hunter2", 5, "", 0).startswith("Nothing")
+    assert mapped.ask(context_text, "hunter2\nin .npmrc", 500).startswith("Nothing")
 
 
 def test_a_folder_of_data_is_not_mapped_but_is_searched_for_uses(mapped, monkeypatch):

@@ -112,7 +112,7 @@ def test_search_by_words_by_name_and_by_part_of_a_name(mapped):
 
 @pytest.mark.parametrize("query", ['"', "a AND (", "NEAR(", "*", "'; DROP TABLE files", "\0\ud800"])
 def test_a_query_is_only_ever_words(mapped, query):
-    assert mapped.ask(search_text, query, 10, "", 0).startswith("Nothing in the project matches")
+    assert mapped.ask(search_text, query, 10, "", 0).startswith("Nothing mapped in the project")
 
 
 def test_refs_lists_code_but_not_comments_strings_or_longer_names(mapped):

@@ -3,6 +3,7 @@
 import pytest
 
 from sweepspace_tui.codemap import tokens
+from sweepspace_tui.codemap.overview import overview_text
 from sweepspace_tui.codemap.related_tests import tests_text as which_tests
 from sweepspace_tui.codemap.search import search
 from sweepspace_tui.codemap.task_context import context_text
@@ -83,6 +84,16 @@ def test_context_keeps_to_its_budget_and_shows_the_part_that_matters(mapped, bud
     assert budget < 700 or ("giraffe()" in text and "left out]" in text)
 
 
+def test_context_says_where_it_cut_a_line(mapped):
+    mapped.write({"a.py": f"def giraffe():\n    return '{'a' * 3000}'\n"})
+    assert "[line cut at" in mapped.ask(context_text, "giraffe", 1000)
+
+
+def test_overview_keeps_to_its_budget(mapped):
+    mapped.write({f"{'part_' * 8}{n}/a.x{n}": "" for n in range(12)})
+    assert tokens.estimate(mapped.ask(overview_text, "", 200)) <= 200
+
+
 def test_context_shows_no_line_twice(mapped):
     mapped.write({"a.py": "def outer():\n    def inner():\n        giraffe()\n"})
     assert mapped.ask(context_text, "giraffe", 1000).count("giraffe()") == 1
@@ -113,3 +124,8 @@ def test_tests_of_the_uncommitted_changes_run_no_filter(project, mapped):
     mapped.write({"shop/coupons.py": "def discount(coupon): pass\n", "test_new.py": ""})
     assert named(mapped) == ["tests/test_offers.py", "test_new.py"]
     assert not (project / "filtered").exists()
+    (project / "shop/cart.py").unlink()
+    assert "tests/test_cart.py" in named(mapped)
+    assert named(mapped, diff="--- a/shop/cart.py\n+++ /dev/null\n") == ["tests/test_cart.py"]
+    git(project, "update-index", "--skip-worktree", "shop/cart.py")
+    assert "tests/test_cart.py" not in named(mapped)
