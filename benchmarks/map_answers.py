@@ -51,7 +51,11 @@ def retrieval(checkout, cases, answers):
             and (
                 place == [case["symbol"]]
                 if len(place) == 1
-                else any(place[0] <= one.end_line and one.first_line <= place[1] for one in wanted)
+                else any(
+                    start <= one.end_line and one.first_line <= end
+                    for start, end in zip(place[::2], place[1::2], strict=True)
+                    for one in wanted
+                )
             )
             for path, *place in results
         ]

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 # Each script is given a folder, indexes it, and answers the queries on its standard input.
-# It prints the CPU seconds of each query and its results: a path with a symbol or with lines.
+# It prints the CPU seconds of each query and its results: a path with a symbol, or with the first
+# and last line of each part of it.
 MAP = """
 import json, sys, time
 from pathlib import Path
@@ -53,24 +54,37 @@ for query in json.load(sys.stdin):
 print(json.dumps(answers))
 """
 
-# This is what its `context` command calls.
-CODEGRAPH = """
-const [root, , bundle] = process.argv.slice(2);
+# `explore` is the tool that it gives agents. `context` is what its command of that name calls.
+CODEGRAPH = r"""
+const [root, , bundle, way] = process.argv.slice(2);
 const CodeGraph = require(bundle + "/lib/dist/index.js").default;
+const { ToolHandler } = require(bundle + "/lib/dist/mcp/tools.js");
+const ways = {
+  async explore(graph, query) {
+    const reply = await new ToolHandler(graph).execute("codegraph_explore", { query });
+    if (reply.isError) throw new Error(reply.content[0].text);
+    return reply.content[0].text.split(/^\*\*`/m).slice(1).map(file => [
+      file.split("`")[0], ...(file.match(/^\d+(?=\t)/gm) || []).flatMap(line => [+line, +line]),
+    ]);
+  },
+  async context(graph, query) {
+    const found = await graph.findRelevantContext(query, { searchLimit: 10, maxNodes: 50 });
+    const all = found.nodes;
+    const nodes = [...new Set([...found.roots, ...all.keys()])].map(n => all.get(n));
+    return nodes.filter(Boolean).map(one => [one.filePath, one.startLine, one.startLine]);
+  },
+};
 (async () => {
   const graph = await CodeGraph.init(root, { index: true }), answers = [];
   console.log("indexed");
   for (const query of JSON.parse(require("fs").readFileSync(0, "utf8"))) {
     const start = process.cpuUsage();
-    const found = await graph.findRelevantContext(query, { searchLimit: 10, maxNodes: 50 });
-    const all = found.nodes;
-    const nodes = [...new Set([...found.roots, ...all.keys()])].map(n => all.get(n));
+    const lines = await ways[way](graph, query);
     const { user, system } = process.cpuUsage(start);
-    const lines = nodes.filter(Boolean).map(one => [one.filePath, one.startLine, one.startLine]);
     answers.push([(user + system) / 1e6, lines]);
   }
   graph.close();
-  process.stdout.write(JSON.stringify(answers) + "\\n", () => process.exit());
+  process.stdout.write(JSON.stringify(answers) + "\n", () => process.exit());
 })();
 """
 
@@ -92,7 +106,8 @@ def contestants(options):
         yield name, [options.semble], SEMBLE, [options.semble_model], {}
     if bundle := options.codegraph:
         node = [bundle / "node", "--liftoff-only", "--no-warnings"]
-        yield "codegraph", node, CODEGRAPH, [bundle], {"DO_NOT_TRACK": "1"}
+        for way in ("explore", "context"):
+            yield f"codegraph {way}", node, CODEGRAPH, [bundle, way], {"DO_NOT_TRACK": "1"}
 
 
 def run(interpreter, script, arguments, environment, root, queries):
