@@ -18,7 +18,7 @@ from tests.support.crew import ready_task
 from tests.support.projects import git, until
 from tests.support.sealing import posix_only
 from tests.support.terminals import start_as_agent
-from tests.support.window import DOWN, ENTER, PREFIX, SWEEPSPACE
+from tests.support.window import DOWN, ENTER, ESCAPE, PREFIX, SWEEPSPACE
 
 ASKS = ["sh", "-c", r"printf 'which one?\n\033]7501;state=blocked\033\\'; cat"]
 
@@ -160,3 +160,20 @@ async def test_a_ready_task_of_a_stopped_project_is_reached_from_the_inbox(
     window.stops_seeing("Old")
     window.press(ENTER)
     window.sees("blog", "Tax", "RATE = 20", "◆ 1")
+    window.press("M")
+    window.sees("Merge into main?", "Old")
+    window.press(ESCAPE)
+    window.stops_seeing("Merge into main?")
+
+
+@posix_only
+async def test_the_inbox_is_walked_from_a_task_where_w_whispers(sweepspace, project, tool_server):
+    async with open_workspace(project, tool_server) as workspace:
+        for name in ("tax", "ship"):
+            await ready_task(workspace.loaded.crew, {f"{name}.py": f"{name} = 20\n"}, name)
+    window = sweepspace.open(project, (260, 30))
+    window.click("Board")
+    window.sees("◆ 2", "w Whisper", "Ctrl+W Waiting")
+    for line in ("tax = 20", "ship = 20"):
+        window.press("\x17")
+        window.sees(line)

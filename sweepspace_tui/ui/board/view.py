@@ -139,10 +139,8 @@ class BoardView(ManyTaskActions):
             return self._view_state.page is None and bool(batches.to_hand_over(self._crew))
         if action == "digest":
             return not self._digest.display and bool(self._crew.board.all())
-        if action == "step_ready":
+        if action in ("step_ready", "merge_all"):
             return bool(self._crew.merge_queue.ready())
-        if action == "merge_all":
-            return self._view_state.page is None and bool(self._crew.merge_queue.ready())
         if action == "compare":
             return bool(task and comparing.alike(self._crew, task)[1:])
         if action == "whole_board":

@@ -41,7 +41,7 @@ class MainScreen(HasCommands, Screen[None]):
             Command(str(number), f"Go to {title}", f"show_view({title!r})")
             for number, title in enumerate(VIEWS, 1)
         ),
-        Command("w", "Go to the next thing that waits for you", "next_waiting", "Waiting"),
+        Command("w ctrl+w", "Go to the next thing that waits for you", "next_waiting", "Waiting"),
         Command("I", "Inbox: all that waits for you", "inbox", "Inbox"),
         Command("O", "Projects and machines", "projects", "Projects"),
         Command("S", "Search all panes and conversations", "search_all"),

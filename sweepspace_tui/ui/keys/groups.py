@@ -62,7 +62,7 @@ def _settings(name: str, title: str, classes: str, direct: str = "") -> Group:
 # fmt: off
 _ALL = (
     Group("everywhere", "Everywhere", "frame.screen.MainScreen",
-          give_way="search_all go_to_changes inbox projects"),
+          give_way="search_all go_to_changes inbox projects next_waiting"),
     Group("lists", "Lists and text", ""),
     Group("text", "Editing text", "", typing="*"),
     Group("pane", "In a pane, without the prefix", "", typing="*"),

@@ -1,5 +1,6 @@
 """The sidebar beside the views, and the same list over them when it has the keyboard."""
 
+import sys
 from typing import Literal
 
 from textual import events
@@ -59,6 +60,8 @@ class ProjectsOverlay(Dialog[Entry | Literal["fold", "folder"]]):
         Command("down j", "Next", "move(1)"),
         Command("pageup", "Previous page", "move(-10)"),
         Command("pagedown", "Next page", "move(10)"),
+        Command("home", "First", f"move(-{sys.maxsize})"),
+        Command("end", "Last", f"move({sys.maxsize})"),
         Command("f", "Fold or unfold the sidebar", "fold", "Fold"),
         Command("o", "Open a folder", "folder", "Open"),
         Command("escape O", "Close", "cancel", "Close", name="close"),
