@@ -66,7 +66,15 @@ async def tasks(workspace: Workspace) -> AsyncIterator[Waiting]:
             urgency = Urgency.READY if kind == "ready" else Urgency.STUCK
             occasion = str(task.steps[-1].id) if task.steps else ""
             yield Waiting(
-                task.id, kind, f"Task {task.id}", title, task.note, "task", occasion, urgency, True
+                task.id,
+                kind,
+                f"Task {task.id}",
+                title,
+                task.remark,
+                "task",
+                occasion,
+                urgency,
+                True,
             )
     nights = workspace.loaded.crew.nights if workspace.loaded else None
     if nights and (night := nights.latest) and night.ended_at:

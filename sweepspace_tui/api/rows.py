@@ -51,8 +51,9 @@ def _tasks(services: "Services") -> Iterator[Row]:
                 task.branch.name or None,
                 task.tokens if task.steps else None,
                 task.cost or None,
-                task.live.doing or task.note or next(filter(None, replies), ""),
+                task.live.doing or task.remark or next(filter(None, replies), ""),
                 waits=task.live.asking,
+                queued=task.live.queued,
             )
 
 

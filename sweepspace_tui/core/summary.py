@@ -27,6 +27,12 @@ class Row(NamedTuple):
     """When it came to be in this state, in Unix seconds."""
     waits: bool = False
     """Whether it needs the user."""
+    queued: bool = False
+    """A task that waits for a free place, or for another task."""
+
+    @property
+    def shown_state(self) -> str:
+        return "queued" if self.queued else self.state
 
 
 class Waiting(NamedTuple):
@@ -174,5 +180,5 @@ def spending(row: Row) -> str:
         thousands = f"{tokens / 1e6:.1f}M" if tokens >= 999_500 else f"{tokens / 1000:.0f}k"
         parts.append(f"{tokens if tokens < 1000 else thousands} tok")
     if row.cost:
-        parts.append(f"${row.cost:.2f}")
+        parts.append(f"${row.cost:.2f}" if row.cost >= 0.01 else "<$0.01")
     return " ".join(parts)

@@ -20,7 +20,7 @@ def ls(arguments: Arguments) -> None:
             summary.name,
             f"{row.kind} {row.id}",
             row.name[:40],
-            f"{row.state}{' *' * row.waits}",
+            f"{row.shown_state}{' *' * row.waits}",
             age(now - row.since),
             row.branch,
             spending(row) or None,

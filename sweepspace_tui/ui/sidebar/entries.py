@@ -35,9 +35,14 @@ def entries(summaries: Iterable[Summary]) -> list[Entry]:
     listed = []
     for summary in sorted(summaries, key=_project_order):
         rows = [row for row in summary.rows if row.state != "merged"]
-        rows.sort(key=lambda row: (not row.waits, row.state == "todo"))
-        listed += [Entry(summary), *(Entry(summary, row) for row in rows)]
+        listed += [Entry(summary), *sorted((Entry(summary, row) for row in rows), key=_row_order)]
     return listed
+
+
+def _row_order(entry: Entry) -> tuple[object, ...]:
+    assert entry.row
+    waits = entry.row.waits
+    return not waits, waits and _mark(entry).urgency, entry.row.state == "todo"
 
 
 def _project_order(summary: Summary) -> tuple[object, ...]:
@@ -62,7 +67,7 @@ def first_line(entry: Entry, width: int, now: float, is_here: bool) -> Content:
     if row:
         left = Content.assemble(" ", _mark(entry).label(), " ", row.name)
         right = Content.assemble(
-            (row.state, _mark(entry).style), (f" {age(now - row.since)}", MUTED)
+            (row.shown_state, _mark(entry).style), (f" {age(now - row.since)}", MUTED)
         )
     else:
         style = "bold $primary" if is_here else "bold" if summary.running else MUTED
@@ -96,7 +101,7 @@ def _mark(entry: Entry) -> Mark:
     assert entry.row
     if entry.summary.problem:
         return Mark.WARNING
-    mark = mark_of(entry.row.state, entry.row.kind)
+    mark = mark_of(entry.row.shown_state, entry.row.kind)
     if entry.row.waits and mark not in (Mark.FAILED, Mark.DONE):
         return Mark.DONE if mark is Mark.IDLE else Mark.NEEDS_YOU
     return mark

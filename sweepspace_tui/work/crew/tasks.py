@@ -153,6 +153,12 @@ class Task:
         return AT_WORK.get(self.state)
 
     @property
+    def remark(self) -> str:
+        """For a list: the evidence if it is ready, and its note."""
+        shown = self.state is State.READY and self.evidence.commit
+        return f"{self.evidence.summary} {self.note}".rstrip() if shown else self.note
+
+    @property
     def built(self) -> bool:
         """Whether Forge has finished, with a change to show."""
         changed = self.keeps_edits or self.branch.head != self.branch.fork
