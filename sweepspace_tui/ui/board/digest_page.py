@@ -150,7 +150,8 @@ def _line(row: Row) -> Content:
         head = Content.assemble(Mark.WARNING.label("refused"), "  ", one_line(row.refused)[:300])
     elif task.steps:
         head += Content.styled(f"  {words.cost(task.cost) or words.tokens(task.tokens)}", MUTED)
-    return Content.assemble((f"{task.id:>3}  ", MUTED), head, (f"\n     {row.why[:300]}", MUTED))
+    why = row.why.removeprefix(f"{task.evidence.status.title()}. ")  # The first line says that.
+    return Content.assemble((f"{task.id:>3}  ", MUTED), head, (f"\n     {why[:300]}", MUTED))
 
 
 def _about(row: Row) -> str:

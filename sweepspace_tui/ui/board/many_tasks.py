@@ -5,7 +5,7 @@ import os
 import re
 
 from textual.app import ComposeResult
-from textual.content import Content
+from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Static
 
 from sweepspace_tui.core.errors import UserError
@@ -46,15 +46,25 @@ class PreflightDialog(Dialog[str]):
         Command("enter", "Start the night", "start", "Start"),
         Command("b", "Set the night's budget", "budget", "Budget"),
     ]
+    DEFAULT_CSS = """
+    PreflightDialog Horizontal { height: auto; }
+    PreflightDialog .name { width: 11; }
+    PreflightDialog .detail { width: 1fr; }
+    """
 
     def __init__(self, tasks: int, findings: list[Finding]) -> None:
         super().__init__(f"Hand over {count(tasks, 'task')}, unattended?")
         self._findings = findings
 
     def body(self) -> ComposeResult:
-        for each in self._findings:
-            label = _MARKS[each.level].label(each.name)
-            yield Static(Content.assemble(label, "  ", plain(each.detail)))
+        rows = (
+            Horizontal(
+                Static(_MARKS[each.level].label(each.name), classes="name"),
+                Static(plain(each.detail), classes="detail"),
+            )
+            for each in self._findings
+        )
+        yield VerticalScroll(*rows, classes="grows")
         yield Static("\nWhatever would need your yes is refused, and listed in the digest.")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

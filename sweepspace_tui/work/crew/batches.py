@@ -45,7 +45,8 @@ async def preflight(crew: Crew, tasks: int, usd: float | None, *, may_ask: bool)
 
     waiter: Waiter = ("preflight", id(refused))
     unattended = crew.runs.asks.unattended(waiter, record)
-    with on_behalf_of(waiter), nullcontext() if may_ask else unattended:
+    busy = crew.events.progress(str(waiter), "Running the preflight. Nothing is handed over yet")
+    with busy, on_behalf_of(waiter), nullcontext() if may_ask else unattended:
         found = await crew.preflight.run(start, tasks, usd)
     advice = "Nobody will be asked tonight. `sweepspace task preflight` asks you now."
     return found + [Finding("card", Level.WARNING, f"{it.what} {advice}") for it in refused]
