@@ -47,7 +47,7 @@ def connect(root: Path, environment: Environment = os.environ.copy) -> Connectio
             why = f"was started when the project was at {connection.host.root}"
         else:
             return connection
-        _retire(files, connection, f"This project's host {why}.")
+        _retire(files, connection, f"The host of {root.name} {why}.")
 
 
 def reach(root: Path, purpose: Purpose, environment: Environment = os.environ.copy) -> Connection:
@@ -72,7 +72,8 @@ def _retire(files: HostFiles, connection: Connection, why: str) -> None:
     with contextlib.closing(connection):
         if not connection.host.idle:
             raise UserError(
-                f"{why} When its work can be interrupted, run `sweepspace stop` and try again."
+                f"{why} When its work can be interrupted, run `sweepspace stop` in that "
+                "project and try again."
             )
         connection.call("stop")
     if not wait_until_stopped(files, connection.host.pid):
