@@ -112,6 +112,19 @@ async def test_what_is_in_view_is_told_only_if_nobody_is_there(host, sent, monke
 
 
 @on_script
+async def test_a_bot_and_its_answer_are_still_listed_after_a_restart(host, brain, model):
+    write_files(app_dir(), {"bots/ann.md": "---\nname: Ann\n---\nYou are Ann.\n"})
+    async with host(with_services=True) as (workspace, monitor):
+        await workspace.loaded.bots.send("ann", "What is it?")
+        await eventually(lambda: monitor.summary.waiting)
+    [before] = monitor.summary.waiting
+    async with host(with_services=True) as (_, monitor):
+        await monitor.update()
+        assert monitor.summary.waiting == (before,)
+        assert [row.name for row in monitor.summary.rows] == ["Ann"]
+
+
+@on_script
 async def test_plans_stuck_tasks_and_bots_answers_wait_in_order(host, brain, model, project):
     write_files(app_dir(), {"bots/ann.md": "---\nname: Ann\n---\nYou are Ann.\n"})
     model.script("You are Ann", "It is 42.")

@@ -87,6 +87,7 @@ class Bots:
 
     async def load(self) -> None:
         """Loads the bots, and starts none. Call it after the runs and the crew have loaded."""
+        await self.library.refresh()
         await self.records.load()
         await self.runner.load()
         await self.goals.load()
