@@ -108,3 +108,12 @@ def test_an_open_pane_reaches_the_ssh_agent_of_the_next_login(sweepspace, projec
                 window.exit_status()
             finally:
                 agent.terminate()
+
+
+async def test_a_question_within_a_turn_takes_any_text(agents, describe):
+    pane, workspace = await agents.start("fake"), SimpleNamespace(panes=agents.panes, agents=agents)
+    for report, state in (("working", "working"), ("blocked", "waiting")):
+        await tell(pane, f"state {report}")
+        await becomes(pane, state)
+    await send(workspace, pane_id=pane.id, text="Use Postgres", enter=True)
+    await shows(pane, "did Use Postgres")

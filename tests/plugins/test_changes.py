@@ -13,6 +13,7 @@ from sweepspace_tui.plugins.changes.changes import Changes, suggested_message
 from sweepspace_tui.plugins.undo import commands
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from tests.support.projects import git, write_files
+from tests.support.sealing import posix_only
 from tests.support.turns import turn
 
 TEXT = "".join(f"line {n}\n" for n in range(1, 10))
@@ -165,12 +166,17 @@ async def test_hunks_are_staged_reverted_and_brought_back(checkpoints, changes, 
     await changes.stage_hunk(shown, "+", 1)
     assert git(project, "show", ":a.txt") == ("top\n" + TEXT.replace("line 5", "five")).strip()
     assert (await change_of(changes, "a.txt")).staged == "part"
+    for reverting in (changes.revert(shown), changes.revert_hunk(shown, "-", 3)):
+        with pytest.raises(UserError, match="Stage the whole file first"):
+            await reverting
+    git(project, "add", "a.txt")
     with pytest.raises(UserError, match="changed line"):
         await changes.revert_hunk(shown, " ", 2)
 
     result = await changes.revert_hunk(shown, "-", 3)
     expected = "top\n" + TEXT.replace("line 5", "five") + "no line end"
     assert file.read_bytes() == expected.replace("\n", end).encode()
+    assert git(project, "show", ":a.txt") == expected
     with pytest.raises(UserError, match="changed just now"):
         await changes.revert(shown)
     assert [it.ticked for it in (await checkpoints.review(result.checkpoint)).files] == [True]
@@ -207,3 +213,25 @@ async def test_a_commit_leaves_secrets_out_and_ends_the_credit(checkpoints, chan
     assert git(project, "log", "-1", "--format=%s") == "Mine"
     write_files(project, {"a.txt": TEXT + "by the bot\nby me\n"})
     assert (await credits(changes))["a.txt"] == ([], [])
+
+
+async def test_a_staged_change_that_is_not_shown_is_not_committed(changes, project):
+    write_files(project, {"a.txt": "undone since\n", "b.txt": "wanted\n"})
+    git(project, "add", "a.txt")
+    write_files(project, {"a.txt": TEXT})
+    with pytest.raises(UserError, match=r"staged change to a\.txt that is not shown"):
+        await changes.commit("Mine", ["b.txt"])
+
+
+@posix_only
+async def test_a_commit_runs_the_users_hooks(changes, project):
+    hook = '#!/bin/sh\n! grep -q TODO a.txt || { echo "No TODO"; exit 1; }\necho Hooked >> "$1"\n'
+    write_files(project, {".git/hooks/commit-msg": hook, "a.txt": "TODO\n"})
+    (project / ".git/hooks/commit-msg").chmod(0o755)
+    with pytest.raises(UserError, match="No TODO"):
+        await changes.commit("Mine", ["a.txt"])
+    assert (await change_of(changes, "a.txt")).staged == ""
+
+    write_files(project, {"a.txt": "done\n"})
+    await changes.commit("#1 is done\n", ["a.txt"])
+    assert git(project, "log", "-1", "--format=%B") == "#1 is done\nHooked"

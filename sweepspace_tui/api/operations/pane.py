@@ -59,7 +59,8 @@ async def send(
     pane_id = panes.id_of(pane_id)
     workspace.agents.resume_saved(pane_id)
     # A question that comes up only now is one that the sender has not seen.
-    answer = answer or (panes.get(pane_id).asks and prompts.is_answer(text))
+    shown = panes.get(pane_id)
+    answer = answer or (shown.asks and (shown.in_turn or prompts.is_answer(text)))
     # An agent that is still loading drops what it is sent. Its state may be misjudged, though.
     with suppress(TimeoutError):
         async with asyncio.timeout(_LOADING_SECONDS):

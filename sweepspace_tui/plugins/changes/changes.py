@@ -78,6 +78,7 @@ class Changes:
         compared = await self._as_shown(file)
         if "submodule" in file.kind:
             raise UserError("Use git to move a submodule back.")
+        _refuse_if_part_staged(compared, file)
         committed = await self._git.committed(compared.diff, file)
         if committed:
             committed = await asyncio.to_thread(self._mode, file.path, committed[0]), committed[1]
@@ -88,14 +89,18 @@ class Changes:
         return result
 
     async def revert_hunk(self, file: FileDiff, sign: str, line: int) -> RestoreResult:
-        diff = await self._with_lines(file)
-        content = await self._git.without_hunk(diff, file, sign, line)
+        compared = await self._with_lines(file)
+        _refuse_if_part_staged(compared, file)
+        content = await self._git.without_hunk(compared.diff, file, sign, line)
         mode = (await asyncio.to_thread(os.lstat, self._root / file.path)).st_mode
         title = f"Revert {file.path}:{line}"
-        return await self._checkpoints.replace_files(title, {file.path: (mode, content)})
+        result = await self._checkpoints.replace_files(title, {file.path: (mode, content)})
+        if not result.clashes and file.path in compared.staged:
+            await self._git.stage([file.path])
+        return result
 
     async def stage_hunk(self, file: FileDiff, sign: str, line: int) -> None:
-        await self._git.stage_hunk(await self._with_lines(file), file, sign, line)
+        await self._git.stage_hunk((await self._with_lines(file)).diff, file, sign, line)
 
     async def toggle_staged(self, changes: Sequence[Change]) -> list[str]:
         """Stages them, or unstages them if all are staged. Returns the secret files left out."""
@@ -114,6 +119,14 @@ class Changes:
 
     async def commit(self, message: str, paths: Sequence[str]) -> str:
         """Commits what is staged, and `paths`."""
+        compared = await self._git.compare()
+        listed = {path for it in compared.diff.files for path in (it.old_path, it.path)}
+        if unlisted := sorted(compared.staged - listed):
+            raise UserError(
+                f"Git holds a staged change to {listing(unlisted, 5)} that is not shown here, as "
+                "the checkout no longer has it. Drop it with `git restore --staged`, or commit "
+                "with git."
+            )
         return await self._git.commit(message, paths)
 
     async def _as_shown(self, file: FileDiff) -> Comparison:
@@ -122,11 +135,11 @@ class Changes:
             raise UserError(f"{plain_path(file.path)} changed just now. Look at it again.")
         return compared
 
-    async def _with_lines(self, file: FileDiff) -> Diff:
+    async def _with_lines(self, file: FileDiff) -> Comparison:
         compared = await self._as_shown(file)
         if file.path in compared.too_large:
             raise UserError(f"{plain_path(file.path)} is too large to take apart.")
-        return compared.diff
+        return compared
 
     def _mode(self, path: str, in_git: int) -> int:
         """Git knows only whether a file runs, so the file keeps its other permissions."""
@@ -179,6 +192,15 @@ def suggested_message(changes: Iterable[Change]) -> str:
         return prompts[0]
     subject = f"Update {listing([it.file.path for it in changes], 3)}"
     return "\n".join([subject, "", *(f"- {it}" for it in prompts)]).strip()
+
+
+def _refuse_if_part_staged(compared: Comparison, file: FileDiff) -> None:
+    """Undo does not cover the index, and a reverted line must not stay staged."""
+    if _staged(compared, file) == "part":
+        raise UserError(
+            f"Another version of {plain_path(file.path)} is staged, and undo could not bring "
+            "that back. Stage the whole file first."
+        )
 
 
 def _staged(compared: Comparison, file: FileDiff) -> str:

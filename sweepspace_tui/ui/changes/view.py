@@ -138,7 +138,9 @@ class ChangesView(View):
         changes = staged or [it for it in shown if it.file.path not in left_out]
         if not changes:
             raise UserError(_left_out(left_out))
-        title = f"Commit {count(len(changes), 'staged file' if staged else 'file')}, without hooks"
+        title = f"Commit {count(len(changes), 'staged file' if staged else 'file')}"
+        if agents := list(dict.fromkeys(who for it in changes for who in it.by)):
+            title += f", with work by {listing(agents, 3)}"
         form = _CommitForm(title, suggested_message(changes), self._changes, paths)
         if commit := await show(self, form):
             self.notify(f"Committed {commit[:7]}. {_left_out(left_out)}".strip(), markup=False)

@@ -12,6 +12,7 @@ from sweepspace_tui.core.text import one_line
 from sweepspace_tui.core.tools import method_tool
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
+from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.sessions.terminal.driver import TerminalDriver
@@ -136,7 +137,9 @@ class HandTasks:
         ):
             return None
         branch = TaskBranch(worktree.base, worktree.branch, worktree.name, fork, tip)
-        task = await self._board.add(one_line(saved.title or worktree.branch), saved.prompt)
+        # These end up in its commit message and its pull request.
+        title, body = mask(saved.title or worktree.branch), mask(saved.prompt)
+        task = await self._board.add(one_line(title), body)
         return await self._board.change(
             task.id, lambda it: replace(it, agent=saved.agent, branch=branch), Move.WORK_ON
         )

@@ -141,3 +141,8 @@ async def test_one_prompt_goes_to_several_and_their_results_compare(till, worksp
     await tell(again, "state idle")
     assert "'a b'" in again.text()
     assert "asked" not in again.text()
+
+
+async def test_a_key_in_the_first_prompt_stays_out_of_the_task(workspace, crew):
+    await workspace.agents.start("fake", branch="Deploy", prompt="Use API_KEY=hunter2hunter2")
+    assert crew.board.get(1).body == "Use API_KEY=[hidden]"
