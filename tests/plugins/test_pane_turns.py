@@ -157,6 +157,23 @@ async def test_a_commit_early_in_the_turn_is_no_commands_work(checkpoints, proje
     assert edit.old.key == checkpoints.store.save_bytes(b"mine\n")
 
 
+async def test_slow_git_holds_no_command_and_credits_it_with_nothing(
+    checkpoints, project, pane, held, monkeypatch
+):
+    held.go.set()
+    await pane.tell(UserSaid("Work"))
+    await pane.edit("a", "new\n")
+    await checkpoints._open[0].taking
+    impatient(checkpoints, 0.01)
+    monkeypatch.setattr(commands, "BRIEF_SECONDS", 600)
+    async with checkpoints._open[0].watch.commands._lock, pane.command("make"):
+        write_files(project, {"b": "anybody's\n"})
+    await pane.tell(StateChanged("idle"))
+
+    [turn] = await checkpoints.all()
+    assert authors(await checkpoints.review(turn.id)) == {"a": "own", "b": "other"}
+
+
 @pytest.mark.parametrize(
     "line",
     ["pytest", "$X", "ls > a", "find . -delete", "git stash", "sed -n 1p -i a", "sed -n '1w b' a"],
