@@ -108,7 +108,7 @@ class LocalSandbox(Sandbox):
         environment[AGENT_MARK] = "1"
         environment = await asyncio.to_thread(for_folder, environment, spec.root, spec.folder)
         files = await asyncio.to_thread(new_folder, self._scratch)
-        if self._confinement and self._confines(needs):
+        if self._confinement and self.confines(needs):
             return await self._confinement.wrap(environment, needs, files, command)
         if sys.platform == "win32":
             return ShellLaunch(None, WINDOWS_DEFAULTS | environment)
@@ -143,7 +143,7 @@ class LocalSandbox(Sandbox):
                     cwd=Path(cwd),
                     env=launch.env,
                     output=output,
-                    leaves_nothing=self._confines(needs) and not may_stay,
+                    leaves_nothing=self.confines(needs) and not may_stay,
                 ) as process,
             ):
                 assert process.stdin
@@ -151,7 +151,7 @@ class LocalSandbox(Sandbox):
                 process.stdin.close()
                 yield _LocalProcess(process, output, caller, self.network)
 
-    def _confines(self, needs: Needs) -> bool:
+    def confines(self, needs: Needs) -> bool:
         return not self.unconfined and (self._spec.read_only or not needs.machine)
 
 

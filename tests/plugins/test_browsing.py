@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import logging
+import re
 import socket
 import ssl
 import subprocess
@@ -33,14 +34,20 @@ def on(tool, control, **arguments):
     """Uses a control of the latest page that showed it, as a model would."""
 
     def step(request):
-        page = next(each for each in reversed(request.results) if f'{control}" [' in each)
-        return Call(f"browser_{tool}", ref=ref(page, control), **arguments)
+        pages = [each for each in request.results if f'{control}" [' in each]
+        assert pages, request.results
+        return Call(f"browser_{tool}", ref=ref(pages[-1], control), **arguments)
 
     return step
 
 
 def visit(url):
     return Call("browser_open", url=url)
+
+
+def served(path):
+    """Opens a page of the site that the first call serves."""
+    return lambda request: visit(re.search(r"http://localhost:\d+/", request.results[0])[0] + path)
 
 
 async def hire(workspace, name, where="this-pc"):
@@ -171,9 +178,6 @@ async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, t
     job = Call("give_job", bot="qa-tester", job="Check the sale page of task 1 on a phone.")
     model.script("You are CEO", plan, Call("hire", name="QA Tester"), job, "Waiting.", "Merge it.")
 
-    def served(path):
-        return lambda request: visit(request.results[0].split()[-1] + path)
-
     model.script(
         "You are QA Tester",
         Call("serve", task=1),
@@ -206,6 +210,38 @@ async def test_the_spring_sale_is_checked_on_a_phone_before_the_merge(project, t
         assert "no server here" in failed and "Total: $40.00" in by_command
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.1", port))
+
+
+@on_script
+@pytest.mark.skipif(sys.platform != "linux", reason="only there has a run a network of its own")
+async def test_a_routine_serves_on_the_users_port_and_waits_for_no_card(
+    project, tool_server, model, web_shop
+):
+    needs("bwrap", "install bubblewrap")
+    # The first line asks for the user's other site, which nobody is there to allow.
+    with open_shop() as other:
+        asking = f"import socket; socket.create_connection(('127.0.0.1', {other.port})).recv(1)"
+        write_files(project, {"web.py": f"{asking}\n{inspect.getsource(shop)}"})
+        model.script(
+            "You are Ann",
+            Call("serve", command=f"python3 web.py {web_shop.port}", port=web_shop.port),
+            served("cart"),
+            on("type", "Coupon", text=COUPON, enter=True),
+            "It works.",
+        )
+        async with open_workspace(project, tool_server) as workspace:
+            await hire(workspace, "Ann")
+            bots = workspace.loaded.bots
+            number = await bots.routines.save("ann", "Try the coupon.", "0 0 1 1 *", None)
+            await workspace.loaded.scheduler.run_now(number)
+            await eventually(
+                lambda: workspace.asks.open or not bots.routines.is_running(number), 120
+            )
+            assert not workspace.asks.open
+            [outcome] = bots.routines.records.outcomes_of(number)
+    assert "Total: $40.00" in model.results("You are Ann")[-1], outcome.text
+    assert str(other.port) in outcome.refused
+    assert not web_shop.seen and not other.seen
 
 
 @on_script

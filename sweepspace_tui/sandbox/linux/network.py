@@ -108,12 +108,15 @@ class RunNetwork:
             return []
         near = " ".join(it.string[max(0, it.start() - 80) : it.end() + 80] for it in said)
         named = {int(it) for it in re.findall(r"(?i)(?:[\d\]:t]:|port:? |', )(\d{4,5})\b", near)}
-        async with self._turn:
-            held = {port for _, port in self._mirrors}
-            freed = held & named if named else {it for it in held - _SERVICE_PORTS if it > 1023}
-            self._given_up |= freed
-            await self._mirror()
+        held = {port for _, port in self._mirrors}
+        freed = held & named if named else {it for it in held - _SERVICE_PORTS if it > 1023}
+        await self.give_up(freed)
         return sorted(freed)
+
+    async def give_up(self, ports: set[int]) -> None:
+        """Leaves these ports to the run's own servers, though the user's services have them."""
+        self._given_up |= ports
+        await self.prepare()
 
     def supervisor(self, command: Command, files: Path, forbidden: list[Path]) -> list[str]:
         """The command line of the process that tells this network of `command`, and ends it."""

@@ -8,16 +8,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from sweepspace_tui.core.actions import Action, Do, Intent
-from sweepspace_tui.core.background import preload
+from sweepspace_tui.core.background import cancel_all, preload
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import TypedTool
+from sweepspace_tui.core.tools import ToolArguments, TypedTool
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.sandbox.base import SandboxProcess
-from sweepspace_tui.sandbox.local import LocalSandbox, why_unconfined
+from sweepspace_tui.sandbox.linux.network import RunNetwork
+from sweepspace_tui.sandbox.local import why_unconfined
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.sessions.session import Session
@@ -30,13 +30,16 @@ _OWN = "This site is your own, so you may send its forms, even if you can change
 _QUOTED_BYTES = 1500
 _DESCRIPTION = (
     "Serve the project, or the unmerged branch of a crew's task, and get the address for "
-    "`browser_open`. Without `command` it serves the files as they are. The server lasts until "
+    "`browser_open`. By default it serves the files as they are. The server lasts until "
     "this run ends or you call this again."
 )
 
 
-class Serve(BaseModel):
+class _Serve(ToolArguments):
     task: int | None = Field(default=None, description="The task's number, for its branch")
+
+
+class _ServeByCommand(_Serve):
     command: str = Field(default="", description="Starts the server, and stays in the foreground")
     port: int | None = Field(default=None, ge=1, le=65535, description="Where `command` listens")
 
@@ -51,26 +54,28 @@ class Servers:
         assert isinstance(run, HeadlessDriver)
         serving, in_turn = AsyncExitStack(), asyncio.Lock()
 
-        async def serve(given: Serve) -> str:
-            if given.command and not given.port:
+        async def serve(given: _Serve) -> str:
+            command, port = (
+                (given.command, given.port) if isinstance(given, _ServeByCommand) else ("", None)
+            )
+            if command and not port:
                 raise UserError("With `command`, give the `port` that it listens on.")
             async with in_turn:
                 await serving.aclose()
                 what, there = await self._what(run.scope, given.task)
                 server = (
-                    self._command(there, run, given.command, given.port)
-                    if given.command and given.port
-                    else self._files(there)
+                    self._command(there, run, command, port)
+                    if command and port
+                    else self._files(there, run)
                 )
-                port = await serving.enter_async_context(server)
-                # A confined command's port is its own only for as long as it listens.
-                if not run.gate.sandbox.is_own_server(f"http://localhost:{port}"):
-                    run.gate.own_ports.add(port)
-                    serving.callback(run.gate.own_ports.discard, port)
+                # The server's cards are then this run's, so an unattended run waits for none.
+                with run.waiting_for_user():
+                    port = await serving.enter_async_context(server)
             return f"{_OWN}\nServing {what} at http://localhost:{port}/"
 
+        arguments = _ServeByCommand if run.scope.shell else _Serve
         async with serving:
-            yield Attachment([TypedTool("serve", _DESCRIPTION, Serve, serve, read_only=False)])
+            yield Attachment([TypedTool("serve", _DESCRIPTION, arguments, serve, read_only=False)])
 
     async def _what(self, scope: Scope, number: int | None) -> tuple[str, Scope]:
         if number is None:
@@ -87,9 +92,9 @@ class Servers:
         )
 
     @asynccontextmanager
-    async def _files(self, scope: Scope) -> AsyncIterator[int]:
+    async def _files(self, scope: Scope, run: HeadlessDriver) -> AsyncIterator[int]:
         if not scope.files or scope.ask_all:
-            raise UserError("You may not read the project's files freely, so give a `command`.")
+            raise UserError("You may not read the project's files freely, so they are not served.")
         await preload("sweepspace_tui.system.static_site")
         from sweepspace_tui.system.static_site import serve_folder
 
@@ -97,60 +102,74 @@ class Servers:
             return (await self._gatekeeper.judge(Action(Intent.FILE, path), scope)).do is Do.ALLOW
 
         async with serve_folder(Path(scope.folder), may_read) as port:
-            yield port
+            run.gate.own_ports.add(port)
+            try:
+                yield port
+            finally:
+                run.gate.own_ports.discard(port)
 
     @asynccontextmanager
     async def _command(
         self, scope: Scope, run: HeadlessDriver, command: str, port: int
     ) -> AsyncIterator[int]:
-        if await asyncio.to_thread(_answers, port):
-            raise UserError(f"Something else listens on port {port}. Use another port.")
+        if not run.gate.sandbox.network:
+            await _require_free(port)
         unconfined = await why_unconfined(self._root, self._gatekeeper.path())
         if unconfined and scope.no_code_edits and not scope.read_only:
             # Nothing can keep the command from changing the code, so the user decides.
             scope = replace(scope, no_code_edits=False, ask_all=_UNCONFINED)
         language, _ = await asyncio.to_thread(command_shell)
-        async with self._gatekeeper.gate(
-            run.run_id, run.session.who, scope, first=run.gate
-        ) as gate:
+        async with AsyncExitStack() as stack:
+            gate = await stack.enter_async_context(
+                self._gatekeeper.gate(run.run_id, run.session.who, scope, first=run.gate)
+            )
             if gate.scope.confined and language == "powershell":
                 command = f"# needs: loopback\n{command}"
-            with run.waiting_for_user():
-                action = Action(Intent.SHELL, command, shell=language, tool="serve")
-                ruling = await gate.check(action, wrap=False)
-            if not ruling.allowed:
+            action = Action(Intent.SHELL, command, shell=language, tool="serve")
+            if not (ruling := await gate.check(action, wrap=False)).allowed:
                 raise UserError(ruling.message)
-            async with gate.sandbox.spawn(
-                command, ruling.needs, cwd=scope.folder, language=language, may_stay=True
-            ) as server:
-                find = partial(_port_outside, gate.sandbox, command, port)
-                if not (outside := await _comes_up(find, server)):
-                    output = await server.output(_QUOTED_BYTES)
-                    raise UserError(f"Nothing came to listen on port {port}. It said:\n{output}")
-                yield outside
+            network = gate.sandbox.network if gate.sandbox.confines(ruling.needs) else None
+            await (network.give_up({port}) if network else _require_free(port))
+            server = await stack.enter_async_context(
+                gate.sandbox.spawn(
+                    command, ruling.needs, cwd=scope.folder, language=language, may_stay=True
+                )
+            )
+            ended = asyncio.create_task(server.wait())
+            stack.push_async_callback(cancel_all, ended)
+            if not (outside := await _comes_up(partial(_reached, network, command, port), ended)):
+                output = await server.output(_QUOTED_BYTES)
+                raise UserError(f"Nothing came to listen on port {port}. It said:\n{output}")
+            if not network:
+                # Once the server has ended, anybody may take its port.
+                run.gate.own_ports.add(port)
+                ended.add_done_callback(lambda _: run.gate.own_ports.discard(port))
+            yield outside
 
 
-async def _port_outside(sandbox: LocalSandbox, command: str, port: int) -> int | None:
+async def _require_free(port: int) -> None:
+    if await asyncio.to_thread(_answers, port):
+        raise UserError(f"Something else listens on port {port}. Use another port.")
+
+
+async def _reached(network: RunNetwork | None, command: str, port: int) -> int | None:
     """Where the browser reaches the command's port, once it listens."""
-    for server in await sandbox.servers():
+    if not network:
+        return port if await asyncio.to_thread(_answers, port) else None
+    for server in await network.servers():
         if server.command.text == command and port in server.ports:
             return server.ports[port].outside
-    return port if await asyncio.to_thread(_answers, port) else None
+    return None
 
 
 async def _comes_up(
-    find: Callable[[], Awaitable[int | None]], server: SandboxProcess
+    find: Callable[[], Awaitable[int | None]], ended: asyncio.Task[int]
 ) -> int | None:
-    ended = asyncio.create_task(server.wait())
-    try:
+    with suppress(TimeoutError):
         async with asyncio.timeout(START_SECONDS):
             while not (await asyncio.wait([ended], timeout=0.1))[0]:
                 if port := await find():
                     return port
-    except TimeoutError:
-        pass
-    finally:
-        ended.cancel()
     return None
 
 
