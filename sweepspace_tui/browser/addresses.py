@@ -60,6 +60,11 @@ def same_site(one: str, other: str) -> bool:
     )
 
 
+def is_within(address: str, page: str) -> bool:
+    """Whether the address is on the page's host or below it, and on the same port."""
+    return f".{host_and_port(address)}".endswith(f".{host_and_port(page).removeprefix('www.')}")
+
+
 def file_path(address: str) -> str:
     path = unquote(urlsplit(address.replace("\\", "/")).path)
     return path[1:] if re.match(r"/[A-Za-z]:", path) else path

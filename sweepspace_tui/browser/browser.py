@@ -38,6 +38,7 @@ _LEAVING_SECONDS = 3
 _QUIET_SECONDS = 0.2
 _TICK_SECONDS = 0.05
 _MOST_ENTRIES = 50
+_CANVAS = "(A part is drawn on a canvas, which has no text. `browser_screenshot` shows it.)"
 
 
 class DialogOpen(Exception):
@@ -147,7 +148,7 @@ class Browser:
                 "Nothing was typed there: passwords and card numbers are the user's to enter, and "
                 "the user has not done so now. Do not try again. Say what you could not do."
             )
-        self.traffic.note("You typed nothing there. The user has had control, and handed it back.")
+        self.traffic.note(f"The user took control to {request}, and has handed the page back.")
 
     @asynccontextmanager
     async def acting(
@@ -239,8 +240,10 @@ class Browser:
         )
 
         def render() -> list[str]:
+            repairs.number_lists(tree, [first for each in layouts for first in each.numbered])
             repairs.keep_line_breaks(tree, [block for each in layouts for block in each.blocks])
-            return renderer.lines(tree)
+            has_canvas = not for_user and any(each.canvas for each in layouts)
+            return renderer.lines(tree) + [_CANVAS] * has_canvas
 
         return await asyncio.to_thread(render)
 

@@ -1,6 +1,7 @@
 """What a control on a page is, found out before the bot uses it."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -91,7 +92,11 @@ class Layout:
     base: str
     blocks: list[list[str]]
     busy: bool
-    """A part of it is marked as loading."""
+    """It is still being parsed, or a part of it is marked as loading."""
+    numbered: Sequence[tuple[str, int]] = ()
+    """The text and the number of each numbered list's first item."""
+    canvas: bool = False
+    """A large one is in sight."""
 
 
 async def describe(frame: Frame, selector: str) -> PageControl | None:

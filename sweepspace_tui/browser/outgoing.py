@@ -79,6 +79,11 @@ class OutgoingRequest:
         whole = whole if self.method == SOCKET else re.sub(r"\d+", "0", whole)
         return hash((self.method, host_and_port(self.url), whole))
 
+    @property
+    def exact(self) -> int:
+        """A hash of the path and the body, numbers included."""
+        return hash((self.path, self.body))
+
     @cached_property
     def fields(self) -> list[tuple[str, str]]:
         """The body's names and values. A body with no structure is one field without a name."""

@@ -99,16 +99,17 @@
   // Each preformatted element's visible characters, and its exact text.
   function blocks(root) {
     const found = []
+    const keep = (visible, text) => (visible !== text || /\n|\t|^ |  /.test(text)) && found.push([visible, text])
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT, (element) => {
       if (element.shadowRoot) found.push(...blocks(element.shadowRoot))
       if (element.matches(EDITORS)) found.push(...editorsText(element))
-      else if (element.localName === "textarea") found.push([element.value, element.value])
-      else if (element.isContentEditable || isPreformatted(element)) found.push([element.innerText, element.innerText.trimEnd()])
+      else if (element.localName === "textarea") keep(element.value, element.value)
+      else if (element.isContentEditable || isPreformatted(element)) keep(element.innerText, element.innerText.trimEnd())
       else return NodeFilter.FILTER_SKIP
       return NodeFilter.FILTER_REJECT
     })
     walker.nextNode()
-    return found.filter(([visible, text]) => visible !== text || /\n|\t|^ |  /.test(text))
+    return found
   }
 
   function isPreformatted(element) {
@@ -132,7 +133,11 @@
   const layout = () => ({
     base: document.baseURI,
     blocks: blocks(document),
-    busy: [...document.querySelectorAll("[aria-busy=true]"), ...spinners()].some(isInSight),
+    busy: (self === top && document.readyState === "loading") || [...document.querySelectorAll("[aria-busy=true]"), ...spinners()].some(isInSight),
+    numbered: [...document.querySelectorAll("ol:not([reversed]) > li:first-child")]
+      .filter((item) => getComputedStyle(item).listStyleType !== "none")
+      .map((item) => [item.textContent, item.parentElement.start]),
+    canvas: [...document.querySelectorAll("canvas")].some((each) => each.clientWidth > 200 && each.clientHeight > 100 && isInSight(each)),
   })
 
   function describe(target) {

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from sweepspace_tui.core.errors import UserError
@@ -19,6 +20,8 @@ Node = dict[str, Any] | str
 """A node of Playwright's accessibility snapshot."""
 BLOCK = "block"
 """The key under which a node has its exact text, with line breaks."""
+NUMBER = "number"
+"""The key under which an item of a numbered list has its number."""
 
 _PLACEHOLDER = re.compile(r"(loading|please wait|fetching)\b[\w ]{0,30}(\.\.\.|…)|loading", re.I)
 _TYPED_IN = {"textbox", "searchbox", "spinbutton"}
@@ -29,6 +32,9 @@ CONTROLS = FIELDS | {
 }  # fmt: skip
 _ANNOUNCED = {"dialog", "alertdialog", "alert", "iframe"}
 _ON_ONE_LINE = {"paragraph": " ", "heading": " ", "listitem": " ", "navigation": " ", "row": " | "}
+_INLINE = {"strong", "emphasis", "code", "mark", "time", "subscript", "superscript"}
+_CLOSING = tuple(".,;:!?)")
+_REF = re.compile(r"\[(f\d+)?e\d+\]")
 _STATES = ("checked", "selected", "pressed", "expanded", "disabled", "invalid")
 
 
@@ -60,9 +66,7 @@ class Renderer:
             links = [it for it in reversed([*all_nodes(children)]) if _is_control(it)]
             return [self._text(node[BLOCK]), *(line for it in links for line in self._lines(it))]
         named = {each.get("name") for each in children if _is_control(each)}
-        parts = [
-            self._lines(each) for each in children if not (isinstance(each, str) and each in named)
-        ]
+        parts = self._parts([it for it in children if not (isinstance(it, str) and it in named)])
         if role == "row":
             parts = [[" ".join(cell)] for cell in parts]
         lines = [line for part in parts for line in part]
@@ -80,10 +84,27 @@ class Renderer:
         # A summary or an editor has no role, and may have no pointer.
         usable = node.get("cursor") == "pointer" or (role == "generic" and name)
         if usable and "ref" in node and not self.for_user:
-            lines[:1] = [f"{lines[0] if lines else 'clickable'} [{node['ref']}]"]
+            if not (lines and _REF.search(lines[0])):
+                lines[:1] = [f"{lines[0] if lines else 'clickable'} [{node['ref']}]"]
+            elif name or text or len(children) > 1:
+                # On the first control's line it would pass for a second reference of that one.
+                lines.insert(0, f"{name or 'clickable'} [{node['ref']}], around:")
         if lines and role in ("heading", "listitem"):
-            lines[0] = f"{'#' * node.get('level', 1) if role == 'heading' else '-'} {lines[0]}"
+            bullet = f"{node[NUMBER]}." if NUMBER in node else "-"
+            lines[0] = f"{'#' * node.get('level', 1) if role == 'heading' else bullet} {lines[0]}"
         return lines
+
+    def _parts(self, children: Sequence[Node]) -> list[list[str]]:
+        """Each child's lines. Words in bold or the like stay in their sentence."""
+        parts: list[list[str]] = []
+        for before, child in pairwise([None, *children]):
+            lines, roles = self._lines(child), {_role(before), _role(child)}
+            in_sentence = len(roles) == 2 and "" in roles and roles - {""} <= _INLINE
+            if in_sentence and len(lines) == len(parts[-1]) == 1:
+                parts[-1][0] += " " * (not lines[0].startswith(_CLOSING)) + lines[0]
+            else:
+                parts.append(lines)
+        return parts
 
     def _control(self, node: dict[str, Any], name: str) -> list[str]:
         role, children = node["role"], node.get("children", ())
@@ -209,6 +230,11 @@ def _parts(lines: Sequence[str]) -> list[list[str]]:
             size = len(line) + 1
         parts[-1].append(line)
     return parts
+
+
+def _role(node: Node | None) -> str | None:
+    """Empty for plain text."""
+    return node["role"] if isinstance(node, dict) else node and ""
 
 
 def _is_control(node: Any) -> Any:

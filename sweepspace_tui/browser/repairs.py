@@ -1,4 +1,4 @@
-"""Puts back what the accessibility snapshot loses: line breaks, and where relative links lead."""
+"""Puts back what the accessibility snapshot loses: line breaks, lists' numbers, and whole addresses."""
 
 import asyncio
 import re
@@ -10,9 +10,10 @@ from urllib.parse import urljoin
 
 from playwright.async_api import Error, Page
 
-from sweepspace_tui.browser.page_text import BLOCK, CONTROLS, FIELDS, Node, all_nodes
+from sweepspace_tui.browser.page_text import BLOCK, CONTROLS, FIELDS, NUMBER, Node, all_nodes
 
 _UNSEEN = re.compile(r"[\s\u200b\u00ad]+")
+_KEY_CHARACTERS = 40
 
 
 def keep_line_breaks(tree: Sequence[Node], blocks: Sequence[Sequence[str]]) -> None:
@@ -50,6 +51,26 @@ def keep_line_breaks(tree: Sequence[Node], blocks: Sequence[Sequence[str]]) -> N
     if exact:
         for node in tree:
             visit(node)
+
+
+def number_lists(tree: Sequence[Node], numbered: Sequence[tuple[str, int]]) -> None:
+    """A list is known by the text of its first item."""
+    starts = {_UNSEEN.sub("", text)[:_KEY_CHARACTERS]: start for text, start in numbered}
+    for node in all_nodes(tree) if starts else ():
+        if node["role"] == "list":
+            children = node.get("children", ())
+            items = [it for it in children if isinstance(it, dict) and it["role"] == "listitem"]
+            key = _UNSEEN.sub("", _text_of(items[0]))[:_KEY_CHARACTERS] if items else ""
+            if key and key in starts:
+                for number, item in enumerate(items, starts[key]):
+                    item[NUMBER] = number
+
+
+def _text_of(node: Node) -> str:
+    if isinstance(node, str):
+        return node
+    inside = node.get("text", "") + "".join(map(_text_of, node.get("children", ())))
+    return inside or ("" if node["role"] == "img" else node.get("name", ""))
 
 
 async def complete_links(page: Page, tree: Sequence[Node], base: str) -> None:

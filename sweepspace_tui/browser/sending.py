@@ -5,6 +5,7 @@ A request that is not proven to be a search asks, or it is held back and the bot
 """
 
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -107,6 +108,11 @@ class Interaction:
     refused: set[int] = field(default_factory=set)
     allowed: set[tuple[str, str]] = field(default_factory=set)
 
+    @property
+    def age(self) -> float:
+        """Seconds since it ended."""
+        return 0 if self.ended is None else time.monotonic() - self.ended
+
 
 def purpose_of(name: str, *, search: bool, browses: bool, declared: bool = True) -> Purpose:
     """`declared` is False for a search that is one only by its label."""
@@ -130,10 +136,12 @@ def verdict(
     *,
     late: bool,
     routine: bool,
+    differs: bool = False,
 ) -> Verdict:
     """`interaction` is None on a page that the bot has only looked at.
 
     `late` is long after the deed, and `routine` what the page also sent before it.
+    `differs` is such a request with other numbers, just after the deed.
     """
     written = any(out.carries(each.text) for each in entered if not each.search)
     purpose = interaction.purpose if interaction and not late else Purpose.BROWSE
@@ -142,12 +150,16 @@ def verdict(
     other_host = "" if out.host == page else out.host
     if out.only_gets:
         fetches = out.kind in ("Document", "XHR", "Fetch")
-        sends = written and purpose is Purpose.SEND and fetches and not out.redirected
+        # Once the action has sent something, what follows reads the result.
+        follows = out.redirected or bool(interaction and interaction.allowed)
+        sends = written and purpose is Purpose.SEND and fetches and not follows
         return Verdict.ASK if sends and not _COUNTERS.search(other_host) else Verdict.PASS
     if _only_keeps_alive(out):
         return Verdict.PASS
     if out.kind != "Document" and interaction is None and not written:
-        return Verdict.ASK if out.method == "DELETE" else Verdict.PASS
+        return (
+            Verdict.ASK if names_a_deletion(f"{out.method} {_request_words(out)}") else Verdict.PASS
+        )
     if _COUNTERS.search(other_host) or out.kind == "CSPViolationReport":
         return Verdict.DROP
     if _only_queries(out) or (_HUMAN_CHECKS.match(out.host + out.path) and not written):
@@ -163,7 +175,8 @@ def verdict(
         if _PERHAPS_COUNTING.search(place) and not (written or purpose is Purpose.SEND):
             return Verdict.DROP if out.kind == "Ping" else Verdict.HOLD
     if routine and not (changes or written or purpose is Purpose.SEND):
-        return Verdict.PASS
+        # Right after a button, another number may name another deed.
+        return Verdict.HOLD if differs and purpose is Purpose.OTHER else Verdict.PASS
     if written or out.kind == "Document" or purpose in (Purpose.SEND, Purpose.OTHER):
         return Verdict.ASK
     return Verdict.ASK if changes and not late and same_site(out.host, page) else Verdict.HOLD

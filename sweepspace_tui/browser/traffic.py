@@ -15,6 +15,7 @@ from sweepspace_tui.browser.addresses import (
     file_path,
     host_and_port,
     host_of,
+    is_within,
     same_site,
     site_of,
 )
@@ -30,6 +31,7 @@ from sweepspace_tui.browser.sending import (
     names_a_change,
     verdict,
 )
+from sweepspace_tui.browser.workers import WORKER_KINDS, WorkerSockets
 from sweepspace_tui.core.actions import Action, Gate, Intent, Ruling
 from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.screens import ScreenControl
@@ -39,6 +41,7 @@ log = logging.getLogger(__name__)
 
 LATE_SECONDS = 15
 _LEAVING_SECONDS = 3
+_PROMPT_SECONDS = 2
 _LONG_ENTRY = 30
 _MOST_REMEMBERED = 2000
 _MOST_NAMED = 3
@@ -73,12 +76,14 @@ class Traffic:
         self._sign_in = HttpSignIn(secrets)
         self._tabs: set[str] = set()
         self._frames: dict[str, asyncio.Task[Ruling]] = {}
-        self._routine: set[int] = set()
+        self._routine: dict[int, int] = {}
+        """What pages have sent by themselves: the latest `exact` of each shape."""
         self._denied: dict[int, str] = {}
         """The label of the action that first wanted to send each, by the request's shape."""
         self._one_card = asyncio.Lock()
         """Sendings ask in turn, since the answer to one may cover the next."""
         self._dropped: set[str] = set()
+        self._autosaves: set[str] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._checks: set[asyncio.Task[Ruling]] = set()
 
@@ -90,10 +95,12 @@ class Traffic:
         """Intercepts requests browser-wide, as `context.route` misses redirects and beacons."""
         assert context.browser
         cdp = await context.browser.new_browser_cdp_session()
-        cdp.on("Target.targetCreated", lambda event: self._created(event["targetInfo"]))
+        sockets = WorkerSockets(cdp, self._allows_message)
+        cdp.on("Target.targetCreated", lambda event: self._created(event["targetInfo"], sockets))
+        cdp.on("Target.receivedMessageFromTarget", lambda it: self._start(sockets.receive(it)))
         cdp.on("Fetch.requestPaused", lambda event: self._start(self._answer(cdp, event)))
         cdp.on("Fetch.authRequired", lambda event: self._start(self._challenged(cdp, event)))
-        kinds = [{"type": "page"}, {"type": "shared_worker"}]
+        kinds = [{"type": kind} for kind in ("page", *WORKER_KINDS)]
         await cdp.send("Target.setDiscoverTargets", {"discover": True, "filter": kinds})
         patterns = [{"urlPattern": "*"}, {"resourceType": "Document", "requestStage": "Response"}]
         await cdp.send("Fetch.enable", {"patterns": patterns, "handleAuthRequests": True})
@@ -103,6 +110,8 @@ class Traffic:
         """Call when the run ends. Requests that wait for a card are not sent."""
         self.gate = None
         self._frames.clear()
+        self._autosaves.clear()
+        self._dropped.clear()
         for check in self._checks:
             check.cancel()
 
@@ -115,10 +124,12 @@ class Traffic:
         if text not in self.notes:
             self.notes[:] = [*self.notes[-9:], text]
 
-    def _created(self, target: dict[str, Any]) -> None:
+    def _created(self, target: dict[str, Any], sockets: WorkerSockets) -> None:
         if target["type"] == "page":
             self._tabs.add(target["targetId"])
         else:
+            self._start(sockets.attach(target["targetId"]))
+        if target["type"] == "shared_worker":
             self.shared_workers.add(target["url"])
 
     def _start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
@@ -179,12 +190,13 @@ class Traffic:
         async def forward(message: str | bytes) -> None:
             text = message if isinstance(message, str) else message.decode(errors="replace")
             async with in_order:
-                if await self._allows(
-                    OutgoingRequest(SOCKET, page.url, text, SOCKET), is_tab=False
-                ):
+                if await self._allows_message(page.url, text):
                     server.send(message)
 
         page.on_message(lambda message: self._start(forward(message)) and None)
+
+    async def _allows_message(self, address: str, text: str) -> bool:
+        return await self._allows(OutgoingRequest(SOCKET, address, text, SOCKET), is_tab=False)
 
     async def _allows(self, out: OutgoingRequest, *, is_tab: bool) -> bool:
         if refusal := await self._bounds.refusal(out.url):
@@ -195,13 +207,11 @@ class Traffic:
         if out.url.startswith("file:"):
             return await self._may_get(out, Action(Intent.FILE, file_path(out.url)))
         interaction = self._interaction_behind(out) or self._interaction_continued_by(out)
-        late = bool(
-            interaction
-            and interaction.ended
-            and time.monotonic() - interaction.ended > LATE_SECONDS
-        )
+        age = interaction.age if interaction else 0
         routine = not out.only_gets and out.shape in self._routine
-        found = verdict(out, interaction, self.entered, late=late, routine=routine)
+        differs = routine and age < _PROMPT_SECONDS and self._routine[out.shape] != out.exact
+        late = age > LATE_SECONDS
+        found = verdict(out, interaction, self.entered, late=late, routine=routine, differs=differs)
         if out.shape in self._denied and not routine and (found is Verdict.PASS or not interaction):
             # A page may keep what it could not send, and try again when it is next opened.
             found = Verdict.HOLD
@@ -220,7 +230,7 @@ class Traffic:
         if found is not Verdict.PASS:
             return False
         if interaction is None and not out.only_gets and len(self._routine) < _MOST_REMEMBERED:
-            self._routine.add(out.shape)
+            self._routine[out.shape] = out.exact
         address = out.url if is_tab else ""
         searches = interaction and interaction.purpose in (Purpose.SEARCH, Purpose.FILTER)
         if address and searches and out.host == page:
@@ -234,6 +244,15 @@ class Traffic:
         held = [] if at is None else self.notes.pop(at).split("\n")[1:]
         held.insert(0 if is_own else len(held), out.target)
         self.note("\n".join([_HELD_BACK, *list(dict.fromkeys(held))[:_MOST_NAMED]]))
+
+    def _note_sent(self, out: OutgoingRequest, interaction: Interaction | None) -> None:
+        """Leaves out a page's autosave, once the bot has been told of it."""
+        is_meant = interaction and interaction.purpose is Purpose.SEND
+        if out.method == "PUT" and not (is_meant or any(out.carries(e.text) for e in self.entered)):
+            if out.target in self._autosaves:
+                return
+            self._autosaves.add(out.target)
+        self.note(f"Sent: {out.target}")
 
     def _note_dropped(self, out: OutgoingRequest) -> None:
         """Tells the bot once, as it might otherwise report the page as broken."""
@@ -310,17 +329,17 @@ class Traffic:
             if out.redirected and (host_and_port(out.url), out.body) in interaction.allowed:
                 return True
             is_upload = interaction.uploads and interaction.ended is None and not action.deletes
-            if is_upload and same_site(out.host, host_of(interaction.page)):
+            if is_upload and is_within(out.url, interaction.page):
                 return True
         label = interaction.label if interaction else _BY_ITSELF
         first = self._denied.get(out.shape, label)
         ruling = await self._check(action)
-        self.note(
-            f"Sent: {out.target}" if ruling.allowed else f"Not sent: {out.target}. {ruling.message}"
-        )
         if ruling.allowed:
+            self._note_sent(out, interaction)
             self._denied.pop(out.shape, None)
-        elif not out.only_gets and len(self._denied) < _MOST_REMEMBERED:
+        else:
+            self.note(f"Not sent: {out.target}. {ruling.message}")
+        if not ruling.allowed and not out.only_gets and len(self._denied) < _MOST_REMEMBERED:
             self._denied[out.shape] = first if pays(first) else label
         if interaction and ruling.allowed:
             interaction.allowed.add((host_and_port(out.url), out.body))
@@ -365,7 +384,7 @@ class Traffic:
         interaction = next(reversed(self.interactions.values()), None)
         if not interaction or interaction.purpose is not Purpose.SEND or interaction.allowed:
             return None
-        is_recent = interaction.ended is None or time.monotonic() - interaction.ended < LATE_SECONDS
+        is_recent = interaction.age < LATE_SECONDS
         is_own = same_site(out.host, host_of(out.origin))
         changes = names_a_change(out) or (pays(interaction.label) and not out.only_gets)
         return interaction if is_recent and is_own and changes else None

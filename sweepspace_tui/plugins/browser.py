@@ -1,6 +1,7 @@
 """The browsers of bots that work on this PC. Each stays open for a while after a run."""
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -16,6 +17,7 @@ from sweepspace_tui.plugins.screens import ScreenOwner, Screens
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.system.paths import project_key
+from sweepspace_tui.system.web_browser import is_at_hand
 
 if TYPE_CHECKING:
     from sweepspace_tui.browser.browser import Browser
@@ -85,7 +87,8 @@ class Browsers:
             return await screens.call_user(name, self._titles[name], wish)
 
         place = ThisPC(profile, self._root, self._installs, is_own_port)
-        browser = Browser(place, screens.control(name), call_user, shown, has_window=True)
+        has_window = is_at_hand(os.environ)
+        browser = Browser(place, screens.control(name), call_user, shown, has_window=has_window)
         self._browsers[name] = profile, browser
         return browser
 

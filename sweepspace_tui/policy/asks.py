@@ -86,6 +86,8 @@ class ActionCard:
 
     @property
     def title(self) -> str:
+        if self.action.deletes:
+            return f"{self.who} wants to delete something"
         edits = self.action.intent is Intent.FILE and self.action.write
         return f"{self.who} wants to {'change a file' if edits else _WISHES[self.action.intent]}"
 

@@ -14,6 +14,7 @@ WIKI = """<button onclick="post('/save')">Save</button>
 <button onclick="post('/more')">Show more</button>
 <button onclick="fetch('/pages/7', {method: 'DELETE'})">Tidy</button>
 <button onclick="post('/do', {action: 'delete_selected'})">Go</button>
+<button onclick="fetch('/layout', {method: 'PUT'})">Fold</button>
 <button>Remove page</button><button onclick="post('/do')">Yes</button>
 <button onclick="post('/order')">Pay now</button><input type=file aria-label=Photo>
 <script>const post = (to, what) => fetch(to, {method: "POST", body: JSON.stringify(what)})
@@ -43,7 +44,10 @@ async def test_an_answer_covers_saving_on_one_port(drive, web_shop, gatekeeper, 
     cards += (await drive.answered("deny", "upload", ref=ref(page, "Photo"), path="README.md"))[:1]
     rules = [*["Deleting on a site"] * 3, "Payments", "Sending or uploading"]
     assert [(card.decision.rule, card.for_run) for card in cards] == [(it, "") for it in rules]
+    assert cards[0].title == "Tester wants to delete something"
     assert [each.path for each in web_shop.sent] == ["/save", "/save", "/more"]
+    told = [await drive("click", ref=ref(page, "Fold")) for _ in range(2)]
+    assert ["Sent: PUT" in each for each in told] == [True, False]
 
     with open_shop() as other:
         other.pages["/wiki"] = WIKI

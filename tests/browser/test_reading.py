@@ -14,6 +14,11 @@ LONG = "/sale?from=" + "spring-" * 30
 BLOCKS = f"""<textarea aria-label=Body>{CODE}</textarea>
 <pre><b>if</b> a:\n\t<a href=/b>b</a>()</pre>
 <table><tr><td>7<td style="white-space: pre-wrap">one\n  two</table><p>just\n   prose</p>"""
+PROSE = """<div>Welcome, <strong>ada</strong>. <button>Out</button></div>
+<ol start=3><li>Open the <a href=/cart>cart</a><li>Type <code>SPRING20</code>.</ol><ul><li>Tea</ul>
+<div aria-label=Cell><button>Copy</button><p>Notes</p></div><canvas></canvas>
+<div class=cm-editor><div class=cm-content contenteditable role=textbox><div class=cm-line
+>len<span>(</span><b style="display: inline-block">rows</b>)</div></div></div>"""
 LINKS = f"""<a href=cart>Near</a> <a href=?page=2>Next</a> <a href={LONG}1>One</a>
 <a href={LONG}2>Two</a> <iframe src="//localhost:PORT/deep/frame"></iframe>"""
 # As CodeMirror and Monaco do, it keeps its text in a script and reads keys from an empty field.
@@ -40,11 +45,23 @@ async def test_text_links_editors_and_errors(drive, web_shop):
         "/deep/links": LINKS.replace("PORT", str(web_shop.port)),
         "/deep/frame": "<a href=inner>Inner</a>",
         "/editor": EDITOR,
+        "/prose": PROSE,
         "/faulty": FAULTY,
     }
     page = await drive("open", url=f"{web_shop.url}/blocks")
     for text in (f'= "{CODE}"', 'if a:\n\tb()\nlink "b" [', "7 | one\n  two", "just prose"):
         assert text in page
+
+    page = await drive("open", url="/prose")
+    for text in (
+        "Welcome, ada.\n",
+        "3. Open the",
+        "4. Type SPRING20.\n- Tea",
+        "len(rows)",
+        "canvas",
+    ):
+        assert text in page
+    assert not re.search(r"\] \[", page), "two references on one control"
 
     page = await drive("open", url="/deep/links")
     shown = dict(re.findall(r'link "(\w+)" \[\w+\] (\S+)', page))

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sweepspace_tui.browser.addresses import is_within
 from sweepspace_tui.browser.outgoing import SOCKET, OutgoingRequest
 from sweepspace_tui.browser.secrets import Secrets, has_card_number
 from sweepspace_tui.browser.sending import (
@@ -53,6 +54,8 @@ def post(address, body="", method="POST", **more):
         (SEARCH, post("/api/search"), HOLD),
         (FILTER, post("/filters", {"name": "blue cups"}), HOLD),
         (None, post("/pages/7", method="DELETE"), ASK),
+        (None, post("/pages/7/delete"), ASK),
+        (None, post("/do", {"action": "removePage"}), ASK),
         (BROWSE, post("/graphql", {"operationName": "GetCart", "id": "c0ffee"}), HOLD),
         (BROWSE, post("/graphql", {"operationName": "DeleteCart", "id": "c0ffee"}), ASK),
         (BROWSE, post("/list/7", method="DELETE"), ASK),
@@ -103,6 +106,20 @@ def test_polling_raises_no_card():
     assert poll.shape == post("/poll", {"since": 180}).shape
     assert verdict(poll, interaction, [], late=False, routine=True) is PASS
     assert verdict(poll, interaction, [], late=True, routine=False) is HOLD
+
+
+def test_a_get_after_an_allowed_sending_reads_its_result():
+    renaming = Interaction("Click", "https://shop.test/", SEND, allowed={("shop.test", "{}")})
+    out = post("/files/Dear Ada, hello/versions", method="GET")
+    assert verdict(out, renaming, ENTERED, late=False, routine=False) is PASS
+
+
+def test_an_upload_is_allowed_for_the_pages_own_site_alone():
+    page = "https://www.shop.co.uk/photos"
+    within = ["https://shop.co.uk/a", "https://www.shop.co.uk/", "https://files.shop.co.uk/"]
+    beyond = ["https://shop.co.uk:8443/", "https://other.co.uk/", "https://myshop.co.uk/"]
+    assert [each for each in within + beyond if is_within(each, page)] == within
+    assert not is_within("http://localhost:8001/", "http://localhost:8000/")
 
 
 def test_deleting_is_told_from_saving():

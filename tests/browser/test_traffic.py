@@ -31,6 +31,23 @@ addEventListener("click", () => post("/api/telemetry", {clicked: Date.now()}))</
 WORKER = """onactivate = () => clients.claim()
 onmessage = (event) => fetch("/sync", {method: "POST", body: event.data})"""
 
+WORKERS = """<button onclick="own.postMessage('7')">Own</button>
+<button onclick="made.postMessage(new TextEncoder().encode('8'))">Made</button>
+<button onclick="shared.postMessage('9')">Shared</button>
+<button onclick="navigator.serviceWorker.controller.postMessage('10')">Service</button>
+<button onclick="call(7)">Lamp</button>
+<script>const own = new Worker("/talk.js"), shared = new SharedWorker("/talk.js").port
+const made = new Worker(URL.createObjectURL(new Blob([`importScripts("${origin}/talk.js")`])))
+const call = (op) => fetch("/rpc", {method: "POST", body: JSON.stringify({op})})
+call(1)
+navigator.serviceWorker.register("/talk.js")
+navigator.serviceWorker.oncontrollerchange = () => document.body.append("Installed")</script>"""
+TALK = """const socket = new WebSocket(`${origin}/socket`)
+socket.onopen = () => socket.send("hello")
+onmessage = (event) => socket.send(event.data)
+onconnect = (event) => (event.ports[0].onmessage = onmessage)
+onactivate = () => clients.claim()"""
+
 NEWS = """<button onclick="fetch('/rpc', {method: 'POST'}); for (let n = 0; n < 12; n++)
  fetch(`//localhost:${location.port}/bids/add/${n}`, {method: 'POST'})">Accept all</button>
 <button onclick="fetch('/stats', {method: 'POST'})">Figures</button>
@@ -119,6 +136,21 @@ async def test_reading_and_searching_raise_no_card_and_sending_always_does(
     card, _ = await drive.answered("deny", "open", url=f"{web_shop.url}/sale")
     assert card.action.detail == f"POST {web_shop.url}/bye\nhello there"
     assert not paths(web_shop)
+
+
+async def test_a_button_cannot_send_through_a_worker_or_as_a_poll(drive, web_shop, monkeypatch):
+    monkeypatch.setattr("sweepspace_tui.browser.traffic._PROMPT_SECONDS", 30)
+    web_shop.pages |= {"/workers": WORKERS, "/talk.js": TALK}
+    page = await drive("open", url=f"{web_shop.url}/workers")
+    await drive("wait", text="Installed", seconds=60)
+    await eventually(lambda: len(web_shop.sent) == 5)
+    for button, message in (("Own", "7"), ("Made", "8"), ("Shared", "9"), ("Service", "10")):
+        card, _ = await drive.answered("deny", "click", ref=ref(page, button))
+        assert card.action.detail.split("\n")[1] == message
+    assert "Held back" in await drive("click", ref=ref(page, "Lamp"))
+    assert len(web_shop.sent) == 5
+    await drive.answered("once", "click", ref=ref(page, "Own"))
+    await eventually(lambda: web_shop.sent[-1].body == "7")
 
 
 async def test_what_real_sites_put_in_a_readers_way(drive, web_shop, project):
