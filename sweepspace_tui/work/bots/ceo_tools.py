@@ -47,7 +47,9 @@ class _Hire(ToolArguments):
         description="Only for a new name: what this bot does in general, and how it reports.",
         max_length=_LONGEST,
     )
-    mcp: bool = Field(default=False, description="Give it the user's MCP servers, which you have.")
+    mcp: bool = Field(
+        default=False, description="Give it the user's MCP servers, if its jobs need them."
+    )
 
 
 class _Job(ToolArguments):

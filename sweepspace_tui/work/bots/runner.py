@@ -136,6 +136,9 @@ class BotRunner:
         scope, place = await self.computers.prepare(bot, scope, tools, has_computer=has_computer)
         # A bot's own computer has a browser of its own.
         here = tools - {"browser"} if scope.own_computer else tools
+        if settings.ceo:
+            # It only passes them on. Each report would start them all, and might ask for trust.
+            here = here - {"mcp"}
         plugins = [place]
         plugins += (plugin for tool, plugin in self._plugins.items() if tool in here)
         if "browser" in here:
