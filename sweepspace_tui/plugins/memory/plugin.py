@@ -1,6 +1,8 @@
 """Gives a bot or a crew role its notes, and the tool `remember`."""
 
+import re
 import textwrap
+import unicodedata
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
@@ -18,6 +20,7 @@ from sweepspace_tui.sessions.session import Session
 SENT_BACK = "The user sent back"
 SENT_BACK_KEPT = 8
 
+_AS_THE_USER = re.compile(r"user[\W_]*sent[\W_]*back", re.IGNORECASE)
 _WORTH_KEEPING = {
     "bot": "what you learned the hard way, or what the user prefers",
     "role": "how this project installs, builds and tests, once you have seen it work",
@@ -74,6 +77,8 @@ class MemoryPlugin:
         return paragraphs(_NOTES, quoted) if quoted else ""
 
     async def _remember(self, session: Session, owner: str, call: _Remember) -> str:
+        if _AS_THE_USER.search(unicodedata.normalize("NFKC", one_line(call.text))):
+            raise UserError("What the user sends back is noted by itself. Use your own words.")
         old = []
         if start := " ".join(call.replaces.split()):
             notes = (await self._memory.read(owner)).notes
