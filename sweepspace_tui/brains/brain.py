@@ -36,6 +36,7 @@ class BrainJob:
     in_scratch_folder: bool = False
     """The folder is made for this run alone, so the brain should keep nothing about it."""
     read_only: bool = False
+    shell: bool = True
 
 
 def empty_job(state: Path) -> BrainJob:

@@ -1,4 +1,4 @@
-"""Puts back what the accessibility snapshot loses: line breaks, lists' numbers, and whole addresses."""
+"""Puts back what the accessibility snapshot loses: line breaks, list numbers, whole addresses."""
 
 import asyncio
 import re

@@ -64,6 +64,8 @@ class TypedTool(Generic[Arguments]):
     @property
     def input_schema(self) -> dict[str, Any]:
         schema = self.arguments.model_json_schema()
+        # The docstring is for programmers.
+        schema.pop("description", None)
         # Titles repeat the names, and every request to the model pays for them.
         for part in (schema, *schema.get("$defs", {}).values()):
             part.pop("title", None)

@@ -39,7 +39,8 @@ class TeamPlugin:
 def _bot_tools(team: Team, name: str) -> list[Tool]:
     async def post(message: _Post) -> str:
         readers = await team.send(name, message.text)
-        return f"Posted, for the user{''.join(f', {reader}' for reader in readers)}."
+        told = f"and so do {', '.join(readers)}" if readers else "and no agent is open now"
+        return f"Posted in Team chat. The user reads it, {told}."
 
     async def read(_: ToolArguments) -> str:
         messages = await team.chat.history(_RECENT)

@@ -28,6 +28,7 @@ from sweepspace_tui.brains.claude_code import account, tools
 from sweepspace_tui.brains.claude_code.conversation import SIGNED_OUT, TITLE, StreamConversation
 from sweepspace_tui.brains.failures import BrainFailure
 from sweepspace_tui.core.actions import Shell
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import SERVER_NAME, Grant, ToolServer
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.system.agent_settings import environment_with
@@ -112,7 +113,7 @@ class ClaudeCode:
         argv = [
             *program,
             *_FLAGS,
-            f"--tools={','.join(tools.built_in(language))}",
+            f"--tools={','.join(tools.offered(language, has_shell=job.shell))}",
             f"--settings={settings}",
             f"--mcp-config={servers}",
             f"--resume={conversation_id}" if resumed else f"--session-id={conversation_id}",
@@ -195,7 +196,7 @@ def _remove_traces(folder: Path) -> None:
 
 def _role(job: BrainJob) -> str:
     edits_with_map = not job.read_only and any(tool.name == "read" for tool in job.tools)
-    return "\n\n".join([job.role, _SHELL_NOTE, *([_MAP_NOTE] if edits_with_map else [])])
+    return paragraphs(job.role, _SHELL_NOTE * job.shell, _MAP_NOTE * edits_with_map)
 
 
 def _settings(

@@ -60,5 +60,10 @@ def built_in(shell: Shell) -> ToolTable:
     }
 
 
+def offered(shell: Shell, *, has_shell: bool) -> list[str]:
+    off = () if has_shell else (SHELL_TOOLS[shell], "TaskStop")
+    return [name for name in built_in(shell) if name not in off]
+
+
 def table(shell: Shell, ours: Sequence[Tool]) -> ToolTable:
     return {**built_in(shell), **{f"mcp__{SERVER_NAME}__{tool.name}": harmless for tool in ours}}

@@ -35,7 +35,7 @@ HOW_A_RUN_WORKS = (
     "runs. A refusal is final: do not look for another way to do the same thing."
 )
 TRY_AGAIN = "The model was unavailable for a while. Carry on with the work from where it stopped."
-TAKE_OVER = "The model before you became unavailable. Carry on with the work from where it stopped."
+TAKE_OVER = "The model before you became unavailable. Whatever it did is above. Go on from there."
 
 
 class HeadlessDriver:

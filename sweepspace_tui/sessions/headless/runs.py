@@ -93,6 +93,7 @@ class Runs:
                 retries=RETRIES,
                 in_scratch_folder=spec.in_scratch_folder,
                 read_only=spec.scope.read_only,
+                shell=spec.scope.shell,
             )
             record = RunRecord(run_id, *facts, usd_cap=budget.own.usd_cap)
             run = Run(record, self._database, self._events)

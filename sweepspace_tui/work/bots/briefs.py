@@ -67,7 +67,7 @@ def role(bot: Bot, scope: Scope, *, browses: bool = False) -> str:
         _COWORKER,
         _DOCUMENTS,
         "" if scope.own_computer else f"{BROWSING}\n{_SERVING}" if browses else _NO_BROWSER,
-        _LIMITED if scope.keeps_code else "" if scope.own_computer else _EDITS,
+        _LIMITED if scope.keeps_code else _EDITS if scope.files and not scope.own_computer else "",
     )
 
 
