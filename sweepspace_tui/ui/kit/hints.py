@@ -35,14 +35,16 @@ class Hints(Widget):
 
     def show(self, commands: Sequence[BoundCommand], *, lead: str = "", pinned: int = 0) -> None:
         """`lead` is said first. The last `pinned` hints always stay."""
-        by_key: dict[str, _Hint] = {}
+        hints: list[_Hint] = []
+        taken: set[str] = set()
         for bound in commands:
             # An earlier command takes a key from a later one, which then shows its next key.
-            free = (key for key in bound.command.keys.split() if key not in by_key)
+            free = (key for key in bound.command.keys.split() if key not in taken)
             if bound.command.hint and (key := next(free, None)):
                 text = Content.assemble((key_label(key), "bold $primary"), " ", bound.command.hint)
-                by_key[key] = _Hint(text, bound)
-        shown = (lead, list(by_key.values()), pinned)
+                hints.append(_Hint(text, bound))
+                taken.update(bound.command.keys.split())
+        shown = (lead, hints, pinned)
         if shown != (self._lead, self._commands, self._pinned):
             self._lead, self._commands, self._pinned = shown
             self.refresh(layout=self._wraps)
