@@ -144,7 +144,7 @@ _WISHES = {
     Intent.FILE: "read a file",
     Intent.SHELL: "run a command",
     Intent.MCP: "use a tool of your MCP servers",
-    Intent.CONNECT: "connect to a host",
+    Intent.CONNECT: "make a connection",
 }
 
 

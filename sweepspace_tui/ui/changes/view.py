@@ -165,7 +165,7 @@ class ChangesView(View):
 
 class _CheckoutDiff(ChangeView):
     DEFAULT_CSS = "_CheckoutDiff.-wide > TabIndex.framed.-textual-compact { width: 30%; }"
-    NOTHING = "Nothing is uncommitted here."
+    NOTHING = "Nothing is uncommitted. Edits by you, agents and bots show here."
 
     def __init__(self, services: Services) -> None:
         super().__init__()
