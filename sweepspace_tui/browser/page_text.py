@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 from sweepspace_tui.core.errors import UserError
@@ -97,8 +96,8 @@ class Renderer:
     def _parts(self, children: Sequence[Node]) -> list[list[str]]:
         """Each child's lines. Words in bold or the like stay in their sentence."""
         parts: list[list[str]] = []
-        for before, child in pairwise([None, *children]):
-            lines, roles = self._lines(child), {_role(before), _role(child)}
+        for at, child in enumerate(children):
+            lines, roles = self._lines(child), set(map(_role, children[max(at - 1, 0) : at + 1]))
             in_sentence = len(roles) == 2 and "" in roles and roles - {""} <= _INLINE
             if in_sentence and len(lines) == len(parts[-1]) == 1:
                 parts[-1][0] += " " * (not lines[0].startswith(_CLOSING)) + lines[0]
@@ -232,9 +231,9 @@ def _parts(lines: Sequence[str]) -> list[list[str]]:
     return parts
 
 
-def _role(node: Node | None) -> str | None:
+def _role(node: Node) -> str:
     """Empty for plain text."""
-    return node["role"] if isinstance(node, dict) else node and ""
+    return "" if isinstance(node, str) else node["role"]
 
 
 def _is_control(node: Any) -> Any:

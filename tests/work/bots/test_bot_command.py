@@ -83,8 +83,9 @@ def test_a_files_limits_hold_and_the_conversation_outlasts_its_brain(
     assert "ann.md, line 2" in sweepspace.run(project, "bot", "list").stderr
     post = Call("post_to_team", text="The word is quince.")
     run("tools: [files]", shell("touch a"), post, "Posted.")
+    assert "Each shell command" not in model.turns()[0]
     run("where: read-only", write("b", "b"), "Could not.")
-    assert [it["do"] for it in sweepspace.json(project, "bot", "log", "ann")] == ["block"] * 2
+    assert [it["do"] for it in sweepspace.json(project, "bot", "log", "ann")] == ["block"]
     assert not (project / "a").exists() and not (project / "b").exists()
     assert "quince" in sweepspace.run(project, "chat", "log").stdout
 
