@@ -242,7 +242,7 @@ class CeoTools:
         goal = await self.runner.records.update_goal(self.goal_id, hires=self._goal.hires + 1)
         kept = " It keeps the catalog's role." if known and given.role else ""
         left = MOST_HIRES - goal.hires
-        return f"Hired {name}.{kept} Hires left: {left}. Give it a job with `give_job`."
+        return f"Hired {name}.{kept} Hires left: {left}. It waits until you call `give_job`."
 
     async def _give(self, given: _Job) -> str:
         self._need_room()

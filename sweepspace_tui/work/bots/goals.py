@@ -282,6 +282,8 @@ class Goals:
         lines = [f"Task {task.id}: {task.title}", task.note]
         if task.review:
             lines.append(f"Warden's verdict is `{task.review.verdict}`. {task.review.text}")
+        if task.evidence.commit and task.evidence.commit == task.branch.head:
+            lines.append(f"What the tests show: {task.evidence.in_full}")
         if task.branch.name and task.state is not State.MERGED:
             lines.append(
                 f"The work is on the branch `{task.branch.name}`, not in the project's files: "

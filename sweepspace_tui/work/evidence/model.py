@@ -49,6 +49,10 @@ class Evidence(BaseModel):
         return f"{self.status.title()}. {self.reason}"
 
     @property
+    def in_full(self) -> str:
+        return "\n".join([self.summary, *self.findings, *self.flags])
+
+    @property
     def for_forge(self) -> str:
         return "\n".join([self.reason, *self.findings, self.log])
 

@@ -183,6 +183,7 @@ def test_the_spring_sale_goes_from_a_goal_to_a_reviewed_branch(
     assert git(project, "status", "--porcelain") == "?? .sweepspace/"
     last = model.turns("You are CEO")[-1]
     assert task["branch"] in last and "No faults on the branch." in last
+    assert "What the tests show: " in last
     window.press(ESCAPE, DOWN, DOWN, DOWN)
     window.sees(".sweepspace/team/plan-spring-sale.md", "The crew mends the coupon.")
 

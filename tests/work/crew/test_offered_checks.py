@@ -40,7 +40,7 @@ async def test_the_answer_holds_for_the_task_at_hand(
         assert "Undefined name `missing`" in model.turns(FORGE)[-1]
         assert "<checks>\n1 check passed." in to_warden
     else:
-        assert "<checks>\nNo check ran on this change.\n</checks>" in to_warden
+        assert "<checks>\nNo formatter or linter ran on this change.\n</checks>" in to_warden
         assert "List your own checks" in crew.board.get(1).checks
 
 
