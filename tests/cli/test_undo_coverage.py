@@ -91,7 +91,7 @@ def test_checkpoints_that_were_kept_as_git_trees_still_restore(sweepspace, proje
     with closing(sqlite3.connect(project_dir(project) / "project.db")) as database, database:
         insert = (
             "INSERT INTO checkpoints"
-            " VALUES (?, 1, 'Doc', 'Fix', 4e9, NULL, ?, ?, ?, ?, 0, '', '', 0)"
+            " VALUES (?, 1, 'Doc', 'Fix', 4e9, NULL, ?, ?, ?, ?, 0, '', '', 0, 0)"
         )
         database.execute(insert, (1, first, "[]", second, 3))
         database.execute(insert, (2, second, json.dumps(["data/"]), None, 0))
