@@ -90,7 +90,7 @@ class Stacker:
                     f"{task.branch.base} conflict in {listing(conflicts, 3)}. Merge or resolve "
                     "those first, or put one after the other."
                 )
-            message = f"Merge the work that comes before: {task.title}"
+            message = f'Merge the work that "{task.title}" builds on'
             first = await repository.write_commit(tree, [first, other], message)
         return first
 
