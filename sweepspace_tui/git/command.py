@@ -39,8 +39,6 @@ class Git:
     folder: Path
     settings: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
-    runs_hooks: bool = False
-    """Only for a commit that the user makes in their own checkout."""
 
     def with_settings(self, settings: Mapping[str, str]) -> "Git":
         return replace(self, settings={**self.settings, **settings})
@@ -103,8 +101,6 @@ class Git:
         }
         # Unlike `-c`, these variables take a name that holds "=".
         settings = {**_ALWAYS, **self.settings}
-        if self.runs_hooks:
-            del settings["core.hooksPath"]
         for number, (key, value) in enumerate(settings.items()):
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return {

@@ -132,13 +132,6 @@ class Repository:
     async def wants_signing(self) -> bool:
         return await self.git.text("config", "--bool", "commit.gpgSign", ok=(0, 1)) == "true"
 
-    async def with_identity(self, git: Git) -> Git:
-        """Commits as the user, or as Sweepspace if git has no identity."""
-        for key, ours in (("user.name", "Sweepspace"), ("user.email", "sweepspace@localhost")):
-            if not await self.git.text("config", key, ok=(0, 1)):
-                git = git.with_settings({key: ours})
-        return git
-
     async def write_commit(
         self,
         tree: str,
@@ -148,11 +141,14 @@ class Repository:
         /,
         **variables: str,
     ) -> str:
-        """Writes a commit, and moves no branch.
+        """Writes a commit as the user, or as Sweepspace if git has no identity. Moves no branch.
 
         It is signed if there is a `signer`: a git that is held to the user's own programs.
         """
-        git = await self.with_identity((signer or self.git).with_variables(**variables))
+        git = (signer or self.git).with_variables(**variables)
+        for key, ours in (("user.name", "Sweepspace"), ("user.email", "sweepspace@localhost")):
+            if not await self.git.text("config", key, ok=(0, 1)):
+                git = git.with_settings({key: ours})
         writing = git.with_settings({"i18n.commitEncoding": "UTF-8"}).text(
             "commit-tree",
             "--gpg-sign" if signer else "--no-gpg-sign",

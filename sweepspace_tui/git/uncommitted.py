@@ -6,12 +6,12 @@ import re
 import shutil
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import staging
-from sweepspace_tui.git.command import Git, GitError, as_input
+from sweepspace_tui.git.command import Git, as_input
 from sweepspace_tui.git.diffs import Diff, FileDiff, compare
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.system.paths import private_dir
@@ -22,7 +22,6 @@ MAX_NEW_FILES = 20_000
 MAX_COMPARED_BYTES = 20 * 1024**2
 
 _STATUS = ("status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
-_STAGED = ("diff", "--cached", "--name-only", "-z", "--no-renames")
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
@@ -105,27 +104,26 @@ class Uncommitted:
         await _put(git, mode, await _store(git, merged.stdout), file.path)
 
     async def commit(self, message: str, paths: Collection[str]) -> str:
-        """Stages `paths`, and commits all that is staged, with the hooks. Returns the commit."""
+        """Stages `paths`, and commits all that is staged. No hook runs. Returns the commit."""
         repository, git = self._repository, self._repository.git
         facts = await repository.facts()
         if facts.operation:
             raise UserError(f"Git is in the middle of a {facts.operation}. Finish that with git.")
         if not message.strip():
             raise UserError("A commit needs a message.")
-        unstaged = set(paths) - set(await git.fields(*_STAGED))
+        with temporary_folder() as folder:
+            # The real index changes only once there is a commit.
+            copy = await self._with_index_copy(git, folder)
+            tree = await staging.write_tree(copy, list(paths))
+        if facts.commit and tree == await repository.tree(facts.commit):
+            raise UserError("There is nothing to commit.")
+        signer = git if await repository.wants_signing() else None
+        parents = [facts.commit] if facts.commit else []
+        commit = await repository.write_commit(tree, parents, message, signer)
         await self.stage(paths)
-        try:
-            if not await git.fields(*_STAGED):
-                raise UserError("There is nothing to commit.")
-            committer = await repository.with_identity(replace(git, runs_hooks=True))
-            await committer.with_settings({"i18n.commitEncoding": "UTF-8"}).run(
-                "commit", "-q", "--cleanup=whitespace", "--file=-",
-                stdin=message.replace("\0", "").encode(errors="replace"),
-            )  # fmt: skip
-        except GitError:
-            await self.unstage(unstaged)
-            raise
-        return await git.text("rev-parse", "HEAD")
+        subject = message.strip().partition("\n")[0]
+        await git.run("update-ref", "-m", f"commit: {subject}", "HEAD", commit, facts.commit or "")
+        return commit
 
     def _stamps(self, paths: list[str]) -> dict[str, tuple[int, ...]]:
         stamps: dict[str, tuple[int, ...]] = {}

@@ -224,14 +224,9 @@ async def test_a_staged_change_that_is_not_shown_is_not_committed(changes, proje
 
 
 @posix_only
-async def test_a_commit_runs_the_users_hooks(changes, project):
-    hook = '#!/bin/sh\n! grep -q TODO a.txt || { echo "No TODO"; exit 1; }\necho Hooked >> "$1"\n'
-    write_files(project, {".git/hooks/commit-msg": hook, "a.txt": "TODO\n"})
-    (project / ".git/hooks/commit-msg").chmod(0o755)
-    with pytest.raises(UserError, match="No TODO"):
-        await changes.commit("Mine", ["a.txt"])
-    assert (await change_of(changes, "a.txt")).staged == ""
-
-    write_files(project, {"a.txt": "done\n"})
+async def test_a_commit_runs_no_hook(changes, project):
+    write_files(project, {".git/hooks/pre-commit": "#!/bin/sh\ntouch ran\n", "a.txt": "done\n"})
+    (project / ".git/hooks/pre-commit").chmod(0o755)
     await changes.commit("#1 is done\n", ["a.txt"])
-    assert git(project, "log", "-1", "--format=%B") == "#1 is done\nHooked"
+    assert git(project, "log", "-1", "--format=%B") == "#1 is done"
+    assert not (project / "ran").exists()

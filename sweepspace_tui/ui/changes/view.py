@@ -141,6 +141,7 @@ class ChangesView(View):
         title = f"Commit {count(len(changes), 'staged file' if staged else 'file')}"
         if agents := list(dict.fromkeys(who for it in changes for who in it.by)):
             title += f", with work by {listing(agents, 3)}"
+        title += ", without hooks"
         form = _CommitForm(title, suggested_message(changes), self._changes, paths)
         if commit := await show(self, form):
             self.notify(f"Committed {commit[:7]}. {_left_out(left_out)}".strip(), markup=False)
