@@ -15,6 +15,7 @@ from sweepspace_tui.codemap.languages import language_of
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, Hit, MapAnswer
 from sweepspace_tui.codemap.ranking import module_of, stem
 from sweepspace_tui.codemap.replies import find_definitions, page
+from sweepspace_tui.codemap.search import named
 from sweepspace_tui.codemap.sources import MAX_BYTES, is_test
 from sweepspace_tui.codemap.words import words_of
 from sweepspace_tui.core.errors import UserError
@@ -156,7 +157,14 @@ def _named(checkout: MapCheckout, path: str, symbol: str) -> Changed:
     if symbol or lookup.line_in(path):
         hits: list[Hit] = find_definitions(checkout, path, symbol, lookup.line_in(path))
         return {hits[0].path: [hits[0].definition.symbol]}
-    return {lookup.stored(checkout, lookup.find_file(checkout, path)).path: []}
+    try:
+        file = lookup.find_file(checkout, path)
+    except UserError:
+        # A command line gives a symbol alone in the path's place.
+        if named(checkout, path) and not os.path.lexists(checkout.folder / path):
+            return _named(checkout, "", path)
+        raise
+    return {lookup.stored(checkout, file).path: []}
 
 
 def _in_diff(checkout: MapCheckout, diff: str) -> Changed:

@@ -24,6 +24,7 @@ def test_map_commands(project, sweepspace):
         "sum(prices)" in sweepspace.json(inner, "map", "context", ticket, "--budget", "300")["text"]
     )
     assert "found no test" in sweepspace.run(inner, "map", "tests", "cart.py", "total").stdout
+    assert "found no test" in sweepspace.run(inner, "map", "tests", "Cart.total").stdout
     assert "Did you mean" in sweepspace.run(inner, "map", "outline", "crat.py", status=1).stderr
     sweepspace.run(inner, "map", "search", "cart", "--limit", "0", status=2)
     assert sweepspace.json(project, "savings")["saved"] == 0
