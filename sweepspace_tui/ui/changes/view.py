@@ -270,6 +270,7 @@ class _CheckoutDiff(ChangeView):
 
 
 class _CommitForm(TextForm):
+    KEYS = [Command("ctrl+s", "Commit", "save", "Commit", priority=True)]
     DEFAULT_CSS = "_CommitForm TextArea { height: 10; }"
 
     def __init__(self, title: str, message: str, changes: Changes, paths: list[str]) -> None:

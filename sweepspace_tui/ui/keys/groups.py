@@ -120,7 +120,7 @@ _ALL = (
     Group("confirm", "Yes or no", "kit.dialog.YesOrNo", "dialog", answers="yes"),
     Group(
         "form", "Forms",
-        "agents.start_form.StartForm "
+        "agents.start_form.StartForm changes.view._CommitForm "
         "kit.form.Form kit.dialog._AskText board.task_form.TaskForm "
         "bots.form.BotForm bots.routine_form.RoutineForm permissions.try_command.TryCommandDialog "
         "settings.rules_draft.RulesDraft",

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from sweepspace_tui.ui.frame.screen import MainScreen
 
 _SHORTEST = 2
+# An agent's words are found twice: on its screen, and in its conversation.
+_WHERE = {"pane": ", in a message"}
 
 
 class _SearchPicker(Picker[Hit]):
@@ -38,7 +40,7 @@ class _SearchPicker(Picker[Hit]):
         enough = len(typed.strip()) >= _SHORTEST
         self._nothing.update("Nothing matches." if enough else "Case counts if you type a capital.")
         hits = await self._search.find(typed) if enough else []
-        return [PickerItem(hit, hit.who, hit.text) for hit in hits]
+        return [PickerItem(hit, hit.who + _WHERE.get(hit.kind, ""), hit.text) for hit in hits]
 
 
 class _Message(Dialog[None]):
