@@ -8,12 +8,12 @@ from pathlib import Path
 from sweepspace_tui.codemap.cache import COLUMNS, Cache
 from sweepspace_tui.codemap.graph import Graph
 from sweepspace_tui.codemap.loaders import AT_ONCE, WORTH_PROCESSES, Loaders, load_batch
-from sweepspace_tui.codemap.model import FILE, Definition, Hit, Summary
-from sweepspace_tui.codemap.scan import UNSETTLED, FileScanner, Scan
+from sweepspace_tui.codemap.model import FILE, UNSETTLED, Definition, Hit, Summary
+from sweepspace_tui.codemap.scan import FileScanner, Scan
 from sweepspace_tui.codemap.sources import SourceFile, is_test
 from sweepspace_tui.core.text import visible
 
-BATCH = 100
+BATCH = 200
 
 
 class MapCheckout:

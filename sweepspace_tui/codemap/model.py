@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+MAX_FILES = 200_000
 MAX_QUERY = 10_000
 MAX_NAME = 1000
 MAX_DIFF = 1_000_000
 CONTEXT_TOKENS = 3000
 LINES_AROUND = 100
 """How many lines an agent without the map is taken to read around what grep found."""
+UNSETTLED = 0
+"""The stamp of what changed so lately that another change could leave its times the same."""
 
 FILE = "file"
 """The kind of a search hit on the code outside any definition."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sweepspace_tui.codemap.languages import by_name, is_mapped, language_of
 from sweepspace_tui.codemap.manifests import is_manifest
+from sweepspace_tui.codemap.model import MAX_FILES, UNSETTLED
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.ignore import IgnoreFile
 from sweepspace_tui.core.secrets import has_secret_name
@@ -16,11 +17,8 @@ from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.system.programs import ask_git
 from sweepspace_tui.system.removal import LISTINGS_KEEP, is_link
 
-MAX_FILES = 200_000
 MAX_TEXT_FILES = 1000
 """With more files in no known language than this, a folder holds data."""
-UNSETTLED = 0
-"""The stamp of what changed so lately that another change could leave its times the same."""
 
 _SETTLING_NS = 2_000_000_000
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})

@@ -13,7 +13,7 @@ from pathlib import Path
 from sweepspace_tui.codemap.embedded import shown_text
 from sweepspace_tui.codemap.extract import extract
 from sweepspace_tui.codemap.languages import Language, language_of
-from sweepspace_tui.codemap.scan import MAX_FILES, UNSETTLED
+from sweepspace_tui.codemap.model import MAX_FILES, UNSETTLED
 from sweepspace_tui.codemap.words import Row, search_rows, whole_file
 
 MAX_BYTES = 1024 * 1024
@@ -60,7 +60,8 @@ def wide_encoding(content: bytes) -> str:
 
 
 def decode(content: bytes) -> str:
-    return content.decode(wide_encoding(content) or "utf-8-sig", "replace").replace("\r\n", "\n")
+    text = content.decode(wide_encoding(content) or "utf-8", "replace").removeprefix("\ufeff")
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def read_as(path: str, content: bytes) -> tuple[Language, str]:
