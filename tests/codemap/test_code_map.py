@@ -57,12 +57,12 @@ async def test_a_models_slips_are_forgiven_or_explained(code_map):
 
 
 async def test_progress_is_told_and_ends(code_map, folder, events):
-    write_files(folder, many_files("lib/m{}.py", 150))
+    write_files(folder, many_files("lib/m{}.py", 250))
     seen = []
     events.subscribe(Progress, seen.append)
     summary = await code_map.refresh()
-    assert (summary.files, summary.parsed) == (154, 154)
-    assert 0 < seen[0].done < seen[0].total == 154
+    assert (summary.files, summary.parsed) == (254, 254)
+    assert 0 < seen[0].done < seen[0].total == 254
     assert seen[-1].finished
 
 
