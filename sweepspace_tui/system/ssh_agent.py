@@ -4,10 +4,10 @@ import hashlib
 import logging
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 from sweepspace_tui.system.paths import app_dir, private_dir
+from sweepspace_tui.system.private_folders import new_folder
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class SshAgentLink:
             return {}
         try:
             if len(os.fsencode(self._link)) > _LONGEST_SOCKET_PATH:
-                self._link = Path(tempfile.mkdtemp(prefix="sweepspace-"), "ssh")
+                self._link = new_folder(prefix="sweepspace-") / "ssh"
             elif self._link.is_relative_to(app_dir()):
                 private_dir(self._link.parent)
             # A client that runs in a pane names a link of ours, which would make a loop.

@@ -80,7 +80,7 @@ def test_the_link_to_a_read_only_file_goes_once_the_file_has(folder, store):
     key = store.save(str(file), file.stat(), copy=False).key
     file.unlink()
     os.chmod(store.path(key), stat.S_IREAD)
-    store.keep_only((), set())
+    store.keep_only((), set(), lambda: False)
     assert not store.keys()
 
 

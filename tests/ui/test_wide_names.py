@@ -37,7 +37,9 @@ async def test_a_bot(monkeypatch):
     monkeypatch.setattr("sweepspace_tui.ui.bots.words.state", lambda status: "idle")
     titles = {"a": SimpleNamespace(title=NAME), "b": SimpleNamespace(title=NAME * 2)}
     library, place = SimpleNamespace(bots=titles), SimpleNamespace(selected="a")
-    roster = Roster(SimpleNamespace(library=library, view_state=place, at_work=(), status=str))
+    bots = SimpleNamespace(library=library, view_state=place, at_work=(), status=str)
+    bots.routines = SimpleNamespace(unread=lambda name: [])
+    roster = Roster(bots)
     app = WidgetApp(roster)
     async with app.run_test(size=(80, 10)):
         roster.show({})

@@ -88,7 +88,7 @@ def test_a_change_of_ink_alone_does_not_repeat_the_themes_background():
     row = row_of("\x1b[31ma\x1b[32mb\x1b[1mc")
     drawn = ansi.draw(row, 0, 3, 0, 0, Paint(shipped("dark"), "256"))
     assert drawn.split("\x1b[")[2:] == [
-        "0;48;5;233;38;5;167ma", "38;5;71mb", "0;1;48;5;233;38;5;71mc", "m",
+        "0;48;5;233;38;5;204ma", "38;5;78mb", "0;1;48;5;233;38;5;78mc", "m",
     ]  # fmt: skip
 
 
