@@ -24,6 +24,7 @@ class NotesDialog(Dialog[None]):
         Command("e", "Edit the notes as text", "edit", "Edit"),
         Command("x delete", "Forget the note", "forget", "Forget"),
         Command("X", "Forget all the notes", "forget_all", "Forget all"),
+        Command("escape", "Close", "cancel", "Close"),
     ]
     DEFAULT_CSS = """
     NotesDialog > #box { width: 100; }

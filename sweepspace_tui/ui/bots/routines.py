@@ -46,6 +46,7 @@ class RoutinesDialog(Dialog[None]):
         Command("c", "Resume the routine", "resume", "Resume"),
         Command("x delete", "Remove the routine", "remove", "Remove"),
         Command("l", "Start routines at login, or stop that", "login", "At login"),
+        Command("escape", "Close", "cancel", "Close"),
     ]
     DEFAULT_CSS = """
     RoutinesDialog > #box { width: 100; }
