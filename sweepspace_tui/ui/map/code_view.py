@@ -63,7 +63,8 @@ class CodeView(LineCursor, can_focus=True):
         self.marked = lines
         if scroll:
             self.place_cursor(min(max(0, lines.start - 1), self.line_count - 1))
-            self.scroll_to(0, max(0, lines.start - 2), animate=False)
+            # Forced, as a file that was just shown has no scrollbar yet, and would not scroll.
+            self.scroll_to(0, max(0, lines.start - 2), animate=False, force=True)
         self.refresh()
 
     @property

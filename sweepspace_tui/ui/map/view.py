@@ -7,14 +7,16 @@ from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
+from textual.events import Paste
 from textual.widgets import Input, OptionList, Static, Tree
 
 from sweepspace_tui.codemap.code_map import CodeMap
-from sweepspace_tui.codemap.model import FILE, MAX_NAME, FileDetails, Hit
+from sweepspace_tui.codemap.model import FILE, MAX_NAME, MAX_QUERY, FileDetails, Hit
 from sweepspace_tui.context import excerpts
 from sweepspace_tui.core.background import Background, CoalescedJob
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events
+from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.frames import framed, set_title
@@ -54,6 +56,25 @@ def _name_first(path: str) -> Content:
     """The file's name, then its folder, so that a narrow list cuts off the folder."""
     folder, _, name = one_line(path).rpartition("/")
     return Content.assemble(name, (f" {folder}", "$text-muted"))
+
+
+class _SearchField(Input):
+    """Of a pasted ticket it shows the title, and keeps the rest until the field is emptied."""
+
+    def __init__(self) -> None:
+        super().__init__(placeholder="/ Words or a name", compact=True, max_length=MAX_NAME)
+        self.rest = ""
+
+    def on_paste(self, event: Paste) -> None:
+        title, *rest = event.text.strip().splitlines() or [""]
+        if rest:
+            self.clear()
+            self.rest = "".join(f"\n{line}" for line in rest)
+        event.text = one_line(title)[:MAX_NAME]
+
+    def on_input_changed(self) -> None:
+        if not self.value:
+            self.rest = ""
 
 
 class MapView(ShowsCode, View):
@@ -99,7 +120,7 @@ class MapView(ShowsCode, View):
         self._searching = CoalescedJob(self._background, self._search, "Searching the map")
         self._loading = CoalescedJob(self._background, self._load, "Opening a file")
         self._map = code_map
-        self._input = Input(placeholder="/ Words or a name", compact=True, max_length=MAX_NAME)
+        self._input = _SearchField()
         self._tree = FileTree()
         self._results = OptionList(compact=True, id="results")
         self._summary = Static("Building the map…", id="summary", markup=False)
@@ -186,8 +207,8 @@ class MapView(ShowsCode, View):
         elif self._results.highlighted is not None:
             self._results.highlighted = max(0, self._results.highlighted + step)
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        self._show_search(bool(event.value.strip()))
+    def on_input_changed(self) -> None:
+        self._show_search(bool(self._input.value.strip()))
 
     def on_input_submitted(self) -> None:
         (self._results if self._results.display else self._tree).focus()
@@ -243,10 +264,18 @@ class MapView(ShowsCode, View):
             self._summary.update(self._counts)
 
     async def _search(self) -> None:
-        hits = await self._map.search(self._input.value, RESULTS)
+        rest = self._input.rest
+        query = self._input.value + rest
+        try:
+            check_length("A ticket", query, MAX_QUERY)
+            hits = await self._map.search(query, RESULTS)
+            summary = count(len(hits), "result") + (" for a ticket" if rest else "")
+            summary = summary if hits else "Nothing matches."
+        except UserError as error:
+            hits, summary = [], one_line(str(error))
         if self._results.display:
             self._show_hits(hits)
-            self._summary.update(count(len(hits), "result") if hits else "Nothing matches.")
+            self._summary.update(summary)
 
     def _show_hits(self, hits: Sequence[Hit]) -> None:
         self._hits = hits

@@ -1,3 +1,5 @@
+from textual.events import Paste
+
 from sweepspace_tui.ui.map.view import MapView
 from tests.support.projects import eventually, write_files
 from tests.support.widgets import WidgetApp, screen_text
@@ -38,3 +40,20 @@ async def test_names_and_code_stay_text(code_map, events, folder):
         await sees(app, "[b]odd.md", "[red]Title", "\\x1b[2J[bold]loud")
         await pilot.press(*" xyzzy", "ctrl+u", *"qqqq")
         await sees(app, "Nothing matches.")
+
+
+async def test_a_pasted_ticket_is_searched_whole_and_its_title_stays_in_sight(
+    code_map, events, folder
+):
+    write_files(folder, {"far.py": "x = 1\n" * 80 + "def giraffe(): pass\n" + "x = 1\n" * 80})
+    view = MapView(code_map, events)
+    app = WidgetApp(view)
+    async with app.run_test(size=(80, 24)) as pilot:
+        view.entered()
+        await pilot.press("/")
+        app.post_message(Paste("\r\n" + "qqqq wwww " * 5 + "\r\n\r\nThe giraffe fails\r\n"))
+        await sees(app, "qqqq wwww", "for a ticket", "81▎ def giraffe")
+        await pilot.press("ctrl+u", *"qqqq")
+        await sees(app, "Nothing matches.")
+        app.post_message(Paste("Long\n" + "spring " * 2000))
+        await sees(app, "10,000")
