@@ -34,7 +34,7 @@ HOW_A_RUN_WORKS = (
     "whatever you must wait for. Sweepspace checks each tool call, and may ask the user before it "
     "runs. A refusal is final: do not look for another way to do the same thing."
 )
-TRY_AGAIN = "The model was unavailable for a while. Carry on with the work from where it stopped."
+TRY_AGAIN = "The model was unavailable for a while. Begin the work, or go on from where it stopped."
 TAKE_OVER = "The model before you became unavailable. Whatever it did is above. Go on from there."
 
 

@@ -303,8 +303,10 @@ class TaskMerger:
             if task.state is State.READY:
                 await self._board.move(task.id, Move.BLOCK, why)
             raise TestsFail(why)
-        # Whoever merges one task has its status in view. The queue takes all, unseen.
-        expected = had.status is Status.UNTESTED and (not queued or found.reason == NO_COMMAND)
+        # Whoever merges one task has its status in view. The queue takes all, unseen, and an
+        # agent's own branch may have been tested only just now.
+        seen = not (queued or task.agent)
+        expected = had.status is Status.UNTESTED and (seen or found.reason == NO_COMMAND)
         if found.status is Status.UNTESTED and not (expected or anyway):
             raise NotPassed(f"It could not be tested on top of {base}. {found.reason}")
 

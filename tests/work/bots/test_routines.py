@@ -75,7 +75,7 @@ async def test_it_runs_apart_and_unattended_and_missed_times_run_once(desk, mode
     assert "My name is Bo" not in model.turns()[-1]
     assert await desk.inbox() == [
         "ann has answered",
-        "ann's routine 1 has a result, and was refused 1 thing",
+        "ann's routine 1 has a result, with 1 refusal",
     ]
     await desk.routines.mark_read([outcome])
     assert await desk.inbox() == ["ann has answered"]

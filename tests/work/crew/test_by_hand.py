@@ -77,6 +77,15 @@ async def test_a_merge_waits_for_the_turn_and_a_failed_one_changes_nothing(
     await eventually(lambda: not folder.exists())
 
 
+async def test_a_merge_says_when_the_tests_could_not_run(project, workspace, crew):
+    needs("bwrap", "install bubblewrap")
+    commit(project, {"sweep.yaml": "sandbox: {test: exit 3}"})
+    await turn(await workspace.agents.start("fake", branch="Tax"), {"tax.py": "RATE = 0\n"})
+    with pytest.raises(NotPassed, match="could not be tested"):
+        await crew.merge(1)
+    assert (await crew.merge(1, anyway=True)).state is State.MERGED
+
+
 @on_script
 async def test_warden_reviews_on_request_and_the_agent_gets_the_findings(
     brain, workspace, crew, model
