@@ -47,6 +47,10 @@ class Terminal:
     def text(self):
         return self.emulator.text().replace("\xa0", " ")
 
+    @property
+    def trimmed(self):
+        return "\n".join(line.rstrip() for line in self.text.split("\n"))
+
     def press(self, *keys):
         for key in keys:
             self._on_input(key.encode())
@@ -91,7 +95,7 @@ class Terminal:
         letters = dict(zip(used, _LETTERS, strict=False))
         lines = [f"{letter} = {look[1:] or 'plain'}" for look, letter in letters.items()]
         lines += [" ".join(f"{letters[look]}{length}" for look, length in row) for row in rows]
-        return "\n".join(line.rstrip() for line in self.text.split("\n")), "\n".join(lines)
+        return self.trimmed, "\n".join(lines)
 
 
 def _visible_runs(row):

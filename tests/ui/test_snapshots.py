@@ -152,7 +152,11 @@ class Album:
         parts = re.split(r"(?m)^=== (.+)\n", (FOLDER / f"{screen}.txt").read_text("utf-8"))
         saved = {name: part[:-1] for name, part in zip(parts[1::2], parts[2::2], strict=True)}
         expected = saved.get(f"{look}: text", saved["text"]), saved[look]
-        await terminal.until(lambda: terminal.picture() == expected, 30)
+        # The text is much quicker to read than the looks.
+        if await terminal.until(
+            lambda: terminal.trimmed == expected[0] and terminal.picture() == expected, 30
+        ):
+            return
         for seen, wanted in zip(terminal.picture(), expected, strict=True):
             assert seen == wanted, f"{screen} in {look} has changed. If that is meant: {UPDATE}"
 
