@@ -16,6 +16,7 @@ from importlib import resources
 from pathlib import Path
 
 from sweepspace_tui.core.small_files import read_small_or_empty
+from sweepspace_tui.sandbox.linux.mounts import real
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.system import paths
 from sweepspace_tui.system.project_keys import read_record
@@ -25,6 +26,8 @@ _SYSTEM = re.compile(r"/(usr(/[^/]+)?|etc|s?bin|lib\w*|var(/[^/]+)?|opt|nix|run|
 """Commands need these, even if the user has once opened one as a project."""
 _MOST_SIBLINGS = 3
 """Of more projects side by side, their folder is hidden instead, which is quicker."""
+_SYSTEM_PROGRAMS = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
+"""Always visible, and too full to look at each program."""
 _PROGRAM_FOLDERS = ("bin", ".bin", "sbin", "condabin", "Scripts", "cmd")
 _ENVIRONMENTS = (".venv", "venv", "env")
 _BASE_PYTHON = re.compile(r"(?m)^home\s*=\s*(.*\S)")
@@ -82,8 +85,8 @@ class Visibility:
     def __init__(self, spec: SandboxSpec) -> None:
         self._own = (spec.root, spec.folder)
         self._environment = environment = spec.users_environment()
-        self._homes = {_real(home) for home in homes() if home.is_dir()}
-        self._general = set(map(_real, expand(_rows()["general"], environment)))
+        self._homes = {real(home) for home in homes() if home.is_dir()}
+        self._general = set(map(real, expand(_rows()["general"], environment)))
         self._bases: dict[tuple[Path, str], list[Path]] = {}
         self._roots: dict[str, Path] = {}
         self._projects = self._known_projects()
@@ -95,7 +98,7 @@ class Visibility:
             for path, is_settings in () if self._is_own(file) else files_named_in(file):
                 if not is_settings:
                     shown.append(path)
-                elif _real(path) not in map(_real, self.settings) and path.is_file():
+                elif real(path) not in map(real, self.settings) and path.is_file():
                     self.settings.append(path)
         self.linked = list(filter(self._is_own, self.settings))
         """Settings that are links into the project, as in a repository of dotfiles."""
@@ -103,7 +106,7 @@ class Visibility:
         self._toolchains = [
             path for path in dict.fromkeys(shown) if not (self._is_own(path) or self._is_wide(path))
         ]
-        self._real_toolchains = set(map(_real, self._toolchains))
+        self._real_toolchains = set(map(real, self._toolchains))
         self._hidden: tuple[set[Path], list[Path]] | None = None
 
     def hidden(self) -> list[Path]:
@@ -140,7 +143,7 @@ class Visibility:
         folder = paths.app_dir() / "projects"
         for key in os.listdir(folder) if folder.is_dir() else ():
             if key not in self._roots and (record := read_record(folder / key)):
-                self._roots[key] = _real(record.root)
+                self._roots[key] = real(record.root)
         return set(self._roots.values())
 
     def _on_path(self) -> Iterator[Path]:
@@ -158,12 +161,12 @@ class Visibility:
                 elif target.parent.name in _PROGRAM_FOLDERS or (target.parent / "lib").is_dir():
                     folders.add(target.parent)
         for folder in folders:
-            if self._is_project(_real(folder)):
+            if self._is_project(real(folder)):
                 continue
             yield folder
-            top = _real(folder).parent
+            top = real(folder).parent
             by_git = any((folder / name).exists() for name in _rows()["installed_by_git"])
-            if _real(folder).name in _PROGRAM_FOLDERS and (by_git or not self._is_project(top)):
+            if real(folder).name in _PROGRAM_FOLDERS and (by_git or not self._is_project(top)):
                 yield top
                 yield from self._base_python(top)
 
@@ -178,7 +181,7 @@ class Visibility:
         for name in filter(os.path.isabs, _BASE_PYTHON.findall(text)[:1]):
             # On Windows it names the installation, and elsewhere its `bin`.
             program = environment / "bin" / "python"
-            for top in {Path(name), Path(name).parent, _real(program).parent.parent}:
+            for top in {Path(name), Path(name).parent, real(program).parent.parent}:
                 if (top / "Lib/os.py").is_file() or any(top.glob("lib/py*/os.py")):
                     yield from () if self._is_wide(top) or self._is_own(top) else (top,)
 
@@ -187,24 +190,22 @@ class Visibility:
 
     def _is_own(self, path: Path) -> bool:
         """Whether it is or leads through the project, where a command can make any link."""
-        steps = (path, *map(_real, (path, *path.parents)))
+        steps = (path, *map(real, (path, *path.parents)))
         return any(step.is_relative_to(top) for top in self._own for step in steps)
 
     def _is_wide(self, path: Path) -> bool:
-        path = _real(path)
+        path = real(path)
         return path in self._general or any(home.is_relative_to(path) for home in self._homes)
 
 
 def _link_targets(folder: Path) -> set[Path]:
     """Where the links in a folder lead out of it, by the next step and in the end."""
-    targets = set()
-    if _real(folder).as_posix() not in ("/usr/bin", "/usr/sbin", "/bin", "/sbin"):
+    targets, start = set(), real(folder)
+    if start.as_posix() not in _SYSTEM_PROGRAMS:
         with suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
                 if entry.is_symlink() and os.sep in (text := os.readlink(entry)):
-                    targets |= {Path(os.path.normpath(_real(folder) / text)), _real(entry.path)}
+                    step = os.path.normpath(os.path.join(start, text))
+                    if os.path.dirname(step) not in _SYSTEM_PROGRAMS:
+                        targets |= {Path(step), real(entry.path)}
     return set(filter(os.path.isfile, targets))
-
-
-def _real(path: str | Path) -> Path:
-    return Path(os.path.realpath(path))
