@@ -3,16 +3,17 @@
 import asyncio
 import html
 import json
+import logging
 import os
 import sys
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sweepspace_tui.api.monitor import Arrived, Monitor
-from sweepspace_tui.core.background import Background, preload
+from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.summary import Waiting
 from sweepspace_tui.core.text import one_line
@@ -21,13 +22,16 @@ from sweepspace_tui.system.desktop import has_desktop
 from sweepspace_tui.system.processes import run
 from sweepspace_tui.system.programs import script_command
 
-if TYPE_CHECKING:
-    from desktop_notifier import DesktopNotifier
+log = logging.getLogger(__name__)
 
 AWAY_SECONDS = 120
 """A window in which nothing is pressed for so long after an item came has nobody at it."""
 _SEND_SECONDS = 30
 _FINISH_SECONDS = 10
+_SHOW = """import asyncio, json, sys
+from desktop_notifier import DesktopNotifier
+asyncio.run(DesktopNotifier("Sweepspace", app_icon=None).send(*json.load(sys.stdin)))
+"""
 
 
 class Notifier:
@@ -38,7 +42,6 @@ class Notifier:
         self._monitor, self._background, self._save = monitor, background, save
         self._sending: set[asyncio.Task[None]] = set()
         self._finishing = asyncio.Event()
-        self._desktop: DesktopNotifier | None = None
         monitor.workspace.events.subscribe(Arrived, self._arrived)
 
     async def finish(self) -> None:
@@ -71,7 +74,7 @@ class Notifier:
         title = f"Sweepspace: {summary.name}"
         ways: dict[str, Coroutine[Any, Any, None]] = {}
         if chosen.desktop and has_desktop(os.environ):
-            ways["A desktop notification"] = self._show(title, item.text)
+            ways["A desktop notification"] = _show(title, item.text)
         if chosen.command:
             ways["`notify.command`"] = _run_command(chosen.command, summary.json_of(item))
         if chosen.urls:
@@ -79,14 +82,15 @@ class Notifier:
         if ways:
             await asyncio.wait([self._background.start(it, name) for name, it in ways.items()])
 
-    async def _show(self, title: str, text: str) -> None:
-        await preload("desktop_notifier")
-        from desktop_notifier import DesktopNotifier
 
-        self._desktop = self._desktop or DesktopNotifier("Sweepspace", app_icon=None)
-        # A Linux desktop reads the body as markup.
-        body = html.escape(text, quote=False) if sys.platform == "linux" else text
-        await asyncio.wait_for(self._desktop.send(title, body), _SEND_SECONDS)
+async def _show(title: str, text: str) -> None:
+    """In a process of its own, since the system's library can abort the one that calls it."""
+    # A Linux desktop reads the body as markup.
+    body = html.escape(text, quote=False) if sys.platform == "linux" else text
+    argv, stdin = [sys.executable, "-P", "-c", _SHOW], json.dumps([title, body]).encode()
+    with suppress(TimeoutError):
+        if (done := await run(argv, cwd=Path.home(), stdin=stdin, timeout=_SEND_SECONDS)).code:
+            log.warning("The desktop took no notification (status %s)", done.code)
 
 
 async def _run_command(line: str, event: dict[str, Any]) -> None:
