@@ -89,7 +89,8 @@ async def test_a_run_works_and_is_recorded(
     assert long_role in model.requests[0]
     # Windows cuts a command line at a newline, and refuses a long one.
     assert max(map(len, command_lines)) < 8191
-    assert "\n" not in "".join(command_lines)
+    # The holder of the run's network exists only on Linux.
+    assert "\n" not in "".join(it for it in command_lines if " -ISc " not in it)
     assert "Submit when you are sure." in model.requests[0]
     assert model.requests[-1].text.count("words-of-the-project") == 1
     assert "return 10" in coupons.read_text()
