@@ -30,7 +30,7 @@ jobs:
         with:
           init-shell: none
           micromamba-binary-path: /usr/local/bin/micromamba
-      - run: .ci/run
+      - run: .ci/run --coverage
 
   # The tests in which the system matters most.
   desktop:
