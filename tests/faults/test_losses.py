@@ -218,7 +218,7 @@ async def test_damage_in_a_large_database_is_mended_at_the_next_start(tmp_path, 
     path = tmp_path / "project.db"
     database = await Database.open(path, "project")
     await database.execute(
-        "INSERT INTO runs VALUES (1, 'Forge', '', 0, 0" + ", ''" * 9 + ", 0, NULL, '', NULL)"
+        "INSERT INTO runs VALUES (1, 'Forge', '', 0, 0" + ", ''" * 9 + ", 0, NULL, '', NULL, '[]')"
     )
     await database.execute("INSERT INTO tasks (title, body) VALUES ('Tax', '')")
     await database.execute("INSERT INTO task_steps VALUES (1, 1, '', '', 1, '', NULL, '', 1)")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.judging import Court
 from tests.support.projects import write_files
+from tests.support.sealing import WINDOWS
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,9 @@ def test_it_asks_and_names_the_file_unless_confined(shop, shell, text, secret):
     decision = shop.shell(text, shell=shell)
     assert (decision.rule, decision.safety) == ("Secret files", True)
     assert f"`{secret}`" in decision.reason
-    assert shop.shell(text, shell=shell, confined=True).do == "allow"
+    # The confinement on Windows cannot start `sh`.
+    expected = "ask" if WINDOWS and " sh -c " in text else "allow"
+    assert shop.shell(text, shell=shell, confined=True).do == expected
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,8 @@ def test_everyday_commands_need_no_card(court, name, shell, confined):
     (court.root / "out-link").unlink(missing_ok=True)
     # Git Bash keeps `/usr` in its own folder.
     texts = [it for it in lines(name) if court.root.anchor == "/" or "/usr/" not in it]
+    # A path with a space is two words, unless it is quoted.
+    texts = [it for it in texts if " " not in str(court.root) or "cat $(go env" not in it]
     assert not not_judged("allow", court, texts, shell=shell, confined=confined)
 
 
@@ -96,10 +98,10 @@ def test_in_a_shared_temporary_folder_only_the_runs_own_names_are_free(tmp_path,
     write_files(shared, {"theirs/a.txt": ""})
     monkeypatch.setenv("TEMP", str(shared))
     court = Court(tmp_path.resolve())
-    assert not not_judged("allow", court, ["mkdir $TEMP/ours"])
+    assert not not_judged("allow", court, ['mkdir "$TEMP"/ours'])
     write_files(shared, {"ours/a.txt": ""})
-    assert not not_judged("allow", court, ["cat $TEMP/ours/a.txt", "rm -rf $TEMP/ours"])
+    assert not not_judged("allow", court, ['cat "$TEMP"/ours/a.txt', 'rm -rf "$TEMP"/ours'])
     assert court.file(shared / "ours/b.txt", write=True, worktree=True).do == "allow"
-    texts = ["rm -rf $TEMP/theirs", "cat $TEMP/theirs/a.txt", "rm -rf $TEMP/*", "rm -rf $TEMP"]
-    texts.append("cp -r src/. /tmp")
+    texts = ['rm -rf "$TEMP"/theirs', 'cat "$TEMP"/theirs/a.txt', 'rm -rf "$TEMP"/*']
+    texts += ['rm -rf "$TEMP"', "cp -r src/. /tmp"]
     assert not not_judged("ask", court, texts)

@@ -19,7 +19,8 @@ from sweepspace_tui.ui.kit.view import View
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 
 SHOWN_MESSAGES = 100
-_LAPSE_CHECK_SECONDS = 60
+_LAPSE_CHECK_SECONDS = 15
+"""Short, since asyncio keeps a cancelled timer, and so the closed window, until it is due."""
 
 
 class _Line(Input):

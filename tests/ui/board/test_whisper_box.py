@@ -17,7 +17,7 @@ async def test_skills_are_listed_and_completed_and_a_refused_one_stays_to_be_men
     async with open_workspace(project, tool_server) as workspace, attached(workspace) as terminal:
         await ready_task(workspace.loaded.crew, {"tax.py": ""})
         terminal.press("2")
-        await terminal.sees("w Whisper")
+        await terminal.sees("Warden passed it")
         terminal.press("w")
         await terminal.sees("Whisper to the crew")
         terminal.press("/hidden", ENTER)
