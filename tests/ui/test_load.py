@@ -53,6 +53,10 @@ def counted(monkeypatch):
 
 async def test_a_window_that_has_closed_leaves_nothing_behind(project, tool_server):
     def alive():
+        # asyncio keeps a cancelled timer's context until it is due, which takes up to 30 seconds.
+        for timer in asyncio.get_running_loop()._scheduled:
+            if timer.cancelled():
+                timer._context = None
         gc.collect()
         return [it for it in gc.get_objects() if type(it) in (WorkspaceApp, StylesCache)]
 
