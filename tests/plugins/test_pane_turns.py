@@ -110,7 +110,11 @@ async def test_a_command_that_outruns_the_snapshot_is_recorded_in_part(
     async with pane.command("rm b; make"):
         (project / "b").unlink()
         write_files(project, {"c": "half wri"})
-        held.after += [lambda: None, lambda: write_files(project, {"c": "half written\n"})]
+        # The snapshot from the pane's opening may or may not come first.
+        held.after += [
+            lambda: write_files(project, {"c": "half writ"}),
+            lambda: write_files(project, {"c": "half written\n"}),
+        ]
         held.go.set()
         await checkpoints._open[0].taking
         write_files(project, {"c": "half written\nand the rest\n", "made": "new\n"})
