@@ -243,10 +243,10 @@ class RunNetwork:
             await splice(client, await asyncio.open_unix_connection(path, limit=CHUNK))
 
     async def _offer_ports(self, commands: list[RunningCommand]) -> None:
-        for running in commands:
-            held = await asyncio.to_thread(running.socket_inodes)
-            # Reading the table of listeners takes 10 ms, and most commands leave no socket.
-            listening = await self._own_listeners() if held else []
+        inodes = [await asyncio.to_thread(each.socket_inodes) for each in commands]
+        # Reading the table of listeners takes 10 ms, and most commands leave no socket.
+        listening = await self._own_listeners() if any(inodes) else []
+        for running, held in zip(commands, inodes, strict=True):
             hosts = {it.port: it.host for it in reversed(listening) if it.inode in held}
             left = await asyncio.to_thread(running.processes) if running.shell_ended else []
             if hosts or left:
