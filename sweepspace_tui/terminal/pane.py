@@ -28,6 +28,7 @@ _REPORT_SECONDS = 0.01
 _QUIET_SECONDS = 1.5
 _ECHO_SECONDS = 0.3
 _ENTER_SECONDS = 0.1
+_MOST_ENTER_SECONDS = 3
 # A program that asks questions and never reads the answers does not get them kept for ever.
 _MOST_UNREAD_REPLIES = 1024 * 1024
 # A terminal in line mode drops the rest of a longer line. macOS has the lowest limit.
@@ -79,6 +80,7 @@ class Pane:
         self._watched = False
         self._judging: asyncio.TimerHandle | None = None
         self._judging_soon = False
+        self._entering: asyncio.Task[None] | None = None
         self._known = ("", False)
         self._input_at = self._output_at = 0.0
 
@@ -159,10 +161,14 @@ class Pane:
         whole = self.agent and ("\n" in text or (enter and text and not self.asks))
         self.type(self.emulator.encode_paste(text) if whole else text.encode(errors="replace"))
         if enter and self.agent and text:
-            # Agents take an Enter that comes in one burst with text as part of a paste.
-            self._loop.call_later(_ENTER_SECONDS, self._press_enter, self.asks)
+            self._entering = asyncio.create_task(self._press_enter(self.asks, self.bytes_printed))
         elif enter:
             self.type(b"\r")
+
+    async def sent(self) -> None:
+        """Returns once the Enter of the last `send` has been pressed."""
+        if self._entering:
+            await asyncio.wait([self._entering])
 
     def prefill(self, text: str, short: str | None = None) -> bool:
         """Put the text at the prompt, after any draft, with nothing in it that could send it.
@@ -241,7 +247,13 @@ class Pane:
                 return one_line(child.name())
         return None
 
-    def _press_enter(self, is_answer: bool) -> None:
+    async def _press_enter(self, is_answer: bool, printed: int) -> None:
+        # An Enter that an agent reads together with text counts as part of a paste, so this waits
+        # until the agent has shown the text.
+        deadline = time.monotonic() + _MOST_ENTER_SECONDS
+        while self._pty and self.bytes_printed == printed and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(_REPORT_SECONDS)
+        await asyncio.sleep(_ENTER_SECONDS)
         if is_answer or not self.asks:
             self.type(b"\r")
         else:

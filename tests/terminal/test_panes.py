@@ -210,6 +210,19 @@ async def test_states_and_news_reach_a_user_who_looks_elsewhere(panes, folder, e
     assert news == ["Agent is waiting for you: run ls", "Agent is done"]
 
 
+async def test_enter_waits_until_a_busy_agent_has_read_the_prompt(panes, folder):
+    busy = (
+        "import os, time, tty; tty.setraw(0); print('on', flush=True); time.sleep(0.5)\n"
+        "while True: print(os.read(0, 99), flush=True)"
+    )
+    pane = await panes.open(Launch([sys.executable, "-c", busy], folder, agent="busy"))
+    await shows(pane, "on")
+    pane.send("fix it", enter=True)
+    await pane.sent()
+    await shows(pane, r"\r'")
+    assert pane.text().split()[1:] == ["b'fix", "it'", r"b'\r'"]
+
+
 async def test_a_judge_decides_the_state_and_starting_up_is_no_news(panes, folder):
     launch = sh("read x; echo ready; read x", folder)
     judged = replace(launch, judge=lambda pane: None if "ready" in pane.text() else "starting")

@@ -61,7 +61,8 @@ def test_an_agent_in_a_pane_calls_the_map(sweepspace, project, home, model, brai
     agent = brain.removesuffix("-code")
     pane = sweepspace.run(project, "pane", "new", "--agent", agent).stdout.strip()
     sweepspace.run(project, "pane", "send", pane, "what is a coupon worth", "--enter")
-    sweepspace.run(project, "pane", "wait", pane, "--text", "Five.", "--timeout", 240)
+    # Not by the screen: Wine's console takes escape sequences for text, and wraps lines in them.
+    until(lambda: len(model.turns("coupon worth")) > 1, 240)
     assert "return 5 if coupon" in model.results("coupon worth")[0]
 
 

@@ -69,9 +69,11 @@ async def send(
             if panes.get(pane_id).agent:
                 await prompts.loaded(panes.get(pane_id))
     pane = panes.get(pane_id)
+    await pane.sent()
     if not answer:
         prompts.refuse_at_question(pane)
     pane.send(text, enter)
+    await pane.sent()
     if pane.loading:
         raise UserError(
             f"The text was typed, but {pane.title} still seems to be starting and may drop it. "
