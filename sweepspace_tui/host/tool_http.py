@@ -5,16 +5,19 @@ import json
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
 
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
+from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.delivery import delivery
 from sweepspace_tui.core.tools import Hook, Tool
-from sweepspace_tui.host.mcp_server import mcp_server
 from sweepspace_tui.system import loopback_http
+
+if TYPE_CHECKING:
+    from mcp.server.lowlevel import Server
 
 MAX_HOOK_BYTES = 32 * 1024 * 1024
 
@@ -23,8 +26,24 @@ class TokenAccess:
     """The tools and the hook that one token may use."""
 
     def __init__(self, tools: Sequence[Tool], instructions: str, hook: Hook | None) -> None:
-        self.server = mcp_server(tools, instructions)
         self.hook = hook
+        # The MCP library is slow to import, so that is done while the agent starts.
+        self._server = asyncio.create_task(_load_server(tools, instructions))
+
+    async def answer_mcp(self, scope: Scope, receive: Receive, send: Send) -> None:
+        server = await asyncio.shield(self._server)
+        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+        sessions = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+        async with sessions.run():
+            await sessions.handle_request(scope, receive, send)
+
+
+async def _load_server(tools: Sequence[Tool], instructions: str) -> "Server[Any]":
+    await preload("sweepspace_tui.host.mcp_server")
+    from sweepspace_tui.host.mcp_server import mcp_server
+
+    return mcp_server(tools, instructions)
 
 
 async def serve(
@@ -40,11 +59,8 @@ async def serve(
         elif access is None:
             response = PlainTextResponse("This token is unknown or has ended.", 401)
         elif scope["path"] == "/mcp":
-            sessions = StreamableHTTPSessionManager(
-                access.server, json_response=True, stateless=True
-            )
-            async with _delivering(request, send) as watched, sessions.run():
-                await sessions.handle_request(scope, receive, watched)
+            async with _delivering(request, send) as watched:
+                await access.answer_mcp(scope, receive, watched)
             return
         elif scope["path"] == "/hook" and request.method == "POST" and access.hook:
             async with _delivering(request, send) as watched:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class LoopbackToolServer:
-    """Starts listening at the first grant, since the MCP library takes over a second to import."""
+    """Starts listening at the first grant, since the HTTP server is slow to import."""
 
     def __init__(self) -> None:
         self._tokens: dict[str, TokenAccess] = {}

@@ -1,4 +1,4 @@
-"""One OpenCode session over the Agent Client Protocol. Slow to import."""
+"""One OpenCode session over the Agent Client Protocol."""
 
 import asyncio
 import contextlib
@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from acp import PROTOCOL_VERSION, RequestError
 from acp.connection import Connection
+from acp.exceptions import RequestError
+from acp.meta import PROTOCOL_VERSION
 
 from sweepspace_tui import __version__
 from sweepspace_tui.brains import failures

@@ -4,8 +4,6 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
-
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.text import without_escapes
 from sweepspace_tui.work.crew.texts import checked
@@ -29,6 +27,8 @@ def parse(text: str, name: str) -> list[NewTask]:
 
     Raises `FileProblem`, which calls the text `name`.
     """
+    from markdown_it import MarkdownIt  # Slow to import.
+
     text = re.sub(r"\r\n?", "\n", without_escapes(text.removeprefix("\ufeff")).replace("\xa0", " "))
     if front := _FRONT_MATTER.match(text):
         text = "\n" * front[0].count("\n") + text[front.end() :]
