@@ -1,16 +1,18 @@
 """A brain in the test's own process, for tests of state logic.
 
 It plays the scripts of the `model` fixture and spells its tools as Claude Code does. The
-supervisor, the gate and the confined shell are the real ones. It has no search, web or MCP servers,
-and a host that a test starts with `sweepspace` cannot use it.
+supervisor, the gate and the confined shell are the real ones. It has no search, web or MCP servers.
+A host in another process gets it through `scripted_hosts`.
 """
 
 import asyncio
 import json
 import subprocess
+import urllib.request
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import pytest
 
@@ -22,10 +24,12 @@ from sweepspace_tui.core.delivery import delivery
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import SERVER_NAME, Picture
 from sweepspace_tui.sessions.headless.brains import Brains
+from sweepspace_tui.system.marks import HOST_MODULE
 from sweepspace_tui.system.processes import spawn
 from sweepspace_tui.system.shells import command_shell
-from tests.support.model import Fail, Request
+from tests.support.model import Fail, Reply, Request
 from tests.support.model_formats import Anthropic
+from tests.support.projects import write_files
 
 MODEL = Model("scripted", name="Scripted", price=Price(3, 15))
 
@@ -81,7 +85,6 @@ class ScriptedConversation:
 
     def close(self):
         self._thread.shutdown(wait=False)
-        self._file.write_text(json.dumps(self._messages))
 
     async def switch(self, model):
         self.model = model
@@ -101,6 +104,8 @@ class ScriptedConversation:
     def _add(self, role, content):
         if content:
             self._messages.append({"role": role, "content": content})
+            (new := self._file.with_suffix(".new")).write_text(json.dumps(self._messages))
+            new.replace(self._file)
 
     async def _ask_model(self):
         """Returns the reply's tool calls."""
@@ -189,12 +194,43 @@ def _edit(path, arguments):
     return _write(path, {"content": text.replace(old, arguments["new_string"])})
 
 
-@pytest.fixture
-def scripted_brain(model, monkeypatch):
-    """Stands in for every brain. List it before the fixtures that open a workspace or `runs`."""
+class ModelOverHttp:
+    """The test's model, as a host in another process reaches it."""
+
+    def __init__(self, url):
+        self._url = url
+
+    def answer(self, request):
+        body = json.dumps(request.body).encode()
+        with urllib.request.urlopen(f"{self._url}/messages", body) as response:
+            blocks = json.load(response)["content"]
+        calls = [(it["id"], it["name"], it["input"]) for it in blocks if "input" in it]
+        return Reply("".join(it.get("text", "") for it in blocks), calls)
+
+
+def replace_brains(model, set_attribute=setattr):
     build = Brains.__init__
 
     def build_with_scripted(self, by_name, *rest):
         build(self, dict.fromkeys(by_name, ScriptedBrain(model)), *rest)
 
-    monkeypatch.setattr(Brains, "__init__", build_with_scripted)
+    set_attribute(Brains, "__init__", build_with_scripted)
+
+
+@pytest.fixture
+def scripted_brain(model, monkeypatch):
+    """Stands in for every brain. List it before the fixtures that open a workspace or `runs`."""
+    replace_brains(model, monkeypatch.setattr)
+
+
+@pytest.fixture
+def scripted_hosts(model, monkeypatch, tmp_path):
+    """Each host that the test starts has the scripted brain."""
+    script = f"""import sys
+if {HOST_MODULE!r} in sys.orig_argv:
+    sys.path.append({str(Path(__file__).parents[2])!r})
+    from tests.support.scripted_brain import ModelOverHttp, replace_brains
+    replace_brains(ModelOverHttp({model.url!r}))
+"""
+    write_files(tmp_path, {"site/sitecustomize.py": script})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
