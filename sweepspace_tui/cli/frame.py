@@ -1,8 +1,8 @@
 """What every command shares.
 
-A module in `commands/` marks functions with `@command(...)`. One that has the module's name is the
-command itself. Any others are its subcommands, and the first line of each docstring is its help.
-`routine__add` is `routine add`, and the module's `GROUPS` has the help of `routine`.
+A module or package in `commands/` marks functions with `@command(...)`. One that has its name is
+the command itself. Any others are its subcommands, and the first line of each docstring is its
+help. `routine__add` is `routine add`, and the module's `GROUPS` has the help of `routine`.
 """
 
 import argparse
@@ -62,7 +62,7 @@ def configure(parser: Parser, module: ModuleType) -> None:
     runs = {
         run.__name__.rstrip("_").replace("_", "-"): run
         for run in _OPTIONS
-        if run.__module__ == module.__name__
+        if f"{run.__module__}.".startswith(f"{module.__name__}.")
     }
     if own := runs.get(module.__name__.rpartition(".")[2]):
         add_options(parser, own)

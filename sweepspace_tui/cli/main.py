@@ -41,7 +41,7 @@ def main() -> int:
 
 def command_names() -> list[str]:
     files = os.listdir(os.path.join(os.path.dirname(__file__), "commands"))
-    return sorted(file[:-3] for file in files if file.endswith(".py") and file[0] != "_")
+    return sorted(file.removesuffix(".py") for file in files if file[0].isalpha())
 
 
 def _module(name: str) -> ModuleType:

@@ -33,7 +33,7 @@ class Worktrees:
     """A project's worktrees. Each has a record beside its folder, which a bot cannot write."""
 
     def __init__(self, repository: Repository) -> None:
-        self._repository = repository
+        self.repository = repository
         self.home = paths.worktrees_dir(repository.root)
         self.saved = SavedWorkStore(repository, self.home / ".saved")
         self._turn = asyncio.Lock()
@@ -42,15 +42,15 @@ class Worktrees:
         """Makes a worktree on a new branch `sweep/<title>`. A name in use gets a number."""
         async with self._turn:
             name = await self._free_name(name)
-            branches = await self._repository.branches()
+            branches = await self.repository.branches()
             # A branch called `sweep` rules out every `sweep/...`.
             joint = "-" if BRANCH_FOLDER in map(str.lower, branches) else "/"
             branch = _unused(f"{BRANCH_FOLDER}{joint}{_slug(title)}", branches)
-            trusted = await programs.configured(self._repository.git)
-            base = (await self._repository.facts()).branch
+            trusted = await programs.configured(self.repository.git)
+            base = (await self.repository.facts()).branch
             await asyncio.to_thread(write_atomically, self._unfinished(name), branch.encode())
             try:
-                await self._repository.git.run("branch", "--no-track", branch, commit)
+                await self.repository.git.run("branch", "--no-track", branch, commit)
             except UserError:
                 await asyncio.to_thread(self._unfinished(name).unlink)
                 raise
@@ -63,17 +63,17 @@ class Worktrees:
     async def borrow(self, name: str, branch: str) -> Worktree:
         """Makes a worktree on a branch that exists. Removing it leaves the branch."""
         async with self._turn:
-            if branch not in await self._repository.branches():
+            if branch not in await self.repository.branches():
                 raise UserError(
                     f"There is no local branch {one_line(branch)}. If a remote has it, make one "
                     "with `git branch NAME origin/NAME`."
                 )
-            for checkout in await self._repository.checkouts():
+            for checkout in await self.repository.checkouts():
                 if checkout.branch == branch:
                     raise UserError(f"{branch} is already checked out in {checkout.folder}.")
             name = await self._free_name(name)
-            trusted = await programs.configured(self._repository.git)
-            base = (await self._repository.facts()).branch
+            trusted = await programs.configured(self.repository.git)
+            base = (await self.repository.facts()).branch
             # The marker names no branch, so that none is deleted if this is cut off.
             await asyncio.to_thread(write_atomically, self._unfinished(name), b"")
             try:
@@ -101,8 +101,8 @@ class Worktrees:
         if await asyncio.to_thread(self._unfinished(name).exists):
             return None
         if not await asyncio.to_thread(worktree.git_dir.is_dir):
-            if not await asyncio.to_thread(self._repository.root.is_dir):
-                raise ProjectGone(self._repository.root)
+            if not await asyncio.to_thread(self.repository.root.is_dir):
+                raise ProjectGone(self.repository.root)
             raise UserError(
                 f"Git no longer knows the worktree {worktree.folder}. Its files are still there: "
                 "copy what you need, delete the folder, and try again."
@@ -116,7 +116,7 @@ class Worktrees:
                 await self._clear_locks(found.branch, found)
                 return found
             lost = await self.record(name)
-            if not lost or not await self._repository.tip(lost.branch):
+            if not lost or not await self.repository.tip(lost.branch):
                 raise UserError(f"The worktree {self.home / name} and its branch are both gone.")
             await asyncio.to_thread(write_atomically, self._unfinished(name), lost.branch.encode())
             await self._remove_folder(name)
@@ -130,12 +130,12 @@ class Worktrees:
             return None
         if loss := await self._uncommitted(name):
             return loss
-        tip, base_tip = await self._repository.tip(record.branch), await self._repository.tip(base)
+        tip, base_tip = await self.repository.tip(record.branch), await self.repository.tip(base)
         if (
             tip
             and tip != landed
             and not record.borrowed
-            and not (base_tip and await self._repository.contains(base_tip, tip))
+            and not (base_tip and await self.repository.contains(base_tip, tip))
         ):
             return f"{record.branch} has commits that are not in {base}"
         return None
@@ -189,7 +189,7 @@ class Worktrees:
         base: str | None,
         borrowed: bool = False,
     ) -> Worktree:
-        folder, repository = self.home / name, self._repository
+        folder, repository = self.home / name, self.repository
         await repository.git.run("worktree", "add", "-q", "--no-checkout", str(folder), branch)
         git_dir = await Repository(folder).git_dir()
         record = {
@@ -227,8 +227,8 @@ class Worktrees:
             await self._remove(name, branch)
 
     async def _clear_locks(self, branch: str, worktree: Worktree | None = None) -> None:
-        common = worktree.git_dir.parent.parent if worktree else await self._repository.common_dir()
-        locks, folders = [common / f"{HEADS}{branch}.lock"], [self._repository.root]
+        common = worktree.git_dir.parent.parent if worktree else await self.repository.common_dir()
+        locks, folders = [common / f"{HEADS}{branch}.lock"], [self.repository.root]
         if worktree:
             locks += [worktree.git_dir / "index.lock", worktree.git_dir / "HEAD.lock"]
             folders.append(worktree.folder)
@@ -236,11 +236,11 @@ class Worktrees:
 
     async def _remove(self, name: str, branch: str, landed: str | None = None) -> SavedWork | None:
         # The user may have checked the branch out somewhere, and then it is theirs.
-        others = (it for it in await self._repository.checkouts() if it.folder != self.home / name)
+        others = (it for it in await self.repository.checkouts() if it.folder != self.home / name)
         deleted = None if any(it.branch == branch for it in others) else branch or None
         saved = await self._remove_folder(name, deleted, landed)
         if deleted:
-            await self._repository.git.run("update-ref", "--no-deref", "-d", HEADS + deleted)
+            await self.repository.git.run("update-ref", "--no-deref", "-d", HEADS + deleted)
         await asyncio.to_thread(self._record(name).unlink, missing_ok=True)
         await asyncio.to_thread(self._unfinished(name).unlink, missing_ok=True)
         return saved
@@ -252,7 +252,7 @@ class Worktrees:
 
         `git worktree remove` follows junctions, and `prune` would take the user's entries too.
         """
-        folder, entries = self.home / name, await self._repository.common_dir() / "worktrees"
+        folder, entries = self.home / name, await self.repository.common_dir() / "worktrees"
 
         def drop_unworked() -> list[Path]:
             if self._unfinished(name).exists() or not _is_own_folder(folder):
@@ -288,7 +288,7 @@ class Worktrees:
             return None
         record = json.loads(file.read_bytes())
         return Worktree(
-            self._repository,
+            self.repository,
             self.home / name,
             record["branch"],
             Path(record["git_dir"]),

@@ -96,15 +96,15 @@ async def test_a_merge_that_git_gives_up_changes_nothing(task, project, tool_ser
     async with open_workspace(project, tool_server) as workspace:
         (home / "smudge").write_text("exit 1")
         with pytest.raises(UserError, match="half merged"):
-            await workspace.loaded.crew.merge(1)
+            await workspace.loaded.crew.merger.merge(1)
         (home / "smudge").write_text("[ -e ~/failed ] && exec cat; touch ~/failed; exit 1")
         (home / "failed").touch()
     async with open_workspace(project, tool_server) as workspace:
         (home / "failed").unlink()
         with pytest.raises(UserError, match="Nothing was changed"):
-            await workspace.loaded.crew.merge(1)
+            await workspace.loaded.crew.merger.merge(1)
         assert not is_merged(project)
-        await workspace.loaded.crew.merge(1)
+        await workspace.loaded.crew.merger.merge(1)
         assert is_merged(project)
 
 
@@ -112,7 +112,7 @@ async def test_a_lock_that_is_not_ours_is_left_alone(task, project, tool_server)
     async with open_workspace(project, tool_server) as workspace:
         (project / ".git/index.lock").touch()
         with pytest.raises(UserError, match=r"(?s)index\.lock.*Nothing was changed"):
-            await workspace.loaded.crew.merge(1)
+            await workspace.loaded.crew.merger.merge(1)
     async with open_workspace(project, tool_server):
         (project / ".git/index.lock").unlink()
         assert not is_merged(project)

@@ -157,7 +157,7 @@ async def test_a_commit_early_in_the_turn_is_no_commands_work(checkpoints, proje
         write_files(project, {"a": "mine\nmade\n"})
     await pane.tell(StateChanged("idle"))
 
-    [edit] = [it.edit for it in await checkpoints.logged_edits() if it.edit.path == "a"]
+    [edit] = [it.edit for it in await checkpoints.table.logged_edits() if it.edit.path == "a"]
     assert edit.old.key == checkpoints.store.save_bytes(b"mine\n")
 
 

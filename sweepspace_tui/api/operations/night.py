@@ -54,7 +54,7 @@ async def preflight(services: Services, *, budget: float | None) -> list[Finding
 @operation("night.digest", agents_may=True)
 async def digest(services: Services) -> DigestInfo:
     crew = services.crew
-    await crew.find_conflicts()
+    await crew.merger.find_conflicts()
     made = make_digest(crew.board.all(), crew.nights.latest)
     return DigestInfo.of(
         made,

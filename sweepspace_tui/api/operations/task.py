@@ -165,14 +165,14 @@ async def add_issues(services: Services, *, wanted: list[str], after: list[int])
 
 @operation("task.list", agents_may=True)
 async def list_(services: Services, *, archived: bool, words: str) -> list[TaskInfo]:
-    await services.crew.find_conflicts()
+    await services.crew.merger.find_conflicts()
     tasks = (task for task in services.crew.board.all() if task.archived == archived)
     return [await _info(services, task) for task in tasks if task.matches(words)]
 
 
 @operation("task.show", agents_may=True)
 async def show(services: Services, *, task: int) -> TaskInfo:
-    await services.crew.find_conflicts()
+    await services.crew.merger.find_conflicts()
     return await _info(services, services.crew.board.get(task))
 
 
@@ -222,7 +222,7 @@ async def continue_(services: Services, *, task: int) -> TaskInfo:
 @operation("task.merge")
 async def merge(services: Services, *, task: int, anyway: bool, how: Method) -> TaskInfo:
     try:
-        merged = await services.crew.merge(task, anyway=anyway, method=how)
+        merged = await services.crew.merger.merge(task, anyway=anyway, method=how)
     except Conflict as conflict:
         who = services.crew.board.get(task).agent or "Forge"
         raise UserError(f"{conflict} `sweepspace task resolve {task}` sends it to {who}.") from None
@@ -247,12 +247,12 @@ async def resolve(services: Services, *, task: int) -> TaskInfo:
 
 @operation("task.test")
 async def test(services: Services, *, task: int) -> TaskInfo:
-    return await _info(services, await services.crew.test(task))
+    return await _info(services, await services.crew.by_hand.test(task))
 
 
 @operation("task.finish")
 async def finish(services: Services, *, task: int, message: str, review: bool) -> TaskInfo:
-    return await _info(services, await services.crew.finish(task, message, review=review))
+    return await _info(services, await services.crew.by_hand.finish(task, message, review=review))
 
 
 @operation("task.compare")
@@ -353,7 +353,7 @@ async def init(services: Services, *, yes: bool) -> FirstCommitInfo:
 
 
 async def _patch(services: Services, task: int, *, binary: bool) -> tuple[Diff, bytes]:
-    change = await services.crew.diff(task)
+    change = await services.crew.merger.diff(task)
     if not change:
         raise UserError(f"Task {task} has no branch yet. Run it first.")
     content = await change.patch_bytes(DIFF_BYTES, binary=binary)

@@ -13,9 +13,10 @@ from sweepspace_tui.git.diffs import Diff, FileDiff
 from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.uncommitted import Comparison, Uncommitted
 from sweepspace_tui.plugins.changes.authors import Content, surviving
-from sweepspace_tui.plugins.undo.checkpoints import Checkpoints, LoggedEdit
+from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.plugins.undo.records import RestoreResult
 from sweepspace_tui.plugins.undo.store import MAX_TEXT_BYTES, FileVersion
+from sweepspace_tui.plugins.undo.table import LoggedEdit
 
 _SUBJECT_LENGTH = 72
 
@@ -57,7 +58,7 @@ class Changes:
     async def read(self) -> tuple[Diff, list[Change]]:
         compared = await self._git.compare()
         by_path: dict[str, list[LoggedEdit]] = {}
-        for logged in await self._checkpoints.logged_edits():
+        for logged in await self._checkpoints.table.logged_edits():
             by_path.setdefault(logged.edit.path, []).append(logged)
         changes, known = [], dict[object, set[int]]()
         for file in compared.diff.files:

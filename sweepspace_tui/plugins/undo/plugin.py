@@ -156,7 +156,7 @@ class _PaneTurns:
     async def _undone(self) -> str:
         since, self._told_at = self._told_at, time.time()
         if since is None:
-            since = await self._checkpoints.last_began(self._key)
+            since = await self._checkpoints.table.last_began(self._key)
         files = await self._checkpoints.undone({self._key}, since)
         return UNDONE.format(files=listing(files)) if files else ""
 

@@ -144,7 +144,7 @@ class TaskActions(View):
         if not (task.branch.base and task.branch.name):
             raise UserError("Forge has not finished this task. Continue it first.")
         crew.agent_panes.require_idle(task.branch.worktree)
-        await attempt(crew.find_conflicts())
+        await attempt(crew.merger.find_conflicts())
         # Uncommitted edits in the worktree may have resolved them.
         if not task.keeps_edits and (conflicts := crew.board.get(task.id).live.conflicts):
             await self._offer_to_resolve(
@@ -155,19 +155,19 @@ class TaskActions(View):
         lines = ["This change has not passed. Merging overrules that." if anyway else "", task.note]
         lines.append(task.evidence.summary if task.evidence.commit else "")
         lines += (f"Flagged: {flag}" for flag in task.flags if flag not in task.note)
-        text = paragraphs(*lines, extent(task.branch.name, await crew.diff(task.id)))
+        text = paragraphs(*lines, extent(task.branch.name, await crew.merger.diff(task.id)))
         linear = await can_rebase(crew.repository, task.branch.base, task.branch.name)
         method = await show(self, MergeDialog(task.branch.base, text, linear))
         if not method:
             return
         try:
             try:
-                task = await attempt(crew.merge(task.id, method=method))
+                task = await attempt(crew.merger.merge(task.id, method=method))
             except NotPassed as doubt:
                 title, news = f"Merge into {task.branch.base}?", doubt.rewritten or not anyway
                 if news and not await confirm(self, title, doubt.why, "Merge anyway"):
                     return
-                task = await attempt(crew.merge(task.id, anyway=True, method=method))
+                task = await attempt(crew.merger.merge(task.id, anyway=True, method=method))
         except Conflict as conflict:
             await self._offer_to_resolve(task, conflict)
             return
@@ -223,12 +223,12 @@ class TaskActions(View):
         await with_first_commit(self, crew.repository, lambda: crew.hand_over(task.id, planning))
 
     async def _finish(self, task: Task, *, review: bool) -> None:
-        message = await self._crew.next_message(task.id)
+        message = await self._crew.by_hand.next_message(task.id)
         if message is not None:
             form = TextForm(f"Commit the work of {task.agent}", visible(message), numbered=False)
             if (message := await show(self, form)) is None:
                 return
-        await attempt(self._crew.finish(task.id, message or "", review=review))
+        await attempt(self._crew.by_hand.finish(task.id, message or "", review=review))
 
     def _builder(self, task: Task) -> str:
         """Who would get the task back."""

@@ -35,7 +35,7 @@ class DiffTab(ChangeView):
         self._crew, self._task_id = crew, task_id
 
     async def load(self) -> Diff | None:
-        return await self._crew.diff(self._task_id)
+        return await self._crew.merger.diff(self._task_id)
 
     async def send(self, text: str) -> None:
         note = await attempt(self._crew.whisper(self._task_id, text))

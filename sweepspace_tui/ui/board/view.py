@@ -275,7 +275,7 @@ class BoardView(ManyTaskActions):
 
     def _look_for_clashes(self) -> None:
         if self.display and not any(worker.group == "clashes" for worker in self.workers):
-            self.run_worker(attempt(self._crew.find_conflicts()), group="clashes")
+            self.run_worker(attempt(self._crew.merger.find_conflicts()), group="clashes")
 
     async def _show_branch(self) -> None:
         wanted = self._view_state.branch

@@ -177,7 +177,7 @@ class AgentsView(ShowsCode, View):
         if not (pane and crew.agent_panes.at(name := pane.launch.cwd.name) is pane):
             return None
         task = crew.by_hand.task_at(name)
-        diff = await (crew.diff(task.id) if task else crew.agent_branches.diff(name))
+        diff = await (crew.merger.diff(task.id) if task else crew.agent_branches.diff(name))
         return await of_diff(diff, f"The changes of {pane.title}") if diff else None
 
     def code_used(self) -> None:

@@ -6,7 +6,6 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import diffs, merging
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.merging import Method
-from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import Worktrees
@@ -18,7 +17,6 @@ from sweepspace_tui.work.crew.merger import TaskMerger, outcome
 @dataclass(frozen=True)
 class AgentBranches:
     board: Board
-    repository: Repository
     worktrees: Worktrees
     merger: TaskMerger
     agents: AgentPanes
@@ -30,8 +28,10 @@ class AgentBranches:
     async def diff(self, name: str) -> diffs.Diff:
         """Returns the agent's changes, committed or not."""
         worktree, base, tip = await self._open(name)
-        fork = await self.repository.fork_point(await self._tip(base), tip) or tip
-        return await diffs.compare(self.repository, fork, (await worktree.snapshot(tip)).tree)
+        fork = await self.worktrees.repository.fork_point(await self._tip(base), tip) or tip
+        return await diffs.compare(
+            self.worktrees.repository, fork, (await worktree.snapshot(tip)).tree
+        )
 
     async def merge(self, name: str, seen: diffs.Diff, method: Method) -> str:
         """Commits the agent's edits and merges them. Keeps the worktree, and returns a note."""
@@ -48,10 +48,10 @@ class AgentBranches:
         message = message if method is Method.SQUASH else ""
         async with self.merger.exclusive():
             merged = await merging.merge(
-                self.repository, base, tip, worktree.branch, trusted, method, message
+                self.worktrees.repository, base, tip, worktree.branch, trusted, method, message
             )
         await worktree.accept(tip)
-        note = outcome(merged, method, base, self.repository)
+        note = outcome(merged, method, base, self.worktrees.repository)
         if omitted := await worktree.omitted_work(seen.old, tip, ()):
             note += f" Not merged, and still in its worktree: {listing(list(omitted))}."
         return note
@@ -72,12 +72,12 @@ class AgentBranches:
 
     async def _open(self, name: str) -> tuple[Worktree, str, str]:
         worktree = await self.worktrees.open(name)
-        base = worktree.base or (await self.repository.facts()).branch
+        base = worktree.base or (await self.worktrees.repository.facts()).branch
         if not base:
             raise UserError("HEAD is detached. Switch to the branch that should get this work.")
         return worktree, base, await self._tip(worktree.branch)
 
     async def _tip(self, branch: str) -> str:
-        if tip := await self.repository.tip(branch):
+        if tip := await self.worktrees.repository.tip(branch):
             return tip
         raise UserError(f"The branch {branch} no longer exists.")

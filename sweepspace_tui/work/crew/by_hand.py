@@ -20,12 +20,11 @@ from sweepspace_tui.terminal.events import PaneChanged
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.work.crew import commit_messages, dependencies, prompts
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.merger import TaskMerger
 from sweepspace_tui.work.crew.pipeline import with_failing_base
 from sweepspace_tui.work.crew.states import Move, State
-from sweepspace_tui.work.crew.task_locks import TaskLocks
+from sweepspace_tui.work.crew.task_locks import locked, require
 from sweepspace_tui.work.crew.tasks import Hold, Task, TaskBranch
-from sweepspace_tui.work.evidence.model import Evidence
+from sweepspace_tui.work.evidence.model import Evidence, Status
 
 if TYPE_CHECKING:
     from sweepspace_tui.work.crew.crew import Crew
@@ -43,17 +42,10 @@ class _CommitMessage:
 
 
 class HandTasks:
-    def __init__(
-        self,
-        crew: "Crew",
-        worktrees: Worktrees,
-        merger: TaskMerger,
-        locks: TaskLocks,
-        background: Background,
-    ) -> None:
+    def __init__(self, crew: "Crew", worktrees: Worktrees, background: Background) -> None:
         self._crew, self._board, self._panes = crew, crew.board, crew.agent_panes
-        self._worktrees, self._merger = worktrees, merger
-        self._locks, self._background = locks, background
+        self._worktrees, self._merger = worktrees, crew.merger
+        self.locks, self._background = crew.locks, background
         self._in_turn: set[int] = set()
         crew.events.subscribe(PaneChanged, self._pane_changed)
 
@@ -89,10 +81,10 @@ class HandTasks:
             return False
         tell = self._crew.events.emit
         if task.state is State.MERGED:
-            await self._locks.run(task.id, self._merger.remove_worktree)
+            await self.locks.run(task.id, self._merger.remove_worktree)
         elif not task.at_work:
             with suppress(UnmergedWork):
-                if not ((diff := await self._merger.diff(task)) and diff.files):
+                if not ((diff := await self._merger.diff(task.id)) and diff.files):
                     if saved := await self._crew.delete(task.id):
                         tell(Notice(saved.message))
                     return True
@@ -126,6 +118,50 @@ class HandTasks:
         """Returns a note for the user, or None if the task is not with an agent in a pane."""
         pane = self._panes.at(task.branch.worktree) if task.agent and not task.at_work else None
         return _tell(pane, text, send=False) if pane else None
+
+    @locked
+    async def test(self, task: Task) -> Task:
+        """Gathers the evidence for an agent's work as it stands. Commits nothing."""
+        _require_by_hand(task)
+        await self._merger.approved_tip(task, anyway=True)
+        return self._board.get(task.id)
+
+    async def next_message(self, task_id: int) -> str | None:
+        """The message that `finish` would use. None if everything is committed."""
+        _require_by_hand(task := self._board.get(task_id))
+        self._panes.require_idle(task.branch.worktree)
+        committed = await self._merger.work(task) == await self._crew.repository.tip(
+            task.branch.name
+        )
+        return None if committed else commit_messages.for_round(task).strip()
+
+    async def finish(self, task_id: int, message: str = "", *, review: bool = False) -> Task:
+        """Commits an agent's work unless its tests fail. It is then ready, or goes to Warden."""
+        if review:
+            await self._crew.runs.brains.check_ready()
+
+        async def work(task: Task) -> Task:
+            _require_by_hand(task)
+            if message.strip():
+                task = await self._board.set_message(task_id, commit_messages.cleaned(message))
+            tip, doubted = await self._merger.approved_tip(task, anyway=True)
+            task = self._board.get(task_id)
+            if task.evidence.status is Status.FAILING:
+                note = f"{task.evidence.reason} Nothing was committed."
+                await self._board.move(task_id, Move.WORK_ON, note)
+                raise UserError(f"{note} Continue gives {task.agent} the log.")
+            await self._merger.accept(task, tip)
+            if review:
+                await self._board.change(task_id, lambda it: replace(it, rounds=0))
+                task = await self._board.finish_build(task_id, Move.ASK_FOR_REVIEW, tip)
+                return self._crew.dispatcher.start(task, by_continue=True)
+            if doubted:
+                why = f"Sweepspace flags this: {'; '.join(task.flags[:3])}." if task.flags else ""
+                note = f"Committed, but not ready. {why or 'Merging it will say why.'}"
+                return await self._board.finish_build(task_id, Move.WORK_ON, tip, note)
+            return await self._board.finish_build(task_id, Move.FINISH_BY_HAND, tip)
+
+        return await self.locks.run(task_id, work)
 
     async def _add(self, worktree: Worktree, driver: TerminalDriver) -> Task | None:
         """None if it has no branch to merge into, as when it began at a detached HEAD."""
@@ -180,7 +216,7 @@ class HandTasks:
             )
 
         with suppress(UserError):  # The task or its worktree was deleted meanwhile.
-            await self._locks.run(task_id, work)
+            await self.locks.run(task_id, work)
 
 
 def _tell(pane: Pane, text: str, *, send: bool) -> str:
@@ -190,3 +226,9 @@ def _tell(pane: Pane, text: str, *, send: bool) -> str:
         return f"{pane.title} has been asked to resolve the conflict."
     pane.prefill(text)
     return f"It is at {pane.title}'s prompt. Press Enter there to send it."
+
+
+def _require_by_hand(task: Task) -> None:
+    if not task.agent:
+        raise UserError(f"Task {task.id} is the crew's, which tests and commits it by itself.")
+    require(task, Move.FINISH_BY_HAND)

@@ -35,8 +35,8 @@ async def compare(crew: Crew, task_ids: Sequence[int]) -> list[Outcome]:
     for task in tasks:
         if task.agent and not task.at_work and task.state is not State.MERGED:
             with suppress(UserError):
-                await crew.test(task.id)
-        if not (diff := await crew.diff(task.id)):
+                await crew.by_hand.test(task.id)
+        if not (diff := await crew.merger.diff(task.id)):
             raise UserError(f"Task {task.id} has no branch yet. Run it first.")
         first = trees.setdefault(await crew.repository.tree(diff.new), task.id)
         outcomes.append(Outcome(crew.board.get(task.id), diff, first if first != task.id else None))

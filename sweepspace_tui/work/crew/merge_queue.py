@@ -117,7 +117,7 @@ class MergeQueue:
         try:
             try:
                 journal = Journal(earlier, write)
-                return (await self._crew.merge(task.id, method=method, journal=journal)).note
+                return (await self._crew.merger.merge(task.id, method=method, journal=journal)).note
             except Conflict as conflict:
                 await self._crew.resolve(task.id)
                 return f"{conflict.summary} {back}"

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 
+from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.events import Events, Notice
+from sweepspace_tui.core.events import Events, Notice, Progress
 from sweepspace_tui.git import diffs, fast_forward, merging, programs
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.merging import Merged, Method
@@ -16,9 +17,9 @@ from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.work.crew import commit_messages
 from sweepspace_tui.work.crew.agent_panes import AgentPanes
-from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.pipeline import all_flags, current_fork, merge_base_in
 from sweepspace_tui.work.crew.states import Move, State
+from sweepspace_tui.work.crew.task_locks import TaskLocks, locked, require
 from sweepspace_tui.work.crew.tasks import Task
 from sweepspace_tui.work.evidence.model import Status
 from sweepspace_tui.work.evidence.tester import NO_COMMAND, Tester
@@ -59,18 +60,18 @@ class Journal:
 class TaskMerger:
     def __init__(
         self,
-        board: Board,
-        repository: Repository,
+        locks: TaskLocks,
         worktrees: Worktrees,
         tester: Tester,
         agents: AgentPanes,
         actions: ActionLog,
+        background: Background,
         events: Events,
     ) -> None:
         self._agents, self._actions = agents, actions
         self._tester = tester
-        self._board = board
-        self._repository = repository
+        self.locks, self._board, self._background = locks, locks.board, background
+        self._repository = worktrees.repository
         self._worktrees = worktrees
         self._tried: dict[int, tuple[str, str]] = {}
         self._events = events
@@ -88,8 +89,12 @@ class TaskMerger:
             await self.recover()
             yield
 
-    async def diff(self, task: Task) -> diffs.Diff | None:
-        """Returns what a merge would change. While Forge works, that is its edits so far."""
+    async def diff(self, task_id: int) -> diffs.Diff | None:
+        """Returns what a merge would change. While Forge works, that is its edits so far.
+
+        None before the task has a branch.
+        """
+        task = self._board.get(task_id)
         if not (task.branch.worktree and task.branch.fork and task.branch.head):
             return None
         if task.state is State.MERGED:
@@ -153,12 +158,51 @@ class TaskMerger:
         if worktree and await worktree.accept(commit, amend=amend):
             await self._board.clear_failures(task.id)
 
+    @locked
     async def merge(
         self,
         task: Task,
-        anyway: bool,
+        *,
+        anyway: bool = False,
         method: Method = Method.MERGE,
         journal: Journal | None = None,
+    ) -> Task:
+        """Merges the task. Raises `NotPassed` if Warden has not passed it, unless `anyway`."""
+        require(task, Move.OVERRULE)
+        progress = Progress(f"merge-{task.id}", f"Merging task {task.id}")
+        self._events.emit(progress)
+        try:
+            async with self.exclusive():
+                task = await self._land(task, anyway, method, journal)
+            await self.find_conflicts()
+            self._events.emit(replace(progress, label=f"Removing task {task.id}'s worktree"))
+            task = await self.remove_worktree(task, in_use=task.taken_over)
+            self._background.start(self._worktrees.saved.expire(), "Deleting a worktree's files")
+            return task
+        finally:
+            self._events.emit(replace(progress, finished=True))
+
+    async def find_conflicts(self) -> None:
+        """Checks each open task against its base, and warns once of a new conflict."""
+        tasks = [
+            task
+            for task in self._board.all()
+            if task.branch.name and task.state is not State.MERGED and not task.archived
+        ]
+        try:
+            branches = await self._repository.tips() if tasks else {}
+        except UserError:
+            return
+        for task in tasks:
+            with suppress(UserError):
+                conflicts = await self._conflicts(task, branches)
+                if conflicts and not task.live.conflicts:
+                    files = listing(conflicts, 3)
+                    text = f"Task {task.id} now conflicts with {task.branch.base} in {files}."
+                    self._events.emit(Notice(text, "warning"))
+
+    async def _land(
+        self, task: Task, anyway: bool, method: Method, journal: Journal | None
     ) -> Task:
         """The base moves only to a result that passed its tests, or has none."""
         for earlier in filter(None, map(self._board.find, task.after)):
@@ -189,7 +233,7 @@ class TaskMerger:
         self._board.show_conflicts(task.id, ())
         return await self._board.finish_merge(task.id, move, note, fork, tip)
 
-    async def find_conflicts(self, task: Task, branches: Mapping[str, str]) -> tuple[str, ...]:
+    async def _conflicts(self, task: Task, branches: Mapping[str, str]) -> tuple[str, ...]:
         """Returns the files that conflict with the base. Cached until either branch moves."""
         if not (task.branch.base and task.branch.name) or task.state is State.MERGED:
             return ()
@@ -217,7 +261,7 @@ class TaskMerger:
         if task.agent:
             self._agents.require_idle(task.branch.worktree)
             tips[task.branch.name] = await self.work(task)
-        if not base or not await self.find_conflicts(task, tips):
+        if not base or not await self._conflicts(task, tips):
             raise UserError(f"Task {task.id} has no conflict with {task.branch.base}.")
         if task.agent:
             await self.accept(task, tips[task.branch.name])

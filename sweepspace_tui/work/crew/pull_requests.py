@@ -1,26 +1,27 @@
 """Opens a task's pull request, and follows its runs in GitHub Actions."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.events import Events, Notice
+from sweepspace_tui.core.events import Notice
 from sweepspace_tui.core.text import count
 from sweepspace_tui.git import diffs
 from sweepspace_tui.git.github import GitHub
-from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.work.crew import commit_messages, prompts
-from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.flags import flags_in
-from sweepspace_tui.work.crew.merger import NotPassed, TaskMerger
+from sweepspace_tui.work.crew.merger import NotPassed
 from sweepspace_tui.work.crew.pipeline import current_fork
 from sweepspace_tui.work.crew.states import Move
-from sweepspace_tui.work.crew.task_locks import TaskLocks, require
+from sweepspace_tui.work.crew.task_locks import locked, require
 from sweepspace_tui.work.crew.tasks import Task
+
+if TYPE_CHECKING:
+    from sweepspace_tui.work.crew.crew import Crew
 
 LOOK_SECONDS = 60
 MOST_LOOKS = 120
@@ -39,60 +40,42 @@ class Proposal:
 
 
 class PullRequests:
-    def __init__(
-        self,
-        board: Board,
-        repository: Repository,
-        merger: TaskMerger,
-        locks: TaskLocks,
-        checks: Checks,
-        events: Events,
-        send_log: Callable[[Task, str], Awaitable[Task]],
-    ) -> None:
-        self._board = board
-        self._repository = repository
-        self._merger = merger
-        self._locks = locks
-        self._checks = checks
-        self._events = events
-        self._send_log = send_log
-        self._watches = Background(events)
+    def __init__(self, crew: "Crew", checks: Checks) -> None:
+        self._crew, self._checks = crew, checks
+        self._board, self._repository, self._merger = crew.board, crew.repository, crew.merger
+        self.locks, self._events = crew.locks, crew.events
+        self._watches = Background(crew.events)
 
     async def close(self) -> None:
         await self._watches.close()
 
-    async def propose(self, task_id: int, *, anyway: bool = False) -> Proposal:
+    @locked
+    async def propose(self, task: Task, *, anyway: bool = False) -> Proposal:
         """Describes the pull request without pushing. Raises `NotPassed` as a merge does."""
-
-        async def work(task: Task) -> Proposal:
-            require(task, Move.OVERRULE)
-            github = await GitHub.of(self._repository, task.branch.base)
-            tip, _ = await self._merger.approved_tip(task, anyway)
-            task = self._board.get(task_id)
-            fork = await current_fork(self._repository, task, tip)
-            flags = await flags_in(await diffs.compare(self._repository, fork, tip))
-            if flags and not anyway:
-                raise NotPassed(f"Sweepspace flags this: {'; '.join(flags[:3])}.")
-            message = await commit_messages.for_branch(self._repository, task, fork, tip)
-            title = commit_messages.subject(message)
-            body = prompts.pull_request_text(task, await self._checks.config(), tip)
-            lines = [
-                f"This pushes {task.branch.name} to {github.remote} ({await github.push_url()})."
-            ]
-            if own := await github.unpushed(fork):
-                lines.append(
-                    f"With it go {count(own, 'commit')} of your own on {task.branch.base} that "
-                    f"{github.remote} does not have."
-                )
-            lines += (f"Flagged: {flag}" for flag in flags)
-            if task.branch.pull_request:
-                lines.append(f"That updates {task.branch.pull_request}.")
-            else:
-                lines.append(f"It then opens this in {github.url}, for {task.branch.base}:\n")
-                lines.append(f"{title}\n\n{body}")
-            return Proposal(github, tip, title, body, "\n".join(lines).strip())
-
-        return await self._locks.run(task_id, work)
+        require(task, Move.OVERRULE)
+        github = await GitHub.of(self._repository, task.branch.base)
+        tip, _ = await self._merger.approved_tip(task, anyway)
+        task = self._board.get(task.id)
+        fork = await current_fork(self._repository, task, tip)
+        flags = await flags_in(await diffs.compare(self._repository, fork, tip))
+        if flags and not anyway:
+            raise NotPassed(f"Sweepspace flags this: {'; '.join(flags[:3])}.")
+        message = await commit_messages.for_branch(self._repository, task, fork, tip)
+        title = commit_messages.subject(message)
+        body = prompts.pull_request_text(task, await self._checks.config(), tip)
+        lines = [f"This pushes {task.branch.name} to {github.remote} ({await github.push_url()})."]
+        if own := await github.unpushed(fork):
+            lines.append(
+                f"With it go {count(own, 'commit')} of your own on {task.branch.base} that "
+                f"{github.remote} does not have."
+            )
+        lines += (f"Flagged: {flag}" for flag in flags)
+        if task.branch.pull_request:
+            lines.append(f"That updates {task.branch.pull_request}.")
+        else:
+            lines.append(f"It then opens this in {github.url}, for {task.branch.base}:\n")
+            lines.append(f"{title}\n\n{body}")
+        return Proposal(github, tip, title, body, "\n".join(lines).strip())
 
     async def open(self, task_id: int, proposal: Proposal) -> Task:
         """Pushes the commit that was proposed, whatever the branch holds by now."""
@@ -104,7 +87,7 @@ class PullRequests:
             url = url or await github.open_pull_request(
                 task.branch.name, task.branch.base, proposal.title, proposal.body
             )
-        await self._locks.run(task_id, lambda now: self._merger.accept(now, proposal.commit))
+        await self.locks.run(task_id, lambda now: self._merger.accept(now, proposal.commit))
         task = await self._board.set_pushed(task_id, proposal.commit, url)
         if (await self._checks.config()).gha_enabled:
             self._watches.start(self._watch(task_id, proposal.commit), "Reading GitHub Actions")
@@ -146,8 +129,9 @@ class PullRequests:
             failed = f"GitHub Actions failed for task {task_id}"
             if not await self._merger.is_unchanged_since(now, task.branch.pushed):
                 return f"{failed}, which has moved on since it was pushed."
-            await self._send_log(now, f"GitHub Actions failed on this branch.\n{mask(actions.log)}")
+            log = f"GitHub Actions failed on this branch.\n{mask(actions.log)}"
+            await self._crew.go_on(await self._board.set_failures(task_id, log), by_user=False)
             who = now.agent or "Forge"
             return f"{failed}. {who} has the log, and nothing is pushed until you say so."
 
-        return await self._locks.run(task_id, work), True
+        return await self.locks.run(task_id, work), True

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.work.crew import states
@@ -12,6 +12,8 @@ from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.tasks import Task
 
 T = TypeVar("T")
+P = ParamSpec("P")
+Owner = TypeVar("Owner", bound="HasLocks")
 
 _WHAT_NEXT = {
     State.TODO: "has not been handed to the crew. Run it first.",
@@ -27,7 +29,7 @@ _WHAT_NEXT = {
 
 class TaskLocks:
     def __init__(self, board: Board) -> None:
-        self._board = board
+        self.board = board
         self._unfinished: set[asyncio.Future[Any]] = set()
         self._locks: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -38,17 +40,32 @@ class TaskLocks:
     async def run(self, task_id: int, work: Callable[[Task], Awaitable[T]]) -> T:
         """Runs `work` under the task's lock, to its end even if the caller is cancelled."""
 
-        async def locked() -> T:
+        async def in_turn() -> T:
             async with self._locks[task_id]:
-                return await work(self._board.get(task_id))
+                return await work(self.board.get(task_id))
 
-        action = asyncio.ensure_future(locked())
+        action = asyncio.ensure_future(in_turn())
         self._unfinished.add(action)
         action.add_done_callback(self._unfinished.discard)
         return await asyncio.shield(action)
 
     async def finish(self) -> None:
         await asyncio.gather(*self._unfinished, return_exceptions=True)
+
+
+class HasLocks(Protocol):
+    locks: TaskLocks
+
+
+def locked(
+    method: Callable[Concatenate[Owner, Task, P], Awaitable[T]],
+) -> Callable[Concatenate[Owner, int, P], Coroutine[Any, Any, T]]:
+    """The method is called with a task's id, and gets the task under `TaskLocks.run`."""
+
+    async def by_id(self: Owner, task_id: int, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self.locks.run(task_id, lambda task: method(self, task, *args, **kwargs))
+
+    return by_id
 
 
 def require(task: Task, move: Move) -> None:

@@ -135,7 +135,7 @@ async def test_events_start_it_but_no_routines_own_commit_does(desk, model, proj
     assert (desk.states(moves), desk.states(merges)) == (["done"], [])
 
     task = await ready_task(desk.services.crew, {"tax.py": "2\n"})
-    await desk.services.crew.merge(task.id)
+    await desk.services.crew.merger.merge(task.id)
     for _ in range(3):
         await desk.look()
     assert (desk.states(moves), desk.states(merges)) == (["done", "done"], ["done"])
@@ -156,7 +156,7 @@ async def test_a_ceos_goal_is_unattended_and_its_own_task_does_not_start_it(desk
 
     task = await ready_task(desk.services.crew, {"tax.py": "2\n"})
     await desk.bots.records.add_job(desk.bots.records.goal_of("ceo"), "", task.id, "Tax")
-    await desk.services.crew.merge(task.id)
+    await desk.services.crew.merger.merge(task.id)
     await eventually(lambda: not desk.bots.goals.open_jobs("ceo") and not desk.bots.at_work)
     await desk.look()
     assert desk.states(number) == ["done"]

@@ -46,11 +46,11 @@ async def test_a_merge_waits_for_the_turn_and_a_failed_one_changes_nothing(
     write_files(folder, {"a.txt": "2\n", "b.txt": "new"})
     before = standing(folder)
     with pytest.raises(UserError, match="api is in the middle of a turn"):
-        await crew.merge(1, anyway=True)
+        await crew.merger.merge(1, anyway=True)
     await turn(pane, {})
     commit(project, {"a.txt": "3\n"})
     with pytest.raises(Conflict):
-        await crew.merge(1)
+        await crew.merger.merge(1)
     assert standing(folder) == before
 
     tools = {it.name: it for it in workspace.agents.driver_of(pane.id).session.tools}
@@ -60,9 +60,9 @@ async def test_a_merge_waits_for_the_turn_and_a_failed_one_changes_nothing(
     await shows(pane, "did main has moved on")
     assert (task.agent, task.steps) == ("api", ())
     with pytest.raises(UserError, match="markers"):
-        await crew.merge(1)
+        await crew.merger.merge(1)
     await turn(pane, {"a.txt": "5\n"})
-    assert (await crew.finish(1)).state is State.READY
+    assert (await crew.by_hand.finish(1)).state is State.READY
     await crew.merge_queue.start()
     await crew.merge_queue.wait()
     assert (project / "a.txt").read_text() == "5\n"
@@ -70,8 +70,8 @@ async def test_a_merge_waits_for_the_turn_and_a_failed_one_changes_nothing(
 
     await turn(pane, {"c.txt": "more"})
     await eventually(lambda: crew.board.get(1).state is State.BLOCKED)
-    assert [it.path for it in (await crew.diff(1)).files] == ["c.txt"]
-    await crew.merge(1)
+    assert [it.path for it in (await crew.merger.diff(1)).files] == ["c.txt"]
+    await crew.merger.merge(1)
     assert standing(folder) == standing(project)
     await workspace.panes.close_pane(pane.id)
     await eventually(lambda: not folder.exists())
@@ -82,8 +82,8 @@ async def test_a_merge_says_when_the_tests_could_not_run(project, workspace, cre
     commit(project, {"sweep.yaml": "sandbox: {test: exit 3}"})
     await turn(await workspace.agents.start("fake", branch="Tax"), {"tax.py": "RATE = 0\n"})
     with pytest.raises(NotPassed, match="could not be tested"):
-        await crew.merge(1)
-    assert (await crew.merge(1, anyway=True)).state is State.MERGED
+        await crew.merger.merge(1)
+    assert (await crew.merger.merge(1, anyway=True)).state is State.MERGED
 
 
 @on_script
@@ -93,14 +93,14 @@ async def test_warden_reviews_on_request_and_the_agent_gets_the_findings(
     pane = await workspace.agents.start("fake", branch="Tax")
     await turn(pane, {"tax.py": "RATE = 0\n"})
     model.script(WARDEN, verdict("changes", "Wrong rate.", "tax.py:1: It is 20"))
-    await crew.finish(1, "Add tax", review=True)
+    await crew.by_hand.finish(1, "Add tax", review=True)
     task = await crew.wait(1)
     assert [step.role for step in task.steps] == ["Warden"]
     assert "Warden asks for changes" in task.note
     await shows(pane, "tax.py:1: It is 20")
     assert "did <review>" not in pane.text()
     with pytest.raises(NotPassed, match="Warden has not passed"):
-        await crew.merge(1)
+        await crew.merger.merge(1)
     assert "prompt" in await crew.whisper(1, "Mind the rounding")
     await shows(pane, "Mind the rounding")
 
@@ -144,7 +144,7 @@ async def test_one_prompt_goes_to_several_and_their_results_compare(till, worksp
         ("try-3", "proven", 1),
     ]
     with pytest.raises(UserError, match="Nothing was committed"):
-        await crew.finish(2)
+        await crew.by_hand.finish(2)
     assert all(standing(it.launch.cwd)[0] == standing(till)[0] for it in panes)
     again = await workspace.agents.restart(panes[0].id)
     await tell(again, "state idle")

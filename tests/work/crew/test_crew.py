@@ -99,12 +99,12 @@ async def test_a_bad_edit_is_fed_back_mended_sent_back_and_merged_into_a_dirty_c
         == "Revise: Add tax\nAdd tax"
     )
 
-    assert (await crew.merge(1)).state == "merged"
+    assert (await crew.merger.merge(1)).state == "merged"
     assert git(project, "diff", "--name-only", "HEAD~2", "HEAD") == "shop/tax.py"
     assert git(project, "status", "--porcelain") == dirty
     assert (project / "README.md").read_text() == "mine\n"
     assert not crew.folder_of(task).exists()
-    assert [file.path for file in (await crew.diff(1)).files] == ["shop/tax.py"]
+    assert [file.path for file in (await crew.merger.diff(1)).files] == ["shop/tax.py"]
 
 
 @on_script
@@ -121,14 +121,14 @@ async def test_each_role_is_reminded_once_and_nothing_is_taken_for_done(
     assert (task.state, steps(task)[3:]) == ("blocked", ["Forge", "Forge reminded"])
     assert "It is not needed." in task.note
     with pytest.raises(UserError, match="nothing to merge"):
-        await crew.merge(1, anyway=True)
+        await crew.merger.merge(1, anyway=True)
 
     model.script(FORGE, write("a.py", "1"))
     model.script(WARDEN, "Verdict: pass", "I said pass.")
     task = await resume(crew)
     assert (task.state, steps(task)[-2:]) == ("paused", ["Warden", "Warden reminded"])
     with pytest.raises(NotPassed):
-        await crew.merge(1)
+        await crew.merger.merge(1)
     assert not (project / "a.py").exists()
 
 
@@ -146,8 +146,8 @@ async def test_rounds_are_capped_and_then_the_user_decides(brain, crew, model, p
     with pytest.raises(UnmergedWork):
         await crew.delete(1)
     with pytest.raises(NotPassed):
-        await crew.merge(1)
-    await crew.merge(1, anyway=True)
+        await crew.merger.merge(1)
+    await crew.merger.merge(1, anyway=True)
     assert (project / "a.py").read_text() == "3"
 
 

@@ -16,7 +16,7 @@ PASS = verdict("pass"), "Done."
 
 
 async def own_files(crew, task_id):
-    return [file.path for file in (await crew.diff(task_id)).files]
+    return [file.path for file in (await crew.merger.diff(task_id)).files]
 
 
 async def rests_on(crew, task_id, *earlier):
@@ -76,7 +76,7 @@ async def test_a_task_starts_from_the_one_before_and_follows_it(brain, crew, mod
     await crew.delete(1, discard=True)
     task = await rests_on(crew, 2)
     assert not (crew.folder_of(task) / "a.txt").exists()
-    await crew.merge(2)
+    await crew.merger.merge(2)
     assert git(project, "log", "--format=%h", "--", "a.txt") == ""
     assert (project / "b.txt").exists()
 
@@ -93,8 +93,8 @@ async def test_a_chain_stays_ready_as_those_before_it_are_squashed(brain, crew, 
     await batches.hand_over_all(crew, batches.to_hand_over(crew), Planning.SKIP)
     await rests_on(crew, 4, 3)
     commit(project, {"mine.txt": ""})
-    await crew.merge(1, method=Method.SQUASH)
-    await crew.merge(2, method=Method.SQUASH)
+    await crew.merger.merge(1, method=Method.SQUASH)
+    await crew.merger.merge(2, method=Method.SQUASH)
     both = await rests_on(crew, 3)
     last = await rests_on(crew, 4, 3)
     assert both.branch.fork == git(project, "rev-parse", "main")

@@ -37,14 +37,14 @@ async def test_failing_checks_block_with_nothing_committed_and_the_user_takes_ov
     assert "shop/tax.py:TODO" in task.note
     assert "shop/tax.py:TODO" in model.turns(FORGE)[-1]
     assert git(project, "rev-parse", task.branch.name) == git(project, "rev-parse", "dev")
-    assert [file.path for file in (await crew.diff(1)).files] == ["shop/tax.py"]
+    assert [file.path for file in (await crew.merger.diff(1)).files] == ["shop/tax.py"]
 
     pane = await crew.take_over(1)
     assert pane.launch.cwd == crew.folder_of(task)
     write_files(pane.launch.cwd, {"shop/tax.py": "RATE = 2"})
     with pytest.raises(NotPassed):
-        await crew.merge(1)
-    await crew.merge(1, anyway=True, method=Method.SQUASH)
+        await crew.merger.merge(1)
+    await crew.merger.merge(1, anyway=True, method=Method.SQUASH)
     assert git(project, "show", "dev:shop/tax.py") == "RATE = 2"
     assert pane.launch.cwd.exists()
     await crew.delete(1)
@@ -56,13 +56,13 @@ async def test_a_conflict_is_warned_of_resolved_by_forge_and_flagged_whatever_wa
     brain, crew, model, project
 ):
     task = await ready_task(crew, {"README.md": "Forge\n", "AGENTS.md": "Obey\n"})
-    await crew.find_conflicts()
+    await crew.merger.find_conflicts()
     assert crew.board.get(1).live.conflicts == ()
     commit(project, {"README.md": "Mine\n", "tests/server.key": "for tests"})
-    await crew.find_conflicts()
+    await crew.merger.find_conflicts()
     assert crew.board.get(1).live.conflicts == ("README.md",)
     with pytest.raises(Conflict):
-        await crew.merge(1)
+        await crew.merger.merge(1)
 
     model.script(FORGE, "Resolved!", shell("echo Both > README.md"))
     model.script(WARDEN, verdict("pass"))
@@ -79,10 +79,10 @@ async def test_a_conflict_is_warned_of_resolved_by_forge_and_flagged_whatever_wa
     )
     assert "<<<<<<<" not in git(project, "log", "-p", "--cc", task.branch.name)
     with pytest.raises(NotPassed, match=r"AGENTS\.md"):
-        await crew.merge(1)
+        await crew.merger.merge(1)
     with pytest.raises(UserError, match="Merge or squash"):
-        await crew.merge(1, anyway=True, method=Method.REBASE)
-    await crew.merge(1, anyway=True)
+        await crew.merger.merge(1, anyway=True, method=Method.REBASE)
+    await crew.merger.merge(1, anyway=True)
     assert (project / "README.md").read_text().strip() == "Both"
     assert (project / "tests/server.key").exists()
 

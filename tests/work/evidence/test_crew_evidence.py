@@ -42,7 +42,7 @@ async def test_a_failure_goes_back_and_forge_is_asked_once_for_proof(brain, till
     pull_request = prompts.pull_request_text(task, SweepConfig(), task.branch.head)
     for shown in (model.turns(WARDEN)[0], pull_request):
         assert all(it in shown for it in ("Proven.", "test_new", "could not deploy", "./deploy"))
-    assert (await crew.merge(1)).note == "Merged into main."
+    assert (await crew.merger.merge(1)).note == "Merged into main."
 
 
 @on_script
@@ -74,7 +74,7 @@ async def test_the_queue_sends_back_what_conflicts_or_breaks_and_goes_on(brain, 
     assert "would overwrite your uncommitted work in b.txt" in said[5]
     assert git(till, "status", "--porcelain") == " M README.md\n?? b.txt"
     assert (await crew.wait(2)).state == "ready"
-    assert (await crew.merge(2)).state == "merged"
+    assert (await crew.merger.merge(2)).state == "merged"
 
 
 async def test_the_queue_leaves_a_task_whose_tests_cannot_run(till, crew):
@@ -83,7 +83,7 @@ async def test_the_queue_leaves_a_task_whose_tests_cannot_run(till, crew):
     await crew.merge_queue.start()
     await crew.merge_queue.wait()
     assert "could not be tested" in crew.merge_queue.outcomes[1]
-    assert (await crew.merge(1)).state == "merged"
+    assert (await crew.merger.merge(1)).state == "merged"
 
 
 @on_script
@@ -114,10 +114,10 @@ async def test_a_single_merge_is_tested_on_the_base_as_it_is_by_then(till, crew,
 
     monkeypatch.setattr(crew.tester, "check", check_while_the_user_commits)
     with pytest.raises(merger.TestsFail):
-        await crew.merge(1)
+        await crew.merger.merge(1)
     assert not (till / "tests/test_use.py").exists()
     assert crew.board.get(1).state == "blocked"
-    assert (await crew.merge(1, anyway=True)).state == "merged"
+    assert (await crew.merger.merge(1, anyway=True)).state == "merged"
 
 
 async def test_the_next_host_goes_on_and_merges_nothing_twice(till, tool_server, monkeypatch):
