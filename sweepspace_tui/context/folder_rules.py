@@ -18,6 +18,7 @@ from sweepspace_tui.context import rules_file, texts
 from sweepspace_tui.context.rules_file import Part
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.store.user_files import MAX_BYTES
+from sweepspace_tui.system.paths import real
 
 MAX_RULE_FILES = 200
 _MAX_PATTERNS = 1000
@@ -69,7 +70,7 @@ def for_files(
     parts = [part for part in scoped if part.paths and _matches(part, names)]
     reader.problems.clear()  # Those were reported at the start.
     for folder in sorted({each for name in names for each in (name, *name.parents) if each.name}):
-        if texts.real(root / folder).is_relative_to(root) and "node_modules" not in folder.parts:
+        if real(root / folder).is_relative_to(root) and "node_modules" not in folder.parts:
             inside = [name.relative_to(folder) for name in names if name.is_relative_to(folder)]
             found = reader.read(root / folder, _IN_SUBFOLDER)
             parts += [part for part in found if not part.paths or _matches(part, inside)]
@@ -91,7 +92,7 @@ class _Reader:
             part
             for folder, rules in places.items()
             # These are the user's own, so they may bring in files from anywhere.
-            for part in self.read(folder, ("CLAUDE.md", rules), Path(texts.real(folder).anchor))
+            for part in self.read(folder, ("CLAUDE.md", rules), Path(real(folder).anchor))
         ]
 
     def parents(self) -> list[Part]:
@@ -140,8 +141,8 @@ def _files(folder: Path, name: str, top: Path) -> list[Path | FileProblem]:
         files: list[Path | FileProblem] = []
         for each in texts.folders_under(path, depth=8):
             # A clone could link to a folder of the user's private notes.
-            if not texts.real(each).is_relative_to(texts.real(top)):
-                if texts.real(each.parent).is_relative_to(texts.real(top)):
+            if not real(each).is_relative_to(real(top)):
+                if real(each.parent).is_relative_to(real(top)):
                     files.append(FileProblem(each, None, "it links out of the project."))
                 continue
             files += [file for file in texts.entries(each) if file.suffix.lower() == ".md"]

@@ -13,6 +13,7 @@ from sweepspace_tui.context.invoking import Invocation
 from sweepspace_tui.context.skills import NoSuchSkill, Skill
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import Tool, TypedTool
+from sweepspace_tui.system.paths import real
 
 PAGE_BYTES = 30_000
 """Agents cut a tool's result at about 40 KB."""
@@ -85,16 +86,14 @@ def _side_file(skill: Skill, name: str) -> str | None:
         return None
     path = Path(os.path.normpath(skill.folder / name))
     # Some people link a skill file by file, so that the real folder is that of its SKILL.md.
-    homes = (texts.real(skill.folder), texts.real(skill.path).parent)
+    homes = (real(skill.folder), real(skill.path).parent)
     is_named_inside = any(path.is_relative_to(home) for home in (skill.folder, homes[0]))
-    if not (is_named_inside and any(texts.real(path).is_relative_to(home) for home in homes)):
+    if not (is_named_inside and any(real(path).is_relative_to(home) for home in homes)):
         raise UserError("That is outside the skill's folder. Use your own tools for other files.")
     if not os.path.isfile(path):
         files = ", ".join(_files(skill)) or "none"
         raise UserError(f"The skill has no such file. Its other files: {files}.")
-    return (
-        None if texts.real(path) == texts.real(skill.path) else texts.read_text(path) or "(empty)"
-    )
+    return None if real(path) == real(skill.path) else texts.read_text(path) or "(empty)"
 
 
 def _files(skill: Skill) -> list[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from sweepspace_tui.context import front_matter, texts
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.store.user_files import MAX_BYTES
+from sweepspace_tui.system.paths import real
 
 NAMES = ("SWEEP.md", "CLAUDE.md", "AGENTS.md")
 """In the order in which they are tried."""
@@ -72,7 +73,7 @@ def read(path: Path, root: Path) -> tuple[list[Part], list[FileProblem]]:
             text, paths = _without_header(path, text)
     except FileProblem as problem:
         return [], [problem]
-    reading = _ImportReader(texts.real(root))
+    reading = _ImportReader(real(root))
     name = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.as_posix()
     reading.add(path, name, text, 0)
     return [replace(part, paths=paths) for part in reading.parts], reading.problems
@@ -97,15 +98,15 @@ class _ImportReader:
         self._size = self._mentions = 0
 
     def add(self, path: Path, name: str, text: str, hops: int) -> None:
-        self._seen.add(texts.real(path))
+        self._seen.add(real(path))
         self._size += len(text.encode())
         self.parts.append(Part(name, text.strip()))
         for line, mention in _mentions(text):
             self._mentions += 1
             if self._mentions > MAX_MENTIONS:
                 return
-            target = _target(texts.real(path).parent, mention)
-            if target is None or texts.real(target) in self._seen:
+            target = _target(real(path).parent, mention)
+            if target is None or real(target) in self._seen:
                 continue
             try:
                 brought = self._bring(target, hops)
@@ -113,11 +114,11 @@ class _ImportReader:
                 cause = f"`@{mention}` is left out: {problem.cause}"
                 self.problems.append(FileProblem(path, line, cause))
             else:
-                shown = texts.real(target).relative_to(self._root).as_posix()
+                shown = real(target).relative_to(self._root).as_posix()
                 self.add(target, shown, brought, hops + 1)
 
     def _bring(self, target: Path, hops: int) -> str:
-        if not texts.real(target).is_relative_to(self._root):
+        if not real(target).is_relative_to(self._root):
             raise FileProblem(target, None, "it is outside the project.")
         if hops >= MAX_HOPS or len(self.parts) >= MAX_FILES:
             raise FileProblem(

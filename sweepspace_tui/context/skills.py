@@ -16,6 +16,7 @@ from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.file_cache import FileCache
 from sweepspace_tui.system import subprojects
+from sweepspace_tui.system.paths import real
 
 Scope = Literal["personal", "project"]
 
@@ -132,7 +133,7 @@ class SkillScanner:
             for found in _skill_files(scope, folder):
                 if isinstance(found, Skill):
                     skills.append(found)
-                elif (file := texts.real(found)) not in files:
+                elif (file := real(found)) not in files:
                     files.add(file)
                     seen.add(found)
                     skill = self._cache.get(found, partial(read, scope=scope))

@@ -7,14 +7,11 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.store import user_files
+from sweepspace_tui.system.paths import real
 from sweepspace_tui.system.secret_files import is_secret_on_disk
 
 _MARKDOWN = (".md", ".markdown", ".mdc")
 _MAX_FOLDERS = 2000
-
-
-def real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def claude_folder() -> Path:

@@ -8,12 +8,13 @@ from pathlib import Path
 from sweepspace_tui.sandbox.hints import about_hidden_paths
 from sweepspace_tui.sandbox.linux.caches import Caches, caches_dir
 from sweepspace_tui.sandbox.linux.kept_files import KeptFiles, kept_dir
-from sweepspace_tui.sandbox.linux.mounts import Mounts, Saved, real
+from sweepspace_tui.sandbox.linux.mounts import Mounts, Saved
 from sweepspace_tui.sandbox.linux.repositories import GitLayout
 from sweepspace_tui.sandbox.secret_scanner import SecretScanner
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.sandbox.visibility import Visibility
 from sweepspace_tui.system import paths
+from sweepspace_tui.system.paths import real
 
 _MOST_NAMES_AS_ARGUMENTS = 500
 

@@ -4,8 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, real
+from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts
 from sweepspace_tui.system import paths
+from sweepspace_tui.system.paths import real
 
 _ENDS = 8_000
 _MOST_PATHS = 3

@@ -16,9 +16,9 @@ from importlib import resources
 from pathlib import Path
 
 from sweepspace_tui.core.small_files import read_small_or_empty
-from sweepspace_tui.sandbox.linux.mounts import real
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.system import paths
+from sweepspace_tui.system.paths import real
 from sweepspace_tui.system.project_keys import read_record
 
 _BASES = {".config": "XDG_CONFIG_HOME", ".local/share": "XDG_DATA_HOME", ".cache": "XDG_CACHE_HOME"}

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from sweepspace_tui.core.renaming import replace
@@ -13,6 +14,21 @@ APP_NAME = "ai.sweepspace.app"
 
 pinned_keys: dict[Path, str] = {}
 """A host keeps its project's key for life, whatever becomes of the folder."""
+
+
+def real(path: str | Path) -> Path:
+    """The absolute path with every link followed. It need not exist. Blocks."""
+    # The kernel follows a path ten times as fast as `realpath`, but knows only those that exist.
+    if sys.platform == "linux":
+        with suppress(OSError):
+            pinned = os.open(path, os.O_PATH)
+            try:
+                name = os.readlink(f"/proc/self/fd/{pinned}")
+                if name.startswith("/") and not name.endswith(" (deleted)"):
+                    return Path(name)
+            finally:
+                os.close(pinned)
+    return Path(os.path.realpath(path))
 
 
 def app_dir() -> Path:

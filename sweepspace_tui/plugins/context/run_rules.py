@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from sweepspace_tui.context import briefing, folder_rules, texts
+from sweepspace_tui.context import briefing, folder_rules
 from sweepspace_tui.context.rules_file import Part
 from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.system.paths import real
 
 NOTE_CHARACTERS = 8000
 """Claude Code cuts what a hook adds to a result at 10,000."""
@@ -63,7 +64,7 @@ class RunRules:
             words = [".", *map("".join, _WORD.findall(action.text)[:_WORDS_TRIED])]
         else:
             return
-        folder = texts.real(self._folder)
+        folder = real(self._folder)
         for word in words:
             path = Path(os.path.normpath(folder / (action.cwd or "") / word))
             if folder in path.parents and (action.intent is Intent.FILE or os.path.lexists(path)):

@@ -15,9 +15,9 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from sweepspace_tui.sandbox.linux.mounts import real
 from sweepspace_tui.system import paths
 from sweepspace_tui.system.locks import is_locked, try_lock
+from sweepspace_tui.system.paths import real
 from sweepspace_tui.system.removal import remove_tree
 
 _DEFAULTS = {"XDG_CACHE_HOME": "~/.cache", "XDG_DATA_HOME": "~/.local/share"}

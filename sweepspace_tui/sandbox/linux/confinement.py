@@ -16,13 +16,14 @@ from sweepspace_tui.sandbox.launch import shell_script
 from sweepspace_tui.sandbox.linux import repositories
 from sweepspace_tui.sandbox.linux.bubblewrap import ISOLATION, Bubblewrap
 from sweepspace_tui.sandbox.linux.layout import Layout
-from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, real
+from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts
 from sweepspace_tui.sandbox.linux.network import PROXY_PORT, RunNetwork
 from sweepspace_tui.sandbox.linux.state import SandboxState
 from sweepspace_tui.sandbox.linux.supervised import supervised
 from sweepspace_tui.sandbox.network.requests import Command
 from sweepspace_tui.sandbox.network.variables import with_proxy
 from sweepspace_tui.sandbox.spec import SandboxSpec
+from sweepspace_tui.system.paths import real
 
 _GIT = """#!/bin/sh
 case $1 in status|diff|log|show|add|commit|config|rev-parse|ls-files) exec {git} "$@"; esac

@@ -11,8 +11,8 @@ from pathlib import Path
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap
-from sweepspace_tui.sandbox.linux.mounts import real
 from sweepspace_tui.system import processes
+from sweepspace_tui.system.paths import real
 
 _PATIENCE_SECONDS = 30
 # A socket stays in the network that made it. So the holder relays nothing: it hands out sockets.

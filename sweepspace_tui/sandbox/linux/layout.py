@@ -12,12 +12,13 @@ from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.sandbox.file_state import FileState
 from sweepspace_tui.sandbox.linux import masks, places
 from sweepspace_tui.sandbox.linux.kept_files import TEMPORARY, kept_dir
-from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, real
+from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts
 from sweepspace_tui.sandbox.linux.repositories import GitLayout
 from sweepspace_tui.sandbox.public_settings import public_part, without_proxy
 from sweepspace_tui.sandbox.spec import shells_dir
 from sweepspace_tui.sandbox.visibility import expand, files_named_in, homes
 from sweepspace_tui.system import paths
+from sweepspace_tui.system.paths import real
 
 MOST_SECRET_FILES = 1000
 

@@ -3,12 +3,11 @@
 import os
 import sys
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from sweepspace_tui.system.paths import project_key
+from sweepspace_tui.system.paths import project_key, real
 
 _MOST_NEIGHBOURS = 300
 """Each mount adds to the time that a command takes to start."""
@@ -211,20 +210,6 @@ def _key(path: Path) -> _Parts:
 def is_kernels(path: Path) -> bool:
     tops = (("/", "dev"), ("/", "proc"), ("/", "sys"))
     return path.parts[:2] in tops and path.parts[2:3] != ("shm",)
-
-
-def real(path: str | Path) -> Path:
-    # The kernel follows a path ten times as fast as `realpath`, but knows only those that exist.
-    if sys.platform == "linux":
-        with suppress(OSError):
-            pinned = os.open(path, os.O_PATH)
-            try:
-                name = os.readlink(f"/proc/self/fd/{pinned}")
-                if name.startswith("/") and not name.endswith(" (deleted)"):
-                    return Path(name)
-            finally:
-                os.close(pinned)
-    return Path(os.path.realpath(path))
 
 
 def is_real_path(path: Path) -> bool:

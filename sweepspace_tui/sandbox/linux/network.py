@@ -19,11 +19,11 @@ from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.sandbox.linux import places, sockets
 from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap
 from sweepspace_tui.sandbox.linux.holder import Holder, hold_network
-from sweepspace_tui.sandbox.linux.mounts import real
 from sweepspace_tui.sandbox.linux.running import RunningCommand, ServedPort
 from sweepspace_tui.sandbox.network.proxy import serve_port, serve_proxy
 from sweepspace_tui.sandbox.network.requests import Caller, Command, Request
 from sweepspace_tui.sandbox.network.streams import CHUNK, Listeners, Stream, splice
+from sweepspace_tui.system.paths import real
 
 PROXY_PORT = 31280
 DATABASE_FOLDERS = ("/run/postgresql", "/run/mysqld", "/run/redis")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from sweepspace_tui.sandbox.linux.mounts import real
 from sweepspace_tui.sandbox.visibility import expand
+from sweepspace_tui.system.paths import real
 
 SIGN_INS = (
     ".ssh", ".git-credentials", ".config/git/credentials", ".cache/git/credential", ".netrc",

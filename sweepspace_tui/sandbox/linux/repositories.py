@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Self
 
 from sweepspace_tui.core.small_files import read_small_or_empty
-from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, is_real_path, real
+from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, is_real_path
 from sweepspace_tui.system.environment import without_sign_ins
+from sweepspace_tui.system.paths import real
 from sweepspace_tui.system.private_folders import new_folder
 
 _FILTER = "sweepspace-mask"

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.sandbox.linux.layout import Layout
-from sweepspace_tui.sandbox.linux.mounts import MountKind, real
+from sweepspace_tui.sandbox.linux.mounts import MountKind
 from sweepspace_tui.sandbox.public_settings import has_sign_in
 from sweepspace_tui.sandbox.visibility import expand
+from sweepspace_tui.system.paths import real
 
 _SYSTEM = ("$SYSTEMROOT", "$PROGRAMFILES", "$PROGRAMFILES(X86)", "$PROGRAMW6432", "$PROGRAMDATA")
 _MOVED_BY = {
