@@ -1,6 +1,6 @@
-"""Kills a busy host 210 times, and a Docker engine once. See docs/benchmarks-faults.md.
+"""Kills a busy host 1,000 times, and a Docker engine once. See docs/benchmarks-faults.md.
 
-    uv run python -m benchmarks.crashes [pytest options, such as -n 2 or -k seed3]
+    uv run python -m benchmarks.crashes [pytest options, such as -n 2 or -k night]
 
 It runs under pytest, for the tests' scratch home, sealed network, brains and Docker engine.
 """
@@ -19,31 +19,61 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.workspace import open_workspace
 from tests.faults.crashes import Crashes
+from tests.faults.pane_crashes import AGENT, PaneCrashes
 from tests.support.containers import private_engine
 from tests.support.crew import commit
 from tests.support.projects import eventually, git, write_files
 
 KILLS_A_SEED = 20
-BRAINS = ["claude-code"] * 8 + ["opencode"] * 2
+
+pytestmark = pytest.mark.timeout(3600)
 
 
-@pytest.mark.timeout(3600)
+def seeds(numbers):
+    return pytest.mark.parametrize("seed", numbers, ids=lambda it: f"seed{it}")
+
+
+@pytest.fixture
+def kill(sweepspace, project, record_property):
+    sweepspace.folders.add(project)
+    return lambda kills, among=None: record_property("tally", dict(kills.run(KILLS_A_SEED, among)))
+
+
 @pytest.mark.parametrize(
     ("seed", "brain"),
-    [pytest.param(seed, brain, id=f"seed{seed}") for seed, brain in enumerate(BRAINS)],
+    [(0, "claude-code"), (1, "claude-code"), (2, "claude-code"), (3, "opencode")],
     indirect=["brain"],
 )
-def test_kills(seed, brain, sweepspace, project, model, docker_engine, record_property):
-    sweepspace.folders.add(project)
-    record_property("tally", dict(Crashes(project, model, seed, docker_engine).run(KILLS_A_SEED)))
+def test_real_brains(seed, brain, kill, project, model, docker_engine):
+    kill(Crashes(project, model, seed, docker_engine, unattended=seed == 2))
 
 
-@pytest.mark.timeout(3600)
-@pytest.mark.parametrize("brain", ["claude-code"], indirect=True)
-def test_kills_while_git_writes(brain, sweepspace, project, model, record_property):
+@seeds(range(10, 20))
+def test_by_day(seed, scripted_hosts, kill, project, model):
+    kill(Crashes(project, model, seed))
+
+
+@seeds(range(20, 30))
+def test_at_night(seed, scripted_hosts, kill, project, model):
+    kill(Crashes(project, model, seed, unattended=True))
+
+
+@seeds(range(30, 35))
+def test_over_ssh(seed, scripted_hosts, box, kill, project, model):
+    with box.logged_in():
+        kill(Crashes(project, model, seed, over_ssh=True))
+
+
+@seeds([35])
+def test_while_git_writes(seed, scripted_hosts, kill, project, model):
     """Chance alone seldom hits those few milliseconds."""
-    sweepspace.folders.add(project)
-    record_property("tally", dict(Crashes(project, model, seed=10).run(10, ["checkout"])))
+    kill(Crashes(project, model, seed), ["checkout"])
+
+
+@seeds(range(40, 60))
+def test_undo_in_a_pane(seed, describe, kill, project):
+    describe(**AGENT)
+    kill(PaneCrashes(project, seed))
 
 
 async def test_a_killed_engine_is_named_and_the_next_checks_do_without(

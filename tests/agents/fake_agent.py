@@ -1,6 +1,7 @@
 """An agent that obeys typed lines: `hook EVENT ID [SOURCE]`, `tools`, `touch FILE`, `exit CODE`.
 
-`state STATE` reports that state, and `write FILE TEXT` writes a file.
+`state STATE` reports that state, and `write FILE TEXT` writes a file. `call COMMAND` runs a shell
+command between the hooks `Before` and `After`.
 """
 
 import json
@@ -9,14 +10,23 @@ import subprocess
 import sys
 from pathlib import Path
 
+
+def post(message):
+    subprocess.run(os.environ["HOOK"], shell=True, input=json.dumps(message).encode())
+
+
 if "lost" in sys.argv:
     sys.exit("No such conversation")
 print("started with", sys.argv[1:], flush=True)
 for line in sys.stdin:
     verb, *words = line.split() or [""]
     if verb == "hook":
-        message = dict(zip(("hook_event_name", "session_id", "source"), words, strict=False))
-        subprocess.run(os.environ["HOOK"], shell=True, input=json.dumps(message).encode())
+        post(dict(zip(("hook_event_name", "session_id", "source"), words, strict=False)))
+    elif verb == "call":
+        call = {"tool_name": "Bash", "tool_input": {"command": " ".join(words)}}
+        post(call | {"hook_event_name": "Before"})
+        subprocess.run(" ".join(words), shell=True)
+        post(call | {"hook_event_name": "After"})
     elif verb == "tools":
         relay = [sys.executable, os.environ["RELAY"], "mcp", "fake"]
         listing = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'

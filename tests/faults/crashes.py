@@ -1,96 +1,116 @@
-"""Kills a busy host again and again, and checks after each time what must have survived.
+"""Kills a host during tasks, merges, a bot's turns and a routine, and checks what survives."""
 
-The seed fixes what each kill waits for, how long after that it comes, and what it hits. Where in
-the host's code it lands still depends on the machine.
-"""
-
+import json
 import random
-import shutil
-import sqlite3
-import tempfile
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
-from pathlib import Path
-
-import psutil
+from contextlib import ExitStack
 
 from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.hosts import ask, connect, stop_host, wait_until_stopped
-from sweepspace_tui.system.marks import is_users
+from sweepspace_tui.client.hosts import ask, stop_host
 from sweepspace_tui.system.paths import app_dir, project_dir, worktrees_dir
-from sweepspace_tui.system.trees import is_alive, wait_until_gone
-from tests.faults.workload import BOT, BOT_FILE, ERRANDS, FILES_A_TASK, Killed, Workload, answer
+from tests.faults.callers import Caller, CallerOverSsh
+from tests.faults.kills import PATIENCE_SECONDS, Kills
+from tests.faults.workload import (
+    BOT,
+    BOT_FILE,
+    ERRANDS,
+    FILES_A_TASK,
+    ROUTINE_BOT,
+    ROUTINE_JOB,
+    TICKS,
+    Workload,
+    answer,
+)
 from tests.support.crew import FORGE, SCOUT, WARDEN, commit
+from tests.support.networks import serving
 from tests.support.projects import git, until, write_files
 
-AIMS = {"crew": 0.8, "bot": 0.5, "merge": 0.35, "save": 1.0, "checkout": 0.02}
-"""What a kill waits for, and the most seconds that it then lets pass."""
 UNCOMMITTED = {"README.md": "mine\n", "staged.py": "staged\n", "untracked.py": "untracked\n"}
 STATUS = [" M README.md", "A  staged.py", "?? untracked.py"]
-PATIENCE_SECONDS = 240
+POST = 'curl -s -d "$1" "$2"; curl -s -d "$1" "$3" >/dev/null; true\n'
 MOST_MODEL_CALLS = 10_000
 
 
-class Crashes:
-    def __init__(self, project, model, seed, engine=None):
+class Crashes(Kills):
+    AIMS = {
+        "crew": 0.8, "bot": 0.5, "routine": 0.5, "proxy": 0.1, "merge": 0.35, "queue": 0.6,
+        "save": 1.0, "checkout": 0.02,
+    }  # fmt: skip
+
+    def __init__(self, project, model, seed, engine=None, unattended=False, over_ssh=False):
         """`engine` is a client of the Docker engine that the checks use, if there is one."""
-        self.tally = Counter()
-        self._project, self._model, self._engine = project, model, engine
-        self._chance = random.Random(seed)
-        self._user = Workload(project, random.Random(seed))
-        self._calls = Counter()
+        super().__init__(project, seed)
+        self._model, self._engine, self._over_ssh = model, engine, over_ssh
+        caller = (CallerOverSsh if over_ssh else Caller)(project)
+        self._user = Workload(project, random.Random(seed), caller, unattended)
+        self._seen, self._posted, self._leaked = Counter(), Counter(), []
+        self._routine_results = {}
         model.script("", *[self._answer] * MOST_MODEL_CALLS)
 
-    def run(self, kills, among=("crew", "bot", "merge", "save")):
-        self._set_up()
-        aims = []
-        for _ in range(kills):
-            aims = aims or self._chance.sample(among, len(among))
-            aim = aims.pop()
-            # As Windows ends a host's job, or the machine loses power.
-            everything = self._chance.random() < 0.3
-            self._kill(aim, self._chance.uniform(0, AIMS[aim]), everything)
-            self._check_remains(everything)
-            self._check_restart()
-            self.tally.update(["kills", f"aimed at: {aim}", *["of every process"] * everything])
-        self._finish()
-        return self.tally
+    def run(self, kills, among=None):
+        with ExitStack() as stack:
+            self._allowed = stack.enter_context(serving(self._take_post))
+            self._blocked = stack.enter_context(
+                serving(lambda _, body: self._leaked.append(body) or (200, ""))
+            )
+            if self._over_ssh:
+                stack.callback(lambda: self._user.ask.drop())
+            return super().run(kills, among or [it for it in self.AIMS if it != "checkout"])
+
+    def _take_post(self, _, body):
+        self._posted[body.decode()] += 1
+        self._seen["proxy"] += 1
+        time.sleep(0.1)
+        return 200, ""
 
     def _answer(self, request):
-        self._calls["crew" if any(cue in request for cue in (SCOUT, FORGE, WARDEN)) else "bot"] += 1
-        return answer(request)
+        is_crew = any(cue in request for cue in (SCOUT, FORGE, WARDEN))
+        self._seen["crew" if is_crew else "routine" if ROUTINE_JOB in request else "bot"] += 1
+        return answer(request, self._allowed, self._blocked)
 
     def _set_up(self):
-        commit(self._project, {"sweep.yaml": "sandbox: {check: ['true']}\n"})
-        write_files(self._project, UNCOMMITTED)
-        git(self._project, "add", "staged.py")
-        write_files(app_dir(), {f"bots/{BOT}.md": BOT_FILE})
-        ask(self._project, "trust.all")
-        self._user.card = ask(self._project, "task.add", title="Notes", body="0")["id"]
+        project, user = self._project, self._user
+        commit(project, {"sweep.yaml": "sandbox: {check: ['true']}\n", "post.sh": POST})
+        write_files(project, UNCOMMITTED)
+        git(project, "add", "staged.py")
+        rules = [
+            {"when": {"intent": "connect", "text": url.removeprefix("http://")}, "do": do}
+            for url, do in ((self._allowed, "allow"), (self._blocked, "block"))
+        ]
+        bots = {f"bots/{name}.md": BOT_FILE for name in (BOT, ROUTINE_BOT)}
+        write_files(app_dir(), {"rules.yaml": json.dumps(rules), **bots})
+        ask(project, "trust.all")
+        user.card = ask(project, "task.add", title="Notes", body="0")["id"]
+        routine = {"name": ROUTINE_BOT, "job": ROUTINE_JOB, "cron": None, "when": "task-merges"}
+        user.routine = ask(project, "routine.add", **routine)["id"]
         pane = {"agent": None, "command": [], "focus": False, "size": None}
-        self._pane = ask(self._project, "pane.new", folder=str(self._project), **pane)
+        self._pane = ask(project, "pane.new", folder=str(project), **pane)
+        if self._over_ssh:
+            user.ask.connect()
 
-    def _kill(self, aim, delay, everything):
-        user, killed = self._user, threading.Event()
-        with closing(connect(self._project)) as connection:
-            host = psutil.Process(connection.host.pid)
-        calls, merged = self._calls[aim], len(user.merged)
+    def _keep_busy(self, aim, killed):
+        user, saving = self._user, threading.Event()
+        seen, merged = self._seen[aim], len(user.merged)
         user.merging.clear()
-        saving = threading.Event()
 
         def work():
             user.add_work()
             user.carry_on()
             user.speak()
+            if aim == "routine":
+                user.start_routine()
             while not killed.wait(0.4):
                 user.answer_cards()
-                if aim in ("merge", "checkout") and not user.merge():
+                if aim in ("merge", "queue", "checkout") and not user.merge(aim == "queue"):
                     user.carry_on()
                     if aim == "checkout":
                         user.add_work()
+                elif aim == "proxy" and self._seen[aim] == seen:
+                    user.speak()
+                elif aim == "routine" and self._seen[aim] == seen:
+                    user.start_routine()
 
         def save():
             while not killed.wait(0 if aim == "save" else 0.4):
@@ -100,25 +120,18 @@ class Crashes:
         def is_time():
             if aim == "checkout":
                 return user.merging.is_set() and self._git_begins_to_write(merged)
-            cue = {"merge": user.merging, "save": saving}.get(aim)
-            return cue.is_set() if cue else self._calls[aim] > calls
+            cue = {"merge": user.merging, "queue": user.merging, "save": saving}.get(aim)
+            return cue.is_set() if cue else self._seen[aim] > seen
 
-        with ThreadPoolExecutor() as pool:
-            doing = [pool.submit(work), pool.submit(save)]
-            try:
-                until(lambda: is_time() or any(it.done() for it in doing), PATIENCE_SECONDS)
-                time.sleep(delay)
-                host.suspend()
-                for process in [*host.children(recursive=True)] * everything:
-                    with suppress(psutil.NoSuchProcess):
-                        process.kill()
-            finally:
-                host.kill()
-                killed.set()
-        for each in doing:
-            with suppress(Killed):
-                each.result()
-        assert wait_until_stopped(HostFiles(self._project), host.pid)
+        return (work, save), is_time
+
+    def _wait(self, delay):
+        if self._over_ssh:
+            time.sleep(part := self._chance.uniform(0, delay))
+            self._user.ask.drop()
+            self.tally["after the ssh link was cut"] += 1
+            delay -= part
+        time.sleep(delay)
 
     def _git_is_writing(self):
         return any(project_dir(self._project).glob("merges/*.json"))
@@ -132,12 +145,7 @@ class Crashes:
         return len(self._user.merged) > merged
 
     def _check_remains(self, everything):
-        left = list(_started_in(Path.home()))
-        # The user's shell ends by itself, as its terminal has gone.
-        wait_until_gone([it for it in left if is_users(it.pid)], 60)
-        assert wait_until_gone(left, 0), [it.cmdline() for it in left if is_alive(it)]
-        for database in (app_dir() / "shared.db", project_dir(self._project) / "project.db"):
-            assert _integrity(database) == "ok"
+        super()._check_remains(everything)
         if self._git_is_writing():
             self.tally["while git wrote to the checkout"] += 1
         if not everything:
@@ -147,22 +155,39 @@ class Crashes:
 
     def _check_restart(self):
         user, project = self._user, self._project
-        tasks = {task["id"]: task for task in ask(project, "task.list", archived=False, words="")}
+        ask(project, "task.wait_for_merges", tasks=[])
+        if self._over_ssh:
+            user.ask.drop()
+            user.ask.connect()
+        tasks = {task["id"]: task for task in user.ask("task.list", archived=False, words="")}
         self._check_checkout()
-        assert not list(app_dir().rglob("*.damaged-*"))
         assert {number: tasks[number]["title"] for number in user.tasks} == user.tasks
-        assert all(tasks[number]["state"] == "merged" for number in user.merged)
+        for number in user.merged | user.queued:
+            assert tasks[number]["state"] == "merged", tasks[number]
         assert int(tasks[user.card]["body"]) >= user.edit
         for number, whisper in user.whispers:
             assert whisper in [it["text"] for it in tasks[number]["whispers"]]
         assert set(user.chat) <= {it["text"] for it in user.ask("team.log", limit=100_000)}
         assert [pane["id"] for pane in user.ask("pane.list")] == [self._pane]
         for task in tasks.values():
-            assert task["state"] not in ("planning", "building", "reviewing"), task
+            at_work = task["state"] in ("planning", "building", "reviewing")
+            assert task["unattended"] or not at_work, task
             assert task["state"] != "merged" or (project / task["title"] / "ledger").exists()
         for ledger in (*project.glob("*/ledger"), *worktrees_dir(project).glob("task*/*/ledger")):
             assert len(ledger.read_text().split()) <= 1, ledger
-        assert max(self._errands().values(), default=0) <= 1, self._errands()
+        assert max(self._lines(ERRANDS).values(), default=0) <= 1, self._lines(ERRANDS)
+        assert max(self._posted.values(), default=0) <= 1, self._posted
+        assert not self._leaked
+        self._check_routine(sum(task["state"] == "merged" for task in tasks.values()))
+
+    def _check_routine(self, merges):
+        """Each run has a result and a cause: the user, or a merge."""
+        user, ticks = self._user, self._lines(TICKS).total()
+        results = self._routine_results
+        results |= {it["started_at"]: it for it in user.ask("routine.log", id=user.routine)}
+        assert max(ticks, user.routine_runs) <= len(results), results
+        assert len(results) <= user.routine_runs + merges + self.tally["aimed at: routine"] + 1
+        assert not any(it["state"] == "failed" for it in results.values()), results
 
     def _check_checkout(self):
         project = self._project
@@ -186,7 +211,7 @@ class Crashes:
             assert (project / job / "ledger").read_text() == f"{job}\n"
             assert len(list((project / job).iterdir())) == FILES_A_TASK + 1
             assert len(git(project, "log", "--format=%h", "--", job).split()) == 1
-        assert set(user.errands) <= self._errands().keys()
+        assert set(user.errands) <= self._lines(ERRANDS).keys()
         for _, whisper in user.whispers:
             assert self._model.turns(whisper), f"No model heard {whisper}."
         branches = git(project, "branch", "--list", "sweep/*", "--format=%(refname:short)")
@@ -198,27 +223,14 @@ class Crashes:
         self.tally += {
             "tasks merged": len(tasks),
             "messages to the bot": len(user.errands),
+            "tasks merged by the queue": len(user.queued),
+            "runs of the routine": len(self._routine_results),
+            "posts through the proxy": len(self._posted),
             "whispers": len(user.whispers),
             "saves": 2 * len(user.chat),
             "repeats that a card stopped": user.repeats_caught,
         }
 
-    def _errands(self):
-        file = self._project / ERRANDS
+    def _lines(self, name):
+        file = self._project / name
         return Counter(file.read_text().split() if file.exists() else [])
-
-
-def _started_in(home):
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.environ().get("HOME") == str(home) and process != psutil.Process():
-                yield process
-
-
-def _integrity(database):
-    """Of a copy, so that it is the next host that meets the file as the last one left it."""
-    with tempfile.TemporaryDirectory() as folder:
-        for file in database.parent.glob(f"{database.name}*"):
-            shutil.copy(file, folder)
-        with closing(sqlite3.connect(Path(folder, database.name))) as copy:
-            return copy.execute("PRAGMA integrity_check").fetchone()[0]

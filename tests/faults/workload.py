@@ -1,36 +1,33 @@
 """A user who keeps a host busy, and remembers all that it has acknowledged.
 
-Each task and each message to the bot is a job: one shell command that appends the job's name to a
-file. The model repeats that command until it sees its output, so only Sweepspace stands between
-a crash and a second line.
+Each task, message to the bot and run of the routine is a job: one shell command that appends to a
+file, and posts to a service through the proxy. The model repeats that command until it sees its
+output, so only Sweepspace stands between a crash and a second line.
 """
 
-import contextlib
 import itertools
 import re
 import threading
 
-from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.hosts import find_host
 from sweepspace_tui.core.errors import UserError
 from tests.support.crew import FORGE, SCOUT, WARDEN, verdict
 from tests.support.model import shell
 
 BOT, ERRANDS = "runner", "errands.txt"
 BOT_FILE = "---\nwhere: this-pc\ntools: [shell, files]\n---\nYou run errands.\n"
+ROUTINE_BOT, ROUTINE_JOB, TICKS = "ticker", "Tick once.", f"{ERRANDS}.ticks"
 FILES_A_TASK = 100
 TASKS_AT_ONCE = 2
 
 
-class Killed(Exception):
-    pass
-
-
-def answer(request):
+def answer(request, allowed, blocked):
+    """`allowed` and `blocked` are the addresses of two services."""
     if SCOUT in request:
         return "Append the line."
     if WARDEN in request:
         return "Passed." if request.results else verdict("pass")
+    if ROUTINE_JOB in request:
+        return "Done." if request.results else shell(f"echo tick >> {TICKS}; sleep 0.1")
     crew = FORGE in request
     # A brain may also show the model other jobs' names, in the git log.
     for job in dict.fromkeys(
@@ -42,35 +39,25 @@ def answer(request):
                 # Many files make a merge last long enough to be hit.
                 many = f"seq {FILES_A_TASK} | split -l1 - {job}/"
                 work = f"mkdir -p {job} && {many} && echo {job} >> {job}/ledger"
+            work = f"{work} && sh post.sh {job} {allowed} {blocked}"
+            if crew and "may have taken effect" in request:
+                # Nobody is there to answer a card, so the model looks first.
+                work = f": {len(request.results)}; grep -qs {job} {job}/ledger || {{ {work}; }}"
             return shell(f"{work}; sleep 0.1; echo DID-{job} | tr A-Z a-z")
     return "Done."
 
 
 class Workload:
-    def __init__(self, project, chance):
-        self.project, self.chance = project, chance
-        self.tasks, self.merged = {}, set()
+    def __init__(self, project, chance, ask, unattended):
+        self.project, self.chance, self.ask, self.unattended = project, chance, ask, unattended
+        self.tasks, self.merged, self.queued = {}, set(), set()
         self.whispers, self.errands, self.chat = [], [], []
         self.card, self.edit = None, 0
+        self.routine, self.routine_runs = None, 0
         self.repeats_caught = 0
         self.merging = threading.Event()
+        self._attended = set()
         self._numbers = itertools.count(1)
-        # Connecting changes the current folder for a moment.
-        self._connecting = threading.Lock()
-
-    def ask(self, method, **params):
-        """Unlike a command, it never starts a host."""
-        with self._connecting:
-            connection = find_host(HostFiles(self.project))
-        if connection is None:
-            raise Killed
-        with contextlib.closing(connection):
-            try:
-                return connection.call(method, **params)
-            except UserError as error:
-                if "ended before it answered" in str(error):
-                    raise Killed from None
-                raise
 
     def board(self):
         return self.ask("task.list", archived=False, words="job")
@@ -82,16 +69,20 @@ class Workload:
         self.ask("team.send", text=f"said{number}x", to="")
         self.chat.append(f"said{number}x")
 
-    def merge(self):
-        """False if no task is ready."""
-        for task in self.board():
-            if task["state"] == "ready" and not any(it["waiting"] for it in task["whispers"]):
-                self.merging.set()
-                how = self.chance.choice(["merge", "squash", "rebase"])
-                self.ask("task.merge", task=task["id"], anyway=False, how=how)
-                self.merged.add(task["id"])
-                return True
-        return False
+    def merge(self, queue=False):
+        """Merges a ready task, or queues them all. False if none is ready."""
+        ready = [it["id"] for it in self.board() if it["state"] == "ready" and not _unheard(it)]
+        if ready:
+            self.merging.set()
+            how = self.chance.choice(["merge", "squash", "rebase"])
+            if queue:
+                self.ask("task.merge_all", how=how)
+                self.queued.update(ready)
+                self.ask("task.wait_for_merges", tasks=ready)
+            else:
+                self.ask("task.merge", task=ready[0], anyway=False, how=how)
+                self.merged.add(ready[0])
+        return bool(ready)
 
     def carry_on(self):
         """Presses Continue wherever it is offered. Returns whether anything is unfinished."""
@@ -101,17 +92,23 @@ class Workload:
             assert task["state"] != "blocked", task
             if task["state"] == "paused":
                 assert "Sweepspace closed" in task["note"], task
-            unheard = task["state"] == "ready" and any(it["waiting"] for it in task["whispers"])
+                assert not self.unattended or task["id"] in self._attended, task
             if task["state"] == "todo":
-                planning = self.chance.choice(["scout", "skip"])
-                self.ask("task.run", task=task["id"], planning=planning)
-            elif task["state"] == "paused" or unheard:
+                self._hand_over(task["id"], self.chance.choice(["scout", "skip"]))
+            elif task["state"] == "paused" or (task["state"] == "ready" and _unheard(task)):
+                self._attended.add(task["id"])
                 self.ask("task.continue", task=task["id"])
-        [bot] = self.ask("bot.list")
+        [bot] = [it for it in self.ask("bot.list") if it["name"] == BOT]
         assert bot["state"] != "failed", bot
         if bot["state"] == "paused":
             self.ask("bot.continue", name=BOT)
         return bool(tasks) or bot["state"] != "idle"
+
+    def _hand_over(self, task, planning):
+        if self.unattended:
+            self.ask("task.run_unattended", task=task, planning=planning, budget=None)
+        else:
+            self.ask("task.run", task=task, planning=planning)
 
     def add_work(self):
         going = [task for task in self.board() if task["state"] not in ("ready", "merged")]
@@ -127,8 +124,16 @@ class Workload:
         going = [task for task in self.board() if task["state"] in ("planning", "building")]
         if going and self.chance.random() < 0.5:
             whisper = f"hint{next(self._numbers)}x"
+            self._attended.add(going[0]["id"])
             self.ask("task.whisper", task=going[0]["id"], text=whisper)
             self.whispers.append((going[0]["id"], whisper))
+
+    def start_routine(self):
+        try:
+            self.ask("routine.run", id=self.routine)
+            self.routine_runs += 1
+        except UserError as error:
+            assert "is at work" in str(error)
 
     def answer_cards(self):
         """Asked about a repeat, the user looks whether the first try took effect."""
@@ -141,3 +146,7 @@ class Workload:
                 self.repeats_caught += 1
             else:
                 self.ask("asks.answer", id=card["id"], choice="once")
+
+
+def _unheard(task):
+    return any(it["waiting"] for it in task["whispers"])
