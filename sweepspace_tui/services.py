@@ -153,7 +153,9 @@ class Services:
     async def load(self) -> None:
         await self.gatekeeper.load()
         await self.runs.load()
-        self.workspace.background.start(self.checkpoints.recover(), "Tidying the checkpoints")
+        self.checkpoints.list_after(
+            self.workspace.background.start(self.checkpoints.recover(), "Tidying the checkpoints")
+        )
         await self.crew.load()
         await self.bots.load()
         await self.scheduler.load()

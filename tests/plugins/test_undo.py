@@ -8,7 +8,7 @@ import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.plugins.undo import retention, snapshots
+from sweepspace_tui.plugins.undo import retention, snapshots, writing
 from sweepspace_tui.plugins.undo import store as content_store
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.rules import Scope
@@ -329,6 +329,21 @@ async def test_a_folder_without_git_and_a_host_that_died(folder, store, database
     assert authors(review) == {"a": "own", "skip": "other", "users": "other"}
     assert "closed during this turn" in review.caveats[0]
     assert not (folder / ".git").exists()
+
+
+async def test_a_host_that_died_during_an_undo_leaves_no_file_behind(
+    checkpoints, project, monkeypatch
+):
+    before = contents(project)
+    async with turn(checkpoints, project) as write:
+        await write("README.md", "edited")
+    with monkeypatch.context() as dead:
+        for step in ("replace", "remove_tree"):
+            dead.setattr(writing, step, lambda *_: None)
+        await checkpoints.restore(1, ["README.md"])
+    assert len(contents(project)) == len(before) + 1
+    await checkpoints.recover()
+    assert contents(project).keys() == before.keys()
 
 
 async def test_idle_and_old_turns_are_pruned(checkpoints, project, store, monkeypatch):

@@ -45,7 +45,7 @@ from sweepspace_tui.plugins.undo.table import CheckpointTable
 from sweepspace_tui.plugins.undo.targets import save_targets, written_by
 from sweepspace_tui.plugins.undo.turn import TurnWatch
 from sweepspace_tui.plugins.undo.upgrade import upgrade
-from sweepspace_tui.plugins.undo.writing import apply_changes
+from sweepspace_tui.plugins.undo.writing import apply_changes, remove_unfinished
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.store.database import Database
 
@@ -86,6 +86,7 @@ class Checkpoints:
     async def recover(self) -> None:
         """Ends the turns of a host that died, and drops the checkpoints that are too old."""
         async with self._locked():
+            await asyncio.to_thread(remove_unfinished, self.store)
             stored = await self._database.rows("SELECT * FROM checkpoints")
             for row in stored:
                 name = row["tree_before"]

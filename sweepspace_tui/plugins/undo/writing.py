@@ -12,6 +12,8 @@ from sweepspace_tui.plugins.undo.snapshots import VersionChange, path_of, status
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion, link_key
 from sweepspace_tui.system.removal import is_real_folder, remove_tree
 
+_WRITING = "writing"
+
 
 class Clash(Exception):
     def __init__(self, reason: str) -> None:
@@ -98,9 +100,19 @@ def _expect(root: Path, name: str, version: FileVersion | None, store: ContentSt
         raise Clash("it was changed just now")
 
 
+def remove_unfinished(store: ContentStore) -> None:
+    """Removes the temporary file that a host was writing in the project when it died."""
+    with contextlib.suppress(OSError):
+        # Without its last byte, the note itself was cut off.
+        path, is_whole, _ = (store.folder / _WRITING).read_bytes().partition(b"\0")
+        if is_whole:
+            remove_tree(Path(os.fsdecode(path)))
+
+
 def _write(path: Path, version: FileVersion, store: ContentStore) -> None:
     saved = Path(store.path(version.key))
     temporary = path.with_name(f".sweepspace-{os.urandom(6).hex()}")
+    (store.folder / _WRITING).write_bytes(os.fsencode(temporary) + b"\0")
     try:
         if version.is_symlink:
             temporary.symlink_to(os.fsdecode(saved.read_bytes()))
