@@ -89,7 +89,7 @@ class Column(ScrollView, can_focus=False):
             content = Content.styled(f" {rows[y]}", "$text-disabled")
             return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
         if row >= self._first_rows[-1] - 1:
-            return Strip.blank(width, self.rich_style)
+            return Strip.blank(width, self.visual_style.rich_style)
         at = bisect.bisect_right(self._first_rows, row) - 1
         task, part = self._tasks[at], row - self._first_rows[at]
         title, chosen = _title_rows(task.title, self._room), task.id == self._selected

@@ -127,7 +127,7 @@ class PatchView(LineCursor, can_focus=True):
     def render_line(self, y: int) -> Strip:
         row, width = y + self.scroll_offset.y, self.size.width
         if row >= self._first_rows[-1]:
-            return Strip.blank(width, self.rich_style)
+            return Strip.blank(width, self.visual_style.rich_style)
         at = bisect.bisect_right(self._first_rows, row) - 1
         pair, part = self._pairs[at], row - self._first_rows[at]
         sides = (self._side(at, part, side) for side in range(len(pair)))

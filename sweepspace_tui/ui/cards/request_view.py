@@ -119,12 +119,12 @@ class RequestView(ScrollView, can_focus=True):
     def render_line(self, y: int) -> Strip:
         index = round(self.scroll_y) + y
         if index >= len(self._rows):
-            return Strip.blank(self.size.width, self.rich_style)
+            return Strip.blank(self.size.width, self.visual_style.rich_style)
         line, start, end = self._rows[index]
         continued = Content.styled("" if isinstance(line, Sentence) else _CONTINUED, MUTED)
         row = (continued if start else line.styled_sign()) + line.styled_text(start, end)
         segments = line.on_background(row, self._width).render_segments(self.visual_style)
-        return Strip(segments).adjust_cell_length(self.size.width, self.rich_style)
+        return Strip(segments).adjust_cell_length(self.size.width, self.visual_style.rich_style)
 
     def _show_the_risk(self) -> None:
         for index, (line, _, end) in enumerate(self._rows):

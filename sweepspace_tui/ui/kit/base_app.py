@@ -21,6 +21,7 @@ from sweepspace_tui.system.paths import keys_file, themes_dir
 from sweepspace_tui.ui.console.private import rebind
 from sweepspace_tui.ui.keys.user_keys import UserKeys
 from sweepspace_tui.ui.kit.commands import editing_bindings, keymap, passed_on_as
+from sweepspace_tui.ui.kit.stylesheet import SharedStylesheet
 from sweepspace_tui.ui.themes.selector import ThemeSelector
 from sweepspace_tui.ui.themes.variables import variables
 
@@ -54,6 +55,7 @@ class BaseApp(App[T], inherit_bindings=False):
         self._watching: asyncio.Task[None] | None = None
         self._told: set[str] = set()
         super().__init__(**options)
+        self.stylesheet = SharedStylesheet(self.theme_variables)
         self.animation_level = "none"
 
     def get_css_variables(self) -> dict[str, str]:

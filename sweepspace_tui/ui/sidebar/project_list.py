@@ -87,7 +87,7 @@ class ProjectList(ScrollView, can_focus=False):
     def render_line(self, y: int) -> Strip:
         self._drawn[y] = content = self._content(y)
         strip = Strip(content.render_segments(self.visual_style))
-        return strip.adjust_cell_length(self.size.width, self.rich_style)
+        return strip.adjust_cell_length(self.size.width, self.visual_style.rich_style)
 
     @property
     def _width(self) -> int:
