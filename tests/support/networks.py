@@ -3,7 +3,7 @@
 import ssl
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -24,7 +24,8 @@ def serving(answer, tls=None):
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(text)))
             self.end_headers()
-            self.wfile.write(text.encode())
+            with suppress(ConnectionError):
+                self.wfile.write(text.encode())
 
         do_POST = do_CONNECT = do_GET
 
