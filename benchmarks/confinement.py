@@ -1,8 +1,9 @@
 """What confinement adds to a command and to an install.
 
-    python benchmarks/confinement.py [--rounds N]
+    python benchmarks/confinement.py [--rounds N] [--only commands|installs]
 
-Commands run in a task's worktree of a project with a `.env`, which is small and then large. The
+Commands run back to back in a task's worktree of a project with a `.env`, which is small and then
+large. Last, a secret file is added or removed before each, so that no mounts can be used twice. The
 install is pip's, of wheels that are made here and served with TLS as the user's index: once with
 no delay, and once with the delay of a nearby registry for each request. Both sides go through
 `LocalSandbox.wrap`, in turns. It compares the medians of the time, and of the CPU time of
@@ -37,10 +38,11 @@ from sweepspace_tui.store.database import Database
 from sweepspace_tui.system import paths
 
 PACKAGES, MODULES, DATA_BYTES = 30, 20, 500_000
-COMMANDS_A_ROUND = 10
+COMMANDS_A_ROUND = 15
 FAR_MS = 20
 LARGE_FOLDERS = 3000
 SET_CHILD_SUBREAPER = 36
+QUIET = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
 CERTIFICATE = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=a -keyout site.key -out site.pem"
 SERVER = f"""
 import http.server as h, ssl, time
@@ -78,7 +80,7 @@ def make_worktree(project: Path, folder: Path) -> None:
     git = ["git", "-C", project, "-c", "user.name=A", "-c", "user.email=a@example.com"]
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
     subprocess.run([*git, "worktree", "add", "-q", "-b", "tasks/one", folder], check=True)
-    subprocess.run([sys.executable, "-m", "venv", folder / ".venv"], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / ".venv"], check=True)
     for top in (project, folder):
         (top / ".env").write_text("API_KEY=dummy-0123456789\n")
 
@@ -89,38 +91,82 @@ def add_folders(count: int, *tops: Path) -> None:
             (top / "src" / str(number // 50) / str(number)).mkdir(parents=True)
 
 
-async def cpu_seconds() -> float:
-    """Ours and our children's, once the detached part of the last command has ended."""
-    await asyncio.sleep(0.05)
-    began = time.process_time()
-    for child in psutil.Process().children():
-        with suppress(psutil.Error, ChildProcessError):
-            os.waitpid(child.pid, os.WNOHANG)
-    return began + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def cpu_seconds() -> float:
+    """Ours, and that of all that we have started."""
+    used = time.process_time()
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if child.ppid() == os.getpid() and child.status() == psutil.STATUS_ZOMBIE:
+                os.waitpid(child.pid, 0)
+            elif SERVER not in (child.cmdline() if child.status() != psutil.STATUS_ZOMBIE else ()):
+                used += sum(child.cpu_times()[:4])
+    return used + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-async def compare(sandbox, command: str, folder: Path, times: int) -> list[tuple[float, float]]:
-    """The seconds and the CPU seconds, each plain and confined. The first round warms caches."""
+async def run(sandbox, command: str, folder: Path, plain: bool) -> float:
+    """As a brain starts it. `spawn` would search for leftovers of the plain one."""
+    began = time.perf_counter()
+    launch = await sandbox.wrap(Needs(machine=plain), Action(Intent.SHELL, command))
+    process = await asyncio.create_subprocess_exec(
+        launch.program, "-c", command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+    )
+    await process.communicate()
+    if process.returncode:
+        sys.exit(f"`{command}` failed.")
+    if not plain:
+        await sandbox.servers()
+    return time.perf_counter() - began
+
+
+async def compare(sandbox, command: str, folder: Path, rounds: int, times: int = 1, before=None):
+    """The seconds and the CPU seconds, each plain and confined. A first round warms caches."""
     seconds, cpu = {True: [], False: []}, {True: [], False: []}
-    for _ in range(times + 1):
+    for _ in range(rounds + 1):
         for plain, taken in seconds.items():
-            used = time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            began = time.perf_counter()
-            # As a brain starts it. `spawn` would search for leftovers of the plain one.
-            launch = await sandbox.wrap(Needs(machine=plain), Action(Intent.SHELL, command))
-            process = await asyncio.create_subprocess_exec(
-                launch.program, "-c", command, cwd=folder, stdin=subprocess.DEVNULL
-            )
-            if await process.wait():
-                sys.exit(f"`{command}` failed.")
-            if not plain:
-                await sandbox.servers()
-            taken.append(time.perf_counter() - began)
-            cpu[plain].append(await cpu_seconds() - used)
-    return [tuple(statistics.median(it[1:]) for it in each.values()) for each in (seconds, cpu)]
+            used = cpu_seconds()
+            for _ in range(times):
+                if before:
+                    before()
+                taken.append(await run(sandbox, command, folder, plain))
+            await asyncio.sleep(0.05)
+            cpu[plain].append((cpu_seconds() - used) / times)
+    return [
+        tuple(statistics.median(it[first:]) for it in each.values())
+        for each, first in ((seconds, times), (cpu, 1))
+    ]
 
 
-async def measure(project: Path, names: list[str], rounds: int) -> None:
+async def measure_commands(sandbox, project: Path, folder: Path, rounds: int) -> None:
+    def add_or_remove_secret(path: Path = folder / ".env.local") -> None:
+        if path.exists():
+            path.unlink()
+        else:
+            path.write_text("API_KEY=dummy-9876543210\n")
+
+    for name, count, before in (
+        ("in a small project", 0, None),
+        (f"among {LARGE_FOLDERS:,} folders", LARGE_FOLDERS, None),
+        ("that needs new mounts", 0, add_or_remove_secret),
+    ):
+        await asyncio.to_thread(add_folders, count, project, folder)
+        found = await compare(sandbox, "true", folder, rounds, COMMANDS_A_ROUND, before)
+        added, cpu = ((confined - plain) * 1000 for plain, confined in found)
+        print(f"A command {name}: {added:+.1f} ms, {cpu:+.1f} ms of CPU")
+
+
+async def measure_installs(sandbox, names: list[str], folder: Path, rounds: int) -> None:
+    await asyncio.to_thread(
+        subprocess.run, [folder / ".venv/bin/python", "-m", "ensurepip"], check=True, **QUIET
+    )
+    for where, index in (("on loopback", ""), (f"{FAR_MS} ms away", "far/")):
+        pip = f'.venv/bin/python -m pip install -q --no-cache-dir -i "$PIP_INDEX_URL"{index}'
+        line = f"{pip} --prefix build {' '.join(names)} && rm -r build"
+        found = await compare(sandbox, line, folder, rounds)
+        added, cpu = (confined / plain - 1 for plain, confined in found)
+        print(f"An install of {found[0][0]:.2f} s, {where}: {added:+.1%}, {cpu:+.1%} CPU")
+
+
+async def measure(project: Path, names: list[str], rounds: int, only: str | None) -> None:
     events = Events()
     database = await Database.open(project.with_name("project.db"), "project")
     try:
@@ -132,17 +178,10 @@ async def measure(project: Path, names: list[str], rounds: int) -> None:
         async with open_sandbox(spec, callers=keeper.callers("Forge")) as sandbox:
             if sandbox.unconfined:
                 sys.exit(f"Not confined: {sandbox.unconfined}.")
-            for count in (0, LARGE_FOLDERS):
-                await asyncio.to_thread(add_folders, count, project, folder)
-                found = await compare(sandbox, "true", folder, rounds * COMMANDS_A_ROUND)
-                added, cpu = ((confined - plain) * 1000 for plain, confined in found)
-                print(f"A command, {count:,} folders: {added:+.1f} ms, {cpu:+.1f} ms of CPU")
-            for where, index in (("on loopback", ""), (f"{FAR_MS} ms away", "far/")):
-                pip = f'.venv/bin/pip install -q --no-cache-dir -i "$PIP_INDEX_URL"{index}'
-                line = f"{pip} --prefix build {' '.join(names)} && rm -r build"
-                found = await compare(sandbox, line, folder, rounds)
-                added, cpu = (confined / plain - 1 for plain, confined in found)
-                print(f"An install of {found[0][0]:.2f} s, {where}: {added:+.1%}, {cpu:+.1%} CPU")
+            if only != "installs":
+                await measure_commands(sandbox, project, folder, rounds)
+            if only != "commands":
+                await measure_installs(sandbox, names, folder, rounds)
     finally:
         await database.close()
 
@@ -150,7 +189,8 @@ async def measure(project: Path, names: list[str], rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=5)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--only", choices=("commands", "installs"))
+    given = parser.parse_args()
     # A command's detached processes become our children, so that their CPU time counts.
     ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryDirectory() as scratch:
@@ -158,9 +198,8 @@ def main() -> None:
         names, project = make_index(home / "index"), home / "project"
         subprocess.run(["git", "init", "-q", project], check=True)
         subprocess.run(CERTIFICATE.split(), cwd=home, check=True, capture_output=True)
-        quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(
-            [sys.executable, "-c", SERVER], cwd=home / "index", **quiet
+            [sys.executable, "-c", SERVER], cwd=home / "index", **QUIET
         ) as server:
             try:
                 index, path = (
@@ -172,7 +211,7 @@ def main() -> None:
                 os.environ.update(PIP_INDEX_URL=index, PIP_CONFIG_FILE=os.devnull)
                 os.environ.update(PIP_DISABLE_PIP_VERSION_CHECK="1", PIP_ROOT_USER_ACTION="ignore")
                 os.environ.update(PIP_TRUSTED_HOST="127.0.0.1")
-                asyncio.run(measure(project, names, rounds))
+                asyncio.run(measure(project, names, given.rounds, given.only))
             finally:
                 server.kill()
 

@@ -24,7 +24,7 @@ class FileState(ABC):
 
     def __init__(self, spec: SandboxSpec, scratch: Path, *, keeps_caches: bool = True) -> None:
         """Blocks."""
-        self.spec, self._scratch = spec, scratch
+        self.spec, self.scratch = spec, scratch
         self.root, self.folder, self.read_only = spec.root, spec.folder, spec.read_only
         self.repository: GitLayout | None = None
         self.branch_folder: Path | None = None

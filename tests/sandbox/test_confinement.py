@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shutil
 import socket
@@ -10,7 +11,8 @@ import pytest
 
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.sandbox.linux import layout
+from sweepspace_tui.sandbox.linux import confinement, kept_files, layout
+from sweepspace_tui.sandbox.linux.views import Views
 from sweepspace_tui.sandbox.local import open_sandbox, remove_leftovers
 from sweepspace_tui.sandbox.spec import SandboxSpec, shells_dir
 from sweepspace_tui.system import paths, processes
@@ -389,3 +391,79 @@ async def test_a_personal_skill_can_be_run_but_its_keys_stay_hidden(confine, hom
     assert output.startswith("ran\n")
     assert KEY not in output
     assert (await sh("touch ~/.claude/skills/pr/new"))[0] != 0
+
+
+async def test_mounts_are_made_once_and_never_go_stale(confine, enter, project, monkeypatch):
+    commit(project, {"sweep.yaml": "a: 1\n", "api/app.py": "", "keys/id_rsa": KEY})
+    folder, made, make = enter(), [], Views._make
+    monkeypatch.setattr(Views, "_make", lambda *given: made.append(1) or make(*given))
+    write_files(folder, {"api/.env": KEY})
+    sh = await confine(folder)
+    for line in ("echo a > a.txt", "git add a.txt && git commit -qm A", "cat api/.env"):
+        assert await sh(line) == (0, "")
+    assert len(made) == 1
+
+    def replace_twice(name, text):
+        """The file is then likely to have the number of the inode that it began with."""
+        for _ in range(2):
+            (folder / "draft").write_text(text)
+            (folder / "draft").replace(folder / name)
+
+    def make_again(name):
+        shutil.rmtree(folder / name)
+        write_files(folder, {f"{name}/.env": KEY})
+
+    for change in (
+        lambda: write_files(folder, {"new/deep/.env": KEY}),
+        lambda: write_files(project, {".env.local": KEY}),
+        lambda: replace_twice("api/.env", KEY),
+        lambda: replace_twice("sweep.yaml", "a: 2\n"),
+        lambda: (folder / "api").rename(folder / "backend"),
+        lambda: make_again("backend"),
+    ):
+        change()
+        line = f"grep -rh --exclude-dir=.git {KEY} . {project}; echo >> sweep.yaml"
+        code, output = await sh(line)
+        assert KEY not in output and code and "Read-only" in output
+    assert (await sh("cat sweep.yaml")) == (0, "a: 2\n")
+    git(project, "checkout", "-qb", "other")
+    assert await sh(f"git -C {project} branch --show-current") == (0, "other\n")
+
+
+async def test_what_a_command_leaves_in_gits_folder_reaches_no_other(confine, project):
+    shutil.rmtree(project / ".git/hooks")
+    sh = await confine(add_worktree(project))
+    assert (await sh(f"mkdir -p {project}/.git/hooks && touch {project}/.git/hooks/pre-push"))[0]
+    assert await sh(f"touch {project}/.git/left") == (0, "")
+    assert (await sh(f"test -e {project}/.git/left"))[0] == 1
+    settings = project / ".git/worktrees/1/config.worktree"
+    assert await sh(f"touch {settings} && chmod 0 {settings.parent}") == (0, "")
+    assert not settings.exists()
+
+
+async def test_a_package_that_the_user_adds_to_a_cache_is_found(confine, home):
+    (home / ".cache/pip").mkdir(parents=True)
+    sh = await confine()
+    if (await sh("touch ~/.cache/pip/ours"))[0]:
+        pytest.skip("this system mounts no overlays")
+    assert (await sh("cat ~/.cache/pip/wheel"))[0] == 1
+    (home / ".cache/pip/wheel").write_text("new")
+    async with asyncio.timeout(60):
+        while await sh("cat ~/.cache/pip/wheel ~/.cache/pip/ours") != (0, "new"):
+            await asyncio.sleep(0.2)
+
+
+async def test_a_library_that_a_command_plants_is_not_loaded_outside(confine, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/tmp/lib")
+    sh = await confine()
+    assert await sh("mkdir /tmp/lib && echo broken > /tmp/lib/libcap.so.2") == (0, "")
+    assert await sh("echo $LD_LIBRARY_PATH") == (0, "/tmp/lib\n")
+
+
+async def test_a_command_that_fills_tmp_is_stopped_and_the_next_can_clean_up(confine, monkeypatch):
+    monkeypatch.setattr(kept_files, "MAX_TEMPORARY_BYTES", 100_000)
+    monkeypatch.setattr(confinement, "_LOOK_SECONDS", 0.05)
+    sh = await confine()
+    code, output = await sh("while head -c 200000 /dev/zero >> /tmp/big; do sleep 0.1; done")
+    assert code and "Delete what you no longer need" in output
+    assert await sh("sleep 0.3; rm /tmp/big") == (0, "")

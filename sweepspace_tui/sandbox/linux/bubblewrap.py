@@ -14,9 +14,10 @@ from sweepspace_tui.system.programs import find_program
 
 ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"),
-    *("--new-session", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+    "--new-session",
 )
-_BRIEFLY = (*ISOLATION, "--die-with-parent")
+READ_ONLY_SYSTEM = ("--ro-bind", "/", "/", "--dev", "/dev")
+_BRIEFLY = (*ISOLATION, *READ_ONLY_SYSTEM, "--proc", "/proc", "--die-with-parent")
 _PATIENCE_SECONDS = 30
 
 

@@ -2,29 +2,36 @@
 
 import asyncio
 import os
+import re
 import shlex
 import shutil
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from contextlib import aclosing, asynccontextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
 from sweepspace_tui.core.actions import Needs, ShellLaunch
+from sweepspace_tui.core.background import cancel_all
+from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.launch import shell_script
 from sweepspace_tui.sandbox.linux import repositories
 from sweepspace_tui.sandbox.linux.bubblewrap import ISOLATION, Bubblewrap
+from sweepspace_tui.sandbox.linux.kept_files import TOO_MUCH_TEMPORARY
 from sweepspace_tui.sandbox.linux.layout import Layout
-from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts
+from sweepspace_tui.sandbox.linux.mounts import Mount, MountKind, Mounts
 from sweepspace_tui.sandbox.linux.network import PROXY_PORT, RunNetwork
+from sweepspace_tui.sandbox.linux.running import RunningCommand
 from sweepspace_tui.sandbox.linux.state import SandboxState
 from sweepspace_tui.sandbox.linux.supervised import supervised
+from sweepspace_tui.sandbox.linux.views import AS_IN_THE_VIEW, View, Views
 from sweepspace_tui.sandbox.network.requests import Command
 from sweepspace_tui.sandbox.network.variables import with_proxy
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.system.paths import real
+from sweepspace_tui.system.private_folders import new_folder
 
+_LOOK_SECONDS = 1.0
 _GIT = """#!/bin/sh
 case $1 in status|diff|log|show|add|commit|config|rev-parse|ls-files) exec {git} "$@"; esac
 here=$(command -p readlink -f "$0")
@@ -61,7 +68,8 @@ async def open_confinement(
         await asyncio.gather(
             state.read_repository(), state.try_overlays(), state.try_discarding_writes()
         )
-        yield LinuxConfinement(state, network)
+        async with aclosing(LinuxConfinement(state, network)) as confinement:
+            yield confinement
     finally:
         state.release_layer()
         if spec.owner:
@@ -71,28 +79,81 @@ async def open_confinement(
                 tell(note)
 
 
-@dataclass(frozen=True)
 class LinuxConfinement:
-    state: SandboxState
-    network: RunNetwork
+    def __init__(self, state: SandboxState, network: RunNetwork) -> None:
+        self.state, self.network = state, network
+        self._views = Views([*network.enter, state.bubblewrap.program])
+        self._program = real(state.bubblewrap.program)
+        self._commands: list[RunningCommand] = []
+        self._usual, self._path = Needs(), os.defpath
+        """What the next command is likely to get."""
+        self._turn = asyncio.Lock()
+        self._watching = asyncio.create_task(self._watch())
+
+    async def aclose(self) -> None:
+        async with self._turn:
+            await cancel_all(self._watching)
+            await asyncio.to_thread(self._views.close)
 
     async def wrap(
         self, environment: Mapping[str, str], needs: Needs, files: Path, command: Command
     ) -> ShellLaunch:
         await self.state.finish_moves()
         self.state.has_run = True
+        async with self._turn:
+            layout, inside, view = await self._prepare(environment, needs, files)
+            self.state.latest = layout.mounts
+            self._usual = Needs(folders=needs.folders)
+            self._path = environment.get("PATH", os.defpath)
+            running = await self.network.supervise(command, files, layout.forbidden)
+            view.commands.append(running)
+            self._commands.append(running)
+        bubblewrap = [*self.network.enter, view.enter, str(self._program)]
+        start = supervised(files, [*bubblewrap, *ISOLATION, *AS_IN_THE_VIEW])
+        return await asyncio.to_thread(shell_script, files, inside, partial(_start, inside, start))
+
+    async def _prepare(
+        self, environment: Mapping[str, str], needs: Needs, files: Path
+    ) -> tuple[Layout, dict[str, str], View]:
+        """The layout is found anew for each command, and decides whether the last view will do."""
         layout = Layout(self.state, needs, files)
-        await asyncio.gather(layout.arrange(), self.network.prepare())
-        supervisor = self.network.supervisor(command, files, layout.forbidden)
-        bubblewrap = [*self.network.enter, self.state.bubblewrap.program, *ISOLATION]
+        await self.network.prepare()
+        await layout.arrange()
 
-        def write() -> ShellLaunch:
+        def complete() -> dict[str, str]:
+            # It starts in the view, so it must be there, and no command may replace it.
+            if layout.mounts.over(self._program) != Mount(MountKind.READ):
+                layout.mounts.set(self._program, MountKind.READ)
             self._lead_to_the_proxy(layout.mounts)
-            inside = self._environment(environment, layout, needs)
-            start = supervised(files, supervisor, bubblewrap)
-            return shell_script(files, inside, partial(self._start, layout, start))
+            return self._environment(environment, layout, needs)
 
-        return await asyncio.to_thread(write)
+        inside = await asyncio.to_thread(complete)
+        return layout, inside, await self._views.of(layout.mounts, needs)
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            with suppress(OSError, UserError):
+                await self._limit_temporary_files()
+                await self._renew_overlays()
+
+    async def _limit_temporary_files(self) -> None:
+        self._commands = [each for each in self._commands if not each.ended.is_set()]
+        if self._commands and await asyncio.to_thread(self.state.kept.has_outgrown_limit):
+            for each in self._commands:
+                each.end_with(TOO_MUCH_TEMPORARY)
+
+    async def _renew_overlays(self) -> None:
+        """An overlay remembers what a command has looked for, and misses it if it is added later.
+
+        So the next command gets new ones, which are mounted while its model thinks.
+        """
+        async with self._turn:
+            view = self._views.latest
+            if view and view.has_overlays and any(each.has_finished for each in view.commands):
+                await self._views.retire()
+                files = await asyncio.to_thread(new_folder, self.state.scratch)
+                await self._prepare({"PATH": self._path}, self._usual, files)
 
     def _lead_to_the_proxy(self, mounts: Mounts) -> None:
         """For the programs that no variable sends there: ssh, and clients of databases."""
@@ -138,13 +199,10 @@ class LinuxConfinement:
         mounts.reveal(real(sys.base_prefix))
         return f"{folder}:{path}"
 
-    def _start(self, layout: Layout, start: str, shell: str) -> list[str]:
-        """The lines that start bubblewrap. A path that has gone by then gets no mount.
 
-        The arguments are built from the end, since `sh` has only one list.
-        """
-        lines = [f'set -- --chdir "$PWD" -- {shell} "$@"']
-        for path, arguments in reversed(layout.mounts.steps()):
-            guard = f"[ -e {shlex.quote(str(path))} ] && " if path else ""
-            lines.append(f'{guard}set -- {shlex.join(arguments)} "$@"')
-        return [*lines, start]
+def _start(environment: Mapping[str, str], start: str, shell: str) -> list[str]:
+    """The script's last lines. Bubblewrap itself loads no library that a variable names."""
+    lines = [f'set -- --chdir "$PWD" -- {shell} "$@"']
+    for name in filter(re.compile(r"LD_[A-Z_]+").fullmatch, environment):
+        lines.append(f'set -- --setenv {name} "${name}" "$@"; unset {name}')
+    return [*lines, start]

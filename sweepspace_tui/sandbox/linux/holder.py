@@ -1,35 +1,23 @@
-"""A network with loopback alone, which all commands of one sandbox share."""
+"""A network with loopback alone, which all commands of one run share, and their supervisors."""
 
 import asyncio
+import os
 import socket
 import sys
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap
+from sweepspace_tui.sandbox.linux.supervised import open_pipes
 from sweepspace_tui.system import processes
 from sweepspace_tui.system.paths import real
 
 _PATIENCE_SECONDS = 30
-# A socket stays in the network that made it. So the holder relays nothing: it hands out sockets.
-_PROGRAM = """
-import _socket as s, posix, sys
-link = s.socket(fileno=1)
-link.send(b"%d" % posix.getpid())
-while family := link.recv(1):
-    try:
-        made = s.socket(family[0])
-    except OSError:
-        link.send(b"-")
-        continue
-    number = made.fileno().to_bytes(4, sys.byteorder)
-    link.sendmsg([b"+"], [(s.SOL_SOCKET, s.SCM_RIGHTS, number)])
-    made.close()
-"""
 
 
 class Holder:
@@ -54,13 +42,34 @@ class Holder:
         made.setblocking(False)
         return made
 
+    def supervise(self, files: Path, may_stay: bool, forbidden: Sequence[Path]) -> socket.socket:
+        """Starts the supervisor of the script in `files`. Returns the link to it. Blocks."""
+        if sys.platform != "linux":
+            raise NotImplementedError
+        words = ["stay" * may_stay, *map(str, forbidden)]
+        message = os.fsencode("".join(f"{word}\0" for word in words))
+        ours, theirs = socket.socketpair()
+        with ours, theirs, ExitStack() as closing:
+            ends = [theirs.fileno(), *open_pipes(files, closing)]
+            with self._turn:
+                socket.send_fds(self._link, [message], ends)
+            return ours.dup()
+
+
+@cache
+def _program() -> bytes:
+    return Path(__file__).with_name("supervisor.py").read_bytes()
+
 
 @asynccontextmanager
-async def hold_network(bubblewrap: Bubblewrap) -> AsyncIterator[Holder]:
+async def hold_network(bubblewrap: Bubblewrap, scratch: Path) -> AsyncIterator[Holder]:
+    # A copy, since it runs unconfined, and a bot may be at work on Sweepspace's own source.
+    program = scratch / "supervisor.py"
+    await asyncio.to_thread(lambda: program.write_bytes(_program()))
     # With `--dev`, bubblewrap nests two user namespaces, and only root could enter the network.
     argv = [bubblewrap.program, "--unshare-user", "--unshare-net", "--cap-drop", "ALL"]
-    argv += ["--ro-bind", "/", "/", str(real(sys.executable)), "-ISc", _PROGRAM]
-    link, theirs = socket.socketpair()
+    argv += ["--dev-bind", "/", "/", str(real(sys.executable)), "-IS", str(program)]
+    link, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with link, theirs, open(theirs.fileno(), "wb", closefd=False) as output:  # noqa: ASYNC230
         async with processes.spawn(
             argv, cwd=Path("/"), output=output, leaves_nothing=True

@@ -6,6 +6,7 @@ import json
 import operator
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -20,6 +21,11 @@ from sweepspace_tui.system.removal import remove_tree
 KEPT_DAYS = 14
 TEMPORARY = {"/tmp": "tmp", "/var/tmp": "var-tmp", "/dev/shm": "shm"}
 """Each temporary folder that a command sees, and the name of the kept folder behind it."""
+MAX_TEMPORARY_BYTES = 10 * 1024**3
+TOO_MUCH_TEMPORARY = (
+    "Stopped, because your /tmp, /var/tmp and /dev/shm together have grown past "
+    f"{MAX_TEMPORARY_BYTES >> 30} GB. Delete what you no longer need there."
+)
 
 
 def kept_dir(root: Path) -> Path:
@@ -40,9 +46,27 @@ class KeptFiles:
         self._started = time.time()
         self._saved: list[_Saved] = []
         self._refilled: set[_Saved] = set()
+        self._size: int | None = None
+        """Of the temporary files, when they were last counted."""
+        self._free = self._written = 0
+        """The disk's free bytes at the last look, and how many it has lost since that count."""
 
     def place(self, name: str) -> Path:
         return folder if (folder := self.folder / name).is_dir() else paths.private_dir(folder)
+
+    def has_outgrown_limit(self) -> bool:
+        """Whether the temporary files are too large and have grown. A command may still delete.
+
+        They are counted only if the disk has lost enough room for that.
+        """
+        free, before = shutil.disk_usage(self.folder).free, self._size
+        self._written += max(0, self._free - free)
+        self._free = free
+        if before is not None and self._written <= max(0, MAX_TEMPORARY_BYTES - before):
+            return False
+        self._written = 0
+        self._size = sum(_size(path) for top in self._temporary_entries() for path in _tree(top))
+        return before is not None and self._size > max(before, MAX_TEMPORARY_BYTES)
 
     def save_secrets(self, secrets: Iterable[Path], top: Path) -> None:
         """Copies the files that the next command may delete or overwrite."""
@@ -144,6 +168,15 @@ def _tree(top: Path) -> Iterator[str]:
     yield str(top)
     for folder, folders, files in () if top.is_symlink() else os.walk(top):
         yield from (os.path.join(folder, name) for name in (*folders, *files))
+
+
+def _size(path: str) -> int:
+    """On the disk. A file with several names counts once."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            found = os.lstat(path)
+            return found.st_blocks * 512 // max(1, found.st_nlink)
+    return 0
 
 
 def _remove_empty(top: Path, *, files: bool) -> None:

@@ -51,7 +51,6 @@ class Layout:
             secrets = self._secrets[repository]
             tracked |= await self._state.tracked(repository.checkout, secrets, index)
         await asyncio.to_thread(self._arrange, tracked)
-        self._state.latest = self.mounts
 
     def _arrange(self, tracked: set[Path]) -> None:
         self._hide_the_machine()

@@ -1,6 +1,5 @@
 """What a command sees in place of a secret file."""
 
-import os
 from pathlib import Path
 
 from sweepspace_tui.core.secrets import MAX_SECRET_BYTES
@@ -15,10 +14,8 @@ def mask(mounts: Mounts, path: Path, *, tracked: bool = False) -> None:
         return
     # Git takes a file of the same size, time and mode for the one that it knows.
     status = path.stat()
-    (stand_in := mounts.new_stand_in()).write_bytes(_shown(path).ljust(status.st_size, b"\n"))
-    mounts.set(path, MountKind.READ, stand_in)
-    stand_in.chmod(status.st_mode)
-    os.utime(stand_in, ns=(status.st_atime_ns, status.st_mtime_ns))
+    content = _shown(path).ljust(status.st_size, b"\n")
+    mounts.set(path, MountKind.READ, mounts.file_with(content, like=status))
 
 
 def is_mask_of(path: Path, secret: Path) -> bool:

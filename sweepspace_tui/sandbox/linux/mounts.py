@@ -8,6 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from sweepspace_tui.system.paths import project_key, real
+from sweepspace_tui.system.private_folders import new_folder
 
 _MOST_NEIGHBOURS = 300
 """Each mount adds to the time that a command takes to start."""
@@ -19,7 +20,7 @@ class MountKind(Enum):
     HIDDEN = auto()
     """An empty folder that cannot be written."""
     SCRATCH = auto()
-    """A new, writable folder for this command alone."""
+    """A new, writable folder, made in the stand-in."""
     OVERLAY = auto()
     """The real folder, with what is written to it going to a layer of ours."""
 
@@ -72,7 +73,7 @@ class Mounts:
         self._mounts[_key(path)] = path, mount
 
     def saved(self) -> Saved:
-        """For `restore`. There must be no stand-in of this command among them yet."""
+        """A copy, to compare or to `restore`."""
         return dict(self._mounts), dict(self._links)
 
     def restore(self, saved: Saved) -> None:
@@ -158,12 +159,18 @@ class Mounts:
     def replace(self, path: Path, content: bytes) -> None:
         self.set(path, MountKind.READ, self.file_with(content))
 
-    def file_with(self, content: bytes) -> Path:
-        """A stand-in that must not be changed, since later commands get the same one."""
-        if content not in self._earlier:
+    def file_with(self, content: bytes, like: os.stat_result | None = None) -> Path:
+        """A stand-in that must not be changed, since later commands get the same one.
+
+        It gets the mode and the time of `like`.
+        """
+        if (key := (content, like and (like.st_mode, like.st_mtime_ns))) not in self._earlier:
             (made := self.new_stand_in()).write_bytes(content)
-            self._earlier[content] = made
-        return self._earlier[content]
+            if like:
+                made.chmod(like.st_mode)
+                os.utime(made, ns=(like.st_atime_ns, like.st_mtime_ns))
+            self._earlier[key] = made
+        return self._earlier[key]
 
     def folder_with(self, files: Mapping[str, bytes]) -> Path:
         """The same for a folder. Its files can be run."""
@@ -179,8 +186,8 @@ class Mounts:
         self._made += 1
         return self._stand_ins / str(self._made)
 
-    def steps(self) -> list[tuple[Path | None, list[str]]]:
-        """Bubblewrap's arguments in order, each with the path that must still exist for it."""
+    def arguments(self) -> list[str]:
+        """Bubblewrap's. A path that has gone gets no mount, which would leave a file there."""
         steps: list[tuple[Path | None, list[str]]] = []
         for parts, (path, mount) in sorted(self._mounts.items()):
             if mount.kind is MountKind.HIDDEN:
@@ -192,7 +199,9 @@ class Mounts:
                 arguments += ["--overlay", str(upper), str(work), str(path)]
             else:
                 option = "--ro-bind" if mount.kind is MountKind.READ else "--bind"
-                arguments = [option, str(mount.stand_in or path), str(path)]
+                source = mount.stand_in or path
+                source = new_folder(source) if mount.kind is MountKind.SCRATCH else source
+                arguments = [option, str(source), str(path)]
             needed = mount.is_real or self._over(parts[:-1]).is_real
             steps.append((path if needed else None, arguments))
         for link, target in self._links.items():
@@ -200,7 +209,8 @@ class Mounts:
                 steps.append((None, ["--symlink", target, str(link)]))
         # Only now, since the mounts inside a hidden folder need places made for them.
         hidden = [path for path, mount in self.items() if mount.kind is MountKind.HIDDEN]
-        return steps + [(path, ["--remount-ro", str(path)]) for path in (*hidden, Path("/dev"))]
+        steps += [(path, ["--remount-ro", str(path)]) for path in (*hidden, Path("/dev"))]
+        return [word for path, words in steps if not path or os.path.exists(path) for word in words]
 
 
 def _key(path: Path) -> _Parts:

@@ -1,16 +1,13 @@
 """The network of one run: the proxy, the user's services inside, and the run's servers outside."""
 
 import asyncio
-import marshal
 import os
 import re
 import socket
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
-from functools import cache, partial
-from importlib import resources
-from importlib.util import MAGIC_NUMBER
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -20,6 +17,7 @@ from sweepspace_tui.sandbox.linux import places, sockets
 from sweepspace_tui.sandbox.linux.bubblewrap import Bubblewrap
 from sweepspace_tui.sandbox.linux.holder import Holder, hold_network
 from sweepspace_tui.sandbox.linux.running import RunningCommand, ServedPort
+from sweepspace_tui.sandbox.linux.supervised import LOG
 from sweepspace_tui.sandbox.network.proxy import serve_port, serve_proxy
 from sweepspace_tui.sandbox.network.requests import Caller, Command, Request
 from sweepspace_tui.sandbox.network.streams import CHUNK, Listeners, Stream, splice
@@ -44,20 +42,13 @@ Commands = list[RunningCommand]
 
 @asynccontextmanager
 async def open_network(bubblewrap: Bubblewrap, scratch: Path) -> AsyncIterator["RunNetwork"]:
-    async with hold_network(bubblewrap) as holder:
+    async with hold_network(bubblewrap, scratch) as holder:
         network = RunNetwork(holder, scratch)
         try:
             await network.open()
             yield network
         finally:
             await network.close()
-
-
-@cache
-def _supervisor() -> bytes:
-    """Compiled, which saves each command 3 ms. Python checks only the start of the header."""
-    source = resources.files(__package__).joinpath("supervisor.py").read_bytes()
-    return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, "supervisor.py", "exec"))
 
 
 class RunNetwork:
@@ -67,9 +58,7 @@ class RunNetwork:
         self.enter = holder.enter
         """Goes before a program, to start it in this network."""
         self._holder, self._scratch = holder, scratch
-        self._link = f"sweepspace-{os.urandom(12).hex()}"
         self._listeners = Listeners()
-        self._expected: dict[str, RunningCommand] = {}
         self._running: list[RunningCommand] = []
         self._mirrors: dict[tuple[str, int], Callable[[], None]] = {}
         self._given_up: set[int] = set()
@@ -78,11 +67,6 @@ class RunNetwork:
         self._watching: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
-        # A copy, since it runs unconfined, and a bot may be at work on Sweepspace's own source.
-        await asyncio.to_thread(
-            lambda: (self._scratch / "supervisor.pyc").write_bytes(_supervisor())
-        )
-        await self._listeners.serve(_unix_socket(f"\0{self._link}"), self._follow)
         await self._listen_inside("127.0.0.1", PROXY_PORT, self._proxy)
         self._watching = asyncio.create_task(self._watch())
 
@@ -118,13 +102,15 @@ class RunNetwork:
         self._given_up |= ports
         await self.prepare()
 
-    def supervisor(self, command: Command, files: Path, forbidden: list[Path]) -> list[str]:
-        """The command line of the process that tells this network of `command`, and ends it."""
-        key, log = os.urandom(12).hex(), files / "output"
-        self._expected[key] = RunningCommand(command, log)
-        python = [str(real(sys.executable)), "-IS", str(self._scratch / "supervisor.pyc")]
-        given = [self._link, key, str(log), "stay" * command.may_stay, *map(str, forbidden)]
-        return [*python, *given]
+    async def supervise(
+        self, command: Command, files: Path, forbidden: list[Path]
+    ) -> RunningCommand:
+        """Expects the script in `files` to start `command`. Removes `forbidden` paths after it."""
+        link = await asyncio.to_thread(self._holder.supervise, files, command.may_stay, forbidden)
+        stream = await asyncio.open_connection(sock=link)
+        running = RunningCommand(command, files / LOG, stream[1])
+        self._listeners.handle(partial(self._follow, running), stream)
+        return running
 
     async def servers(self) -> list[RunningCommand]:
         """The commands that listen or have outlived their shell, with their ports offered."""
@@ -145,18 +131,15 @@ class RunNetwork:
                     await self.servers()
                     await self.prepare()
 
-    async def _follow(self, link: Stream) -> None:
+    async def _follow(self, running: RunningCommand, link: Stream) -> None:
         """Hears from a command's supervisor, which closes the link once nothing of it is left."""
         reader, writer = link
-        key = (await reader.readline()).decode(errors="replace").strip()
-        if not (running := self._expected.pop(key, None)):
-            return
+        pid = int(await reader.readline() or 0)
         self._running.append(running)
         try:
+            with suppress(psutil.Error):
+                running.init = psutil.Process(pid) if pid else None
             writer.write(b"\n")
-            if pid := int(await reader.readline() or 0):
-                with suppress(psutil.Error):
-                    running.init = psutil.Process(pid)
             running.shell_ended = bool(await reader.readline())
             await reader.read()
         finally:

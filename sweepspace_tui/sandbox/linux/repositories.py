@@ -14,7 +14,6 @@ from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.sandbox.linux.mounts import MountKind, Mounts, is_real_path
 from sweepspace_tui.system.environment import without_sign_ins
 from sweepspace_tui.system.paths import real
-from sweepspace_tui.system.private_folders import new_folder
 
 _FILTER = "sweepspace-mask"
 _SETTINGS = {
@@ -32,7 +31,7 @@ SETTINGS_VALUE = " ".join(f"'{name}={value}'" for name, value in _SETTINGS.items
 
 _SHARED_AND_WRITABLE = frozenset({"objects", "refs", "logs", "reftable", "lfs", "rr-cache"})
 _UNREAD = frozenset({"branches", "description", "COMMIT_EDITMSG", "FETCH_HEAD", "ORIG_HEAD"})
-"""By git in a linked worktree. Each mount costs every command a third of a millisecond."""
+"""By git in a linked worktree. They change often, and the mounts would be made again."""
 _REDIRECTS = ("commondir", "gitdir", "config.worktree")
 """Files that can point git at another config."""
 _HEADER_SETTING = re.compile(r"(?im)^\s*extraheader\s*=.*$")
@@ -85,7 +84,9 @@ class GitLayout:
     def _share_only_history(self, mounts: Mounts, scratch: Path) -> None:
         # Git takes locks in the shared folder. They go into a scratch copy of its top level,
         # where nothing that a command leaves can reach the user's checkout.
-        mounts.set(self.common_dir, MountKind.SCRATCH, new_folder(scratch))
+        mounts.set(self.common_dir, MountKind.SCRATCH, scratch)
+        # Commands can share the copy, so none may make hooks there for another.
+        mounts.set(self.common_dir / "hooks", MountKind.READ, mounts.folder_with({}))
         if shutil.which("git-lfs"):
             (self.common_dir / "lfs").mkdir(exist_ok=True)
         # Packed refs or a shallow fetch would be lost with that copy, so both are made to fail.

@@ -32,6 +32,7 @@ class ServedPort:
 class RunningCommand:
     command: Command
     log: Path
+    supervisor: asyncio.StreamWriter
     started: float = field(default_factory=time.time)
     init: psutil.Process | None = None
     """The first process of its sandbox. All others end with it."""
@@ -45,6 +46,11 @@ class RunningCommand:
     def addresses(self) -> dict[int, str]:
         """Where the user and the browser reach it, by the port that the run's commands use."""
         return {port: f"http://localhost:{it.outside}/" for port, it in sorted(self.ports.items())}
+
+    @property
+    def has_finished(self) -> bool:
+        """What it has left running may go on."""
+        return self.shell_ended or self.ended.is_set()
 
     def count_as_server(self) -> None:
         self.id = self.id or next(_numbers)
@@ -65,6 +71,11 @@ class RunningCommand:
         await asyncio.to_thread(self._stop)
         with suppress(TimeoutError):
             await asyncio.wait_for(self.ended.wait(), GRACE_SECONDS)
+
+    def end_with(self, reason: str) -> None:
+        """Kills it, and adds the reason to its output."""
+        if self.init and not self.ended.is_set():
+            self.supervisor.write(f"\nSweepspace: {reason}\n".encode())
 
     def _stop(self) -> None:
         with suppress(psutil.Error):

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from itertools import chain
 from pathlib import Path
 
 from sweepspace_tui.sandbox.file_state import FileState
@@ -35,7 +34,7 @@ class SandboxState(FileState):
 
     async def try_overlays(self) -> None:
         """Turns cache overlays off if they cannot be mounted, as before bubblewrap 0.10."""
-        mounts = Mounts(self._scratch)
+        mounts = Mounts(self.scratch)
         for folder in self.caches.overlays:
             await asyncio.to_thread(mounts.overlay, folder, self.layers)
         if not (self.caches.overlays and await self._can_mount(mounts)):
@@ -44,15 +43,14 @@ class SandboxState(FileState):
     async def try_discarding_writes(self) -> None:
         """Overlays a read-only worktree if it can, since test runners write caches and builds."""
         if self.read_only and self.folder != self.root:
-            layer = self._scratch / "discarded"
+            layer = self.scratch / "discarded"
             mounts = Mounts(layer)
             await asyncio.to_thread(mounts.overlay, self.folder, [layer])
             if await self._can_mount(mounts):
                 self.discarded = layer
 
     async def _can_mount(self, mounts: Mounts) -> bool:
-        steps = await asyncio.to_thread(mounts.steps)
-        return await self.bubblewrap.can_mount(list(chain(*(words for _, words in steps))))
+        return await self.bubblewrap.can_mount(await asyncio.to_thread(mounts.arguments))
 
     async def finish_moves(self) -> None:
         """Completes a copy and a deletion of secret files. Blanks that git tracks stay blank."""

@@ -1,37 +1,55 @@
-"""The end of a command's script, which starts bubblewrap and `supervisor.py` side by side.
+"""The named pipes between a command's script and its supervisor, and the lines that use them.
 
-Python takes about as long to start as bubblewrap takes to mount, so neither waits for the other.
 The command itself starts only once the supervisor has told the host of it.
 """
 
 import os
 import shlex
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
-_PIPES = ("out", "err", "status", "sync", "script", "go")
+LOG = "output"
+_READ = ("out", "err", "status", "sync", "script")
+_WRITTEN = ("shown-out", "shown-err")
 _OPTIONS = ("--json-status-fd", "5", "--sync-fd", "6", "--block-fd", "8")
-# The script holds both ends of each named pipe, so that opening one end never waits.
 # Output and errors share a pipe where they go to one place, which keeps their order.
+# The script holds both ends of `go`, since bubblewrap would take its end for a go too.
 _LINES = """_p={folder}
-exec 3<>"$_p/out" 4<>"$_p/err" 5<>"$_p/status" 6<>"$_p/sync" 7<>"$_p/script" 8<>"$_p/go"
-{supervisor} 3<"$_p/out" 4<"$_p/err" 5<"$_p/status" 6<"$_p/sync" 7<"$_p/script" &
-[ /proc/self/fd/1 -ef /proc/self/fd/2 ] && _errors=out || _errors=err
-(exec {bubblewrap} "$@" >"$_p/out" 2>"$_p/$_errors" 3>&- 4>&- 5>"$_p/status" 6>"$_p/sync" 7>&-)
+exec 5>"$_p/status" 7>"$_p/script"
+_show() {{ exec 3<"$_p/shown-$1"; (exec 5>&- 7>&-; command -p cat) <&3 & exec 3<&-; _errors=$1; }}
+_show out
+[ /proc/self/fd/1 -ef /proc/self/fd/2 ] || _show err >&2
+(exec {bubblewrap} "$@" >"$_p/out" 2>"$_p/$_errors" 6>"$_p/sync" 7>&- 8<>"$_p/go")
 _code=$?
-exec 3>&- 4>&- 6>&- 5>&-
+exec 5>&-
 wait
 exit $_code"""
 
 
-def supervised(folder: Path, supervisor: list[str], bubblewrap: list[str]) -> str:
-    """Makes the pipes in `folder`. The script's arguments follow `bubblewrap`. Blocks."""
+def open_pipes(folder: Path, closing: ExitStack) -> list[int]:
+    """Makes the log and the pipes in `folder`, and returns the supervisor's ends. Blocks."""
     if sys.platform != "linux":
         raise NotImplementedError
-    for name in _PIPES:
-        os.mkfifo(folder / name, 0o600)
+
+    def opened(name: str, flags: int) -> int:
+        descriptor = os.open(f"{folder}/{name}", flags, 0o600)
+        closing.callback(os.close, descriptor)
+        return descriptor
+
+    for name in (*_READ, *_WRITTEN, "go"):
+        os.mkfifo(f"{folder}/{name}", 0o600)
+    ends = [opened(LOG, os.O_RDWR | os.O_CREAT | os.O_APPEND)]
+    ends += (opened(name, os.O_RDONLY | os.O_NONBLOCK) for name in _READ)
+    for name in _WRITTEN:
+        # Opening one for writing waits for a reader.
+        opened(name, os.O_RDONLY | os.O_NONBLOCK)
+        ends.append(opened(name, os.O_WRONLY))
+    return [*ends, opened("go", os.O_RDWR)]
+
+
+def supervised(folder: Path, bubblewrap: list[str]) -> str:
+    """The end of the script. The script's arguments follow `bubblewrap`."""
     return _LINES.format(
-        folder=shlex.quote(str(folder)),
-        supervisor=shlex.join(supervisor),
-        bubblewrap=shlex.join([*bubblewrap, *_OPTIONS]),
+        folder=shlex.quote(str(folder)), bubblewrap=shlex.join([*bubblewrap, *_OPTIONS])
     )

@@ -1,10 +1,10 @@
-"""Stays beside one command in bubblewrap, for as long as anything of it runs.
+"""The program that holds a run's network, and forks a supervisor for each of its commands.
 
-    python -IS supervisor.py LINK KEY LOG STAY [PATH_TO_REMOVE...]
+Its output is a socket to the host. A message of one byte asks for a socket of that family: a socket
+stays in the network that made it, so nothing is relayed here. A message with descriptors asks for a
+supervisor, which stays for as long as anything of the command runs, also if the host dies.
 
-The process that the command's script started ends with the command's shell. A detached child goes
-on taking the output, so a server neither holds the caller's pipes open nor dies of a closed one. It
-runs outside the confinement, and before every command, so it imports only what loads at once.
+It is not confined, and stays for the whole run, so it imports only what is small.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -15,36 +15,42 @@ import sys
 
 assert sys.platform == "linux"
 
-OUT, ERR, STATUS, SYNC, SCRIPT, GO = range(3, 9)
-"""The pipes that `supervised.py` opens."""
 _CHUNK = 1024 * 1024
 _MOST_LOGGED = 256 * 1024
+_ENDING = (_signal.SIGHUP, _signal.SIGINT, _signal.SIGTERM)
+# A command could make the folder read-only, so that what it has put there stays.
+_REMOVE = 'for p; do command -p chmod u+rwx -- "${p%/*}"; command -p rm -rf -- "$p"; done'
 
 
 class Output:
-    """Copies the command's output to ours, and keeps its end in a log."""
+    """Copies the command's output to its script, and keeps its end in a log.
 
-    def __init__(self, log: str) -> None:
-        self._log = posix.open(log, posix.O_RDWR | posix.O_CREAT | posix.O_APPEND, 0o600)
-        self.targets = {OUT: 1, ERR: 2}
-        """Our own descriptor, by the pipe that leads to it."""
+    So a server neither holds the caller's pipes open nor dies of a closed one.
+    """
+
+    def __init__(self, log: int, shown: dict[int, int]) -> None:
+        self.pipes = list(shown)
+        self._log, self._shown = log, shown
 
     def copy(self, pipe: int) -> None:
-        if not (data := posix.read(pipe, _CHUNK)):
-            del self.targets[pipe]
-            return
+        if data := posix.read(pipe, _CHUNK):
+            self.add(pipe, data)
+        else:
+            self.pipes.remove(pipe)
+
+    def add(self, pipe: int, data: bytes) -> None:
         self._keep(data)
-        while data:
-            select.select([], [self.targets[pipe]], [])
-            data = data[posix.write(self.targets[pipe], data) :]
+        while data and self._shown:
+            data = data[posix.write(self._shown[pipe], data) :]
+
+    def drain(self) -> None:
+        for pipe in select.select(self.pipes, [], [], 0)[0]:
+            self.copy(pipe)
 
     def detach(self) -> None:
-        """Copies what is waiting, and lets go of the caller's pipes."""
-        for pipe in select.select(list(self.targets), [], [], 0)[0]:
-            self.copy(pipe)
-        nothing = posix.open("/dev/null", posix.O_RDWR)
-        for own in (0, 1, 2):
-            posix.dup2(nothing, own)
+        """Lets the script end."""
+        while self._shown:
+            posix.close(self._shown.popitem()[1])
 
     def _keep(self, data: bytes) -> None:
         try:
@@ -57,44 +63,51 @@ class Output:
             return
 
 
-def supervise(front: _socket.socket, arguments: list[str]) -> None:
-    name, key, log, stay, *forbidden = arguments
-    output, host = Output(log), _socket.socket(_socket.AF_UNIX)
+def supervise(given: list[int], stay: bytes, *forbidden: bytes) -> None:
+    """`given` is in the order of `supervised.open_pipes`. The `forbidden` paths are removed."""
+    host, log, out, err, status, sync, script, shown_out, shown_err, go = given
+    output = Output(log, {out: shown_out, err: shown_err})
+    if host in select.select([status, host], [], [])[0]:
+        return
     # The first line is `{ "child-pid": 12, ...`. Killing that process ends all in the sandbox.
-    status = b""
-    while b"\n" not in status and (more := posix.read(STATUS, 4096)):
-        status += more
-    init = int(status.partition(b":")[2].partition(b",")[0].strip(b" }\n") or 0)
+    posix.set_blocking(status, True)
+    said = b""
+    while b"\n" not in said and (more := posix.read(status, 4096)):
+        said += more
+    init = int(said.partition(b":")[2].partition(b",")[0].strip(b" }\n") or 0)
     try:
-        if host.connect_ex(f"\0{name}") or not (host.send(f"{key}\n".encode()) and host.recv(1)):
-            posix.write(2, b"Not run: its run has ended.\n")
+        posix.write(host, b"%d\n" % init)
+        if not posix.read(host, 1):
             return
-        host.send(b"%d\n" % init)
-        posix.write(GO, b"\n")
-        watched = [STATUS, SCRIPT, host.fileno()]
+        posix.write(go, b"\n")
+        watched = [status, script, host]
         while True:
-            ready = select.select([*output.targets, *watched], [], [])[0]
-            for pipe in output.targets.keys() & ready:
+            ready = select.select([*output.pipes, *watched], [], [])[0]
+            for pipe in set(output.pipes).intersection(ready):
                 output.copy(pipe)
-            if STATUS in ready and (more := posix.read(STATUS, 4096)):
-                status += more
-            elif STATUS in ready:
-                output.detach()
+            if status in ready and (more := posix.read(status, 4096)):
+                said += more
+            elif status in ready:
+                output.drain()
                 # Without an exit code bubblewrap was killed, and the command goes with it.
-                if not (stay and b"exit-code" in status):
+                if not (stay and b"exit-code" in said):
                     return
                 remove(forbidden)
-                host.send(b"\n")
-                front.close()
-                watched = [SYNC, host.fileno()]
-            elif {SYNC, SCRIPT, host.fileno()}.intersection(ready):
+                posix.write(host, b"\n")
+                output.detach()
+                watched = [sync, host]
+            elif host in ready:
+                # The host may say why it ends the command.
+                output.add(out, posix.read(host, 4096))
+                return
+            elif sync in ready or script in ready:
                 return
     finally:
-        for number in (_signal.SIGHUP, _signal.SIGINT, _signal.SIGTERM):
+        for number in _ENDING:
             _signal.signal(number, _signal.SIG_IGN)
-        if init and not select.select([SYNC], [], [], 0)[0]:
+        if init and not select.select([sync], [], [], 0)[0]:
             kill(init)
-        posix.read(SYNC, 1)
+            select.select([sync], [], [])
         remove(forbidden)
 
 
@@ -105,28 +118,58 @@ def kill(pid: int) -> None:
         return
 
 
-def remove(paths: list[str]) -> None:
-    if made := [path for path in paths if posix.access(path, 0, follow_symlinks=False)]:
-        argv = ["sh", "-c", 'command -p rm -rf -- "$@"', "sh", *made]
-        posix.waitpid(posix.posix_spawn("/bin/sh", argv, {}), 0)
+def remove(paths: tuple[bytes, ...]) -> None:
+    if made := [path for path in paths if may_exist(path)]:
+        posix.waitpid(posix.posix_spawn("/bin/sh", ["sh", "-c", _REMOVE, "sh", *made], {}), 0)
+
+
+def may_exist(path: bytes) -> bool:
+    try:
+        return bool(posix.lstat(path))
+    except OSError as error:
+        return isinstance(error, PermissionError)
+
+
+def start_supervisor(message: bytes, given: list[int]) -> None:
+    if not posix.fork():
+        try:
+            nothing = posix.open("/dev/null", posix.O_RDWR)
+            for own in (0, 1, 2):
+                posix.dup2(nothing, own)
+            for number in _ENDING:
+                _signal.signal(number, lambda *_: sys.exit())
+            supervise(given, *message.split(b"\0")[:-1])
+        finally:
+            posix._exit(0)
+    for descriptor in given:
+        posix.close(descriptor)
+    try:
+        while posix.waitpid(-1, posix.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return
+
+
+def send_socket(link: _socket.socket, family: int) -> None:
+    try:
+        made = _socket.socket(family)
+    except OSError:
+        link.send(b"-")
+        return
+    number = made.fileno().to_bytes(4, sys.byteorder)
+    link.sendmsg([b"+"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, number)])
+    made.close()
 
 
 def main() -> None:
-    front, back = _socket.socketpair()
-    if posix.fork():
-        back.close()
-        front.recv(1)
-        posix._exit(0)
-    front.close()
-    posix.setsid()
-    for number in (_signal.SIGHUP, _signal.SIGINT, _signal.SIGTERM):
-        _signal.signal(number, lambda *_: sys.exit())
-    try:
-        supervise(back, sys.argv[1:])
-    except ConnectionError:
-        # Whoever was to be told has gone.
-        posix._exit(1)
-    posix._exit(0)
+    link = _socket.socket(fileno=1)
+    link.send(b"%d" % posix.getpid())
+    while (received := link.recvmsg(65536, 256))[0]:
+        message, rights = received[:2]
+        if rights:
+            start_supervisor(message, memoryview(rights[0][2]).cast("i").tolist())
+        else:
+            send_socket(link, message[0])
 
 
 if __name__ == "__main__":

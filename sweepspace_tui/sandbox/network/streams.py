@@ -24,16 +24,12 @@ class Listeners:
 
     async def serve(self, bound: socket.socket, handle: Handler) -> Callable[[], None]:
         """Returns what stops the listening. Connections that are open then go on."""
-
-        def accepted(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            task = asyncio.create_task(serve_stream(handle, (reader, writer)))
-            self._connections.add(task)
-            task.add_done_callback(self._connections.discard)
-
         if bound.family in (socket.AF_INET, socket.AF_INET6):
             # Accepted sockets inherit this. Without it a reply can wait 40 ms for an ACK.
             bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        server = await asyncio.start_server(accepted, sock=bound, limit=CHUNK, backlog=1024)
+        server = await asyncio.start_server(
+            lambda *stream: self.handle(handle, stream), sock=bound, limit=CHUNK, backlog=1024
+        )
         self._servers.add(server)
 
         def stop() -> None:
@@ -41,6 +37,12 @@ class Listeners:
             server.close()
 
         return stop
+
+    def handle(self, handle: Handler, stream: Stream) -> None:
+        """Serves a connection that is open already."""
+        task = asyncio.create_task(serve_stream(handle, stream))
+        self._connections.add(task)
+        task.add_done_callback(self._connections.discard)
 
     async def close(self) -> None:
         while self._servers:

@@ -60,6 +60,7 @@ class WindowsConfinement:
             )
         layout = WindowsLayout(self.state, needs, files)
         await layout.arrange()
+        self.state.latest = layout.mounts
         filesystem, moved = await asyncio.to_thread(layout.lists)
         password = os.urandom(16).hex()
         self.callers[password] = command.caller
