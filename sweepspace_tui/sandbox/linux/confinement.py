@@ -139,7 +139,9 @@ class LinuxConfinement:
 
     async def _limit_temporary_files(self) -> None:
         self._commands = [each for each in self._commands if not each.ended.is_set()]
-        if self._commands and await asyncio.to_thread(self.state.kept.has_outgrown_limit):
+        if not self._commands:
+            return
+        if await asyncio.to_thread(self.state.kept.has_outgrown_limit):
             for each in self._commands:
                 each.end_with(TOO_MUCH_TEMPORARY)
 

@@ -19,7 +19,7 @@ _CHUNK = 1024 * 1024
 _MOST_LOGGED = 256 * 1024
 _ENDING = (_signal.SIGHUP, _signal.SIGINT, _signal.SIGTERM)
 # A command could make the folder read-only, so that what it has put there stays.
-_REMOVE = 'for p; do command -p chmod u+rwx -- "${p%/*}"; command -p rm -rf -- "$p"; done'
+_REMOVE = b'for p; do command -p chmod u+rwx -- "${p%/*}"; command -p rm -rf -- "$p"; done'
 
 
 class Output:
@@ -120,7 +120,8 @@ def kill(pid: int) -> None:
 
 def remove(paths: tuple[bytes, ...]) -> None:
     if made := [path for path in paths if may_exist(path)]:
-        posix.waitpid(posix.posix_spawn("/bin/sh", ["sh", "-c", _REMOVE, "sh", *made], {}), 0)
+        argv = [b"sh", b"-c", _REMOVE, b"sh", *made]
+        posix.waitpid(posix.posix_spawn("/bin/sh", argv, {}), 0)
 
 
 def may_exist(path: bytes) -> bool:
