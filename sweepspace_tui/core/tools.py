@@ -63,15 +63,7 @@ class TypedTool(Generic[Arguments]):
 
     @property
     def input_schema(self) -> dict[str, Any]:
-        schema = self.arguments.model_json_schema()
-        # The docstring is for programmers.
-        schema.pop("description", None)
-        # Titles repeat the names, and every request to the model pays for them.
-        for part in (schema, *schema.get("$defs", {}).values()):
-            part.pop("title", None)
-            for field in part.get("properties", {}).values():
-                field.pop("title", None)
-        return schema
+        return _schema(self.arguments)
 
     async def call(self, arguments: Mapping[str, Any]) -> str | Picture:
         try:
@@ -145,3 +137,16 @@ class ToolServer(Protocol):
         self, tools: Sequence[Tool], *, instructions: str = "", hook: Hook | None = None
     ) -> Grant:
         """Returns a token that is valid for these tools and this hook alone."""
+
+
+@functools.lru_cache(256)
+def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
+    schema = arguments.model_json_schema()
+    # The docstring is for programmers.
+    schema.pop("description", None)
+    # Titles repeat the names, and every request to the model pays for them.
+    for part in (schema, *schema.get("$defs", {}).values()):
+        part.pop("title", None)
+        for field in part.get("properties", {}).values():
+            field.pop("title", None)
+    return schema

@@ -62,11 +62,11 @@ else:
             pass
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
-        from sweepspace_tui.system.trees import ProcessTree
+        from sweepspace_tui.system.trees import ProcessTree, end_trees
 
         leftovers = ProcessTree(mark)
         leftovers.adopt(keeper)
-        leftovers.end(as_keeper=True)
+        end_trees([leftovers], as_keeper=True)
         with contextlib.suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass

@@ -4,13 +4,13 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import psutil
 
 from sweepspace_tui.system.marks import AGENT_MARK as AGENT_MARK
 from sweepspace_tui.system.marks import OWNER_MARK
-from sweepspace_tui.system.terminal_processes import on_terminal
+from sweepspace_tui.system.terminal_processes import on_terminals
 
 GRACE_SECONDS = 2.0
 FINISH_SECONDS = 20.0
@@ -26,10 +26,11 @@ def is_alive(process: psutil.Process) -> bool:
 def wait_until_gone(processes: Iterable[psutil.Process], seconds: float) -> bool:
     """Unlike `psutil.wait_procs`, this leaves a child's exit status for its owner to collect."""
     deadline = time.monotonic() + seconds
-    while processes := list(filter(is_alive, processes)):
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.01)
+    for process in processes:
+        while is_alive(process):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.01)
     return True
 
 
@@ -56,17 +57,20 @@ class UsersTree:
     def release(self) -> None:
         """It holds no handles."""
 
-    def find_members(self) -> None:
-        """Call it before the terminal closes, which makes orphans of the shell's jobs. Blocks."""
-        self._members += on_terminal(self._root) if self._root else []
 
-    def end(self) -> None:
-        """Blocks until all that were found are gone, so call it in a thread."""
-        if sys.platform != "win32":
-            _ask_to_end(self._members)
-            wait_until_gone(self._members, GRACE_SECONDS)
-        _kill(self._members)
-        wait_until_gone(self._members, GRACE_SECONDS)
+def find_members(trees: Sequence[UsersTree]) -> None:
+    """Call it before the terminals close, which makes orphans of the shells' jobs. Blocks."""
+    found = on_terminals([tree._root for tree in trees if tree._root])
+    for tree in trees:
+        tree._members += found.get(tree._root.pid, []) if tree._root else []
+
+
+def _split(
+    trees: Sequence["ProcessTree | UsersTree"],
+) -> tuple[list["ProcessTree"], set[psutil.Process]]:
+    """Returns the trees that we own, and the members of the user's."""
+    users = {it for tree in trees if isinstance(tree, UsersTree) for it in tree._members}
+    return [tree for tree in trees if isinstance(tree, ProcessTree)], users
 
 
 if sys.platform == "win32":
@@ -104,17 +108,23 @@ if sys.platform == "win32":
 
         def end(self) -> None:
             """Blocks until all are gone, so call it in a thread."""
-            strays = []
+            end_trees([self])
+
+    def end_trees(trees: Sequence[ProcessTree | UsersTree]) -> None:
+        """Blocks until all are gone, so call it in a thread."""
+        owned, others = _split(trees)
+        for tree in owned:
             with contextlib.suppress(psutil.Error):
                 # What the root started before it was adopted is not in the job.
-                strays = self._root.children(recursive=True) if self._root else []
-            self._outer.terminate()
-            _kill(strays)
-            deadline = time.monotonic() + GRACE_SECONDS
-            while self._outer.pids() and time.monotonic() < deadline:
+                others.update(tree._root.children(recursive=True) if tree._root else ())
+            tree._outer.terminate()
+        _kill(others)
+        deadline = time.monotonic() + GRACE_SECONDS
+        for tree in owned:
+            while tree._outer.pids() and time.monotonic() < deadline:
                 time.sleep(0.01)
-            wait_until_gone(strays, GRACE_SECONDS)
-            self.release()
+            tree.release()
+        wait_until_gone(others, GRACE_SECONDS)
 
 else:
     import signal
@@ -139,42 +149,50 @@ else:
         def release(self) -> None:
             """Frees the tree's handles after its root has ended by itself."""
 
-        def end(self, *, as_keeper: bool = False) -> None:
-            """Sends SIGTERM, then SIGKILL. Blocks until all are gone, so call it in a thread.
+        def end(self) -> None:
+            """Blocks until all are gone, so call it in a thread."""
+            end_trees([self])
 
-            The keeper spares the user's own processes, and waits for those that must finish.
-            """
-            members = self._members(as_keeper)
-            finishing = set(filter(_must_finish, members)) if as_keeper else set()
-            _ask_to_end(members - finishing)
-            wait_until_gone(finishing, FINISH_SECONDS)
-            wait_until_gone(members, GRACE_SECONDS)
-            for _ in range(5):
-                # Looking again finds what was started while the others were ending.
-                members = set(filter(is_alive, members | self._members(as_keeper)))
-                if not members:
-                    return
-                _kill(members)
-                wait_until_gone(members, 1.0)
+    def end_trees(trees: Sequence[ProcessTree | UsersTree], *, as_keeper: bool = False) -> None:
+        """Sends SIGTERM, then SIGKILL. Blocks until all are gone, so call it in a thread.
 
-        def _members(self, spare_users: bool) -> set[psutil.Process]:
-            children: dict[int, list[psutil.Process]] = {}
-            found = [self._root] if self._root and self._root.is_running() else []
-            for pid in psutil.pids():
-                with contextlib.suppress(psutil.Error):
-                    process = psutil.Process(pid)
-                    if not (spare_users and is_users(pid)):
-                        children.setdefault(process.ppid(), []).append(process)
-                    if self._mark in process.environ().get(OWNER_MARK, ""):
-                        found.append(process)
-            members: set[psutil.Process] = set()
-            while found:
-                process = found.pop()
-                # Another project's host, started from a pane, holds work of its own.
-                if process not in members and (process == self._root or not _is_host(process)):
-                    members.add(process)
-                    found += children.get(process.pid, [])
-            return {process for process in members if process.pid != os.getpid()}
+        The keeper spares the user's own processes, and waits for those that must finish.
+        """
+        owned, members = _split(trees)
+        members |= _members(owned, as_keeper)
+        finishing = set(filter(_must_finish, members)) if as_keeper else set()
+        _ask_to_end(members - finishing)
+        wait_until_gone(finishing, FINISH_SECONDS)
+        wait_until_gone(members, GRACE_SECONDS)
+        for _ in range(5):
+            # Looking again finds what was started while the others were ending.
+            members = set(filter(is_alive, members | _members(owned, as_keeper)))
+            if not members:
+                return
+            _kill(members)
+            wait_until_gone(members, 1.0)
+
+    def _members(trees: Sequence[ProcessTree], spare_users: bool) -> set[psutil.Process]:
+        """Reads the table of processes once for all the trees."""
+        marks = {tree._mark for tree in trees}
+        roots = {tree._root for tree in trees if tree._root and tree._root.is_running()}
+        children: dict[int, list[psutil.Process]] = {}
+        found = list(roots)
+        for pid in psutil.pids() if trees else ():
+            with contextlib.suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if not (spare_users and is_users(pid)):
+                    children.setdefault(process.ppid(), []).append(process)
+                if not marks.isdisjoint(process.environ().get(OWNER_MARK, "").split(":")):
+                    found.append(process)
+        members: set[psutil.Process] = set()
+        while found:
+            process = found.pop()
+            # Another project's host, started from a pane, holds work of its own.
+            if process not in members and (process in roots or not _is_host(process)):
+                members.add(process)
+                found += children.get(process.pid, [])
+        return {process for process in members if process.pid != os.getpid()}
 
     def _is_host(process: psutil.Process) -> bool:
         try:

@@ -70,6 +70,11 @@ class Chat:
             raise UserError(f"Ask for 1 to {MOST_LISTED:,} messages.")
         return (await _select(self._database, "ORDER BY id DESC LIMIT ?", most))[::-1]
 
+    async def readers_behind(self) -> set[str]:
+        """The readers that have unread messages."""
+        rows = await self._database.rows("SELECT DISTINCT reader FROM chat_unread")
+        return {row["reader"] for row in rows}
+
     async def unread(self, reader: str) -> list[ChatMessage]:
         """The reader's unread messages, except those that are being delivered."""
         mine = "WHERE id IN (SELECT message FROM chat_unread WHERE reader = ?) ORDER BY id"

@@ -142,7 +142,8 @@ class Team:
     async def _deliver(self) -> None:
         if self._retry:
             self._retry.cancel()
-        if any(await asyncio.gather(*(member.wake() for member in self.members))):
+        behind = await self.chat.readers_behind() if self.members else ()
+        if any(await asyncio.gather(*(it.wake() for it in self.members if it.address in behind))):
             self._retry = asyncio.get_running_loop().call_later(_RETRY_SECONDS, self._deliver_soon)
         await asyncio.gather(*(member.brief() for member in self.members))
 

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from sweepspace_tui.core.text import one_line
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.terminal.reports import Activity
 from sweepspace_tui.terminal.win32_input import ShiftEnter
@@ -38,6 +40,11 @@ class Launch:
     shell: bool = False
     """The user's own shell: leaving it closes the pane."""
     windows_shift_enter: ShiftEnter = "record"
+
+    @cached_property
+    def label(self) -> str:
+        """Its title, or else its program's name."""
+        return one_line(self.title or Path(self.argv[0]).stem)
 
     def environment(self, pane_id: str, variables: Mapping[str, str]) -> dict[str, str]:
         """`variables` are those that every pane gets, such as PATH."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,8 @@ Side = Literal["left", "right", "up", "down"]
 SMALLEST = (24, 5)
 """Columns and rows, with the frame, below which a pane is of no use."""
 _COMFORTABLE = (80, 20)
+# Trying a place for a new pane lays out every pane. This bounds the product.
+_MOST_TRIED = 64
 
 
 class Rect(NamedTuple):
@@ -34,13 +37,17 @@ class Split:
     parts: tuple["Split | str", ...]
     shares: tuple[float, ...]
 
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(one for part in self.parts for one in ids(part))
+
 
 Tree = Split | str
 """A string is a pane's id."""
 
 
 def ids(tree: Tree) -> list[str]:
-    return [tree] if isinstance(tree, str) else [one for part in tree.parts for one in ids(part)]
+    return [tree] if isinstance(tree, str) else list(tree.ids)
 
 
 def place(tree: Tree, area: Rect) -> dict[str, Rect]:
@@ -62,6 +69,8 @@ def fits(tree: Tree, area: Rect) -> bool:
 def add(tree: Tree, beside: str, new: str, *, across: bool) -> Tree:
     if isinstance(tree, str):
         return Split(across, (tree, new), (1, 1)) if tree == beside else tree
+    if beside not in tree.ids:
+        return tree
     if tree.across != across or beside not in tree.parts:
         parts = tuple(add(part, beside, new, across=across) for part in tree.parts)
         return replace(tree, parts=parts)
@@ -75,18 +84,21 @@ def add(tree: Tree, beside: str, new: str, *, across: bool) -> Tree:
 
 
 def add_where_there_is_room(tree: Tree, new: str, area: Rect) -> Tree:
-    def comfort(candidate: Tree) -> list[float]:
-        return sorted(
-            min(rect.width / _COMFORTABLE[0], rect.height / _COMFORTABLE[1])
-            for rect in place(candidate, area).values()
-        )
+    def comforts(candidate: Tree) -> dict[str, float]:
+        return {
+            pane: min(rect.width / _COMFORTABLE[0], rect.height / _COMFORTABLE[1])
+            for pane, rect in place(candidate, area).items()
+        }
 
+    now = comforts(tree)
+    roomiest = sorted(now, key=now.__getitem__)[-max(_MOST_TRIED // len(now), 1) :]
     choices = (
         add(tree, beside, new, across=across)
-        for beside in reversed(ids(tree))
+        for beside in reversed(now)
+        if beside in roomiest
         for across in (True, False)
     )
-    return max(choices, key=comfort)
+    return max(choices, key=lambda choice: sorted(comforts(choice).values()))
 
 
 def remove(tree: Tree, pane: str) -> Tree | None:

@@ -5,7 +5,7 @@ import contextlib
 import re
 import time
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +15,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention, Events, Notice
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.system.pty import Pty
-from sweepspace_tui.system.trees import ProcessTree, UsersTree
+from sweepspace_tui.system.trees import ProcessTree, UsersTree, end_trees, find_members
 from sweepspace_tui.terminal.emulator import Emulator
 from sweepspace_tui.terminal.events import Copied, PaneChanged
 from sweepspace_tui.terminal.launch import Launch
@@ -76,6 +76,7 @@ class Pane:
         self._events = events
         self._loop = asyncio.get_running_loop()
         self._pty: Pty | None = None
+        self._process: psutil.Process | None = None
         self._tree: ProcessTree | UsersTree | None = None
         self._watched = False
         self._judging: asyncio.TimerHandle | None = None
@@ -98,7 +99,7 @@ class Pane:
         """Its one name, wherever it is shown or addressed."""
         if self.agent:
             return self.name or self.address
-        return self.name or one_line(self.launch.title or Path(self.launch.argv[0]).stem)
+        return self.name or self.launch.label
 
     @property
     def pid(self) -> int | None:
@@ -130,6 +131,8 @@ class Pane:
                 launch.on_end()
             raise UserError(_why_not(launch, error)) from error
         tree.adopt(pty.pid)
+        with contextlib.suppress(psutil.Error):
+            self._process = psutil.Process(pty.pid)
         self._pty, self._tree, self.state = pty, tree, "idle"
         self.ready_at = time.monotonic()
 
@@ -144,12 +147,7 @@ class Pane:
 
     async def end(self) -> None:
         """Ends all that an agent started, or what is on the terminal of the user's own pane."""
-        if isinstance(self._tree, UsersTree):
-            await asyncio.to_thread(self._tree.find_members)
-        self._hang_up()
-        if tree := self._tree:
-            await asyncio.shield(asyncio.to_thread(tree.end))
-            self._tree = None
+        await end_panes([self])
 
     def text(self, scrollback: bool = False) -> str:
         return self.emulator.text(scrollback)
@@ -234,8 +232,8 @@ class Pane:
     def folder(self) -> Path:
         """Where its program is now."""
         with contextlib.suppress(psutil.Error):
-            if self.pid:
-                return Path(psutil.Process(self.pid).cwd())
+            if self._pty and self._process:
+                return Path(self._process.cwd())
         return self.launch.cwd
 
     def running(self) -> str | None:
@@ -322,6 +320,18 @@ class Pane:
             self._pty, self.state = None, "exited"
             if self.launch.on_end:
                 self.launch.on_end()
+
+
+async def end_panes(panes: Sequence[Pane]) -> None:
+    """Ends them together, so that they share each search for processes and each wait."""
+    if users := [pane._tree for pane in panes if isinstance(pane._tree, UsersTree)]:
+        await asyncio.to_thread(find_members, users)
+    for pane in panes:
+        pane._hang_up()
+    if trees := [pane._tree for pane in panes if pane._tree]:
+        await asyncio.shield(asyncio.to_thread(end_trees, trees))
+    for pane in panes:
+        pane._tree = None
 
 
 def _why_not(launch: Launch, error: Exception) -> str:

@@ -22,7 +22,7 @@ from sweepspace_tui.terminal.events import LayoutChanged, PaneChanged, PaneClose
 from sweepspace_tui.terminal.launch import Launch
 from sweepspace_tui.terminal.layout import Rect
 from sweepspace_tui.terminal.names import as_word, checked_name, unique_name
-from sweepspace_tui.terminal.pane import Pane
+from sweepspace_tui.terminal.pane import Pane, end_panes
 from sweepspace_tui.terminal.saved import SavedLayout, SavedPane
 from sweepspace_tui.terminal.tabs import TabSet, Where
 
@@ -214,7 +214,7 @@ class Panes:
             await self._save()
             self._closed = True
             await self._background.close()
-            await asyncio.gather(*(pane.end() for pane in (*self._panes.values(), *self._ending)))
+            await end_panes([*self._panes.values(), *self._ending])
 
     async def _open(
         self,
@@ -242,10 +242,10 @@ class Panes:
             else:
                 pane = self._make(str(self._last_id + 1), launch, size)
                 self._name(pane, name)
-                if self.area:
-                    # The program starts at the size that it will have.
-                    tab_set = self._placed(pane.id, split, focus)
-                    pane.resize(tab_set.places(self.area).get(pane.id, self.area).body[2:])
+            before, placed = self.tab_set, self._placed(pane.id, split, focus)
+            if self.area and not old_id:
+                # The program starts at the size that it will have.
+                pane.resize(placed.places(self.area).get(pane.id, self.area).body[2:])
             try:
                 await pane.start(self._variables(), self._exited)
             finally:
@@ -256,7 +256,7 @@ class Panes:
                 raise UserError(f"Pane {old_id} was closed while it started again.")
             self._last_id = max(self._last_id, int(pane.id))
             self._panes[pane.id] = pane
-            self.arrange(self._placed(pane.id, split, focus))
+            self.arrange(placed if self.tab_set is before else self._placed(pane.id, split, focus))
             return pane
 
     def _variables(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What is kept of the panes between one host and the next. Never their screens or environments."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -51,9 +51,14 @@ class SavedLayout:
         return replace(self, panes=panes)
 
     async def write(self, database: Database) -> None:
-        data = asdict(self)
-        data["desk"] = data.pop("tab_set")  # Its name in the stored format.
-        await database.execute("REPLACE INTO pane_desk VALUES (1, ?)", [json.dumps(data)])
+        # `desk` is its name in the stored format. `asdict` would take ten times as long.
+        data = {"desk": self.tab_set, "panes": self.panes, "last_id": self.last_id}
+        text = json.dumps(data, default=_as_dict)
+        await database.execute("REPLACE INTO pane_desk VALUES (1, ?)", [text])
+
+
+def _as_dict(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in fields(record)}
 
 
 def _tree(data: Any) -> Tree:

@@ -36,8 +36,8 @@ class PaneTab:
 
     def places(self, area: Rect) -> dict[str, Rect]:
         """Where each pane is, or would be if it had the focus."""
-        places = layout.place(self.tree, area)
-        if self.is_stack(area):
+        places = {} if self.is_stack(area) else layout.place(self.tree, area)
+        if not places:
             order, rows = self.order(area), self._folded_rows(area)
             for at, pane in enumerate(order):
                 above = min(at, max(rows // 2, rows - (len(order) - 1 - at)))

@@ -114,3 +114,14 @@ def test_whatever_is_done_the_panes_cover_the_area_once(steps, width, height):
             for y in range(rect.y, rect.y + rect.height)
         ]
         assert sorted(covered) == [(x, y) for x in range(width) for y in range(height)]
+
+
+def test_finding_room_costs_no_more_among_many_panes_than_among_eight(monkeypatch):
+    tree, area, parts, calls = "1", WIDE, layout._parts, []
+    monkeypatch.setattr(layout, "_parts", lambda *it: calls.append(1) or parts(*it))
+    costs = {}
+    for number in range(2, 65):
+        calls.clear()
+        tree = layout.add_where_there_is_room(tree, str(number), area)
+        costs[number] = len(calls)
+    assert costs[64] < 4 * costs[8]

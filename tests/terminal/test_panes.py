@@ -267,3 +267,17 @@ async def test_the_layout_returns_and_only_shells_run_again(panes, folder, event
     assert again.tab_set.ids() == ["1", "2", "3"]
     assert (await again.open_shell()).id == "5"
     await again.close()
+
+
+async def test_stopping_reads_the_process_table_no_more_often_for_many_panes(
+    panes, folder, monkeypatch
+):
+    opened = [
+        await panes.open(Launch(["cat"], folder, agent=agent)) for agent in ("plain", None) * 4
+    ]
+    processes = [psutil.Process(pane.pid) for pane in opened]
+    readings, pids = [], psutil.pids
+    monkeypatch.setattr(psutil, "pids", lambda: readings.append(1) or pids())
+    await panes.close()
+    assert not any(map(is_alive, processes))
+    assert len(readings) <= 3

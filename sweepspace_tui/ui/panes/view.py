@@ -339,7 +339,8 @@ class AgentsView(ShowsCode, View):
     def _changed(self) -> None:
         pane, tab_set = self._panes.focused, self._panes.tab_set
         self._empty.display = pane is None
-        facts = (pane, pane and pane.state == "exited", len(tab_set.ids()), len(tab_set.tabs))
+        # A pane after the ninth has no number, and so changes no key.
+        facts = (pane, pane and pane.state == "exited", len(tab_set.numbers), len(tab_set.tabs))
         if facts != self._offered_for:
             self._offered_for = facts
             self.refresh_bindings()
