@@ -62,6 +62,7 @@ async def measure(root: Path, state: Path) -> dict[str, list[tuple[float, float]
     checkpoints = Checkpoints(root, state / "checkpoints", database)
     changes = Changes(root, state / "changes", checkpoints)
     driver: Any = SimpleNamespace(owner=Owner("pane", "a", "a"), reports_turns=True, note=print)
+    driver.folder = root
     session = Session("pane", "a", "a", root, driver, ())
     await timed("First checkpoint, in the background", checkpoints.prepare(root))
     async with UndoPlugin(checkpoints, Events()).attach(session) as attachment:

@@ -21,7 +21,7 @@ from sweepspace_tui.plugins.memory.memory import Memory
 from sweepspace_tui.plugins.memory.plugin import MemoryPlugin
 from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.plugins.servers import attach_network
-from sweepspace_tui.plugins.team import TeamPlugin
+from sweepspace_tui.plugins.team import team_plugin
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.plugins.undo.plugin import UndoPlugin
 from sweepspace_tui.plugins.usage.ledger import Ledger
@@ -33,7 +33,7 @@ from sweepspace_tui.policy.trust import ProjectFile, Trust
 from sweepspace_tui.sessions.headless.brains import Brains
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spending import Spending
-from sweepspace_tui.sessions.plugin import Plugin
+from sweepspace_tui.sessions.plugin import Plugin, by_kind
 from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system import paths
@@ -44,7 +44,6 @@ from sweepspace_tui.work.bots.routines.routines import Routines
 from sweepspace_tui.work.bots.routines.scheduler import Scheduler
 from sweepspace_tui.work.bots.runner import BotRunner
 from sweepspace_tui.work.bots.serving import Servers
-from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.evidence.tester import Tester
 
@@ -91,12 +90,13 @@ class Services:
             screens.attach,
             self.usage.attach,
             UndoPlugin(self.checkpoints, events).attach,
-            attach_network,
+            by_kind(bot=attach_network, role=attach_network),
             MapPlugin(workspace.savings, events).attach,
-            TeamPlugin(workspace.team).attach,
+            team_plugin(workspace.team),
             ContextPlugin(context, events).attach,
             MemoryPlugin(self.memory, self._is_sent_back).attach,
             ChecksPlugin(self.checks, settings, asks, events).attach,
+            by_kind(pane=partial(keep_messages, database)),
         ]
         """Attached to every session, in this order."""
         brains: dict[str, Brain] = {
@@ -113,25 +113,20 @@ class Services:
             events,
         )
 
-        board, panes = Board(database, events), workspace.panes
         callers = partial(self.gatekeeper.callers, "A test", "checks")
         tester = Tester(root, database, self.rulebook, self.trust, installs.path, asks, callers)
         self.crew = Crew(
-            board,
             runs,
             self.checks,
             tester,
             database,
             context,
-            installs,
-            panes,
-            settings,
-            events,
+            workspace.panes,
             workspace.code_map,
+            events,
         )
         # First, so that what it installs is not taken for the agent's work.
-        self.plugins.insert(0, self.crew.by_hand.attach)
-        self.plugins.append(partial(keep_messages, database))
+        self.plugins.insert(0, by_kind(pane=self.crew.by_hand.attach))
         workspace.agents.branches.release = self.crew.by_hand.release
         runner = BotRunner(
             Library(root, self.trust, database, events),
@@ -141,7 +136,7 @@ class Services:
             Browsers(root, screens, installs, events),
             OwnComputers(self.computers, screens),
             {
-                "browser": Servers(self.crew, self.gatekeeper).attach,
+                "browser": by_kind(bot=Servers(self.crew, self.gatekeeper).attach),
                 "mcp": partial(attach_servers, root, self.trust),
             },
             events,

@@ -21,8 +21,9 @@ from sweepspace_tui.core.moments import (
 from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.policy.asks import Asks
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
-from sweepspace_tui.sessions.plugin import Attachment
+from sweepspace_tui.sessions.plugin import Attachment, by_kind
 from sweepspace_tui.sessions.session import Session
+from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 from sweepspace_tui.store.settings import SettingsFile
 
 HOOK_SECONDS = 8
@@ -35,29 +36,33 @@ class ChecksPlugin:
 
     def __init__(self, checks: Checks, settings: SettingsFile, asks: Asks, events: Events) -> None:
         self._checks, self._settings, self._asks, self._events = checks, settings, asks, events
+        self.attach = by_kind(pane=self._in_pane, bot=self._for_bot)
 
     @asynccontextmanager
-    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
-        driver = session.driver
+    async def _for_bot(self, driver: HeadlessDriver) -> AsyncIterator[Attachment]:
+        if driver.scope.keeps_code or driver.scope.own_computer:
+            yield Attachment()
+            return
         # Closing it also takes away a card about sweep.yaml that nothing waits for any more.
         async with Background(self._events) as background:
-            checks = _EditChecks(session, self._checks, self._asks, background)
-            if not isinstance(driver, HeadlessDriver):
-                yield Attachment(on=lambda moment: self._in_pane(checks, moment))
-            elif session.kind != "bot" or driver.scope.keeps_code or driver.scope.own_computer:
-                yield Attachment()
-            else:
-                # If a card asks to trust sweep.yaml, only the first edit's result waits for it.
-                done, _ = await asyncio.wait([checks.prepared()], timeout=_START_SECONDS)
-                text = checks.prepared().result().instructions if done else ""
-                yield Attachment(on=checks.on, system_prompt=text)
+            checks = _EditChecks(driver.session, self._checks, self._asks, background)
+            # If a card asks to trust sweep.yaml, only the first edit's result waits for it.
+            done, _ = await asyncio.wait([checks.prepared()], timeout=_START_SECONDS)
+            text = checks.prepared().result().instructions if done else ""
+            yield Attachment(on=checks.on, system_prompt=text)
 
-    async def _in_pane(self, checks: "_EditChecks", moment: Moment) -> str:
-        if isinstance(moment, AfterTool) and moment.edits:
-            await self._settings.reload()
-            if not self._settings.current.checks.panes:
-                moment = AfterTool(can_reply=moment.can_reply)
-        return await checks.on(moment, HOOK_SECONDS)
+    @asynccontextmanager
+    async def _in_pane(self, driver: TerminalDriver) -> AsyncIterator[Attachment]:
+        async def on(moment: Moment) -> str:
+            if isinstance(moment, AfterTool) and moment.edits:
+                await self._settings.reload()
+                if not self._settings.current.checks.panes:
+                    moment = AfterTool(can_reply=moment.can_reply)
+            return await checks.on(moment, HOOK_SECONDS)
+
+        async with Background(self._events) as background:
+            checks = _EditChecks(driver.session, self._checks, self._asks, background)
+            yield Attachment(on=on)
 
 
 class TaskChecksPlugin:

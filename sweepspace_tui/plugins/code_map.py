@@ -10,11 +10,12 @@ from sweepspace_tui.codemap.tools import INSTRUCTIONS
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
-from sweepspace_tui.sessions.plugin import Attachment
+from sweepspace_tui.sessions.plugin import Attachment, by_kind
 from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 from sweepspace_tui.terminal.events import PaneChanged
 
+_WITH_MAP = {"with_map": True}
 BRIEFING_TOKENS = 1500
 BRIEFING_HEADING = (
     "# Project map\n\nThe project's main files and their definitions, kept up to date for you. "
@@ -25,26 +26,34 @@ BRIEFING_HEADING = (
 class MapPlugin:
     def __init__(self, savings: Savings, events: Events) -> None:
         self._savings, self._events = savings, events
+        self.attach = by_kind(pane=self._in_pane, bot=self._in_run, role=self._in_run)
 
     @asynccontextmanager
-    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
-        driver, values = session.driver, {"with_map": True}
-        if isinstance(driver, HeadlessDriver) and (earlier := driver.setup.history.runs):
-            await self._follow_new_title(earlier[-1].who, session.who)
-        if not _may_have_map(session) or session.who in await self._savings.switched_off():
+    async def _in_pane(self, driver: TerminalDriver) -> AsyncIterator[Attachment]:
+        if not driver.launch.connected or driver.session.who in await self._savings.switched_off():
             yield Attachment()
-        elif isinstance(driver, TerminalDriver) and driver.reads_briefing:
+        elif driver.reads_briefing:
             async with Background(self._events) as background:
                 background.start(self._keep_briefed(driver), "Writing an agent's map")
-                yield Attachment(instructions=INSTRUCTIONS, launch_values=values)
+                yield Attachment(instructions=INSTRUCTIONS, launch_values=_WITH_MAP)
         else:
-            meter = await self._savings.with_tools(session.who, session.folder)
-            yield Attachment(meter.tools, INSTRUCTIONS, meter.on, launch_values=values)
+            yield await self._as_tools(driver.session)
 
-    async def _follow_new_title(self, old: str, new: str) -> None:
-        """Keeps the map switched off for a bot that was renamed."""
-        if old != new and old in await self._savings.switched_off():
-            await self._savings.switch(new, on=False)
+    @asynccontextmanager
+    async def _in_run(self, driver: HeadlessDriver) -> AsyncIterator[Attachment]:
+        who, scope, off = driver.session.who, driver.scope, await self._savings.switched_off()
+        earlier = [run.who for run in driver.setup.history.runs[-1:]]
+        is_off = any(name in off for name in (who, *earlier))
+        if is_off and who not in off:
+            # The bot was renamed.
+            await self._savings.switch(who, on=False)
+        # The map reads this PC's files, and without a card.
+        reads_freely = scope.files and not (scope.own_computer or scope.ask_all)
+        yield await self._as_tools(driver.session) if reads_freely and not is_off else Attachment()
+
+    async def _as_tools(self, session: Session) -> Attachment:
+        meter = await self._savings.with_tools(session.who, session.folder)
+        return Attachment(meter.tools, INSTRUCTIONS, meter.on, launch_values=_WITH_MAP)
 
     async def _keep_briefed(self, driver: TerminalDriver) -> None:
         """Writes the overview at the start, and again whenever the agent comes to rest."""
@@ -69,14 +78,3 @@ class MapPlugin:
                 await meter.charge(turns)
                 await idle.wait()
                 idle.clear()
-
-
-def _may_have_map(session: Session) -> bool:
-    match session.driver:
-        case HeadlessDriver(scope=scope):
-            # The map reads this PC's files, and without a card.
-            reads_freely = scope.files and not (scope.own_computer or scope.ask_all)
-            return reads_freely and session.kind != "draft"
-        case TerminalDriver(launch=launch):
-            return launch.connected
-    return False

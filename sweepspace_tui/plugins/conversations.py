@@ -8,17 +8,13 @@ from sweepspace_tui.core.moments import Moment, StateChanged, UserSaid
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.sessions.headless.transcript import EntryKind, storable
 from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 from sweepspace_tui.store.database import Database
 
 
 @asynccontextmanager
-async def keep_messages(database: Database, session: Session) -> AsyncIterator[Attachment]:
-    driver, replied = session.driver, ""
-    if not isinstance(driver, TerminalDriver):
-        yield Attachment()
-        return
+async def keep_messages(database: Database, driver: TerminalDriver) -> AsyncIterator[Attachment]:
+    replied = ""
 
     async def keep(kind: EntryKind, text: str) -> None:
         if text and driver.pane:

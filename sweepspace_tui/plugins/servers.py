@@ -13,7 +13,6 @@ from sweepspace_tui.core.tools import ToolArguments, TypedTool
 from sweepspace_tui.sandbox.linux.running import RunningCommand
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.sessions.session import Session
 
 _QUOTED_BYTES = 2000
 _DESCRIPTION = (
@@ -28,9 +27,8 @@ class ServersCall(ToolArguments):
 
 
 @asynccontextmanager
-async def attach_network(session: Session) -> AsyncIterator[Attachment]:
-    run = session.driver
-    if not (isinstance(run, HeadlessDriver) and run.gate.scope.confined and run.scope.shell):
+async def attach_network(run: HeadlessDriver) -> AsyncIterator[Attachment]:
+    if not (run.gate.scope.confined and run.scope.shell):
         yield Attachment()
         return
     sandbox, connections = run.gate.sandbox, run.gate.connections

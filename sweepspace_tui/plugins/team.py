@@ -2,13 +2,12 @@
 
 import textwrap
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from pydantic import Field
 
 from sweepspace_tui.core.tools import Tool, ToolArguments, TypedTool
-from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.sessions.session import Session
+from sweepspace_tui.sessions.plugin import Attachment, Plugin, by_kind
 from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 from sweepspace_tui.team.team import Team
 
@@ -20,23 +19,19 @@ class _Post(ToolArguments):
     text: str = Field(description="A few sentences that make sense without your conversation.")
 
 
-class TeamPlugin:
-    def __init__(self, team: Team) -> None:
-        self._team = team
-
+def team_plugin(team: Team) -> Plugin:
     @asynccontextmanager
-    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
-        if not isinstance(session.driver, TerminalDriver):
-            yield Attachment(_bot_tools(self._team, session.name) if session.kind == "bot" else ())
-            return
-        member = self._team.join(session.driver)
+    async def join(driver: TerminalDriver) -> AsyncIterator[Attachment]:
+        member = team.join(driver)
         try:
             yield Attachment(member.tools, member.instructions, member.on)
         finally:
-            self._team.remove(member)
+            team.remove(member)
+
+    return by_kind(pane=join, bot=lambda it: nullcontext(Attachment(_tools(team, it.session.name))))
 
 
-def _bot_tools(team: Team, name: str) -> list[Tool]:
+def _tools(team: Team, name: str) -> list[Tool]:
     async def post(message: _Post) -> str:
         readers = await team.send(name, message.text)
         told = f"and so do {', '.join(readers)}" if readers else "and no agent is open now"

@@ -9,7 +9,9 @@ from sweepspace_tui.core.moments import Moment
 from sweepspace_tui.core.tools import Tool
 
 if TYPE_CHECKING:
+    from sweepspace_tui.sessions.headless.driver import HeadlessDriver
     from sweepspace_tui.sessions.session import Session
+    from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 
 
 @dataclass
@@ -35,3 +37,14 @@ class Attachment:
 
 Plugin = Callable[["Session"], AbstractAsyncContextManager[Attachment]]
 """Entered before the session's program starts, and left after it ends. An error stops the start."""
+
+
+def by_kind(
+    *,
+    pane: Callable[["TerminalDriver"], AbstractAsyncContextManager[Attachment]] | None = None,
+    bot: Callable[["HeadlessDriver"], AbstractAsyncContextManager[Attachment]] | None = None,
+    role: Callable[["HeadlessDriver"], AbstractAsyncContextManager[Attachment]] | None = None,
+) -> Plugin:
+    """A plugin for only these kinds of session. Each function is given that kind's driver."""
+    ways: dict[str, Any] = {"pane": pane, "bot": bot, "role": role}
+    return lambda it: way(it.driver) if (way := ways.get(it.kind)) else nullcontext(Attachment())

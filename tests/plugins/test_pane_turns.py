@@ -50,6 +50,7 @@ async def pane(checkpoints, project, held, monkeypatch):
     monkeypatch.setattr(plugin, "PATIENCE_SECONDS", 600)
     notes = []
     driver = SimpleNamespace(owner=Owner("pane", "a", "ann"), reports_turns=True, note=notes.append)
+    driver.folder = project
     session = Session("pane", "a", "ann", project, driver, ())
     async with plugin.UndoPlugin(checkpoints, Events()).attach(session) as attachment:
         tell = attachment.on

@@ -7,6 +7,7 @@ import pytest
 
 from sweepspace_tui.plugins.servers import attach_network
 from sweepspace_tui.policy.asks import Choice
+from sweepspace_tui.sessions.plugin import by_kind
 from tests.support.model import Call, shell
 from tests.support.projects import eventually, write_files
 from tests.support.runs import FORGE, next_card
@@ -17,7 +18,7 @@ pytestmark = own_network
 
 @pytest.fixture
 def plugins():
-    return [attach_network]
+    return [by_kind(bot=attach_network)]
 
 
 async def test_a_server_outlives_its_command_and_a_refusal_is_explained(

@@ -1,4 +1,4 @@
-"""The rules and skills always come from the user's checkout, so no task's branch changes them."""
+"""Gives a session the rules and skills of the user's checkout, never those of a task's branch."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,8 +12,7 @@ from sweepspace_tui.core.moments import AfterTool, Moment, UserSaid
 from sweepspace_tui.plugins.context.in_panes import PaneContext
 from sweepspace_tui.plugins.context.run_rules import RunRules
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
-from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.sessions.session import Session
+from sweepspace_tui.sessions.plugin import Attachment, by_kind
 from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 
 _READ_PERSONAL_RULES = ("claude-code",)
@@ -23,20 +22,18 @@ _READ_PERSONAL_RULES = ("claude-code",)
 class ContextPlugin:
     def __init__(self, context: Context, events: Events) -> None:
         self._context, self._events = context, events
+        self.attach = by_kind(pane=self._in_pane, bot=self._in_run, role=self._in_run)
 
     @asynccontextmanager
-    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
-        driver, loader = session.driver, Loader(self._context, session.folder)
-        if isinstance(driver, TerminalDriver):
-            async with Background(self._events) as background:
-                yield await PaneContext(self._context, loader, driver).start(background)
-        elif isinstance(driver, HeadlessDriver) and session.kind != "draft":
-            yield await self._for_run(driver, loader)
-        else:
-            yield Attachment()
+    async def _in_pane(self, driver: TerminalDriver) -> AsyncIterator[Attachment]:
+        loader = Loader(self._context, driver.folder)
+        async with Background(self._events) as background:
+            yield await PaneContext(self._context, loader, driver).start(background)
 
-    async def _for_run(self, driver: HeadlessDriver, loader: Loader) -> Attachment:
+    @asynccontextmanager
+    async def _in_run(self, driver: HeadlessDriver) -> AsyncIterator[Attachment]:
         context, job = self._context, driver.setup.job
+        loader = Loader(context, job.folder)
         await context.refresh()
         rules, personal = context.all_rules, driver.brain not in _READ_PERSONAL_RULES
         given = [*rules.personal, *rules.parents, *rules.project]
@@ -49,4 +46,4 @@ class ContextPlugin:
             return loader.expansion(moment.text).strip() if isinstance(moment, UserSaid) else ""
 
         text = briefing.whole(given if personal else given[len(rules.personal) :], context.skills)
-        return Attachment([loader.tool] if context.usable_skills else [], on=on, system_prompt=text)
+        yield Attachment([loader.tool] if context.usable_skills else [], on=on, system_prompt=text)

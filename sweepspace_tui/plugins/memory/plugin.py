@@ -14,7 +14,8 @@ from sweepspace_tui.core.text import one_line, paragraphs
 from sweepspace_tui.core.tools import ToolArguments, TypedTool
 from sweepspace_tui.plugins.memory.memory import CREW, LONGEST_NOTE, Memory
 from sweepspace_tui.plugins.memory.notes import MOST_CHARACTERS
-from sweepspace_tui.sessions.plugin import Attachment
+from sweepspace_tui.sessions.headless.driver import HeadlessDriver
+from sweepspace_tui.sessions.plugin import Attachment, by_kind
 from sweepspace_tui.sessions.session import Session
 
 SENT_BACK = "The user sent back"
@@ -40,12 +41,11 @@ class MemoryPlugin:
     def __init__(self, memory: Memory, is_sent_back: Callable[[Session], bool]) -> None:
         """`is_sent_back` says whether a role's session redoes work that had been reviewed."""
         self._memory, self._is_sent_back = memory, is_sent_back
+        self.attach = by_kind(bot=self._in_run, role=self._in_run)
 
     @asynccontextmanager
-    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
-        if session.kind not in _WORTH_KEEPING:
-            yield Attachment()
-            return
+    async def _in_run(self, driver: HeadlessDriver) -> AsyncIterator[Attachment]:
+        session = driver.session
         owner = CREW if session.kind == "role" else session.name
 
         async def remember(call: _Remember) -> str:

@@ -17,8 +17,9 @@ from sweepspace_tui.plugins.undo.checkpoints import Checkpoints, OpenTurn
 from sweepspace_tui.plugins.undo.records import PARTIAL
 from sweepspace_tui.plugins.undo.worktrees import guard_worktree
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
-from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.sessions.session import Driver, Session
+from sweepspace_tui.sessions.plugin import Attachment, by_kind
+from sweepspace_tui.sessions.session import Driver
+from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 
 UNDONE = (
     "Since your last turn, the user has used Undo on your changes to these files: {files}. Read "
@@ -34,38 +35,35 @@ T = TypeVar("T")
 class UndoPlugin:
     def __init__(self, checkpoints: Checkpoints, events: Events) -> None:
         self._checkpoints, self._events = checkpoints, events
+        self.attach = by_kind(pane=self._in_pane, bot=self._in_run, role=self._in_run)
 
     @asynccontextmanager
-    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
-        driver = session.driver
-        if not isinstance(driver, HeadlessDriver):
-            async with self._in_pane(session) as attachment:
-                yield attachment
-        elif driver.scope.own_computer:
+    async def _in_run(self, driver: HeadlessDriver) -> AsyncIterator[Attachment]:
+        if driver.scope.own_computer:
             yield Attachment()
         elif driver.scope.read_only or driver.scope.folder != driver.gate.keeper.rulebook.root:
             async with guard_worktree(driver):
                 yield Attachment()
         else:
-            async with self._in_run(driver) as attachment:
+            async with self._in_checkout(driver) as attachment:
                 yield attachment
 
     @asynccontextmanager
-    async def _in_pane(self, session: Session) -> AsyncIterator[Attachment]:
-        if Path.home().is_relative_to(session.folder):
+    async def _in_pane(self, driver: TerminalDriver) -> AsyncIterator[Attachment]:
+        if Path.home().is_relative_to(driver.folder):
             # A checkpoint would copy all that the user has.
             yield Attachment()
             return
         async with Background(self._events) as background:
-            turns = _PaneTurns(session, self._checkpoints, background)
-            background.start(self._checkpoints.prepare(session.folder), "The first checkpoint")
+            turns = _PaneTurns(driver, self._checkpoints, background)
+            background.start(self._checkpoints.prepare(driver.folder), "The first checkpoint")
             try:
                 yield Attachment(on=turns.on)
             finally:
                 await turns.close()
 
     @asynccontextmanager
-    async def _in_run(self, driver: HeadlessDriver) -> AsyncIterator[Attachment]:
+    async def _in_checkout(self, driver: HeadlessDriver) -> AsyncIterator[Attachment]:
         """The first snapshot is taken while the brain starts."""
         spec, checkpoints = driver.setup.spec, self._checkpoints
         driver.gate.protect = partial(checkpoints.protect, driver.run_id)
@@ -96,9 +94,11 @@ class UndoPlugin:
 class _PaneTurns:
     """Both snapshots are taken in the background. Only a command that may write waits."""
 
-    def __init__(self, session: Session, checkpoints: Checkpoints, background: Background) -> None:
-        self._session, self._checkpoints, self._background = session, checkpoints, background
-        self._key, self._title = session.driver.owner.key, _NO_PROMPT
+    def __init__(
+        self, driver: TerminalDriver, checkpoints: Checkpoints, background: Background
+    ) -> None:
+        self._driver, self._checkpoints, self._background = driver, checkpoints, background
+        self._key, self._title = driver.owner.key, _NO_PROMPT
         self._turn: asyncio.Task[OpenTurn | None] | None = None
         self._ending: list[asyncio.Task[None]] = []
         self._told_at: float | None = None
@@ -113,7 +113,7 @@ class _PaneTurns:
                 return news
             case moments.StateChanged(state="idle"):
                 self._end()
-            case moments.StateChanged(state="working") if not self._session.driver.reports_turns:
+            case moments.StateChanged(state="working") if not self._driver.reports_turns:
                 self._start()
             case moments.BeforeTool():
                 # A sub-agent can go on after the turn's end.
@@ -139,9 +139,9 @@ class _PaneTurns:
             self._turn, self._ending = None, [ending, *(it for it in self._ending if not it.done())]
 
     async def _open(self, title: str) -> OpenTurn | None:
-        driver, folder = self._session.driver, self._session.folder
+        driver = self._driver
         opening = self._checkpoints.open(
-            self._key, driver.owner.name, title, folder, PATIENCE_SECONDS
+            self._key, driver.owner.name, title, driver.folder, PATIENCE_SECONDS
         )
         if (turn := await _or_note(opening, driver)) and not driver.reports_turns:
             await turn.watch.without_calls()
@@ -150,7 +150,7 @@ class _PaneTurns:
     async def _close(self, opening: asyncio.Task[OpenTurn | None]) -> None:
         if turn := await opening:
             if PARTIAL in await self._checkpoints.close(turn):
-                self._session.driver.note(PARTIAL)
+                self._driver.note(PARTIAL)
             await turn.taking
 
     async def _undone(self) -> str:

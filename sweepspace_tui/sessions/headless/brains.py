@@ -25,7 +25,7 @@ class Brains:
         self, by_name: Mapping[str, Brain], folder: Path, installs: Installs, settings: SettingsFile
     ) -> None:
         self.by_name = by_name
-        self._folder, self._installs, self._settings = folder, installs, settings
+        self._folder, self.installs, self.settings = folder, installs, settings
         self._models: dict[str, tuple[float, list[Model]]] = {}
         self._listing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -33,9 +33,9 @@ class Brains:
         self, brain: str | None = None, model: str | None = None
     ) -> tuple[str, str | None]:
         """Fills in a brain and a model from the settings. No model leaves it to the brain."""
-        await self._settings.reload()
-        chosen = self._settings.current.brain
-        usual = chosen.name or ("claude-code" if await self._installs.find(CLAUDE) else "opencode")
+        await self.settings.reload()
+        chosen = self.settings.current.brain
+        usual = chosen.name or ("claude-code" if await self.installs.find(CLAUDE) else "opencode")
         name = brain or usual
         if name not in self.by_name:
             raise UserError(f"There is no brain `{name}`. Use {' or '.join(self.by_name)}.")

@@ -20,7 +20,6 @@ from sweepspace_tui.sandbox.linux.network import RunNetwork
 from sweepspace_tui.sandbox.local import why_unconfined
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.system.shells import command_shell
 from sweepspace_tui.work.crew.crew import Crew
 
@@ -49,9 +48,7 @@ class Servers:
         self._root, self._crew, self._gatekeeper = gatekeeper.rulebook.root, crew, gatekeeper
 
     @asynccontextmanager
-    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
-        run = session.driver
-        assert isinstance(run, HeadlessDriver)
+    async def attach(self, run: HeadlessDriver) -> AsyncIterator[Attachment]:
         serving, in_turn = AsyncExitStack(), asyncio.Lock()
 
         async def serve(given: _Serve) -> str:

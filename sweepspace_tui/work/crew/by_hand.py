@@ -14,7 +14,6 @@ from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.sessions.plugin import Attachment
-from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 from sweepspace_tui.terminal.events import PaneChanged
 from sweepspace_tui.terminal.pane import Pane
@@ -53,14 +52,11 @@ class HandTasks:
         return next((it for it in self._board.all() if it.branch.worktree == worktree), None)
 
     @asynccontextmanager
-    async def attach(self, session: Session) -> AsyncIterator[Attachment]:
+    async def attach(self, driver: TerminalDriver) -> AsyncIterator[Attachment]:
         """Gives an agent on its own branch a task, and the worktree its dependencies."""
-        driver = session.driver
-        if not (isinstance(driver, TerminalDriver) and driver.saved.worktree):
-            yield Attachment()
-            return
-        worktree = await self._worktrees.open(driver.saved.worktree)
-        if not (task := self.task_at(worktree.name) or await self._add(worktree, driver)):
+        worktree = driver.saved.worktree and await self._worktrees.open(driver.saved.worktree)
+        task = worktree and (self.task_at(worktree.name) or await self._add(worktree, driver))
+        if not (worktree and task):
             yield Attachment()
             return
         if task.setup is None:

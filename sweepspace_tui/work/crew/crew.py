@@ -15,10 +15,8 @@ from sweepspace_tui.git.command import OLDEST_GIT
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktrees import Worktrees
-from sweepspace_tui.installs import Installs
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.store.database import Database
-from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
 from sweepspace_tui.work.crew import states
@@ -47,25 +45,20 @@ from sweepspace_tui.work.evidence.tester import Tester
 class Crew:
     def __init__(
         self,
-        board: Board,
         runs: Runs,
         checks: Checks,
         tester: Tester,
         database: Database,
         context: Context,
-        installs: Installs,
         panes: Panes,
-        settings: SettingsFile,
-        events: Events,
         code_map: CodeMap,
+        events: Events,
     ) -> None:
-        self.board, self.context = board, context
+        self.board = board = Board(database, events)
+        self.runs, self.context, self.events = runs, context, events
+        self._checks, self._panes = checks, panes
         self.repository = repository = Repository(runs.root)
         self.view_state = BoardViewState()
-        self.runs = runs
-        self.events = events
-        self._checks, self._installs = checks, installs
-        self._panes, self._settings = panes, settings
         self._worktrees = Worktrees(repository)
         self.saved_work = self._worktrees.saved
         self.agent_panes = agents = AgentPanes(panes, self._worktrees.home)
@@ -82,12 +75,18 @@ class Crew:
         )
         self.tester, self.merge_queue = tester, MergeQueue(self, database)
         self.nights = Nights(board, database, events)
-        self.preflight = Preflight(runs, checks, tester, self.nights, settings)
+        self.preflight = Preflight(runs, checks, tester, self.nights, runs.brains.settings)
         self._stacker = Stacker(board, repository, self._worktrees)
         self.dispatcher = Dispatcher(
-            board, runs, code_map, self._stacker, self.nights, self.locks, settings, events,
-            self._work, self.merge_queue.wait,
-        )  # fmt: skip
+            self.locks,
+            runs,
+            code_map,
+            self._stacker,
+            self.nights,
+            events,
+            self._work,
+            self.merge_queue.wait,
+        )
         self.shared_budgets = self.dispatcher.shared_budgets
         """For each task that a team of bots asked for, that team's budget."""
         self.agent_branches = AgentBranches(board, self._worktrees, self.merger, agents)
@@ -291,7 +290,7 @@ class Crew:
         return self._worktrees.home / task.branch.worktree if task.branch.worktree else None
 
     async def starting_point(self) -> Start:
-        await self._installs.runtime("git", OLDEST_GIT)
+        await self.runs.brains.installs.runtime("git", OLDEST_GIT)
         return await starting_point(self.repository, await self._checks.config())
 
     async def go_on(self, task: Task, *, by_user: bool = True) -> Task:

@@ -14,9 +14,7 @@ from sweepspace_tui.git.listing import listing
 from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spec import TeamBudget
-from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.work.crew import order
-from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.nights import NightChanged, Nights
 from sweepspace_tui.work.crew.overlap import shared_functions
 from sweepspace_tui.work.crew.queue import Queue
@@ -33,13 +31,11 @@ Turn = Callable[[], Awaitable[None]]
 class Dispatcher:
     def __init__(
         self,
-        board: Board,
+        locks: TaskLocks,
         runs: Runs,
         code_map: CodeMap,
         stacker: Stacker,
         nights: Nights,
-        locks: TaskLocks,
-        settings: SettingsFile,
         events: Events,
         work: Callable[[TaskRunner, Turn], Awaitable[Task]],
         merges_done: Callable[[], Awaitable[object]],
@@ -48,11 +44,11 @@ class Dispatcher:
         self.runners: dict[int, tuple[TaskRunner, asyncio.Task[None]]] = {}
         self.shared_budgets: dict[int, TeamBudget] = {}
         self.closing = False
-        self._board, self._runs, self._code_map = board, runs, code_map
+        self._board, self._runs, self._code_map = locks.board, runs, code_map
         self._stacker, self._nights, self._locks = stacker, nights, locks
-        self._settings, self._events = settings, events
+        self._settings, self._events = runs.brains.settings, events
         self._work, self._merges_done = work, merges_done
-        self._queue = Queue(board, settings, events)
+        self._queue = Queue(self._board, self._settings, events)
         self._background = Background(events)
         self._following = CoalescedJob(self._background, self._follow_all, "Following changes")
         self._seen: dict[int, object] = {}
