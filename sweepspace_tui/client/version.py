@@ -1,13 +1,10 @@
 """A version that changes whenever the installed code does, as with an upgrade from git."""
 
 import os
-import zlib
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 
 import sweepspace_tui
-from sweepspace_tui.system.paths import app_dir, private_dir
+from sweepspace_tui.core.quick import read_bytes, suppress
+from sweepspace_tui.system.folders import app_folder
 
 _PACKAGE = os.path.dirname(sweepspace_tui.__file__)
 
@@ -19,29 +16,29 @@ def code_version() -> str:
 
 def _code_digest() -> str:
     """The files are read only when their times or sizes change."""
-    files = list(_files(_PACKAGE))
-    stats = [f"{it.path}{(stat := it.stat()).st_mtime_ns}{stat.st_size}" for it in files]
-    stamp = str(zlib.crc32(os.fsencode("".join(stats))))
-    cache = app_dir() / "hosts" / "version"
+    files = _files(_PACKAGE)
+    # The hash of numbers is the same in every process.
+    stamp = f"{hash(tuple([(it.st_mtime_ns, it.st_size) for it in map(os.DirEntry.stat, files)]))}"
+    stamp += ascii(_PACKAGE)
     with suppress(OSError, ValueError):
-        cached_for, digest, _end = cache.read_text("utf-8").split("\n")
+        cached_for, digest, _end = read_bytes(app_folder(), "hosts", "version").decode().split("\n")
         if cached_for == stamp:
             return digest
-    contents = {os.path.relpath(it, _PACKAGE): _digest(Path(it).read_bytes()) for it in files}
+    from sweepspace_tui.system.paths import app_dir, private_dir
+
+    contents = {it.path.removeprefix(_PACKAGE)[1:]: _digest(read_bytes(it)) for it in files}
     digest = _digest(repr(sorted(contents.items())))
     with suppress(OSError):
-        private_dir(cache.parent)
-        cache.write_text(f"{stamp}\n{digest}\n", "utf-8")
+        (private_dir(app_dir() / "hosts") / "version").write_bytes(f"{stamp}\n{digest}\n".encode())
     return digest
 
 
-def _files(folder: str) -> Iterator[os.DirEntry[str]]:
+def _files(folder: str) -> list[os.DirEntry[str]]:
+    files = []
     for entry in os.scandir(folder):
         if entry.name[0] != "." and entry.name != "__pycache__":
-            if entry.is_dir():
-                yield from _files(entry.path)
-            else:
-                yield entry
+            files += _files(entry.path) if entry.is_dir() else [entry]
+    return files
 
 
 def _digest(data: str | bytes) -> str:

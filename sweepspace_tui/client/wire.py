@@ -3,26 +3,25 @@
 A host sends a greeting, any warnings or events, and then a result or an error.
 """
 
-import json
-import struct
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from __future__ import annotations
 
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.quick import TYPE_CHECKING, Any, NamedTuple, dumps, loads
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 Message = dict[str, Any]
 Frame = Message | bytes
 
 MAX_FRAME_BYTES = 64 * 1024 * 1024
-_HEADER = struct.Struct("!cI")
+_HEADER_BYTES = 5
 _JSON, _BYTES = b"J", b"B"
 
 
 def encode(frame: Frame) -> bytes:
-    if isinstance(frame, bytes):
-        return _HEADER.pack(_BYTES, len(frame)) + frame
-    payload = json.dumps(frame).encode()
-    return _HEADER.pack(_JSON, len(payload)) + payload
+    kind, payload = (_BYTES, frame) if isinstance(frame, bytes) else (_JSON, dumps(frame).encode())
+    return kind + len(payload).to_bytes(4) + payload
 
 
 class Decoder:
@@ -32,16 +31,16 @@ class Decoder:
     def feed(self, data: bytes) -> Iterator[Frame]:
         """Raises `ValueError` for anything that `encode` would not have made."""
         self._buffer += data
-        while len(self._buffer) >= _HEADER.size:
-            kind, length = _HEADER.unpack_from(self._buffer)
+        while len(self._buffer) >= _HEADER_BYTES:
+            kind, length = self._buffer[:1], int.from_bytes(self._buffer[1:_HEADER_BYTES])
             if kind not in (_JSON, _BYTES) or length > MAX_FRAME_BYTES:
                 raise ValueError("not a frame")
-            end = _HEADER.size + length
+            end = _HEADER_BYTES + length
             if len(self._buffer) < end:
                 return
-            payload = bytes(self._buffer[_HEADER.size : end])
+            payload = bytes(self._buffer[_HEADER_BYTES:end])
             del self._buffer[:end]
-            yield payload if kind == _BYTES else json.loads(payload)
+            yield payload if kind == _BYTES else loads(payload)
 
 
 TIMEOUT_SECONDS = 30

@@ -1,25 +1,36 @@
 """Small jobs on text, such as keeping it from acting on a terminal."""
 
-import re
+from __future__ import annotations
+
 import time
-from pathlib import Path
+
+from sweepspace_tui.core.quick import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # Controls other than tab and newline, marks that reorder or hide text, and lone surrogates.
-_HIDDEN = re.compile(
+_HIDDEN = (
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060\u2066-\u2069\ufeff"
     "\ud800-\udfff]"
 )
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
+_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)"
 
 
 def without_escapes(text: str) -> str:
     """Removes the colours, cursor moves, titles and links that a program meant for a terminal."""
-    return _ESCAPE.sub("", text)
+    import re
+
+    return re.sub(_ESCAPE, "", text)
 
 
 def visible(text: str) -> str:
     """Spell out characters that a terminal would obey or a reader would miss, as in `\\x1b`."""
-    return _HIDDEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    if text.replace("\n", "").isprintable():
+        return text
+    import re  # Slow to import, for the quickest commands.
+
+    return re.sub(_HIDDEN, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str) -> str:

@@ -5,13 +5,13 @@ import sys
 from pathlib import Path
 
 from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.system.folders import pinned_keys
 from sweepspace_tui.system.keeper import keep_descendants
 from sweepspace_tui.system.locks import try_lock
-from sweepspace_tui.system.paths import pinned_keys
 
 
 def main(root: Path, key: str, version: str) -> None:
-    pinned_keys[root] = key
+    pinned_keys[os.path.normcase(root)] = key
     files = HostFiles(root)
     if try_lock(files.lock) is None:
         return

@@ -1,12 +1,17 @@
 """Identifies a file or folder across renames."""
 
+from __future__ import annotations
+
 import os
-import struct
 import sys
-from pathlib import Path
+
+from sweepspace_tui.core.quick import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from _typeshed import StrPath
 
 
-def file_id(path: Path) -> str:
+def file_id(path: StrPath) -> str:
     """A value that a rename keeps and no later file gets. Empty if there is none to be had."""
     try:
         status = os.stat(path)
@@ -20,9 +25,10 @@ def file_id(path: Path) -> str:
     return f"{status.st_ino}-{born}" if born else ""
 
 
-def _born_on_linux(path: Path) -> int:
+def _born_on_linux(path: StrPath) -> int:
     """`os.stat` leaves the birth time out, so this calls statx(2)."""
     import ctypes
+    import struct
 
     at_fdcwd, statx_btime, btime_offset = -100, 0x800, 80
     result = ctypes.create_string_buffer(256)
@@ -34,9 +40,13 @@ def _born_on_linux(path: Path) -> int:
     return int(seconds * 10**9 + nanoseconds)
 
 
-def same_file(one: Path | str, other: Path | str) -> bool:
+def same_path(one: StrPath, other: StrPath) -> bool:
+    return os.path.normcase(one) == os.path.normcase(other)
+
+
+def same_file(one: StrPath, other: StrPath) -> bool:
     """Whether both paths lead to one place, even if nothing is there."""
     try:
-        return Path(one) == Path(other) or os.path.samefile(one, other)
+        return same_path(one, other) or os.path.samefile(one, other)
     except OSError:
         return False

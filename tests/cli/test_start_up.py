@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from sweepspace_tui.cli.main import command_names
+from sweepspace_tui.cli.commands import command_names
 from sweepspace_tui.system.paths import find_project, is_too_broad, project_dir
 
 HEAVY = {"textual", "rich", "pydantic", "mcp", "acp", "psutil", "yaml", "tree_sitter", "sqlite3"}

@@ -1,12 +1,10 @@
 """Write tasks, hand them to the crew, and follow them."""
 
 import sys
-from pathlib import Path
 
 from sweepspace_tui.cli.commands.task.shared import (
     ID,
     WAIT,
-    Json,
     change,
     got_there,
     report_start,
@@ -16,6 +14,7 @@ from sweepspace_tui.cli.commands.task.shared import (
 )
 from sweepspace_tui.cli.frame import (
     Arguments,
+    Json,
     argument,
     ask,
     command,
@@ -253,6 +252,8 @@ def _findings(findings: list[Json]) -> str:
 
 def _read_list(name: str) -> tuple[str, str]:
     """Returns what to call the list, and its text."""
+    from pathlib import Path
+
     from sweepspace_tui.store import user_files
 
     if name != "-":
