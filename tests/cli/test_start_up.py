@@ -2,18 +2,67 @@ import os
 import subprocess
 import sys
 
-from sweepspace_tui.cli.commands import command_names
-from sweepspace_tui.system.paths import find_project, is_too_broad, project_dir
+import platformdirs
+import pytest
+
+from sweepspace_tui.cli import frame
+from sweepspace_tui.cli.commands import command_names, load
+from sweepspace_tui.cli.parsing import parser_of
+from sweepspace_tui.system.paths import app_dir, find_project, is_too_broad, project_dir
 
 HEAVY = {"textual", "rich", "pydantic", "mcp", "acp", "psutil", "yaml", "tree_sitter", "sqlite3"}
 
 
+QUICKEST = (
+    "status", "ls", "inbox", "task list", "task list --json", "pane list", "bot list",
+    "asks list", "digest", "claims", "chat log", "undo", "usage",
+)  # fmt: skip
+SLOW_STANDARD = {"re", "enum", "collections", "typing", "json", "pathlib", "argparse", "socket"}
+
+
 def imported_by(*modules):
-    script = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    return imported_after(f"import {', '.join(modules)}")
+
+
+def imported_after(code, folder=None):
+    """The packages that `code` adds to those of a bare Python."""
+    script = f"import sys; had = {{*sys.modules}}; {code}; print(); print(*{{*sys.modules}} - had)"
     # Measuring coverage would import modules of its own.
     plain = {name: value for name, value in os.environ.items() if not name.startswith("COVERAGE")}
-    names = subprocess.check_output([sys.executable, "-c", script], env=plain, text=True).split()
-    return {name.partition(".")[0] for name in names}
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=folder, env=plain)
+    return {name.partition(".")[0] for name in said.decode().splitlines()[-1].split()}
+
+
+def imported_to_run(line, folder):
+    main = "from sweepspace_tui.cli.main import main; assert main() == 0"
+    return imported_after(f"sys.argv[1:] = {line.split()}; {main}", folder)
+
+
+def test_the_quickest_commands_import_no_slow_standard_module(sweepspace, project):
+    sweepspace.run(project, "pane", "new")
+    slow = {line: imported_to_run(line, project) & SLOW_STANDARD for line in QUICKEST}
+    assert {line: names for line, names in slow.items() if names} == {}
+
+
+@pytest.mark.parametrize("words", [[], ["--json"]])
+def test_a_command_gets_the_same_arguments_with_and_without_the_parser(words):
+    compared = 0
+    for name in command_names():
+        for names, run in frame.runs_of(load(name)).items():
+            if arguments := frame.without_parser(run, words):
+                parsed = vars(parser_of(run, [name, *names]).parse_args(words))
+                del parsed["run"], parsed["wrong_usage"]
+                assert vars(arguments) == parsed
+                compared += 1
+    assert compared > len(QUICKEST)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There the library ignores the scratch home")
+@pytest.mark.parametrize("data", ["", "relative", "/srv/data"])
+def test_the_app_folder_is_where_the_system_keeps_such_data(monkeypatch, data):
+    monkeypatch.delenv("SWEEPSPACE_HOME")
+    monkeypatch.setenv("XDG_DATA_HOME", data)
+    assert app_dir() == platformdirs.user_data_path("ai.sweepspace.app").resolve()
 
 
 def test_the_client_imports_nothing_heavy():

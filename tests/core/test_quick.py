@@ -9,7 +9,8 @@ VALUE = {"a": [1, -2.5, 1e300, float("inf"), None, True], "Ã©\n": {"": "\ud800 ð
 
 
 def test_json_is_written_and_read_as_by_the_standard_module():
-    assert dumps(VALUE) == (text := json.dumps(VALUE))
+    text = json.dumps(VALUE)
+    assert dumps(VALUE) == text
     for data in (text.encode(), f"\ufeff {text}\r\n".encode(), text.encode("utf-16")):
         assert loads(data) == json.loads(text)
     with pytest.raises(TypeError):
