@@ -137,10 +137,10 @@ async def test_a_long_step_is_drawn_from_its_end(counted):
     async with app.run_test() as pilot:
         view.show([ToolCallItem(1, entry) for entry in entries], follow=True)
         await sees(app, "<499>")
-        assert len(drawn) <= 2 * transcript.PAGE
-        view.scroll_to(y=0, animate=False)
-        await eventually(lambda: view.scroll_y == transcript.PAGE)
-        assert screen_text(app).startswith(f"▸ ✓ read <{500 - transcript.PAGE}>")
+        assert len(drawn) <= 2 * view.size.height
+        await pilot.press("pageup", "up")
+        await sees(app, f"<{499 - 2 * view.size.height}>")
+        assert screen_text(app).startswith(f"▸ ✓ read <{499 - 2 * view.size.height}>")
         await pilot.press("home")
         await sees(app, "<0>")
 

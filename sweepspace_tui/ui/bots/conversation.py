@@ -1,6 +1,9 @@
 """The middle of the screen: one bot's conversation with its message box, or one document."""
 
 import asyncio
+import itertools
+from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 
 from textual.app import ComposeResult
@@ -21,13 +24,16 @@ from sweepspace_tui.ui.kit.frames import set_title
 from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.kit.text import MUTED, OptionalText, plain
 from sweepspace_tui.ui.transcript.items import Item
-from sweepspace_tui.ui.transcript.view import PAGE
 from sweepspace_tui.work.bots import briefs
 from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.bots import Status
 from sweepspace_tui.work.bots.documents import FOLDER
 from sweepspace_tui.work.bots.records import JobState, Turn
 
+PAGE = 60
+"""How many items are loaded at first, and each time that the user scrolls past them."""
+MOST_LOADED = 600
+"""Past this many items, the turns at the far end are let go."""
 _JOBS_SHOWN = 4
 _NEXT = {
     Status.ASKING: "It waits for your answer on a card. {cards}",
@@ -57,9 +63,11 @@ class BotPanel(Vertical):
         names = ("unconfined", "jobs", "next", "brain", "spent")
         self._texts = {name: OptionalText(id=name) for name in names}
         self._shown: object = None
-        self._first_turn = 0
-        """The index of the oldest turn that is loaded."""
-        self._wants_earlier = False
+        self._first_turn = self._heading = 0
+        """The index of the oldest turn that is loaded, and how many items come before it."""
+        self._end_turn: int | None = None
+        """The index after the newest turn that is loaded, unless that is the latest."""
+        self._wanted_step = 0
         self._ended: dict[int, list[Item]] = {}
         self._bot = ""
 
@@ -94,8 +102,15 @@ class BotPanel(Vertical):
         self.composer.complete()
         self.composer.focus()
 
-    def on_transcript_view_at_top(self) -> None:
-        self._wants_earlier = True
+    def on_transcript_view_at_edge(self, event: Reader.AtEdge) -> None:
+        if self._first_turn if event.step < 0 else self._end_turn is not None:
+            self._wanted_step = event.step
+        else:
+            event.stop()
+
+    def on_reader_latest_wanted(self) -> None:
+        if self._end_turn is not None:
+            self._shown = None
 
     async def show_document(self, name: str, stamp: int) -> None:
         self.composer.display = self.composer.menu.display = False
@@ -110,16 +125,15 @@ class BotPanel(Vertical):
     async def show_bot(self, bot: Bot) -> None:
         bots, fresh = self._bots, self._shown != bot.name
         if fresh:
-            self._shown, self._wants_earlier, self._ended = bot.name, False, {}
-            self._first_turn = len(bots.records.turns(bot.name))
-        status, earlier, self._wants_earlier = bots.status(bot.name), self._wants_earlier, False
+            self._shown, self._wanted_step, self._ended = bot.name, 0, {}
+            self._first_turn, self._end_turn = len(bots.records.turns(bot.name)), None
+        status = bots.status(bot.name)
         self.composer.display = status is not Status.BROKEN or self.composer.has_focus
         steers = bots.runner.live(bot.name)
         self.composer.placeholder = Content(
             f"{'Steer' if steers else 'Message'} {one_line(bot.title)}. @ names a file, / a skill."
         )
-        items = await self._items(bot, earlier)
-        self.reader.show(items, follow=fresh or None, grown_above=earlier)
+        await self._show_turns(bot, fresh)
         typing = self.composer.has_focus
         resume = key_of("bots.resume_while_typing" if typing else "bots.resume")
         cards = f"{'Esc, then ' * typing}{key_of('everywhere.cards')} shows it."
@@ -141,23 +155,49 @@ class BotPanel(Vertical):
             spent=await self._spent(bot),
         )
 
-    async def _items(self, bot: Bot, earlier: bool) -> list[Item]:
-        """Loads whole turns until there is a page of items, or with `earlier` a page more."""
+    async def _show_turns(self, bot: Bot, fresh: bool) -> None:
         library, turns = self._bots.library, self._bots.records.turns(bot.name)
-        first = min(self._first_turn, len(turns))
-        items = [item for turn in turns[first:] for item in await self._items_of(turn)]
-        wanted = max(PAGE, self.app.size.height) + (len(items) if earlier else 0)
-        while first and len(items) < wanted:
-            first -= 1
-            items[:0] = await self._items_of(turns[first])
-        self._first_turn = first
+        items, shift = await self._load(turns)
         place = short_path(Path(library.shown(bot.path)))
         about = words.introduction(bot, place, await library.is_trusted(bot))
-        if first:
-            items.insert(0, plain("Scroll up for more.", MUTED))
-        elif not bot.problem:
-            items[:0] = about
-        return items + about if bot.problem else items
+        above, below = ([], about) if bot.problem else (about, [])
+        if self._first_turn:
+            above = [plain("Scroll up for more.", MUTED)]
+        shift, self._heading = shift + len(above) - self._heading, len(above)
+        self.reader.show(
+            [*above, *items, *below],
+            follow=fresh or None,
+            shift=shift,
+            more_below=self._end_turn is not None,
+        )
+
+    async def _load(self, turns: Sequence[Turn]) -> tuple[list[Item], int]:
+        """The items of whole turns, and how far those that were loaded before have moved."""
+        step, self._wanted_step = self._wanted_step, 0
+        end = min(self._end_turn or len(turns), len(turns))
+        first, shift = min(self._first_turn, end), 0
+        loaded = deque([await self._items_of(turn) for turn in turns[first:end]])
+        page, count = max(PAGE, self.app.size.height), sum(map(len, loaded))
+        wanted = page + (count if step else 0)
+        while count < wanted and step > 0 and end < len(turns):
+            loaded.append(await self._items_of(turns[end]))
+            end, count = end + 1, count + len(loaded[-1])
+        while count < wanted and step <= 0 and first:
+            loaded.appendleft(await self._items_of(turns[first - 1]))
+            first, count, shift = first - 1, count + len(loaded[0]), shift + len(loaded[0])
+        # What is kept covers the screen as well as what has just been added.
+        kept = max(MOST_LOADED, count - wanted + 2 * page if step else page)
+        if step < 0:
+            while count - len(loaded[-1]) >= kept:
+                end, count = end - 1, count - len(loaded.pop())
+        elif step or self.reader.is_vertical_scroll_end:
+            while loaded and count - len(loaded[0]) >= kept:
+                first, count, shift = first + 1, count - len(loaded[0]), shift - len(loaded[0])
+                loaded.popleft()
+        self._first_turn, self._end_turn = first, end if end < len(turns) else None
+        runs = {turn.run_id for turn in turns[first:end]}
+        self._ended = {run: items for run, items in self._ended.items() if run in runs}
+        return list(itertools.chain(*loaded)), shift
 
     async def _items_of(self, turn: Turn) -> list[Item]:
         if turn.run_id in self._ended:

@@ -1,10 +1,15 @@
 """A bot's transcript, with keys for its tool calls."""
 
+from textual.message import Message
+
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.transcript.view import TranscriptView
 
 
 class Reader(HasCommands, TranscriptView):
+    class LatestWanted(Message):
+        """The end of the conversation may not be loaded."""
+
     KEYS = [
         Command("p", "Previous tool call", "choose(-1)", "Previous call"),
         Command("n", "Next tool call", "choose(1)", "Next call"),
@@ -21,6 +26,6 @@ class Reader(HasCommands, TranscriptView):
         self._chosen = keys[min(max(at, 0), len(keys) - 1)]
         self._reveal_chosen()
 
-    def action_scroll_home(self) -> None:
-        """Goes back one page, as a whole conversation may be very long."""
-        self.scroll_home(animate=False)
+    def action_scroll_end(self) -> None:
+        super().action_scroll_end()
+        self.post_message(self.LatestWanted())

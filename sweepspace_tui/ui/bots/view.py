@@ -20,6 +20,7 @@ from sweepspace_tui.ui.bots.actions import BotActions, hire
 from sweepspace_tui.ui.bots.composer import Composer
 from sweepspace_tui.ui.bots.conversation import BotPanel
 from sweepspace_tui.ui.bots.pickers import FilePicker
+from sweepspace_tui.ui.bots.reader import Reader
 from sweepspace_tui.ui.bots.roster import DOCUMENT, Roster
 from sweepspace_tui.ui.cards.what_it_did import WhatItDid
 from sweepspace_tui.ui.kit.commands import Command
@@ -27,7 +28,6 @@ from sweepspace_tui.ui.kit.dialog import show
 from sweepspace_tui.ui.kit.frames import framed
 from sweepspace_tui.ui.kit.view import Empty
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
-from sweepspace_tui.ui.transcript.view import TranscriptView
 from sweepspace_tui.work.bots.bot import Bot
 from sweepspace_tui.work.bots.library import BotsChanged
 from sweepspace_tui.work.bots.routines.routines import RoutinesChanged
@@ -154,37 +154,45 @@ class BotsView(BotActions):
         self._view_state.watching = False
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        bot, name = self._bot, self._view_state.selected
-        if action == "typing":
-            return self._bot_panel.composer.has_focus and self.check_action(str(parameters[0]), ())
-        has_screen, yours = self._bots.screens.of(name), self._bots.screens.with_user(name)
-        is_typing = self._bot_panel.composer.has_focus or self.owns_keyboard
-        may_get_one = bot and ("browser" in bot.settings.tools or self._has_computer)
-        expects_screen = may_get_one and name in self._bots.at_work
-        offered = {
-            "its_screen": bot and (has_screen or expects_screen or self._view_state.on_its_screen),
-            "take_control": has_screen and not yours,
-            "hand_back": yours,
-            "full_size": has_screen,
-            "write": bot and not bot.problem and not is_typing,
-            "resume": bot and self._bots.can_continue(name),
-            "stop": name in self._bots.at_work,
-            "stop_all": self._bots.at_work,
-            "brain": bot and not bot.problem,
-            "back": name and (self._view_state.on_its_screen or not self._roster.has_focus),
-            "actions": bot,
-            "reset_computer": self._has_computer and name not in self._bots.at_work,
-            **dict.fromkeys(
-                ("edit", "edit_file", "dismiss", "routines", "notes"),
-                name in self._bots.library.bots,
-            ),
-            "undo": self._bots.records.run_ids(name),
-            **dict.fromkeys(
-                ("unfold", "forget"),
-                self._bots.records.last_turn(name) or self._bots.records.routine_turn(name),
-            ),
-        }
-        return bool(offered.get(action, True))
+        bots, bot, name = self._bots, self._bot, self._view_state.selected
+        is_typing = self._bot_panel.composer.has_focus
+        offered: object = True
+        match action:
+            case "typing":
+                offered = is_typing and self.check_action(str(parameters[0]), ())
+            case "its_screen":
+                may_get_one = bot and ("browser" in bot.settings.tools or self._has_computer)
+                has_one = bots.screens.of(name) or self._view_state.on_its_screen
+                offered = bot and (has_one or (may_get_one and name in bots.at_work))
+            case "take_control":
+                offered = bots.screens.of(name) and not bots.screens.with_user(name)
+            case "hand_back":
+                offered = bots.screens.with_user(name)
+            case "full_size":
+                offered = bots.screens.of(name)
+            case "write":
+                offered = bot and not (bot.problem or is_typing or self.owns_keyboard)
+            case "resume":
+                offered = bot and bots.can_continue(name)
+            case "stop":
+                offered = name in bots.at_work
+            case "stop_all":
+                offered = bots.at_work
+            case "brain":
+                offered = bot and not bot.problem
+            case "back":
+                offered = name and (self._view_state.on_its_screen or not self._roster.has_focus)
+            case "actions":
+                offered = bot
+            case "reset_computer":
+                offered = self._has_computer and name not in bots.at_work
+            case "edit" | "edit_file" | "dismiss" | "routines" | "notes":
+                offered = name in bots.library.bots
+            case "undo":
+                offered = bots.records.run_ids(name)
+            case "unfold" | "forget":
+                offered = bots.records.last_turn(name) or bots.records.routine_turn(name)
+        return bool(offered)
 
     def on_click(self, event: events.Click) -> None:
         if event.widget and event.widget.id == "brain":
@@ -198,7 +206,7 @@ class BotsView(BotActions):
         except UserError:
             self._bot_panel.give_back(name, text)
             raise
-        self._bot_panel.reader.scroll_end(animate=False)
+        self._bot_panel.reader.action_scroll_end()
 
     @flow
     async def on_composer_mentioned(self) -> None:
@@ -284,7 +292,8 @@ class BotsView(BotActions):
 
     @on(events.Resize)
     @on(events.DescendantFocus)
-    @on(TranscriptView.AtTop)
+    @on(Reader.AtEdge)
+    @on(Reader.LatestWanted)
     def _show_soon(self) -> None:
         if self.display and not self._stale:
             self._stale = True

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from textual.content import Content
 
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.sessions.headless.transcript import EntryState, TranscriptEntry
+from sweepspace_tui.sessions.headless.transcript import EntryState, TranscriptEntry, shortened
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.ui.kit.markdown import Prose
@@ -60,7 +60,7 @@ def call_text(call: ToolCallItem, width: int, opened: bool, chosen: bool) -> Con
     if opened:
         detail = [_diff_row(line, width) for line in diff_lines.of_edit(diff) if diff]
         output = plain(entry.output.strip(), MUTED)
-        lines = [lead + plain(text), *(detail or [plain(entry.detail, MUTED)]), output]
+        lines = [lead + plain(shortened(text)), *(detail or [plain(entry.detail, MUTED)]), output]
         return Content("\n").join(line for line in lines if line.plain)
     counts = diff_lines.counts(diff) if diff else Content()
     line = lead + Content.styled(one_line(text[:_LONGEST_LINE]), MUTED)

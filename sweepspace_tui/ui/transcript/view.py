@@ -1,6 +1,12 @@
-"""Scrolls a transcript or a document. It draws the last page first, then only what changes."""
+"""Scrolls a transcript or a document. Only what is on screen is drawn, and kept drawn."""
 
-from textual import events, on
+import bisect
+import itertools
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from textual import events
+from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -9,141 +15,220 @@ from textual.visual import Visual
 
 from sweepspace_tui.ui.kit.markdown import Prose, markdown_rows
 from sweepspace_tui.ui.transcript.items import Item, ToolCallItem, call_text
+from sweepspace_tui.ui.transcript.parts import parts_of
 
-PAGE = 60
-"""How many of the last items are drawn. As many follow each time the user scrolls to the top."""
 _WIDEST = 120
 
 CallKey = tuple[int, int]
 
 
-class TranscriptView(ScrollView, can_focus=True):
-    """A click opens or folds a tool call."""
+class _Block(NamedTuple):
+    """A tool call, or one part of a text."""
 
-    class AtTop(Message):
-        """The user has scrolled to the first item, so its owner may load earlier ones."""
+    place: tuple[int, int]
+    """The index of its item, and of the part in that."""
+    item: Item
+    spaced: bool
+    """A blank row comes first."""
+
+
+class TranscriptView(ScrollView, can_focus=True):
+    """A click opens or folds a tool call.
+
+    Its position is a block and a row in that. The scrollbar goes by guessed heights.
+    """
+
+    class AtEdge(Message):
+        """The user has scrolled to the first or last item, so its owner may load more."""
+
+        def __init__(self, step: int) -> None:
+            super().__init__()
+            self.step = step
+            """-1 at the top, and 1 at the bottom."""
 
     def __init__(self, classes: str = "") -> None:
         super().__init__(classes=classes)
         self.all_open = False
         self._items: list[Item] = []
-        self._first = 0
-        """The index of the first item that is drawn."""
+        self._blocks: list[_Block] = []
+        self._heights: list[int] = []
+        self._top = 0, 0
         self._following = True
-        self._rows: list[Strip] = []
-        self._drawn: dict[object, list[Strip]] = {}
-        self._calls: dict[CallKey, range] = {}
+        self._more_below = self._placing = False
+        self._rows: list[tuple[int, Strip]] = []
+        """Those on screen, each with the index of its block."""
+        self._drawn: dict[Hashable, list[Strip]] = {}
+        self._calls: dict[CallKey, int] = {}
         self._toggled: set[CallKey] = set()
         self._chosen: CallKey | None = None
 
     def show(
-        self, items: list[Item], *, follow: bool | None = None, grown_above: bool = False
+        self,
+        items: list[Item],
+        *,
+        follow: bool | None = None,
+        shift: int = 0,
+        more_below: bool = False,
     ) -> None:
         """`follow` True goes to the end, and False to the start. None follows the end unless the
-        user has scrolled away from it. `grown_above` says that the new items come before the old.
+        user has scrolled away from it. `shift` is how far the old items have moved in the list.
         """
-        added, self._items = len(items) - len(self._items), items
-        self._following = self._following if follow is None else follow
-        if follow is False:
-            self._first = 0
-            self.scroll_to(y=0, animate=False, immediate=True)
-        if grown_above:
-            self._first += added
-            self._draw_earlier()
-        else:
-            self._redraw()
+        at, row = self._top
+        if shift and self._rows:
+            # The first item on screen may be a note that there is more, which has gone.
+            at, row = self._rows[-1][0], row - sum(self._heights[at : self._rows[-1][0]])
+        item, part = self._blocks[at].place if at < len(self._blocks) else (0, 0)
+        if follow is not None or self._more_below:
+            self._following = bool(follow)
+        self._items, self._more_below = items, more_below
+        self._split()
+        at = bisect.bisect_left(self._blocks, (item + shift, part), key=lambda it: it.place)
+        self._top = (0, 0) if follow is False else (at, row)
+        self.on_resize()
 
     def toggle_all(self) -> None:
         """Opens all tool calls, or folds them all again."""
         self.all_open, self._toggled = not self.all_open, set()
-        self._redraw()
+        self._top = self._top[0], 0
+        self.show(self._items, more_below=self._more_below)
 
     def action_fold(self) -> None:
         if self._chosen not in self._calls:
             self._chosen = list(self._calls)[-1]
         self._toggled ^= {self._chosen}
+        self._split()
         self._reveal_chosen()
 
     def action_scroll_home(self) -> None:
-        self.show(self._items, follow=False)
+        self._scroll(0, 0)
+
+    def action_scroll_end(self) -> None:
+        self._scroll(len(self._blocks), 0)
 
     def on_click(self, event: events.Click) -> None:
-        for key, rows in self._calls.items():
-            if event.y + self.scroll_offset.y in rows:
-                self._chosen = key
-                return self.action_fold()
-        return None
+        if event.y < len(self._rows):
+            index, row = self._rows[event.y]
+            if row and isinstance(call := self._blocks[index].item, ToolCallItem):
+                self._chosen = call.key
+                self.action_fold()
 
     def on_theme_changed(self) -> None:
         self._drawn = {}
-        self._redraw()
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        self._place(*((len(self._blocks), 0) if self._following else self._top))
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        self._following = new_value >= self.max_scroll_y
-        if new_value <= 0 and not self._following:
-            if self._first:
-                self.call_next(self._draw_earlier)
-            else:
-                self.post_message(self.AtTop())
+        if self._placing:
+            return
+        at, row = self._top
+        moved = round(new_value) - sum(self._heights[:at]) - row
+        is_near = abs(moved) <= self.size.height
+        if new_value >= self.max_scroll_y and (self._following or not is_near):
+            self._scroll(len(self._blocks), 0)
+        elif is_near:
+            self._scroll(at, row + moved)
+        else:
+            tops = list(itertools.accumulate(self._heights, initial=0))
+            at = bisect.bisect_right(tops, new_value) - 1
+            self._scroll(at, round(new_value) - tops[at])
 
     def render_line(self, y: int) -> Strip:
-        y += self.scroll_offset.y
-        row = self._rows[y] if y < len(self._rows) else Strip([])
-        return row.adjust_cell_length(self.size.width, self.rich_style)
+        row = self._rows[y][1] if y < len(self._rows) else Strip([])
+        return row.adjust_cell_length(self.size.width, self.visual_style.rich_style)
 
     def _reveal_chosen(self) -> None:
-        self._redraw()
-        if self._chosen in self._calls:
-            rows = self._calls[self._chosen]
-            top = min(max(self.scroll_y, rows.stop - self.size.height), rows.start)
-            self.scroll_to(y=top, animate=False, immediate=True)
-
-    def _draw_earlier(self) -> None:
-        """The rows in sight stay where they are."""
-        before, self._first = len(self._rows), max(self._first - PAGE, 0)
-        self._redraw()
-        self.scroll_to(y=self.scroll_y + len(self._rows) - before, animate=False, immediate=True)
-
-    @on(events.Resize)
-    def _redraw(self) -> None:
-        following, had_calls = self._following, bool(self._calls)
-        if following or self._first >= len(self._items):
-            self._first = max(len(self._items) - max(PAGE, 2 * self.size.height), 0)
-        if (width := min(self.scrollable_content_region.width, _WIDEST)) <= 0:
+        if self._chosen not in self._calls:
             return
-        self._lay_out(width)
-        self.virtual_size = Size(width, len(self._rows))
-        if following:
-            self.scroll_end(animate=False, immediate=True, x_axis=False)
-        self._following = following
+        index = self._calls[self._chosen]
+        self._place(*self._top)
+        if self._rows and index >= self._rows[-1][0]:
+            self._place(index + 1, -self.size.height)
+        self._scroll(*min(self._top, (index, 0)))
+
+    def _scroll(self, at: int, row: int) -> None:
+        self._following = self._place(at, row)
+        if self._following:
+            self.post_message(self.AtEdge(1))
+        elif self._top == (0, 0):
+            self.post_message(self.AtEdge(-1))
+
+    def _is_open(self, item: Item) -> bool:
+        return isinstance(item, ToolCallItem) and (item.key in self._toggled) != self.all_open
+
+    def _split(self) -> None:
+        had_calls, after_call = bool(self._calls), False
+        blocks, self._calls = [], {}
+        for index, item in enumerate(self._items):
+            if isinstance(item, ToolCallItem):
+                self._calls[item.key] = len(blocks)
+                blocks.append(_Block((index, 0), item, bool(blocks) and not after_call))
+                after_call = not self._is_open(item)
+                continue
+            for number, part in enumerate(parts_of(item)):
+                blocks.append(_Block((index, number), part.text, bool(blocks) and not part.joined))
+                after_call = False
+        self._blocks, self._heights = blocks, list(map(_guessed_height, blocks))
         if had_calls != bool(self._calls):
             self.refresh_bindings()
-        self.refresh()
 
-    def _lay_out(self, width: int) -> None:
-        earlier, self._drawn, self._rows, self._calls = self._drawn, {}, [], {}
-        after_call = False
-        for item in self._items[self._first :]:
-            key = item.key if isinstance(item, ToolCallItem) else None
-            opened = key is not None and (key in self._toggled) != self.all_open
-            chosen = key is not None and key == self._chosen
-            # Two Contents with the same letters are equal, whatever their styles.
-            look = (item, tuple(getattr(item, "spans", ())), width, opened, chosen)
-            rows = self._drawn[look] = earlier.get(look) or self._draw(item, width, opened, chosen)
-            if rows and self._rows and not (key and after_call):
-                self._rows.append(Strip([]))
-            if key:
-                self._calls[key] = range(len(self._rows), len(self._rows) + len(rows))
-            self._rows += rows
-            after_call = key is not None and not opened
+    def _place(self, at: int, row: int) -> bool:
+        """Draws the screen that starts `row` rows below a block's top. True if the end shows."""
+        width, height = min(self.scrollable_content_region.width, _WIDEST), self.size.height
+        if width <= 0:
+            self._rows = []
+            return self._following
+        earlier, self._drawn = self._drawn, {}
+        rows: list[tuple[int, Strip]] = []
+        end = at
+        while len(rows) < row + height and end < len(self._blocks):
+            rows += self._rows_of(end, width, earlier)
+            end += 1
+        row = min(row, len(rows) - height)
+        while row < 0 and at:
+            at -= 1
+            rows[:0] = self._rows_of(at, width, earlier)
+            row += self._heights[at]
+        row = max(row, 0)
+        self._rows = rows[row : row + height]
+        at_end = end >= len(self._blocks) and row + height >= len(rows)
+        first = self._rows[0][0] if self._rows else at
+        self._top = first, row - sum(self._heights[at:first])
+        self._placing = True
+        self.virtual_size = Size(width, sum(self._heights))
+        self.scroll_target_y = self.scroll_y = sum(self._heights[:at]) + row
+        self._placing = False
+        self.refresh()
+        return at_end
+
+    def _rows_of(
+        self, index: int, width: int, earlier: dict[Hashable, list[Strip]]
+    ) -> list[tuple[int, Strip]]:
+        _, item, spaced = self._blocks[index]
+        opened = self._is_open(item)
+        chosen = isinstance(item, ToolCallItem) and item.key == self._chosen
+        # Two Contents with the same letters are equal, whatever their styles.
+        look = (item, tuple(getattr(item, "spans", ())), width, opened, chosen)
+        rows = self._drawn[look] = earlier.get(look) or self._draw(item, width, opened, chosen)
+        rows = [Strip([]), *rows] if rows and spaced else rows
+        self._heights[index] = len(rows)
+        return [(index, row) for row in rows]
 
     def _draw(self, item: Item, width: int, opened: bool, chosen: bool) -> list[Strip]:
+        style = self.visual_style
         if isinstance(item, Prose):
-            return markdown_rows(item.text, width, self.rich_style, self.app.theme_variables)
+            return markdown_rows(item.text, width, style.rich_style, self.app.theme_variables)
         if isinstance(item, ToolCallItem):
             item = call_text(item, width, opened, chosen)
             if not opened:
                 # It fits already, and wrapping would double the time.
-                return [Strip(it.render_segments(self.visual_style)) for it in item.split()]
-        return Visual.to_strips(self, item, width, None, self.visual_style) if item.plain else []
+                return [Strip(it.render_segments(style)) for it in item.split()]
+        return Visual.to_strips(self, item, width, None, style)
+
+
+def _guessed_height(block: _Block) -> int:
+    item = block.item
+    text = item.text if isinstance(item, Prose) else item.plain if isinstance(item, Content) else ""
+    return block.spaced + 1 + max(text.count("\n"), len(text) // _WIDEST)

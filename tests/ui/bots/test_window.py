@@ -2,17 +2,16 @@
 
 import re
 
-import pytest
 from rich.style import Style
 from textual.widgets import Input, TextArea
 
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import project_dir
+from sweepspace_tui.ui.bots import conversation
 from sweepspace_tui.ui.bots.form import BotForm
 from sweepspace_tui.ui.bots.reader import Reader
 from sweepspace_tui.ui.bots.view import BotsView
 from sweepspace_tui.ui.kit.markdown import markdown_rows
-from sweepspace_tui.ui.transcript.view import PAGE
 from sweepspace_tui.work.bots.records import Turn
 from sweepspace_tui.workspace import open_workspace
 from tests.support.cards import press_on_card
@@ -188,8 +187,11 @@ def test_the_spring_sale_goes_from_a_goal_to_a_reviewed_branch(
     window.sees(".sweepspace/team/plan-spring-sale.md", "The crew mends the coupon.")
 
 
-@pytest.mark.parametrize("turns", [1, 300])
-async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, tool_server, turns):
+async def test_paging_through_a_conversation_skips_nothing_and_lets_far_turns_go(
+    project, tool_server, monkeypatch
+):
+    turns = 300
+    monkeypatch.setattr(conversation, "MOST_LOADED", 150)
     async with open_workspace(project, tool_server) as workspace:
         await workspace.loaded.bots.library.hire("researcher", "personal")
         database = await Database.open(project_dir(project) / "project.db", "project")
@@ -214,19 +216,29 @@ async def test_a_long_conversation_is_drawn_a_page_at_a_time(project, tool_serve
         async with app.run_test() as pilot:
             await eventually(lambda: "Answer 2999." in screen_text(app))
             reader = app.query_one(Reader)
-            assert reader.virtual_size.height < 3 * PAGE
             reader.focus()
 
-            def top():
-                return int(re.search(r"Answer (\d+)", screen_text(app))[1])
+            def answers():
+                return list(map(int, re.findall(r"Answer (\d+)", screen_text(app))))
 
-            # Each press reaches the oldest answer that is drawn, which then stays in sight.
-            for _ in range(5):
-                before, height = top(), reader.virtual_size.height
-                await pilot.press("home")
-                await eventually(lambda height=height: reader.virtual_size.height > height)
-                await pilot.pause()
-                assert before - PAGE <= top() < before and reader.scroll_y > 0
+            async def load(go):
+                """What is on screen at the edge of what is loaded stays there when more comes."""
+                go()
+                edge, items = [row.text for _, row in reader._rows], reader._items
+                await eventually(
+                    lambda: reader._items[1] is not items[1] or reader._items[-1] is not items[-1]
+                )
+                assert [row.text for _, row in reader._rows][2:] == edge[2:]
+                assert len(reader._items) < 170
+
+            for _ in range(6):
+                await load(reader.action_scroll_home)
+            await eventually(lambda: answers()[0] < 2700)
+            for _ in range(2):
+                await load(lambda: reader.scroll_end(animate=False, immediate=True))
+            await eventually(lambda: 2700 < answers()[0] < 2900)
+            await pilot.press("end")
+            await eventually(lambda: "Answer 2999." in screen_text(app))
 
 
 async def test_the_form_takes_amounts_as_settings_does(project, tool_server):
