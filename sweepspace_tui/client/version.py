@@ -3,7 +3,7 @@
 import os
 
 import sweepspace_tui
-from sweepspace_tui.core.quick import read_bytes, suppress
+from sweepspace_tui.core.quick import dumps, loads, read_bytes, suppress
 from sweepspace_tui.system.folders import app_folder
 
 _PACKAGE = os.path.dirname(sweepspace_tui.__file__)
@@ -11,37 +11,41 @@ _PACKAGE = os.path.dirname(sweepspace_tui.__file__)
 
 def code_version() -> str:
     """Returns a version such as `0.1.0+3fa94c01b2d7`."""
-    return f"{sweepspace_tui.__version__}+{_code_digest()}"
+    return f"{sweepspace_tui.__version__}+{_known_digest() or _new_digest()}"
 
 
-def _code_digest() -> str:
-    """The files are read only when their times or sizes change."""
-    files = _files(_PACKAGE)
-    # The hash of numbers is the same in every process.
-    stamp = f"{hash(tuple([(it.st_mtime_ns, it.st_size) for it in map(os.DirEntry.stat, files)]))}"
-    stamp += ascii(_PACKAGE)
-    with suppress(OSError, ValueError):
-        cached_for, digest, _end = read_bytes(app_folder(), "hosts", "version").decode().split("\n")
-        if cached_for == stamp:
-            return digest
+def _known_digest() -> str:
+    """Installers and git replace a file that they change, which shows in its folder's times."""
+    with suppress(OSError, ValueError, TypeError):
+        package, stamps, digest = loads(read_bytes(app_folder(), "hosts", "version"))
+        if package == _PACKAGE and all(_stamp(path) == stamp for path, stamp in stamps):
+            return str(digest)
+    return ""
+
+
+def _new_digest() -> str:
+    import hashlib
+
     from sweepspace_tui.system.paths import app_dir, private_dir
 
-    contents = {it.path.removeprefix(_PACKAGE)[1:]: _digest(read_bytes(it)) for it in files}
-    digest = _digest(repr(sorted(contents.items())))
+    # A FAT disk keeps no times of change for folders.
+    stamps, code = [(__file__, _stamp(__file__))], hashlib.sha256()
+    for folder, inner, files in os.walk(_PACKAGE):
+        inner[:] = sorted(filter(_is_code, inner))
+        stamps.append((folder, _stamp(folder)))
+        for name in sorted(filter(_is_code, files)):
+            code.update(os.fsencode(folder[len(_PACKAGE) :] + name) + read_bytes(folder, name))
+    digest = code.hexdigest()[:12]
     with suppress(OSError):
-        (private_dir(app_dir() / "hosts") / "version").write_bytes(f"{stamp}\n{digest}\n".encode())
+        cache = private_dir(app_dir() / "hosts") / "version"
+        cache.write_text(dumps([_PACKAGE, stamps, digest]), "utf-8")
     return digest
 
 
-def _files(folder: str) -> list[os.DirEntry[str]]:
-    files = []
-    for entry in os.scandir(folder):
-        if entry.name[0] != "." and entry.name != "__pycache__":
-            files += _files(entry.path) if entry.is_dir() else [entry]
-    return files
+def _is_code(name: str) -> bool:
+    return name[0] != "." and name != "__pycache__"
 
 
-def _digest(data: str | bytes) -> str:
-    import hashlib
-
-    return hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()[:12]
+def _stamp(path: str) -> list[int]:
+    status = os.stat(path)
+    return [status.st_mtime_ns, status.st_ctime_ns]

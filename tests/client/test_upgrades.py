@@ -19,8 +19,11 @@ def installed(tmp_path, monkeypatch):
 
 
 def upgrade(package):
-    with (package / "core" / "limits.py").open("a") as file:
-        file.write("# Newer.\n")
+    """As pip, uv and git do it."""
+    file = package / "core" / "limits.py"
+    text = file.read_text("utf-8")
+    file.unlink()
+    file.write_text(f"{text}# Newer.\n", "utf-8")
 
 
 def test_an_upgrade_replaces_an_idle_host_and_spares_a_busy_one(installed, sweepspace, project):
@@ -33,7 +36,7 @@ def test_an_upgrade_replaces_an_idle_host_and_spares_a_busy_one(installed, sweep
     sweepspace.run(project, "pane", "new")
     assert (second := pid()) != first
 
-    os.utime(installed / "core" / "limits.py", (1, 1))
+    os.utime(installed / "core", (1, 1))
     assert len(sweepspace.json(project, "pane", "list")) == 1
 
     upgrade(installed)
