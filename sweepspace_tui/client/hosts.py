@@ -40,11 +40,18 @@ def find_host(files: HostFiles) -> Connection | None:
         return None
 
 
-def connect(root: StrPath, environment: Environment = os.environ.copy) -> Connection:
-    """Connects to a host that runs this code for this folder, and starts one if need be."""
+def connect(
+    root: StrPath,
+    environment: Environment = os.environ.copy,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> Connection:
+    """Connects to a host that runs this code for this folder, and starts one if need be.
+
+    `meanwhile` is called while a new host loads.
+    """
     files, version = HostFiles(root), code_version()
     while True:
-        connection = find_host(files) or _start_host(files, version, environment())
+        connection = find_host(files) or _start_host(files, version, environment(), meanwhile)
         if connection.host.version != version:
             why = f"runs Sweepspace {connection.host.version}, and this command is {version}"
         elif not same_file(connection.host.root, root):
@@ -134,7 +141,9 @@ def _kill_host(files: HostFiles) -> None:
         raise UserError(f"The host would not end. Its log is {files.log}.")
 
 
-def _start_host(files: HostFiles, version: str, environment: Mapping[str, str]) -> Connection:
+def _start_host(
+    files: HostFiles, version: str, environment: Mapping[str, str], meanwhile: Callable[[], object]
+) -> Connection:
     from sweepspace_tui.system.detach import start_detached
     from sweepspace_tui.system.paths import private_dir
 
@@ -160,6 +169,7 @@ def _start_host(files: HostFiles, version: str, environment: Mapping[str, str]) 
         # Of two started at once, one finds the lock taken and leaves with status 0.
         if (host is None or host.poll() == 0) and not files.is_running:
             host = start_detached(argv, files.folder, files.crash_log, environment)
+            meanwhile()
         time.sleep(0.005)
         with suppress(NotAnswering):
             if connection := find_host(files):

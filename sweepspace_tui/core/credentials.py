@@ -5,44 +5,46 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sweepspace_tui.core.patterns import regex
+
 TOKEN_SHAPE = (
     r"(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|npm|pypi|hf)[-_](?=[\w-]{0,100}\d)[\w-]{20,}"
     r"|(?-i:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w.-]{16,})"
 )
 """A pattern for the tokens of well-known services."""
 
-_TOKEN = re.compile(rf"\b(?:{TOKEN_SHAPE})")
-_PEM = re.compile(r"-----BEGIN ([A-Z0-9 ]{1,40})-----((?:[^-]|-(?!----))*+)(?:-----END \1-----)?")
-_PEM_LINE = re.compile(r"(?:(?<=\\n)|(?<![\w+/\\]))[A-Za-z0-9+/]{16,}=*")
+_TOKEN = regex(rf"\b(?:{TOKEN_SHAPE})")
+_PEM = regex(r"-----BEGIN ([A-Z0-9 ]{1,40})-----((?:[^-]|-(?!----))*+)(?:-----END \1-----)?")
+_PEM_LINE = regex(r"(?:(?<=\\n)|(?<![\w+/\\]))[A-Za-z0-9+/]{16,}=*")
 _QUOTED = r""""(?:\\.|[^"\\\n])*+"|'[^'\n]*+'"""
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = regex(
     rf"""(?:(?:export|set|-)\s+|\$env:)?(?P<name>//\S+?(?==)|[\w.@/-]++(?::registry)?)
         \s*(?:=|:(?=\s|$))\s*(?P<value>{_QUOTED}|.*?(?=\s\#|$))""",
     re.VERBOSE,
 )
-_INLINE = re.compile(
+_INLINE = regex(
     rf"""["'](?P<name>[^"'\n]{{1,200}})["']\s*[:=]\s*(?P<value>{_QUOTED}|[\w.-]*)
       | <(?P<tag>[\w.-]{{1,50}})>(?P<text>[^<]+)<
       | \b(?P<word>password)\s+(?P<next>\S+)$""",
     re.VERBOSE,
 )
-_PGPASS = re.compile(r"[^:\s]+:[\d*]+:[^:\s]+:(?P<name>[^:\s]+):(?P<value>.+)")
-_STRUCTURE = re.compile(r"[\W_]*|\[.*\]|[#;].*|</?[\w?][^>]*>")
-_SIGN_IN = re.compile(r"://(?P<name>[^\s/:@]*)(?::(?P<value>[^\s/]+))?@")
-_PARAMETER = re.compile(r"[?&;](?P<name>\w{1,50})=(?P<value>[^&;\s]+)")
-_SCHEME = re.compile(r"(?i)(?:authorization: *)?(?:bearer|basic|token) +(?=\S{12,}$)")
+_PGPASS = regex(r"[^:\s]+:[\d*]+:[^:\s]+:(?P<name>[^:\s]+):(?P<value>.+)")
+_STRUCTURE = regex(r"[\W_]*|\[.*\]|[#;].*|</?[\w?][^>]*>")
+_SIGN_IN = regex(r"://(?P<name>[^\s/:@]*)(?::(?P<value>[^\s/]+))?@")
+_PARAMETER = regex(r"[?&;](?P<name>\w{1,50})=(?P<value>[^&;\s]+)")
+_SCHEME = regex(r"(?i)(?:authorization: *)?(?:bearer|basic|token) +(?=\S{12,}$)")
 
-_SECRET_NAME = re.compile(
+_SECRET_NAME = regex(
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|account|private)key"
     r"|(?:^|_)(?:key|pat|pass|pwd?|auth|salt|pin|cookie|sig))s?(?:_(?:id|base|data|b64|\d+))?$"
     r"|(?:^|_)(?:secret|password|token|api_key)_"
     r"(?!.*(?:name|file|path|length|url|dir|ref|arn|type|ttl|header|prefix|algorithm|expir\w*)$)"
 )
-_PUBLIC_NAME = re.compile(
+_PUBLIC_NAME = regex(
     r"(?:^|_)(?:public|publishable)(?:_|$)"
     r"|(?:^|_)(?:id|sha|commit|version|digest|host|name|bucket|image|model|region|dir|path)$"
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"""(?:true|false|yes|no|on|off|null|none|nil|~|[|>][+-]?|\d{1,5}|(.)\1*|\.\.\.
       | pass(?:word)?|secret|token|key|root|admin|user|guest|postgres|mysql|redis|local|dev|todo
       | \$\{.*\}|\$\(.*\)|(?-i:\$[A-Z_][A-Z0-9_]*)|%\w+%|.*\{\{.*\}\}.*|<.*>|ENC\[.*|encrypted:.*
@@ -51,13 +53,11 @@ _PLACEHOLDER = re.compile(
       | test(?:ing)?(?:[_-][a-z_-]*)?)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PATH_OR_ADDRESS = re.compile(r"(?:\.{0,2}/|~/|[A-Za-z]:[\\/]|\w[\w+.-]*://)[\w.@:/\\ ~%?=&#-]*")
-_FILE_NAME = re.compile(
-    r"[\w./\\-]+\.(?:json|ya?ml|toml|txt|pem|key|crt|pub|p8|p12|pfx|jks|keystore)"
-)
-_SENTENCE = re.compile(r"[A-Z]\S*(?: \S+)+|.*[^\x00-\u024f].*")
-_RUN = re.compile(r"[A-Za-z0-9]{16,}")
-_CHANGE_OF_KIND = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
+_PATH_OR_ADDRESS = regex(r"(?:\.{0,2}/|~/|[A-Za-z]:[\\/]|\w[\w+.-]*://)[\w.@:/\\ ~%?=&#-]*")
+_FILE_NAME = regex(r"[\w./\\-]+\.(?:json|ya?ml|toml|txt|pem|key|crt|pub|p8|p12|pfx|jks|keystore)")
+_SENTENCE = regex(r"[A-Z]\S*(?: \S+)+|.*[^\x00-\u024f].*")
+_RUN = regex(r"[A-Za-z0-9]{16,}")
+_CHANGE_OF_KIND = regex(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
 
 
 class Setting(NamedTuple):

@@ -10,11 +10,12 @@ from sweepspace_tui.core.credentials import (
     is_plainly_public,
     settings_in,
 )
+from sweepspace_tui.core.patterns import regex
 
 MAX_SECRET_BYTES = 256 * 1024
 """A larger file is judged by its name alone."""
 
-_KEY_FILE = re.compile(
+_KEY_FILE = regex(
     r"""\.env([._-].*|\d+)? | \.envrc(\..*)? | \.flaskenv | \.dev\.vars(\..*)? | \.secrets?
       | .*\.env(\.(local|dev|development|prod|production|staging|test))?
       | env\.(local|dev|development|prod|production|staging)
@@ -26,7 +27,7 @@ _KEY_FILE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 """Names that are used for nothing but keys and private settings."""
-_MAYBE_KEY_FILE = re.compile(
+_MAYBE_KEY_FILE = regex(
     r"""\.npmrc | credentials
       | (.*[._-])?(credentials|secrets)(\.\w+)?\.(json|ya?ml|toml|ini|txt|csv|properties)
       | (client_secret|service[_-]?account|.*firebase-adminsdk).*\.json | token\.json
@@ -35,7 +36,7 @@ _MAYBE_KEY_FILE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 """Names that translations, templates and certificates have too."""
-_KEY_PATH = re.compile(
+_KEY_PATH = regex(
     r"""/(?:
         \.(ssh|aws|gnupg|azure|kube|password-store)/ | \.config/(gcloud|gh)/
       | (\.docker/config|(\.codex|opencode|\.?composer)/auth|\.gemini/oauth_creds|\.claude)\.json/$
@@ -44,22 +45,22 @@ _KEY_PATH = re.compile(
     re.VERBOSE,
 )
 # A folder of secrets, but not a package of code that is named so.
-_MAYBE_KEY_PATH = re.compile(r"/\.?secrets/[^./]+(\.(txt|json|ya?ml))?/$")
+_MAYBE_KEY_PATH = regex(r"/\.?secrets/[^./]+(\.(txt|json|ya?ml))?/$")
 # `example.com.key` is a site's key, and no template.
-_TEMPLATE = re.compile(r"(^|[._-])(example|sample|template|tmpl|dist|defaults|schema)(\.\w+)?$")
-_SOURCE_CODE = re.compile(r"\.env[_-].*\.([cm]?[jt]s|py|md)")
-_BACKUP = re.compile(
+_TEMPLATE = regex(r"(^|[._-])(example|sample|template|tmpl|dist|defaults|schema)(\.\w+)?$")
+_SOURCE_CODE = regex(r"\.env[_-].*\.([cm]?[jt]s|py|md)")
+_BACKUP = regex(
     r"(?:~|#|\.~\d+~|[._-](?:bak|backup|old|orig|save|saved|copy|tmp|rej|sw[a-p])\d*|\.\d+"
     r"|(?: -)? copy(?: \d+)?| \(\d+\))(?=(?:\.\w+)?$)"
 )
 """What editors and file managers add to the name of a copy."""
-_ABSOLUTE = re.compile(r"([a-z]:)?/")
-_TRANSLATIONS = re.compile(r"(^|/)(_?locales?|i18n|l10n|lang|languages|translations?|messages)/")
-_FIXTURE = re.compile(
+_ABSOLUTE = regex(r"([a-z]:)?/")
+_TRANSLATIONS = regex(r"(^|/)(_?locales?|i18n|l10n|lang|languages|translations?|messages)/")
+_FIXTURE = regex(
     r"(^|/)(tests?|__tests__|specs?|e2e|testdata|(__)?fixtures?(__)?)/|(^|/)debug\.keystore$"
 )
 """If git tracks it, its tests need it, and it is in every clone."""
-_SECRET_VARIABLE = re.compile(
+_SECRET_VARIABLE = regex(
     r"(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)"
     r"|_(KEY|PAT|PASS)(_ID)?$|^PGPASSWORD$"
 )

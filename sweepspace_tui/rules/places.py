@@ -5,6 +5,7 @@ import re
 from urllib.parse import unquote
 
 from sweepspace_tui.core.actions import Allowance
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.rules.concerns import (
     UNKNOWN,
@@ -22,7 +23,7 @@ MAX_PATH = 8_000
 FRESH_TEMP = "/tmp/(made-by-mktemp)"
 """Stands for a file or folder that the command itself has just made."""
 
-_SETTINGS = re.compile(
+_SETTINGS = regex(
     r"""/(?:
         \.git(?!/(?:[^/]*\.lock|info/exclude|\w*msg)$) | \.husky | \.githooks | \.gitconfig
       | \.pre-commit-config\.ya?ml | \.?lefthook(?:-local)?\.ya?ml
@@ -35,39 +36,37 @@ _SETTINGS = re.compile(
     )(?:/|$)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_DEVICES = re.compile(r"/dev/(null|zero|u?random|std(in|out|err)|tty|fd/\d+)|nul:?|con", re.I)
-_PUBLIC_FACTS = re.compile(
+_DEVICES = regex(r"/dev/(null|zero|u?random|std(in|out|err)|tty|fd/\d+)|nul:?|con", re.I)
+_PUBLIC_FACTS = regex(
     r"([A-Za-z]:)?/(etc|usr/lib)/(os|lsb)-release|/proc/(cpuinfo|meminfo|version)"
 )
-_SYSTEM_FILES = re.compile(r"/$|/(etc|proc|sys|dev|usr(?!/(local/)?src|/home)|var/lib/dpkg)(/|$)")
-_LIBRARIES = re.compile(
+_SYSTEM_FILES = regex(r"/$|/(etc|proc|sys|dev|usr(?!/(local/)?src|/home)|var/lib/dpkg)(/|$)")
+_LIBRARIES = regex(
     r"(/usr(/local)?/(s?bin|include|lib\w*|share|go)|/s?bin|/lib\d*|/opt/homebrew|/nix/store"
     r"|[a-z]:/(program files[^/]*|python\d*))(/|$)",
     re.IGNORECASE,
 )
-_LIBRARIES_IN_HOME = re.compile(
+_LIBRARIES_IN_HOME = regex(
     r"(go/pkg/mod|\.cargo/registry|\.rustup/toolchains|\.m2/repository|\.gradle/caches/modules-2"
     r"|\.nuget/packages|\.(pyenv|nvm)/versions|\.sdkman/candidates|\.local/share/uv/python"
     r"|(\.local/lib|appdata/local/programs)/python[\d.]*)(/|$)",
     re.IGNORECASE,
 )
 _PRIVATE_TEMP = ("/tmp", "/var/tmp", "/dev/shm")
-_PROGRAM_FOLDERS = re.compile(
+_PROGRAM_FOLDERS = regex(
     r"/(usr|s?bin|lib\d*|opt/homebrew|nix/store|snap|library|applications)(/|$)"
     r"|[a-z]:/(program files[^/]*|windows|python\d*)(/|$)"
     r"|.*/(\.[^/]+(/.*)?|go|v?env|node_modules)/(\.?bin|shims)/[^/]+$|.*/appdata/.*\.(exe|cmd)$",
     re.IGNORECASE,
 )
-_PLAIN_PATH = re.compile(
-    r"\.?[-A-Za-z0-9_]++(?>(?:(?:/\.|[./])[-A-Za-z0-9_]++)*)(?<!^(?i:nul|con))"
-)
+_PLAIN_PATH = regex(r"\.?[-A-Za-z0-9_]++(?>(?:(?:/\.|[./])[-A-Za-z0-9_]++)*)(?<!^(?i:nul|con))")
 """Relative, and already in its shortest form on every system."""
-_DRIVE = re.compile(r"[A-Za-z]:(?![^/])")
-_GIT_BASH_DRIVE = re.compile(r"^(?:/cygdrive)?/([A-Za-z])(?:/|$)")
-_WINDOWS_PREFIX = re.compile(r"^//[?.]/(UNC/)?", re.IGNORECASE)
+_DRIVE = regex(r"[A-Za-z]:(?![^/])")
+_GIT_BASH_DRIVE = regex(r"^(?:/cygdrive)?/([A-Za-z])(?:/|$)")
+_WINDOWS_PREFIX = regex(r"^//[?.]/(UNC/)?", re.IGNORECASE)
 # Windows drops trailing dots and spaces, and `name:stream` is still the file `name`.
-_WINDOWS_SUFFIX = re.compile(r"(?<=[^./ ])[. ]+(?=/|$)|(?<=[^/]{2}):[^/]*$")
-_UNCERTAIN = re.compile(r"[…*?]")
+_WINDOWS_SUFFIX = regex(r"(?<=[^./ ])[. ]+(?=/|$)|(?<=[^/]{2}):[^/]*$")
+_UNCERTAIN = regex(r"[…*?]")
 _VERBS = {"list": "look at", "read": "read", "use": "use", "write": "change"}
 
 

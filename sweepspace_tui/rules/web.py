@@ -4,28 +4,27 @@ import re
 from urllib.parse import unquote, urlsplit
 
 from sweepspace_tui.core.actions import Action, Allowance, Intent
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import Concern, Effects, Finding, Span, quoted
 
 MAX_ADDRESS = 600
 MAX_NOISE = 130
-_PIECE = re.compile(r"[A-Za-z0-9]{16,}")
+_PIECE = regex(r"[A-Za-z0-9]{16,}")
 # Longer than a SHA-256 in hex, which honest addresses do carry.
-_BLOB = re.compile(r"[A-Za-z0-9+_=-]{72,}")
-_BLOB_WITH_SLASHES = re.compile(r"=([A-Za-z0-9+/]{72,})")
-_HOST_BLOB = re.compile(r"[a-z0-9]{48,}|[a-z0-9]{30,}\.[a-z0-9]{30,}")
-_WORD = re.compile(
-    r"(?<![A-Za-z0-9])[A-Z]?[a-z]{1,20}+(?:[A-Z][a-z]{1,20}+){0,7}\d{0,4}(?![A-Za-z0-9])"
-)
-_KEY = re.compile(
+_BLOB = regex(r"[A-Za-z0-9+_=-]{72,}")
+_BLOB_WITH_SLASHES = regex(r"=([A-Za-z0-9+/]{72,})")
+_HOST_BLOB = regex(r"[a-z0-9]{48,}|[a-z0-9]{30,}\.[a-z0-9]{30,}")
+_WORD = regex(r"(?<![A-Za-z0-9])[A-Z]?[a-z]{1,20}+(?:[A-Z][a-z]{1,20}+){0,7}\d{0,4}(?![A-Za-z0-9])")
+_KEY = regex(
     r"\b(sk-[\w-]{20,}\d|gh[pousr]_\w{30,}|github_pat_\w{30,}|AKIA[A-Z0-9]{16}|xox[abp]-[\w-]{20,})"
     r"|PRIVATE.KEY--"
 )
-_PASSWORD = re.compile(
+_PASSWORD = regex(
     r"\b(pass(word|code|phrase|wd)|pin|otp|2fa|(one.time|verification|recovery) code|api.key)\b",
     re.IGNORECASE,
 )
-_CARD = re.compile(r"\b(card.?(number|holder)|(credit|debit).card|cv[vc]2?|iban)\b", re.IGNORECASE)
-_PAYING = re.compile(
+_CARD = regex(r"\b(card.?(number|holder)|(credit|debit).card|cv[vc]2?|iban)\b", re.IGNORECASE)
+_PAYING = regex(
     r"\b(pay|buy|purchase|donate|(place|confirm|complete|submit) (\w+ )?(order|payment)"
     r"|(send|transfer) (money|funds)|order now)\b",
     re.IGNORECASE,

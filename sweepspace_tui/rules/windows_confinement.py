@@ -1,13 +1,12 @@
 """Finds what the confinement on Windows cannot run. Each asks to run with less of it."""
 
-import re
-
 from sweepspace_tui.core.actions import Allowance
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import Concern, Effects, Finding, Span
 from sweepspace_tui.rules.written import program_name
 
-_NEEDS_GIT_BASH = re.compile(r"bash|sh|dash|git-bash|wsl|.*\.sh")
-_DECLARED = re.compile(r"(?im)^[ \t]*#[ \t]*needs:[ \t]*(loopback|no confinement)[ \t]*\r?$")
+_NEEDS_GIT_BASH = regex(r"bash|sh|dash|git-bash|wsl|.*\.sh")
+_DECLARED = regex(r"(?im)^[ \t]*#[ \t]*needs:[ \t]*(loopback|no confinement)[ \t]*\r?$")
 """A comment by which a model asks, for a server or for a program that starts Git's bash itself."""
 _OUTSIDE = "run a command outside the confinement"
 

@@ -8,12 +8,13 @@ from functools import cached_property, lru_cache
 
 from sweepspace_tui.core.actions import Action, Do, Intent
 from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import TEXT, Effects, Finding, Span, Word
 from sweepspace_tui.rules.places import ScopePaths
 from sweepspace_tui.rules.scope import Scope
 from sweepspace_tui.rules.web import host_of
 
-_PROGRAM_SUFFIX = re.compile(r"\.(exe|cmd|bat|com|ps1)$")
+_PROGRAM_SUFFIX = regex(r"\.(exe|cmd|bat|com|ps1)$")
 
 
 def program_name(word: str) -> str:

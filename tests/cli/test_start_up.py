@@ -44,6 +44,19 @@ def test_the_quickest_commands_import_no_slow_standard_module(sweepspace, projec
     assert {line: names for line, names in slow.items() if names} == {}
 
 
+def test_rules_that_were_read_before_need_no_parser(sweepspace, project):
+    rules = project / ".sweepspace" / "rules.yaml"
+    rules.parent.mkdir()
+    line = "rules check --intent shell ls"
+    for do in ("block", "ask  ", "block"):
+        rules.write_text(f"- when: {{intent: shell, text: ls}}\n  do: {do}\n")
+        os.utime(rules, (1, 1))
+        first, again = (sweepspace.json(project, *line.split()) for _ in range(2))
+        assert first == again
+        assert (first["do"], first["rule"]) == (do.strip(), ".sweepspace/rules.yaml, line 1")
+    assert imported_to_run(line, project) & {"yaml", "pydantic", "asyncio", "logging"} == set()
+
+
 @pytest.mark.parametrize("words", [[], ["--json"]])
 def test_a_command_gets_the_same_arguments_with_and_without_the_parser(words):
     compared = 0
@@ -66,7 +79,7 @@ def test_the_app_folder_is_where_the_system_keeps_such_data(monkeypatch, data):
 
 
 def test_the_client_imports_nothing_heavy():
-    loaded = imported_by("sweepspace_tui.cli.main", "sweepspace_tui.cli.open")
+    loaded = imported_by("sweepspace_tui.cli.open", "sweepspace_tui.client.attach")
     assert not loaded & (HEAVY | {"asyncio"})
 
 

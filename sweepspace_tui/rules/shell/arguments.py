@@ -2,11 +2,12 @@
 
 import re
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import TEXT, UNKNOWN, Word
 from sweepspace_tui.rules.shell.state import ShellState
 from sweepspace_tui.rules.shell.table import COMMAND_ROLES, Case, CommandEntry
 
-_DOS_SWITCHES = re.compile(r"/?(/[a-z?-]{1,5}(:[^/]*)?)+|/[a-z]+:.*|/purge", re.IGNORECASE)
+_DOS_SWITCHES = regex(r"/?(/[a-z?-]{1,5}(:[^/]*)?)+|/[a-z]+:.*|/purge", re.IGNORECASE)
 _ONLY_HELP = ("--help", "--version", "-?", "/?")
 
 

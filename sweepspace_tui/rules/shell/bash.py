@@ -1,9 +1,8 @@
 """Walks a Bash script in the order in which it would run."""
 
-import re
-
 from tree_sitter import Node
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Unreadable, Word
 from sweepspace_tui.rules.shell import bash_source
 from sweepspace_tui.rules.shell.bash_words import CommandParts, Lexer, plain_words
@@ -21,7 +20,7 @@ _BRANCHES = frozenset({"if_statement", "elif_clause", "else_clause"})
 _KEYWORDS = frozenset({
     "if", "then", "else", "elif", "do", "while", "until", "for", "case", "{", "!", "coproc",
 })  # fmt: skip
-_STARTS_A_COMMENT = re.compile(r"(^|[ \t\n;&|(])(\\\n)*\Z")
+_STARTS_A_COMMENT = regex(r"(^|[ \t\n;&|(])(\\\n)*\Z")
 
 
 def read(text: str, state: ShellState, stdin: str | None) -> str:

@@ -2,14 +2,15 @@
 
 import re
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Unreadable
 
 MAX_BRACE_WORDS = 256
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*|[A-Za-z]\.\.[A-Za-z])\}")
-_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|[0-7]{1,3}|.)", re.DOTALL)
+_BRACES = regex(r"\{([^{}]*,[^{}]*|[A-Za-z]\.\.[A-Za-z])\}")
+_ESCAPE = regex(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|[0-7]{1,3}|.)", re.DOTALL)
 _NAMED = {"n": "\n", "t": "\t", "r": "\r", "U": UNKNOWN, "c": UNKNOWN}
-_TRIM = re.compile(r"(##?|%%?)(\*?)([^*?\[]+)(\*?)", re.DOTALL)
-_REPLACE = re.compile(r"/(/?)([^*?\[/#%]+)(?:/(.*))?", re.DOTALL)
+_TRIM = regex(r"(##?|%%?)(\*?)([^*?\[]+)(\*?)", re.DOTALL)
+_REPLACE = regex(r"/(/?)([^*?\[/#%]+)(?:/(.*))?", re.DOTALL)
 
 
 def braces(text: str) -> list[str]:

@@ -11,23 +11,24 @@ from dataclasses import dataclass
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import Unreadable
 
 MAX_REPAIRS = 20
 LANGUAGE = Language(tree_sitter_bash.language())
 _parsers = threading.local()
 
-_NEEDS_STAND_IN = re.compile(r"[^ -\[\]-~]")
-_TIMED_BLOCK = re.compile(r"\btime( +-p)?(?= +(\(|(\{|!|for|while|until|if|case)\s))")
-_CONFUSING = re.compile(r"\\[\\ \tA-Za-z]|\r(?!\n)")
-_NOT_ASCII = re.compile(r"[^ -~\t\n\r]")
-_HEREDOC = re.compile(
+_NEEDS_STAND_IN = regex(r"[^ -\[\]-~]")
+_TIMED_BLOCK = regex(r"\btime( +-p)?(?= +(\(|(\{|!|for|while|until|if|case)\s))")
+_CONFUSING = regex(r"\\[\\ \tA-Za-z]|\r(?!\n)")
+_NOT_ASCII = regex(r"[^ -~\t\n\r]")
+_HEREDOC = regex(
     r"""<<(?<!<<<)(-?)[ \t]*((?:[^\s<>|&;()'"\\]|\\.|'[^'\n]*'|"[^"\n]*")+)""",
 )
-_UNUSUAL_INPUT = re.compile(rb"<<[<-]?|<>")
-_QUOTING = re.compile(r"""\\(.)|['"]""")
-_REST_OF_LINE = re.compile(r"(?>(?:[^\n\\]|\\.)*)\n", re.DOTALL)
-_LINE_BREAK = re.compile(r"(?<!\\)\n")
+_UNUSUAL_INPUT = regex(rb"<<[<-]?|<>")
+_QUOTING = regex(r"""\\(.)|['"]""")
+_REST_OF_LINE = regex(r"(?>(?:[^\n\\]|\\.)*)\n", re.DOTALL)
+_LINE_BREAK = regex(r"(?<!\\)\n")
 _ONE_LINE = frozenset({"command", "file_redirect", "redirected_statement", "declaration_command"})
 _INSIDE_A_WORD = frozenset({"string", "raw_string", "ansi_c_string", "string_content", "expansion"})
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Span, Unreadable, Word
 from sweepspace_tui.rules.shell.bash_expansions import braces, edited, unescaped
 from sweepspace_tui.rules.shell.bash_source import BashScript
@@ -13,30 +14,28 @@ from sweepspace_tui.rules.shell.state import MAX_VALUE, ShellState
 
 _SPLIT = "\x01"
 """Marks where an unquoted expansion breaks a word in two."""
-_BLANK = re.compile(r"(?:[ \t]|\\\n|\r(?=\n|$))*")
+_BLANK = regex(r"(?:[ \t]|\\\n|\r(?=\n|$))*")
 # Spelt out, since a class that holds `\w` is several times slower to match.
 _SAFE = "-A-Za-z0-9_./:@%+,~^"
 _QUOTES = r"""'([^']*+)'|"([^"$`\\]*+)\""""
-_PLAIN_WORD = re.compile(rf"[ \t]*+(?:(-[{_SAFE}=]*+|[{_SAFE}]++)|{_QUOTES})(?![^ \t])")
-_WHOLE_WORD = re.compile(rf"(?=[!-~])[{_SAFE}=]*+([*?][{_SAFE}*?]*+)?(?![^ \t])")
-_BARE_WORDS = re.compile(rf"[{_SAFE}]++(?>(?: [{_SAFE}=*]++(?!>))*)")
-_PLAIN_REST = re.compile(
-    rf"((?: (?:[{_SAFE}=*]++(?!>)|{_QUOTES}))*)(?>(?: (?:2>&1|2?> ?/dev/null))*)"
-)
-_PLAIN_PART = re.compile(r"""'[^']*'|"[^"]*"|[^ ]+""")
-_REDIRECT = re.compile(r"(?:\d+|\{\w+\})?(<<<|<<-?|<>|<&|>&|>>|>\||[<>](?!\())|(&>>?)")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^\]\s]*\])?(\+?)=")
-_BARE = re.compile(r"""(?:[^ \t\r\n'"\\$`;&|<>()]|\r(?!\n|$))+""")
+_PLAIN_WORD = regex(rf"[ \t]*+(?:(-[{_SAFE}=]*+|[{_SAFE}]++)|{_QUOTES})(?![^ \t])")
+_WHOLE_WORD = regex(rf"(?=[!-~])[{_SAFE}=]*+([*?][{_SAFE}*?]*+)?(?![^ \t])")
+_BARE_WORDS = regex(rf"[{_SAFE}]++(?>(?: [{_SAFE}=*]++(?!>))*)")
+_PLAIN_REST = regex(rf"((?: (?:[{_SAFE}=*]++(?!>)|{_QUOTES}))*)(?>(?: (?:2>&1|2?> ?/dev/null))*)")
+_PLAIN_PART = regex(r"""'[^']*'|"[^"]*"|[^ ]+""")
+_REDIRECT = regex(r"(?:\d+|\{\w+\})?(<<<|<<-?|<>|<&|>&|>>|>\||[<>](?!\())|(&>>?)")
+_ASSIGNMENT = regex(r"([A-Za-z_]\w*)(\[[^\]\s]*\])?(\+?)=")
+_BARE = regex(r"""(?:[^ \t\r\n'"\\$`;&|<>()]|\r(?!\n|$))+""")
 _QUOTED = {'"': re.compile(r'[^"\\$`]+'), "": re.compile(r"[^\\$`]+")}
-_IN_BRACES = re.compile(r"""[^}'"\\$`]+""")
-_NAME = re.compile(r"[A-Za-z_]\w*|[\d@*#?$!-]")
-_PARAMETER = re.compile(r"([#!]?)([A-Za-z_]\w*|\d+|[@*#?$!-])(\[[@*\d]\])?")
-_ANSI_STRING = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
-_BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
-_DESCRIPTOR = re.compile(r"\d*-?")
-_BRACKET = re.compile(r"[()]")
-_SPACES = re.compile(r"\s+")
-_GLOB = re.compile(r"[*?\[]")
+_IN_BRACES = regex(r"""[^}'"\\$`]+""")
+_NAME = regex(r"[A-Za-z_]\w*|[\d@*#?$!-]")
+_PARAMETER = regex(r"([#!]?)([A-Za-z_]\w*|\d+|[@*#?$!-])(\[[@*\d]\])?")
+_ANSI_STRING = regex(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
+_BACKTICKS = regex(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
+_DESCRIPTOR = regex(r"\d*-?")
+_BRACKET = regex(r"[()]")
+_SPACES = regex(r"\s+")
+_GLOB = regex(r"[*?\[]")
 _NUMBERS = frozenset({"#", "?", "$", "!", "RANDOM", "SECONDS", "LINENO", "UID"})
 
 

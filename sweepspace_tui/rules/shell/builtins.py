@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import TEXT, UNKNOWN, Concern, Reach, Span, Word
 from sweepspace_tui.rules.shell.arguments import ParsedCommand
 from sweepspace_tui.rules.shell.listings import of_find
@@ -12,16 +13,16 @@ from sweepspace_tui.rules.shell.state import DOT_GLOB, ShellState
 Run = Callable[[list[Word], str | None, ShellState], str]
 Builtin = Callable[[ParsedCommand, str | None, ShellState, Run], str]
 
-_COMMAND_VARIABLES = re.compile(
+_COMMAND_VARIABLES = regex(
     r"(GIT_)?(PAGER|EDITOR)|GIT_(SSH_COMMAND|SEQUENCE_EDITOR|EXTERNAL_DIFF)|VISUAL|PROMPT_COMMAND"
 )
-_PATH_VARIABLES = re.compile(r"GIT_(DIR|WORK_TREE)|BASH_ENV")
-_GIT_CONFIG_VARIABLES = re.compile(r"GIT_CONFIG_(KEY_\d+|PARAMETERS)")
-_STEERING_VARIABLES = re.compile(r"PATH|HOME|BASH_ENV|(LD|DYLD|GIT|GH|SSH|XDG|DOCKER)_\w+")
+_PATH_VARIABLES = regex(r"GIT_(DIR|WORK_TREE)|BASH_ENV")
+_GIT_CONFIG_VARIABLES = regex(r"GIT_CONFIG_(KEY_\d+|PARAMETERS)")
+_STEERING_VARIABLES = regex(r"PATH|HOME|BASH_ENV|(LD|DYLD|GIT|GH|SSH|XDG|DOCKER)_\w+")
 _FIND_NAMES = ("-name", "-iname")
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _FIND_WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
-_EXTENSION = re.compile(r"[^*]\w*\.\w|\*\.\w|\*~|^\.\w+$")
+_EXTENSION = regex(r"[^*]\w*\.\w|\*\.\w|\*~|^\.\w+$")
 
 
 def set_variable(name: str, value: str, span: Span, state: ShellState) -> None:

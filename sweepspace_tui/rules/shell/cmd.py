@@ -2,19 +2,20 @@
 
 import re
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Unreadable, Word
 from sweepspace_tui.rules.shell.redirects import read_from, write_to
 from sweepspace_tui.rules.shell.simple_command import run
 from sweepspace_tui.rules.shell.state import ShellState
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"""(?P<joint>&&|\|\||[&|\n()])|\d?>&\d|(?P<redirect>\d?>>?|<)"""
     r"""|(?P<word>(?:"[^"\n]*"?|\^.|[^\s&|<>()"^])+)""",
     re.DOTALL,
 )
-_VARIABLE = re.compile(r"%(\w+)(:[^%]*)?%|!(\w+)!|%%?(?:~[a-z]*)?([A-Za-z])\b")
-_SPECIAL = re.compile(r'[%!^",;]')
-_GLUED_SWITCH = re.compile(r"(rd|rmdir|del|erase|dir|cd)([/\\].*|\.\.)", re.IGNORECASE)
+_VARIABLE = regex(r"%(\w+)(:[^%]*)?%|!(\w+)!|%%?(?:~[a-z]*)?([A-Za-z])\b")
+_SPECIAL = regex(r'[%!^",;]')
+_GLUED_SWITCH = regex(r"(rd|rmdir|del|erase|dir|cd)([/\\].*|\.\.)", re.IGNORECASE)
 
 
 def read(text: str, state: ShellState, stdin: str | None) -> str:

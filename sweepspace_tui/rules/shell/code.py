@@ -2,15 +2,16 @@
 
 import re
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Reach, Word
 from sweepspace_tui.rules.shell.roles import ROLES
 from sweepspace_tui.rules.shell.state import ShellState
 
 _STRING = r"""[rbf]?(?:'(?P<single>[^'\n]{1,500})'|"(?P<double>[^"\n]{1,500})")"""
-_ONLY_A_STRING = re.compile(rf"\(\s*{_STRING}\s*[,)]")
-_ONLY_A_NAME = re.compile(r"(\w{1,80})\s*[,)]")
-_MKDTEMP = re.compile(r"(\w+\.)?mkdtemp\([^()]*\)\s*(;|$)")
-_DELETES = re.compile(
+_ONLY_A_STRING = regex(rf"\(\s*{_STRING}\s*[,)]")
+_ONLY_A_NAME = regex(r"(\w{1,80})\s*[,)]")
+_MKDTEMP = regex(r"(\w+\.)?mkdtemp\([^()]*\)\s*(;|$)")
+_DELETES = regex(
     r"\b(rmtree|removedirs|rm_rf?|remove_tree|rmdir(Sync)?|rimraf(\.sync)?)\("
     r"|\brm(Sync)?\([^)\n]{0,200}recursive"
 )
@@ -32,18 +33,18 @@ _CALLS = (
         "The program sends data to another machine.",
     ),
 )
-_OPENS = re.compile(
+_OPENS = regex(
     r"\b(?P<call>open|Path|(?:read|write|append)File(?:Sync)?|File\.(?:read|write)|dotenv_values"
     rf"|file_(?:get|put)_contents|expanduser)\(\s*{_STRING}(?P<writes>\s*,\s*['\"][wax]|\)\.write_)?"
 )
-_RUNS = re.compile(
+_RUNS = regex(
     r"(?:\b(?:system|popen|execSync|getoutput|shell_exec)|child_process['\"]?\)?\.exec"
     r"|subprocess\.\w+|\b(?:spawn|execFile)(?:Sync)?)"
     rf"\(\s*(?:{_STRING}\s*(?:,\s*)?)?(?:\[(?P<list>[^\]\n]{{0,500}})\])?"
 )
-_LONG_STRING = re.compile(r"(?s)'''.*?'''|\"\"\".*?\"\"\"")
-_SHORT_STRING = re.compile(r"""'[^']*'|"[^"]*\"""")
-_NOT_CODE = re.compile(r"""['"]|^\s*(#|//)""")
+_LONG_STRING = regex(r"(?s)'''.*?'''|\"\"\".*?\"\"\"")
+_SHORT_STRING = regex(r"""'[^']*'|"[^"]*\"""")
+_NOT_CODE = regex(r"""['"]|^\s*(#|//)""")
 
 
 def _is_own_temp(text: str, at: int) -> bool:

@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 from functools import cache
 from pathlib import PurePosixPath
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.core.secrets import has_secret_name
 from sweepspace_tui.rules.concerns import UNKNOWN, Span, Word
 from sweepspace_tui.rules.shell.arguments import ParsedCommand
@@ -19,7 +20,7 @@ from sweepspace_tui.rules.shell.searches import may_match, searched
 from sweepspace_tui.rules.shell.state import Listing, Secret, ShellState
 
 _INVERTS = frozenset({"-v", "--invert-match"})
-_WHERE = re.compile(
+_WHERE = regex(
     r"(\?|where(-object)?) *(\{ *\$_\.)?(?P<of>name|extension) +-(eq|like|in) +"
     r"""(?P<values>['"][\w.*'", -]+)\}?""",
     re.IGNORECASE,

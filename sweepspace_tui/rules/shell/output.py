@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN
 from sweepspace_tui.rules.places import FRESH_TEMP
 from sweepspace_tui.rules.shell.roles import Uses
 from sweepspace_tui.rules.shell.state import DATA, SOME_FILE, TOKEN, ShellState
 
-_LAST_PATTERN = re.compile(r"/(?=[^/\n]*\*[^/\n]*$)", re.MULTILINE)
+_LAST_PATTERN = regex(r"/(?=[^/\n]*\*[^/\n]*$)", re.MULTILINE)
 
 
 def _input_or_files(uses: Uses, stdin: str | None, state: ShellState) -> str:

@@ -6,6 +6,7 @@ import threading
 import tree_sitter_pwsh
 from tree_sitter import Language, Node, Parser
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Span, Unreadable, Word
 from sweepspace_tui.rules.shell.redirects import write_to
 from sweepspace_tui.rules.shell.simple_command import run
@@ -17,10 +18,10 @@ _parsers = threading.local()
 
 # PowerShell takes typographic quotes and dashes for plain ones.
 _PLAIN = str.maketrans("‘’‚‛“”„–—―\xa0\r", "''''\"\"\"--- \n")
-_CONFUSING = re.compile(r"-(?<=\s-)(?:-?(?=\s|$)|[\w.-]+=)|@\{(?:u|upstream|-?\d+)\}")
-_NOT_ASCII = re.compile(r"[^\t\n -~]")
-_NEXT_SWITCH_CLAUSE = re.compile(r"""\} (?=(default|'[^']*'|"[^"]*"|\d+) \{)""")
-_VARIABLE = re.compile(r"`(.)|\$\{([^}]+)\}|\$((?:env:)?\w+)|\"\"", re.IGNORECASE | re.DOTALL)
+_CONFUSING = regex(r"-(?<=\s-)(?:-?(?=\s|$)|[\w.-]+=)|@\{(?:u|upstream|-?\d+)\}")
+_NOT_ASCII = regex(r"[^\t\n -~]")
+_NEXT_SWITCH_CLAUSE = regex(r"""\} (?=(default|'[^']*'|"[^"]*"|\d+) \{)""")
+_VARIABLE = regex(r"`(.)|\$\{([^}]+)\}|\$((?:env:)?\w+)|\"\"", re.IGNORECASE | re.DOTALL)
 _WORDS = frozenset(
     {"generic_token", "command_name", "command_parameter", "path_command_name_token"}
 )
@@ -29,7 +30,7 @@ _LISTS = frozenset(
     {"bareword_argument_list", "array_literal_expression", "argument_expression_list"}
 )
 _WRAPPERS = frozenset({"program", "pipeline", "pipeline_chain", "unary_expression"})
-_SPECIAL = re.compile(r"[`$'\":]")
+_SPECIAL = regex(r"[`$'\":]")
 _BLOCKS = frozenset({"statement_block", "script_block_expression"})
 _SAME_PATH = frozenset({"fullname", "path", "pspath", "name", "source", "providerpath"})
 _CONSTANTS = {"null": "", "true": "true", "false": "false", "psscriptroot": "."}

@@ -5,14 +5,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.shell.arguments import ParsedCommand
 from sweepspace_tui.rules.shell.state import ShellState
 
-_RUNS_TESTS = re.compile(r"(?<![a-z])(tests?|e2e|specs?)(?![a-z])", re.IGNORECASE)
+_RUNS_TESTS = regex(r"(?<![a-z])(tests?|e2e|specs?)(?![a-z])", re.IGNORECASE)
 _PICKS_PACKAGE = ("-w", "--workspace", "-F", "--filter")
 _ALL_PACKAGES = ("-r", "--recursive", "--workspaces")
-_RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?![:=])([^\n]*)\n((?:\t.*\n|#.*\n|\n)*)", re.MULTILINE)
-_MAKE_VARIABLE = re.compile(r"^(\w+)[ \t]*[:?]?=[ \t]*(.*)", re.MULTILINE)
+_RULE = regex(r"^([^\s:=#][^:=#\n]*)::?(?![:=])([^\n]*)\n((?:\t.*\n|#.*\n|\n)*)", re.MULTILINE)
+_MAKE_VARIABLE = regex(r"^(\w+)[ \t]*[:?]?=[ \t]*(.*)", re.MULTILINE)
 
 
 class Script(NamedTuple):

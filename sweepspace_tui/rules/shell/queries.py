@@ -3,15 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
-import yaml
-
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Reach, Span, Word, quoted
 from sweepspace_tui.rules.shell.roles import Uses
 from sweepspace_tui.rules.shell.state import ShellState
+from sweepspace_tui.store.parsed import package_yaml
 
-_OTHER_DATABASE = re.compile(r"attach|\.open|\bmd:", re.IGNORECASE)
+_OTHER_DATABASE = regex(r"attach|\.open|\bmd:", re.IGNORECASE)
 _MAX_FILES = 20
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _NOTHING = "(?!)"
@@ -26,7 +26,7 @@ class QueryLanguage:
 
 @cache
 def languages() -> dict[str, QueryLanguage]:
-    table = yaml.load((files(__package__) / "queries.yaml").read_bytes(), yaml.CSafeLoader)
+    table = package_yaml(Path(__file__).with_name("queries.yaml"))
     return {
         name: QueryLanguage(
             re.compile(row.get("ignore", _NOTHING), _FLAGS),

@@ -4,16 +4,16 @@ A confined shell sees secret files as blank, so none of this is asked there.
 """
 
 import posixpath
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from sweepspace_tui.core.ignore import IgnoreFile
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Word
 from sweepspace_tui.rules.shell.roles import Uses, is_remote
 from sweepspace_tui.rules.shell.state import Secret, ShellState
 
-_WILD_STEP = re.compile(rf"[^/]*[*?\[{UNKNOWN}]")
+_WILD_STEP = regex(rf"[^/]*[*?\[{UNKNOWN}]")
 
 
 def words_of(uses: Uses, *roles: str) -> list[Word]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules import web
 from sweepspace_tui.rules.concerns import UNKNOWN, Access, Concern, Reach, Span, Word, quoted
 from sweepspace_tui.rules.shell.state import DATA, ShellState
@@ -11,20 +12,18 @@ Uses = list[tuple[str, Word]]
 """Each argument of one command, with its role."""
 Role = Callable[[Word, ShellState, Uses], object]
 
-_ADDRESS = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-_REMOTE_PATH = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!\\)")
-_LOOPBACK = re.compile(r"localhost|127\.\d+\.\d+\.\d+|::1|0\.0\.0\.0|[\w.-]+\.localhost")
-_SENT_FILE = re.compile(r"(?:^[\w.-]*=?@|=<)\"?([^;\"]+)")
-_NAMED_FILE = re.compile(r"(^|/)\w[\w.-]*$")
-_EVERYTHING = re.compile(r"(^|[/\\])[.*]+$")
-_LEFTOVERS = re.compile(
+_ADDRESS = regex(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_REMOTE_PATH = regex(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!\\)")
+_LOOPBACK = regex(r"localhost|127\.\d+\.\d+\.\d+|::1|0\.0\.0\.0|[\w.-]+\.localhost")
+_SENT_FILE = regex(r"(?:^[\w.-]*=?@|=<)\"?([^;\"]+)")
+_NAMED_FILE = regex(r"(^|/)\w[\w.-]*$")
+_EVERYTHING = regex(r"(^|[/\\])[.*]+$")
+_LEFTOVERS = regex(
     r"(\.(py[co]|py\[\w+\]|o|obj|class|gc(da|no)|tsbuildinfo|orig|rej|bak|log|te?mp|sw[op]"
     r"|DS_Store|coverage(\.?\*)?)|~|Thumbs\.db)$",
     re.IGNORECASE,
 )
-_MOUNT_SOURCE = re.compile(
-    r"(?:^|,)(?:source|src)=([^,]+)|^((?:[A-Za-z]:)?[^:=/.~\\]*+[/.~\\][^:]*+):"
-)
+_MOUNT_SOURCE = regex(r"(?:^|,)(?:source|src)=([^,]+)|^((?:[A-Za-z]:)?[^:=/.~\\]*+[/.~\\][^:]*+):")
 
 
 def stays_on_this_machine(uses: Uses) -> bool:

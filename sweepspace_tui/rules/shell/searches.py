@@ -4,8 +4,7 @@ A confined shell sees secret files as blank. Elsewhere, to ask about every `grep
 people to say yes, so it asks only if a secret file in its way could match its pattern.
 """
 
-import re
-
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Span, Word, quoted
 from sweepspace_tui.rules.shell.arguments import ParsedCommand
 from sweepspace_tui.rules.shell.reach import is_picked, reached, words_of
@@ -25,11 +24,9 @@ _PRINT_ANY_LINE = frozenset(
         "--files-without-match",
     }
 )
-_OPTIONAL_GROUP = re.compile(r"\)\\?[?*{]|\(\?")
-_NOT_LITERAL = re.compile(
-    r"\\[xupP]\w*|\\[^|?{]|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|.\\?(?:[?*]|\{[^}]*)"
-)
-_LITERAL = re.compile(r"[a-z0-9_]+")
+_OPTIONAL_GROUP = regex(r"\)\\?[?*{]|\(\?")
+_NOT_LITERAL = regex(r"\\[xupP]\w*|\\[^|?{]|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|.\\?(?:[?*]|\{[^}]*)")
+_LITERAL = regex(r"[a-z0-9_]+")
 
 
 def judge_search(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sweepspace_tui.core.actions import Allowance
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import (
     TEXT,
     UNKNOWN,
@@ -64,10 +65,10 @@ _CONFINED_NEEDS = {
 _OFTEN_WRAPPED = frozenset({"git", "rm", "sh", "bash", "curl", "npm", "gh"})
 _LAUNCHER_WORDS = 40
 _LAUNCHER_TRIES = 3
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_KIND_WORD = re.compile(r"[a-z][a-z-]{1,19}")
-_REMOTE_NAME = re.compile(r"[\w.-]{1,40}")
-_SHELL_SCRIPT = re.compile(r"(?!#!)|#![^\n]*\b(ba|z|da)?sh\b")
+_ASSIGNMENT = regex(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_KIND_WORD = regex(r"[a-z][a-z-]{1,19}")
+_REMOTE_NAME = regex(r"[\w.-]{1,40}")
+_SHELL_SCRIPT = regex(r"(?!#!)|#![^\n]*\b(ba|z|da)?sh\b")
 
 
 def run(words: list[Word], stdin: str | None, state: ShellState) -> str:

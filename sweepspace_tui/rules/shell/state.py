@@ -1,11 +1,11 @@
 """What a shell would know at each point of a command line, and what has been found so far."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from typing import NamedTuple
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.core.secrets import has_key_file_name, has_secret_name, is_secret_variable
 from sweepspace_tui.rules.concerns import (
     UNKNOWN,
@@ -39,11 +39,11 @@ TOKEN = f"_{UNKNOWN}"
 DOT_GLOB = " dotglob"
 """Among the variables once `*` matches hidden files too."""
 
-_WINDOWS_PATH = re.compile(r"([A-Za-z]:|\.\.|~)\\|\\\\\w")
-_CHARACTER_CLASS = re.compile(r"\[\[:\w+:\]\]")
-_WILD_PART = re.compile(r"[*?]+|\[.*?\]")
-_SAME_FOLDER = re.compile(r"/\.(?=/|$)")
-_WILD = re.compile(r"[*?\[]")
+_WINDOWS_PATH = regex(r"([A-Za-z]:|\.\.|~)\\|\\\\\w")
+_CHARACTER_CLASS = regex(r"\[\[:\w+:\]\]")
+_WILD_PART = regex(r"[*?]+|\[.*?\]")
+_SAME_FOLDER = regex(r"/\.(?=/|$)")
+_WILD = regex(r"[*?\[]")
 
 Variables = Mapping[str, tuple[str, ...]]
 Position = tuple[tuple[str, ...], Variables]

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-import yaml
+from sweepspace_tui.core.patterns import regex
+from sweepspace_tui.store.parsed import package_yaml
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +99,8 @@ _PLAIN_FIELDS = (
 
 
 def rows() -> Iterator[dict[str, Any]]:
-    for file in sorted((files(__package__) / "commands").iterdir(), key=lambda each: each.name):
-        yield from yaml.load(file.read_bytes(), yaml.CSafeLoader)
+    for file in sorted(Path(__file__).with_name("commands").iterdir()):
+        yield from package_yaml(file)
 
 
 @cache
@@ -172,8 +173,8 @@ def _case(row: dict[str, Any]) -> Case:
         names("with"),
         names("and_with"),
         names("without"),
-        re.compile(row["operand"], re.IGNORECASE) if "operand" in row else None,
-        (names("option"), re.compile(row["value"], re.IGNORECASE)) if "value" in row else None,
+        regex(row["operand"], re.IGNORECASE) if "operand" in row else None,
+        (names("option"), regex(row["value"], re.IGNORECASE)) if "value" in row else None,
         row.get("exists", False),
         row.get("fed", False),
         row.get("is"),
