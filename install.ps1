@@ -49,7 +49,10 @@ if (Get-Process | Where-Object Path -Match '[\\/]sweepspace-tui[\\/](Scripts|bin
 $uv = Get-Uv
 # Where output is captured, Windows PowerShell takes uv's progress on stderr for an error.
 $ErrorActionPreference = 'Continue'
-& $uv tool install --reinstall --compile-bytecode --python $Python $Source
+# The versions that were tested, which belong to this folder's source alone.
+$tested = @()
+if ($Source -eq $PSScriptRoot) { $tested = '--constraints', (Join-Path $Source 'constraints.txt') }
+& $uv tool install --reinstall --compile-bytecode --python $Python @tested $Source
 if ($LASTEXITCODE) { Stop-Install 'uv could not install Sweepspace. Its reason is above.' }
 & $uv tool update-shell
 if ($LASTEXITCODE) { Write-Warning "Add $(& $uv tool dir --bin) to your PATH." }

@@ -1,3 +1,3 @@
 """Sweepspace: a terminal workspace for people who work with coding agents."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -47,9 +47,12 @@ def test_ci_skips_only_what_a_system_cannot_have(monkeypatch, system, what, outc
 
 
 @posix_only
-def test_an_intel_mac_gets_a_wheel_of_every_dependency(online_uv, tmp_path):
+@pytest.mark.parametrize(
+    "system", ["x86_64-pc-windows-msvc", "x86_64-apple-darwin", "aarch64-apple-darwin"]
+)
+def test_each_system_gets_a_wheel_of_every_dependency(online_uv, tmp_path, system):
     resolve = ["uv", "pip", "compile", "-q", "--python", sys.executable]
-    resolve += ["--python-platform", "x86_64-apple-darwin", "--python-version", "3.13"]
+    resolve += ["--python-platform", system, "--python-version", "3.13"]
     # As an install chooses them. Asked for wheels at once, uv would go back to older releases.
     chosen = subprocess.check_output([*resolve, CHECKOUT / "pyproject.toml"], cwd=tmp_path)
     subprocess.run([*resolve, "--only-binary=:all:", "-"], input=chosen, cwd=tmp_path, check=True)

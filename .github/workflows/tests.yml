@@ -55,7 +55,9 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - run: uv sync
+      # Adds nothing: it makes the environment keep to the tested versions.
+      - run: echo | uv add --constraints constraints.txt --requirements -
+        shell: bash
       - run: ${{ matrix.install }}
       - run: uv run python -m tests.support.clis claude opencode
       # Not from Git's bash, which would put its own programs on the PATH of a Windows test.
