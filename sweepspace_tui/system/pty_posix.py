@@ -25,11 +25,12 @@ if TYPE_CHECKING:
 
 _IGNORED_BY_HOST = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGTSTP", "SIGPIPE", "SIGXFSZ")
 _IUTF8 = 0x4000
-_READ_BYTES = 16 * 1024
+# The kernel hands over 4 KB at most. Several such reads are passed on as one.
+_BATCH_BYTES = 16_000
 # A program that never stops printing gets this long before the keyboard is looked at again.
 _TURN_SECONDS = 0.0003
 _ECHO_BYTES = 256
-_LAST_READS = 256
+_LAST_READS = 64
 
 
 class Pty:
@@ -46,7 +47,7 @@ class Pty:
         os.set_blocking(self._fd, False)
         self._writer = FdWriter(self._fd)
         self._open = True
-        self._paused = False
+        self._paused_until: float | None = None
 
     def listen(self, on_output: Callable[[bytes], None], on_exit: Callable[[int], None]) -> None:
         """`on_exit` comes after the last output. Its code is negative for a signal."""
@@ -66,10 +67,11 @@ class Pty:
 
     def pause(self, seconds: float) -> None:
         """Leave the output unread for a moment."""
-        if self._open and not self._paused:
-            self._paused = True
+        until = time.monotonic() + seconds
+        if self._open and self._paused_until is None:
             self._loop.remove_reader(self._fd)
-            self._loop.call_later(seconds, self._resume)
+            self._loop.call_at(until, self._resume, until)
+        self._paused_until = max(until, self._paused_until or until)
 
     def wake(self) -> None:
         """Continues the program if it has suspended itself. The jobs of a shell stay stopped."""
@@ -88,29 +90,37 @@ class Pty:
             self._loop.remove_writer(self._fd)
             self._process.fileobj.close()
 
-    def _resume(self) -> None:
-        self._paused = False
-        if self._open:
+    def _resume(self, due: float) -> None:
+        if (until := self._paused_until) and until > due:
+            self._loop.call_at(until, self._resume, until)
+        elif self._open:
+            self._paused_until = None
             self._loop.add_reader(self._fd, self._read)
 
     def _read(self) -> None:
         deadline = time.monotonic() + _TURN_SECONDS
-        while self._read_once() > _ECHO_BYTES and not self._paused and time.monotonic() < deadline:
-            pass
+        while self._read_batch() >= _BATCH_BYTES:
+            if self._paused_until or time.monotonic() > deadline:
+                break
 
-    def _read_once(self) -> int:
-        try:
-            data = os.read(self._fd, _READ_BYTES)
-        except BlockingIOError:
-            return 0
-        except OSError:
-            data = b""
-        if data:
-            self._on_output(data)
-        else:
-            # Nothing holds the terminal now, but the program may open it again.
-            self.pause(0.5)
-        return len(data)
+    def _read_batch(self) -> int:
+        batch = b""
+        while len(batch) < _BATCH_BYTES:
+            try:
+                data = os.read(self._fd, _BATCH_BYTES)
+            except BlockingIOError:
+                break
+            except OSError:
+                data = b""
+            batch += data
+            if not data:
+                # Nothing holds the terminal now, but the program may open it again.
+                self.pause(0.5)
+            if not data or len(batch) <= _ECHO_BYTES:
+                break
+        if batch:
+            self._on_output(batch)
+        return len(batch)
 
     def _wait(self) -> None:
         self._process.wait()
@@ -122,7 +132,7 @@ class Pty:
         if self._open:
             # The limit is for a child of the program that goes on printing.
             for _ in range(_LAST_READS):
-                if not self._read_once():
+                if not self._read_batch():
                     break
             self._on_exit(code)
 

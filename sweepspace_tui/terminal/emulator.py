@@ -22,6 +22,7 @@ _WATCHED = re.compile(
     rb"\x1b(?:\](0|2|9|52|777|7501);([^\x07\x1b]*)(?:\x07|\x1b\\)"
     rb"|\[(\d? q|1[468]t|\?996n|\?9001[hl])|c)"
 )
+_BEGUN = re.compile(rb"\x1b(?:\[[0-?]{0,32} ?|\][^\x07\x1b]*\x1b?)?")
 _END_OF_COMMAND = re.compile(rb"[\x07\x1b]")
 _CONEMU_COMMAND = re.compile(r"\d+(;|$)")
 _UNPASTEABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f\x9b]|\x1b(?=\\[20[01]~)")
@@ -211,6 +212,6 @@ class Emulator:
 def _unfinished(data: bytes, start: int) -> bytes:
     """The end of `data`, if the next read could make a watched sequence of it."""
     at = data.rfind(b"\x1b", start, len(data) - 1)
-    if at >= 0 and (len(data) - at < 8 or (data[at + 1] == ord("]") and data.find(7, at) < 0)):
+    if at >= 0 and _BEGUN.fullmatch(data, at):
         return data[at:]
     return b"\x1b" if data.endswith(b"\x1b") else b""

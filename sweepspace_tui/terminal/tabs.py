@@ -85,11 +85,11 @@ class TabSet:
     tabs: tuple[PaneTab, ...] = ()
     current: int = 0
 
-    @property
+    @cached_property
     def tab(self) -> PaneTab | None:
         return self.tabs[self.current] if self.tabs else None
 
-    @property
+    @cached_property
     def focus(self) -> str | None:
         return self.tab.focus if self.tab else None
 

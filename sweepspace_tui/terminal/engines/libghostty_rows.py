@@ -3,6 +3,7 @@
 import re
 import struct
 import weakref
+from codecs import utf_32_le_decode
 from collections.abc import Sequence
 from ctypes import (
     byref,
@@ -56,30 +57,37 @@ class RowReader:
         weakref.finalize(self, lib.ghostty_render_state_row_cells_free, self._cells)
         self._view = CellsView()
         self._style = create_string_buffer(STYLE.size.to_bytes(8, "little"), STYLE.size)
+        self._x, self._y, self._visible = c_uint16(), c_uint16(), c_bool()
+        self._rows_at, self._view_at, self._y_at = map(byref, (self._rows, self._view, self._y))
+        self._cursor_fields = (
+            (_STATE["CURSOR_VIEWPORT_X"], byref(self._x)),
+            (_STATE["CURSOR_VIEWPORT_Y"], self._y_at),
+            (_STATE["CURSOR_VISIBLE"], byref(self._visible)),
+        )
         self._known: list[Row] = []
 
     def read(self, height: int) -> Sequence[Row]:
         lib.ghostty_render_state_update(self._state, self._terminal)
-        lib.ghostty_render_state_get(self._state, _STATE["ROW_ITERATOR"], byref(self._rows))
+        lib.ghostty_render_state_get(self._state, _STATE["ROW_ITERATOR"], self._rows_at)
         rows = self._known[:height]
-        rows += [Row.blank(1)] * (height - len(rows))
-        y = c_uint16()
-        while lib.ghostty_render_state_row_iterator_next_dirty(self._rows, byref(y)):
-            if (row := self._read_row(y.value)) != rows[y.value]:
-                rows[y.value] = row
+        if len(rows) < height:
+            rows += [Row.blank(1)] * (height - len(rows))
+        while lib.ghostty_render_state_row_iterator_next_dirty(self._rows, self._y_at):
+            y = self._y.value
+            if (row := self._read_row(y)) != rows[y]:
+                rows[y] = row
         lib.ghostty_render_state_clean(self._state)
         self._known = rows
         return rows
 
     def cursor(self) -> Cursor:
-        x, y, visible = c_uint16(), c_uint16(), c_bool()
-        lib.ghostty_render_state_get(self._state, _STATE["CURSOR_VIEWPORT_X"], byref(x))
-        lib.ghostty_render_state_get(self._state, _STATE["CURSOR_VIEWPORT_Y"], byref(y))
-        lib.ghostty_render_state_get(self._state, _STATE["CURSOR_VISIBLE"], byref(visible))
-        return Cursor(x.value, y.value, visible.value)
+        self._x.value = self._y.value = 0
+        for field, place in self._cursor_fields:
+            lib.ghostty_render_state_get(self._state, field, place)
+        return Cursor(self._x.value, self._y.value, self._visible.value)
 
     def _read_row(self, y: int) -> Row:
-        lib.ghostty_render_state_row_get(self._rows, _ROW["CELLS_RAW"], byref(self._view))
+        lib.ghostty_render_state_row_get(self._rows, _ROW["CELLS_RAW"], self._view_at)
         width = self._view.len
         raw = string_at(self._view.ptr, width * 8)
         whole = int.from_bytes(raw, "little")
@@ -95,7 +103,7 @@ class RowReader:
         both = ((whole & contents) >> CONTENT | styled << (32 - STYLE_ID)).to_bytes(
             width * 8, "little"
         )
-        pairs = both.decode("utf-32-le", "surrogatepass")
+        pairs = utf_32_le_decode(both, "surrogatepass")[0]
         text = pairs[::2].replace("\0", " ")
         if not text.isprintable():
             text = CONTROLS.sub(" ", text)

@@ -40,6 +40,9 @@ class PyghosttyEngine:
         self._set("SCROLLBACK_MAX_LINES", None)
         self._set("KITTY_IMAGE_STORAGE_LIMIT", byref(c_uint64(0)))
         self._set("MODE_DEFAULT", byref(c.TerminalModeConfig(engines.GRAPHEME_MODE, True)))
+        # Room for answers. Making it at each call would take longer than the call.
+        self._mode, self._flags = c.TerminalModeConfig(), c_uint16()
+        self._mode_at, self._flags_at = byref(self._mode), byref(self._flags)
         self._widest = 0
         self.resize(size)
 
@@ -54,14 +57,14 @@ class PyghosttyEngine:
 
     def resize(self, size: tuple[int, int]) -> None:
         # The limit never shrinks: a pane made narrow for a moment keeps its history.
-        self._widest = max(self._widest, size[0])
+        self._widest, self._height = max(self._widest, size[0]), size[1]
         self._set("SCROLLBACK_MAX_BYTES", byref(c_size_t(engines.scrollback_bytes(self._widest))))
         check(lib.ghostty_terminal_resize(self._terminal, *size, *engines.CELL_PIXELS))
 
     def mode(self, number: int) -> bool:
-        config = c.TerminalModeConfig(number)
-        lib.ghostty_terminal_get(self._terminal, _DATA["MODE"], byref(config))
-        return bool(config.value)
+        self._mode.mode = number
+        lib.ghostty_terminal_get(self._terminal, _DATA["MODE"], self._mode_at)
+        return bool(self._mode.value)
 
     def set_colors(self, colors: Colors) -> None:
         self._set("COLOR_FOREGROUND", bytes(colors.foreground))
@@ -69,12 +72,10 @@ class PyghosttyEngine:
         self._set("COLOR_PALETTE", colors.palette)
 
     def frame(self) -> tuple[Sequence[Row], Cursor]:
-        return self._reader.read(self.size()[1]), self._reader.cursor()
+        return self._reader.read(self._height), self._reader.cursor()
 
     def freeze(self) -> tuple[int, Callable[[int], Row]]:
-        copy = _Copy(
-            c.take_bytes(lib.ghostty_snapshot_encode_alloc, self._terminal), self.size()[1]
-        )
+        copy = _Copy(c.take_bytes(lib.ghostty_snapshot_encode_alloc, self._terminal), self._height)
         return copy.length, copy.row
 
     def text(self, *, unwrap: bool) -> str:
@@ -86,9 +87,8 @@ class PyghosttyEngine:
             lib.ghostty_formatter_free(formatter)
 
     def spells_out_text(self) -> bool:
-        flags = c_uint16()
-        lib.ghostty_terminal_get(self._terminal, _DATA["KITTY_KEYBOARD_FLAGS"], byref(flags))
-        return bool(flags.value & _REPORT_ALL_KEYS)
+        lib.ghostty_terminal_get(self._terminal, _DATA["KITTY_KEYBOARD_FLAGS"], self._flags_at)
+        return bool(self._flags.value & _REPORT_ALL_KEYS)
 
     def encode_key(self, key: Key) -> bytes:
         event, text = self._event, key.text.encode()

@@ -73,6 +73,17 @@ def is_idle(app: App[Any]) -> bool:
     return True
 
 
+def is_on_top(app: App[Any], screen: Screen[Any]) -> bool:
+    """`screen_stack` makes a copy, which is too slow for each key."""
+    stack = app._screen_stacks[app._current_mode]
+    return bool(stack) and stack[-1] is screen
+
+
+def focus_of(screen: Screen[Any]) -> Widget | None:
+    """`focused`, without the work of a reactive attribute."""
+    return screen.__dict__.get("_reactive_focused")
+
+
 def is_laid_out(screen: Screen[Any]) -> bool:
     return not (screen._layout_required or screen._callbacks)
 

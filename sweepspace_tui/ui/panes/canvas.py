@@ -5,6 +5,8 @@ has a reason of its own. Both ways draw the same rows, so they agree.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import compress, count
+from operator import is_not
 
 from rich.segment import Segment
 from textual.geometry import Region
@@ -14,7 +16,7 @@ from textual.widget import Widget
 from sweepspace_tui.terminal.cells import Row
 from sweepspace_tui.terminal.layout import Rect
 from sweepspace_tui.ui.console.driver import link_driver
-from sweepspace_tui.ui.console.private import front_to_back
+from sweepspace_tui.ui.console.private import front_to_back, is_on_top
 from sweepspace_tui.ui.kit.base_app import window_of
 from sweepspace_tui.ui.panes import ansi
 
@@ -39,7 +41,7 @@ class Canvas(Widget):
     @property
     def on_top(self) -> bool:
         """Whether no dialog is open."""
-        return self._window.screen_stack[-1:] == [self._home]
+        return is_on_top(self._window, self._home)
 
     @property
     def place(self) -> Region | None:
@@ -59,7 +61,7 @@ class Canvas(Widget):
         """Whether it is what the user sees at a place on the screen."""
         place = self.place
         inside = self.on_top and place is not None and place.contains(x, y)
-        return inside and not any(cover.contains(x, y) for cover in self._covers)
+        return inside and not (self._covers and any(it.contains(x, y) for it in self._covers))
 
     def keep_only(self, rects: Sequence[Rect]) -> None:
         self._patches = {rect: self._patches[rect] for rect in self._patches.keys() & rects}
@@ -74,11 +76,12 @@ class Canvas(Widget):
             self.refresh(Region(*rect))
             return ""
         parts: list[str] = []
-        for y, row in enumerate(rows):
-            if before is None:
+        if before is None:
+            for y in range(len(rows)):
                 parts += self._draw(place, rect, y, 0, rect.width)
-            elif row is not before[y]:
-                parts += self._draw(place, rect, y, *ansi.changed_span(before[y], row))
+        else:
+            for y in compress(count(), map(is_not, before, rows)):
+                parts += self._draw(place, rect, y, *ansi.changed_span(before[y], rows[y]))
         return "".join(parts)
 
     def corrections(self) -> str:

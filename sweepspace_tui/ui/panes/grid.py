@@ -15,6 +15,7 @@ from sweepspace_tui.terminal.layout import Rect
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes
 from sweepspace_tui.ui.console.outer import CursorState
+from sweepspace_tui.ui.console.private import focus_of
 from sweepspace_tui.ui.panes.canvas import Canvas
 from sweepspace_tui.ui.panes.decorations import PaneDecorations
 from sweepspace_tui.ui.panes.paint_scheduler import PaintScheduler
@@ -40,6 +41,7 @@ class PaneGrid(Canvas, can_focus=True):
         self.copied: tuple[str, str] | None = None
         """A pane and what was copied from it, which stays selected until the user moves on."""
         self._events = events
+        self._bodies: dict[str, Rect] = {}
         self._cursor: tuple[int, int] | None = None
         self._watched: Pane | None = None
         self._flash: tuple[str, str] | None = None
@@ -59,7 +61,7 @@ class PaneGrid(Canvas, can_focus=True):
 
     @property
     def has_keyboard(self) -> bool:
-        return self._live and self.on_top and self._home.focused is self
+        return self._live and self.on_top and focus_of(self._home) is self
 
     def read(self, pane: Pane) -> Scrollback:
         """Freezes a pane's screen, to scroll or select in it."""
@@ -106,6 +108,7 @@ class PaneGrid(Canvas, can_focus=True):
         if self._tiles_for != (tab_set.tab, area):
             self._tiles_for = tab_set.tab, area
             self.tiles = tab_set.tab.shown(area) if tab_set.tab else {}
+            self._bodies = {pane_id: tile.body for pane_id, tile in self.tiles.items()}
             self.folded = tab_set.tab.folded(area) if tab_set.tab else {}
         shown = [self.panes.get(pane_id) for pane_id in self.tiles]
         scrollback = self.scrollback
@@ -118,8 +121,7 @@ class PaneGrid(Canvas, can_focus=True):
             return
         self.scheduler.show(set(shown), self.panes.focused)
         patches = self._surroundings(area)
-        bodies = [self.tiles[pane.id].body for pane in shown]
-        self.keep_only([*patches, *bodies])
+        self.keep_only([*patches, *self._bodies.values()])
         text = "".join(self.put(rect, rows) for rect, rows in patches.items())
         # A pane's own changes are painted at its pace, which also holds back half-drawn frames.
         state = (self.scrollback, self.panes.focused, self.panes.focused and self.panes.focused.pid)
@@ -231,7 +233,7 @@ class PaneGrid(Canvas, can_focus=True):
         return ""
 
     def _put_body(self, pane: Pane) -> str:
-        body = self.tiles[pane.id].body
+        body = self._bodies[pane.id]
         held = self.scrollback if self.scrollback and self.scrollback.pane is pane else None
         rows, cursor = held.frame() if held else pane.emulator.frame()
         if pane is self.panes.focused:

@@ -13,7 +13,7 @@ _HUSH_SECONDS, _ECHO_SECONDS = 0.004, 0.05
 # While the user types, busy panes are paused often enough to keep a core free.
 _TYPING_SECONDS, _BREATH_SECONDS = 0.5, 0.001
 # Painting one pane takes at most this part of the host's time.
-_ECHO_SHARE, _SHARE = 1 / 3, 1 / 16
+_ECHO_SHARE, _SHARE, _TYPING_SHARE = 1 / 3, 1 / 16, 1 / 48
 _LONGEST_REST_SECONDS = 0.1
 _HOLD_SECONDS = 1.0
 _RETRY_SECONDS = 0.05
@@ -31,22 +31,30 @@ class PaintScheduler:
         # Those whose program is drawing a frame, and those where it never finished.
         self._held: set[Pane] = set()
         self._stuck: set[Pane] = set()
+        self._printed_at: dict[Pane, float] = {}
         self._key_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = 0.0
 
     def show(self, panes: set[Pane], focused: Pane | None) -> None:
         self.shown, self.focused = panes, focused
+        self._printed_at.clear()
         self._held &= panes
         self._stuck &= panes
         self._stale = {pane: since for pane, since in self._stale.items() if pane in panes}
         self._last = {pane: last for pane, last in self._last.items() if pane in panes}
 
     def key_pressed(self) -> None:
-        self._key_at = time.monotonic()
+        now = self._key_at = time.monotonic()
+        for pane, at in self._printed_at.items():
+            if now - at < _HUSH_SECONDS:
+                pane.pause(_HUSH_SECONDS)
+        self._printed_at.clear()
 
     def printed(self, pane: Pane) -> None:
         now = time.monotonic()
+        if pane is not self.focused:
+            self._printed_at[pane] = now
         if self._gives_way(pane, now):
             pane.pause(max(self._key_at + _HUSH_SECONDS - now, _BREATH_SECONDS))
         if pane not in self.shown:
@@ -79,7 +87,8 @@ class PaintScheduler:
             due = painted + cost / _ECHO_SHARE if painted > self._key_at else 0.0
         else:
             rest = _FOCUSED_SECONDS if pane is self.focused else _OTHER_SECONDS
-            rest = max(rest, min(cost / _SHARE, _LONGEST_REST_SECONDS))
+            share = _TYPING_SHARE if self._gives_way(pane, now) else _SHARE
+            rest = max(rest, min(cost / share, _LONGEST_REST_SECONDS))
             due = max(painted + rest, self._key_at + _HUSH_SECONDS)
             if self._gives_way(pane, now):
                 # So that a slow link is free for an echo half of the time.

@@ -81,3 +81,16 @@ async def test_a_frame_that_never_ends_is_waited_for_only_once():
     scheduler.key_pressed()
     scheduler.printed(focused)
     assert painted == [focused] * 2
+
+
+async def test_a_key_holds_back_a_pane_that_has_just_printed_before_it_is_read_again(monkeypatch):
+    scheduler, _, _, focused, other = paced()
+    quiet, start = Printer(), asyncio.get_running_loop().time()
+    with monkeypatch.context() as patch:
+        patch.setattr("time.monotonic", lambda: start - 1)
+        scheduler.printed(quiet)
+        patch.setattr("time.monotonic", lambda: start)
+        scheduler.printed(other)
+        scheduler.printed(focused)
+        scheduler.key_pressed()
+    assert other.pauses and not quiet.pauses and not focused.pauses
