@@ -1,8 +1,10 @@
-"""A stand-in for the user's terminal, and the two multiplexers that the benchmarks run in it."""
+"""A stand-in for the user's terminal, and the multiplexers that the benchmarks run in it."""
 
+import contextlib
 import json
 import os
 import select
+import shutil
 import subprocess
 import sys
 import termios
@@ -15,8 +17,14 @@ from pyghostty import Terminal
 
 COLUMNS, ROWS = 200, 50
 PROMPT = "ready>"
+# It stands in for an agent, whose own start would hide what the multiplexer costs.
+AGENT = "cat"
 _PACKET_BYTES = 1024
 now = time.perf_counter
+
+
+class NeverCame(SystemExit):
+    pass
 
 
 class Outer:
@@ -30,6 +38,7 @@ class Outer:
     def __init__(self, argv, folder, env, bytes_per_second=None):
         self._screen = Terminal(COLUMNS, ROWS, 0, fg=(200, 200, 200), bg=(0, 0, 0))
         self._screen.on_reply(self.type)
+        self.patience = 120
         self._rate, self._free_at = bytes_per_second, 0.0
         self._pty, far_end = os.openpty()
         termios.tcsetwinsize(far_end, (ROWS, COLUMNS))
@@ -76,10 +85,10 @@ class Outer:
         self.process.wait(120)
 
     def _first(self, found, what):
-        for data, arrived in self.packets(120):
+        for data, arrived in self.packets(self.patience):
             if found(data):
                 return arrived
-        raise SystemExit(f"{what!r} never came. The screen:\n{self._screen.text()}")
+        raise NeverCame(f"{what!r} never came. The screen:\n{self._screen.text()}")
 
 
 class Multiplexer:
@@ -103,9 +112,9 @@ class Multiplexer:
         }
         self.outer = None
 
-    def call(self, *words):
+    def call(self, *words, **options):
         argv = [*self.program, *words]
-        return subprocess.check_output(argv, cwd=self.folder, env=self.env, text=True)
+        return subprocess.check_output(argv, cwd=self.folder, env=self.env, text=True, **options)
 
     def attach(self, bytes_per_second=None):
         """Returns the seconds until the prompt shows."""
@@ -114,10 +123,26 @@ class Multiplexer:
         )
         return self.outer.time_of_text(PROMPT) - self.outer.started
 
+    def settle(self):
+        """Waits until the work that follows a start is over, for three seconds at most."""
+        processes, calm = self.processes(), 0
+        for _ in range(15):
+            before = cpu_seconds(processes)
+            self.outer.rest(0.2)
+            calm = calm + 1 if cpu_seconds(processes) - before < 0.004 else 0
+            if calm == 3:
+                break
+
     def detach(self):
         if self.outer:
             self.outer.hang_up()
             self.outer = None
+
+    def stop(self):
+        self.detach()
+        # It fails if the session has been stopped already.
+        with contextlib.suppress(subprocess.CalledProcessError):
+            self.call(*self.stopping, stderr=subprocess.DEVNULL)
 
     def processes(self):
         """The server and the client, without the programs in the panes."""
@@ -126,35 +151,115 @@ class Multiplexer:
 
 class Tmux(Multiplexer):
     program, attaching, new_tab = ("tmux", "-f", os.devnull), ("attach",), b"\x02c"
+    name, stopping = "tmux", ("kill-server",)
 
     def begin(self, scripts=()):
         limit = ("set", "-g", "history-limit", "10000", ";")
         self.call(*limit, "new", "-d", "-x", str(COLUMNS), "-y", str(ROWS))
         for script in scripts:
-            self.call("split-window", "-d", "sh", "-c", script, ";", "select-layout", "tiled")
+            self.add_pane("sh", "-c", script)
+
+    def add_pane(self, *argv):
+        self.call("split-window", "-d", *argv, ";", "select-layout", "tiled")
+
+    def add_agent(self):
+        self.add_pane(AGENT)
 
     def server_pid(self):
         return int(self.call("display", "-p", "#{pid}"))
 
-    def stop(self):
-        self.detach()
-        self.call("kill-server")
-
 
 class Sweepspace(Multiplexer):
     program, attaching, new_tab = (sys.executable, "-P", "-m", "sweepspace_tui"), (), b"\x1ct"
+    name, stopping = "Sweepspace", ("stop",)
 
     def begin(self, scripts=()):
         self.call("pane", "new")
         for script in scripts:
-            self.call("pane", "new", "--", "sh", "-c", script)
+            self.add_pane("sh", "-c", script)
+
+    def add_pane(self, *argv):
+        self.call("pane", "new", *(("--", *argv) if argv else ()))
+
+    def describe_agent(self):
+        """Call it before `begin`."""
+        app = self.folder.parent / "app"
+        (app / "agents").mkdir(parents=True)
+        (app / "agents/plain.yaml").write_text(f"title: Plain\ncommand: {AGENT}\n")
+        self.env["SWEEPSPACE_HOME"] = str(app)
+
+    def add_agent(self):
+        self.call("pane", "new", "--agent", "plain")
 
     def server_pid(self):
         return json.loads(self.call("status", "--json"))["pid"]
 
+
+class OptionalPeer(Multiplexer):
+    """Found on the PATH. Its server may be several processes."""
+
+    def __init__(self, scratch: Path):
+        super().__init__(scratch)
+        self.program = (shutil.which(self.name),)
+        self.env["XDG_RUNTIME_DIR"] = self.env["TMPDIR"] = str(scratch)
+
+    def attach(self, bytes_per_second=None):
+        seconds = super().attach(bytes_per_second)
+        self.outer.patience = 20
+        return seconds
+
+    def processes(self):
+        client = psutil.Process(self.outer.process.pid)
+        return [*(it for it in self._all() if it != client and it.exe() == client.exe()), client]
+
     def stop(self):
+        # cmux's panes outlive its server, and its client outlives its terminal.
+        while left := self._all():
+            for process in left:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
         self.detach()
-        self.call("stop")
+
+    def _all(self):
+        """The processes of this session, known by its scratch home."""
+        found = psutil.process_iter(["environ"])
+        return [it for it in found if (it.info["environ"] or {}).get("HOME") == self.env["HOME"]]
+
+
+class Cmux(OptionalPeer):
+    name, source = "cmux", "uv tool install cmux"
+    attaching, new_tab = ("attach",), b"\x02c"
+
+    def begin(self, scripts=()):
+        self.call("server", "ensure")
+        first = self._make("workspace", "create")["pane_id"]
+        panes = [first]
+        for number, script in enumerate(scripts):
+            beside, side = ((0, "--right"), (0, "--down"), (1, "--down"))[number]
+            made = self._make("pane", panes[beside], "split", side)
+            panes.append(made["pane_id"])
+            self.call("terminal", made["terminal_id"], "write", "--text", f"sh -c '{script}'\r")
+        self.call("pane", first, "focus")
+
+    def _make(self, *words):
+        return json.loads(self.call(*words, "--json"))["value"]
+
+
+class Zellij(OptionalPeer):
+    name, source = "zellij", "micromamba install -c conda-forge zellij"
+    attaching, new_tab = (), b"\x14n"
+
+    def begin(self, scripts=()):
+        """The session starts with `attach`."""
+        folder = self.folder.parent / ".config/zellij"
+        (folder / "layouts").mkdir(parents=True)
+        (folder / "config.kdl").write_text("show_startup_tips false\nshow_release_notes false\n")
+        self.env["ZELLIJ_CONFIG_DIR"] = str(folder)
+        if scripts:
+            a, b, c = (f'pane command="sh" {{ args "-c" {json.dumps(it)}; }}' for it in scripts)
+            halves = f"pane {{ pane focus=true; {a}; }}; pane {{ {b}; {c}; }};"
+            layout = f'layout {{ pane split_direction="vertical" {{ {halves} }}; }}\n'
+            (folder / "layouts/default.kdl").write_text(layout)
 
 
 def cpu_seconds(processes):
