@@ -41,7 +41,6 @@ class Bench:
         app = scratch / "app"
         self.ours.env |= model.claude_environment()
         self.ours.env |= {"SWEEPSPACE_HOME": str(app), "SWEEPSPACE_NO_FETCH": "1"}
-        self.ours.env["NO_PROXY"] = "127.0.0.1,localhost"
         app.mkdir(mode=0o700)
         (app / "bots").mkdir()
         (app / "bots" / "helper.md").write_text("You are the helper bot.\n")
@@ -66,7 +65,8 @@ class Bench:
             commands = (shell(f"wc -l notes.md && echo {number}") for number in range(CALLS))
             return map(noting, [*commands, "Counted."])
 
-        self._both_turns(steps)
+        # OpenCode's own undo would slow each of its calls, and runs have it off.
+        self._both_turns(steps, OPENCODE_CONFIG_CONTENT='{"snapshots": false}')
         for request in self._model.turns()[-CALLS - 2], self._model.turns()[-1]:
             assert "1 notes.md" in request.results[-1], request.results[-1]
         return [median(b - a for a, b in itertools.pairwise(times)) for times in asked]
@@ -91,25 +91,25 @@ class Bench:
         (self.ours.folder / name).unlink()
         return ours, alone
 
-    def _both_turns(self, steps):
+    def _both_turns(self, steps, **variables):
         message, times = f"Message {next(self._numbers)}.", []
         for program in (
             (*self.ours.program, "bot", "run", "--wait", "helper"),
             (*ALONE[self._brain], "--continue"),
         ):
             self._model.script(message, *steps())
-            times.append(self._timed(*program, message))
+            times.append(self._timed(*program, message, **variables))
             assert message in self._model.turns()[-1]
         return times
 
-    def _timed(self, *argv):
+    def _timed(self, *argv, **variables):
         started = now()
-        self._run(*argv)
+        self._run(*argv, **variables)
         return now() - started
 
-    def _run(self, *argv):
+    def _run(self, *argv, **variables):
         quiet = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
-        done = subprocess.run(argv, cwd=self.ours.folder, env=self.ours.env, **quiet)
+        done = subprocess.run(argv, cwd=self.ours.folder, env=self.ours.env | variables, **quiet)
         if done.returncode:
             sys.exit(f"{argv} failed:\n{done.stdout}{done.stderr}")
 

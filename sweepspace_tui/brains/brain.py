@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.system.trees import ProcessTree
 
 START_SECONDS = 120
 """How long a brain may take to become ready."""
@@ -68,6 +69,9 @@ class Usage:
     """Tokens written by the model, or read by it for the first time."""
     cached: int = 0
     cost: float = 0.0
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        return Usage(self.fresh - other.fresh, self.cached - other.cached, self.cost - other.cost)
 
 
 @dataclass(frozen=True)
@@ -148,6 +152,13 @@ class Conversation(Protocol):
     def fallbacks(self) -> Sequence[Model]:
         """The free models that can take over from this one. Empty for a paid model."""
 
+    @property
+    def tree(self) -> ProcessTree:
+        """The brain's processes, and all that they start."""
+
+    async def reset(self) -> None:
+        """Forgets what the last run was allowed. Raises `BrainFailure` if the brain is gone."""
+
     async def switch(self, model: Model) -> None: ...
 
     async def turn(self, text: str) -> None:
@@ -166,6 +177,9 @@ class Brain(Protocol):
 
     async def models(self, state: Path) -> list[Model]:
         """Starts the brain in the private folder `state`, and sends nothing to a model."""
+
+    async def launch_inputs(self) -> object:
+        """All that a start reads besides its job, to compare with that of a later start."""
 
     def delete_credentials(self, state: Path) -> None:
         """Removes the keys and tokens that a run needed, also after a crash. Blocks."""

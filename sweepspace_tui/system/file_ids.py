@@ -25,6 +25,15 @@ def file_id(path: StrPath) -> str:
     return f"{status.st_ino}-{born}" if born else ""
 
 
+def stamp(path: StrPath) -> tuple[int, ...]:
+    """Changes when the file is written or replaced. Empty if it is missing."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
 def _born_on_linux(path: StrPath) -> int:
     """`os.stat` leaves the birth time out, so this calls statx(2)."""
     import ctypes

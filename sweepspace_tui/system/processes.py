@@ -51,13 +51,15 @@ async def spawn(
     stderr: int | IO[bytes] = subprocess.PIPE,
     output: IO[bytes] | None = None,
     leaves_nothing: bool = False,
+    tree: ProcessTree | None = None,
 ) -> AsyncIterator[asyncio.subprocess.Process]:
     """A child with pipes. Leaving the block ends it and all that it started.
 
     `output` is a file that takes both its output and its errors.
     `leaves_nothing` saves the search for leftovers when the child has ended by itself.
+    `tree` is a new one, for a caller that wants to know what the child starts.
     """
-    tree = ProcessTree()
+    tree = tree or ProcessTree()
     process: asyncio.subprocess.Process | None = None
 
     async def start() -> asyncio.subprocess.Process:

@@ -106,6 +106,13 @@ if sys.platform == "win32":
             self._inner.close()
             self._outer.close()
 
+        def members(self) -> set[psutil.Process]:
+            found = set()
+            for pid in self._outer.pids():
+                with contextlib.suppress(psutil.Error):
+                    found.add(psutil.Process(pid))
+            return found
+
         def end(self) -> None:
             """Blocks until all are gone, so call it in a thread."""
             end_trees([self])
@@ -148,6 +155,10 @@ else:
 
         def release(self) -> None:
             """Frees the tree's handles after its root has ended by itself."""
+
+        def members(self) -> set[psutil.Process]:
+            """Blocks."""
+            return _members([self], spare_users=False)
 
         def end(self) -> None:
             """Blocks until all are gone, so call it in a thread."""

@@ -27,6 +27,7 @@ from sweepspace_tui.sessions.headless.brains import Brains
 from sweepspace_tui.system.marks import HOST_MODULE
 from sweepspace_tui.system.processes import spawn
 from sweepspace_tui.system.shells import command_shell
+from sweepspace_tui.system.trees import ProcessTree
 from tests.support.model import Fail, Reply, Request
 from tests.support.model_formats import Anthropic
 from tests.support.projects import write_files
@@ -46,6 +47,9 @@ class ScriptedBrain:
 
     async def models(self, state):
         return [MODEL]
+
+    async def launch_inputs(self):
+        return None
 
     def delete_credentials(self, state):
         pass
@@ -71,6 +75,7 @@ class ScriptedConversation:
         self.conversation_id = job.conversation_id if resumed else str(uuid.uuid4())
         self._messages = json.loads(self._file.read_text()) if resumed else []
         self._usage = Usage()
+        self.tree = ProcessTree()
         # A `Hold` blocks its thread, and the loop would wait for one of its own before closing.
         self._thread = ThreadPoolExecutor(1)
         language, self._shell = command_shell()
@@ -85,6 +90,10 @@ class ScriptedConversation:
 
     def close(self):
         self._thread.shutdown(wait=False)
+        self.tree.release()
+
+    async def reset(self):
+        pass
 
     async def switch(self, model):
         self.model = model

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.system.agent_settings import read_object
+from sweepspace_tui.system.file_ids import stamp
 
 KEY_VARIABLE = "ANTHROPIC_API_KEY"
 _KEY_TAIL = 20
@@ -23,10 +24,21 @@ def config_folder() -> Path:
 
 def is_declined(key: str) -> bool:
     """Whether the user told Claude Code not to use this key, which `--print` ignores. Blocks."""
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home())
-    state = read_object(config_folder() / ".config.json") or read_object(home / ".claude.json")
-    answers, tail = state.get("customApiKeyResponses") or {}, key.strip()[-_KEY_TAIL:]
+    answers, tail = _state().get("customApiKeyResponses") or {}, key.strip()[-_KEY_TAIL:]
     return tail in answers.get("rejected", ()) and tail not in answers.get("approved", ())
+
+
+def sign_in_marks() -> object:
+    """Changes when the user signs in or out, and reads no sign-in. Blocks."""
+    state = _state()
+    person = state.get("oauthAccount") or {}
+    ids = [person.get(name) for name in ("accountUuid", "organizationUuid")]
+    return ids, state.get("customApiKeyResponses"), stamp(config_folder() / ".credentials.json")
+
+
+def _state() -> dict[str, Any]:
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home())
+    return read_object(config_folder() / ".config.json") or read_object(home / ".claude.json")
 
 
 def describe(account: Mapping[str, Any]) -> tuple[str, bool]:

@@ -18,6 +18,7 @@ from sweepspace_tui.brains.claude_code.usage import Totals, UsageCounter
 from sweepspace_tui.brains.failures import BrainFailure
 from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.tools import SERVER_NAME
+from sweepspace_tui.system.trees import ProcessTree
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class StreamConversation:
     def __init__(
         self,
         process: asyncio.subprocess.Process,
+        tree: ProcessTree,
         stderr: Path,
         supervisor: Supervisor,
         checker: CallChecker,
@@ -52,6 +54,7 @@ class StreamConversation:
         self.model = Model(model or "")
         self.models: list[Model] = []
         self.account = ""
+        self.tree = tree
         self._limit: Message = {}
         self._stdin = process.stdin
         self._stderr = stderr
@@ -93,6 +96,11 @@ class StreamConversation:
         if ours["status"] != "connected":
             raise failures.no_tools(TITLE, ours.get("error") or ours["status"])
         self._checker.learn(offers.server_tools(theirs, self._supervisor.note))
+
+    async def reset(self) -> None:
+        self._hooks.reset()
+        self._limit = {}
+        await self.wait_for_servers({})
 
     async def switch(self, model: Model) -> None:
         await self._control("set_model", model=model.id)

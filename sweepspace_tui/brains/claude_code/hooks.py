@@ -58,6 +58,11 @@ class Hooks:
         options = {"timeout": WAIT_SECONDS, "onFailure": "block"}
         return {name: [{"hookCallbackIds": [name], **options}] for name in self._answers}
 
+    def reset(self) -> None:
+        self.alive = False
+        for calls in (self.allowed, self.refused, self.failed):
+            calls.clear()
+
     async def answer(self, name: str, event: Message) -> Message:
         self.alive = True
         return await self._answers[name](event)

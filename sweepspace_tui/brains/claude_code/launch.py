@@ -27,15 +27,18 @@ from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.brains.claude_code import account, tools
 from sweepspace_tui.brains.claude_code.conversation import SIGNED_OUT, TITLE, StreamConversation
 from sweepspace_tui.brains.failures import BrainFailure
+from sweepspace_tui.context import rules_file
 from sweepspace_tui.core.actions import Shell
 from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import SERVER_NAME, Grant, ToolServer
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.system.agent_settings import environment_with
+from sweepspace_tui.system.file_ids import stamp
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.network import past_proxies
 from sweepspace_tui.system.processes import run, spawn
 from sweepspace_tui.system.shells import command_shell
+from sweepspace_tui.system.trees import ProcessTree
 
 COMMAND = "claude"
 OLDEST_VERSION = "2.1.267"
@@ -79,6 +82,17 @@ class ClaudeCode:
     async def models(self, state: Path) -> list[Model]:
         async with self._start(empty_job(state), Supervisor(), str(uuid.uuid4())) as conversation:
             return conversation.models
+
+    async def launch_inputs(self) -> object:
+        def read(program: list[str]) -> object:
+            folder = account.config_folder()
+            personal = [folder / "CLAUDE.md", *sorted(folder.glob("rules/**/*.md"))]
+            rules = [rules_file.read(file, Path(file.anchor))[0] for file in personal]
+            files = [stamp(file) for file in (Path(program[-1]), folder / "settings.json")]
+            environment = self._environment(_overrides())
+            return program, rules, files, account.sign_in_marks(), command_shell(), environment
+
+        return await asyncio.to_thread(read, await self._program())
 
     def delete_credentials(self, state: Path) -> None:
         for name in (_SETTINGS, _SERVERS):
@@ -140,12 +154,14 @@ class ClaudeCode:
                 (servers, _servers(job, grant)),
             ):
                 await asyncio.to_thread(file.write_text, json.dumps(content), encoding="utf-8")
-            stderr = stack.enter_context(log.open("wb"))
+            stderr, tree = stack.enter_context(log.open("wb")), ProcessTree()
             process = await stack.enter_async_context(
-                spawn(argv, cwd=job.folder, env=self._environment(overrides), stderr=stderr)
+                spawn(
+                    argv, cwd=job.folder, env=self._environment(overrides), stderr=stderr, tree=tree
+                )
             )
             conversation = StreamConversation(
-                process, log, supervisor, checker, conversation_id, job.model
+                process, tree, log, supervisor, checker, conversation_id, job.model
             )
             stack.push_async_callback(conversation.close)
             try:

@@ -37,10 +37,9 @@ class UsageCounter:
 
     def settle(self, totals: Totals) -> Usage:
         """Replaces the streamed counts with the totals, which include unstreamed calls."""
-        now, before = _added_up(totals), self._before
+        used = _added_up(totals) - self._before
         self._replies.clear()
-        cost = max(now.cost - before.cost, 0) if self.billed else 0.0
-        self._settled = Usage(now.fresh - before.fresh, now.cached - before.cached, cost)
+        self._settled = Usage(used.fresh, used.cached, max(used.cost, 0) if self.billed else 0.0)
         return self._settled
 
 

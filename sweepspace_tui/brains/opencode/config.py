@@ -54,6 +54,12 @@ def default_model(config: Config) -> str | None:
     return named.partition("#")[0] or None
 
 
+def named_files(config: Config) -> list[Path]:
+    """The files whose text OpenCode puts into the config, such as one with a key."""
+    names = re.findall(r"\{file:([^}\"]+)\}", json.dumps(config))
+    return [Path(os.path.expanduser(json.loads(f'"{name}"'))) for name in names]
+
+
 def write_config(folder: Path, users: Config, role: str, shell: str, grant: Grant) -> None:
     """Files, not variables: commands inherit those, and Windows limits their length. Blocks."""
     server = {

@@ -18,6 +18,7 @@ from sweepspace_tui.brains.failures import BrainFailure
 from sweepspace_tui.brains.opencode import refusals
 from sweepspace_tui.brains.opencode.plugin_gate import FREE_PROVIDER, Message, PluginGate
 from sweepspace_tui.brains.opencode.sign_ins import SignIns
+from sweepspace_tui.system.trees import ProcessTree
 
 TITLE = "OpenCode"
 CANCEL_SECONDS = 3
@@ -31,6 +32,7 @@ class AcpConversation:
     def __init__(
         self,
         process: asyncio.subprocess.Process,
+        tree: ProcessTree,
         log: Path,
         supervisor: Supervisor,
         plugin: PluginGate,
@@ -39,7 +41,8 @@ class AcpConversation:
     ) -> None:
         assert process.stdin and process.stdout
         self.conversation_id = ""
-        self.model = Model("")
+        self.model = self._chosen = Model("")
+        self.tree = tree
         self._log = log
         self._supervisor = supervisor
         self._plugin = plugin
@@ -99,7 +102,14 @@ class AcpConversation:
                 f"OpenCode does not offer {name or 'any model'}: you are not signed in to its "
                 f"provider, or the name is wrong (`opencode models` lists them). {_SIGN_IN}"
             )
-        await self.switch(models[name])
+        self._chosen = models[name]
+        await self.switch(self._chosen)
+
+    async def reset(self) -> None:
+        self._plugin.reset()
+        if self._gate_is_down:
+            raise failures.gate_down(TITLE)
+        await self.switch(self._chosen)
 
     async def switch(self, model: Model) -> None:
         await self._ask(

@@ -69,9 +69,10 @@ export default {
   id: "sweepspace.gate",
   async setup(ctx) {
     const launches = new Map() // call id -> how its allowed command starts
-    const sessions = new Map() // session id -> what it had spent before this run
+    const sessions = new Map() // session id -> what it had spent when this process met it
     const redacted = new Map() // a message's text -> the same without secrets
     let root
+    let lastRun
 
     async function usage(sessionID) {
       if (!sessions.has(sessionID)) sessions.set(sessionID, await ctx.session.get({ sessionID }))
@@ -155,7 +156,10 @@ export default {
     await ctx.session.hook("context", async (e) => {
       // Not as `instructions`: a resumed session would keep the old role beside one that changed.
       e.system.push({ type: "text", text: role })
-      const { text } = await ask("context", { usage: await usage(e.sessionID) })
+      const { text, run } = await ask("context", { usage: await usage(e.sessionID) })
+      // Each run has its own known secrets.
+      if (run !== lastRun) redacted.clear()
+      lastRun = run
       e.messages = e.messages.filter((message) => !isAttached(message))
       await redactAdded(e)
       if (text) e.messages.push({ role: "user", content: [{ type: "text", text }] })

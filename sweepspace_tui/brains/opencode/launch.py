@@ -23,15 +23,17 @@ from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.brains.opencode import config, tools
 from sweepspace_tui.brains.opencode.plugin_gate import PluginGate
 from sweepspace_tui.brains.opencode.renewal import Renewal
-from sweepspace_tui.brains.opencode.sign_ins import SignIns, delete_sign_ins
+from sweepspace_tui.brains.opencode.sign_ins import SignIns, delete_sign_ins, users_sign_ins
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.tools import SERVER_NAME, ToolServer
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.installs.installs import OPENCODE_VERSION
+from sweepspace_tui.system.file_ids import stamp
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.network import node_certificates, past_proxies
 from sweepspace_tui.system.processes import spawn
 from sweepspace_tui.system.shells import command_shell
+from sweepspace_tui.system.trees import ProcessTree
 
 if TYPE_CHECKING:
     from sweepspace_tui.brains.opencode.conversation import AcpConversation
@@ -68,6 +70,17 @@ class OpenCode:
         users = await asyncio.to_thread(config.users_config)
         async with self._start(empty_job(state), Supervisor(), users) as conversation:
             return conversation.models
+
+    async def launch_inputs(self) -> object:
+        def read(argv: list[str]) -> object:
+            users, sign_ins = config.users_config(), object()
+            # The start reports it.
+            with suppress(sqlite3.Error, ValueError):
+                sign_ins = users_sign_ins()
+            files = [stamp(file) for file in (Path(argv[-1]), *config.named_files(users))]
+            return argv, users, sign_ins, files, command_shell(), dict(os.environ)
+
+        return await asyncio.to_thread(read, await self._installs.opencode())
 
     def delete_credentials(self, state: Path) -> None:
         if (state / _CONFIG).exists():
@@ -129,14 +142,16 @@ class OpenCode:
                 "OPENCODE_DB": str(sign_ins.database),
                 "XDG_DATA_HOME": str(job.state),
             }
-            stderr = stack.enter_context(log.open("wb"))
+            stderr, tree = stack.enter_context(log.open("wb")), ProcessTree()
             process = await stack.enter_async_context(
-                spawn([*argv, "acp"], cwd=job.folder, env=environment, stderr=stderr)
+                spawn([*argv, "acp"], cwd=job.folder, env=environment, stderr=stderr, tree=tree)
             )
             await preload("sweepspace_tui.brains.opencode.conversation")
             from sweepspace_tui.brains.opencode.conversation import TITLE, AcpConversation
 
-            conversation = AcpConversation(process, log, supervisor, plugin, checker, sign_ins)
+            conversation = AcpConversation(
+                process, tree, log, supervisor, plugin, checker, sign_ins
+            )
             stack.push_async_callback(conversation.close)
             try:
                 async with asyncio.timeout(START_SECONDS):

@@ -50,6 +50,7 @@ class PluginGate:
         self._checker = checker
         self._renewal = renewal
         self._shell = shell
+        self._runs = 0
         self._allowed: dict[tuple[str, str], list[Action]] = {}
         self._links_allowed: set[tuple[Path, Path]] = set()
         self._answers: dict[str, Callable[[Message], Awaitable[Message]]] = {
@@ -67,6 +68,13 @@ class PluginGate:
             "retry": self._retry,
             "refresh": self._refresh,
         }
+
+    def reset(self) -> None:
+        self._runs += 1
+        self._allowed.clear()
+        self._links_allowed.clear()
+        self.refused.clear()
+        self.last_error = {}
 
     async def answer(self, message: Message) -> Message:
         if message["kind"] != "refresh":
@@ -174,8 +182,7 @@ class PluginGate:
         return {"text": await self._supervisor.take_whispers()}
 
     async def _context(self, _: Message) -> Message:
-        text = await self._supervisor.reminder()
-        return {"text": text}
+        return {"text": await self._supervisor.reminder(), "run": self._runs}
 
     async def _model(self, request: Message) -> Message:
         name = _name(request["model"])

@@ -28,8 +28,7 @@ DUE_SECONDS = 360
 class SignIns:
     def __init__(self, database: Path) -> None:
         self.database = database
-        self._users_data = opencode_folder("XDG_DATA_HOME", ".local/share")
-        self._users = self._users_data / os.environ.get("OPENCODE_DB", "opencode.db")
+        self._users = _users_database()
         self._kinds: dict[str, str] = {}
         self._tokens: dict[str, tuple[str, dict[str, Any]]] = {}
         """By id: an OAuth sign-in as last seen in the user's database, and as given to the run."""
@@ -47,7 +46,7 @@ class SignIns:
         """Call it once the run's OpenCode has made its database."""
         with closing(_connect(self.database)) as ours, ours:
             ours.execute("DELETE FROM credential")
-            for key, provider, label, value, active, *times in self._users_rows():
+            for key, provider, label, value, active, *times in users_sign_ins():
                 given = json.loads(value)
                 if active or provider not in self._kinds:
                     self._kinds[provider] = given["type"]
@@ -89,19 +88,20 @@ class SignIns:
             self._tokens[key] = newest, token
         return due
 
-    def _users_rows(self) -> list[tuple[str, str, str, str, int, int, int]]:
-        if self._users.is_file():
-            with closing(_connect(self._users)) as users:
-                if _has_table(users, "session_v2"):
-                    return users.execute(f"SELECT {_COLUMNS} FROM credential").fetchall()
-        # OpenCode 1 keeps a file. Only its keys are copied, since they never need a refresh.
-        file = self._users_data / "auth.json"
-        saved = json.loads(file.read_bytes()) if file.is_file() else {}
-        return [
-            (f"cred_{name}", name, "API key", json.dumps(entry | {"type": "key"}), 1, 0, 0)
-            for name, entry in saved.items()
-            if entry.get("type") == "api"
-        ]
+
+def users_sign_ins() -> list[tuple[str, str, str, str, int, int, int]]:
+    if (database := _users_database()).is_file():
+        with closing(_connect(database)) as users:
+            if _has_table(users, "session_v2"):
+                return users.execute(f"SELECT {_COLUMNS} FROM credential").fetchall()
+    # OpenCode 1 keeps a file. Only its keys are copied, since they never need a refresh.
+    file = _users_data() / "auth.json"
+    saved = json.loads(file.read_bytes()) if file.is_file() else {}
+    return [
+        (f"cred_{name}", name, "API key", json.dumps(entry | {"type": "key"}), 1, 0, 0)
+        for name, entry in saved.items()
+        if entry.get("type") == "api"
+    ]
 
 
 def delete_sign_ins(database: Path) -> None:
@@ -111,6 +111,14 @@ def delete_sign_ins(database: Path) -> None:
                 ours.executescript("PRAGMA secure_delete = ON; DELETE FROM credential")
                 # Closing empties the log only if OpenCode has already let go of it.
                 ours.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _users_data() -> Path:
+    return opencode_folder("XDG_DATA_HOME", ".local/share")
+
+
+def _users_database() -> Path:
+    return _users_data() / os.environ.get("OPENCODE_DB", "opencode.db")
 
 
 def _value(database: sqlite3.Connection, key: str) -> str:

@@ -63,7 +63,7 @@ class HeadlessDriver:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
-        """Leaving ends the brain and all that it started."""
+        """Leaving ends all that the brain started, and the brain unless it is kept warm."""
         setup, session = self.setup, self.session
         role = [setup.job.role, session.system_prompt, HOW_A_RUN_WORKS, self.gate.instructions]
         job = replace(
@@ -73,7 +73,8 @@ class HeadlessDriver:
             instructions=session.instructions,
             servers={k: v for each in session.attachments for k, v in each.mcp_servers.items()},
         )
-        async with setup.brain.open(job, self.supervisor) as self._conversation:
+        keep = self._run.ends_well if setup.spec.keeps_brain else None
+        async with setup.warm.open(setup.brain, job, self.supervisor, keep) as self._conversation:
             self.supervisor.conversation_id = self._conversation.conversation_id
             yield
 

@@ -34,7 +34,7 @@ class Run:
         self.ending: asyncio.Future[tuple[RunState, str]] = (
             asyncio.get_running_loop().create_future()
         )
-        """How the run will end, once its brain is gone."""
+        """How the run will end, once it has cleaned up."""
         self._database = database
         self._events = events
         self._whispers: list[int] = []
@@ -49,7 +49,7 @@ class Run:
         return self._over.is_set()
 
     async def wait(self) -> RunRecord:
-        """Returns once the brain and all that it started are gone. Cancelling stops nothing."""
+        """Returns once all that the run started is gone. Cancelling stops nothing."""
         await self._over.wait()
         return self.record
 
@@ -78,6 +78,9 @@ class Run:
         """Marks the run as ending. Only the first call counts."""
         if not self.ending.done():
             self.ending.set_result((state, problem))
+
+    def ends_well(self) -> bool:
+        return self.ending.done() and self.ending.result()[0] is RunState.DONE
 
     @property
     def has_whispers(self) -> bool:

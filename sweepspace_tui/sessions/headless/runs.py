@@ -22,6 +22,7 @@ from sweepspace_tui.sessions.headless.setup import RunSetup
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord, RunSpec
 from sweepspace_tui.sessions.headless.spending import Spending
 from sweepspace_tui.sessions.headless.transcript import EntryKind, TranscriptEntry, stored_entries
+from sweepspace_tui.sessions.headless.warm import WarmBrains
 from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.preferences import Preferences
@@ -46,6 +47,7 @@ class Runs:
         self.consent = FreeModelConsent(self.asks, preferences)
         self._background = Background(events)
         self._starting = asyncio.Lock()
+        self._warm = WarmBrains()
         self._live: dict[int, Run] = {}
         """By the id of their conversation's first run."""
 
@@ -61,6 +63,7 @@ class Runs:
         async with self._starting:
             await asyncio.gather(*(run.interrupt() for run in self._live.values()))
         await self._background.close()
+        await self._warm.close()
 
     async def start(self, spec: RunSpec) -> Run:
         """Starts a run. A failure of the brain becomes the run's outcome, and is not raised."""
@@ -104,6 +107,7 @@ class Runs:
                 spec,
                 [*self._plugins, *spec.plugins],
                 self.brains.by_name[name],
+                self._warm,
                 job,
                 history,
                 self.consent,

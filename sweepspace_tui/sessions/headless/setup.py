@@ -9,6 +9,7 @@ from sweepspace_tui.sessions.headless.budget import RunBudget
 from sweepspace_tui.sessions.headless.consent import FreeModelConsent
 from sweepspace_tui.sessions.headless.history import History
 from sweepspace_tui.sessions.headless.spec import RunSpec
+from sweepspace_tui.sessions.headless.warm import WarmBrains
 from sweepspace_tui.sessions.plugin import Plugin
 
 
@@ -17,6 +18,7 @@ class RunSetup:
     spec: RunSpec
     plugins: Sequence[Plugin]
     brain: Brain
+    warm: WarmBrains
     job: BrainJob
     """Before the plugins have added to it."""
     history: History

@@ -58,6 +58,8 @@ class RunSpec:
     """An earlier run whose conversation goes on. If that is lost, its transcript is retold."""
     in_scratch_folder: bool = False
     """The folder is made for this run alone, so the brain should keep nothing about it."""
+    keeps_brain: bool = False
+    """Another run is likely to continue it soon, so its brain stays if it ends well."""
     brain: str | None = None
     model: str | None = None
     budget: Budget = field(default_factory=Budget)

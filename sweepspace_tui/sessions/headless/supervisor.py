@@ -165,8 +165,9 @@ class RunSupervisor(Supervisor):
     async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> str:
         names = [each.text for each in actions if each.intent is Intent.FILE and each.write]
         written = await asyncio.to_thread(self._real_paths, names) if names else ()
-        if refusal := await self._session.publish(BeforeTool(written, actions)):
-            return refusal
+        with on_behalf_of(("run", self._run.id)):
+            if refusal := await self._session.publish(BeforeTool(written, actions)):
+                return refusal
         self._allowed[call_id] = actions, written
         if self._secret_actions.intersection(actions):
             self._secret_actions.difference_update(actions)

@@ -158,6 +158,7 @@ class BotRunner:
                 typed=[message.said] if message.sender == YOU else [],
                 plugins=plugins,
                 continues=last.id if last else None,
+                keeps_brain=not apart,
                 brain=settings.brain,
                 model=settings.model,
                 budget=settings.budget,
