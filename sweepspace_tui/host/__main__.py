@@ -1,5 +1,6 @@
 """`python -m sweepspace_tui.host ROOT KEY VERSION`, as a client starts it."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -18,6 +19,10 @@ def main(root: Path, key: str, version: str) -> None:
     keeper_pid = keep_descendants()
 
     # Imported after the fork, so that the keeper stays small.
+    from sweepspace_tui.core import dataclass_code
+
+    gc.disable()  # Until the workspace has been imported.
+    dataclass_code.reuse()
     import asyncio
     import faulthandler
 

@@ -1,11 +1,15 @@
 """Keeps the oldest open card in front of the user."""
 
+from typing import TYPE_CHECKING
+
 from textual.widget import Widget
 
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.policy.asks import Answer, Asks, CardsChanged
-from sweepspace_tui.ui.cards.card import CardDialog
 from sweepspace_tui.ui.kit.work import listen
+
+if TYPE_CHECKING:
+    from sweepspace_tui.ui.cards.card import CardDialog
 
 HOLDS_CARDS = "-holds-cards"
 """While the focused widget has this class, a card opens only when the user asks for it."""
@@ -42,6 +46,8 @@ class CardPresenter(Widget):
         elif focused and focused.has_class(HOLDS_CARDS) and not asked_for:
             return
         elif card := next((card for card in cards if card.id not in self._aside), None):
+            from sweepspace_tui.ui.cards.card import CardDialog
+
             self._dialog = CardDialog(card, self._asks)
             self.app.push_screen(self._dialog, self._dismissed)
 
