@@ -10,12 +10,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from sweepspace_tui.core.patterns import regex
+
 # Spaced as no program writes it, so that what we made can be told from what we found.
 _OUR_COLON = " : "
 _OUR_FILE = "{ \n}\n"
-_TOKEN = re.compile(r"\s*[:,]?\s*")
-_BARE_TABLE = re.compile(r"\[\[[\w.]+\]\]\r?\n(?:\w+ *=.*(?:\n|$))+")
-_TABLE = re.compile(rf"\r?\n{_BARE_TABLE.pattern}")
+_TOKEN = regex(r"\s*[:,]?\s*")
+_BARE_TABLE = regex(r"\[\[[\w.]+\]\]\r?\n(?:\w+ *=.*(?:\n|$))+")
+_TABLE = regex(rf"\r?\n{_BARE_TABLE.pattern}")
 
 
 @dataclass(frozen=True)

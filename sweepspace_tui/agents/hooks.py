@@ -9,13 +9,14 @@ from typing import Any
 
 from sweepspace_tui.agents.definition import Agent, Hook
 from sweepspace_tui.core.actions import Action, Intent
+from sweepspace_tui.core.patterns import regex
 
 # It becomes an argument, so it must not look like an option.
-_CONVERSATION = re.compile(r"[A-Za-z0-9][\w.-]{0,127}", re.ASCII)
+_CONVERSATION = regex(r"[A-Za-z0-9][\w.-]{0,127}", re.ASCII)
 _PATH_FIELDS = ("file_path", "notebook_path", "path")
 _FOLDER_FIELDS = ("cwd", "workdir", "dir_path")
 _LAST_MESSAGE_FIELDS = ("last_assistant_message", "prompt_response")
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
+_PATCHED = regex(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 
 
 @dataclass(frozen=True)

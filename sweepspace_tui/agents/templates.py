@@ -7,11 +7,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from sweepspace_tui.core.patterns import regex
+
 T = TypeVar("T")
 Values = Mapping[str, str | bool | list[str]]
 
-_PLACEHOLDER = re.compile(r"<([a-z_]+)(\|quoted)?>")
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_PLACEHOLDER = regex(r"<([a-z_]+)(\|quoted)?>")
+_VARIABLE = regex(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
 def placeholders(template: object) -> set[str]:

@@ -1,7 +1,6 @@
 """One project's rules file and skills, as they are on disk."""
 
 import asyncio
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,13 +12,14 @@ from sweepspace_tui.context.rules_file import NAMES, Rules
 from sweepspace_tui.context.skills import Scope, Skill, SkillScanner
 from sweepspace_tui.core.errors import FileProblem, UserError, file_access
 from sweepspace_tui.core.events import Event, Events
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.preferences import Preferences
 from sweepspace_tui.store.user_files import write_atomically
 from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.paths import project_key
 
-_SKILL_NAME = re.compile(r"(?!(con|prn|aux|nul|(com|lpt)\d)$)[a-z0-9]+(-[a-z0-9]+)*")
+_SKILL_NAME = regex(r"(?!(con|prn|aux|nul|(com|lpt)\d)$)[a-z0-9]+(-[a-z0-9]+)*")
 _NEW_SKILL = """\
 ---
 {header}---

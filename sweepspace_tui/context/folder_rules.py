@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from sweepspace_tui.context import rules_file, texts
 from sweepspace_tui.context.rules_file import Part
 from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.store.user_files import MAX_BYTES
 from sweepspace_tui.system.paths import real
 
@@ -29,7 +30,7 @@ _MANAGED = {
     "win32": "C:/Program Files/ClaudeCode",
     "darwin": "/Library/Application Support/ClaudeCode",
 }.get(sys.platform, "/etc/claude-code")
-_BRACES = re.compile(r"\{([^{}]*)\}")
+_BRACES = regex(r"\{([^{}]*)\}")
 
 
 @dataclass(frozen=True)

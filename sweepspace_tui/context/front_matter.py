@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.store.user_files import Document
 
 MAX_CHARACTERS = 16_384
@@ -16,7 +17,7 @@ Form = Literal["plain", "loose", "odd"]
 
 OPENING = re.compile(r"\s*---[ \t]*\n")
 CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*(\n|\Z)", re.MULTILINE)
-_KEY = re.compile(r"""^["']?(\w[\w-]*)["']?[ \t]*:""", re.MULTILINE)
+_KEY = regex(r"""^["']?(\w[\w-]*)["']?[ \t]*:""", re.MULTILINE)
 
 
 @dataclass

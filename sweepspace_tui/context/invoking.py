@@ -8,12 +8,13 @@ from pathlib import Path
 from sweepspace_tui.context import briefing
 from sweepspace_tui.context.skills import NoSuchSkill, Skill, lookup
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.patterns import regex
 
 MAX_CHARACTERS = 500_000
 
-_COMMAND = re.compile(r"\s*[/$]([^\s/]+)(?:\s+(.*))?", re.DOTALL)
-_WORD = re.compile(r""""([^"]*)"|'([^']*)'(?!\w)|(\S+)""")
-_PLACEHOLDER = re.compile(
+_COMMAND = regex(r"\s*[/$]([^\s/]+)(?:\s+(.*))?", re.DOTALL)
+_WORD = regex(r""""([^"]*)"|'([^']*)'(?!\w)|(\S+)""")
+_PLACEHOLDER = regex(
     r"\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<digits>\d{1,3})(?!\w|[.,]\d)"
     r"|\{(?P<variable>CLAUDE_\w+)\}|(?P<name>[^\W\d](?:[\w-]*\w)?))"
 )

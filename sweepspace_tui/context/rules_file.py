@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sweepspace_tui.context import front_matter, texts
 from sweepspace_tui.core.errors import FileProblem
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.store.user_files import MAX_BYTES
 from sweepspace_tui.system.paths import real
 
@@ -18,9 +19,9 @@ MAX_FILES = 50
 MAX_MENTIONS = 1000
 _MAX_PATTERN = 500
 
-_PATTERN = re.compile(r"(?:^|[,\n])[\s\[]*(?:- +)?((?:\{[^{}]*\}|\[[^][]*\]|[^,\n\]])+)")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
-_CODE_OR_MENTION = re.compile(r"`+[^`]*`+|(?<!\S)@((?:\\ |[^\s#`]){1,260})")
+_PATTERN = regex(r"(?:^|[,\n])[\s\[]*(?:- +)?((?:\{[^{}]*\}|\[[^][]*\]|[^,\n\]])+)")
+_FENCE = regex(r"\s*(`{3,}|~{3,})")
+_CODE_OR_MENTION = regex(r"`+[^`]*`+|(?<!\S)@((?:\\ |[^\s#`]){1,260})")
 
 
 @dataclass(frozen=True)

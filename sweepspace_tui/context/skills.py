@@ -13,6 +13,7 @@ from typing import Literal
 from sweepspace_tui.context import front_matter, texts
 from sweepspace_tui.context.front_matter import Form, Header
 from sweepspace_tui.core.errors import FileProblem, UserError
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.file_cache import FileCache
 from sweepspace_tui.system import subprojects
@@ -30,8 +31,8 @@ _MAX_ENTRIES = 5000
 _KEYS = ("name", "description", "when-to-use", "argument-hint", "arguments")
 _SWITCHES = ("disable-model-invocation", "user-invocable")
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
-_INLINE_COMMAND = re.compile(r"(?<!\S)!`|```!")
-_HEADER_KEY = re.compile(r"^---[ \t]*\n(name|description) *:", re.IGNORECASE | re.MULTILINE)
+_INLINE_COMMAND = regex(r"(?<!\S)!`|```!")
+_HEADER_KEY = regex(r"^---[ \t]*\n(name|description) *:", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,11 @@
 
 import re
 
+from sweepspace_tui.core.patterns import regex
+
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
+_COMMENT = regex(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_LAST_COMMA = regex(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
 def as_json(text: str) -> str:

@@ -9,11 +9,12 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.core.small_files import read_start
 from sweepspace_tui.git.disposable import declares_cache, parents
 from sweepspace_tui.git.staging import is_litter
 
-_ALWAYS_OUTPUT = re.compile(
+_ALWAYS_OUTPUT = regex(
     r"""(^|/)(
         (\.coverage(\.[\w-]+\.\w+\.\w+)? | coverage\.(xml|out|lcov) | lcov\.info | \.eslintcache
           | [^/]+\.(tsbuildinfo|gcda|gcno|profraw) | coverage/(coverage-final\.json|clover\.xml))$
@@ -22,28 +23,28 @@ _ALWAYS_OUTPUT = re.compile(
     )""",
     re.VERBOSE,
 )
-_OUTPUT_FOLDER = re.compile(r"dist|target")
-_IGNORED_OUTPUT_FOLDER = re.compile(
+_OUTPUT_FOLDER = regex(r"dist|target")
+_IGNORED_OUTPUT_FOLDER = regex(
     r"_?build([-_].*)?|cmake-build-.*|dist([-_].*)?|target|out|bin|obj|coverage|_?site|public"
     r"|vendor|deps|tmp|temp|logs?|reports?|test-results|playwright-report|storybook-static"
     r"|zig-out|bazel-.*|Pods|DerivedData|bower_components|elm-stuff",
     re.IGNORECASE,
 )
 """Output if git ignores it, and if it lies at the top or beside a `_MANIFEST`."""
-_MANIFEST = re.compile(
+_MANIFEST = regex(
     r"package\.json|pyproject\.toml|setup\.(py|cfg)|Cargo\.toml|go\.mod|pom\.xml|mix\.exs|Gemfile"
     r"|build\.(gradle(\.kts)?|sbt|zig)|composer\.json|pubspec\.yaml|Package\.swift|conf\.py"
     r"|CMakeLists\.txt|meson\.build|(GNU)?[Mm]akefile|.*\.([cf]sproj|cabal)"
 )
-_SOURCE = re.compile(
+_SOURCE = regex(
     r".*\.(pyi?|[cm]?[jt]sx?|vue|svelte|astro|s?css|less|html|go|rs|java|kts?|scala|groovy|clj[sc]?"
     r"|[ch](pp|xx)?|cc|hh|mm?|cs|fs|vb|swift|dart|rb|rake|erb|php|p[lm]|lua|r|jl|exs?|erl|hs|mli?"
     r"|zig|nim|sh|bash|ps1|bat|sql|proto|graphql|tf)",
     re.IGNORECASE | re.DOTALL,
 )
-_COMPILED = re.compile(r"(\.d\.[cm]?ts|\.[cm]?js|\.css|\.c|\.cpp)$")
+_COMPILED = regex(r"(\.d\.[cm]?ts|\.[cm]?js|\.css|\.c|\.cpp)$")
 _COMPILED_FROM = (".ts", ".tsx", ".mts", ".js", ".jsx", ".coffee", ".scss", ".less", ".pyx", ".y")
-_GENERATED = re.compile(rb"(?is)@generated|auto-?generated|generated\b.*\b(do not|don't) (edit|ch)")
+_GENERATED = regex(rb"(?is)@generated|auto-?generated|generated\b.*\b(do not|don't) (edit|ch)")
 _INSTALL_MARKS = ("pyvenv.cfg", ".package-lock.json", ".modules.yaml", ".yarn-integrity")
 _HEADER_BYTES = 1024
 

@@ -2,6 +2,7 @@
 
 import re
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.trees import with_entries
 
@@ -9,9 +10,7 @@ NAME = re.compile(r"(?i)(^|/)(change(s|log)|history|news|release[-_]?notes)(\.(m
 _MARKER = rb"(?:<{7}|\|{7}|>{7}) "
 _LINES = rb"((?:(?!" + _MARKER + rb"|={7}\r?\n).*\n)+)"
 # A conflict in the diff3 style, with nothing on the side of the merge base.
-_BOTH_ADD = re.compile(
-    rb"(?m)^<{7} .*\n" + _LINES + rb"\|{7} .*\n={7}\r?\n" + _LINES + rb">{7} .*\n"
-)
+_BOTH_ADD = regex(rb"(?m)^<{7} .*\n" + _LINES + rb"\|{7} .*\n={7}\r?\n" + _LINES + rb">{7} .*\n")
 
 
 def with_both_entries(marked: bytes) -> bytes | None:

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.git.command import Git
 
 _KEYS = (
@@ -12,7 +13,7 @@ _KEYS = (
     r"|lfs\.(extension|customtransfer)\..+\.(clean|smudge|path|args)"
     r"|gpg\.(.+\.)?(program|defaultkeycommand))$"
 )
-_FILTER = re.compile(r"filter\.(.+)\.(clean|smudge|process)", re.DOTALL)
+_FILTER = regex(r"filter\.(.+)\.(clean|smudge|process)", re.DOTALL)
 # `git lfs install` may come at any time, and its commands are always these.
 _LFS = {
     "filter.lfs.clean": "git-lfs clean -- %f",

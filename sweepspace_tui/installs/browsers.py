@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
@@ -56,4 +55,6 @@ async def fetch(report: Callable[[int, int | None], None]) -> None:
 
 
 def _folder() -> Path:
+    from importlib.metadata import version  # Slow to import.
+
     return tools_dir() / f"playwright@{version('playwright')}"

@@ -1,19 +1,19 @@
 """The environment that a bot's command starts with."""
 
-import re
 from collections.abc import Collection, Mapping
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.core.secrets import is_secret_variable
 
 # Leaving a variable out asks nothing of the user, so this errs further than the rules do.
-_MAY_HOLD_A_KEY = re.compile(
+_MAY_HOLD_A_KEY = regex(
     r"(TOKEN|PASSWORD|_PWD|_HEADERS)$|(^|_)(AUTH|COOKIE|DSN|JWT|WEBHOOK|KEYS)(_|$)"
     r"|(?<!GIT_CONFIG)_KEY_|^(OP|BW)_SESSION|^OPENCODE_CONFIG_CONTENT$"
 )
 # A user name alone can be a token on the web; elsewhere, as in ssh://git@host, it is needed.
-_SIGN_IN = re.compile(r"(?i)(?<=://)[^\s/:@]*:[^\s/]+@|(?:(?<=http://)|(?<=https://))[^\s/@]+@")
+_SIGN_IN = regex(r"(?i)(?<=://)[^\s/:@]*:[^\s/]+@|(?:(?<=http://)|(?<=https://))[^\s/@]+@")
 
-_SIGN_IN_NAME = re.compile(
+_SIGN_IN_NAME = regex(
     r"SSH_AUTH_SOCK|(GH|GITHUB|GITLAB|GL|GITEA)_(\w+_)?TOKEN|(GIT|SSH)_ASKPASS|VSCODE_GIT_\w+"
     r"|DBUS_SESSION_BUS_ADDRESS"
 )

@@ -1,15 +1,15 @@
 """Knows when an agent's prompt is empty, and only then types into it."""
 
 import asyncio
-import re
 import time
 from collections.abc import Callable
 
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.terminal.pane import Pane
 
-_ENTER = re.compile(rb"(?<!\x1b)\r$|\x1b\[13(;1(:\d)?)?u$")
+_ENTER = regex(rb"(?<!\x1b)\r$|\x1b\[13(;1(:\d)?)?u$")
 # Pointer movement, the wheel, and a key coming up.
-_NOT_TYPING = re.compile(rb"(\x1b\[<(35|6[4-7]);\d+;\d+M|\x1b\[[\d:]+;\d+:3[u~A-Z])+")
+_NOT_TYPING = regex(rb"(\x1b\[<(35|6[4-7]);\d+;\d+M|\x1b\[[\d:]+;\d+:3[u~A-Z])+")
 _ECHO_SECONDS = 3.0
 _POLL_SECONDS = 0.05
 # Gemini CLI takes an Enter that follows a paste too closely for part of it.

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sweepspace_tui.agents.definition import Agent
 from sweepspace_tui.agents.setup import AgentSetup
@@ -17,7 +18,6 @@ from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.sessions.terminal.driver import AgentLaunch, TerminalDriver
-from sweepspace_tui.sessions.terminal.own_branches import OwnBranches
 from sweepspace_tui.sessions.terminal.saved import SavedAgent, SavedAgents
 from sweepspace_tui.sessions.terminal.starting import Presets
 from sweepspace_tui.store.database import Database
@@ -31,6 +31,9 @@ from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.terminal.panes import Panes, Size
 from sweepspace_tui.terminal.prompts import submit_when_ready
 from sweepspace_tui.terminal.tabs import Where
+
+if TYPE_CHECKING:
+    from sweepspace_tui.sessions.terminal.own_branches import OwnBranches
 
 
 class Agents:
@@ -52,8 +55,7 @@ class Agents:
         self._root, self._tool_server, self._preferences = root, tool_server, preferences
         self._files = project_dir(root) / "agents"
         self._saved = SavedAgents(database)
-        self.repository = Repository(root)
-        self.branches = OwnBranches(self.repository, installs, events)
+        self.repository, self._installs = Repository(root), installs
         self._drivers: dict[str, TerminalDriver] = {}
         self._restarting: dict[str, asyncio.Task[Pane]] = {}
         self._to_resume: set[str] = set()
@@ -61,6 +63,13 @@ class Agents:
         self._background = Background(events)
         events.subscribe(RestartWanted, self._restart_wanted)
         events.subscribe(PaneClosed, self._pane_closed)
+
+    @functools.cached_property
+    def branches(self) -> "OwnBranches":
+        # The code for worktrees is slow to import, and the first frame does not need it.
+        from sweepspace_tui.sessions.terminal.own_branches import OwnBranches
+
+        return OwnBranches(self.repository, self._installs, self.events)
 
     async def load(self) -> None:
         """Call after the panes have loaded. No agent starts before `resume_saved`."""
