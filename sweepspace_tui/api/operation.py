@@ -43,6 +43,8 @@ class Result:
         return cls(**{name: getattr(source, name) for name in copied}, **given)
 
 
+_SCALARS = (str, int, type(None), float)
+
 OPERATIONS: dict[str, Operation] = {}
 
 
@@ -80,12 +82,15 @@ async def find_operation(name: str) -> Operation:
 
 def to_json(value: object) -> Any:
     """Drops a field's trailing underscore, so that a key can be a keyword such as `from`."""
-    if value is None or isinstance(value, str | int | float):
+    if isinstance(value, _SCALARS):
         return value
-    if isinstance(value, list | tuple):
-        return [to_json(item) for item in value]
+    if isinstance(value, (list, tuple)):
+        return list(map(to_json, value))
+    if dataclasses.is_dataclass(value):
+        return {
+            name.removesuffix("_"): item if isinstance(item, _SCALARS) else to_json(item)
+            for name, item in vars(value).items()
+        }
     if isinstance(value, BaseModel):
         return value.model_dump()
-    if dataclasses.is_dataclass(value):
-        return {name.removesuffix("_"): to_json(item) for name, item in vars(value).items()}
     raise TypeError(f"A {type(value).__name__} cannot be part of a result.")

@@ -201,18 +201,19 @@ def report(arguments: Arguments, value: object, text: str = "") -> None:
 
 def table(rows: Iterable[Sequence[object]]) -> str:
     """Aligned columns, one line a row."""
-    cells = [[one_line("-" if cell is None else str(cell)) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(_padded, row, widths)).rstrip() for row in cells)
+    lines = zip(*map(_column, zip(*rows, strict=True)), strict=True)
+    return "\n".join("  ".join(cells).rstrip() for cells in lines)
+
+
+def _column(values: Iterable[object]) -> list[str]:
+    """The values as texts of one width."""
+    cells = [one_line("-" if value is None else str(value)) for value in values]
+    widths = list(map(len if "".join(cells).isascii() else _width, cells))
+    widest = max(widths)
+    return [cell + " " * (widest - width) for cell, width in zip(cells, widths, strict=True)]
 
 
 def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
     from rich.cells import cell_len  # Slow to import.
 
     return cell_len(text)
-
-
-def _padded(text: str, width: int) -> str:
-    return text + " " * (width - _width(text))

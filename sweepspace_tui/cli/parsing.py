@@ -5,7 +5,7 @@ import os
 
 from sweepspace_tui import __version__
 from sweepspace_tui.cli import frame
-from sweepspace_tui.cli.commands import command_names, load
+from sweepspace_tui.cli.commands import about, command_names, load
 from sweepspace_tui.core.quick import TYPE_CHECKING
 from sweepspace_tui.core.text import visible
 
@@ -19,19 +19,19 @@ def complete() -> None:
 
     parser = argparse.ArgumentParser(prog="sweepspace")
     parser.add_argument("--version", action="store_true")
-    commands, names = parser.add_subparsers(), command_names()
-    line = os.environ.get("COMP_LINE", "")[: int(os.environ.get("COMP_POINT", 0))]
-    typed = f"{line}_".split()[1:-1]
-    for name in [typed[0]] if typed and typed[0] in names else names:
-        module = load(name)
-        frame.configure(commands.add_parser(name, help=frame.summary(module)), module)
+    commands = parser.add_subparsers()
+    typed = os.environ.get("COMP_LINE", "").split()
+    for name in command_names():
+        command = commands.add_parser(name, help=about(name))
+        if name in typed:
+            frame.configure(command, load(name))
     argcomplete.autocomplete(parser, always_complete_options=False)
 
 
 def parser_of(run: "Run", names: list[str]) -> argparse.ArgumentParser:
     """The parser of what follows `names`, such as `task add`."""
-    about = run.__doc__ if names[1:] else load(names[0]).__doc__
-    parser = argparse.ArgumentParser(prog=" ".join(["sweepspace", *names]), description=about)
+    description = run.__doc__ if names[1:] else load(names[0]).__doc__
+    parser = argparse.ArgumentParser(prog=" ".join(["sweepspace", *names]), description=description)
     frame.add_options(parser, run)
     return parser
 
@@ -58,7 +58,7 @@ def parse_folder(words: list[str]) -> frame.Arguments:
     parser.add_argument("folder", metavar="DIR", nargs="?", default=".", help="open, or reattach")
     parser.add_argument("--version", action="version", version=f"sweepspace {__version__}")
     if {"-h", "--help"} & set(words):
-        lines = (f"  {name:<12}{frame.summary(load(name))}" for name in names)
+        lines = (f"  {name:<12}{about(name)}" for name in names)
         parser.epilog = "\n".join(["commands:", *lines])
     arguments, extra = parser.parse_known_args(words, frame.Arguments())
     if not os.path.isdir(arguments.folder):

@@ -22,6 +22,8 @@ _SCAN_SECONDS = 2.0
 """A host that is killed changes no file, so its end shows only at the next scan."""
 _COARSE_SECONDS = 0.1
 _CHECK_SECONDS = 2.0
+_NO_SUCH_PARAMETER = {"caller_only": True}
+"""A host of any version checks the caller first, and then refuses this without doing the work."""
 
 
 class Reader:
@@ -74,7 +76,7 @@ class Reader:
                 suppress(OSError, NotAnswering),
                 Connection(files.read_address(), _CHECK_SECONDS) as host,
             ):
-                host.send({"method": "project.status", "params": {}})
+                host.send({"method": "project.status", "params": _NO_SUCH_PARAMETER})
                 if host.receive(_CHECK_SECONDS) == {"error": NOT_FOR_AGENTS}:
                     raise UserError(NOT_FOR_AGENTS)
                 return

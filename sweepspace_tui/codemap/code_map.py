@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from sweepspace_tui.codemap.model import (
     EVERYTHING,
@@ -28,11 +28,13 @@ from sweepspace_tui.codemap.model import (
     Summary,
     frame,
 )
-from sweepspace_tui.codemap.tools import Meter, map_tools
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
 from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.system import processes
+
+if TYPE_CHECKING:
+    from sweepspace_tui.codemap.tools import Meter
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +68,10 @@ class CodeMap:
         """Returns when the map is complete and current."""
         return cast(Summary, await self._ask(folder, "summary", EVERYTHING))
 
-    def tools(self, folder: Path | None = None, meter: Meter | None = None) -> list[Tool]:
+    def tools(self, folder: Path | None = None, meter: "Meter | None" = None) -> list[Tool]:
         """The agents' tools, for the project or for the worktree in `folder`."""
+        from sweepspace_tui.codemap.tools import map_tools  # Not before the first frame.
+
         return map_tools(partial(self._ask, folder), meter)
 
     async def overview(self, budget: int, folder: Path | None = None) -> str:

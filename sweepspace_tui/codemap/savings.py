@@ -11,7 +11,6 @@ from typing import NamedTuple
 from sweepspace_tui.codemap import tokens
 from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.codemap.model import LINES_AROUND, MapAnswer
-from sweepspace_tui.codemap.tools import INSTRUCTIONS
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.core.moments import AfterTool, Moment, TurnStarted
 from sweepspace_tui.core.tools import Tool
@@ -76,6 +75,8 @@ async def switched_off(preferences: Preferences) -> set[str]:
 
 def setup_text(tools: Iterable[Tool]) -> str:
     """What every request to the model carries, for it to have the map."""
+    from sweepspace_tui.codemap.tools import INSTRUCTIONS
+
     listing = [(tool.name, tool.description, tool.input_schema) for tool in tools]
     return json.dumps(listing) + INSTRUCTIONS
 

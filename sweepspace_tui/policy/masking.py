@@ -4,6 +4,7 @@ import os
 import re
 
 from sweepspace_tui.core.credentials import TOKEN_SHAPE
+from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.system.environment import may_hold_a_key
 
 MASK = "[hidden]"
@@ -11,20 +12,27 @@ _SHORTEST_KNOWN_VALUE = 8
 
 _NAME = r"(?:token|secret|passw(?:or)?d|passphrase|api[_-]?key|access[_-]?key|[_-]key|[_-]pass)"
 _VALUE = r"""(?P<secret>"[^"\n]+"|'[^'\n]+'|[^\s"'&;|]+)"""
-_SHAPES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(?s)(?P<secret>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END[A-Z ]+-----|\Z))",
-        r"://[^\s/:@]{0,200}:(?P<secret>[^\s/]{1,500})@",
-        r"(?:authorization|cookie)[\"']?: *[\"']?(?:bearer |basic |token )?(?P<secret>[^\"'\n]+)",
-        r"\bbearer (?P<secret>[\w.~+/=-]{12,})",
-        rf"{_NAME}[\"']?(?: ?= ?(?!=)|: *(?!:)){_VALUE}",
-        rf"--[\w-]{{0,30}}{_NAME} +(?!-){_VALUE}",
-        r"(?:\s-u|--user)[ =]?[\"']?[^\s:\"']{1,200}:(?P<secret>[^\s\"']+)",
-        rf"\b(?:sshpass|docker login|mysql\w*)\b[^\n|;&]{{0,200}}? -p ?{_VALUE}",
-        rf"\b(?P<secret>{TOKEN_SHAPE})",
+_KEY_END = r"(?:-----END[A-Z ]+-----|\Z)"
+_NAME_PARTS = ("token", "secret", "pass", "key")
+# Each has words of which any match holds one. To look for those is far quicker than to search.
+_SHAPES = {
+    regex(pattern, re.IGNORECASE): words
+    for words, pattern in (
+        (("-----",), rf"(?s)(?P<secret>-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY-----.*?{_KEY_END})"),
+        (("://",), r"://[^\s/:@]{0,200}:(?P<secret>[^\s/]{1,500})@"),
+        (
+            ("author", "cook"),
+            r"(?:authorization|cookie)[\"']?: *[\"']?(?:bearer |basic |token )?"
+            r"(?P<secret>[^\"'\n]+)",
+        ),
+        (("bearer ",), r"\bbearer (?P<secret>[\w.~+/=-]{12,})"),
+        (_NAME_PARTS, rf"{_NAME}[\"']?(?: ?= ?(?!=)|: *(?!:)){_VALUE}"),
+        (_NAME_PARTS, rf"--[\w-]{{0,30}}{_NAME} +(?!-){_VALUE}"),
+        (("-u",), r"(?:\s-u|--user)[ =]?[\"']?[^\s:\"']{1,200}:(?P<secret>[^\s\"']+)"),
+        ((" -p",), rf"\b(?:sshpass|docker login|mysql\w*)\b[^\n|;&]{{0,200}}? -p ?{_VALUE}"),
+        (("",), rf"\b(?P<secret>{TOKEN_SHAPE})"),
     )
-]
+}
 
 
 def mask(text: str) -> str:
@@ -32,8 +40,10 @@ def mask(text: str) -> str:
     for name, value in os.environ.items():
         if len(value) >= _SHORTEST_KNOWN_VALUE and may_hold_a_key(name):
             text = text.replace(value, MASK)
-    for shape in _SHAPES:
-        text = shape.sub(_hide, text)
+    folded = text.casefold()
+    for shape, words in _SHAPES.items():
+        if any(word in folded for word in words):
+            text = shape.sub(_hide, text)
     return text
 
 

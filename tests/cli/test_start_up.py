@@ -104,6 +104,7 @@ def test_the_first_frame_waits_for_no_slow_library():
 def test_help_lists_every_command(sweepspace, project):
     listed = sweepspace.run(project, "--help").stdout
     assert [name for name in command_names() if f"\n  {name} " not in listed] == []
+    assert all(f" {frame.summary(load(name))}\n" in listed for name in command_names())
 
 
 def test_a_newcomers_guesses_lead_somewhere(sweepspace, project):
