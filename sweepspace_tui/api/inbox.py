@@ -137,7 +137,7 @@ async def routines(workspace: Workspace) -> AsyncIterator[Waiting]:
         elif last and last.unread:
             item = item._replace(detail=last.text, key=str(last.id), news=True)
             if last.state == "done":
-                refused = f", with {count(n, 'refusal')}" if (n := len(last.refusals)) else ""
+                refused = f", with {count(n, 'refusal')}" if (n := len(last.refused)) else ""
                 yield item._replace(title=f"{subject} has a result{refused}", urgency=Urgency.NEWS)
             else:
                 yield item._replace(title=f"{subject} did not finish")

@@ -1,5 +1,6 @@
 """The event bus, and the events that every package may emit."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -70,6 +71,14 @@ class Events:
             yield
         finally:
             self.emit(Progress(key, label, finished=True))
+
+    async def until(self, kind: type[Event], holds: Callable[[], object]) -> None:
+        """Returns once `holds()` is true. It is tried at once, and after each such event."""
+        changed = asyncio.Event()
+        with self.listening(kind, lambda _: changed.set()):
+            while not holds():
+                await changed.wait()
+                changed.clear()
 
     def emit(self, event: Event) -> None:
         for kind, listener in list(self._listeners.values()):

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from sweepspace_tui.core.moments import Moment, StateChanged, UserSaid
 from sweepspace_tui.policy.masking import mask
-from sweepspace_tui.sessions.headless.transcript import EntryKind, storable
+from sweepspace_tui.sessions.headless.transcript import EntryKind
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 from sweepspace_tui.store.database import Database
@@ -18,10 +18,8 @@ async def keep_messages(database: Database, driver: TerminalDriver) -> AsyncIter
 
     async def keep(kind: EntryKind, text: str) -> None:
         if text and driver.pane:
-            await database.execute(
-                "INSERT INTO pane_messages (pane, kind, text) VALUES (?, ?, ?)",
-                (driver.pane.id, kind, storable(await asyncio.to_thread(mask, text))),
-            )
+            masked = await asyncio.to_thread(mask, text)
+            await database.insert("pane_messages", pane=driver.pane.id, kind=kind, text=masked)
 
     async def on(moment: Moment) -> None:
         nonlocal replied

@@ -3,16 +3,16 @@
 import asyncio
 import json
 import math
-import sqlite3
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.policy.asks import Answer, Choice
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.rows import COLUMN, to_row
 
 _ANSWERED = {
     Choice.ONCE: "allowed once",
@@ -30,10 +30,10 @@ class LogEntry:
     at: float
     who: str
     intent: Intent
-    write: bool
+    write: bool = field(metadata={COLUMN: "writes"})
     tool: str
     text: str
-    do: Do
+    do: Do = field(metadata={COLUMN: "verdict"})
     rule: str
     reason: str
     choice: Choice | None
@@ -63,12 +63,12 @@ class ActionLog:
 
     async def entries(self, run_ids: Iterable[int], *, since: int = 0) -> list[LogEntry]:
         """Returns a run's entries, oldest first, starting at the id `since`."""
-        rows = await self._database.rows(
+        return await self._database.select(
+            LogEntry,
             "SELECT * FROM actions WHERE run_id IN (SELECT value FROM json_each(?)) AND id >= ? "
             "ORDER BY id",
             (json.dumps(list(run_ids)), since),
         )
-        return list(map(_entry, rows))
 
     async def latest(
         self, run_ids: Iterable[int], count: int, *, before: LogEntry | None = None
@@ -76,23 +76,21 @@ class ActionLog:
         """Returns the last `count` entries of consecutive runs, oldest first."""
         wanted = [run_id for run_id in run_ids if not before or run_id <= before.run_id]
         # This is the order of the index, so no more rows are read than are returned.
-        rows = await self._database.rows(
+        rows = await self._database.select(
+            LogEntry,
             "SELECT * FROM actions WHERE run_id IN (SELECT value FROM json_each(?)) AND id < ? "
             "ORDER BY run_id DESC, id DESC LIMIT ?",
             (json.dumps(wanted), before.id if before else math.inf, count),
         )
-        return list(map(_entry, reversed(rows)))
+        return rows[::-1]
 
     async def add(self, run_id: int, who: str, action: Action, decision: Decision) -> int:
         text, rule, reason = await _storable(action.text, decision.rule, decision.reason)
-        entry_id = await self._database.execute(
-            "INSERT INTO actions (run_id, at, who, intent, writes, tool, text, verdict, rule, "
-            "reason) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(run_id, time.time(), who, action.intent, action.write, action.tool),
-                *(text, decision.do, rule, reason),
-            ),
-        )
+        entry = LogEntry(
+            0, run_id, time.time(), who, action.intent, action.write, action.tool, text,
+            decision.do, rule, reason, None, "",
+        )  # fmt: skip
+        entry_id = await self._database.insert("actions", **to_row(entry, "id"))
         self._events.emit(ActionLogged(run_id, entry_id))
         return entry_id
 
@@ -103,30 +101,11 @@ class ActionLog:
         rule, reason, note = await _storable(
             decision.rule, decision.reason, answer.note if answer else ""
         )
-        await self._database.execute(
-            "UPDATE actions SET verdict = ?, rule = ?, reason = ?, choice = ?, note = ? "
-            "WHERE id = ?",
-            (decision.do, rule, reason, answer.choice if answer else None, note, entry_id),
+        values = {"verdict": decision.do, "choice": answer.choice if answer else None}
+        await self._database.update(
+            "actions", entry_id, rule=rule, reason=reason, note=note, **values
         )
         self._events.emit(ActionLogged(run_id, entry_id))
-
-
-def _entry(row: sqlite3.Row) -> LogEntry:
-    return LogEntry(
-        id=row["id"],
-        run_id=row["run_id"],
-        at=row["at"],
-        who=row["who"],
-        intent=Intent(row["intent"]),
-        write=bool(row["writes"]),
-        tool=row["tool"],
-        text=row["text"],
-        do=Do(row["verdict"]),
-        rule=row["rule"],
-        reason=row["reason"],
-        choice=Choice(row["choice"]) if row["choice"] else None,
-        note=row["note"],
-    )
 
 
 async def _storable(*texts: str) -> list[str]:

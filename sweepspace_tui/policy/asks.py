@@ -1,12 +1,11 @@
 """Cards that wait for the user. They live in the host, so no window has to be attached."""
 
 import asyncio
-import json
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
@@ -160,14 +159,6 @@ class Refusal:
         if isinstance(card, Question):
             return cls(card.title, card.text.partition("\n")[0])
         return cls(card.action.text, card.decision.reason or card.decision.rule)
-
-
-def refusals_to_json(refusals: Iterable[Refusal]) -> str:
-    return json.dumps([astuple(each) for each in refusals])
-
-
-def refusals_from_json(text: str) -> tuple[Refusal, ...]:
-    return tuple(Refusal(*each) for each in json.loads(text))
 
 
 @dataclass(frozen=True)

@@ -91,10 +91,8 @@ class Trust:
 
     async def accept(self, file: ProjectFile) -> None:
         """Trusts content that the user has seen or written, without a card."""
-        await self._database.execute(
-            "INSERT OR REPLACE INTO trusted_files VALUES (?, ?)",
-            (os.fsencode(file.name), file.digest),
-        )
+        name = os.fsencode(file.name)
+        await self._database.insert("trusted_files", replace=True, name=name, digest=file.digest)
 
     def _names(self) -> list[str]:
         bots = sorted(f"{_BOTS}/{path.name}" for path in (self._root / _BOTS).glob("*.[mM][dD]"))

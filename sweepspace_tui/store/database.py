@@ -5,15 +5,17 @@ import sqlite3
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import aiosqlite
 
 from sweepspace_tui.core.errors import UserError, disk_is_full, is_full
 from sweepspace_tui.store import damage
+from sweepspace_tui.store.rows import from_row, storable
 
 Kind = Literal["project", "shared"]
 Values = Sequence[object]
+T = TypeVar("T")
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_SECONDS = 30
@@ -61,6 +63,20 @@ class Database:
         with _in_words(self._path):
             async with self._turn, self._connection.execute(sql, values) as cursor:
                 return cursor.lastrowid or 0
+
+    async def select(self, kind: type[T], sql: str, values: Values = ()) -> list[T]:
+        """Each row as a dataclass of that kind."""
+        return [from_row(kind, row) for row in await self.rows(sql, values)]
+
+    async def insert(self, table: str, /, *, replace: bool = False, **values: object) -> int:
+        """Returns the row's id. With `replace`, it takes the place of a row with its key."""
+        verb, marks = "REPLACE" if replace else "INSERT", ", ".join("?" * len(values))
+        sql = f"{verb} INTO {table} ({', '.join(values)}) VALUES ({marks})"
+        return await self.execute(sql, list(map(storable, values.values())))
+
+    async def update(self, table: str, row_id: int, /, **values: object) -> None:
+        sql = f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in values)} WHERE id = ?"
+        await self.execute(sql, [*map(storable, values.values()), row_id])
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator["Database"]:

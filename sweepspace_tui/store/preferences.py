@@ -19,9 +19,7 @@ class Preferences:
         return json.loads(row["value"]) if row else None
 
     async def set(self, name: str, value: object) -> None:
-        await self._database.execute(
-            "INSERT OR REPLACE INTO preferences VALUES (?, ?)", (name, json.dumps(value))
-        )
+        await self._database.insert("preferences", replace=True, name=name, value=json.dumps(value))
 
     async def opened(self, root: Path) -> None:
         await self._database.execute(

@@ -1,12 +1,9 @@
 """Lists, changes and runs the bots' routines."""
 
-import asyncio
-
 from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.services import Services
 from sweepspace_tui.work.bots.bot import Home
-from sweepspace_tui.work.bots.routines.records import Outcome
 from sweepspace_tui.work.bots.routines.routines import Listed, RoutinesChanged
 
 
@@ -14,7 +11,7 @@ class OutcomeInfo(Result):
     started_at: float
     state: str
     text: str
-    refused: list[Refusal]
+    refused: tuple[Refusal, ...]
     unread: bool
     run: int | None
 
@@ -81,11 +78,8 @@ async def run(services: Services, *, id: int) -> RoutineInfo:
 
 @operation("routine.wait", only_waits=True)
 async def wait(services: Services, *, id: int) -> RoutineInfo:
-    routines, changed = services.bots.routines, asyncio.Event()
-    with services.workspace.events.listening(RoutinesChanged, lambda _: changed.set()):
-        while routines.is_running(id):
-            await changed.wait()
-            changed.clear()
+    routines = services.bots.routines
+    await services.workspace.events.until(RoutinesChanged, lambda: not routines.is_running(id))
     return _info(services, routines.get(id))
 
 
@@ -94,16 +88,12 @@ async def log(services: Services, *, id: int) -> list[OutcomeInfo]:
     routines = services.bots.routines
     outcomes = routines.records.outcomes_of(routines.get(id).id)
     await routines.mark_read(outcomes)
-    return list(map(_outcome, outcomes))
+    return list(map(OutcomeInfo.of, outcomes))
 
 
 async def _looked_at(services: Services, number: int) -> RoutineInfo:
     await services.scheduler.look()
     return _info(services, services.bots.routines.get(number))
-
-
-def _outcome(outcome: Outcome) -> OutcomeInfo:
-    return OutcomeInfo.of(outcome, refused=outcome.refusals, unread=bool(outcome.unread))
 
 
 def _info(services: Services, listed: Listed) -> RoutineInfo:
@@ -116,5 +106,5 @@ def _info(services: Services, listed: Listed) -> RoutineInfo:
         state=routines.state(listed),
         problem=routines.records.progress[listed.id].paused or listed.problem,
         next=routines.next_time(listed),
-        last=_outcome(outcomes[0]) if outcomes else None,
+        last=OutcomeInfo.of(outcomes[0]) if outcomes else None,
     )

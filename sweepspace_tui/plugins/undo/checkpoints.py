@@ -98,9 +98,7 @@ class Checkpoints:
                     continue
                 start = await asyncio.to_thread(ProjectSnapshot.load, self.store, name)
                 if start or row["pane"]:
-                    await self._database.execute(
-                        "UPDATE checkpoints SET late = 1 WHERE id = ?", (row["id"],)
-                    )
+                    await self._database.update("checkpoints", row["id"], late=True)
                     await self._finish(root, EditLog(row["id"], self._database), start, None)
             if stored:
                 await self._prune()

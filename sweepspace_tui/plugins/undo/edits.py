@@ -70,9 +70,7 @@ class EditLog:
                     )
 
     async def mark_partial(self) -> None:
-        await self._database.execute(
-            "UPDATE checkpoints SET partial = 1 WHERE id = ?", (self.checkpoint_id,)
-        )
+        await self._database.update("checkpoints", self.checkpoint_id, partial=True)
 
     async def by_file(self) -> dict[str, list[FileEdit]]:
         """Each file's edits that are the turn's own, oldest first."""

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +25,6 @@ from sweepspace_tui.store.database import Database
 _TITLE_LENGTH = 120
 # A secret is recognised only whole, so more is masked than is kept.
 _MASKED_LENGTH = 4000
-_COLUMNS = ", ".join(each.name for each in fields(Checkpoint))
 
 
 class LoggedEdit(NamedTuple):
@@ -74,18 +72,15 @@ class CheckpointTable:
             await self._database.execute("DELETE FROM checkpoints WHERE id = ?", (checkpoint_id,))
             return []
         before, after, files = await asyncio.to_thread(save)
-        await self._database.execute(
-            "UPDATE checkpoints SET tree_before = ?, tree_after = ?, files = ?, ended = ?"
-            " WHERE id = ?",
-            (before, after, len(files), time.time(), checkpoint_id),
+        trees = {"tree_before": before, "tree_after": after}
+        await self._database.update(
+            "checkpoints", checkpoint_id, files=len(files), ended=time.time(), **trees
         )
         return files
 
     async def stored(self, keys: Collection[TurnKey] | None = None) -> list[Checkpoint]:
-        found = await self._database.rows(
-            f"SELECT {_COLUMNS} FROM checkpoints WHERE tree_after IS NOT NULL ORDER BY id DESC"
-        )
-        turns = (Checkpoint(*row) for row in found)
+        ended = "SELECT * FROM checkpoints WHERE tree_after IS NOT NULL ORDER BY id DESC"
+        turns = await self._database.select(Checkpoint, ended)
         return [turn for turn in turns if keys is None or turn.key in keys]
 
     async def last_began(self, key: TurnKey) -> float:

@@ -64,10 +64,7 @@ async def _move(
         lambda: [(*columns(edit, "old"), *columns(edit, "new"), edit["id"]) for edit in edits]
     )
     async with database.transaction() as writing:
-        await writing.execute(
-            "UPDATE checkpoints SET tree_before = ?, tree_after = ? WHERE id = ?",
-            (before, after, row["id"]),
-        )
+        await writing.update("checkpoints", row["id"], tree_before=before, tree_after=after)
         for values in moved:
             await writing.execute(
                 "UPDATE checkpoint_edits"

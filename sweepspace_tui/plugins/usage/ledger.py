@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -65,9 +65,7 @@ class Ledger:
                 )
             limits = {it.minutes: it for it in reported if isinstance(it, PlanLimit)}
             for limit in limits.values():
-                await database.execute(
-                    "INSERT OR REPLACE INTO plan_limits VALUES (?, ?, ?, ?)", astuple(limit)
-                )
+                await database.insert("plan_limits", replace=True, **vars(limit))
 
     async def add_unknown(self, owner: Owner) -> None:
         """It has worked today, and said nothing of what that took."""
@@ -106,7 +104,5 @@ class Ledger:
 
     async def limits(self) -> list[PlanLimit]:
         """Those that have not been reset since they were reported."""
-        rows = await self._database.rows(
-            "SELECT * FROM plan_limits WHERE resets_at > ? ORDER BY plan, minutes", (time.time(),)
-        )
-        return [PlanLimit(*row) for row in rows]
+        current = "SELECT * FROM plan_limits WHERE resets_at > ? ORDER BY plan, minutes"
+        return await self._database.select(PlanLimit, current, (time.time(),))

@@ -1,19 +1,15 @@
 """Stored runs, and what a run that continues others must be told about them."""
 
-import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.policy.asks import refusals_from_json, refusals_to_json
 from sweepspace_tui.sessions.headless.spec import RunRecord, RunState
 from sweepspace_tui.sessions.headless.transcript import (
     EntryKind,
     EntryState,
     TranscriptEntry,
     shortened,
-    storable,
     stored_entries,
 )
 from sweepspace_tui.store.database import Database
@@ -22,20 +18,15 @@ RETOLD_CHARACTERS = 60_000
 RETOLD_OUTPUT_CHARACTERS = 400
 CLOSED = "Sweepspace closed during this run. Continue picks it up where it was."
 
-_COLUMNS = {it.name: it.name for it in fields(RunRecord)} | {"conversation_id": "session"}
 # A run that met a full disk could not store its own end, so its entries are still open.
 _CUT = (EntryState.CUT, EntryState.OPEN)
 _SPEAKERS = {EntryKind.PROMPT: "User", EntryKind.WHISPER: "User", EntryKind.REPLY: "You"}
 
 
-async def save_record(database: Database, record: RunRecord) -> None:
-    changes = ", ".join(f"{column} = ?" for column in _COLUMNS.values())
-    values = map(storable, (vars(record) | {"refused": refusals_to_json(record.refused)}).values())
-    await database.execute(f"UPDATE runs SET {changes} WHERE id = ?", (*values, record.id))
-
-
 async def stored_record(database: Database, run_id: int) -> RunRecord:
-    return _record(await _row(database, run_id))
+    for record in await database.select(RunRecord, "SELECT * FROM runs WHERE id = ?", (run_id,)):
+        return record
+    raise UserError(f"There is no run {run_id} in this project.")
 
 
 async def mark_interrupted(database: Database) -> None:
@@ -62,13 +53,13 @@ class History:
 
     @classmethod
     async def up_to(cls, database: Database, run_id: int | None) -> "History":
-        rows = await database.rows(
+        runs = await database.select(
+            RunRecord,
             "WITH RECURSIVE chain AS (SELECT * FROM runs WHERE id = ? UNION ALL"
             " SELECT runs.* FROM runs JOIN chain ON runs.id = chain.continues)"
             " SELECT * FROM chain ORDER BY id",
-            (run_id and (await _row(database, run_id))["id"],),
+            (run_id and (await stored_record(database, run_id)).id,),
         )
-        runs = list(map(_record, rows))
         done = (n for n, record in enumerate(runs) if record.state is RunState.DONE)
         cut: set[str] = set()
         for record in runs[max(done, default=0) :]:
@@ -130,16 +121,3 @@ def _retold(entry: TranscriptEntry) -> str:
         output = shortened(entry.output, RETOLD_OUTPUT_CHARACTERS)
         return f"You called {entry.tool} ({entry.state}): {entry.text}\n{output}".rstrip()
     return f"{_SPEAKERS[entry.kind]}: {entry.text}" if entry.kind in _SPEAKERS else ""
-
-
-async def _row(database: Database, run_id: int) -> sqlite3.Row:
-    if row := await database.row("SELECT * FROM runs WHERE id = ?", (run_id,)):
-        return row
-    raise UserError(f"There is no run {run_id} in this project.")
-
-
-def _record(row: sqlite3.Row) -> RunRecord:
-    values: dict[str, Any] = {name: row[column] for name, column in _COLUMNS.items()}
-    values["state"] = RunState(row["state"])
-    values["refused"] = refusals_from_json(row["refused"])
-    return RunRecord(**values)

@@ -9,7 +9,7 @@ from typing import Any
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.policy.masking import mask
-from sweepspace_tui.sessions.headless.history import CLOSED, save_record
+from sweepspace_tui.sessions.headless.history import CLOSED
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord, RunState
 from sweepspace_tui.sessions.headless.transcript import (
     EntryKind,
@@ -17,9 +17,9 @@ from sweepspace_tui.sessions.headless.transcript import (
     Transcript,
     TranscriptEntry,
     shortened,
-    storable,
 )
 from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.rows import storable, to_row
 
 REFUSAL_CHARACTERS = 2000
 
@@ -105,7 +105,7 @@ class Run:
         """Writes the record and the transcript to the database."""
         await self.transcript.save()
         if (record := self.record) != self._saved:
-            await save_record(self._database, record)
+            await self._database.update("runs", self.id, **to_row(record))
             self._saved = record
 
     async def close(self) -> None:

@@ -9,6 +9,7 @@ from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.sessions.session import Owner, SessionKind
+from sweepspace_tui.store.rows import COLUMN
 from sweepspace_tui.store.settings import Budgets, Dollars, Tokens
 from sweepspace_tui.store.user_files import UserModel
 
@@ -108,7 +109,7 @@ class RunRecord:
     token_cap: int
     state: RunState = RunState.STARTING
     model: str = ""
-    conversation_id: str = ""
+    conversation_id: str = field(default="", metadata={COLUMN: "session"})
     """The brain's own id for the conversation, once its model has been sent the prompt."""
     tokens: int = 0
     cost: float = 0.0

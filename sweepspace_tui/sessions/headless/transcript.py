@@ -1,12 +1,13 @@
 """A run's messages and tool calls, emitted as they happen and stored."""
 
 import asyncio
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.rows import to_row
 
 MAX_KEPT_CHARACTERS = 20_000
 
@@ -92,10 +93,8 @@ class Transcript:
         async with self._database.transaction() as database:
             saving = [self.entries[number] for number in self._unsaved]
             for entry in await asyncio.to_thread(lambda: list(map(_masked, saving))):
-                await database.execute(
-                    "INSERT OR REPLACE INTO run_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                    (self._run_id, *map(storable, astuple(entry))),
-                )
+                row = to_row(entry)
+                await database.insert("run_entries", replace=True, run_id=self._run_id, **row)
         self._unsaved -= {entry.number for entry in saving if entry is self.entries[entry.number]}
 
     def _changed(self, number: int) -> None:
@@ -113,14 +112,8 @@ def _masked(entry: TranscriptEntry) -> TranscriptEntry:
 
 
 async def stored_entries(database: Database, run_id: int) -> list[TranscriptEntry]:
-    rows = await database.rows(
-        "SELECT number, kind, state, text, tool, detail, output FROM run_entries"
-        " WHERE run_id = ? ORDER BY number",
-        (run_id,),
-    )
-    return [
-        TranscriptEntry(row[0], EntryKind(row[1]), EntryState(row[2]), *row[3:]) for row in rows
-    ]
+    of_run = "SELECT * FROM run_entries WHERE run_id = ? ORDER BY number"
+    return await database.select(TranscriptEntry, of_run, (run_id,))
 
 
 def shortened(text: str, limit: int = MAX_KEPT_CHARACTERS) -> str:
@@ -129,8 +122,3 @@ def shortened(text: str, limit: int = MAX_KEPT_CHARACTERS) -> str:
         return text
     half = limit // 2
     return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
-
-
-def storable(value: object) -> object:
-    """Replaces lone surrogates, which a model's JSON can hold and SQLite refuses."""
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -1,10 +1,10 @@
 """What an agent's pane needs to come back after a stop or a reboot."""
 
-import json
 import os
 from dataclasses import dataclass, field
 
 from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.rows import from_row, to_row
 
 
 @dataclass
@@ -30,23 +30,13 @@ class SavedAgents:
         self.by_pane: dict[str, SavedAgent] = {}
 
     async def load(self) -> None:
-        rows = await self._database.rows(
-            "SELECT pane, agent, files, worktree, base, conversation, prompt, arguments"
-            " FROM agent_panes"
-        )
-        for pane, *rest, arguments in rows:
-            self.by_pane[pane] = saved = SavedAgent(*rest)
-            saved.arguments = json.loads(arguments)
+        for row in await self._database.rows("SELECT * FROM agent_panes"):
+            self.by_pane[row["pane"]] = from_row(SavedAgent, row)
 
     async def save(self, pane_id: str, saved: SavedAgent) -> None:
         self.by_pane[pane_id] = saved
-        await self._database.execute(
-            "INSERT OR REPLACE INTO agent_panes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                pane_id, saved.agent, saved.files, saved.worktree, saved.base, saved.conversation,
-                json.dumps(saved.arguments), saved.prompt,
-            ),
-        )  # fmt: skip
+        row = to_row(saved, "title")
+        await self._database.insert("agent_panes", replace=True, pane=pane_id, **row)
 
     async def forget(self, pane_id: str) -> None:
         self.by_pane.pop(pane_id, None)

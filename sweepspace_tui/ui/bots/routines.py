@@ -186,7 +186,7 @@ class RoutinesDialog(Dialog[None]):
                 Content.assemble(f"\n{local_minute(it.started_at)}  ", state_label(it.state))
             )
             lines += [plain(shortened(it.text, _RESULT_CHARACTERS))] if it.text else []
-            lines += (plain(f"Refused: {one_line(each.what)}", "$warning") for each in it.refusals)
+            lines += (plain(f"Refused: {one_line(each.what)}", "$warning") for each in it.refused)
         if not records.outcomes_of(listed.id):
             lines.append(plain("It has not run yet.", MUTED))
         self._about.update(Content("\n").join(lines))

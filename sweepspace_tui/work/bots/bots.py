@@ -193,11 +193,7 @@ class Bots:
 
     async def wait(self, name: str) -> None:
         """Waits until the bot has stopped working. For a CEO, that is after its last report."""
-        changed = asyncio.Event()
-        with self._events.listening(BotsChanged, lambda _: changed.set()):
-            while self.status(name).at_work:
-                await changed.wait()
-                changed.clear()
+        await self._events.until(BotsChanged, lambda: not self.status(name).at_work)
 
     async def forget(self, name: str) -> None:
         """Makes its next message start a new conversation. Its action log stays."""

@@ -1,12 +1,12 @@
 """Each bot's turns, and a CEO's goals and jobs. Stored at once, and read from memory."""
 
 from collections import defaultdict
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
-from sweepspace_tui.sessions.headless.transcript import storable
 from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.rows import to_row
 
 YOU = "You"
 ROUTINE = "Routine"
@@ -69,12 +69,11 @@ class Records:
         self._database = database
 
     async def load(self) -> None:
-        for row in await self._database.rows("SELECT * FROM bot_turns ORDER BY run_id"):
-            self._turns[row["bot"]].append(Turn(*row))
-        for row in await self._database.rows("SELECT * FROM bot_goals ORDER BY id"):
-            self.goals[row["id"]] = Goal(*row)
-        for row in await self._database.rows("SELECT * FROM bot_jobs ORDER BY id"):
-            self.jobs[row["id"]] = replace(Job(*row), state=JobState(row["state"]))
+        select = self._database.select
+        for turn in await select(Turn, "SELECT * FROM bot_turns ORDER BY run_id"):
+            self._turns[turn.bot].append(turn)
+        self.goals = {it.id: it for it in await select(Goal, "SELECT * FROM bot_goals ORDER BY id")}
+        self.jobs = {it.id: it for it in await select(Job, "SELECT * FROM bot_jobs ORDER BY id")}
 
     @property
     def names(self) -> list[str]:
@@ -108,38 +107,28 @@ class Records:
 
     async def add_turn(self, turn: Turn) -> None:
         self._turns[turn.bot].append(turn)
-        await self._database.execute(
-            "INSERT INTO bot_turns VALUES (?, ?, ?, ?, ?, ?)", list(map(storable, astuple(turn)))
-        )
+        await self._database.insert("bot_turns", **to_row(turn))
 
     async def forget(self, bot: str) -> None:
         self._turns[bot] = [replace(turn, forgotten=True) for turn in self._turns[bot]]
         await self._database.execute("UPDATE bot_turns SET forgotten = 1 WHERE bot = ?", (bot,))
 
     async def add_goal(self, ceo: str) -> Goal:
-        number = await self._database.execute("INSERT INTO bot_goals (ceo) VALUES (?)", (ceo,))
+        number = await self._database.insert("bot_goals", ceo=ceo)
         self.goals[number] = Goal(number, ceo)
         return self.goals[number]
 
     async def add_job(self, goal: Goal, bot: str, task: int | None, summary: str) -> Job:
-        number = await self._database.execute(
-            "INSERT INTO bot_jobs (goal, bot, task, summary) VALUES (?, ?, ?, ?)",
-            (goal.id, bot, task, storable(summary)),
-        )
-        self.jobs[number] = Job(number, goal.id, bot, task, summary)
+        job = Job(0, goal.id, bot, task, summary)
+        number = await self._database.insert("bot_jobs", **to_row(job, "id"))
+        self.jobs[number] = replace(job, id=number)
         return self.jobs[number]
 
     async def update_goal(self, number: int, **changes: Any) -> Goal:
         self.goals[number] = replace(self.goals[number], **changes)
-        await self._update("bot_goals", number, changes)
+        await self._database.update("bot_goals", number, **changes)
         return self.goals[number]
 
     async def update_job(self, number: int, **changes: Any) -> None:
         self.jobs[number] = replace(self.jobs[number], **changes)
-        await self._update("bot_jobs", number, changes)
-
-    async def _update(self, table: str, number: int, changes: dict[str, Any]) -> None:
-        columns = ", ".join(f"{name} = ?" for name in changes)
-        await self._database.execute(
-            f"UPDATE {table} SET {columns} WHERE id = ?", (*map(storable, changes.values()), number)
-        )
+        await self._database.update("bot_jobs", number, **changes)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 
 from sweepspace_tui.brains.failures import local_time
 from sweepspace_tui.core.errors import UserError
@@ -10,9 +11,9 @@ from sweepspace_tui.core.events import Events
 from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunRecord
-from sweepspace_tui.sessions.headless.transcript import storable
 from sweepspace_tui.store.database import Database
-from sweepspace_tui.work.crew import order, states, task_rows
+from sweepspace_tui.store.rows import from_row, to_row
+from sweepspace_tui.work.crew import order, states
 from sweepspace_tui.work.crew.ledger import Pick
 from sweepspace_tui.work.crew.review import Review
 from sweepspace_tui.work.crew.start import Start
@@ -45,15 +46,12 @@ class Board:
 
     async def load(self, runs: Runs) -> None:
         for row in await self._database.rows("SELECT * FROM tasks ORDER BY id"):
-            self._tasks[row["id"]] = task_rows.read(row)
+            self._tasks[row["id"]] = from_row(Task, row, branch=from_row(TaskBranch, row))
         for row in await self._database.rows("SELECT * FROM task_steps ORDER BY id"):
-            review = Review.model_validate_json(row["review"]) if row["review"] else None
-            run = await runs.record(row["run_id"])
-            role, reason, usual = Role(row["role"]), Reason(row["reason"]), bool(row["usual_model"])
-            step = TaskStep(row["id"], role, reason, run, row["note"], review, row["why"], usual)
+            step = from_row(TaskStep, row, run=await runs.record(row["run_id"]))
             self._set_steps(row["task_id"], (*self.get(row["task_id"]).steps, step))
         for row in await self._database.rows("SELECT * FROM task_whispers ORDER BY id"):
-            whisper = Whisper(row["id"], row["text"], row["step_id"])
+            whisper = from_row(Whisper, row)
             self._set_whispers(row["task_id"], (*self.get(row["task_id"]).whispers, whisper))
 
     def all(self) -> list[Task]:
@@ -67,16 +65,8 @@ class Board:
             return task
         raise UserError(f"There is no task {task_id}. `sweepspace task list` shows them all.")
 
-    async def until(self, holds: Callable[[], object]) -> None:
-        """Returns once `holds()` is true. It is tried at each change of a task."""
-        changed = asyncio.Event()
-        with self._events.listening(TaskChanged, lambda _: changed.set()):
-            while not holds():
-                await changed.wait()
-                changed.clear()
-
     async def add(self, title: str, body: str, after: tuple[int, ...] = ()) -> Task:
-        task_id = await self._write("INSERT INTO tasks (title, body) VALUES (?, ?)", title, body)
+        task_id = await self._database.insert("tasks", title=title, body=body)
         self._tasks[task_id] = Task(task_id, title, body, position=task_id, after=after)
         return await self._store(task_id)
 
@@ -101,7 +91,7 @@ class Board:
             if task_id in task.after:
                 await self.set_after(task.id, {*task.after, *self.get(task_id).after} - {task_id})
         async with self._writing:
-            await self._write("DELETE FROM tasks WHERE id = ?", task_id)
+            await self._database.execute("DELETE FROM tasks WHERE id = ?", (task_id,))
             del self._tasks[task_id]
         self._events.emit(TaskChanged(task_id))
 
@@ -260,22 +250,16 @@ class Board:
     async def add_step(
         self, task_id: int, role: Role, reason: Reason, run: RunRecord, pick: Pick
     ) -> TaskStep:
-        step_id = await self._write(
-            "INSERT INTO task_steps (task_id, role, reason, run_id, why, usual_model)"
-            " VALUES (?, ?, ?, ?, ?, ?)",
-            *(task_id, role, reason, run.id, pick.why, not pick.model),
-        )
-        step = TaskStep(step_id, role, reason, run, why=pick.why, usual_model=not pick.model)
+        step = TaskStep(0, role, reason, run, why=pick.why, usual_model=not pick.model)
+        row: dict[str, Any] = dict(to_row(step, "id", "run"), task_id=task_id, run_id=run.id)
+        step = replace(step, id=await self._database.insert("task_steps", **row))
         self._set_steps(task_id, (*self.get(task_id).steps, step))
         return step
 
     async def close_step(self, task_id: int, note: str, review: Review | None = None) -> None:
         """Records the outcome of the latest step."""
-        stored = review.model_dump_json() if review else None
         step_id = self.get(task_id).steps[-1].id
-        await self._write(
-            "UPDATE task_steps SET note = ?, review = ? WHERE id = ?", note, stored, step_id
-        )
+        await self._database.update("task_steps", step_id, note=note, review=review)
         *earlier, last = self.get(task_id).steps
         self._set_steps(task_id, (*earlier, replace(last, note=note, review=review)))
 
@@ -289,19 +273,14 @@ class Board:
                     self.show_doing(task.id, "")
 
     async def add_whisper(self, task_id: int, text: str) -> None:
-        whisper_id = await self._write(
-            "INSERT INTO task_whispers (task_id, text) VALUES (?, ?)", task_id, text
-        )
+        whisper_id = await self._database.insert("task_whispers", task_id=task_id, text=text)
         self._set_whispers(task_id, (*self.get(task_id).whispers, Whisper(whisper_id, text)))
 
     async def assign_whisper(self, task_id: int, whisper: Whisper, step_id: int | None) -> None:
-        await self._write("UPDATE task_whispers SET step_id = ? WHERE id = ?", step_id, whisper.id)
+        await self._database.update("task_whispers", whisper.id, step_id=step_id)
         changed = replace(whisper, step_id=step_id)
         whispers = (changed if it.id == whisper.id else it for it in self.get(task_id).whispers)
         self._set_whispers(task_id, tuple(whispers))
-
-    async def _write(self, sql: str, *values: object) -> int:
-        return await self._database.execute(sql, [storable(value) for value in values])
 
     async def _store(self, task_id: int, *changes: Change) -> Task:
         """Writes the changed task in one statement, and then announces it."""
@@ -309,7 +288,8 @@ class Board:
             task = self.get(task_id)
             for change in changes:
                 task = change(task)
-            await self._write(task_rows.UPDATE, *task_rows.values(task))
+            row = to_row(task, "branch", "live", "steps", "whispers") | to_row(task.branch)
+            await self._database.update("tasks", task_id, **row)
             # These may have changed during the write, and are not in the row.
             now = self.get(task_id)
             return self._put(replace(task, live=now.live, steps=now.steps, whispers=now.whispers))

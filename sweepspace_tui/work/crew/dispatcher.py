@@ -126,7 +126,9 @@ class Dispatcher:
                 self._queue.leave(task_id)
                 board.show_queued(task_id, True)
                 board.show_doing(task_id, f"Waiting for {order.named(waited_for)}")
-                await board.until(lambda: not any(each.at_work for each in unready()))
+                await self._events.until(
+                    TaskChanged, lambda: not any(each.at_work for each in unready())
+                )
                 board.show_doing(task_id, "")
             if stuck := unready():
                 note = f"It starts by itself once {order.named(it.id for it in stuck)} "
@@ -156,7 +158,7 @@ class Dispatcher:
             board.show_queued(task_id, True)
             board.show_doing(task_id, f"{why}. Waiting for that one")
             try:
-                await board.until(partial(self._rests, other))
+                await self._events.until(TaskChanged, partial(self._rests, other))
             finally:
                 del self._behind[task_id]
                 board.show_doing(task_id, "")

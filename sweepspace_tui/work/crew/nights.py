@@ -5,11 +5,13 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.events import Attention, Event, Events, Notice
 from sweepspace_tui.sessions.headless.spec import Budget, TeamBudget
 from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.rows import from_row
 from sweepspace_tui.system.awake import keep_awake
 from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.budgeter import ACCOUNT
@@ -55,7 +57,7 @@ class Nights:
 
     async def load(self) -> None:
         if row := await self._database.row("SELECT * FROM nights ORDER BY id DESC LIMIT 1"):
-            self.latest = Night(**dict(row))
+            self.latest = from_row(Night, row)
         if self.current:
             self._awake.start(keep_awake(), "Keeping the machine awake")
 
@@ -66,20 +68,15 @@ class Nights:
     @asynccontextmanager
     async def adding(self, caps: Funds) -> AsyncIterator[Night]:
         """Opens a night, or sets the open one's budget. It cannot end inside the block."""
+        limits: dict[str, Any] = {"usd_cap": caps.usd, "token_cap": caps.tokens}
         async with self._changing:
             if night := self.current:
-                await self._database.execute(
-                    "UPDATE nights SET usd_cap = ?, token_cap = ? WHERE id = ?",
-                    (caps.usd, caps.tokens, night.id),
-                )
-                self.latest = replace(night, usd_cap=caps.usd, token_cap=caps.tokens)
+                await self._database.update("nights", night.id, **limits)
+                self.latest = replace(night, **limits)
             else:
                 now = time.time()
-                number = await self._database.execute(
-                    "INSERT INTO nights (started_at, usd_cap, token_cap) VALUES (?, ?, ?)",
-                    (now, caps.usd, caps.tokens),
-                )
-                self.latest = Night(number, now, None, caps.usd, caps.tokens)
+                number = await self._database.insert("nights", started_at=now, **limits)
+                self.latest = Night(number, now, None, **limits)
                 self._awake.start(keep_awake(), "Keeping the machine awake")
             try:
                 yield self.latest
@@ -112,7 +109,7 @@ class Nights:
             if task.unattended:
                 await self._board.set_attended(task.id)
         now = time.time()
-        await self._database.execute("UPDATE nights SET ended_at = ? WHERE id = ?", (now, night.id))
+        await self._database.update("nights", night.id, ended_at=now)
         self.latest = replace(night, ended_at=now)
         await self._awake.close()
         self._events.emit(NightChanged())

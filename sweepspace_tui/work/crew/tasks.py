@@ -7,6 +7,7 @@ from enum import StrEnum
 from sweepspace_tui.core.events import Event
 from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.sessions.headless.spec import RunRecord
+from sweepspace_tui.store.rows import COLUMN
 from sweepspace_tui.work.crew.review import Review
 from sweepspace_tui.work.crew.states import AT_WORK, Role, State
 from sweepspace_tui.work.evidence.model import Evidence
@@ -73,7 +74,7 @@ class TaskBranch:
 
     base: str = ""
     """The branch that the task merges into."""
-    name: str = ""
+    name: str = field(default="", metadata={COLUMN: "branch"})
     worktree: str = ""
     fork: str = ""
     """The commit of `base` that the work starts from."""
@@ -130,19 +131,19 @@ class Task:
     hold: Hold = Hold.NONE
     setup: str | None = None
     """What the roles are told about the worktree. None until that is prepared."""
-    failures: str = ""
+    failures: str = field(default="", metadata={COLUMN: "setback"})
     """What Forge has to fix before its next commit: failed checks, or a log from Actions."""
     checks: str = ""
     """The checks' latest report. Its first line is a summary."""
     flags: tuple[str, ...] = ()
     """Risks that code found in the branch's head."""
     evidence: Evidence = field(default_factory=Evidence)
-    after: tuple[int, ...] = ()
+    after: tuple[int, ...] = field(default=(), metadata={COLUMN: "after_tasks"})
     """The tasks whose branches it starts from, and which merge before it."""
     night: int = 0
     """The unattended hand-over that it was last part of, if any."""
     unattended: bool = False
-    refused_between_steps: tuple[Refusal, ...] = ()
+    refused_between_steps: tuple[Refusal, ...] = field(default=(), metadata={COLUMN: "refused"})
     branch: TaskBranch = TaskBranch()
     live: LiveStatus = LiveStatus()
     steps: tuple[TaskStep, ...] = ()

@@ -71,7 +71,7 @@ async def test_it_runs_apart_and_unattended_and_missed_times_run_once(desk, mode
     await desk.look(50 * HOUR)
     await desk.look()
     [outcome] = desk.routines.unread("ann")
-    assert (outcome.text, "private.txt" in outcome.refusals[0].what) == ("All well.", True)
+    assert (outcome.text, "private.txt" in outcome.refused[0].what) == ("All well.", True)
     assert "My name is Bo" not in model.turns()[-1]
     assert await desk.inbox() == [
         "ann has answered",

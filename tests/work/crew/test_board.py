@@ -2,21 +2,23 @@ import asyncio
 from dataclasses import fields, replace
 
 from sweepspace_tui.policy.asks import Refusal
-from sweepspace_tui.work.crew import task_rows
 from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Task, TaskBranch
 
 
-async def stored(database):
-    [row] = await database.rows("SELECT * FROM tasks")
-    return row
+async def stored(database, events):
+    board = Board(database, events)
+    await board.load(runs=None)
+    return board.get(1)
 
 
 async def test_every_stored_field_comes_back_from_its_own_column(database, events):
-    new = await Board(database, events).add("Tax", "")
-    row = await stored(database)
-    assert (task_rows.read(row), row["branch"], row["draft"]) == (new, None, None)
+    board = Board(database, events)
+    new = await board.add("Tax", "")
+    # As earlier versions stored a new task.
+    await database.execute("UPDATE tasks SET branch = NULL, draft = NULL, evidence = ''")
+    assert await stored(database, events) == new
 
     branch = TaskBranch(**{it.name: it.name for it in fields(TaskBranch)})
     texts = {
@@ -36,8 +38,8 @@ async def test_every_stored_field_comes_back_from_its_own_column(database, event
         branch=replace(branch, conflicts=("a.py",), stack=((4, "abc"),)),
     )
     for each in (task, replace(task, archived=False, taken_over=True)):
-        await database.execute(task_rows.UPDATE, task_rows.values(each))
-        assert task_rows.read(await stored(database)) == each
+        await board.change(1, lambda _, each=each: each)
+        assert await stored(database, events) == each
 
 
 async def test_changes_at_the_same_time_all_count(database, events):
@@ -50,4 +52,4 @@ async def test_changes_at_the_same_time_all_count(database, events):
 
     task = board.get(1)
     assert (task.plan, task.branch.pushed, task.live.doing) == ("Plan", "abc", "Installing")
-    assert replace(task_rows.read(await stored(database)), live=task.live) == task
+    assert replace(await stored(database, events), live=task.live) == task

@@ -1,13 +1,12 @@
 """Each routine's progress and past results. Stored at once, and read from memory."""
 
-import json
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.sessions.headless.spec import RunState
-from sweepspace_tui.sessions.headless.transcript import storable
 from sweepspace_tui.store.database import Database
+from sweepspace_tui.store.rows import from_row, to_row
 
 RESULTS_KEPT = 30
 FAILURES_TO_PAUSE = 3
@@ -22,9 +21,9 @@ class Progress:
     """All that was due by then has been started. None while the routine is off."""
     base: str = ""
     tip: str = ""
-    """The commit of `base` that is no news to it."""
-    merged: str = "[]"
-    """The merged tasks that are no news to it, as JSON."""
+    """The commit of `base` that it last knew of."""
+    merged: tuple[int, ...] = ()
+    """The merged tasks that it knows of."""
     failures: int = 0
     """In a row."""
     paused: str = ""
@@ -33,10 +32,6 @@ class Progress:
     @property
     def gave_up(self) -> bool:
         return self.failures >= FAILURES_TO_PAUSE
-
-    @property
-    def merged_tasks(self) -> set[int]:
-        return set(json.loads(self.merged))
 
 
 @dataclass(frozen=True)
@@ -52,13 +47,8 @@ class Outcome:
     """What a CEO made of it."""
     text: str = ""
     """The answer, or why there is none."""
-    refused: str = "[]"
-    """As JSON."""
+    refused: tuple[Refusal, ...] = ()
     unread: bool = False
-
-    @property
-    def refusals(self) -> list[Refusal]:
-        return [Refusal(*each) for each in json.loads(self.refused)]
 
 
 class RoutineRecords:
@@ -69,9 +59,9 @@ class RoutineRecords:
 
     async def load(self) -> None:
         for row in await self._database.rows("SELECT * FROM routines ORDER BY id"):
-            self.progress[row["id"]] = Progress(*row)
+            self.progress[row["id"]] = from_row(Progress, row)
         for row in await self._database.rows("SELECT * FROM routine_runs ORDER BY id"):
-            self.outcomes[row["id"]] = Outcome(*row)
+            self.outcomes[row["id"]] = from_row(Outcome, row)
 
     def outcomes_of(self, routine: int) -> list[Outcome]:
         """The latest comes first."""
@@ -83,31 +73,30 @@ class RoutineRecords:
     async def id_of(self, key: str) -> int:
         if known := self.find(key):
             return known
-        number = await self._database.execute("INSERT INTO routines (key) VALUES (?)", (key,))
+        number = await self._database.insert("routines", key=key)
         self.progress[number] = Progress(number, key)
         return number
 
     async def update(self, routine: int, **changes: Any) -> None:
         if (new := replace(self.progress[routine], **changes)) != self.progress[routine]:
-            await _store(self._database, "routines", new)
+            await self._database.update("routines", routine, **to_row(new))
             self.progress[routine] = new
 
     async def update_outcome(self, number: int, **changes: Any) -> None:
         if number in self.outcomes:
             self.outcomes[number] = replace(self.outcomes[number], **changes)
-            await _store(self._database, "routine_runs", self.outcomes[number])
+            await self._database.update("routine_runs", number, **changes)
 
     async def begin(self, routine: int, started_at: float, **changes: Any) -> Outcome:
         """Stores in one step that it runs and is no longer due, so a kill repeats nothing."""
         new = replace(self.progress[routine], **changes)
         old = self.outcomes_of(routine)[RESULTS_KEPT - 1 :]
         async with self._database.transaction() as database:
-            await _store(database, "routines", new)
+            await database.update("routines", routine, **to_row(new))
             for each in old:
                 await database.execute("DELETE FROM routine_runs WHERE id = ?", (each.id,))
-            number = await database.execute(
-                "INSERT INTO routine_runs (routine, started_at, tip) VALUES (?, ?, ?)",
-                (routine, started_at, new.tip),
+            number = await database.insert(
+                "routine_runs", routine=routine, started_at=started_at, tip=new.tip
             )
         for each in old:
             del self.outcomes[each.id]
@@ -119,10 +108,3 @@ class RoutineRecords:
         await self._database.execute("DELETE FROM routines WHERE id = ?", (routine,))
         del self.progress[routine]
         self.outcomes = {key: it for key, it in self.outcomes.items() if it.routine != routine}
-
-
-async def _store(database: Database, table: str, row: Progress | Outcome) -> None:
-    columns = ", ".join(f"{name} = ?" for name in vars(row))
-    await database.execute(
-        f"UPDATE {table} SET {columns} WHERE id = ?", (*map(storable, astuple(row)), row.id)
-    )

@@ -1,7 +1,6 @@
 """Starts each routine when it is due, and records how it went."""
 
 import asyncio
-import json
 import logging
 import time
 from collections.abc import Callable
@@ -127,7 +126,7 @@ class Scheduler:
 
     def _only_own_merges(self, listed: Listed, present: Present) -> bool:
         """Whether all that was merged lately are tasks that this routine gave to the crew."""
-        new = present.merged.keys() - self._records.progress[listed.id].merged_tasks
+        new = present.merged.keys() - self._records.progress[listed.id].merged
         goals = {it.goal for it in self._records.outcomes_of(listed.id)}
         own = {job.task for job in self._bots.records.jobs.values() if job.goal in goals}
         return bool(listed.routine.when and new and new <= own)
@@ -177,7 +176,7 @@ class Scheduler:
                     outcome.id,
                     state=state,
                     text=text,
-                    refused=json.dumps([(it.what, it.why) for it in refused]),
+                    refused=refused,
                     unread=state is not RunState.STOPPED,
                 )
                 self._routines.changed()
@@ -211,7 +210,7 @@ class Scheduler:
         self._own_tips = tips | {present.tip} if len(self._committers) > 1 else set()
         for progress in list(self._records.progress.values()):
             was_due = progress.tip not in tips
-            if present.tip and not was_due and present.merged.keys() <= progress.merged_tasks:
+            if present.tip and not was_due and present.merged.keys() <= set(progress.merged):
                 await self._records.update(progress.id, tip=present.tip)
 
     async def _count(self, number: int, state: RunState) -> None:

@@ -1,6 +1,5 @@
 """Decides whether a routine is due. No I/O."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +21,7 @@ class Present:
     @property
     def as_progress(self) -> dict[str, Any]:
         """The fields of a routine for which nothing is due."""
-        merged = json.dumps(sorted(self.merged))
+        merged = tuple(sorted(self.merged))
         return {"since": self.now, "base": self.base, "tip": self.tip, "merged": merged}
 
 
@@ -37,7 +36,7 @@ def cause(routine: Routine, progress: Progress, present: Present, told: str = ""
         due = next_time(routine.cron, progress.since) <= present.now
         return f"Its schedule is `{routine.cron}`." if due else ""
     if routine.when == "task-merges":
-        new = sorted(present.merged.keys() - progress.merged_tasks)
+        new = sorted(present.merged.keys() - progress.merged)
         tasks = "; ".join(f"task {number}, {present.merged[number]}" for number in new)
         return tasks and f"These were merged: {tasks}."
     if progress.base == present.base and progress.tip != present.tip:
