@@ -1,13 +1,13 @@
 """A project's panes, tasks and bots, as the sidebar and `sweepspace ls` list them."""
 
 import asyncio
-import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sweepspace_tui.core.small_files import read_start
 from sweepspace_tui.core.summary import Row
+from sweepspace_tui.system.secret_files import git_folder
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.workspace import Workspace
 
@@ -69,19 +69,9 @@ def _bots(services: "Services") -> Iterator[Row]:
 
 def _branch_at(folder: Path) -> str | None:
     """Reads git's files, since running git for each pane at each change would cost too much."""
-    for checkout in (folder, *folder.parents):
-        if os.path.exists(git := checkout / ".git"):
-            if os.path.isfile(git):
-                git = checkout / _line(git).removeprefix("gitdir: ")
-            _, is_branch, name = _line(git / "HEAD").partition("ref: refs/heads/")
-            # A repository in the reftable format keeps this placeholder there.
-            return name if is_branch and name != ".invalid" else None
-    return None
-
-
-def _line(file: Path) -> str:
-    with suppress(OSError, ValueError):
-        if file.is_file():
-            with file.open("rb") as opened:
-                return opened.readline(_LONGEST_HEAD).decode(errors="replace").strip()
-    return ""
+    head = (git := git_folder(folder)) and read_start(git / "HEAD", _LONGEST_HEAD)
+    _, is_branch, name = (
+        (head or b"").decode(errors="replace").strip().partition("ref: refs/heads/")
+    )
+    # A repository in the reftable format keeps this placeholder there.
+    return name if is_branch and name != ".invalid" else None

@@ -43,10 +43,12 @@ class BaseCommit:
 
     async def restored(self, files: Files, names: Collection[str]) -> Files:
         """`files`, with `names` as the base has them."""
-        await self._fetch([n for n in names if n in self._blobs and n not in self._read])
+        ids = {name: self._blobs[name][1] for name in names if name in self._blobs}
+        if unread := {blob for blob in ids.values() if blob not in self._read}:
+            self._read |= await self._git.blobs(unread)
         files = dict(files)
         for name in names:
-            now, content = files.pop(name, None), self._read.get(name)
+            now, content = files.pop(name, None), self._read.get(ids.get(name, ""))
             if content is not None and may_copy(name, content, tracked=True):
                 # A checkout on Windows may have turned the same lines into CRLF.
                 if now and now.digest == digest_of(content.replace(b"\n", b"\r\n")):
@@ -55,16 +57,3 @@ class BaseCommit:
                     kind = now.kind if now and os.name == "nt" else self._blobs[name][0]
                     files[name] = File(digest_of(content), kind, content)
         return files
-
-    async def _fetch(self, names: list[str]) -> None:
-        if not names:
-            return
-        asked = "".join(f"{self._blobs[name][1]}\n" for name in names).encode()
-        output, at = (await self._git.run("cat-file", "--batch", stdin=asked)).stdout, 0
-        for name in names:
-            start = output.index(b"\n", at) + 1
-            size = output[at:start].split()[-1]
-            at = start
-            if size != b"missing":
-                self._read[name] = output[start : start + int(size)]
-                at += int(size) + 1

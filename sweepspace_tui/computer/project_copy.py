@@ -13,7 +13,7 @@ from sweepspace_tui.computer.inside.constants import PROJECT
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_key_file_name, is_secret
 from sweepspace_tui.core.text import count
-from sweepspace_tui.git import merging, programs
+from sweepspace_tui.git import merging
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.staging import LITTER
@@ -158,7 +158,7 @@ class ProjectCopy:
         worktree = await self._worktrees.open(record.name)
         if not (ahead := await repository.tip(base)) or await worktree.unsaved():
             return worktree
-        git = await programs.restricted(repository.git, worktree.trusted_programs, repository.root)
+        git = await repository.restricted(worktree.trusted_programs)
         tree, conflicts = await merging.merge_trees(git, ahead, tip)
         if conflicts:
             return worktree

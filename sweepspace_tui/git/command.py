@@ -1,6 +1,7 @@
 """Runs git without hooks, prompts, or the caller's idea of where the repository is."""
 
 import asyncio
+import io
 import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -74,6 +75,25 @@ class Git:
     async def succeeds(self, *arguments: str) -> bool:
         """Returns whether the command exits with 0 rather than 1."""
         return (await self.run(*arguments, ok=(0, 1))).code == 0
+
+    async def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """The content of each, by its id. Those that are missing are left out."""
+        done = await self.run("cat-file", "--batch", stdin="\n".join(ids).encode())
+        output, found = io.BytesIO(done.stdout), {}
+        while header := output.readline().split():
+            if header[-1].isdigit():
+                found[header[0].decode()] = output.read(int(header[-1]))
+                output.readline()
+        return found
+
+    async def stage(self, paths: Iterable[str]) -> None:
+        """`git add` would start git inside each submodule, with a config that a bot can write."""
+        adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        await self.run(*adding, stdin=as_input(paths))
+
+    async def stage_entries(self, *entries: str) -> None:
+        """Each is a mode, a space, an object's id, a tab and a path."""
+        await self.run("update-index", "-z", "--index-info", stdin=as_input(entries))
 
     async def first_bytes(self, limit: int, *arguments: str) -> bytes:
         """Returns the output, and ends git once that is longer than `limit` bytes."""

@@ -1,10 +1,8 @@
 """Makes the first commit in a plain folder or an empty repository."""
 
-import asyncio
-
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.git import staging
-from sweepspace_tui.git.command import Git, as_input
+from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.system.private_folders import temporary_folder
 
@@ -41,16 +39,10 @@ async def make(repository: Repository, paths: list[str]) -> None:
         raise UserError("The repository has a commit by now, so nothing was added.")
     if not facts.is_repository:
         await repository.git.run("init", "-q")
-    index = await repository.git_dir() / "sweepspace-index"
-    try:
-        tree = await staging.write_tree(
-            repository.git.with_variables(GIT_INDEX_FILE=str(index)), paths
-        )
-    finally:
-        await asyncio.to_thread(index.unlink, missing_ok=True)
+    with temporary_folder() as scratch:
+        git = repository.git.with_variables(GIT_INDEX_FILE=str(scratch / "index"))
+        tree = await staging.write_tree(git, paths)
     signer = repository.git if await repository.wants_signing() else None
     commit = await repository.write_commit(tree, [], "First commit", signer)
-    await repository.git.run(
-        "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=as_input(paths)
-    )
+    await repository.git.stage(paths)
     await repository.git.run("update-ref", "-m", "First commit", "HEAD", commit, "")

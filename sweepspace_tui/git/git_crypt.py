@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from sweepspace_tui.git import programs
 from sweepspace_tui.git.command import Git, as_input
 from sweepspace_tui.git.repository import Repository
 
@@ -48,7 +47,7 @@ async def decrypting(repository: Repository) -> Git:
         option = f" --key-name={shlex.quote(key)}" if key else ""
         settings[f"diff.{driver}.textconv"] = f"{_NAME} diff{option}"
         settings[f"diff.{driver}.cachetextconv"] = "false"
-    return (await programs.restricted(repository.git, {}, repository.root)).with_settings(settings)
+    return (await repository.restricted({})).with_settings(settings)
 
 
 async def _drivers(repository: Repository) -> set[str]:

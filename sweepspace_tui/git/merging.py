@@ -8,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.git import changelogs, programs
+from sweepspace_tui.git import changelogs
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.fast_forward import FastForward
 from sweepspace_tui.git.listing import listing
@@ -67,7 +67,7 @@ async def merge(
         return Merged(old, folder)
     await _require_idle(repository, base, folder)
 
-    git = await programs.restricted(repository.git, trusted_programs, repository.root)
+    git = await repository.restricted(trusted_programs)
     tree, conflicts = await merge_trees(git, old, tip, since)
     if conflicts:
         raise Conflict(base, branch, conflicts)

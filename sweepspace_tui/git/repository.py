@@ -2,10 +2,12 @@
 
 import asyncio
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from sweepspace_tui.core.errors import ProjectGone, UserError
+from sweepspace_tui.git import programs
 from sweepspace_tui.git.command import Git, GitError
 
 HEADS = "refs/heads/"
@@ -62,6 +64,10 @@ class Repository:
 
     async def git_dir(self) -> Path:
         return Path(await self.git.text("rev-parse", "--absolute-git-dir"))
+
+    async def restricted(self, trusted: Mapping[str, str]) -> Git:
+        """A git that runs only the `trusted` programs."""
+        return await programs.restricted(self.git, trusted, self.root)
 
     async def resolve(self, revision: str) -> str | None:
         found = await self.git.text(

@@ -5,7 +5,6 @@ import functools
 import io
 import json
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,8 +47,9 @@ async def secrets_in_history(git: Git, cache: Path) -> set[Setting]:
         for fields in map(str.split, sizes.splitlines())
         if fields[1] == "blob" and int(fields[2]) <= MAX_SECRET_BYTES
     ]
-    batch = await git.run("cat-file", "--batch", stdin="\n".join(small).encode())
-    return await asyncio.to_thread(lambda: set(_secrets_in_batch(batch.stdout, blobs)))
+    contents = await git.blobs(small)
+    secret = (it for blob, it in contents.items() if is_secret(blobs[blob], it, tracked=True))
+    return await asyncio.to_thread(lambda: {each for it in secret for each in secrets_in_file(it)})
 
 
 async def secrets_in_config(git: Git) -> set[Setting]:
@@ -81,11 +81,3 @@ def _with_secret_names(listed: bytes) -> dict[str, str]:
     is_wanted = functools.cache(lambda path: has_secret_name(os.fsdecode(path)))
     lines = (line.rstrip(b"\n").partition(b" ") for line in io.BytesIO(listed))
     return {blob.decode(): os.fsdecode(path) for blob, _, path in lines if is_wanted(path)}
-
-
-def _secrets_in_batch(output: bytes, paths: dict[str, str]) -> Iterator[Setting]:
-    stream = io.BytesIO(output)
-    while header := stream.readline().split():
-        content = stream.read(int(header[2]) + 1)[:-1]
-        if is_secret(paths[header[0].decode()], content, tracked=True):
-            yield from secrets_in_file(content)

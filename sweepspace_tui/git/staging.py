@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sweepspace_tui.core.secrets import MAX_SECRET_BYTES, has_secret_name, is_secret
 from sweepspace_tui.core.small_files import read_start
-from sweepspace_tui.git.command import Git, as_input
+from sweepspace_tui.git.command import Git
 
 LITTER = (
     "__pycache__", "*.pyc", "*.egg-info", ".venv", ".tox", ".pytest_cache", ".mypy_cache",
@@ -80,11 +80,6 @@ async def secret_files(folder: Path, paths: Iterable[str], *, tracked: bool) -> 
 
 
 async def write_tree(git: Git, paths: list[str]) -> str:
-    """Stages `paths` and returns the index's tree.
-
-    `git add` would start git inside each submodule, with a config that a bot can write.
-    """
-    await git.run(
-        "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=as_input(paths)
-    )
+    """Stages `paths` and returns the index's tree."""
+    await git.stage(paths)
     return await git.text("write-tree")

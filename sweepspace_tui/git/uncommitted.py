@@ -76,7 +76,7 @@ class Uncommitted:
         return await _checked_out(diff, file.path, blob, 0o100644)
 
     async def stage(self, paths: Collection[str]) -> None:
-        await _add(self._repository.git, paths)
+        await self._repository.git.stage(paths)
 
     async def unstage(self, paths: Collection[str]) -> None:
         git = self._repository.git.with_variables(GIT_LITERAL_PATHSPECS="1")
@@ -101,7 +101,7 @@ class Uncommitted:
             merged = await Git(folder).run("merge-file", "-p", *"abc", ok=range(256))
         if merged.code:
             raise UserError("Another version of these lines is staged. Stage the whole file.")
-        await _put(git, mode, await _store(git, merged.stdout), file.path)
+        await git.stage_entries(f"{mode} {await _store(git, merged.stdout)}\t{file.path}")
 
     async def commit(self, message: str, paths: Collection[str]) -> str:
         """Stages `paths`, and commits all that is staged. No hook runs. Returns the commit."""
@@ -142,7 +142,7 @@ class Uncommitted:
         large = {it for it in unstaged if stamps.get(it, (0,))[0] > MAX_COMPARED_BYTES}
         for path in large:
             said = f"At {stamps[path][0]:,} bytes, it is too large to compare.\n"
-            await _put(git, "100644", await _store(git, said.encode()), path)
+            await git.stage_entries(f"100644 {await _store(git, said.encode())}\t{path}")
         tree = await staging.write_tree(git, sorted(unstaged - large))
         old = commit or await git.text("mktree")
         staged = frozenset(it[3:] for it in entries if it[0] not in " ?")
@@ -176,15 +176,6 @@ class Uncommitted:
 def _is_left_out(untracked: str) -> bool:
     """A repository of its own ends in a slash."""
     return untracked.endswith("/") or staging.is_litter(untracked)
-
-
-async def _add(git: Git, paths: Collection[str]) -> None:
-    adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-    await git.run(*adding, stdin=as_input(paths))
-
-
-async def _put(git: Git, mode: str, blob: str, path: str) -> None:
-    await git.run("update-index", "-z", "--index-info", stdin=as_input([f"{mode} {blob}\t{path}"]))
 
 
 async def _store(git: Git, content: bytes) -> str:

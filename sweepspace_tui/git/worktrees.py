@@ -46,19 +46,13 @@ class Worktrees:
             # A branch called `sweep` rules out every `sweep/...`.
             joint = "-" if BRANCH_FOLDER in map(str.lower, branches) else "/"
             branch = _unused(f"{BRANCH_FOLDER}{joint}{_slug(title)}", branches)
-            trusted = await programs.configured(self.repository.git)
-            base = (await self.repository.facts()).branch
             await asyncio.to_thread(write_atomically, self._unfinished(name), branch.encode())
             try:
                 await self.repository.git.run("branch", "--no-track", branch, commit)
             except UserError:
                 await asyncio.to_thread(self._unfinished(name).unlink)
                 raise
-            try:
-                return await self._check_out(name, branch, trusted, base)
-            except BaseException:
-                await asyncio.shield(self._remove(name, branch))
-                raise
+            return await self._check_out_new(name, branch, borrowed=False)
 
     async def borrow(self, name: str, branch: str) -> Worktree:
         """Makes a worktree on a branch that exists. Removing it leaves the branch."""
@@ -72,15 +66,9 @@ class Worktrees:
                 if checkout.branch == branch:
                     raise UserError(f"{branch} is already checked out in {checkout.folder}.")
             name = await self._free_name(name)
-            trusted = await programs.configured(self.repository.git)
-            base = (await self.repository.facts()).branch
             # The marker names no branch, so that none is deleted if this is cut off.
             await asyncio.to_thread(write_atomically, self._unfinished(name), b"")
-            try:
-                return await self._check_out(name, branch, trusted, base, borrowed=True)
-            except BaseException:
-                await asyncio.shield(self._remove(name, ""))
-                raise
+            return await self._check_out_new(name, branch, borrowed=True)
 
     async def record(self, name: str) -> Worktree | None:
         """Returns the worktree as recorded, even if its folder is gone."""
@@ -180,6 +168,15 @@ class Worktrees:
         return (
             f"{worktree.folder} has work that is in no commit: {listing(files)}" if files else None
         )
+
+    async def _check_out_new(self, name: str, branch: str, *, borrowed: bool) -> Worktree:
+        try:
+            trusted = await programs.configured(self.repository.git)
+            base = (await self.repository.facts()).branch
+            return await self._check_out(name, branch, trusted, base, borrowed)
+        except BaseException:
+            await asyncio.shield(self._remove(name, "" if borrowed else branch))
+            raise
 
     async def _check_out(
         self,

@@ -26,6 +26,9 @@ OPENCODE_VERSION = "2"
 OPENCODE_PACKAGE = "@opencode/cli@2.2.5"
 VERSION_SECONDS = 60
 
+Report = Callable[[int, int | None], None]
+"""Is told the bytes so far, and the total if that is known."""
+
 
 @dataclass(frozen=True)
 class InstallsChanged(Event):
@@ -98,7 +101,7 @@ class Installs:
                 path = str(self._tools / command / runtime.bin)
             return await self._first(command, at_least, path)
 
-        async def work(report: Callable[[int, int | None], None]) -> None:
+        async def work(report: Report) -> None:
             try:
                 if not await usable():
                     await runtimes.fetch(runtime, self._tools, report)
@@ -115,7 +118,7 @@ class Installs:
     async def browser(self) -> Path:
         """Edge, Chrome or Chromium, else Playwright's own, which is fetched if need be."""
 
-        async def work(report: Callable[[int, int | None], None]) -> None:
+        async def work(report: Report) -> None:
             if not await asyncio.to_thread(browsers.find):
                 await browsers.fetch(report)
 
@@ -127,7 +130,7 @@ class Installs:
     async def mxc(self) -> None:
         """Fetches the pinned MXC, unless it is here."""
 
-        async def work(_: Callable[[int, int | None], None]) -> None:
+        async def work(_: Report) -> None:
             if not await asyncio.to_thread(mxc.program().is_file):
                 node = await self.runtime("node")
                 await mxc.fetch(os.pathsep.join([os.path.dirname(node[0]), self.path()]))
@@ -153,7 +156,7 @@ class Installs:
     ) -> None:
         """Put an npm or uv package's command on `path()`. A failure changes nothing."""
 
-        async def work(_: Callable[[int, int | None], None]) -> None:
+        async def work(_: Report) -> None:
             if not update and await self.find(command, at_least):
                 return
             await asyncio.to_thread(packages.remove_unused, self._bin, command)
@@ -189,7 +192,7 @@ class Installs:
         self,
         command: str,
         title: str,
-        work: Callable[[Callable[[int, int | None], None]], Awaitable[None]],
+        work: Callable[[Report], Awaitable[None]],
     ) -> None:
         """One install of a command at a time among all hosts. It outlives a caller that leaves."""
         key, label = f"install {command}", f"Installing {title}"

@@ -7,10 +7,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from sweepspace_tui.core.errors import FileProblem, UserError
+from sweepspace_tui.core.errors import FileProblem, UserError, file_access
 from sweepspace_tui.policy.asks import Asks, Choice, Question
 from sweepspace_tui.store.database import Database
-from sweepspace_tui.store.user_files import MAX_BYTES
+from sweepspace_tui.store.user_files import MAX_BYTES, as_text
 from sweepspace_tui.system import subprojects
 
 ROUTINES = ".sweepspace/routines.yaml"
@@ -101,18 +101,11 @@ class Trust:
         return [*bots, *(name for name in others if (self._root / name).exists())]
 
     def _read(self, name: str) -> ProjectFile:
-        """Reads a file and hashes it, ignoring a byte order mark and CRLF."""
+        """Reads a file, without a byte order mark or CRLF."""
         path = Path(os.path.realpath(self._root / name))
         if not path.is_relative_to(self._root):
             raise FileProblem(name, None, "it is a link that leads out of the project.")
         if not path.is_file():
             raise FileProblem(name, None, "it is missing, or not a plain file.")
-        try:
-            if path.stat().st_size > MAX_BYTES:
-                raise FileProblem(name, None, f"it is larger than {MAX_BYTES // 1024} KB.")
-            return ProjectFile(name, path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise FileProblem(name, None, f"it cannot be read ({error.strerror}).") from None
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise FileProblem(name, line, "this is not UTF-8 text. Save it as UTF-8.") from None
+        with file_access(name, "read"), path.open("rb") as file:
+            return ProjectFile(name, as_text(name, file.read(MAX_BYTES + 1)))

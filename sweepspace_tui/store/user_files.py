@@ -223,7 +223,7 @@ def read_text(path: Path) -> str:
     return as_text(path, content)
 
 
-def as_text(path: Path, content: bytes) -> str:
+def as_text(path: Path | str, content: bytes) -> str:
     """Like `read_text`, for what was read already."""
     _check_size(path, content)
     try:
@@ -251,7 +251,7 @@ def _read(path: Path) -> bytes:
         raise FileProblem(path, None, f"it cannot be read ({error.strerror}).") from None
 
 
-def _check_size(path: Path, content: bytes) -> None:
+def _check_size(path: Path | str, content: bytes) -> None:
     if len(content) > MAX_BYTES:
         raise FileProblem(path, None, f"it is larger than {MAX_BYTES // 1024} KB.")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import socket
 import weakref
 from collections.abc import Generator
@@ -20,22 +21,17 @@ class _ServerWithoutSignals(uvicorn.Server):
         yield
 
 
-def listen() -> socket.socket:
-    listener = socket.create_server(("127.0.0.1", 0))
-    # Accepted sockets inherit this. Without it each reply waits 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    _listeners.add(listener)
-    return listener
+class LoopbackServer:
+    """Serves from its creation until `aclose`."""
 
-
-def is_own_port(port: int) -> bool:
-    """Whether this process serves there, through `listen`."""
-    return any(each.fileno() >= 0 and each.getsockname()[1] == port for each in _listeners)
-
-
-async def serve(answer: ASGIApp, listener: socket.socket, closing: asyncio.Event) -> None:
-    server = _ServerWithoutSignals(
-        uvicorn.Config(
+    def __init__(self, answer: ASGIApp, *, for_bots: bool = False) -> None:
+        listener = socket.create_server(("127.0.0.1", 0))
+        # Accepted sockets inherit this. Without it each reply waits 40 ms for an ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.port: int = listener.getsockname()[1]
+        if not for_bots:
+            _listeners.add(listener)
+        config = uvicorn.Config(
             answer,
             interface="asgi3",
             http="h11",
@@ -48,11 +44,20 @@ async def serve(answer: ASGIApp, listener: socket.socket, closing: asyncio.Event
             timeout_keep_alive=24 * 3600,
             timeout_graceful_shutdown=1,
         )
-    )
-    serving = asyncio.create_task(server.serve([listener]))
-    await closing.wait()
-    server.should_exit = True
-    await serving
+        self._server = _ServerWithoutSignals(config)
+        # It serves everyone, so it must not act on behalf of the run that started it.
+        self._serving = asyncio.create_task(
+            self._server.serve([listener]), context=contextvars.Context()
+        )
+
+    async def aclose(self) -> None:
+        self._server.should_exit = True
+        await self._serving
+
+
+def is_own_port(port: int) -> bool:
+    """Whether this process has a server there that is not `for_bots`."""
+    return any(each.fileno() >= 0 and each.getsockname()[1] == port for each in _listeners)
 
 
 async def read_body(request: Request, most: int) -> bytes | None:

@@ -1,9 +1,7 @@
 """Serves a folder's files on loopback."""
 
-import asyncio
-import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -15,7 +13,7 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from sweepspace_tui.system.loopback_http import serve
+from sweepspace_tui.system.loopback_http import LoopbackServer
 
 
 @asynccontextmanager
@@ -42,11 +40,5 @@ async def serve_folder(
         routes=[Mount("/", Files(directory=folder, html=True, check_dir=False))],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1"])],
     )
-    closing = asyncio.Event()
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        serving = asyncio.create_task(serve(app, listener, closing))
-        try:
-            yield listener.getsockname()[1]
-        finally:
-            closing.set()
-            await serving
+    async with aclosing(LoopbackServer(app, for_bots=True)) as server:
+        yield server.port

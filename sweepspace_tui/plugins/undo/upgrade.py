@@ -81,18 +81,10 @@ async def _tree(git: Git, tree: str) -> dict[str, tuple[str, str]]:
 
 async def _copy_blobs(git: Git, store: ContentStore, blobs: list[str]) -> dict[str, str]:
     """Returns each blob's key."""
-    keys = {}
+    keys = dict.fromkeys(blobs, "missing")
     for at in range(0, len(blobs), _BLOBS_AT_ONCE):
-        some = blobs[at : at + _BLOBS_AT_ONCE]
-        output = (await git.run("cat-file", "--batch", stdin="\n".join(some).encode())).stdout
-        end = 0
-        for blob in some:
-            start = output.index(b"\n", end) + 1
-            size = output[end:start].split()[-1]
-            keys[blob], end = "missing", start
-            if size.isdigit():
-                end += int(size) + 1
-                keys[blob] = await asyncio.to_thread(store.save_bytes, output[start : end - 1])
+        for blob, content in (await git.blobs(blobs[at : at + _BLOBS_AT_ONCE])).items():
+            keys[blob] = await asyncio.to_thread(store.save_bytes, content)
     return keys
 
 

@@ -245,8 +245,7 @@ class TaskMerger:
             return task.live.conflicts
         conflicts: list[str] = []
         if tips[0] and await self._repository.fork_point(*tips) not in (None, *tips):
-            root, trusted = self._repository.root, await self._trusted(task)
-            git = await programs.restricted(self._repository.git, trusted, root)
+            git = await self._repository.restricted(await self._trusted(task))
             since = await self._since(task, task.branch.fork, tips[1])
             _, conflicts = await merging.merge_trees(git, *tips, since)
         self._tried[task.id] = tips
@@ -316,8 +315,7 @@ class TaskMerger:
         return _risk(task)
 
     async def _merged_tree(self, task: Task, base: str, tip: str) -> str:
-        root, trusted = self._repository.root, await self._trusted(task)
-        git = await programs.restricted(self._repository.git, trusted, root)
+        git = await self._repository.restricted(await self._trusted(task))
         return (await merging.merge_trees(git, base, tip))[0]
 
     async def _require_resolved(self, task: Task) -> None:

@@ -81,7 +81,7 @@ class Stacker:
             # As configured before any model could have changed that.
             if name and (record := await self._worktrees.record(name)):
                 trusted = dict(record.trusted_programs)
-        git = await programs.restricted(repository.git, trusted, repository.root)
+        git = await repository.restricted(trusted)
         for other in others:
             tree, conflicts = await merging.merge_trees(git, first, other)
             if conflicts:

@@ -1,14 +1,17 @@
 """Starts the viewer's server when it is first wanted, and gives out its addresses."""
 
 import asyncio
-import contextvars
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.system import web_browser
 from sweepspace_tui.work.bots.viewer.tokens import Ticket, ViewerTokens
+
+if TYPE_CHECKING:
+    from sweepspace_tui.system.loopback_http import LoopbackServer
 
 
 class Viewer:
@@ -18,22 +21,17 @@ class Viewer:
         self._redirect_page = folder / "its-screen.html"
         self._tokens = ViewerTokens()
         self._closing = asyncio.Event()
-        self._serving: asyncio.Task[None] | None = None
-        self._port = 0
+        self._server: LoopbackServer | None = None
 
     async def invite(self, name: str, title: str) -> Ticket:
         await preload("sweepspace_tui.work.bots.viewer.site")
-        from sweepspace_tui.system import loopback_http
+        from sweepspace_tui.system.loopback_http import LoopbackServer
         from sweepspace_tui.work.bots.viewer.site import ViewerSite
 
-        if not self._serving:
-            listener = loopback_http.listen()
-            self._port = listener.getsockname()[1]
+        if not self._server:
             site = ViewerSite(self._screens, self._tokens, self._events, self._closing)
-            self._serving = asyncio.create_task(
-                loopback_http.serve(site, listener, self._closing), context=contextvars.Context()
-            )
-        return self._tokens.issue(name, title, self._port)
+            self._server = LoopbackServer(site)
+        return self._tokens.issue(name, title, self._server.port)
 
     async def start_page(self, ticket: Ticket) -> str:
         """Returns a private file that redirects to the viewer, to keep the secret out of argv."""
@@ -45,6 +43,6 @@ class Viewer:
 
     async def close(self) -> None:
         self._closing.set()
-        if self._serving:
-            await self._serving
+        if self._server:
+            await self._server.aclose()
             await asyncio.to_thread(self._redirect_page.unlink, missing_ok=True)
