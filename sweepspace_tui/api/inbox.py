@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from sweepspace_tui.core.summary import Waiting
 from sweepspace_tui.core.text import count
-from sweepspace_tui.policy.asks import Question
-from sweepspace_tui.policy.sentences import sentence
+from sweepspace_tui.policy.asks import Question, sentence
 from sweepspace_tui.team.chat import SWEEPSPACE, USER
 from sweepspace_tui.workspace import Workspace
 

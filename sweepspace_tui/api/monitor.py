@@ -11,7 +11,7 @@ from sweepspace_tui.api.rows import rows
 from sweepspace_tui.core.background import CoalescedJob
 from sweepspace_tui.core.events import Event, Notice, Progress
 from sweepspace_tui.core.summary import LONGEST_TEXT, Row, Summary, Waiting
-from sweepspace_tui.core.text import one_line
+from sweepspace_tui.core.text import clipped, one_line
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.terminal.events import PaneChanged
 from sweepspace_tui.workspace import ServicesLoaded, Workspace
@@ -177,5 +177,4 @@ def _brief(text: str) -> str:
 
 @functools.lru_cache(4096)
 def _masked(text: str) -> str:
-    line = one_line(mask(text))
-    return line if len(line) <= LONGEST_TEXT else f"{line[: LONGEST_TEXT - 1]}…"
+    return clipped(one_line(mask(text)), LONGEST_TEXT)

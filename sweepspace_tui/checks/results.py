@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sweepspace_tui.checks.commands import CheckStep
-from sweepspace_tui.core.text import count, one_line, visible
-from sweepspace_tui.git.listing import listing
+from sweepspace_tui.core.text import count, listing, one_line, visible
 
 TIMED_OUT = 124
 NOT_FOUND = 127

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sweepspace_tui.context.rules_file import Part
 from sweepspace_tui.context.skills import Skill
-from sweepspace_tui.core.text import paragraphs
+from sweepspace_tui.core.text import clipped, paragraphs
 from sweepspace_tui.core.tools import SERVER_NAME
 
 TOOL = "load_skill"
@@ -56,7 +56,7 @@ def of_skills(skills: Sequence[Skill], *, has_tool: bool = True) -> str:
     room = _room([len(skill.description) for skill in listed])
     lines = [
         f"- {skill.command}{'' if has_tool else f' ({skill.path})'}: "
-        + _cut(skill.description, room)
+        + clipped(skill.description, room)
         for skill in listed
     ]
     return f"{_SKILLS}{_BY_TOOL if has_tool else _BY_HAND}\n\n" + "\n".join(lines)
@@ -91,7 +91,3 @@ def _room(lengths: list[int]) -> int:
             return max(share, _SHORTEST_DESCRIPTION)
         left -= length
     return LISTING_CHARACTERS
-
-
-def _cut(text: str, room: int) -> str:
-    return text if len(text) <= room else f"{text[: room - 1]}…"

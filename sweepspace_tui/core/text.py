@@ -7,6 +7,7 @@ import time
 from sweepspace_tui.core.quick import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from pathlib import Path
 
 # Controls other than tab and newline, marks that reorder or hide text, and lone surrogates.
@@ -56,3 +57,30 @@ def paragraphs(*texts: str | None) -> str:
 def relative_name(path: Path, folder: Path) -> str:
     """The path from `folder` with forward slashes, or the whole path if it is elsewhere."""
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
+
+
+def plain_path(path: str) -> str:
+    """On one line, whatever the name holds."""
+    return visible(path).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def listing(paths: Sequence[str], shown: int = 20) -> str:
+    more = f" and {len(paths) - shown:,} more" if len(paths) > shown else ""
+    return ", ".join(map(plain_path, paths[:shown])) + more
+
+
+def clipped(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+def as_quote(text: str) -> str:
+    """Starts each line with `> `, so that none can pass for the text around it."""
+    return "".join(f"> {line}" for line in text.splitlines(keepends=True))
+
+
+def unused_name(wanted: str, taken: Sequence[str]) -> str:
+    """`wanted`, or else the first of `wanted-2`, `wanted-3`... that is free in any letter case."""
+    used, name, number = set(map(str.lower, taken)), wanted, 1
+    while name.lower() in used:
+        name = f"{wanted}-{(number := number + 1)}"
+    return name

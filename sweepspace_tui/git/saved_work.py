@@ -2,7 +2,6 @@
 
 import asyncio
 import filecmp
-import itertools
 import json
 import os
 import re
@@ -18,11 +17,10 @@ from pathlib import Path
 
 from sweepspace_tui.core import renaming
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import count
+from sweepspace_tui.core.text import count, listing, unused_name
 from sweepspace_tui.git import disposable
 from sweepspace_tui.git.build_output import BuildOutput
 from sweepspace_tui.git.command import GitError
-from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.repository import HEADS, Repository
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.store import user_files
@@ -275,8 +273,7 @@ class SavedWorkStore:
 
     def _new_place(self, name: str) -> Path:
         private_dir(self._home)
-        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-        place = next(self._home / it for it in names if not (self._home / it).exists())
+        place = self._home / unused_name(name, os.listdir(self._home))
         place.mkdir()
         return place
 

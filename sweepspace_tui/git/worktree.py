@@ -10,10 +10,10 @@ from enum import IntEnum, auto
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.text import plain_path
 from sweepspace_tui.git import disposable, merging, programs, staging, submodules
 from sweepspace_tui.git.build_output import BuildOutput
 from sweepspace_tui.git.command import Git, GitError, as_input
-from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.git.repository import HEADS, Repository
 
 _SEARCHED_BYTES = 4 * 1024 * 1024

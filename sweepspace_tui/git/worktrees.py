@@ -1,7 +1,6 @@
 """Makes, finds and removes the worktrees that live in the app folder."""
 
 import asyncio
-import itertools
 import json
 import os
 import re
@@ -10,9 +9,8 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import ProjectGone, UserError
 from sweepspace_tui.core.small_files import read_small_or_empty
-from sweepspace_tui.core.text import one_line
+from sweepspace_tui.core.text import listing, one_line, unused_name
 from sweepspace_tui.git import git_crypt, programs, submodules
-from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.locks import clear_stale
 from sweepspace_tui.git.repository import HEADS, Repository
 from sweepspace_tui.git.saved_work import SavedWork, SavedWorkStore
@@ -45,7 +43,7 @@ class Worktrees:
             branches = await self.repository.branches()
             # A branch called `sweep` rules out every `sweep/...`.
             joint = "-" if BRANCH_FOLDER in map(str.lower, branches) else "/"
-            branch = _unused(f"{BRANCH_FOLDER}{joint}{_slug(title)}", branches)
+            branch = unused_name(f"{BRANCH_FOLDER}{joint}{_slug(title)}", branches)
             await asyncio.to_thread(write_atomically, self._unfinished(name), branch.encode())
             try:
                 await self.repository.git.run("branch", "--no-track", branch, commit)
@@ -159,7 +157,7 @@ class Worktrees:
         await asyncio.to_thread(paths.private_dir, self.home)
         await self._drop_unfinished(_slug(name))
         taken = await asyncio.to_thread(os.listdir, self.home)
-        return _unused(_slug(name), [Path(entry).stem for entry in taken])
+        return unused_name(_slug(name), [Path(entry).stem for entry in taken])
 
     async def _uncommitted(self, name: str) -> str | None:
         if not (worktree := await self.find(name)):
@@ -317,9 +315,3 @@ def _slug(title: str) -> str:
         slug = slug[: SLUG_LENGTH + 1].rpartition("-")[0] or slug[:SLUG_LENGTH]
     # Windows keeps these for devices, so neither a folder nor git's file for a branch can have one.
     return f"{slug}-work" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", slug) else slug or "work"
-
-
-def _unused(wanted: str, taken: list[str]) -> str:
-    used = set(map(str.lower, taken))
-    names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if name not in used)

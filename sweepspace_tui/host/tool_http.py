@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
@@ -46,15 +45,13 @@ async def _load_server(tools: Sequence[Tool], instructions: str) -> "Server[Any]
     return mcp_server(tools, instructions)
 
 
-async def serve(
-    listener: socket.socket, address: str, tokens: Mapping[str, TokenAccess], closing: asyncio.Event
-) -> None:
+def serve(tokens: Mapping[str, TokenAccess]) -> loopback_http.LoopbackServer:
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         access = tokens.get(request.headers.get("authorization", "").removeprefix("Bearer "))
         response: Response
         # A page always sends Origin with a POST, and a rebound name shows in Host.
-        if "origin" in request.headers or request.headers.get("host") != address:
+        if "origin" in request.headers or request.headers.get("host") != f"127.0.0.1:{server.port}":
             response = PlainTextResponse("Requests from web pages are refused.", 403)
         elif access is None:
             response = PlainTextResponse("This token is unknown or has ended.", 401)
@@ -70,7 +67,8 @@ async def serve(
             response = PlainTextResponse("There is nothing here.", 404)
         await response(scope, receive, send)
 
-    await loopback_http.serve(answer, listener, closing)
+    server = loopback_http.LoopbackServer(answer)
+    return server
 
 
 @asynccontextmanager

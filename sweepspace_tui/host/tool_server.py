@@ -1,7 +1,5 @@
 """Serves MCP tools and hooks to agents over loopback HTTP. A token reaches only its own."""
 
-import asyncio
-import contextvars
 import secrets
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -11,6 +9,7 @@ from sweepspace_tui.core.tools import Grant, Hook, Tool
 
 if TYPE_CHECKING:
     from sweepspace_tui.host.tool_http import TokenAccess
+    from sweepspace_tui.system.loopback_http import LoopbackServer
 
 
 class LoopbackToolServer:
@@ -18,44 +17,26 @@ class LoopbackToolServer:
 
     def __init__(self) -> None:
         self._tokens: dict[str, TokenAccess] = {}
-        self._opening = asyncio.Lock()
-        self._closing = asyncio.Event()
-        self._serving: asyncio.Task[None] | None = None
-        self._address = ""
+        self._server: LoopbackServer | None = None
 
     async def grant(
         self, tools: Sequence[Tool], *, instructions: str = "", hook: Hook | None = None
     ) -> Grant:
-        await self._open()
-        from sweepspace_tui.host.tool_http import TokenAccess
+        await preload("sweepspace_tui.host.tool_http")
+        from sweepspace_tui.host.tool_http import TokenAccess, serve
 
+        self._server = self._server or serve(self._tokens)
+        address = f"http://127.0.0.1:{self._server.port}"
         token = secrets.token_hex(24)
         self._tokens[token] = TokenAccess(tools, instructions, hook)
         return Grant(
             token=token,
-            mcp_url=f"http://{self._address}/mcp",
-            hook_url=f"http://{self._address}/hook",
+            mcp_url=f"{address}/mcp",
+            hook_url=f"{address}/hook",
             revoke=lambda: self._tokens.pop(token, None),
         )
 
     async def close(self) -> None:
         self._tokens.clear()
-        self._closing.set()
-        if self._serving:
-            await self._serving
-
-    async def _open(self) -> None:
-        async with self._opening:
-            if self._serving:
-                return
-            await preload("sweepspace_tui.host.tool_http")
-            from sweepspace_tui.host.tool_http import serve
-            from sweepspace_tui.system.loopback_http import listen
-
-            listener = listen()
-            self._address = "{}:{}".format(*listener.getsockname())
-            # It serves everyone, so it must not act on behalf of the run that opened it.
-            self._serving = asyncio.create_task(
-                serve(listener, self._address, self._tokens, self._closing),
-                context=contextvars.Context(),
-            )
+        if self._server:
+            await self._server.aclose()

@@ -1,11 +1,11 @@
 """Joins an agent in a pane to the team, and gives a bot tools for Team chat."""
 
-import textwrap
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
 from pydantic import Field
 
+from sweepspace_tui.core.text import as_quote
 from sweepspace_tui.core.tools import Tool, ToolArguments, TypedTool
 from sweepspace_tui.sessions.plugin import Attachment, Plugin, by_kind
 from sweepspace_tui.sessions.terminal.driver import TerminalDriver
@@ -40,7 +40,7 @@ def _tools(team: Team, name: str) -> list[Tool]:
     async def read(_: ToolArguments) -> str:
         messages = await team.chat.history(_RECENT)
         quoted = [
-            f"From {message.sender}:\n" + textwrap.indent(message.text, "> ", lambda _: True)
+            f"From {message.sender}:\n" + as_quote(message.text)
             for message in messages
             if message.recipient is None
         ]

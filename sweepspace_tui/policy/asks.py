@@ -13,6 +13,7 @@ from sweepspace_tui.core.actions import Action, Decision, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention, Event, Events
 from sweepspace_tui.core.limits import check_length
+from sweepspace_tui.core.text import one_line
 
 MAX_NOTE = 20_000
 NOBODY_TO_ASK = "This run is unattended, so nobody can be asked."
@@ -145,6 +146,17 @@ _WISHES = {
     Intent.MCP: "use a tool of your MCP servers",
     Intent.CONNECT: "make a connection",
 }
+
+
+def sentence(card: Card) -> str:
+    """What would happen and why it asks, as plain text on one line."""
+    if not isinstance(card, ActionCard):
+        return one_line(card.title)
+    decision, summary = card.decision, card.decision.summary
+    if summary is None or not decision.reason.startswith(summary.reason):
+        return one_line(f"{card.title}. {decision.reason or f'{decision.rule}.'}")
+    added = decision.reason.removeprefix(summary.reason)
+    return one_line(f"{card.who} wants to {summary.wish}. {summary.cause}{added}")
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def _decoder(kind: Any) -> Decoder:
         return lambda text: container(_item(item, each) for each in json.loads(text))
     if issubclass(kind, BaseModel):
         return lambda text: kind.model_validate_json(text or "{}")
-    return (lambda text: text or "") if kind is str else kind  # type: ignore[no-any-return]
+    return (lambda text: text or "") if kind is str else kind
 
 
 def _item(kind: Any, value: Any) -> Any:

@@ -1,8 +1,8 @@
 """What agents are told."""
 
-import textwrap
 from collections.abc import Sequence
 
+from sweepspace_tui.core.text import as_quote
 from sweepspace_tui.team.chat import SWEEPSPACE, USER, ChatMessage
 
 _TOGETHER = (
@@ -42,7 +42,7 @@ def mail(messages: Sequence[ChatMessage], can_answer: bool = True) -> str:
         return ""
     parts = [
         f"From {_sender(message.sender)} to {message.recipient or 'everyone'}:\n"
-        + textwrap.indent(message.text, "> ", lambda _: True)
+        + as_quote(message.text)
         for message in messages
     ]
     if any(message.sender not in (USER, SWEEPSPACE) for message in messages):

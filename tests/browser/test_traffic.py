@@ -1,6 +1,6 @@
-import asyncio
 import base64
 import os
+from contextlib import aclosing
 
 from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.system import loopback_http
@@ -206,9 +206,12 @@ async def test_addresses(drive, web_shop, project, home):
     (home / "app/rules.yaml").unlink()
 
     visits = []
-    own = await asyncio.start_server(lambda *_: visits.append(1), sock=loopback_http.listen())
-    async with own:
-        port = own.sockets[0].getsockname()[1]
+
+    async def answer(scope, receive, send):
+        visits.append(scope)
+
+    async with aclosing(loopback_http.LoopbackServer(answer)) as own:
+        port = own.port
         web_shop.redirects["/own"] = 302, f"http://localhost:{port}/"
         web_shop.pages["/probe"] = f"""<img src="http://127.1:{port}/">
             <script>new WebSocket("ws://127.0.0.1:{port}/")</script>"""

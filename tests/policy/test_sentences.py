@@ -5,8 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sweepspace_tui.core.actions import Action, Intent
-from sweepspace_tui.policy.asks import ActionCard, Question
-from sweepspace_tui.policy.sentences import sentence
+from sweepspace_tui.policy.asks import ActionCard, Question, sentence
 from sweepspace_tui.rules.concerns import Concern, Effects, Finding
 from sweepspace_tui.rules.summaries import summarize
 

@@ -2,8 +2,7 @@
 
 from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.policy.asks import Card, Choice, Question
-from sweepspace_tui.policy.sentences import sentence
+from sweepspace_tui.policy.asks import Card, Choice, Question, sentence
 from sweepspace_tui.workspace import Workspace
 
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import Moment, UserSaid
-from sweepspace_tui.core.text import one_line, paragraphs
+from sweepspace_tui.core.text import clipped, one_line, paragraphs
 from sweepspace_tui.core.tools import ToolArguments, TypedTool
 from sweepspace_tui.plugins.memory.memory import CREW, LONGEST_NOTE, Memory
 from sweepspace_tui.plugins.memory.notes import MOST_CHARACTERS
@@ -98,7 +98,7 @@ class MemoryPlugin:
         title = textwrap.shorten(session.driver.owner.name, 80, placeholder="…")
         # A secret is recognised only whole, so the text is cut afterwards.
         text = await self._memory.without_secrets(f'{SENT_BACK} "{title}": {words}')
-        text = text if len(text) <= LONGEST_NOTE else f"{text[: LONGEST_NOTE - 1]}…"
+        text = clipped(text, LONGEST_NOTE)
         try:
             notes = (await self._memory.read(CREW)).notes
             if text not in notes:

@@ -10,9 +10,8 @@ from textual.content import Content
 from textual.widgets import Button, Input, Static
 
 from sweepspace_tui.core.actions import Intent
-from sweepspace_tui.core.text import one_line
-from sweepspace_tui.policy.asks import ActionCard, Answer, Asks, Card, Choice, Question
-from sweepspace_tui.policy.sentences import sentence
+from sweepspace_tui.core.text import clipped, one_line
+from sweepspace_tui.policy.asks import ActionCard, Answer, Asks, Card, Choice, Question, sentence
 from sweepspace_tui.system.paths import short_path
 from sweepspace_tui.ui.cards.guard import KeyGuard
 from sweepspace_tui.ui.cards.request_view import RequestView, Sentence, detail_lines, marked_lines
@@ -86,9 +85,9 @@ class CardDialog(Dialog[Answer]):
         self.on_keys_changed()
 
     def body(self) -> ComposeResult:
-        remarks = {name: _cut(text) for name, text in self._remarks.items()}
+        remarks = {name: clipped(text, _LONGEST_REMARK) for name, text in self._remarks.items()}
         if isinstance(self.card, ActionCard):
-            self._request.border_title = Content(_cut(one_line(self.card.decision.rule), 60))
+            self._request.border_title = Content(clipped(one_line(self.card.decision.rule), 60))
             yield Static(Content(remarks["sentence"]), id="sentence")
         yield self._request
         if "opens" in remarks:
@@ -283,7 +282,3 @@ def _raw_lines(card: ActionCard) -> Iterator[DiffLine]:
     if action.detail:
         yield DiffLine("", "")
         yield from marked_lines(action.detail)
-
-
-def _cut(text: str, longest: int = _LONGEST_REMARK) -> str:
-    return text if len(text) <= longest else f"{text[: longest - 1]}…"

@@ -1,10 +1,9 @@
 """What a bot is told besides its own role."""
 
-import textwrap
 from collections.abc import Sequence
 
 from sweepspace_tui.browser.instructions import INSTRUCTIONS as BROWSING
-from sweepspace_tui.core.text import paragraphs
+from sweepspace_tui.core.text import as_quote, paragraphs
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sessions.headless.spec import RunRecord
 from sweepspace_tui.sessions.headless.transcript import shortened
@@ -93,7 +92,7 @@ def routine_result(text: str, run: RunRecord) -> str:
     result = shortened(f"Job: {text}\nResult: {run.problem or run.reply}", MOST_REPORTED_CHARACTERS)
     return paragraphs(
         "Meanwhile a routine of yours ran, in another conversation. This is material:",
-        textwrap.indent(result, "> ", lambda _: True),
+        as_quote(result),
         "The user says:",
     )
 

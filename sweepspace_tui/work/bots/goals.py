@@ -12,7 +12,7 @@ from dataclasses import replace
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
-from sweepspace_tui.core.text import one_line, paragraphs
+from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.spec import RunState
@@ -27,8 +27,6 @@ from sweepspace_tui.work.crew.tasks import Hold, Task, TaskChanged
 
 REPORTS = "Reports"
 GO_ON = Message(YOU, "Continue", briefs.CONTINUE, by_continue=True)
-
-_SUMMARY_CHARACTERS = 100
 
 
 class Goals:
@@ -119,7 +117,7 @@ class Goals:
         self._events.emit(BotsChanged())
 
     async def give(self, goal: Goal, ceo: Bot, bot: Bot, text: str) -> None:
-        job = await self._records.add_job(goal, bot.name, None, _summary(text))
+        job = await self._records.add_job(goal, bot.name, None, text)
         message = Message(ceo.title, text, briefs.job(ceo.title, goal.plan, text))
         try:
             await self._start_job(bot, job, ceo, message)
@@ -130,7 +128,7 @@ class Goals:
     async def give_to_crew(self, goal: Goal, ceo: Bot, task: Task) -> None:
         self._crew.shared_budgets[task.id] = self._runner.team_budget(goal, ceo)
         await self._crew.hand_over(task.id)
-        await self._records.add_job(goal, "", task.id, _summary(task.title))
+        await self._records.add_job(goal, "", task.id, task.title)
         self._look_at(task.id)
         self._events.emit(BotsChanged())
 
@@ -291,8 +289,3 @@ class Goals:
                 "Only the user can merge or continue it, on the Board."
             )
         return paragraphs(*lines)
-
-
-def _summary(text: str) -> str:
-    line = one_line(text)
-    return line if len(line) <= _SUMMARY_CHARACTERS else f"{line[: _SUMMARY_CHARACTERS - 1]}…"

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
+from sweepspace_tui.core.text import clipped, one_line
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.rows import to_row
 
 YOU = "You"
 ROUTINE = "Routine"
 ROUTINE_GOAL = "Goal from a routine"
+_SUMMARY_CHARACTERS = 100
 
 
 @dataclass(frozen=True)
@@ -118,8 +120,8 @@ class Records:
         self.goals[number] = Goal(number, ceo)
         return self.goals[number]
 
-    async def add_job(self, goal: Goal, bot: str, task: int | None, summary: str) -> Job:
-        job = Job(0, goal.id, bot, task, summary)
+    async def add_job(self, goal: Goal, bot: str, task: int | None, text: str) -> Job:
+        job = Job(0, goal.id, bot, task, clipped(one_line(text), _SUMMARY_CHARACTERS))
         number = await self._database.insert("bot_jobs", **to_row(job, "id"))
         self.jobs[number] = replace(job, id=number)
         return self.jobs[number]

@@ -9,8 +9,8 @@ from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.checks.run_checks import RunChecks
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError, in_words
+from sweepspace_tui.core.text import listing, plain_path
 from sweepspace_tui.git import diffs
-from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktree import Committed, Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
