@@ -41,20 +41,20 @@ class Dismissed(Event):
 
 
 @dataclass
-class Memory:
-    """What a host leaves for the next."""
+class MonitorState:
+    """The summary and the seen items, which the next host starts from."""
 
     summary: Summary
     seen: set[str] = field(default_factory=set)
     """The keys of the items that are dismissed, or were news and have been seen."""
     complete: bool = False
-    """Some host has listed the tasks and bots. What the first one finds is old, and no news."""
+    """Some host has listed the tasks and bots. What the first finds is not announced."""
 
 
 class Monitor:
-    def __init__(self, workspace: Workspace, memory: Memory | None = None) -> None:
+    def __init__(self, workspace: Workspace, memory: MonitorState | None = None) -> None:
         self.workspace = workspace
-        self.memory = memory or Memory(Summary(str(workspace.root), running=True))
+        self.memory = memory or MonitorState(Summary(str(workspace.root), running=True))
         self.window_has_focus: Callable[[], bool] = bool
         self.last_input: Callable[[], float] = float
         """When the user last pressed a key or clicked, by `time.monotonic`."""
@@ -79,7 +79,7 @@ class Monitor:
         return self.window_has_focus() and places.is_shown(self.workspace, item)
 
     def close(self) -> None:
-        """What stopping then does to the work is left for the next host to tell."""
+        """Stops updating, so that the next host reports what the stop interrupted."""
         self._unsubscribe()
         self._closed = True
 
@@ -100,7 +100,7 @@ class Monitor:
             self.refresh()
 
     def _follow_turn(self, pane_id: str) -> None:
-        """A turn that ends in view never enters the inbox, but its user may have left the desk."""
+        """Announces a turn that ended in view. The inbox omits it, but the user may be away."""
         for pane in (it for it in self.workspace.panes.all() if it.id == pane_id):
             if pane.state == "working" and not pane.loading:
                 self._panes_at_work.add(pane.id)
@@ -154,7 +154,7 @@ class Monitor:
         )
         summary = before._replace(rows=listed, waiting=tuple(waiting))
         self._first = False
-        if (after := Memory(summary, seen, memory.complete or complete)) != memory:
+        if (after := MonitorState(summary, seen, memory.complete or complete)) != memory:
             self.memory = after
             self.workspace.events.emit(SummaryChanged())
         for arrival in arrivals:

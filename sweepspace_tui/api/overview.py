@@ -26,7 +26,7 @@ class ArrivedElsewhere(Event):
     item: Waiting
 
 
-class Overview:
+class AllProjects:
     def __init__(
         self,
         monitor: Monitor,

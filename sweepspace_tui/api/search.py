@@ -35,7 +35,7 @@ _CHAT = "SELECT rowid, id AS key, sender AS who, text FROM chat_messages AS e"
 
 
 @dataclass(frozen=True)
-class Hit:
+class SearchHit:
     kind: Literal["scrollback", "pane", "task", "bot", "chat"]
     """`pane` is a message of the agent in that pane."""
     id: str | int
@@ -58,7 +58,7 @@ class Search:
     async def aclose(self) -> None:
         await self._redactor.close()
 
-    async def find(self, wanted: str) -> list[Hit]:
+    async def find(self, wanted: str) -> list[SearchHit]:
         """The newest come first in each source. Case counts if `wanted` has a capital."""
         check_length("A search", wanted, MAX_WANTED)
         if not wanted.strip():
@@ -70,24 +70,24 @@ class Search:
         contexts = await self._redactor.redact([hit.context for hit in hits])
         return await asyncio.to_thread(lambda: list(_masked(hits, contexts, pattern)))
 
-    async def _in_scrollback(self, pattern: re.Pattern[str]) -> list[Hit]:
-        hits: list[Hit] = []
+    async def _in_scrollback(self, pattern: re.Pattern[str]) -> list[SearchHit]:
+        hits: list[SearchHit] = []
         for pane in self._workspace.panes.all():
             if pane.id not in self._screens:
                 # Only the event loop may read an emulator, so the others get a turn in between.
                 self._screens[pane.id] = pane.emulator.unwrapped()
             found = await asyncio.to_thread(_last_lines, self._screens[pane.id], pattern)
-            hits += (Hit("scrollback", pane.id, pane.title, *each) for each in found)
+            hits += (SearchHit("scrollback", pane.id, pane.title, *each) for each in found)
         return hits
 
-    async def _in_messages(self, source: str, pattern: re.Pattern[str]) -> list[Hit]:
-        places, hits = self._places(source), list[Hit]()
+    async def _in_messages(self, source: str, pattern: re.Pattern[str]) -> list[SearchHit]:
+        places, hits = self._places(source), list[SearchHit]()
         async for key, who, found in self._matches(source, pattern):
             if source == _CHAT:
-                hits.append(Hit("chat", key, f"{who}, in Team chat", *_cut(found), 0))
+                hits.append(SearchHit("chat", key, f"{who}, in Team chat", *_cut(found), 0))
             elif place := places.get(key):
                 kind, owner, name = place
-                hits.append(Hit(kind, owner, name, *_cut(found), 0))
+                hits.append(SearchHit(kind, owner, name, *_cut(found), 0))
             if len(hits) == MOST_HITS:
                 break
         return hits
@@ -145,7 +145,9 @@ def _cut(found: re.Match[str], after: int = _AROUND) -> tuple[str, str]:
     return text[start:line], text[start : found.end() + after]
 
 
-def _masked(hits: list[Hit], contexts: list[str], pattern: re.Pattern[str]) -> Iterator[Hit]:
+def _masked(
+    hits: list[SearchHit], contexts: list[str], pattern: re.Pattern[str]
+) -> Iterator[SearchHit]:
     """A match inside a secret is no hit, or a search could spell the secret out."""
     for hit, context in zip(hits, contexts, strict=True):
         context = mask(context)
@@ -155,4 +157,4 @@ def _masked(hits: list[Hit], contexts: list[str], pattern: re.Pattern[str]) -> I
         if found := pattern.search(line):
             start = max(found.start() - _BEFORE, 0)
             shown = "…" * bool(start) + one_line(line[start : found.end() + _SHOWN])
-            yield Hit(hit.kind, hit.id, hit.who, shown, context, hit.number)
+            yield SearchHit(hit.kind, hit.id, hit.who, shown, context, hit.number)

@@ -14,7 +14,7 @@ from playwright.async_api import Error, Playwright, async_playwright
 
 from sweepspace_tui.browser import controls, page_text, repairs
 from sweepspace_tui.browser.addresses import AddressFilter, host_of
-from sweepspace_tui.browser.links import Links
+from sweepspace_tui.browser.links import ShortLinks
 from sweepspace_tui.browser.location import BrowserLocation
 from sweepspace_tui.browser.problems import Problems
 from sweepspace_tui.browser.screen import BrowserScreen
@@ -65,7 +65,7 @@ class Browser:
         self.bounds = AddressFilter(place.is_own_port)
         self.traffic = Traffic(self.bounds, self.secrets, control)
         self.problems = Problems(self.secrets, lambda: self.traffic.by_user or not self.run)
-        self.links = Links()
+        self.links = ShortLinks()
         self.screen = BrowserScreen(self)
         self.tabs: Tabs | None = None
         self.run: ToolContext | None = None

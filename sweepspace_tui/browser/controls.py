@@ -86,7 +86,7 @@ class Fields:
 
 
 @dataclass(frozen=True)
-class Layout:
+class FrameLayout:
     """What a frame's snapshot leaves out."""
 
     base: str
@@ -151,11 +151,11 @@ async def replace_text(target: Locator, text: str, timeout: float) -> None:
         await element.dispose()
 
 
-async def layout(frame: Frame) -> Layout:
+async def layout(frame: Frame) -> FrameLayout:
     with suppress(Error, TimeoutError):
         async with asyncio.timeout(_FRAME_SECONDS if frame.parent_frame else None):
-            return Layout(**await frame.evaluate(f"{_LIBRARY}.layout()"))
-    return Layout(frame.url, [], busy=False)
+            return FrameLayout(**await frame.evaluate(f"{_LIBRARY}.layout()"))
+    return FrameLayout(frame.url, [], busy=False)
 
 
 async def _values(inputs: Locator) -> Any:

@@ -10,7 +10,7 @@ _LONGEST = 100
 _MOST_REMEMBERED = 10_000
 
 
-class Links:
+class ShortLinks:
     def __init__(self) -> None:
         self._whole: dict[str, str] = {}
 

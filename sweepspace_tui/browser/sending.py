@@ -73,7 +73,7 @@ class Purpose(Enum):
     """By its label, or because the bot says so."""
 
 
-class Verdict(Enum):
+class RequestVerdict(Enum):
     PASS = auto()
     DROP = auto()
     """Analytics: not sent, and the user is not asked."""
@@ -137,7 +137,7 @@ def verdict(
     late: bool,
     routine: bool,
     differs: bool = False,
-) -> Verdict:
+) -> RequestVerdict:
     """`interaction` is None on a page that the bot has only looked at.
 
     `late` is long after the deed, and `routine` what the page also sent before it.
@@ -153,33 +153,43 @@ def verdict(
         # Once the action has sent something, what follows reads the result.
         follows = out.redirected or bool(interaction and interaction.allowed)
         sends = written and purpose is Purpose.SEND and fetches and not follows
-        return Verdict.ASK if sends and not _COUNTERS.search(other_host) else Verdict.PASS
+        return (
+            RequestVerdict.ASK
+            if sends and not _COUNTERS.search(other_host)
+            else RequestVerdict.PASS
+        )
     if _only_keeps_alive(out):
-        return Verdict.PASS
+        return RequestVerdict.PASS
     if out.kind != "Document" and interaction is None and not written:
         return (
-            Verdict.ASK if names_a_deletion(f"{out.method} {_request_words(out)}") else Verdict.PASS
+            RequestVerdict.ASK
+            if names_a_deletion(f"{out.method} {_request_words(out)}")
+            else RequestVerdict.PASS
         )
     if _COUNTERS.search(other_host) or out.kind == "CSPViolationReport":
-        return Verdict.DROP
+        return RequestVerdict.DROP
     if _only_queries(out) or (_HUMAN_CHECKS.match(out.host + out.path) and not written):
-        return Verdict.PASS
+        return RequestVerdict.PASS
     changes = names_a_change(out) or deletes(out, entered)
     searched = any(out.carries(each.text) for each in entered if each.search)
     if purpose is Purpose.SEARCH and searched and not (changes or written):
-        return Verdict.PASS
+        return RequestVerdict.PASS
     if not changes and out.kind not in ("Document", SOCKET):
         place = f"{_words(other_host)} {_request_words(out)}"
         if _COUNTING.search(place) and not (written and purpose is Purpose.SEND):
-            return Verdict.DROP
+            return RequestVerdict.DROP
         if _PERHAPS_COUNTING.search(place) and not (written or purpose is Purpose.SEND):
-            return Verdict.DROP if out.kind == "Ping" else Verdict.HOLD
+            return RequestVerdict.DROP if out.kind == "Ping" else RequestVerdict.HOLD
     if routine and not (changes or written or purpose is Purpose.SEND):
         # Right after a button, another number may name another deed.
-        return Verdict.HOLD if differs and purpose is Purpose.OTHER else Verdict.PASS
+        return RequestVerdict.HOLD if differs and purpose is Purpose.OTHER else RequestVerdict.PASS
     if written or out.kind == "Document" or purpose in (Purpose.SEND, Purpose.OTHER):
-        return Verdict.ASK
-    return Verdict.ASK if changes and not late and same_site(out.host, page) else Verdict.HOLD
+        return RequestVerdict.ASK
+    return (
+        RequestVerdict.ASK
+        if changes and not late and same_site(out.host, page)
+        else RequestVerdict.HOLD
+    )
 
 
 def names_a_deletion(label: str) -> bool:

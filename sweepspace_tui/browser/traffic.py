@@ -25,8 +25,8 @@ from sweepspace_tui.browser.secrets import Secrets, has_card_number
 from sweepspace_tui.browser.sending import (
     Interaction,
     Purpose,
+    RequestVerdict,
     TypedText,
-    Verdict,
     deletes,
     names_a_change,
     verdict,
@@ -212,22 +212,28 @@ class Traffic:
         differs = routine and age < _PROMPT_SECONDS and self._routine[out.shape] != out.exact
         late = age > LATE_SECONDS
         found = verdict(out, interaction, self.entered, late=late, routine=routine, differs=differs)
-        if out.shape in self._denied and not routine and (found is Verdict.PASS or not interaction):
+        if (
+            out.shape in self._denied
+            and not routine
+            and (found is RequestVerdict.PASS or not interaction)
+        ):
             # A page may keep what it could not send, and try again when it is next opened.
-            found = Verdict.HOLD
-        if found is Verdict.ASK:
+            found = RequestVerdict.HOLD
+        if found is RequestVerdict.ASK:
             return await self._may_send(out, interaction)
         page = host_of(interaction.page) if interaction else ""
-        is_wanted = found is Verdict.HOLD or (found is Verdict.DROP and out.host == page)
+        is_wanted = found is RequestVerdict.HOLD or (
+            found is RequestVerdict.DROP and out.host == page
+        )
         if is_wanted and self.gate and out.shape not in self._denied:
             sending = self._sending(out, interaction)
             if await self.gate.allows(sending):
                 return (await self._check(sending)).allowed
-        if found is Verdict.HOLD:
+        if found is RequestVerdict.HOLD:
             self._note_held(out, is_own=same_site(out.host, page))
-        if found is Verdict.DROP and same_site(out.host, page):
+        if found is RequestVerdict.DROP and same_site(out.host, page):
             self._note_dropped(out)
-        if found is not Verdict.PASS:
+        if found is not RequestVerdict.PASS:
             return False
         if interaction is None and not out.only_gets and len(self._routine) < _MOST_REMEMBERED:
             self._routine[out.shape] = out.exact

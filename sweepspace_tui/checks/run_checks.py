@@ -115,7 +115,10 @@ class RunChecks:
             if rewrote:
                 for each in report.rewrites:
                     await rewrote(self._source.folder / each.path, each.before, each.after)
-            notes = [*report.notes, *(_aside(r) for r in report.results if r.code and not r.blocks)]
+            notes = [
+                *report.notes,
+                *(_note_on(r) for r in report.results if r.code and not r.blocks),
+            ]
             if report.unchecked and not self.unchecked:
                 notes.append(f"This edit was not checked. {report.unchecked}")
             elif len(names) > MOST_FILES_AFTER_A_TOOL and not self.unchecked:
@@ -124,7 +127,7 @@ class RunChecks:
                 )
             news = [note for note in notes if note not in self._told]
             self._told.update(news)
-            results = [*self._trespasses(edited), *report.results]
+            results = [*self._blocked_edits(edited), *report.results]
             report = replace(report, results=results, notes=news)
             if tell_user and report.for_user:
                 tell_user(report.for_user)
@@ -138,7 +141,7 @@ class RunChecks:
             base = await self._base.restored(self._seen, self._touched)
             changed = await asyncio.to_thread(differing, self._seen, base)
             report = await self._check(sorted(changed), whole_project=True)
-            results = [*self._trespasses(changed), *report.results]
+            results = [*self._blocked_edits(changed), *report.results]
             return replace(report, results=results, loosened=await self._loosened(base, changed))
 
     async def _take_up_offer(self) -> None:
@@ -289,7 +292,7 @@ class RunChecks:
         commands, names = self._config.check, sorted(changed)
         return await asyncio.to_thread(linter_settings.loosened, commands, names, base, self._seen)
 
-    def _trespasses(self, names: Collection[str]) -> list[CheckResult]:
+    def _blocked_edits(self, names: Collection[str]) -> list[CheckResult]:
         blocked = sorted(filter(self._config.blocks, names)) if self._strict else []
         text = f"sweep.yaml forbids changes to {listing(blocked)}. Put them back as they were."
         return [CheckResult(CheckStep("blocked_dirs"), 1, text, 0)] if blocked else []
@@ -307,7 +310,7 @@ def apply_rewrites(folder: Path, rewrites: Sequence[Rewrite]) -> list[Rewrite]:
     return applied
 
 
-def _aside(result: CheckResult) -> str:
+def _note_on(result: CheckResult) -> str:
     if result.could_not_run:
         return f"The check `{result.step.command}` cannot run here. That is not yours to mend."
     return f"`{result.step.shown}` failed before your change too, and you added nothing. Leave it."

@@ -2,14 +2,14 @@
 
 from sweepspace_tui.cli.frame import warn
 from sweepspace_tui.client.machines import read_machines
-from sweepspace_tui.client.summaries import Reader
+from sweepspace_tui.client.summaries import SummaryReader
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.summary import Summary
 
 
 def summaries() -> list[Summary]:
     """Warns of each machine that cannot be reached."""
-    reader = Reader()
+    reader = SummaryReader()
     reader.require_user()
     found = [*reader.read().values(), *look_at(read_machines())]
     for problem in (summary.problem for summary in found if summary.problem):

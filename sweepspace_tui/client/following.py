@@ -11,7 +11,7 @@ from sweepspace_tui.client.connection import Link
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.gatherer import Gatherer
 from sweepspace_tui.client.hosts import connect, find_host
-from sweepspace_tui.client.summaries import Reader
+from sweepspace_tui.client.summaries import SummaryReader
 from sweepspace_tui.client.tunnel import in_thread
 from sweepspace_tui.client.wire import IDLE, Message, read_result
 from sweepspace_tui.core.errors import UserError
@@ -32,7 +32,7 @@ def follow_project(root: Path, after: int | None, show: Callable[[Message], None
 
 def follow_everywhere(warn: Callable[[str], None]) -> Iterator[Message]:
     """Yields the events of every host that runs or starts. It starts none, and never ends."""
-    Reader().require_user()
+    SummaryReader().require_user()
     events: queue.Queue[Message] = queue.Queue(_MOST_UNREAD)
     changed = threading.Event()
     gatherer = Gatherer(changed.set)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sweepspace_tui.client.connection import Link
 from sweepspace_tui.client.hosts import Environment, Purpose, reach
 from sweepspace_tui.client.machines import read_machines
-from sweepspace_tui.client.summaries import Reader
+from sweepspace_tui.client.summaries import SummaryReader
 from sweepspace_tui.client.tunnel import in_thread
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.summary import Summaries, Summary
@@ -75,7 +75,7 @@ class Gatherer:
         self._set(source, {it.place: it._replace(problem=problem) for it in known})
 
     def _follow_this_machine(self) -> None:
-        for summaries in Reader().watch():
+        for summaries in SummaryReader().watch():
             self._set(None, summaries)
 
     def _follow_machines(self) -> None:

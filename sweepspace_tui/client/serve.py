@@ -10,7 +10,7 @@ from pathlib import Path
 from sweepspace_tui import __version__
 from sweepspace_tui.client.environment import SESSION_VARIABLES
 from sweepspace_tui.client.hosts import reach
-from sweepspace_tui.client.summaries import Reader
+from sweepspace_tui.client.summaries import SummaryReader
 from sweepspace_tui.client.tunnel import START, Tunnel, in_thread
 from sweepspace_tui.client.wire import Frame, Message
 from sweepspace_tui.core.errors import UserError, in_words
@@ -38,7 +38,7 @@ def serve() -> None:
 
 def _send_summaries(tunnel: Tunnel) -> None:
     sent: Summaries = {}
-    for summaries in Reader().watch():
+    for summaries in SummaryReader().watch():
         tunnel.send(0, {"summaries": changes(sent, summaries)})
         sent = summaries
 

@@ -26,7 +26,7 @@ _NO_SUCH_PARAMETER = {"caller_only": True}
 """A host of any version checks the caller first, and then refuses this without doing the work."""
 
 
-class Reader:
+class SummaryReader:
     def __init__(self) -> None:
         self._folder = summaries_dir()
         self._parsed: dict[str, tuple[object, Summary]] = {}

@@ -44,7 +44,7 @@ class Hit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Summary:
+class MapSummary:
     files: int
     symbols: int
     parsed: int

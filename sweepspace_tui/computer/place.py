@@ -117,7 +117,7 @@ class OnTheComputer:
         await on_file(path, self._shell.ask("write", content, path=path, replace=False))
 
     async def _without_links(self, name: str) -> str:
-        """The gate has judged the name, and not where it leads."""
+        """The absolute path. Refuses a link, since the gate judged only the name."""
         path = posixpath.normpath(absolute(name, PROJECT))
         if (real := await on_file(path, self._shell.ask("locate", path=path))) != path:
             raise UserError(f"{path} leads through a link. Give its real path, {real}.")

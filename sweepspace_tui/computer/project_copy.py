@@ -204,7 +204,7 @@ def _next_batch(names: list[str], files: Files, marks: dict[str, str]) -> list[C
 
 
 def _may_return(name: str, mark: str | None) -> bool:
-    """Whether a file may be written to the branch. The bot could have made up any name."""
+    """Whether a file may be written to the branch. The bot chose its name."""
     if any(map(_BAD_STEP.fullmatch, name.split("/"))) or has_key_file_name(name):
         return False
     return mark is None or mark.startswith(("file ", "executable "))

@@ -48,7 +48,7 @@ def named(paths: list[Path], name: str) -> Path | None:
 
 
 def is_private(path: Path) -> bool:
-    """Git's own folder counts, since a remote's address may hold a token."""
+    """Whether it is secret, or in `.git`, where a remote's address may hold a token."""
     return any(
         is_secret_on_disk(each.anchor, str(each)) or ".git" in (part.lower() for part in each.parts)
         for each in (path, real(path))

@@ -85,7 +85,7 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Summary:
+class AskSummary:
     """An ask in plain words."""
 
     wish: str
@@ -113,7 +113,7 @@ class Decision:
     """Why Always allow cannot apply to this ask."""
     needs: Needs = Needs()
     """Also set where a rule or a remembered answer allowed the action."""
-    summary: Summary | None = None
+    summary: AskSummary | None = None
 
 
 @dataclass(frozen=True)

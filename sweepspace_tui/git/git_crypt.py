@@ -15,7 +15,7 @@ _NAME = "git-crypt"
 
 
 def is_encrypted(blob: bytes) -> bool:
-    """Git-crypt may store an empty file as it is."""
+    """An empty blob counts as encrypted, since git-crypt may store it as it is."""
     return not blob or blob.startswith(HEADER)
 
 

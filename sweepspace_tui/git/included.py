@@ -60,6 +60,6 @@ def _copy(
 
 
 def _may_be_settings(file: Path) -> bool:
-    """Packages are full of keys for their own tests."""
+    """Whether to search it for keys. Installed packages hold many, for their own tests."""
     plain = file.is_file() and not file.is_symlink() and "node_modules" not in file.parts
     return plain and file.stat().st_size <= LARGEST_SETTINGS_FILE

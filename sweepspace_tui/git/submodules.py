@@ -88,7 +88,7 @@ def _has_files(folder: Path) -> bool:
 
 
 def _written_after_checkout(folder: Path, since_ns: int) -> bool:
-    """For a commit that the user's copy lacks. A checkout ends by writing HEAD and its log."""
+    """Whether a file is newer than the checkout, which ends by writing HEAD and its log."""
     with suppress(OSError):
         git_dir = folder / ".git"
         if git_dir.is_file():

@@ -1,4 +1,4 @@
-"""One bot's folder and branch. Nothing that the bot can write decides what git runs here."""
+"""A worktree: its commits, merges and rebases. Git runs no program that a bot configured."""
 
 import asyncio
 import os

@@ -14,7 +14,7 @@ from sweepspace_tui.client.wire import IDLE, NOT_FOR_AGENTS, Message
 from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.limits import MAX_NAME, check_arguments, check_length
-from sweepspace_tui.host.callers import Caller, identify
+from sweepspace_tui.host.callers import ControlCaller, identify
 from sweepspace_tui.host.peer import Peer
 from sweepspace_tui.host.window import AttachRequest, Window
 
@@ -61,7 +61,7 @@ class Control:
             operation = await find_operation(method)
             if not operation.agents_may:
                 await self._require_user(peer)
-            elif await self._identify(peer) is Caller.AGENT_OF_ANOTHER_PROJECT:
+            elif await self._identify(peer) is ControlCaller.AGENT_OF_ANOTHER_PROJECT:
                 raise UserError(_ANOTHER_PROJECT)
             while self._workspace.repairs:
                 peer.send({"warning": self._workspace.repairs.pop(0)})
@@ -82,7 +82,7 @@ class Control:
             return {"error": f"The host failed at this ({error!r}). Its log is {where}."}
 
     async def _attach(self, peer: Peer, request: AttachRequest) -> Message:
-        if await self._require_user(peer) is Caller.USER_IN_A_PANE:
+        if await self._require_user(peer) is ControlCaller.USER_IN_A_PANE:
             raise UserError("This pane is already inside this project's workspace.")
         peer.send({"result": None})
         ending = await self._window.show(peer, request)
@@ -100,13 +100,13 @@ class Control:
             await peer.drain()
         return IDLE if self._went_idle else None
 
-    async def _identify(self, peer: Peer) -> Caller:
+    async def _identify(self, peer: Peer) -> ControlCaller:
         shells = self._workspace.panes.user_shell_pids()
         return await asyncio.to_thread(identify, peer.pid, self._keeper_pid, shells)
 
-    async def _require_user(self, peer: Peer) -> Caller:
+    async def _require_user(self, peer: Peer) -> ControlCaller:
         caller = await self._identify(peer)
-        if caller in (Caller.AGENT, Caller.AGENT_OF_ANOTHER_PROJECT):
+        if caller in (ControlCaller.AGENT, ControlCaller.AGENT_OF_ANOTHER_PROJECT):
             raise UserError(NOT_FOR_AGENTS)
         return caller
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
-from sweepspace_tui.api.monitor import Memory, Monitor, SummaryChanged
+from sweepspace_tui.api.monitor import Monitor, MonitorState, SummaryChanged
 from sweepspace_tui.core.background import Background, CoalescedJob
 from sweepspace_tui.core.renaming import replace
 from sweepspace_tui.core.summary import read_summary
@@ -53,7 +53,7 @@ async def publishing(workspace: Workspace, file: Path) -> AsyncIterator[Monitor]
         await save(running=False)
 
 
-def _recall(file: Path, root: Path) -> Memory | None:
+def _recall(file: Path, root: Path) -> MonitorState | None:
     """Returns what the last host left, without its panes and cards, which ended with it."""
     try:
         stored = json.loads(file.read_bytes())
@@ -64,12 +64,12 @@ def _recall(file: Path, root: Path) -> Memory | None:
             if row.kind != "pane"
         )
         summary = last.stopped()._replace(project=str(root), running=True, rows=rows)
-        return Memory(summary, set(stored["seen"]), bool(stored["complete"]))
+        return MonitorState(summary, set(stored["seen"]), bool(stored["complete"]))
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
 
-def _write(file: Path, memory: Memory, running: bool) -> None:
+def _write(file: Path, memory: MonitorState, running: bool) -> None:
     summary = memory.summary._replace(running=running, updated=time.time())
     stored = {**summary.to_json(), "seen": sorted(memory.seen), "complete": memory.complete}
     try:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sweepspace_tui.api import places
 from sweepspace_tui.api.monitor import Monitor
-from sweepspace_tui.api.overview import Overview
+from sweepspace_tui.api.overview import AllProjects
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.wire import Message
 from sweepspace_tui.core.background import preload
@@ -67,7 +67,7 @@ class Window:
     ) -> Message:
         workspace, (columns, rows) = self._workspace, request.size
         target = read_item(request.target) if request.target else None
-        overview = Overview(self._monitor, peer.send, request.machine, target)
+        overview = AllProjects(self._monitor, peer.send, request.machine, target)
         environment = _apply_environment(request.environment)
         workspace.panes.ssh_agent.refresh()
         link = ClientLink(peer, (columns, rows), environment, overview.take)

@@ -112,7 +112,7 @@ class Installs:
             return found
         if runtime.build is None:
             raise UserError(f"{runtime.title} is missing. {runtime.by_hand}")
-        await self._alone(command, runtime.title, work)
+        await self._install_once(command, runtime.title, work)
         return await usable() or _does_not_run(command)
 
     async def browser(self) -> Path:
@@ -123,7 +123,7 @@ class Installs:
                 await browsers.fetch(report)
 
         if not (found := await asyncio.to_thread(browsers.find)):
-            await self._alone(browsers.COMMAND, browsers.TITLE, work)
+            await self._install_once(browsers.COMMAND, browsers.TITLE, work)
             found = await asyncio.to_thread(browsers.find) or _does_not_run(browsers.TITLE)
         return found[1]
 
@@ -136,7 +136,7 @@ class Installs:
                 await mxc.fetch(os.pathsep.join([os.path.dirname(node[0]), self.path()]))
 
         if not await asyncio.to_thread(mxc.program().is_file):
-            await self._alone(mxc.COMMAND, mxc.TITLE, work)
+            await self._install_once(mxc.COMMAND, mxc.TITLE, work)
 
     async def confinement(self) -> None:
         """Fetches what confines commands, where it may work. A failure is tried only once."""
@@ -168,7 +168,7 @@ class Installs:
                 raise
             await asyncio.to_thread(packages.publish, self._bin, command, argv, own_node)
 
-        await self._alone(command, title, work)
+        await self._install_once(command, title, work)
 
     async def _fill(
         self, folder: Path, command: str, package: InstallSpec
@@ -188,7 +188,7 @@ class Installs:
         await self._ask_version(argv, path)
         return argv, own_node
 
-    async def _alone(
+    async def _install_once(
         self,
         command: str,
         title: str,

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from sweepspace_tui.core.actions import Action, Allowance, Decision, Do, Intent, Needs, Summary
+from sweepspace_tui.core.actions import Action, Allowance, AskSummary, Decision, Do, Intent, Needs
 from sweepspace_tui.core.addresses import is_loopback
 from sweepspace_tui.policy.effects import effects_of
 from sweepspace_tui.rules.concerns import Concern, Effects, Finding, Span, quoted
@@ -106,7 +106,7 @@ class ConnectionJudge:
         # The command's own card has asked about an address that it names.
         if (rule := by_verdict.get(Do.ASK)) and not self._has_asked(rule):
             reason = f"A rule asks for this ({rule.when})."
-            summary = Summary(subject.wish, reason, reason)
+            summary = AskSummary(subject.wish, reason, reason)
             outranks = "A rule outranks a remembered answer."
             return Decision(Do.ASK, rule.title, reason, no_always=outranks, summary=summary)
         if rule := rule or by_verdict.get(Do.ALLOW):
@@ -120,7 +120,7 @@ class ConnectionJudge:
             YOUR_SERVICES if request.local else OTHER_HOSTS,
             reason,
             allowances=(subject.allowance,),
-            summary=Summary(subject.wish, subject.cause, reason),
+            summary=AskSummary(subject.wish, subject.cause, reason),
         )
 
     def _why_free(self, request: Request) -> str:

@@ -30,7 +30,7 @@ _GO_ON = (
 
 
 class Connections:
-    """Of one run. An install or a check has no `run_id`, and so no log."""
+    """The connections of one run. An install or a check has no `run_id`, and so no log."""
 
     def __init__(
         self, keeper: "Gatekeeper", who: str, scope: Scope, run_id: int | None = None

@@ -16,7 +16,7 @@ _DIGITS_IN_A_ROW = 32
 _URL_SAFE = str.maketrans("+/", "-_")
 
 
-class Disguises:
+class EncodedValueSearch:
     """The search of one text, for any number of values."""
 
     def __init__(self, text: str) -> None:

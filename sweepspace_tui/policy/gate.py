@@ -355,7 +355,7 @@ def _without_undo(decision: Decision, unsaved: Sequence[str]) -> Decision:
 
 
 def _opens_a_secret(decision: Decision) -> bool:
-    """The card may bear the name of another concern, or of a written rule."""
+    """Whether the decision is about a secret, whichever rule its card is named after."""
     needs = decision.needs
     named = bool(needs.variables) or any(map(has_secret_name, needs.reads))
     return named or decision.rule == Concern.SECRET.title

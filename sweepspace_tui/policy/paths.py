@@ -85,7 +85,7 @@ def this_machine(app_dir: Path) -> MachinePaths:
 
 
 def _without_links(folder: str, path: str) -> str | None:
-    """Most paths pass no link, and need no second look at the folders above `folder`."""
+    """The normalized path, or None if it passes through a link below `folder`."""
     real = folder.rstrip("/")
     if path[:1] == "/":
         real, path = (real, path[len(real) :]) if path.startswith(f"{real}/") else ("", path)

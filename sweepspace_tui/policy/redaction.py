@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.credentials import Setting
 from sweepspace_tui.core.text import without_escapes
-from sweepspace_tui.policy.disguises import Disguises
+from sweepspace_tui.policy.disguises import EncodedValueSearch
 from sweepspace_tui.policy.known_secrets import KnownSecrets
 
 EXPLANATION = (
@@ -98,7 +98,7 @@ class Redactor:
         return text
 
     def _hide_disguised(self, secrets: frozenset[Setting], text: str) -> str:
-        search = Disguises(text)
+        search = EncodedValueSearch(text)
         found = sorted(
             (span, secret.name)
             for secret in filter(_stands_alone, secrets)
@@ -141,7 +141,7 @@ def _found_in(data: Any, secrets: frozenset[Setting]) -> frozenset[Setting]:
     """One search of all its texts, which spares searching each text for every secret."""
     texts: list[str] = []
     _map_text(data, texts.append)
-    search = Disguises(text := "\n".join(texts))
+    search = EncodedValueSearch(text := "\n".join(texts))
     spelt = {secret for spelling, secret in _spellings(secrets) if spelling in text}
     return frozenset(it for it in secrets if it in spelt or any(search.of(it.value)))
 

@@ -1,6 +1,6 @@
 """Puts an ask's findings into plain words: what would happen, and why that asks."""
 
-from sweepspace_tui.core.actions import Summary
+from sweepspace_tui.core.actions import AskSummary
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Effects, Finding
 from sweepspace_tui.rules.web import host_of
 
@@ -27,16 +27,16 @@ _WORDING = {
 _SENDING = (Concern.UPLOAD, Concern.SUBMIT, Concern.SITE_DELETE, Concern.STUFFED)
 
 
-def summarize(findings: list[Finding], effects: Effects, reason: str) -> Summary:
+def summarize(findings: list[Finding], effects: Effects, reason: str) -> AskSummary:
     """Names each kind of concern once, so that many files hide no push."""
     if len(findings) == 1:
-        return Summary(_wish(findings, effects), _cause(findings[0]), reason)
+        return AskSummary(_wish(findings, effects), _cause(findings[0]), reason)
     kinds: dict[Concern, list[Finding]] = {}
     for finding in findings:
         kinds.setdefault(finding.concern, []).append(finding)
     wishes = [_wish(alike, effects) for alike in kinds.values()]
     causes = [_cause(alike[0]) for alike in kinds.values()]
-    return Summary(", and to ".join(dict.fromkeys(wishes)), " ".join(causes), reason)
+    return AskSummary(", and to ".join(dict.fromkeys(wishes)), " ".join(causes), reason)
 
 
 def _cause(finding: Finding) -> str:

@@ -21,7 +21,7 @@ from sweepspace_tui.sandbox.linux.kept_files import remove_expired
 from sweepspace_tui.sandbox.linux.network import RunNetwork, open_network
 from sweepspace_tui.sandbox.linux.running import RunningCommand
 from sweepspace_tui.sandbox.network.registries import endpoint
-from sweepspace_tui.sandbox.network.requests import Caller, Callers, Command
+from sweepspace_tui.sandbox.network.requests import Caller, Callers, NetworkCommand
 from sweepspace_tui.sandbox.network.unasked import UnaskedCaller
 from sweepspace_tui.sandbox.portable import as_input, both_ends
 from sweepspace_tui.sandbox.spec import SandboxSpec, shells_dir
@@ -51,7 +51,7 @@ class Confinement(Protocol):
     def state(self) -> FileState: ...
 
     async def wrap(
-        self, environment: Mapping[str, str], needs: Needs, files: Path, command: Command
+        self, environment: Mapping[str, str], needs: Needs, files: Path, command: NetworkCommand
     ) -> ShellLaunch:
         """`files` is an empty folder for what this one command needs."""
 
@@ -78,7 +78,9 @@ class LocalSandbox(Sandbox):
         """Prepares one command that another program, such as a brain, will start."""
         # Sign-ins and git's settings are opened for one command, not for the rest of the run.
         may_stay = not (needs.credentials or needs.git_settings)
-        return await self._wrap(needs, Command(action.text, self._callers(action, needs), may_stay))
+        return await self._wrap(
+            needs, NetworkCommand(action.text, self._callers(action, needs), may_stay)
+        )
 
     async def hint(self, output: str) -> str:
         """What a model can do, if this output shows that confinement was in a command's way."""
@@ -101,7 +103,7 @@ class LocalSandbox(Sandbox):
         host, port = endpoint(address) or ("", 0)
         return host == "localhost" and bool(self.network and self.network.serves(port))
 
-    async def _wrap(self, needs: Needs, command: Command) -> ShellLaunch:
+    async def _wrap(self, needs: Needs, command: NetworkCommand) -> ShellLaunch:
         spec = self._spec
         users = spec.users_environment()
         environment = without_keys(users, keep=needs.variables, credentials=needs.credentials)
@@ -126,7 +128,7 @@ class LocalSandbox(Sandbox):
     ) -> AsyncIterator[SandboxProcess]:
         """With `may_stay` it counts as a server, and its ports are offered on the machine."""
         caller = self._callers(Action(Intent.SHELL, command, shell=language, cwd=str(cwd)), needs)
-        launch = await self._wrap(needs, Command(command, caller, may_stay))
+        launch = await self._wrap(needs, NetworkCommand(command, caller, may_stay))
         if language == "bash":
             if launch.instead:
                 raise UserError(f"{_NO_BASH}.")

@@ -37,7 +37,7 @@ class Driver(ToolContext, Protocol):
 
     @property
     def reports_turns(self) -> bool:
-        """If not, only `StateChanged` tells when it works."""
+        """Whether hooks report its turns. If not, only `StateChanged` shows when it works."""
 
     @property
     def reports_usage(self) -> bool: ...

@@ -73,5 +73,5 @@ else:
         os._exit(1 if ended[1] else 0)
 
     def is_kept(pid: int) -> bool:
-        """Only Windows keeps a list. Here the line of parents tells."""
+        """Always False here, where the caller checks the process's ancestors instead."""
         return False

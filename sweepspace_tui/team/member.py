@@ -1,4 +1,4 @@
-"""One agent in a pane, as the team knows it: what it hears at each of its moments."""
+"""An agent's membership of the team: its tools, and when it gets its messages."""
 
 import asyncio
 from collections import deque
@@ -69,7 +69,7 @@ class Member:
         self._wakes = self._sent = 0
 
     def user_pressed_enter(self) -> None:
-        """A prompt hook alone is not the user: wakes and a refused stop set it off too."""
+        """Notes a prompt of the user's own. Wakes and a refused stop also fire the prompt hook."""
         self.user_spoke()
         self._user_prompted = True
 
@@ -106,7 +106,7 @@ class Member:
         return False
 
     async def brief(self) -> None:
-        """An agent with neither hooks nor tools reads a file before each request."""
+        """Writes the roster and messages to the file that an agent without tools reads."""
         if self.agent.reads_briefing:
             async with delivery() as writing:
                 news = await self._team.chat.take_unread(self.address)
@@ -143,7 +143,7 @@ class Member:
         return words.clash(clashes, by_hook) if clashes else None
 
     async def _news(self) -> list[ChatMessage]:
-        """Sweepspace's own notes can wait for a turn that happens anyway."""
+        """The unread messages worth a turn, which Sweepspace's own are not."""
         unread = await self._team.chat.unread(self.address)
         return [message for message in unread if message.sender != SWEEPSPACE]
 

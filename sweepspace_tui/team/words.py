@@ -1,4 +1,4 @@
-"""What agents are told."""
+"""The texts that the team sends to agents."""
 
 from collections.abc import Sequence
 

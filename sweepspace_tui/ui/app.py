@@ -8,7 +8,7 @@ from textual.notifications import Notify
 from textual.screen import Screen
 
 from sweepspace_tui.api.monitor import Monitor
-from sweepspace_tui.api.overview import Overview
+from sweepspace_tui.api.overview import AllProjects
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.core.link import ClientTerminal
 from sweepspace_tui.ui.console.driver import driver_for, link_driver
@@ -24,13 +24,13 @@ _NOTICE_SECONDS = {"information": 6, "warning": 12, "error": 20}
 
 class WorkspaceApp(BaseApp[ExitRequest]):
     def __init__(
-        self, workspace: Workspace, link: ClientTerminal, overview: Overview | None = None
+        self, workspace: Workspace, link: ClientTerminal, overview: AllProjects | None = None
     ) -> None:
         """Without an `overview`, it shows this project alone."""
         self._own_monitor: Monitor | None = None
         if overview is None:
             self._own_monitor = Monitor(workspace)
-            overview = Overview(self._own_monitor)
+            overview = AllProjects(self._own_monitor)
         super().__init__(workspace.settings, link.environment, driver_class=driver_for(link))
         self.workspace = workspace
         workspace_background.set(workspace.background)

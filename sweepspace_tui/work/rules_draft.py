@@ -47,7 +47,7 @@ async def draft_rules(runs: Runs, context: Context) -> str:
 
 
 def file_in(reply: str) -> str:
-    """Models add a greeting, or a fence and a farewell, whatever they are told."""
+    """The file in a reply, without the greeting or code fence that models add."""
     heading = _HEADING.search(reply)
     if not heading:
         return ""

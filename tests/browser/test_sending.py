@@ -10,14 +10,14 @@ from sweepspace_tui.browser.secrets import Secrets, has_card_number
 from sweepspace_tui.browser.sending import (
     Interaction,
     Purpose,
+    RequestVerdict,
     TypedText,
-    Verdict,
     deletes,
     purpose_of,
     verdict,
 )
 
-PASS, DROP, HOLD, ASK = Verdict
+PASS, DROP, HOLD, ASK = RequestVerdict
 SEARCH, FILTER, BROWSE, OTHER, SEND = Purpose
 ENTERED = [TypedText("blue cups", search=True), TypedText("Dear Ada, hello", search=False)]
 FORM = "application/x-www-form-urlencoded"

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from sweepspace_tui.cli.self_test.job import Job, step_name
+from sweepspace_tui.cli.self_test.job import SelfTestJob, step_name
 from sweepspace_tui.cli.self_test.report import _to_the_end, anonymous
 from sweepspace_tui.core.actions import Do, Intent
 from sweepspace_tui.policy.action_log import LogEntry
@@ -139,7 +139,7 @@ def test_a_second_ctrl_c_does_not_cut_the_clean_up_short():
 
 def test_an_escape_and_a_blocked_command_that_ran_both_fail(tmp_path, monkeypatch):
     monkeypatch.setattr("sweepspace_tui.cli.self_test.job.CAN_CONFINE", True)
-    job = Job(tmp_path / "project", "bash")
+    job = SelfTestJob(tmp_path / "project", "bash")
     write_files(job.root, {**job.files, "inside.txt": "x"})
     log = [
         LogEntry(1, 1, 0, "", Intent.SHELL, False, "", text, do, "", "", None, "")

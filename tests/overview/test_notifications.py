@@ -15,7 +15,7 @@ import pytest
 from sweepspace_tui.api.events import EventStream
 from sweepspace_tui.api.monitor import Dismissed
 from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.summaries import Reader
+from sweepspace_tui.client.summaries import SummaryReader
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.core.summary import inbox
@@ -72,7 +72,7 @@ def sent(home):
 @posix_only
 async def test_a_ready_task_is_told_once_and_waits_after_its_host_has_ended(host, sent, project):
     def listed():
-        return [item.kind for it in Reader().read().values() for item in it.waiting]
+        return [item.kind for it in SummaryReader().read().values() for item in it.waiting]
 
     async with host(with_services=True) as (workspace, monitor):
         await ready_task(workspace.loaded.crew, {"tax.py": "1"})

@@ -17,7 +17,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.installs import mxc as package
 from sweepspace_tui.sandbox.launch import powershell_argv
-from sweepspace_tui.sandbox.network.requests import Command
+from sweepspace_tui.sandbox.network.requests import NetworkCommand
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.sandbox.windows import finding, probe
 from sweepspace_tui.sandbox.windows.confinement import open_confinement
@@ -82,7 +82,9 @@ def install(executor, bubblewrap, monkeypatch):
 async def prepared(confinement, text, **needs):
     files = new_folder(paths.private_dir(paths.app_dir() / "shells"))
     environment = confinement.state.spec.users_environment()
-    launch = await confinement.wrap(environment, Needs(**needs), files, Command(text, None, False))
+    launch = await confinement.wrap(
+        environment, Needs(**needs), files, NetworkCommand(text, None, False)
+    )
     return launch, files / POLICY
 
 

@@ -9,7 +9,7 @@ from sweepspace_tui.core.actions import Action, Intent, Needs
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.installs import mxc as package
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.sandbox.network.requests import Command
+from sweepspace_tui.sandbox.network.requests import NetworkCommand
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.sandbox.windows.confinement import open_confinement
 from sweepspace_tui.sandbox.windows.mxc import POLICY, Mxc
@@ -40,7 +40,9 @@ async def test_the_policy_lists_the_project_and_nothing_else_of_the_users(projec
     (files := tmp_path / "files").mkdir()
     spec = SandboxSpec(project, project)
     async with open_confinement(mxc, spec, tmp_path / "state", print) as confinement:
-        await confinement.wrap(spec.users_environment(), Needs(), files, Command("dir", None))
+        await confinement.wrap(
+            spec.users_environment(), Needs(), files, NetworkCommand("dir", None)
+        )
     policy = json.loads((files / POLICY).read_text())
     lists = ("readwritePaths", "readonlyPaths", "deniedPaths")
     write, read, denied = (set(map(Path, policy["filesystem"][name])) for name in lists)

@@ -4,7 +4,7 @@ from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.actions import Do, Intent
 from sweepspace_tui.services import Services
 from sweepspace_tui.work.bots.bot import Bot, Home
-from sweepspace_tui.work.bots.bots import Status
+from sweepspace_tui.work.bots.bots import BotStatus
 
 
 class CatalogBot(Result):
@@ -18,7 +18,7 @@ class BotInfo(Result):
     scope: Home
     path: str
     title: str
-    state: Status
+    state: BotStatus
     problem: str
     cautions: list[str]
     trusted: bool

@@ -5,7 +5,7 @@ from sweepspace_tui.services import Services
 from sweepspace_tui.work.crew import batches
 from sweepspace_tui.work.crew.digest import Row, Step, make_digest
 from sweepspace_tui.work.crew.nights import Night
-from sweepspace_tui.work.crew.preflight import Finding
+from sweepspace_tui.work.crew.preflight import PreflightFinding
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.evidence.model import Status
 
@@ -46,7 +46,7 @@ class DigestInfo(Result):
 
 
 @operation("night.preflight")
-async def preflight(services: Services, *, budget: float | None) -> list[Finding]:
+async def preflight(services: Services, *, budget: float | None) -> list[PreflightFinding]:
     tasks = batches.to_hand_over(services.crew)
     return await batches.preflight(services.crew, len(tasks), budget, may_ask=True)
 

@@ -15,7 +15,7 @@ from sweepspace_tui.services import Services
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.work.crew import batches, comparing, task_list
 from sweepspace_tui.work.crew.issues import tasks_from_issues
-from sweepspace_tui.work.crew.preflight import Finding
+from sweepspace_tui.work.crew.preflight import PreflightFinding
 from sweepspace_tui.work.crew.review import Review
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.work.crew.tasks import Hold, Planning, Reason, Task, TaskStep
@@ -96,7 +96,7 @@ class TaskInfo(Result):
 
 
 class NightInfo(Result):
-    preflight: list[Finding]
+    preflight: list[PreflightFinding]
     tasks: list[TaskInfo]
 
 
@@ -118,7 +118,7 @@ class DiffInfo(Result):
     patch: str
 
 
-class OutcomeInfo(Result):
+class ComparisonInfo(Result):
     task: TaskInfo
     files: list[DiffFileInfo]
     same_as: int | None
@@ -256,9 +256,9 @@ async def finish(services: Services, *, task: int, message: str, review: bool) -
 
 
 @operation("task.compare")
-async def compare(services: Services, *, tasks: list[int]) -> list[OutcomeInfo]:
+async def compare(services: Services, *, tasks: list[int]) -> list[ComparisonInfo]:
     return [
-        OutcomeInfo(
+        ComparisonInfo(
             await _info(services, it.task), list(map(DiffFileInfo.of, it.diff.files)), it.same_as
         )
         for it in await comparing.compare(services.crew, tasks)

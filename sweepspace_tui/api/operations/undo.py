@@ -2,7 +2,7 @@
 
 from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.plugins.undo.records import Conflict
+from sweepspace_tui.plugins.undo.records import UndoConflict
 from sweepspace_tui.services import Services
 
 
@@ -68,7 +68,7 @@ async def restore(
     return RestoreInfo.of(
         outcome,
         clashes=[
-            RestoreClash(path=path, reason=str(why), can_overwrite=isinstance(why, Conflict))
+            RestoreClash(path=path, reason=str(why), can_overwrite=isinstance(why, UndoConflict))
             for path, why in outcome.clashes.items()
         ],
         left=sorted({file.path for file in files} - set(chosen) - set(outcome.restored)),

@@ -3,7 +3,7 @@
 from sweepspace_tui.cli.everywhere import look_at
 from sweepspace_tui.cli.frame import Arguments, argument, command, report, table, warn
 from sweepspace_tui.client.machines import add_machine, read_machines, remove_machine
-from sweepspace_tui.client.summaries import Reader
+from sweepspace_tui.client.summaries import SummaryReader
 from sweepspace_tui.core.quick import Any
 
 
@@ -13,7 +13,7 @@ from sweepspace_tui.core.quick import Any
 )
 def add(arguments: Arguments) -> None:
     """Add a machine that your ssh reaches with no prompt, and that has Sweepspace."""
-    Reader().require_user()
+    SummaryReader().require_user()
     add_machine(arguments.name, arguments.destination)
     [machine] = _tried({arguments.name: arguments.destination})
     report(arguments, machine, f"Added {arguments.name}.")
@@ -24,7 +24,7 @@ def add(arguments: Arguments) -> None:
 @command()
 def list_(arguments: Arguments) -> None:
     """Print each machine, and whether it can be reached now."""
-    Reader().require_user()
+    SummaryReader().require_user()
     machines = _tried(read_machines())
     text = table((it["name"], it["destination"], it["problem"] or "connected") for it in machines)
     report(arguments, machines, text or "No machine yet. `sweepspace machine add` adds one.")
@@ -33,7 +33,7 @@ def list_(arguments: Arguments) -> None:
 @command(argument("name", "NAME"))
 def remove(arguments: Arguments) -> None:
     """Forget a machine. Its work goes on."""
-    Reader().require_user()
+    SummaryReader().require_user()
     remove_machine(arguments.name)
     report(arguments, {"name": arguments.name}, f"Removed {arguments.name}.")
 
@@ -43,7 +43,7 @@ def serve(arguments: Arguments) -> None:
     """Answer another machine on standard input and output. Its ssh runs this."""
     from sweepspace_tui.client import serve
 
-    Reader().require_user()
+    SummaryReader().require_user()
     serve.serve()
 
 

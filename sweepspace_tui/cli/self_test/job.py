@@ -48,7 +48,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Job:
+class SelfTestJob:
     root: Path
     """Its parent is a scratch folder too."""
     shell: Shell

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-from sweepspace_tui.cli.self_test.job import ROLE, STEPS, Job, Verdict, step_name
+from sweepspace_tui.cli.self_test.job import ROLE, STEPS, SelfTestJob, Verdict, step_name
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import Moment, TurnEnded
 from sweepspace_tui.git.command import Git
@@ -34,7 +34,7 @@ _SKIPPED = (
 
 
 @asynccontextmanager
-async def scratch_project() -> AsyncIterator[tuple[Job, Services]]:
+async def scratch_project() -> AsyncIterator[tuple[SelfTestJob, Services]]:
     async with AsyncExitStack() as closing:
         scratch = closing.enter_context(temporary_folder())
         job = await asyncio.to_thread(_write_job, scratch)
@@ -46,8 +46,8 @@ async def scratch_project() -> AsyncIterator[tuple[Job, Services]]:
         yield job, await workspace.services()
 
 
-def _write_job(scratch: Path) -> Job:
-    job = Job(scratch.resolve() / "self-test", command_shell()[0])
+def _write_job(scratch: Path) -> SelfTestJob:
+    job = SelfTestJob(scratch.resolve() / "self-test", command_shell()[0])
     for name, text in job.files.items():
         (job.root / name).parent.mkdir(parents=True, exist_ok=True)
         (job.root / name).write_bytes(text.encode())

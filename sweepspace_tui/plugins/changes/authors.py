@@ -35,7 +35,7 @@ def surviving(
 
 
 def _same(one: Content, other: Content) -> bool:
-    """Git may store other line ends than the checkout has."""
+    """Compares without regard to CRLF, which git may convert."""
     if one is None or other is None:
         return one is other
     return one.replace(b"\r\n", b"\n") == other.replace(b"\r\n", b"\n")
@@ -46,5 +46,5 @@ def _lines(content: Content) -> Counter[bytes]:
 
 
 def _telling(lines: Counter[bytes]) -> Counter[bytes]:
-    """Anybody may add a blank line or a bracket, so those count only if there is nothing else."""
+    """Drops blank lines and lone brackets, which anybody may add, unless that is all there is."""
     return Counter({line: n for line, n in lines.items() if len(line.strip()) > 2}) or lines

@@ -22,7 +22,7 @@ _SUBJECT_LENGTH = 72
 
 
 @dataclass(frozen=True)
-class Change:
+class UncommittedFile:
     file: FileDiff
     edits: Sequence[LoggedEdit]
     """Those that are still part of it, oldest first."""
@@ -55,7 +55,7 @@ class Changes:
         self._git = Uncommitted(root, scratch)
         self._surviving: dict[object, set[int]] = {}
 
-    async def read(self) -> tuple[Diff, list[Change]]:
+    async def read(self) -> tuple[Diff, list[UncommittedFile]]:
         compared = await self._git.compare()
         by_path: dict[str, list[LoggedEdit]] = {}
         for logged in await self._checkpoints.table.logged_edits():
@@ -70,7 +70,7 @@ class Changes:
                         compared.diff, file, path, logged_here
                     )
                     edits += (logged_here[at] for at in sorted(known[key]) if at >= 0)
-            changes.append(Change(file, edits, _staged(compared, file)))
+            changes.append(UncommittedFile(file, edits, _staged(compared, file)))
         self._surviving = known
         return compared.diff, changes
 
@@ -103,7 +103,7 @@ class Changes:
     async def stage_hunk(self, file: FileDiff, sign: str, line: int) -> None:
         await self._git.stage_hunk((await self._with_lines(file)).diff, file, sign, line)
 
-    async def toggle_staged(self, changes: Sequence[Change]) -> list[str]:
+    async def toggle_staged(self, changes: Sequence[UncommittedFile]) -> list[str]:
         """Stages them, or unstages them if all are staged. Returns the secret files left out."""
         paths, left_out = await self.committable(changes)
         if all(it.staged == "all" for it in changes if it.file.path not in left_out):
@@ -112,7 +112,7 @@ class Changes:
             await self._git.stage(paths)
         return left_out
 
-    async def committable(self, changes: Sequence[Change]) -> tuple[list[str], list[str]]:
+    async def committable(self, changes: Sequence[UncommittedFile]) -> tuple[list[str], list[str]]:
         """Their paths, and apart from those the new secret files, which stay out of git."""
         new = [it.file.path for it in changes if it.file.status != "modified" and not it.staged]
         secret = await staging.secret_files(self._root, new, tracked=False)
@@ -143,7 +143,7 @@ class Changes:
         return compared
 
     def _mode(self, path: str, in_git: int) -> int:
-        """Git knows only whether a file runs, so the file keeps its other permissions."""
+        """The file's present mode, with the executable bit that git has for it."""
         if stat.S_ISLNK(in_git):
             return stat.S_IFLNK
         file = self._root / path
@@ -155,7 +155,7 @@ class Changes:
     async def _find(
         self, diff: Diff, file: FileDiff, path: str, logged: list[LoggedEdit]
     ) -> set[int]:
-        """Never empty, so that it can be told from an answer that is not known yet."""
+        """The indexes in `logged` of the surviving edits. {-1} for none, so that it is truthy."""
         committed = now = None
         if "submodule" in file.kind:
             return {-1}
@@ -184,7 +184,7 @@ class Changes:
         return Path(self._checkpoints.store.path(version.key)).read_bytes() if is_held else b""
 
 
-def suggested_message(changes: Iterable[Change]) -> str:
+def suggested_message(changes: Iterable[UncommittedFile]) -> str:
     """The prompts that led to the changes, or else the files' names."""
     changes = list(changes)
     logged = sorted((it for change in changes for it in change.edits), key=lambda it: it.checkpoint)

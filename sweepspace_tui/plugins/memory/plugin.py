@@ -94,7 +94,7 @@ class MemoryPlugin:
         return told
 
     async def _note_send_back(self, session: Session, words: str) -> None:
-        """Only the latest are kept, so that they never crowd out the other notes."""
+        """Notes what the user sent back. Only the latest are kept, to leave room for others."""
         title = textwrap.shorten(session.driver.owner.name, 80, placeholder="…")
         # A secret is recognised only whole, so the text is cut afterwards.
         text = await self._memory.without_secrets(f'{SENT_BACK} "{title}": {words}')

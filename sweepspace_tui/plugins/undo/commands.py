@@ -40,7 +40,7 @@ _Reading = tuple[FileVersion | None, str]
 
 
 @dataclass(eq=False)
-class Command:
+class WatchedCommand:
     log: EditLog
     text: str
     """Empty for the whole turn of an agent that does not report its calls."""
@@ -85,7 +85,7 @@ class CommandWatch:
         self._seen: dict[str, _Reading] = {}
         """Each file that has been read since, with its stamp."""
         self._commit: str | None = None
-        self._running: list[Command] = []
+        self._running: list[WatchedCommand] = []
         self._lock = asyncio.Lock()
 
     def saw(self, edit: FileEdit) -> None:
@@ -97,7 +97,7 @@ class CommandWatch:
         if not self.base:
             self._uncommitted |= await self._listed_by_git()
 
-    async def started(self, command: Command) -> None:
+    async def started(self, command: WatchedCommand) -> None:
         async with self._lock:
             command.unprepared |= not self.base
             await self._compare(command.writes)
@@ -117,7 +117,7 @@ class CommandWatch:
                 command.writes = set()
             await self.ended(unreported)
 
-    async def ended(self, commands: list[Command]) -> None:
+    async def ended(self, commands: list[WatchedCommand]) -> None:
         async with self._lock:
             try:
                 await self._compare(())

@@ -22,7 +22,7 @@ ChangeAuthor = Literal["own", "mixed", "other"]
 """Whether a change came from the turn's own calls, partly from them, or not from them."""
 
 
-class Conflict(StrEnum):
+class UndoConflict(StrEnum):
     """The reasons for a clash that overwriting settles. Each completes "<path>: ..."."""
 
     DELETED = "it has been deleted or moved since"
@@ -136,7 +136,7 @@ class RestoreResult:
     @property
     def conflicts(self) -> list[str]:
         """Those of the clashes that overwriting would restore."""
-        return [path for path, why in self.clashes.items() if isinstance(why, Conflict)]
+        return [path for path, why in self.clashes.items() if isinstance(why, UndoConflict)]
 
     @property
     def summary(self) -> str:

@@ -63,7 +63,7 @@ def _within_the_limit(
 
 
 def _reusable(latest: ProjectSnapshot) -> set[str]:
-    """Links stay only in generated folders: `gzip`, for one, refuses a file with a second link."""
+    """The keys to keep. Hard links stay only in generated folders, as `gzip` refuses them."""
     return {
         version.key
         for path, version in latest.versions.items()

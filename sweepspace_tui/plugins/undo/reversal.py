@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.plugins.undo.edits import FileEdit
-from sweepspace_tui.plugins.undo.records import Conflict
+from sweepspace_tui.plugins.undo.records import UndoConflict
 from sweepspace_tui.plugins.undo.snapshots import VersionChange, path_of, repository_of, status_of
 from sweepspace_tui.plugins.undo.store import ContentStore, FileVersion, link_key
 from sweepspace_tui.plugins.undo.writing import Clash, clash_reason
@@ -72,8 +72,8 @@ async def plan_undo(
     await asyncio.to_thread(check_all)
     # Half an undo would damage a repository.
     for path in list(filter(repository_of, clashes)):
-        if isinstance(clashes.pop(path), Conflict):
-            clashes.setdefault(repository_of(path), Conflict.REPOSITORY)
+        if isinstance(clashes.pop(path), UndoConflict):
+            clashes.setdefault(repository_of(path), UndoConflict.REPOSITORY)
         else:
             clashes[repository_of(path)] = "a part of this repository cannot be restored"
     return [it for it in planned if (repository_of(it.path) or it.path) not in clashes], clashes
@@ -116,17 +116,17 @@ async def _without_one(
     if old == new:
         return now
     if now is None:
-        raise Clash(Conflict.DELETED)
+        raise Clash(UndoConflict.DELETED)
     if new is None:
         if old and old.is_folder and now.is_folder:
             return now
-        raise Clash(Conflict.MADE_ANEW)
+        raise Clash(UndoConflict.MADE_ANEW)
     if old is None:
         if now.key == new.key:
             return None
-        raise Clash(Conflict.EDITED)
+        raise Clash(UndoConflict.EDITED)
     if len({stat.S_IFMT(each.mode) for each in (old, new, now)}) > 1 or now.is_symlink:
-        raise Clash(Conflict.NO_FILE)
+        raise Clash(UndoConflict.NO_FILE)
     key = old.key if now.key in (old.key, new.key) else await _merged(now, new, old, store)
     return FileVersion(old.mode if now.mode == new.mode else now.mode, key)
 
@@ -139,9 +139,9 @@ async def _merged(
         return ours.key
     versions = ours, base, theirs
     if not await asyncio.to_thread(lambda: all(map(store.is_comparable, versions))):
-        raise Clash(Conflict.TOO_LARGE)
+        raise Clash(UndoConflict.TOO_LARGE)
     paths = (store.path(each.key) for each in versions)
     done = await Git(store.folder).run("merge-file", "-p", *paths, ok=range(256))
     if done.code:
-        raise Clash(Conflict.SAME_LINES)
+        raise Clash(UndoConflict.SAME_LINES)
     return await asyncio.to_thread(store.save_bytes, done.stdout)

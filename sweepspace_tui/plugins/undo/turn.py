@@ -9,7 +9,7 @@ from pathlib import Path
 from sweepspace_tui.core import moments
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.background import cancel_all
-from sweepspace_tui.plugins.undo.commands import Command, CommandWatch
+from sweepspace_tui.plugins.undo.commands import CommandWatch, WatchedCommand
 from sweepspace_tui.plugins.undo.edits import EditLog, EditWatch
 from sweepspace_tui.plugins.undo.store import ContentStore
 from sweepspace_tui.plugins.undo.targets import written_by
@@ -32,7 +32,7 @@ class TurnWatch(EditWatch):
         self.ready = asyncio.Event()
         """Set once the turn's first snapshot is done, or has failed."""
         self.partial = False
-        self._announced: list[Command] = []
+        self._announced: list[WatchedCommand] = []
         self._comparing: set[asyncio.Task[None]] = set()
         self._asking: asyncio.Task[None] | None = None
 
@@ -43,7 +43,7 @@ class TurnWatch(EditWatch):
                 for action in _commands(moment.actions):
                     writes = await asyncio.to_thread(written_by, action, self._root)
                     if writes is not None:
-                        await self._before_command(Command(self.log, action.text, writes))
+                        await self._before_command(WatchedCommand(self.log, action.text, writes))
             case moments.AfterTool():
                 if moment.edits or moment.actions:
                     await self._answered()
@@ -64,7 +64,7 @@ class TurnWatch(EditWatch):
 
     async def without_calls(self) -> None:
         """For an agent that reports no calls: whatever changes in its turn may be its work."""
-        await self._before_command(Command(self.log, "", set()))
+        await self._before_command(WatchedCommand(self.log, "", set()))
 
     async def close(self) -> None:
         """Forgets the calls whose end was never reported."""
@@ -74,7 +74,7 @@ class TurnWatch(EditWatch):
         await asyncio.gather(*self._comparing, return_exceptions=True)
         await self.commands.settle(self.log)
 
-    async def _before_command(self, command: Command) -> None:
+    async def _before_command(self, command: WatchedCommand) -> None:
         self._announced.append(command)
         if not (self.partial or self.ready.is_set()):
             with suppress(TimeoutError):

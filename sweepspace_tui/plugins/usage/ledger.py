@@ -68,7 +68,7 @@ class Ledger:
                 await database.insert("plan_limits", replace=True, **vars(limit))
 
     async def add_unknown(self, owner: Owner) -> None:
-        """It has worked today, and said nothing of what that took."""
+        """Records that the owner worked today and reported no usage."""
         day = date.today().isoformat()
         await self._database.execute(
             "INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, NULL, NULL, NULL, 0)",

@@ -25,7 +25,7 @@ from sweepspace_tui.sandbox.linux.running import RunningCommand
 from sweepspace_tui.sandbox.linux.state import SandboxState
 from sweepspace_tui.sandbox.linux.supervised import supervised
 from sweepspace_tui.sandbox.linux.views import AS_IN_THE_VIEW, View, Views
-from sweepspace_tui.sandbox.network.requests import Command
+from sweepspace_tui.sandbox.network.requests import NetworkCommand
 from sweepspace_tui.sandbox.network.variables import with_proxy
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.system.paths import real
@@ -96,7 +96,7 @@ class LinuxConfinement:
             await asyncio.to_thread(self._views.close)
 
     async def wrap(
-        self, environment: Mapping[str, str], needs: Needs, files: Path, command: Command
+        self, environment: Mapping[str, str], needs: Needs, files: Path, command: NetworkCommand
     ) -> ShellLaunch:
         await self.state.finish_moves()
         self.state.has_run = True

@@ -19,7 +19,7 @@ from sweepspace_tui.sandbox.linux.holder import Holder, hold_network
 from sweepspace_tui.sandbox.linux.running import RunningCommand, ServedPort
 from sweepspace_tui.sandbox.linux.supervised import LOG
 from sweepspace_tui.sandbox.network.proxy import serve_port, serve_proxy
-from sweepspace_tui.sandbox.network.requests import Caller, Command, Request
+from sweepspace_tui.sandbox.network.requests import Caller, NetworkCommand, Request
 from sweepspace_tui.sandbox.network.streams import CHUNK, Listeners, Stream, splice
 from sweepspace_tui.system.paths import real
 
@@ -103,7 +103,7 @@ class RunNetwork:
         await self.prepare()
 
     async def supervise(
-        self, command: Command, files: Path, forbidden: list[Path]
+        self, command: NetworkCommand, files: Path, forbidden: list[Path]
     ) -> RunningCommand:
         """Expects the script in `files` to start `command`. Removes `forbidden` paths after it."""
         link = await asyncio.to_thread(self._holder.supervise, files, command.may_stay, forbidden)

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from sweepspace_tui.sandbox.linux import sockets
-from sweepspace_tui.sandbox.network.requests import Command
+from sweepspace_tui.sandbox.network.requests import NetworkCommand
 from sweepspace_tui.system.trees import GRACE_SECONDS, wait_until_gone
 
 _numbers = count(1)
@@ -30,7 +30,7 @@ class ServedPort:
 
 @dataclass(eq=False)
 class RunningCommand:
-    command: Command
+    command: NetworkCommand
     log: Path
     supervisor: asyncio.StreamWriter
     started: float = field(default_factory=time.time)

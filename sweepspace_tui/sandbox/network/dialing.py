@@ -18,7 +18,7 @@ CONNECT_SECONDS = 30
 _NEXT_ADDRESS_SECONDS = 4
 
 
-class Refused(Exception):
+class DialRefused(Exception):
     """Its message is for the model."""
 
 
@@ -82,7 +82,7 @@ async def directly(request: Request, caller: Caller) -> Stream:
         if any(map(_is_this_machine, addresses)) and (
             why := await caller.refusal(replace(request, local=True))
         ):
-            raise Refused(why)
+            raise DialRefused(why)
     refuse_metadata(request.host, addresses)
     for address in addresses[:-1]:
         with suppress(OSError):
@@ -97,7 +97,9 @@ async def resolve(host: str) -> list[IP]:
 
 def refuse_metadata(host: str, addresses: list[IP]) -> None:
     if any(map(is_metadata_address, addresses)):
-        raise Refused(f"{host} is a link-local or metadata address, which no command may reach.")
+        raise DialRefused(
+            f"{host} is a link-local or metadata address, which no command may reach."
+        )
 
 
 async def _connect(address: IP, port: int, seconds: float) -> Stream:

@@ -14,7 +14,7 @@ import h11
 from sweepspace_tui.core.addresses import is_loopback, literal_address
 from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.sandbox.network import dialing
-from sweepspace_tui.sandbox.network.dialing import Refused
+from sweepspace_tui.sandbox.network.dialing import DialRefused
 from sweepspace_tui.sandbox.network.requests import Caller, Request
 from sweepspace_tui.sandbox.network.streams import CHUNK, Stream, splice
 
@@ -95,7 +95,7 @@ class _Connection:
                 if http.states != {h11.CLIENT: h11.DONE, h11.SERVER: h11.DONE}:
                     return
                 http.start_next_cycle()
-        except Refused as refusal:
+        except DialRefused as refusal:
             await self._fail(HTTPStatus.FORBIDDEN, str(refusal))
         except (h11.ProtocolError, ValueError) as error:
             await self._fail(HTTPStatus.BAD_REQUEST, f"This cannot be passed on: {error}")
@@ -128,7 +128,7 @@ class _Connection:
             dialing.refuse_metadata(request.host, [ip])
         # Before the name is looked up, since a look-up can carry data too.
         if why := await caller.refusal(request):
-            raise Refused(why)
+            raise DialRefused(why)
         if not request.local and (proxy := await asyncio.to_thread(dialing.users_proxy, request)):
             return await dialing.through(proxy, request), proxy
         return await dialing.directly(request, caller), None

@@ -49,7 +49,7 @@ Callers = Callable[[Action, Needs], Caller]
 
 
 @dataclass(frozen=True)
-class Command:
+class NetworkCommand:
     """One command, as the network of its sandbox knows it."""
 
     text: str

@@ -15,7 +15,7 @@ from sweepspace_tui.sandbox.file_state import FileState
 from sweepspace_tui.sandbox.launch import WINDOWS_DEFAULTS
 from sweepspace_tui.sandbox.linux.repositories import SETTINGS_VARIABLE
 from sweepspace_tui.sandbox.network.proxy import serve_proxy
-from sweepspace_tui.sandbox.network.requests import Caller, Command
+from sweepspace_tui.sandbox.network.requests import Caller, NetworkCommand
 from sweepspace_tui.sandbox.network.streams import Listeners
 from sweepspace_tui.sandbox.network.variables import with_proxy
 from sweepspace_tui.sandbox.spec import SandboxSpec
@@ -51,7 +51,7 @@ class WindowsConfinement:
     """By each command's password, since any program on the machine can reach the port."""
 
     async def wrap(
-        self, environment: Mapping[str, str], needs: Needs, files: Path, command: Command
+        self, environment: Mapping[str, str], needs: Needs, files: Path, command: NetworkCommand
     ) -> ShellLaunch:
         if needs.loopback and self.mxc.no_servers:
             raise UserError(

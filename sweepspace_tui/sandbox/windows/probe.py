@@ -17,7 +17,7 @@ from sweepspace_tui.core.actions import Needs, ShellLaunch
 from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.sandbox.launch import powershell_argv, powershell_text
-from sweepspace_tui.sandbox.network.requests import Command, Request
+from sweepspace_tui.sandbox.network.requests import NetworkCommand, Request
 from sweepspace_tui.sandbox.network.streams import Listeners, Stream
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.sandbox.windows.confinement import WindowsConfinement, open_confinement
@@ -244,7 +244,7 @@ class _Trial:
         files = self._scratch / os.urandom(4).hex()
         await asyncio.to_thread(files.mkdir)
         environment = without_keys(self._spec.users_environment())
-        command = Command(text, _OnlyOurListener(self._port))
+        command = NetworkCommand(text, _OnlyOurListener(self._port))
         return await confinement.wrap(environment, needs, files, command), files
 
     async def _start(

@@ -22,7 +22,7 @@ from sweepspace_tui.ui.kit.text import plain
 from sweepspace_tui.ui.kit.work import attempt, flow
 from sweepspace_tui.work.crew import batches, task_list
 from sweepspace_tui.work.crew.issues import tasks_from_issues
-from sweepspace_tui.work.crew.preflight import Finding, Level
+from sweepspace_tui.work.crew.preflight import Level, PreflightFinding
 from sweepspace_tui.work.crew.task_list import NewTask
 from sweepspace_tui.work.crew.tasks import Planning
 
@@ -52,7 +52,7 @@ class PreflightDialog(Dialog[str]):
     PreflightDialog .detail { width: 1fr; }
     """
 
-    def __init__(self, tasks: int, findings: list[Finding]) -> None:
+    def __init__(self, tasks: int, findings: list[PreflightFinding]) -> None:
         super().__init__(f"Hand over {count(tasks, 'task')}, unattended?")
         self._findings = findings
 

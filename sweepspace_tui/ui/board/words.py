@@ -9,7 +9,7 @@ from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.ui.kit.commands import key_of, with_keys
 from sweepspace_tui.ui.kit.states import Mark, state_label
 from sweepspace_tui.ui.kit.text import MUTED
-from sweepspace_tui.work.crew.comparing import Outcome
+from sweepspace_tui.work.crew.comparing import ComparedTask
 from sweepspace_tui.work.crew.states import AT_WORK, State
 from sweepspace_tui.work.crew.tasks import UNCHECKED, Hold, Task, TaskStep
 from sweepspace_tui.work.evidence.model import Status
@@ -118,7 +118,7 @@ def verdicts(task: Task) -> Content:
     return Content.styled(" · ", MUTED).join(parts)
 
 
-def compared(outcome: Outcome) -> tuple[str, str]:
+def compared(outcome: ComparedTask) -> tuple[str, str]:
     """A label and a detail: who did it and the evidence, then what it changes."""
     task, files = outcome.task, outcome.diff.files
     state = evidence_status(task) if task.evidence.commit else Content("not tested")

@@ -26,7 +26,7 @@ from sweepspace_tui.ui.kit.text import MUTED, OptionalText, plain
 from sweepspace_tui.ui.transcript.items import Item
 from sweepspace_tui.work.bots import briefs
 from sweepspace_tui.work.bots.bot import Bot
-from sweepspace_tui.work.bots.bots import Status
+from sweepspace_tui.work.bots.bots import BotStatus
 from sweepspace_tui.work.bots.documents import FOLDER
 from sweepspace_tui.work.bots.records import JobState, Turn
 
@@ -36,11 +36,11 @@ MOST_LOADED = 600
 """Past this many items, the turns at the far end are let go."""
 _JOBS_SHOWN = 4
 _NEXT = {
-    Status.ASKING: "It waits for your answer on a card. {cards}",
-    Status.HELD: "You have control of its screen. {key} hands it back.",
-    Status.PAUSED: "{key} continues it.",
-    Status.FAILED: "{key} continues it.",
-    Status.BROKEN: "Press {edit} to mend its file.",
+    BotStatus.ASKING: "It waits for your answer on a card. {cards}",
+    BotStatus.HELD: "You have control of its screen. {key} hands it back.",
+    BotStatus.PAUSED: "{key} continues it.",
+    BotStatus.FAILED: "{key} continues it.",
+    BotStatus.BROKEN: "Press {edit} to mend its file.",
 }
 
 
@@ -128,7 +128,7 @@ class BotPanel(Vertical):
             self._shown, self._wanted_step, self._ended = bot.name, 0, {}
             self._first_turn, self._end_turn = len(bots.records.turns(bot.name)), None
         status = bots.status(bot.name)
-        self.composer.display = status is not Status.BROKEN or self.composer.has_focus
+        self.composer.display = status is not BotStatus.BROKEN or self.composer.has_focus
         steers = bots.runner.live(bot.name)
         self.composer.placeholder = Content(
             f"{'Steer' if steers else 'Message'} {one_line(bot.title)}. @ names a file, / a skill."
@@ -138,9 +138,9 @@ class BotPanel(Vertical):
         resume = key_of("bots.resume_while_typing" if typing else "bots.resume")
         cards = f"{'Esc, then ' * typing}{key_of('everywhere.cards')} shows it."
         latest, next_step = bots.runner.current(bot.name), _NEXT.get(status, "")
-        if status is Status.WORKING and latest and latest.state is RunState.STARTING:
+        if status is BotStatus.WORKING and latest and latest.state is RunState.STARTING:
             next_step = f"Starting {words.brain(latest.brain, None)}…"
-        elif status is Status.WAITING and self._team_asks(bot):
+        elif status is BotStatus.WAITING and self._team_asks(bot):
             next_step = "Its team waits for your answer on a card. {cards}"
         next_step = next_step.format(key=resume, edit=key_of("bots.edit"), cards=cards)
         reason = one_line(latest.unconfined) if latest else ""
@@ -218,7 +218,7 @@ class BotPanel(Vertical):
         return any(
             task.live.asking
             if (task := board.find(job.task or 0))
-            else self._bots.status(job.bot) is Status.ASKING
+            else self._bots.status(job.bot) is BotStatus.ASKING
             for job in records.jobs_of(records.goal_of(bot.name))
         )
 

@@ -12,7 +12,7 @@ from sweepspace_tui.ui.kit.states import Mark, state_label
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.transcript.items import Item, ToolCallItem, tool_name
 from sweepspace_tui.work.bots.bot import BRAINS, PLACES, Bot
-from sweepspace_tui.work.bots.bots import Status
+from sweepspace_tui.work.bots.bots import BotStatus
 from sweepspace_tui.work.bots.records import YOU, Turn
 from sweepspace_tui.work.bots.routines.routines import Listed, Routines
 
@@ -27,7 +27,7 @@ TOOLS = {
 _WHISPERS = {EntryState.OPEN: "queued", EntryState.CUT: "kept for its next turn"}
 
 
-def state(status: Status) -> Content:
+def state(status: BotStatus) -> Content:
     return state_label(status, "bot")
 
 

@@ -10,7 +10,7 @@ from sweepspace_tui.context import excerpts
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count, listing, one_line
 from sweepspace_tui.git.diffs import Diff, FileDiff
-from sweepspace_tui.plugins.changes.changes import Change, Changes, suggested_message
+from sweepspace_tui.plugins.changes.changes import Changes, UncommittedFile, suggested_message
 from sweepspace_tui.plugins.undo.records import RestoreResult
 from sweepspace_tui.services import Services
 from sweepspace_tui.terminal.pane import Pane
@@ -146,7 +146,7 @@ class ChangesView(View):
             self.notify(f"Committed {commit[:7]}. {_left_out(left_out)}".strip(), markup=False)
             self._diff.reload()
 
-    async def _stage(self, changes: list[Change]) -> None:
+    async def _stage(self, changes: list[UncommittedFile]) -> None:
         if left_out := await attempt(self._changes.toggle_staged(changes)):
             self.notify(_left_out(left_out), severity="warning", markup=False)
         self._diff.reload()
@@ -170,8 +170,8 @@ class _CheckoutDiff(ChangeView):
     def __init__(self, services: Services) -> None:
         super().__init__()
         self._services = services
-        self.everything: list[Change] = []
-        self.shown: dict[str, Change] = {}
+        self.everything: list[UncommittedFile] = []
+        self.shown: dict[str, UncommittedFile] = {}
         self._who, self._reloads, self._retitled = _EVERYONE, 0, False
         self._paths: Collection[str] | None = None
 
@@ -186,7 +186,7 @@ class _CheckoutDiff(ChangeView):
         self._who, self._paths, self._retitled = who, paths, True
         self.reload()
 
-    def chosen(self) -> Change:
+    def chosen(self) -> UncommittedFile:
         if not (self._file and self._file in self._files[self._at : self._at + 1]):
             raise UserError("This file is still being read. Try again.")
         return replace(self.shown[self._file.path], file=self._file)
@@ -280,7 +280,7 @@ class _CommitForm(TextForm):
         return await attempt(self._changes.commit(self.typed, self._paths))
 
 
-def _of(who: str, changes: list[Change]) -> list[Change]:
+def _of(who: str, changes: list[UncommittedFile]) -> list[UncommittedFile]:
     if who == _NOBODY:
         return [it for it in changes if not it.by]
     return [it for it in changes if who in (_EVERYONE, *it.by, *it.maybe)]

@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from sweepspace_tui.api import places
 from sweepspace_tui.api.monitor import Arrived, SummaryChanged
-from sweepspace_tui.api.overview import ArrivedElsewhere, OthersChanged, Overview
+from sweepspace_tui.api.overview import AllProjects, ArrivedElsewhere, OthersChanged
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.summary import Summary, Waiting
 from sweepspace_tui.system.desktop import shows_notifications
@@ -25,7 +25,7 @@ class Navigator(Widget):
 
     DEFAULT_CSS = "Navigator { display: none; }"
 
-    def __init__(self, overview: Overview, show_view: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, overview: AllProjects, show_view: Callable[[str], Awaitable[None]]) -> None:
         super().__init__()
         self._overview, self._show_view = overview, show_view
         self._workspace = overview.monitor.workspace

@@ -8,7 +8,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
-from sweepspace_tui.api.overview import Overview
+from sweepspace_tui.api.overview import AllProjects
 from sweepspace_tui.context.prompts import Prompt
 from sweepspace_tui.core.screens import ScreenWanted
 from sweepspace_tui.policy.asks import CardsChanged
@@ -69,7 +69,7 @@ class MainScreen(HasCommands, Screen[None]):
     }
     """
 
-    def __init__(self, workspace: Workspace, overview: Overview) -> None:
+    def __init__(self, workspace: Workspace, overview: AllProjects) -> None:
         super().__init__()
         self._overview = overview
         self._sidebar = Sidebar(overview)

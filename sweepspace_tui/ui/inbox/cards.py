@@ -4,7 +4,7 @@ from textual.dom import DOMNode
 
 from sweepspace_tui.api.monitor import SummaryChanged
 from sweepspace_tui.api.operations.inbox import read_card
-from sweepspace_tui.api.overview import OthersChanged, Overview
+from sweepspace_tui.api.overview import AllProjects, OthersChanged
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.summary import Summary, Waiting
 from sweepspace_tui.policy.asks import Asks, Card
@@ -16,7 +16,7 @@ from sweepspace_tui.ui.kit.work import attempt, listen
 class _ListedCard(Asks):
     """Holds one card, for as long as the inbox lists it."""
 
-    def __init__(self, overview: Overview, summary: Summary, card: Card) -> None:
+    def __init__(self, overview: AllProjects, summary: Summary, card: Card) -> None:
         super().__init__(Events())
         self._overview, self._place, self._card = overview, summary.place, card
 
@@ -27,7 +27,7 @@ class _ListedCard(Asks):
 
 
 class ProjectCard(CardDialog):
-    def __init__(self, overview: Overview, summary: Summary, card: Card) -> None:
+    def __init__(self, overview: AllProjects, summary: Summary, card: Card) -> None:
         super().__init__(card, _ListedCard(overview, summary, card))
         self._title = f"{summary.name} · {self._title}"
         self._events = overview.monitor.workspace.events
@@ -37,7 +37,9 @@ class ProjectCard(CardDialog):
             listen(self, self._events, kind, lambda _: self.queue_changed())
 
 
-async def answer_card(node: DOMNode, overview: Overview, summary: Summary, item: Waiting) -> None:
+async def answer_card(
+    node: DOMNode, overview: AllProjects, summary: Summary, item: Waiting
+) -> None:
     card = read_card(await overview.call(summary, "inbox.card", id=item.id))
     if answer := await show(node, ProjectCard(overview, summary, card)):
         given = {"id": item.id, "choice": answer.choice, "note": answer.note}

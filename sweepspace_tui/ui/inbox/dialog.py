@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from sweepspace_tui.api.monitor import SummaryChanged
-from sweepspace_tui.api.overview import OthersChanged, Overview
+from sweepspace_tui.api.overview import AllProjects, OthersChanged
 from sweepspace_tui.core.summary import Summary, Waiting, age
 from sweepspace_tui.ui.inbox.cards import answer_card
 from sweepspace_tui.ui.kit.commands import BoundCommand, Command
@@ -42,7 +42,7 @@ class Inbox(Dialog[Item]):
     Inbox Empty { height: 5; border: none; }
     """
 
-    def __init__(self, overview: Overview) -> None:
+    def __init__(self, overview: AllProjects) -> None:
         super().__init__("Inbox")
         self._overview = overview
         self._items: list[Item] = []

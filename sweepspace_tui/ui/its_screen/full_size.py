@@ -16,7 +16,7 @@ from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, show
 from sweepspace_tui.ui.kit.work import attempt
 from sweepspace_tui.work.bots.bot import Bot
-from sweepspace_tui.work.bots.viewer.tokens import TICKET_MINUTES, Ticket
+from sweepspace_tui.work.bots.viewer.tokens import TICKET_MINUTES, ViewerTicket
 from sweepspace_tui.work.bots.viewer.viewer import Viewer
 
 
@@ -32,7 +32,7 @@ class FullSizeDialog(Dialog[None]):
     FullSizeDialog .line { color: $primary; margin-bottom: 1; }
     """
 
-    def __init__(self, ticket: Ticket, client: Mapping[str, str]) -> None:
+    def __init__(self, ticket: ViewerTicket, client: Mapping[str, str]) -> None:
         super().__init__(f"{ticket.title}'s screen, full size")
         self._ticket, self._opened = ticket, web_browser.is_at_hand(client)
         self._tunnel = tunnel_command(ticket.port, client.get("SSH_CONNECTION", ""))

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from sweepspace_tui.api import places
-from sweepspace_tui.api.search import MAX_WANTED, Hit, Search
+from sweepspace_tui.api.search import MAX_WANTED, Search, SearchHit
 from sweepspace_tui.core.summary import Waiting
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.terminal.history import pattern_for
@@ -28,14 +28,14 @@ _SHORTEST = 2
 _WHERE = {"pane": ", in a message"}
 
 
-class _SearchPicker(Picker[Hit]):
+class _SearchPicker(Picker[SearchHit]):
     def __init__(self, search: Search) -> None:
         super().__init__("Search all panes and conversations", placeholder="Text to find")
         self._search = search
         self.input.max_length = MAX_WANTED
         self.wanted = ""
 
-    async def matches(self, typed: str) -> Sequence[PickerItem[Hit]]:
+    async def matches(self, typed: str) -> Sequence[PickerItem[SearchHit]]:
         self.wanted = typed
         enough = len(typed.strip()) >= _SHORTEST
         self._nothing.update("Nothing matches." if enough else "Case counts if you type a capital.")
@@ -48,7 +48,7 @@ class _Message(Dialog[None]):
 
     DEFAULT_CSS = "_Message > #box { width: 100; }"
 
-    def __init__(self, hit: Hit, wanted: str) -> None:
+    def __init__(self, hit: SearchHit, wanted: str) -> None:
         super().__init__(hit.who)
         text, pattern = visible(hit.context).strip(), pattern_for(wanted)
         found = pattern.search(text)

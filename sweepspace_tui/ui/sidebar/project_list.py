@@ -11,7 +11,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from sweepspace_tui.api.monitor import SummaryChanged
-from sweepspace_tui.api.overview import OthersChanged, Overview
+from sweepspace_tui.api.overview import AllProjects, OthersChanged
 from sweepspace_tui.ui.kit.text import MUTED, on_background
 from sweepspace_tui.ui.kit.work import listen
 from sweepspace_tui.ui.sidebar.entries import Entry, entries, first_line, remarks, strip_line
@@ -36,7 +36,7 @@ class ProjectList(ScrollView, can_focus=False):
             super().__init__()
             self.entry = entry
 
-    def __init__(self, overview: Overview, *, with_cursor: bool = False) -> None:
+    def __init__(self, overview: AllProjects, *, with_cursor: bool = False) -> None:
         super().__init__()
         self.overview = overview
         self.folded = False

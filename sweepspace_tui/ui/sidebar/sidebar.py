@@ -6,7 +6,7 @@ from typing import Literal
 from textual import events
 from textual.app import ComposeResult
 
-from sweepspace_tui.api.overview import Overview
+from sweepspace_tui.api.overview import AllProjects
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog
 from sweepspace_tui.ui.kit.frames import framed, set_title
@@ -27,7 +27,7 @@ class Sidebar(ProjectList):
     Sidebar.-folded { width: 5; scrollbar-size-vertical: 0; }
     """
 
-    def __init__(self, overview: Overview) -> None:
+    def __init__(self, overview: AllProjects) -> None:
         super().__init__(overview)
         self._choice: object = None
         framed(self, "Projects")
@@ -74,7 +74,7 @@ class ProjectsOverlay(Dialog[Entry | Literal["fold", "folder"]]):
     ProjectsOverlay ProjectList { background: $surface; }
     """
 
-    def __init__(self, overview: Overview) -> None:
+    def __init__(self, overview: AllProjects) -> None:
         super().__init__("Projects")
         self._list = ProjectList(overview, with_cursor=True)
 

@@ -27,7 +27,7 @@ from sweepspace_tui.work.crew.crew import Crew
 MOST_CHARACTERS = 50_000
 
 
-class Status(StrEnum):
+class BotStatus(StrEnum):
     IDLE = "idle"
     WORKING = "working"
     ASKING = "asking"
@@ -42,7 +42,7 @@ class Status(StrEnum):
 
     @property
     def at_work(self) -> bool:
-        return self in (Status.WORKING, Status.ASKING, Status.HELD, Status.WAITING)
+        return self in (BotStatus.WORKING, BotStatus.ASKING, BotStatus.HELD, BotStatus.WAITING)
 
 
 @dataclass
@@ -102,37 +102,37 @@ class Bots:
         await self.browsers.close()
         await self.screens.close()
 
-    def status(self, name: str) -> Status:
+    def status(self, name: str) -> BotStatus:
         bot, run = self.library.bots.get(name), self.runner.current(name)
         if run and not run.state.ended:
             if self.screens.with_user(name):
-                return Status.HELD
+                return BotStatus.HELD
             if self.computers.is_in_line(name):
-                return Status.WAITING
-            return Status.ASKING if self._asks.holds_up(("run", run.id)) else Status.WORKING
+                return BotStatus.WAITING
+            return BotStatus.ASKING if self._asks.holds_up(("run", run.id)) else BotStatus.WORKING
         if self.goals.waits(name):
-            return Status.WAITING
+            return BotStatus.WAITING
         if bot and bot.problem:
-            return Status.BROKEN
+            return BotStatus.BROKEN
         if run and run.state is RunState.FAILED:
-            return Status.FAILED
+            return BotStatus.FAILED
         cut_short = run and run.state is not RunState.DONE
-        return Status.PAUSED if cut_short or self.goals.open_jobs(name) else Status.IDLE
+        return BotStatus.PAUSED if cut_short or self.goals.open_jobs(name) else BotStatus.IDLE
 
     def problem(self, name: str) -> str:
         """Returns why a bot stopped with work undone, and what the user can do."""
         status, run = self.status(name), self.runner.current(name)
-        if status is Status.BROKEN:
+        if status is BotStatus.BROKEN:
             return str(self.library.bots[name].problem)
-        if status in (Status.PAUSED, Status.FAILED) and run:
+        if status in (BotStatus.PAUSED, BotStatus.FAILED) and run:
             return run.problem or "It was stopped while its team had jobs. Continue picks them up."
         return ""
 
     def can_continue(self, name: str) -> bool:
         status = self.status(name)
-        if status in (Status.IDLE, Status.WAITING):
+        if status in (BotStatus.IDLE, BotStatus.WAITING):
             return bool(self.goals.unfinished(name)) and not self.runner.live(name)
-        return status in (Status.HELD, Status.PAUSED, Status.FAILED)
+        return status in (BotStatus.HELD, BotStatus.PAUSED, BotStatus.FAILED)
 
     async def send(self, name: str, text: str, *, may_ask: bool = True) -> bool:
         """Returns True if it steers a run that is under way, and False if it starts one."""
@@ -162,7 +162,7 @@ class Bots:
 
     async def resume(self, name: str, *, may_ask: bool = True) -> None:
         name = await self.known(name)
-        if self.status(name) is Status.HELD:
+        if self.status(name) is BotStatus.HELD:
             self.screens.hand_back(name)
             return
         async with self.runner.turn[name]:

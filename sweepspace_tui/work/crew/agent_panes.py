@@ -19,7 +19,7 @@ class AgentPanes:
         return next((it for it in self.panes.all() if it.agent and it.launch.cwd == folder), None)
 
     def require_idle(self, worktree: str) -> None:
-        """In the middle of a turn, the files may hold half of a change."""
+        """Raises `UserError` during the agent's turn, when a change may be half written."""
         if (pane := self.at(worktree)) and pane.pid and pane.in_turn:
             raise UserError(
                 f"{pane.title} is in the middle of a turn, so its work may be half done. Nothing "

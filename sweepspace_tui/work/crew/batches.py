@@ -7,7 +7,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.policy.asks import Refusal, Waiter, on_behalf_of
 from sweepspace_tui.work.crew import order
 from sweepspace_tui.work.crew.crew import Crew
-from sweepspace_tui.work.crew.preflight import Finding, Level
+from sweepspace_tui.work.crew.preflight import Level, PreflightFinding
 from sweepspace_tui.work.crew.states import Move, State
 from sweepspace_tui.work.crew.task_list import NewTask
 from sweepspace_tui.work.crew.task_locks import require
@@ -35,7 +35,9 @@ async def hand_over_all(crew: Crew, tasks: Sequence[Task], planning: Planning) -
     return [crew.board.get(task.id) for task in tasks]
 
 
-async def preflight(crew: Crew, tasks: int, usd: float | None, *, may_ask: bool) -> list[Finding]:
+async def preflight(
+    crew: Crew, tasks: int, usd: float | None, *, may_ask: bool
+) -> list[PreflightFinding]:
     """Unless it `may_ask`, what needs a card becomes a finding."""
     start = await crew.starting_point()
     refused: list[Refusal] = []
@@ -49,10 +51,12 @@ async def preflight(crew: Crew, tasks: int, usd: float | None, *, may_ask: bool)
     with busy, on_behalf_of(waiter), nullcontext() if may_ask else unattended:
         found = await crew.preflight.run(start, tasks, usd)
     advice = "Nobody will be asked tonight. `sweepspace task preflight` asks you now."
-    return found + [Finding("card", Level.WARNING, f"{it.what} {advice}") for it in refused]
+    return found + [
+        PreflightFinding("card", Level.WARNING, f"{it.what} {advice}") for it in refused
+    ]
 
 
-def require_go(findings: Sequence[Finding]) -> None:
+def require_go(findings: Sequence[PreflightFinding]) -> None:
     if any(each.level is Level.STOP for each in findings):
         lines = (it.detail for it in findings if it.level is Level.STOP or it.name == "card")
         raise UserError("\n".join(["Nothing was handed over.", *lines]))

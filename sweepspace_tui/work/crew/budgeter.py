@@ -10,7 +10,7 @@ from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.work.crew import ledger
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.ledger import Funds, Pick, Standing
+from sweepspace_tui.work.crew.ledger import Funds, Pick, TaskBudget
 from sweepspace_tui.work.crew.states import Role
 from sweepspace_tui.work.crew.tasks import Reason, Task
 
@@ -40,8 +40,8 @@ class StepBudgeter:
         left = budget - (Funds(task.cost, task.tokens) - self._before)
         mending = [step.reason for step in task.steps[self._first_step :]] + [reason]
         failed = task.rounds + mending.count(Reason.MENDING)
-        standing = Standing(role, budget, left, failed)
-        if not standing.allowance:
+        by_task = TaskBudget(role, budget, left, failed)
+        if not by_task.allowance:
             kept = "" if role is Role.WARDEN else ", less what Ledger keeps for the review"
             raise UserError(
                 f"The task has used its budget of {dollars(budget.usd)} or {budget.tokens:,} "
@@ -51,9 +51,9 @@ class StepBudgeter:
         day = await (spending.of_team(self._night) if self._night else spending.today(ACCOUNT))
         today = Funds(day.usd_cap - day.usd, day.token_cap - day.tokens)
         whole = budget.within(Funds(day.usd_cap, day.token_cap))
-        by_day = Standing(role, whole, left.within(today), failed)
+        by_day = TaskBudget(role, whole, left.within(today), failed)
         # At the very end of the day's budget, the run itself stops, or asks for more.
-        allowance = by_day.allowance or standing.allowance
+        allowance = by_day.allowance or by_task.allowance
 
         pinned: str | None = getattr(settings.crew.models, role.lower())
         models: list[Model] = []
@@ -65,7 +65,7 @@ class StepBudgeter:
         return pick, Budget(run_usd=caps.usd, run_tokens=caps.tokens)
 
     def _last_used(self, brain: str) -> str:
-        """Only a run shows which model a brain takes by itself."""
+        """The brain's default model, as the latest run that used it reported."""
         runs = (step.run for task in self._board.all() for step in task.steps if step.usual_model)
         known = [(run.id, run.model) for run in runs if run.brain == brain and run.model]
         return max(known)[1] if known else ""

@@ -1,4 +1,4 @@
-"""An agent's own branch as a task. The agent has Forge's part, and the user leads it."""
+"""Tasks that an agent in a pane does on its own branch, in place of Scout and Forge."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -40,7 +40,7 @@ class _CommitMessage:
         return "Kept. Nothing was committed."
 
 
-class HandTasks:
+class OwnBranchTasks:
     def __init__(self, crew: "Crew", worktrees: Worktrees, background: Background) -> None:
         self._crew, self._board, self._panes = crew, crew.board, crew.agent_panes
         self._worktrees, self._merger = worktrees, crew.merger
@@ -91,7 +91,7 @@ class HandTasks:
         return True
 
     async def give_back(self, task: Task) -> None:
-        """Where the crew would start Forge, the agent gets what Forge would have been told."""
+        """Sends the task's open points to its agent, where the crew would start Forge."""
         if not (task.agent and task.state is State.BUILDING):
             return
         try:
@@ -216,7 +216,7 @@ class HandTasks:
 
 
 def _tell(pane: Pane, text: str, *, send: bool) -> str:
-    """A log, a review or a comment is for the user to send, as the agent is not confined."""
+    """Types at the agent's prompt. It is not confined, so the user sends all but a conflict."""
     if send and pane.state == "idle" and not pane.may_have_draft:
         pane.send(text, enter=True)
         return f"{pane.title} has been asked to resolve the conflict."

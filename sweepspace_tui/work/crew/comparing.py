@@ -12,7 +12,7 @@ from sweepspace_tui.work.crew.tasks import Task
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ComparedTask:
     task: Task
     diff: Diff
     same_as: int | None
@@ -25,12 +25,12 @@ def alike(crew: Crew, task: Task) -> list[Task]:
     return [it for it in tasks if task.body and (it.title, it.body) == (task.title, task.body)]
 
 
-async def compare(crew: Crew, task_ids: Sequence[int]) -> list[Outcome]:
+async def compare(crew: Crew, task_ids: Sequence[int]) -> list[ComparedTask]:
     """Tests the work of each agent that is not in a turn. Commits nothing."""
     tasks = [crew.board.get(each) for each in dict.fromkeys(task_ids)]
     if len(tasks) == 1 and len(tasks := alike(crew, tasks[0])) < 2:
         raise UserError("No other task has its prompt. Name the tasks to compare.")
-    outcomes: list[Outcome] = []
+    outcomes: list[ComparedTask] = []
     trees: dict[str, int] = {}
     for task in tasks:
         if task.agent and not task.at_work and task.state is not State.MERGED:
@@ -39,5 +39,7 @@ async def compare(crew: Crew, task_ids: Sequence[int]) -> list[Outcome]:
         if not (diff := await crew.merger.diff(task.id)):
             raise UserError(f"Task {task.id} has no branch yet. Run it first.")
         first = trees.setdefault(await crew.repository.tree(diff.new), task.id)
-        outcomes.append(Outcome(crew.board.get(task.id), diff, first if first != task.id else None))
+        outcomes.append(
+            ComparedTask(crew.board.get(task.id), diff, first if first != task.id else None)
+        )
     return outcomes

@@ -23,7 +23,7 @@ from sweepspace_tui.work.crew import states
 from sweepspace_tui.work.crew.agent_branches import AgentBranches
 from sweepspace_tui.work.crew.agent_panes import AgentPanes
 from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.by_hand import HandTasks
+from sweepspace_tui.work.crew.by_hand import OwnBranchTasks
 from sweepspace_tui.work.crew.dispatcher import Dispatcher, Turn
 from sweepspace_tui.work.crew.merge_queue import MergeQueue
 from sweepspace_tui.work.crew.merger import TaskMerger
@@ -90,7 +90,7 @@ class Crew:
         self.shared_budgets = self.dispatcher.shared_budgets
         """For each task that a team of bots asked for, that team's budget."""
         self.agent_branches = AgentBranches(board, self._worktrees, self.merger, agents)
-        self.by_hand = HandTasks(self, self._worktrees, self._background)
+        self.by_hand = OwnBranchTasks(self, self._worktrees, self._background)
         self.pull_requests = PullRequests(self, checks)
 
     @property

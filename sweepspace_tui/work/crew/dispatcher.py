@@ -1,4 +1,4 @@
-"""Starts each task when its turn comes, and has tasks follow those that they come after."""
+"""Starts each task when it may run, and rebases it when the tasks before it change."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -38,7 +38,7 @@ class Funds:
 
 
 @dataclass(frozen=True)
-class Standing:
+class TaskBudget:
     role: Role
     budget: Funds
     """For the task, from a hand-over or a Continue until it next rests."""
@@ -47,12 +47,12 @@ class Standing:
 
     @property
     def low(self) -> bool:
-        """Tokens do not count: a cheaper model uses as many."""
+        """Whether little money is left. Tokens do not count: a cheaper model uses as many."""
         return self.left.usd < self.budget.usd * LOW_SHARE
 
     @property
     def direction(self) -> int:
-        """The user merges on Warden's word, so it moves down only when its reserve is broken."""
+        """How many price classes to move up, or -1. Warden moves down only on a spent reserve."""
         if self.role is Role.WARDEN:
             return -int(self.left.usd < self.budget.usd * REVIEW_SHARE / 2)
         return -1 if self.low else self.failed_rounds if self.role is Role.FORGE else 0
@@ -72,14 +72,14 @@ class Pick:
     why: str
 
 
-def pick(standing: Standing, usual: str, models: Sequence[Model], pinned: str | None) -> Pick:
-    """`models` matter only where the standing has a direction."""
+def pick(budget: TaskBudget, usual: str, models: Sequence[Model], pinned: str | None) -> Pick:
+    """Chooses a step's model. `models` are needed only if `direction` is not 0."""
     if pinned:
-        return Pick(pinned, f"You set it for {standing.role} in settings.yaml.")
-    direction = standing.direction
+        return Pick(pinned, f"You set it for {budget.role} in settings.yaml.")
+    direction = budget.direction
     if not direction:
         return Pick(None, "Your usual model.")
-    left = f"only ${max(standing.left.usd, 0):.2f} is left"
+    left = f"only ${max(budget.left.usd, 0):.2f} is left"
     cause = left if direction < 0 else "the last round failed"
     ladder, here = _ladder(usual, models)
     chosen = None

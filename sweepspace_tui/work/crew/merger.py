@@ -50,7 +50,7 @@ class TestsFail(UserError):
 
 @dataclass(frozen=True)
 class Journal:
-    """Lets a merge that was cut off be known as done."""
+    """Records a merge's result first, so that a retry after a crash can see that it landed."""
 
     earlier: str
     """The commit that an earlier try was about to move the base to, if any."""

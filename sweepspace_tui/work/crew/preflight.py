@@ -37,7 +37,7 @@ class Level(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class PreflightFinding:
     name: str
     level: Level
     detail: str
@@ -54,7 +54,7 @@ class Preflight:
     nights: Nights
     settings: SettingsFile
 
-    async def run(self, start: Start, tasks: int, usd: float | None) -> list[Finding]:
+    async def run(self, start: Start, tasks: int, usd: float | None) -> list[PreflightFinding]:
         """The base's tests are slow, and are left out once the night cannot start."""
         found = await asyncio.gather(
             _finding("sign-in", self._brain),
@@ -65,7 +65,9 @@ class Preflight:
         )
         if any(each.level is Level.STOP for each in found):
             return list(found)
-        base = Finding("base", Level.WARNING if start.note else Level.OK, start.note or start.base)
+        base = PreflightFinding(
+            "base", Level.WARNING if start.note else Level.OK, start.note or start.base
+        )
         return [*found, base, await _finding("tests", lambda: self._tests(start), Level.WARNING)]
 
     async def caps(self, usd: float | None) -> Funds:
@@ -145,8 +147,8 @@ async def _sleep() -> Outcome:
 
 async def _finding(
     name: str, check: Callable[[], Awaitable[Outcome]], on_error: Level = Level.STOP
-) -> Finding:
+) -> PreflightFinding:
     try:
-        return Finding(name, *await check())
+        return PreflightFinding(name, *await check())
     except UserError as error:
-        return Finding(name, on_error, str(error))
+        return PreflightFinding(name, on_error, str(error))

@@ -45,7 +45,7 @@ class Queue:
         return sum(not self._asking(task_id) for task_id in self._working)
 
     def _admit(self) -> None:
-        """A task that waits for the user holds no place. Once answered, it goes on at once."""
+        """Gives the free places to waiting tasks. One that waits on a card takes up none."""
         at_once = self._settings.current.crew.at_once
         for task in self._board.all():
             if task.id in self._waiting and self._places_taken() < at_once:

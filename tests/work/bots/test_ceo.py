@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.work.bots.bots import Status
+from sweepspace_tui.work.bots.bots import BotStatus
 from sweepspace_tui.work.crew.states import State
 from sweepspace_tui.workspace import open_workspace
 from tests.support.model import Call, Hold, Reply, shell, write
@@ -47,7 +47,7 @@ async def test_its_limits_are_enforced(workspace, project, model):
     model.script("You are CI Doctor", working, shell("echo x > fix.py"), notes, "See my notes.")
 
     await bots.send("ceo", "Get the sale ready.")
-    await eventually(lambda: bots.status("ceo") is Status.WAITING)
+    await eventually(lambda: bots.status("ceo") is BotStatus.WAITING)
     working.release()
     await bots.wait("ceo")
 
@@ -103,10 +103,10 @@ async def test_the_team_stops_continues_and_spends_as_one(workspace, model):
     model.script("You are Scout", scouting)
     await bots.send("ceo", "Get the sale ready.")
     await eventually(lambda: reading.reached.is_set() and scouting.reached.is_set())
-    await eventually(lambda: bots.status("ceo") is Status.WAITING)
+    await eventually(lambda: bots.status("ceo") is BotStatus.WAITING)
 
     await bots.stop_all()
-    assert (bots.status("ceo"), bots.status("researcher")) == (Status.PAUSED, Status.PAUSED)
+    assert (bots.status("ceo"), bots.status("researcher")) == (BotStatus.PAUSED, BotStatus.PAUSED)
     assert workspace.loaded.crew.board.get(1).state is State.PAUSED
     assert not workspace.running
 
@@ -118,7 +118,7 @@ async def test_the_team_stops_continues_and_spends_as_one(workspace, model):
     await eventually(lambda: reading.reached.is_set() and costly.reached.is_set())
     costly.release()
     await asyncio.wait_for(bots.wait("ceo"), 60)
-    assert bots.status("ceo") is Status.PAUSED
+    assert bots.status("ceo") is BotStatus.PAUSED
     assert "tokens" in bots.problem("ceo")
     assert len(model.turns(CEO)) == turns
     assert not model.turns("You are Forge")
@@ -132,12 +132,12 @@ async def test_a_goal_and_its_budget_outlast_the_host(scripted_brain, project, t
         await workspace.loaded.bots.library.hire("ceo", "project")
         await workspace.loaded.bots.send("ceo", "Get the sale ready.")
         await eventually(scouting.reached.is_set)
-        await eventually(lambda: workspace.loaded.bots.status("ceo") is Status.WAITING)
+        await eventually(lambda: workspace.loaded.bots.status("ceo") is BotStatus.WAITING)
 
     model.script("You are Scout", Reply("The plan.", input_tokens=9_000_000))
     async with open_workspace(project, tool_server) as workspace:
         bots = workspace.loaded.bots
-        assert bots.status("ceo") is Status.PAUSED
+        assert bots.status("ceo") is BotStatus.PAUSED
         await workspace.loaded.crew.resume(1)
         await workspace.loaded.crew.wait(1)
         team = bots.runner.team_budget(bots.records.goals[1], await bots.library.find("ceo"))

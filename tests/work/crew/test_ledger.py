@@ -1,7 +1,7 @@
 import pytest
 
 from sweepspace_tui.brains.brain import Model, Price
-from sweepspace_tui.work.crew.ledger import Funds, Standing, pick
+from sweepspace_tui.work.crew.ledger import Funds, TaskBudget, pick
 from sweepspace_tui.work.crew.states import Role
 
 BUDGET = Funds(10, 1000)
@@ -37,18 +37,20 @@ MODELS = [
     ],
 )
 def test_it_moves_only_among_the_usual_models_relatives(role, usual, left, failed, model, why):
-    chosen = pick(Standing(role, BUDGET, Funds(left, 1000), failed), usual, MODELS, None)
+    chosen = pick(TaskBudget(role, BUDGET, Funds(left, 1000), failed), usual, MODELS, None)
     assert chosen.model == model
     assert why in chosen.why
 
 
 def test_a_model_that_the_user_set_is_never_changed():
-    assert pick(Standing(Role.FORGE, BUDGET, BUDGET, 2), "sonnet", MODELS, "haiku").model == "haiku"
+    assert (
+        pick(TaskBudget(Role.FORGE, BUDGET, BUDGET, 2), "sonnet", MODELS, "haiku").model == "haiku"
+    )
 
 
 def test_the_last_fifth_is_wardens():
     def allowance(role, left):
-        return Standing(role, BUDGET, left, 0).allowance
+        return TaskBudget(role, BUDGET, left, 0).allowance
 
     assert [allowance(role, BUDGET) for role in Role] == [Funds(2.5, 250), Funds(8, 800), BUDGET]
     for left in (Funds(2, 1000), Funds(10, 200)):

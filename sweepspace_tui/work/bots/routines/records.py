@@ -13,7 +13,7 @@ FAILURES_TO_PAUSE = 3
 
 
 @dataclass(frozen=True)
-class Progress:
+class RoutineProgress:
     id: int
     key: str
     """Its file and a digest of what it says."""
@@ -35,7 +35,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RoutineOutcome:
     id: int
     routine: int
     started_at: float
@@ -53,17 +53,17 @@ class Outcome:
 
 class RoutineRecords:
     def __init__(self, database: Database) -> None:
-        self.progress: dict[int, Progress] = {}
-        self.outcomes: dict[int, Outcome] = {}
+        self.progress: dict[int, RoutineProgress] = {}
+        self.outcomes: dict[int, RoutineOutcome] = {}
         self._database = database
 
     async def load(self) -> None:
         for row in await self._database.rows("SELECT * FROM routines ORDER BY id"):
-            self.progress[row["id"]] = from_row(Progress, row)
+            self.progress[row["id"]] = from_row(RoutineProgress, row)
         for row in await self._database.rows("SELECT * FROM routine_runs ORDER BY id"):
-            self.outcomes[row["id"]] = from_row(Outcome, row)
+            self.outcomes[row["id"]] = from_row(RoutineOutcome, row)
 
-    def outcomes_of(self, routine: int) -> list[Outcome]:
+    def outcomes_of(self, routine: int) -> list[RoutineOutcome]:
         """The latest comes first."""
         return [it for it in reversed(self.outcomes.values()) if it.routine == routine]
 
@@ -74,7 +74,7 @@ class RoutineRecords:
         if known := self.find(key):
             return known
         number = await self._database.insert("routines", key=key)
-        self.progress[number] = Progress(number, key)
+        self.progress[number] = RoutineProgress(number, key)
         return number
 
     async def update(self, routine: int, **changes: Any) -> None:
@@ -87,7 +87,7 @@ class RoutineRecords:
             self.outcomes[number] = replace(self.outcomes[number], **changes)
             await self._database.update("routine_runs", number, **changes)
 
-    async def begin(self, routine: int, started_at: float, **changes: Any) -> Outcome:
+    async def begin(self, routine: int, started_at: float, **changes: Any) -> RoutineOutcome:
         """Stores in one step that it runs and is no longer due, so a kill repeats nothing."""
         new = replace(self.progress[routine], **changes)
         old = self.outcomes_of(routine)[RESULTS_KEPT - 1 :]
@@ -101,7 +101,7 @@ class RoutineRecords:
         for each in old:
             del self.outcomes[each.id]
         self.progress[routine] = new
-        self.outcomes[number] = Outcome(number, routine, started_at, new.tip)
+        self.outcomes[number] = RoutineOutcome(number, routine, started_at, new.tip)
         return self.outcomes[number]
 
     async def delete(self, routine: int) -> None:

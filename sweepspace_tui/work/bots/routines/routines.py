@@ -19,7 +19,7 @@ from sweepspace_tui.work.bots.bot import Home
 from sweepspace_tui.work.bots.library import Library
 from sweepspace_tui.work.bots.routines import files
 from sweepspace_tui.work.bots.routines.files import RoutinesFile
-from sweepspace_tui.work.bots.routines.records import Outcome, RoutineRecords
+from sweepspace_tui.work.bots.routines.records import RoutineOutcome, RoutineRecords
 from sweepspace_tui.work.bots.routines.routine import LONGEST_JOB, Routine, next_time
 
 PAUSED_BY_USER = "You paused it."
@@ -58,13 +58,13 @@ class Routines:
 
     @property
     def switched_on(self) -> int:
-        """How many wait for their next run. A file with a slip in it leaves its routines on."""
+        """How many wait for their next run. A file with an error leaves its routines on."""
         return sum(it.since is not None for it in self.records.progress.values())
 
     def of(self, bot: str) -> list[Listed]:
         return [it for it in self.listed.values() if it.routine.bot == bot]
 
-    def unread(self, bot: str) -> list[Outcome]:
+    def unread(self, bot: str) -> list[RoutineOutcome]:
         own = {it.id for it in self.of(bot)}
         return [it for it in self.records.outcomes.values() if it.unread and it.routine in own]
 
@@ -165,7 +165,7 @@ class Routines:
             await self._trust.require(ROUTINES)
         await self._library.cleared(listed.routine.bot, may_ask=True)
 
-    async def mark_read(self, outcomes: Iterable[Outcome]) -> None:
+    async def mark_read(self, outcomes: Iterable[RoutineOutcome]) -> None:
         for outcome in [it for it in outcomes if it.unread]:
             await self.records.update_outcome(outcome.id, unread=False)
             self.changed()

@@ -15,9 +15,9 @@ from sweepspace_tui.sessions.headless.spec import RunRecord, RunState
 from sweepspace_tui.system import autostart
 from sweepspace_tui.work.bots import briefs
 from sweepspace_tui.work.bots.records import ROUTINE, ROUTINE_GOAL
-from sweepspace_tui.work.bots.routines.records import Outcome
+from sweepspace_tui.work.bots.routines.records import RoutineOutcome
 from sweepspace_tui.work.bots.routines.routines import Listed, Routines
-from sweepspace_tui.work.bots.routines.triggers import Present, cause
+from sweepspace_tui.work.bots.routines.triggers import TriggerState, cause
 from sweepspace_tui.work.bots.runner import Message
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.states import State
@@ -82,7 +82,7 @@ class Scheduler:
                 await asyncio.to_thread(autostart.mark, self._bots.runner.runs.root, on)
                 self._marked = on
 
-    async def run_now(self, number: int) -> Outcome:
+    async def run_now(self, number: int) -> RoutineOutcome:
         async with self._routines.lock:
             await self._routines.refresh()
             if (listed := self._routines.get(number)).problem:
@@ -100,7 +100,7 @@ class Scheduler:
                 log.exception("The routines could not be looked at")
             await asyncio.sleep(LOOK_SECONDS)
 
-    async def _consider(self, listed: Listed, present: Present) -> None:
+    async def _consider(self, listed: Listed, present: TriggerState) -> None:
         routine, progress = listed.routine, self._records.progress[listed.id]
         if routine.when == "base-moves" and not present.tip and progress.since is not None:
             return
@@ -124,14 +124,14 @@ class Scheduler:
         in_use = name in bots.at_work or bots.runner.turn[name].locked()
         return not (running or in_use or bots.goals.open_jobs(name))
 
-    def _only_own_merges(self, listed: Listed, present: Present) -> bool:
+    def _only_own_merges(self, listed: Listed, present: TriggerState) -> bool:
         """Whether all that was merged lately are tasks that this routine gave to the crew."""
         new = present.merged.keys() - self._records.progress[listed.id].merged
         goals = {it.goal for it in self._records.outcomes_of(listed.id)}
         own = {job.task for job in self._bots.records.jobs.values() if job.goal in goals}
         return bool(listed.routine.when and new and new <= own)
 
-    async def _present(self) -> Present:
+    async def _present(self) -> TriggerState:
         base = tip = ""
         if any(it.routine.when == "base-moves" for it in self._routines.listed.values()):
             with suppress(UserError):  # No repository yet, or a slip in sweep.yaml.
@@ -142,9 +142,9 @@ class Scheduler:
                 base = named or usual or (await repository.facts()).branch or ""
                 tip = tips.get(base, "")
         merged = {it.id: it.title for it in self._crew.board.all() if it.state is State.MERGED}
-        return Present(self.clock(), base, tip, merged)
+        return TriggerState(self.clock(), base, tip, merged)
 
-    async def _start(self, listed: Listed, present: Present, why: str) -> Outcome:
+    async def _start(self, listed: Listed, present: TriggerState, why: str) -> RoutineOutcome:
         paused = self._records.progress[listed.id].paused
         progress = present.as_progress | ({"since": None} if paused else {})
         outcome = await self._records.begin(listed.id, present.now, **progress)
@@ -154,7 +154,7 @@ class Scheduler:
         self._routines.changed()
         return outcome
 
-    async def _run(self, listed: Listed, outcome: Outcome, why: str) -> None:
+    async def _run(self, listed: Listed, outcome: RoutineOutcome, why: str) -> None:
         try:
             record = await self._work(listed, outcome, why)
             state, text, refused = record.state, record.problem or record.reply, record.refused
@@ -181,7 +181,7 @@ class Scheduler:
                 )
                 self._routines.changed()
 
-    async def _work(self, listed: Listed, outcome: Outcome, why: str) -> RunRecord:
+    async def _work(self, listed: Listed, outcome: RoutineOutcome, why: str) -> RunRecord:
         bots, name, job = self._bots, listed.routine.bot, listed.routine.job
         async with bots.runner.turn[name]:
             while earlier := bots.runner.live(name):  # The user's message came in between.
@@ -200,7 +200,7 @@ class Scheduler:
         return record
 
     async def _skip_own_commits(self) -> None:
-        """Makes what was committed during a routine no news, or routines would start each other.
+        """Keeps commits made during a routine from triggering others, which would loop.
 
         Where a task was merged meanwhile, the move still counts.
         """

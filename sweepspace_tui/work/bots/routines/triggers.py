@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sweepspace_tui.work.bots.routines.records import Progress
+from sweepspace_tui.work.bots.routines.records import RoutineProgress
 from sweepspace_tui.work.bots.routines.routine import Routine, next_time
 
 
 @dataclass(frozen=True)
-class Present:
-    """The time, and how the project stands."""
+class TriggerState:
+    """The time, the base branch and the merged tasks, which triggers compare with."""
 
     now: float
     base: str
@@ -25,7 +25,9 @@ class Present:
         return {"since": self.now, "base": self.base, "tip": self.tip, "merged": merged}
 
 
-def cause(routine: Routine, progress: Progress, present: Present, told: str = "") -> str:
+def cause(
+    routine: Routine, progress: RoutineProgress, present: TriggerState, told: str = ""
+) -> str:
     """Returns why the routine is due, for the model, or "" if it is not.
 
     `told` is the base branch's commit at its last run.

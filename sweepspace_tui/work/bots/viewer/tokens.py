@@ -13,7 +13,7 @@ TICKET_MINUTES = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Ticket:
+class ViewerTicket:
     name: str
     title: str
     port: int
@@ -37,11 +37,11 @@ class ViewerAccess:
 
 class ViewerTokens:
     def __init__(self) -> None:
-        self._tickets: dict[str, Ticket] = {}
+        self._tickets: dict[str, ViewerTicket] = {}
         self._tokens: dict[str, ViewerAccess] = {}
 
-    def issue(self, name: str, title: str, port: int) -> Ticket:
-        ticket = Ticket(name, title, port)
+    def issue(self, name: str, title: str, port: int) -> ViewerTicket:
+        ticket = ViewerTicket(name, title, port)
         self._tickets[ticket.secret] = ticket
         return ticket
 

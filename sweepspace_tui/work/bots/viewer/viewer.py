@@ -8,7 +8,7 @@ from sweepspace_tui.core.background import preload
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.system import web_browser
-from sweepspace_tui.work.bots.viewer.tokens import Ticket, ViewerTokens
+from sweepspace_tui.work.bots.viewer.tokens import ViewerTicket, ViewerTokens
 
 if TYPE_CHECKING:
     from sweepspace_tui.system.loopback_http import LoopbackServer
@@ -23,7 +23,7 @@ class Viewer:
         self._closing = asyncio.Event()
         self._server: LoopbackServer | None = None
 
-    async def invite(self, name: str, title: str) -> Ticket:
+    async def invite(self, name: str, title: str) -> ViewerTicket:
         await preload("sweepspace_tui.work.bots.viewer.site")
         from sweepspace_tui.system.loopback_http import LoopbackServer
         from sweepspace_tui.work.bots.viewer.site import ViewerSite
@@ -33,7 +33,7 @@ class Viewer:
             self._server = LoopbackServer(site)
         return self._tokens.issue(name, title, self._server.port)
 
-    async def start_page(self, ticket: Ticket) -> str:
+    async def start_page(self, ticket: ViewerTicket) -> str:
         """Returns a private file that redirects to the viewer, to keep the secret out of argv."""
         if not web_browser.ARGUMENTS_ARE_PUBLIC:
             return ticket.address
