@@ -80,8 +80,9 @@ def settings_in(text: str) -> Iterator[Setting]:
             yield from (Setting("private_key", line) for line in _PEM_LINE.findall(block[2]))
     for line in map(str.strip, _PEM.sub("", text).splitlines()):
         # A key that is commented out is often still valid.
-        if found := _ASSIGNMENT.match(line.lstrip("#; ")) or _PGPASS.fullmatch(line):
-            name = found["name"] if found.re is _ASSIGNMENT else "password"
+        assignment = _ASSIGNMENT.match(line.lstrip("#; "))
+        if found := assignment or _PGPASS.fullmatch(line):
+            name = found["name"] if assignment else "password"
             yield Setting(name, _unquoted(found["value"]))
             if not found["value"].startswith(("{", "'{")):
                 continue
