@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sweepspace_tui.checks.commands import CheckStep
-from sweepspace_tui.core.text import count, listing, one_line, visible
+from sweepspace_tui.core.text import count, one_line, visible
+from sweepspace_tui.git.listing import listing
 
 TIMED_OUT = 124
 NOT_FOUND = 127

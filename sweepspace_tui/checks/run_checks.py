@@ -16,7 +16,7 @@ from sweepspace_tui.checks.config import SweepConfig
 from sweepspace_tui.checks.installing import install_commands, install_key
 from sweepspace_tui.checks.results import NOT_FOUND, CheckResult, Report, Rewrite, adds_nothing
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import listing
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.sandbox.files import Files, FolderScanner, differing
 from sweepspace_tui.sandbox.portable import without_links
 from sweepspace_tui.store.user_files import write_atomically

@@ -44,7 +44,7 @@ class Hit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class MapSummary:
+class Summary:
     files: int
     symbols: int
     parsed: int

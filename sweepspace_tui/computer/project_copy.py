@@ -12,8 +12,9 @@ from pathlib import Path
 from sweepspace_tui.computer.inside.constants import PROJECT
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_key_file_name, is_secret
-from sweepspace_tui.core.text import count, listing
+from sweepspace_tui.core.text import count
 from sweepspace_tui.git import merging
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.staging import LITTER
 from sweepspace_tui.git.worktree import Worktree

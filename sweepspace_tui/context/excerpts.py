@@ -9,9 +9,10 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.secrets import has_secret_name, is_secret
-from sweepspace_tui.core.text import count, listing, paragraphs, plain_path, visible
+from sweepspace_tui.core.text import count, paragraphs, visible
 from sweepspace_tui.git import staging
 from sweepspace_tui.git.diffs import Diff, Patch
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.repository import Repository
 
 MAX_CHARACTERS = 60_000

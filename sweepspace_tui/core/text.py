@@ -59,16 +59,6 @@ def relative_name(path: Path, folder: Path) -> str:
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
 
 
-def plain_path(path: str) -> str:
-    """On one line, whatever the name holds."""
-    return visible(path).replace("\n", "\\n").replace("\t", "\\t")
-
-
-def listing(paths: Sequence[str], shown: int = 20) -> str:
-    more = f" and {len(paths) - shown:,} more" if len(paths) > shown else ""
-    return ", ".join(map(plain_path, paths[:shown])) + more
-
-
 def clipped(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
 

@@ -13,9 +13,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import listing
 from sweepspace_tui.git import programs
 from sweepspace_tui.git.command import Git, GitError, as_input
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.locks import clear_stale
 from sweepspace_tui.git.repository import HEADS, Repository
 from sweepspace_tui.store.user_files import write_atomically

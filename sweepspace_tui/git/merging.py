@@ -8,10 +8,10 @@ from enum import StrEnum
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import listing
 from sweepspace_tui.git import changelogs
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.fast_forward import FastForward
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.repository import HEADS, Repository
 
 

@@ -17,10 +17,11 @@ from pathlib import Path
 
 from sweepspace_tui.core import renaming
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import count, listing, unused_name
+from sweepspace_tui.core.text import count, unused_name
 from sweepspace_tui.git import disposable
 from sweepspace_tui.git.build_output import BuildOutput
 from sweepspace_tui.git.command import GitError
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.repository import HEADS, Repository
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.store import user_files

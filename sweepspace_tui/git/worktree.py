@@ -1,4 +1,4 @@
-"""A worktree: its commits, merges and rebases. Git runs no program that a bot configured."""
+"""One bot's folder and branch. Nothing that the bot can write decides what git runs here."""
 
 import asyncio
 import os
@@ -10,10 +10,10 @@ from enum import IntEnum, auto
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import plain_path
 from sweepspace_tui.git import disposable, merging, programs, staging, submodules
 from sweepspace_tui.git.build_output import BuildOutput
 from sweepspace_tui.git.command import Git, GitError, as_input
+from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.git.repository import HEADS, Repository
 
 _SEARCHED_BYTES = 4 * 1024 * 1024
@@ -149,7 +149,7 @@ class Worktree:
         """Undo the bot's own commits, and keep their files as edits. New files stay staged."""
         async with self._own_index() as (git, index):
             added = await self._reset_index(git, commit)
-            await git.stage_entries(*added.values())
+            await git.run("update-index", "-z", "--index-info", stdin=as_input(added.values()))
             await self._point_at(commit, git, index)
 
     async def merge_in(self, parent: str, other: str, message: str) -> tuple[str, list[str]]:
@@ -163,7 +163,9 @@ class Worktree:
             side = parent
             if ours != await repository.tree(parent):
                 side = await repository.write_commit(ours, [parent], message)
-            outside = await repository.restricted(self.trusted_programs)
+            outside = await programs.restricted(
+                repository.git, self.trusted_programs, repository.root
+            )
             tree, conflicts = await merging.merge_trees(outside, side, other)
             commit = await repository.write_commit(tree, [parent, other], message)
             await git.run("update-index", "-q", "--refresh", "--ignore-submodules", ok=(0, 1))
@@ -178,13 +180,15 @@ class Worktree:
         and the edits, and is to be amended.
         """
         repository = self.repository
-        outside = await repository.restricted(self.trusted_programs)
+        outside = await programs.restricted(repository.git, self.trusted_programs, repository.root)
         # Git 2.39 cannot be told the merge base, so `onto` gets `fork` for its parent.
         target = await repository.write_commit(await repository.tree(onto), [fork], "-")
         async with self._own_index() as (git, index):
             ours = (await self._stage(git, head)).tree
-            files, conflicts = await merging.merge_trees(outside, ours, target, fork)
-            tree, stale_conflicts = await merging.merge_trees(outside, head, target, fork)
+            edited = await repository.write_commit(ours, [fork], "-")
+            files, conflicts = await merging.merge_trees(outside, edited, target)
+            committed = await repository.write_commit(await repository.tree(head), [fork], "-")
+            tree, stale_conflicts = await merging.merge_trees(outside, committed, target)
             if conflicts or stale_conflicts:
                 tree = files
             commit = onto
@@ -352,7 +356,9 @@ class Worktree:
                 root, self.folder, path, commit
             ):
                 entry = f"160000 {before[path]}" if path in before else f"0 {commit}"
-                await git.stage_entries(f"{entry}\t{path}")
+                await git.run(
+                    "update-index", "-z", "--index-info", stdin=as_input([f"{entry}\t{path}"])
+                )
                 tree = await git.text("write-tree")
                 omissions[f"{path}/"] = Omission.SUBMODULE
             elif await submodules.is_edited(root, self.folder, path, commit, self.created_ns):

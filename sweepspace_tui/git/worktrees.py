@@ -9,8 +9,9 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import ProjectGone, UserError
 from sweepspace_tui.core.small_files import read_small_or_empty
-from sweepspace_tui.core.text import listing, one_line, unused_name
+from sweepspace_tui.core.text import one_line, unused_name
 from sweepspace_tui.git import git_crypt, programs, submodules
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.locks import clear_stale
 from sweepspace_tui.git.repository import HEADS, Repository
 from sweepspace_tui.git.saved_work import SavedWork, SavedWorkStore

@@ -14,7 +14,8 @@ from sweepspace_tui.core.background import first_of
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.core.secrets import has_secret_name
-from sweepspace_tui.core.text import listing, paragraphs
+from sweepspace_tui.core.text import paragraphs
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.policy.answers import Answers, AnswersChanged, identity
 from sweepspace_tui.policy.asks import ActionCard, Answer, Asks, Choice

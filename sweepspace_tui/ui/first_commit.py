@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 from textual.dom import DOMNode
 
-from sweepspace_tui.core.text import count, listing, plain_path
+from sweepspace_tui.core.text import count
 from sweepspace_tui.git import first_commit
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.ui.kit.dialog import confirm
 from sweepspace_tui.ui.kit.work import attempt

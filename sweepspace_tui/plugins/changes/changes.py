@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import listing, plain_path
 from sweepspace_tui.git import staging
 from sweepspace_tui.git.diffs import Diff, FileDiff
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.uncommitted import Comparison, Uncommitted
 from sweepspace_tui.plugins.changes.authors import Content, surviving
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints

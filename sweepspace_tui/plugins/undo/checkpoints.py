@@ -16,9 +16,9 @@ from typing import Any
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.background import cancel_all
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import listing
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.diffs import Patch
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.plugins.undo import diffs
 from sweepspace_tui.plugins.undo.commands import CommandWatch
 from sweepspace_tui.plugins.undo.edits import EditLog, FileEdit

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from sweepspace_tui.core.secrets import MAX_SECRET_BYTES, has_secret_name, is_secret
 from sweepspace_tui.core.small_files import read_start
-from sweepspace_tui.core.text import count, listing, plain_path
+from sweepspace_tui.core.text import count
 from sweepspace_tui.git.command import Git
 from sweepspace_tui.git.diffs import PATCH_BYTES, Patch
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.plugins.undo.records import ChangedFile
 from sweepspace_tui.plugins.undo.snapshots import VersionChange
 from sweepspace_tui.plugins.undo.store import ContentStore

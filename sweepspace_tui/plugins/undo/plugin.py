@@ -12,7 +12,7 @@ from sweepspace_tui.core import moments
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events
-from sweepspace_tui.core.text import listing
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints, OpenTurn
 from sweepspace_tui.plugins.undo.records import PARTIAL
 from sweepspace_tui.plugins.undo.worktrees import guard_worktree

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
-from sweepspace_tui.core.text import count, listing, plain_path
+from sweepspace_tui.core.text import count
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.plugins.undo.snapshots import VersionChange
 
 NOT_COVERED = "Not covered: commits, and anything outside the project."

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import listing
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.plugins.undo.listing import with_their_folders
 from sweepspace_tui.plugins.undo.records import (
     TurnReview,

@@ -9,8 +9,9 @@ from textual.timer import Timer
 
 from sweepspace_tui.context import excerpts
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import plain_path, visible
+from sweepspace_tui.core.text import visible
 from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileDiff
+from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.ui.board.patch_view import PatchView
 from sweepspace_tui.ui.board.remarks import Remark, comment, with_remarks
 from sweepspace_tui.ui.board.seen import SeenFiles

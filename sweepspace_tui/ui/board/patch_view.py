@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 
 from sweepspace_tui.context.excerpts import Excerpt, line_span
-from sweepspace_tui.core.text import plain_path
+from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.ui.kit.diff_lines import DiffLine, Pair, side_by_side
 from sweepspace_tui.ui.kit.line_cursor import SELECTED, LineCursor, on_selection_background
 from sweepspace_tui.ui.kit.text import MUTED

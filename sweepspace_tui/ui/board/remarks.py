@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sweepspace_tui.core.text import one_line, plain_path
+from sweepspace_tui.core.text import one_line
+from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.ui.kit.diff_lines import DiffLine
 from sweepspace_tui.work.crew.tasks import Task
 

@@ -4,7 +4,8 @@ import time
 
 from textual.content import Content
 
-from sweepspace_tui.core.text import count, listing, one_line
+from sweepspace_tui.core.text import count, one_line
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.sessions.headless.spending import dollars
 from sweepspace_tui.ui.kit.commands import key_of, with_keys
 from sweepspace_tui.ui.kit.states import Mark, state_label

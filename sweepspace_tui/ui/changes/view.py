@@ -8,8 +8,9 @@ from textual.content import Content
 
 from sweepspace_tui.context import excerpts
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import count, listing, one_line
+from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.git.diffs import Diff, FileDiff
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.plugins.changes.changes import Changes, UncommittedFile, suggested_message
 from sweepspace_tui.plugins.undo.records import RestoreResult
 from sweepspace_tui.services import Services

@@ -13,8 +13,9 @@ from textual.widgets import OptionList, Static
 
 from sweepspace_tui.context import excerpts
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import count, listing, one_line, plain_path, visible
+from sweepspace_tui.core.text import count, one_line, visible
 from sweepspace_tui.git.diffs import PATCH_BYTES
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
 from sweepspace_tui.plugins.undo.records import (
     NOT_COVERED,

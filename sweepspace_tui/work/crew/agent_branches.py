@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import listing
 from sweepspace_tui.git import diffs, merging
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.merging import Method
 from sweepspace_tui.git.saved_work import SavedWork
 from sweepspace_tui.git.worktree import Worktree

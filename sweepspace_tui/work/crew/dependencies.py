@@ -1,4 +1,4 @@
-"""Installs a worktree's dependencies, and rebuilds its workspace packages."""
+"""Keeps a worktree one in which the crew can run the tests."""
 
 import asyncio
 import shlex
@@ -9,8 +9,9 @@ from sweepspace_tui.checks.results import trimmed
 from sweepspace_tui.core.actions import Action, Do, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import AfterTool, BeforeTool, Moment
-from sweepspace_tui.core.text import listing, visible, without_escapes
+from sweepspace_tui.core.text import visible, without_escapes
 from sweepspace_tui.git import included
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.policy.masking import mask

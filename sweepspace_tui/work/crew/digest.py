@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sweepspace_tui.core.text import listing, one_line
+from sweepspace_tui.core.text import one_line
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.sessions.headless.spending import dollars, short_count
 from sweepspace_tui.work.crew import order
 from sweepspace_tui.work.crew.nights import Night

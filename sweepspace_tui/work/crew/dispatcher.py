@@ -9,7 +9,8 @@ from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.core.background import Background, CoalescedJob
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Attention, Events, Notice
-from sweepspace_tui.core.text import listing, one_line
+from sweepspace_tui.core.text import one_line
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spec import TeamBudget

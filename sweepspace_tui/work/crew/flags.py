@@ -4,9 +4,9 @@ import asyncio
 import re
 from pathlib import PurePosixPath
 
-from sweepspace_tui.core.text import plain_path
 from sweepspace_tui.git import git_crypt
 from sweepspace_tui.git.diffs import Diff
+from sweepspace_tui.git.listing import plain_path
 
 SCANNED_BYTES = 16 * 1024 * 1024
 MOST_FLAGS = 50

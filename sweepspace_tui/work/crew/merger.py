@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Notice, Progress
-from sweepspace_tui.core.text import listing
 from sweepspace_tui.git import diffs, fast_forward, merging, programs
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.merging import Merged, Method
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktree import Worktree

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sweepspace_tui.core.actions import Action, Intent
-from sweepspace_tui.core.text import listing, plain_path
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.worktree import Omission, Worktree
 from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.policy.effects import effects_of

@@ -1,4 +1,4 @@
-"""Takes a task through Scout, Forge and Warden, and handles each one's failures."""
+"""Takes a task through Scout, Forge and Warden, whatever each of them gets wrong."""
 
 import functools
 import logging
@@ -9,8 +9,8 @@ from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.checks.run_checks import RunChecks
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError, in_words
-from sweepspace_tui.core.text import listing, plain_path
 from sweepspace_tui.git import diffs
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktree import Committed, Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
@@ -318,7 +318,7 @@ async def all_flags(
 
 
 async def with_failing_base(board: Board, task: Task, worktree: Worktree) -> Task:
-    """Merges the base into the worktree, if a merge failed its tests on that base."""
+    """After a merge failed its tests, whoever mends that needs the base that it failed on."""
     base = task.evidence.on_top_of and await worktree.repository.tip(task.branch.base)
     if not base or task.branch.draft:
         return task
@@ -335,7 +335,7 @@ async def merge_base_in(board: Board, task: Task, worktree: Worktree, tip: str, 
 
 
 async def current_fork(repository: Repository, task: Task, tip: str) -> str:
-    """The commit to diff against: `task.branch.fork`, or a later base that was merged in."""
+    """Later than `task.branch.fork` once the user has merged the base into the task's branch."""
     base = await repository.tip(task.branch.base)
     fork = base and await repository.fork_point(base, tip)
     if not fork or fork == tip:
@@ -368,7 +368,7 @@ def _why_forge_starts(task: Task) -> Reason:
 
 
 def _may_stand(task: Task) -> bool:
-    """Whether unchanged work is worth another review: it passed, or the user has whispered."""
+    """Whether unchanged work is worth another review: it passed, or the user has had a hand in."""
     if task.branch.pushed == task.branch.head and task.failures:
         return False
     if task.branch.head != task.branch.reviewed:

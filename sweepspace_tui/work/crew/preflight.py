@@ -9,7 +9,8 @@ from enum import StrEnum
 from sweepspace_tui.brains.brain import Supervisor, empty_job
 from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import count, listing
+from sweepspace_tui.core.text import count
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.sessions.headless.runs import Runs
 from sweepspace_tui.sessions.headless.spending import dollars, short_count

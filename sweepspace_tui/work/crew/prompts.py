@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from importlib import resources
 
 from sweepspace_tui.checks.config import SweepConfig
-from sweepspace_tui.core.text import listing, paragraphs
+from sweepspace_tui.core.text import paragraphs
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.sessions.headless.transcript import shortened
 from sweepspace_tui.work.crew.states import Role

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from pydantic import BaseModel, Field
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import count, listing, plain_path
+from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import Tool, TypedTool
 from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileDiff, Patch
+from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.work.crew.review import Review
 
 PROMPT_BYTES = 60_000

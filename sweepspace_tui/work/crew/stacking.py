@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.text import listing
 from sweepspace_tui.git import merging, programs
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
 from sweepspace_tui.work.crew import commit_messages, order

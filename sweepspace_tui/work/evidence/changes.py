@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sweepspace_tui.checks.commands import words_in
-from sweepspace_tui.core.text import plain_path
 from sweepspace_tui.git.diffs import Diff, FileDiff
+from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.git.trees import with_entries
 from sweepspace_tui.work.evidence.results import own_name
 from sweepspace_tui.work.evidence.table import table

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
-from sweepspace_tui.core.text import listing
+from sweepspace_tui.git.listing import listing
 
 
 class Status(StrEnum):

@@ -46,7 +46,7 @@ print(*sys.path, *map(os.path.dirname, packages), sep="\\n")
 
 
 @dataclass(frozen=True)
-class SuiteCommand:
+class Command:
     line: str
     runner: Runner | None
     folder: str = ""
@@ -73,7 +73,7 @@ class Suite:
         self._configured: Sequence[str] = ()
         self.installs: list[str] = []
         self.by_pip = False
-        self.commands: list[SuiteCommand] = []
+        self.commands: list[Command] = []
 
     async def find(self, configured: Sequence[str], rows: list[Convention]) -> bool:
         """Reads the folder, and runs none of its code. Returns whether there may be tests."""
@@ -102,7 +102,7 @@ class Suite:
             return failure
         for folder, line in map(split_folder, self._configured):
             script = self._scripts.get(folder) if _starts_script(line) else None
-            self.commands.append(SuiteCommand(line, table().runner_of(script or line), folder))
+            self.commands.append(Command(line, table().runner_of(script or line), folder))
         chosen: dict[str, Convention] = {}
         for row in self._rows:
             if row.ecosystem not in chosen and (
@@ -145,16 +145,16 @@ class Suite:
                 scripts[folder] = script
         return scripts
 
-    def _commands_of(self, row: Convention) -> list[SuiteCommand]:
+    def _commands_of(self, row: Convention) -> list[Command]:
         line = _filled(row.command)
         if not row.scripts:
-            return [SuiteCommand(line, table().runner_of(line))]
+            return [Command(line, table().runner_of(line))]
         scripts, top = dict(self._scripts), self._scripts.get("")
         if top and len(scripts) > 1 and _FANS_OUT.fullmatch(top):
             del scripts[""]
         elif top:
             scripts = {"": top}
-        return [SuiteCommand(line, table().runner_of(it), folder) for folder, it in scripts.items()]
+        return [Command(line, table().runner_of(it), folder) for folder, it in scripts.items()]
 
     async def _install(self, sandbox: Sandbox, lines: list[str]) -> SuiteResult | None:
         for line in lines:
@@ -174,7 +174,7 @@ class Suite:
             script, needs, cwd=self._folder, timeout=COMMAND_SECONDS, keep=OUTPUT_BYTES // 2
         )
 
-    def _script(self, command: SuiteCommand) -> str:
+    def _script(self, command: Command) -> str:
         lines, line = [f"cd {shlex.quote(f'./{command.folder}')} || return"], command.line
         if runner := command.runner:
             out = (self._folder / _REPORTS).as_posix()
@@ -195,13 +195,13 @@ class Suite:
         found = self._folder.glob(runner.reports or f"{_REPORTS}/*")
         return sorted(it for it in found if it.resolve().is_relative_to(top))
 
-    def _clear_reports(self, command: SuiteCommand) -> None:
+    def _clear_reports(self, command: Command) -> None:
         remove_tree(self._folder / _REPORTS)
         (self._folder / _REPORTS).mkdir()
         for file in self._reports(command.runner) if command.runner else ():
             remove_tree(file)
 
-    def _add(self, result: SuiteResult, command: SuiteCommand, done: CommandResult) -> None:
+    def _add(self, result: SuiteResult, command: Command, done: CommandResult) -> None:
         runner, output = command.runner, without_escapes(done.output)
         cases: list[reports.Case] = []
         if runner:

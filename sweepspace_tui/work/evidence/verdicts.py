@@ -2,7 +2,8 @@
 
 import posixpath
 
-from sweepspace_tui.core.text import count, listing
+from sweepspace_tui.core.text import count
+from sweepspace_tui.git.listing import listing
 from sweepspace_tui.work.evidence.model import Evidence, Status
 from sweepspace_tui.work.evidence.reports import Outcome
 from sweepspace_tui.work.evidence.results import SuiteResult
