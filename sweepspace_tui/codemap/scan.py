@@ -172,7 +172,8 @@ def _sort_into(listing: _FolderListing, path: str, entry: os.DirEntry[str]) -> N
     else:
         if is_manifest(name):
             listing.manifests.append(path)
-        if is_mapped(name):
+        # Rules, bots and their notes are about the project, and would outrank its code.
+        if is_mapped(name) and not path.startswith(".sweepspace/"):
             listing.files.append((path, entry))
         else:
             listing.others.append(path)

@@ -84,6 +84,22 @@ def test_context_keeps_to_its_budget_and_shows_the_part_that_matters(mapped, bud
     assert budget < 700 or ("giraffe()" in text and "left out]" in text)
 
 
+@pytest.mark.parametrize("budget", [200, 3000])
+def test_context_leads_with_the_best_functions_code_not_its_docstring(mapped, budget):
+    about = "    The giraffe eats leaves.\n" * 200
+    steps = "    weigh(leaves, by=the_scales, that=we_keep, beside=the_big_gate)\n" * 30
+    mapped.write(
+        {
+            "a.py": f'def feed():\n    """\n    Feeds it.\n\n{about}    """\n{steps}',
+            ".sweepspace/team/notes.md": "# The giraffe eats leaves\n",
+        }
+    )
+    text = mapped.ask(context_text, "The giraffe eats leaves", budget)
+    assert text.startswith("a.py:1-235 function feed\ndef feed():\n")
+    assert "weigh(" in text and "giraffe" not in text and ".sweepspace" not in text
+    assert budget == 200 or "Feeds it.\n[4-205 left out]\n" + steps.rstrip() in text
+
+
 def test_context_says_where_it_cut_a_line(mapped):
     mapped.write({"a.py": f"def giraffe():\n    return '{'a' * 3000}'\n"})
     assert "[line cut at" in mapped.ask(context_text, "giraffe", 1000)
