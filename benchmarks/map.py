@@ -136,21 +136,23 @@ def aider(python, root, scratch):
     return map(float, done.stdout.splitlines()[-1].split())
 
 
+async def against_parse(name, root, scratch, rounds):
+    rows = [(*await cold(root, scratch), bare_parse(root)) for _ in range(rounds)]
+    *once, bare = wall, cpu, *_ = medians(rows)
+    figure = f"{cpu / bare:.2f}x CPU ({wall / bare:.2f}x wall), of {bare:.2f} s"
+    show(f"Cold / bare parse, {name}", figure, "at most 1.5x", cpu <= 1.5 * bare)
+    return once
+
+
 async def speed(root, scratch, options):
-    rounds = [
-        (await cold(root, scratch), ctags(root, scratch), bare_parse(root))
-        for _ in range(options.rounds)
-    ]
-    once = wall, cpu, memory, disk = medians(ours for ours, *_ in rounds)
+    once = await against_parse(options.corpus.name, root, scratch, options.rounds)
+    wall, cpu, memory, disk = once
     show("Cold index", f"{seconds(wall, cpu)}, {memory:.0f} MB")
-    bare = statistics.median(parsing for *_, parsing in rounds)
-    figure = f"{cpu / bare:.2f}x CPU, of {bare:.2f} s"
-    show("Cold index / bare parse", figure, "at most 1.5x", cpu <= 1.5 * bare)
     show("Cache on disk", f"{disk:.0f} MB")
     async with opened(root, scratch / "cache") as code_map:
         searchable = await timed(code_map.search("open file", 10))
     show("Source searchable after", f"{searchable:.2f} s", "before the end", searchable < wall)
-    peers = [("ctags", 8, *medians(theirs for _, theirs, _ in rounds))]
+    peers = [("ctags", 8, *medians(ctags(root, scratch) for _ in range(options.rounds)))]
     if options.aider:
         peers.append(("Aider", 0.2, *aider(options.aider, root, scratch)))
     for name, limit, their_wall, their_cpu in peers:
@@ -287,6 +289,7 @@ async def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path, help="a Python project, such as Django's sdist")
     parser.add_argument("--retrieval", type=Path, nargs="+", default=[], help="files of tickets")
+    parser.add_argument("--projects", type=Path, nargs="+", default=[], help="more to map cold")
     parser.add_argument("--tickets", type=int, help="at most this many of each file")
     parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS)
     parser.add_argument("--before", type=Path, help="a checkout of an earlier Sweepspace")
@@ -298,7 +301,7 @@ async def main():
     parser.add_argument("--aider", help="a Python that has aider-chat installed")
     parser.add_argument("--copies", type=int, default=10)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
@@ -306,6 +309,8 @@ async def main():
         shutil.copytree(options.corpus, root, ignore=shutil.ignore_patterns(".git"))
         time.sleep(SETTLING_SECONDS)
         once = await speed(root, scratch, options) if "speed" in options.only else None
+        for project in options.projects:
+            await against_parse(project.name, project.resolve(), scratch, options.rounds)
         if "scale" in options.only:
             await scale(root, scratch, options.copies, once or await cold(root, scratch))
         with closing(Index(root, scratch / "cache")) as index:

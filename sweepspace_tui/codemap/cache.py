@@ -43,6 +43,7 @@ _SCHEMA = (
     "VIRTUAL TABLE source_terms USING fts5vocab(source_words, row)",
 )
 _SHAPED_BY = (
+    "blocks",
     "cache",
     "embedded",
     "extract",

@@ -11,6 +11,7 @@ import tree_sitter
 from tree_sitter import Node
 
 from sweepspace_tui.codemap import headings, python_outline
+from sweepspace_tui.codemap.blocks import without_plain_blocks
 from sweepspace_tui.codemap.embedded import code_in
 from sweepspace_tui.codemap.languages import FOLDER, Language
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, Definition
@@ -24,8 +25,8 @@ _PARTS = frozenset({"name", "declarator", "owner", "_test"})
 _LOCAL_KINDS = frozenset({"constant", "variable", "prototype"})
 _TYPE_ARGUMENTS = re.compile(r"[<\[].*|&(?:'\w+ )?(?:mut )?|\*|dyn ", re.DOTALL)
 _NO_OWNER = re.compile(r"\.prototype$|^(?:module\.exports|module|exports|this|window)$|.*[^\w$.].*")
-# Capitalised words, outside the comments and strings of the C family.
-_MENTION = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|\b([A-Z]\w*)')
+_COMMENT_OR_STRING = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"')
+_MENTION = re.compile(r"[A-Z](?<!\w.)\w*")
 _CLOSER = re.compile(rb"[)\]}>{]|end\b")
 _compiling = threading.Lock()
 
@@ -77,7 +78,7 @@ def extract(language: Language, text: str) -> Extracted:
             for name, kind, row, first, last in outlined[0]
         ]
         return Extracted(_nest(language, code.split("\n"), lined, {}), outlined[1])
-    source = code.encode()
+    source = without_plain_blocks(language, code).encode()
     found: dict[int, _Found] = {}
     if not language.grammar:
         _add_by_pattern(language, source, None, found)
@@ -105,7 +106,7 @@ def extract(language: Language, text: str) -> Extracted:
     result.definitions = _nest(language, code.split("\n"), list(found.values()), extents)
     result.imports = list(imports)
     if language.implicit:
-        result.mentions = sorted(set(_MENTION.findall(text)) - {""})
+        result.mentions = sorted(set(_MENTION.findall(_COMMENT_OR_STRING.sub(" ", text))))
     return result
 
 
@@ -180,18 +181,17 @@ def _add_by_pattern(
 ) -> None:
     """Adds the definitions that no parser found, judging their extent by indentation."""
     lines = source.split(b"\n")
-    pattern = re.compile(language.rescue.encode())
-    start = 0
-    for row, line in enumerate(lines):
-        match = pattern.match(source, start) if len(line) < 500 else None
-        if match and (kind := match.lastgroup):
-            position = match.start(kind)
-            if position not in found and not (root and is_prose(root, position, match.end(kind))):
-                last = _last_row(lines, row)
-                end = start + sum(map(len, lines[row : last + 1])) + last - row
-                name, owner = match[kind].decode(), (match.groupdict().get("owner") or b"").decode()
-                found[position] = _Found(start, end, name, kind, row, row, last, owner)
-        start += len(line) + 1
+    row = start = 0
+    # With the added line end, a match starts at the offset that its line has in the source.
+    for match in re.finditer(rb"\n(?!.{500})(?=%b)" % language.rescue.encode(), b"\n" + source):
+        row, start = row + source.count(b"\n", start, match.start()), match.start()
+        kind = match.lastgroup or ""
+        position, after = match.start(kind) - 1, match.end(kind) - 1
+        if position not in found and not (root and is_prose(root, position, after)):
+            last = _last_row(lines, row)
+            end = start + sum(map(len, lines[row : last + 1])) + last - row
+            name, owner = match[kind].decode(), (match.groupdict().get("owner") or b"").decode()
+            found[position] = _Found(start, end, name, kind, row, row, last, owner)
 
 
 def _last_row(lines: list[bytes], first: int) -> int:

@@ -27,6 +27,8 @@ class Language:
     constructors: Sequence[str] = ()
     lead: Sequence[str] = ("//", "/*", "*", "@")
     rescue: str = ""
+    defines: str = ""
+    opens: str = ""
     by_lines: bool = False
     prose: bool = False
     mapped: bool = True

@@ -5,7 +5,7 @@ import re
 import string
 from collections.abc import Sequence
 
-from sweepspace_tui.codemap.model import CALLABLE_KINDS, FILE, Definition
+from sweepspace_tui.codemap.model import FILE, Definition
 
 # A text is searched by its shape, since the regex engine skips ahead fastest to one fixed byte.
 _SHAPE = bytes.maketrans(
@@ -41,7 +41,7 @@ def whole_file(path: str, text: str) -> Definition:
 
 
 def search_rows(path: str, text: str, definitions: Sequence[Definition]) -> list[Row]:
-    """One row for each definition. The text of a class or file leaves out its members."""
+    """One row for each definition. The text of a class, file or test leaves out its members."""
     lines = split_humps(text).split("\n")
     # Every function on one long line would otherwise carry all of it.
     if max(map(len, lines)) > _LONGEST_LINE:
@@ -52,7 +52,7 @@ def search_rows(path: str, text: str, definitions: Sequence[Definition]) -> list
     for symbol, name, kind, _, last, first, _ in reversed(definitions):
         span = slice(first - 1, last)
         own = unclaimed[span]
-        body = lines[span] if kind in CALLABLE_KINDS else own
+        body = lines[span] if kind in ("function", "method") else own
         unclaimed[span] = [""] * len(own)
         owner = _split_owner(symbol.removesuffix(name))
         name = name.rpartition(".")[0] if kind == FILE else name

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from sweepspace_tui.codemap.blocks import without_plain_blocks
 from sweepspace_tui.codemap.extract import extract
 from sweepspace_tui.codemap.languages import by_name, language_of
 from sweepspace_tui.codemap.python_outline import outline
@@ -276,3 +277,36 @@ def test_python_read_by_lines_equals_what_the_grammar_finds():
     assert quick.definitions == full.definitions
     assert [one.symbol for one in quick.definitions] == ["A", "A.f", "A.f.deep", "A.f.B", "LIMIT"]
     assert set(quick.imports) == set(full.imports) == {"a.b c", "a.b d", "f", "g.h", ".", "z"}
+
+
+INSIDE_A_FUNCTION = {
+    ("a.ts", "function f() {"): [
+        "const g = async (a) => a",
+        "return { g() {} }",
+        "return { g: a => a }",
+        "run(function g() {})",
+        "it('adds', () => {})",
+        "load(require('./g'))",
+        "return class G {}",
+        "interface G {\n    g(a);\n  }",
+        "x = `${\n    a\n  }`; function g() {}",
+        "x = `{\n    a`; y = `\n  }`; function g() {}",
+    ],
+    ("a.go", "func f() {"): ["type G interface {\n    G()\n  }", "x.(interface{ G() })"],
+    ("a.rs", "fn f() {"): ["pub(crate) async fn g() {}", "use a::{\n    b,\n  };"],
+    ("a.c", "int f(void)\n{"): ["#define G 1", "static struct g {\n    int a;\n  } b;"],
+    ("a.cc", "void f() {"): ["class G {\n    void g();\n  };", "using G = int;"],
+}
+
+
+@pytest.mark.parametrize(("path", "head"), INSIDE_A_FUNCTION)
+def test_blocks_that_define_nothing_are_not_parsed_and_nothing_is_lost(path, head):
+    language = language_of(path)
+    whole = dataclasses.replace(language, defines="")
+    plain = f"{head}\n  giraffe(1);\n\n  giraffe(2);\n}}\n"
+    assert "giraffe" not in without_plain_blocks(language, plain)
+    for inside in INSIDE_A_FUNCTION[path, head]:
+        text = f"{plain}{head}\n  {inside}\n}}\n{plain}"
+        found = extract(language, text)
+        assert found == extract(whole, text), inside
+        assert len(found.definitions) + len(found.imports) > 3, inside
