@@ -23,6 +23,7 @@ class Language:
     queries: Sequence[str] = ()
     embedded: str = ""
     implicit: bool = False
+    folder_is_package: bool = False
     bare_calls: bool = False
     constructors: Sequence[str] = ()
     lead: Sequence[str] = ("//", "/*", "*", "@")

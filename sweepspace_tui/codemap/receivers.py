@@ -18,6 +18,7 @@ _SELF = frozenset({"self", "this", "cls", "Self", "static"})
 _SUPER = frozenset({"super", "base", "parent"})
 _DOT = re.compile(r"(?:[?!]?\.|->|::) ?\Z|(?<=\))\.\s+\Z")
 _RECEIVER = re.compile(r"(\w+)(\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])?\s*$")
+_MODULE = re.compile(r"^[ \t]*import (?:[\w.*]+ as )?(\w+)(?:$|\.)", re.MULTILINE)
 # A variable's type: after a colon, an equals sign or as in Go; or before it, as in Java.
 _TYPED = r"{0}\b(?:\s*(?::=|[:=])\s*|\s+)(?:new\s+|await\s+|mut\s+|[&*\"'])*(?:[a-z_]\w*\.)*(?:New)?([A-Z]\w*)|\b([A-Z]\w*)(?:<[^;()]*>)?[?*&\s]+\$?{0}\b"  # noqa: E501
 
@@ -29,11 +30,14 @@ class Receivers:
         self._owners = {hit.definition.owner for hit in methods}
         self._homes = {hit.path for hit in methods}
         self._style = checkout.known_graph.language(methods[0].path).imports
-        namesakes = [one for _, one in checkout.named(name) if one.name == name]
-        self._rivals = {one.owner for one in namesakes} - self._owners
-        self._words = {word for owner in self._owners for word in words_of(owner)}
+        namesakes = [(path, one.owner) for path, one in checkout.named(name) if one.name == name]
+        self._rivals = {owner for _, owner in namesakes} - self._owners
+        # The files where another class of the same name has the method.
+        self._twins = {path for path, owner in namesakes if owner in self._owners} - self._homes
         self._bases = functools.cache(self._find_bases)
         self._types = functools.cache(_types_of)
+        self._modules = functools.cache(lambda code: set(_MODULE.findall(code.text)))
+        self._by_name = functools.cache(self._find_by_name)
         self._nearness = functools.cache(self._find_nearness)
 
     def score(self, mention: Mention) -> float:
@@ -56,11 +60,20 @@ class Receivers:
             return self._verdict([base for one in inside for base in self._bases(one)]) or -1
         if receiver[:1].isupper() and (verdict := self._verdict([receiver])):
             return verdict
-        if receiver and (verdict := self._verdict(self._types(code, around, receiver))):
+        is_field = bool(found and _DOT.search(mention.before[: found.start()]))
+        if receiver and (verdict := self._verdict(self._types(code, around, receiver, is_field))):
             return verdict * 0.8
-        words = {word.removesuffix("s") for word in words_of(receiver)}
-        resembles = any(word.removesuffix("s") in words for word in self._words)
-        return 1.5 * resembles + 0.3 * called + (0 if self._rivals else LIKELY) - 0.5
+        if receiver.islower() and not is_field and receiver in self._modules(code):
+            return -LIKELY
+        return self._by_name(receiver) + 0.3 * called + (0 if self._rivals else LIKELY) - 0.5
+
+    def _find_by_name(self, receiver: str) -> float:
+        """Positive if a variable is named after our class, negative if rather after a rival."""
+        ours, theirs = (
+            max((_likeness(receiver, name) for name in names), default=0)
+            for names in (self._owners, self._rivals)
+        )
+        return ours if ours >= theirs else ours - theirs
 
     def _verdict(self, classes: Sequence[str]) -> float:
         """Positive if the first of these classes to have such a method has ours; 0 if none has."""
@@ -91,12 +104,25 @@ class Receivers:
 
     def _find_nearness(self, code: Code) -> float:
         imports = self._checkout.known_graph.imports[code.path]
+        imports_it = not self._homes.isdisjoint(imports)
+        sees_it = imports_it or code.path in self._homes
+        has_twin = code.path in self._twins or not (sees_it or self._twins.isdisjoint(imports))
         return (
             0.6 * (code.path in self._homes)
-            + 0.3 * any(home in imports for home in self._homes)
+            + 0.3 * imports_it
+            - _CERTAIN * has_twin
             + 0.6 * any(owner in code.text for owner in self._owners)
             - _CERTAIN * (code.language.imports != self._style)
         )
+
+
+def _likeness(variable: str, name: str) -> float:
+    """3 if a variable has all of a class's name, 1.5 if a word of it, else 0."""
+    own, words = ([word.removesuffix("s") for word in words_of(it)] for it in (variable, name))
+    shared = set(own).intersection(words)
+    if name and (shared == set(words) or variable.strip("_").lower() == name.strip("_").lower()):
+        return 3
+    return 1.5 * bool(shared)
 
 
 def _classes_around(around: Definition | None) -> list[str]:
@@ -105,11 +131,13 @@ def _classes_around(around: Definition | None) -> list[str]:
     return [name for name in names if name.lstrip("_")[:1].isupper() or len(names) == 2][:2]
 
 
-def _types_of(code: Code, around: Definition | None, variable: str) -> list[str]:
-    """The types that a variable is given in the definition, or else in the file."""
+def _types_of(code: Code, around: Definition | None, variable: str, is_field: bool) -> list[str]:
+    """The types that a variable is given in the definition, or in the file if it is not local."""
     pattern = re.compile(r"\b" + _TYPED.format(re.escape(variable)))
     own = code.lines[around.first_line - 1 : around.end_line] if around else []
-    for lines in (own, code.lines):
+    assigned = re.compile(rf"(?<![\w.]){re.escape(variable)} :?= ")
+    is_local = not is_field and any(map(assigned.search, own))
+    for lines in (own,) if is_local else (own, code.lines):
         having = (line[:300] for line in lines if variable in line)
         if found := [a or b for line in having for a, b in pattern.findall(line)]:
             return found

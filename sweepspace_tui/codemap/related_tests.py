@@ -16,7 +16,7 @@ from sweepspace_tui.codemap.model import CALLABLE_KINDS, Hit, MapAnswer
 from sweepspace_tui.codemap.ranking import module_of, stem
 from sweepspace_tui.codemap.replies import find_definitions, page
 from sweepspace_tui.codemap.search import named
-from sweepspace_tui.codemap.sources import MAX_BYTES, is_test
+from sweepspace_tui.codemap.sources import INLINE_TEST, MAX_BYTES, is_test
 from sweepspace_tui.codemap.words import words_of
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.small_files import read_small_or_empty
@@ -28,6 +28,8 @@ _WEIGHTS = {
     "module": 1.8,
     "imports": 0.3,
     "same name": 0.3,
+    "same folder": 1.5,
+    "same folder and name": 2.0,
     "share of path": 2.5,
     "words of path": 1.6,
 }
@@ -36,7 +38,6 @@ _MAX_FILES = 50
 _MAX_SYMBOLS = 8
 _NO_SUBJECT = frozenset({"test", "spec", "src", "lib", "init", "index", "mod", "main", "unitt"})
 _TEST_NAME = re.compile(r"(?i)test|spec|should")
-_INLINE_TEST = re.compile(r"(?:^|\.)tests?\.")
 _DIFF_LINE = re.compile(
     r'^\+\+\+ "?(?:b/)?([^\t"\r\n]+)|^@@ -\S+ \+(\d+).*\n((?: .*\n)*)', re.MULTILINE
 )
@@ -72,7 +73,7 @@ def likely_tests(checkout: MapCheckout, path: str, symbols: Sequence[str]) -> li
     found = _evidence(checkout, path, symbols)
     scores = {test: sum(_WEIGHTS[k] * v for k, v in found[test].items()) for test in found}
     ranked = sorted(scores, key=lambda test: (-scores[test], test))
-    inline = (_INLINE_TEST.search(one.symbol) for one in checkout.definitions(path))
+    inline = (INLINE_TEST.search(one.symbol) for one in checkout.definitions(path))
     own = [path] if (is_test(path) and _holds_tests(checkout, path)) or any(inline) else []
     chosen = (test for test in ranked if test != path and _holds_tests(checkout, test))
     return [*own, *(test for _, test in zip(range(_SHOWN - len(own)), chosen, strict=False))]
@@ -100,11 +101,17 @@ def _evidence(
         if test in tests:
             found[test]["imports"] = 1
     in_path, in_name = _stems(path)
+    folder, by_folder = posixpath.dirname(path), language_of(path).folder_is_package
     for test, (words, name) in tests.items():
-        if name & in_name or test in found:
+        beside = posixpath.dirname(test) == folder
+        if by_folder and not (beside or folder in map(posixpath.dirname, graph.imports[test])):
+            found.pop(test, None)
+        elif name & in_name or test in found or (beside and by_folder):
             shared = sum(rarity[word] for word in words & in_path)
             found[test] |= {
                 "same name": name == in_name,
+                "same folder": beside,
+                "same folder and name": beside and name == in_name,
                 "share of path": shared / (sum(map(rarity.__getitem__, words)) or 1),
                 "words of path": shared / math.log(2 + len(tests)),
             }

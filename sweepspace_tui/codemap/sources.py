@@ -18,6 +18,8 @@ from sweepspace_tui.codemap.words import Row, search_rows, whole_file
 
 MAX_BYTES = 1024 * 1024
 LONG_LINE = 1000
+INLINE_TEST = re.compile(r"(?:^|\.)tests?\.")
+"""Finds the symbols in a source file's own module of tests, as Rust has."""
 
 _TEST = re.compile(
     r"""

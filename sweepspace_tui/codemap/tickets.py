@@ -16,7 +16,7 @@ from sweepspace_tui.codemap.cache import COLUMNS
 from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, Definition, Hit
 from sweepspace_tui.codemap.ranking import VENDORED, module_of, stem
-from sweepspace_tui.codemap.sources import is_test
+from sweepspace_tui.codemap.sources import INLINE_TEST, is_test
 from sweepspace_tui.codemap.terms import search_terms, subjects
 from sweepspace_tui.codemap.words import words_of
 
@@ -34,10 +34,13 @@ _WEIGHTS = {
     "helper": 0.2,
     "class in title": 1.0,
     "module in title": 0.5,
+    "folder in title": 0.6,
     "name in title": 0.3,
+    "name in text": 0.9,
     "name as code": 0.3,
     "class and name": 0.2,
     "path in text": 0.3,
+    "file in text": 2.0,
     "callable": 1.3,
     "lines": 0.8,
     "private": 0.3,
@@ -45,6 +48,7 @@ _WEIGHTS = {
     "importers": 0.6,
     "file size": -0.55,
     "test": -2.0,
+    "inline test": -2.0,
 }
 
 _CANDIDATES = 200
@@ -137,6 +141,7 @@ def _features(checkout: MapCheckout, ticket: Ticket, place: str = "") -> dict[Hi
     }
     title_words = set(re.findall(r"\w+", ticket.title.lower()))
     stems = set(map(stem, words_of(ticket.title)))
+    text_stems = set(map(stem, set(words_of(ticket.text))))
     importers = checkout.graph().popularity
     dotted = ticket.text.replace("/", ".")
 
@@ -144,7 +149,10 @@ def _features(checkout: MapCheckout, ticket: Ticket, place: str = "") -> dict[Hi
     def of_file(path: str, symbols: int) -> Features:
         module = module_of(path)
         tail = ".".join(path.rpartition(".")[0].removesuffix("/__init__").split("/")[-2:])
+        *_, folder, file = f"/{path}".split("/")
         return {
+            "folder in title": bool(folder) and stems.issuperset(map(stem, words_of(folder))),
+            "file in text": "." in file and file in ticket.text,
             "module in title": module in title_words or stem(module) in stems,
             "path in text": "." in tail and tail in dotted,
             "importers": math.log1p(importers.get(path, 0)),
@@ -163,9 +171,11 @@ def _features(checkout: MapCheckout, ticket: Ticket, place: str = "") -> dict[Hi
             "callable": is_callable,
             "lines": is_callable * math.log(one.end_line - one.line + 1),
             "nested": one.kind == "function" and one.depth > 0,
+            "inline test": bool(INLINE_TEST.search(one.symbol)),
             "private": one.name.startswith("_"),
             "class in title": one.owner.lower() in title_words,
             "name in title": sum(word in stems for word in name) / len(name),
+            "name in text": sum(word in text_stems for word in name) / len(name),
             "name as code": (one.name in as_code) / math.sqrt(namesakes[one.name] or 1),
             "class and name": one.name in as_code and f"{one.owner or ' '}.{one.name}" in dotted,
         }

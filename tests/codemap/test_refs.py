@@ -152,6 +152,25 @@ def test_a_methods_likely_callers_come_first(mapped):
     assert all(code in others for code in ("total(1)", "total(2)", "total + 3", "total(6)"))
 
 
+def test_a_method_is_not_taken_for_a_twins_a_modules_or_another_functions_variables(mapped):
+    twin = "class DeepCart:\n  def weigh(self): return self.weigh({})\n"
+    mapped.write(
+        {
+            "ours.py": twin.format(1),
+            "twin.py": twin.format(2) + "class Bill:\n  def weigh(self): pass\n",
+            "user.py": (
+                "import cart, ours\n"
+                "def a(deepcart): return deepcart.weigh(3), ours.DeepCart\n"
+                "def b(): return cart.weigh(4)\n"
+                "def c(it: DeepCart): return it.weigh(5)\n"
+                "def d():\n  it = other()\n  return it.weigh(6)\n"
+            ),
+        }
+    )
+    likely = refs(mapped, "ours.DeepCart.weigh").partition("Other uses")[0]
+    assert [n for n in "123456" if f"weigh({n})" in likely] == ["1", "3", "5"]
+
+
 def test_a_language_without_a_grammar_is_searched_and_named(mapped):
     mapped.write({"a.hs": "giraffe = 1\n", "a.lua": "function f()\n  zebra()\nend\n", "a.csv": ""})
     assert mapped.ask(search_text, "giraffe", 5, "", 0) == "a.hs (file)"

@@ -126,6 +126,25 @@ def test_tests_of_a_file_a_function_and_a_diff(mapped):
     assert named(mapped, diff=diff) == ["tests/test_offers.py"]
 
 
+def test_go_tests_are_the_files_own_then_its_packages_and_never_a_strangers(mapped):
+    mapped.write(
+        {
+            "go.mod": "module m\n",
+            "a/store.go": "package a\nfunc Open() {}\n",
+            "a/store_test.go": "package a\nfunc TestAll() {}\n",
+            "a/other_test.go": "package a\nfunc TestOther() {}\n",
+            "b/store_test.go": "package b\nfunc TestOpen() { Open() }\n",
+        }
+    )
+    assert named(mapped, "a/store.go") == ["a/store_test.go", "a/other_test.go"]
+
+
+def test_a_file_that_the_ticket_names_decides_between_namesakes(mapped):
+    mapped.write({f"{name}.js": "function feed() { giraffe() }\n" for name in "pqr"})
+    for name in "pqr":
+        assert mapped.ask(search, f"The giraffe\nSee {name}.js", 1)[0].path == f"{name}.js"
+
+
 def test_tests_of_the_uncommitted_changes_run_no_filter(project, mapped):
     mapped.write(TESTS)
     git(project, "add", ".")
