@@ -223,12 +223,14 @@ def retrieval(index, sets, options):
         for name, cases in sets.items()
         for form in options.forms
     }
-    queries = [query for some in asked.values() for query in some]
     times = {}
     for who, *how in map_peers.contestants(options):
+        # codegraph asks for names or a short question, and does worse with a whole ticket.
+        own_part = [key for key in asked if key[1] == "titles" or not who.startswith("codegraph")]
+        queries = [query for key in own_part for query in asked[key]]
         wall, cpu, answers = map_peers.run(*how, index.root, queries)
         show(f"{who}: index", seconds(wall, cpu))
-        for name, form in asked:
+        for name, form in own_part:
             cases = sets[name]
             own, answers = answers[: len(cases)], answers[len(cases) :]
             counts = index.answer(partial(map_answers.retrieval, cases=cases, answers=own))
@@ -242,6 +244,7 @@ def retrieval(index, sets, options):
                 f"  {name}, {form}", figure, target, not target or (files >= 92 and functions >= 80)
             )
             times.setdefault((who, form), []).extend(taken for taken, _ in own)
+    shutil.rmtree(index.root / ".codegraph", ignore_errors=True)
     if options.before and "whole" in options.forms:
         now, before = (
             statistics.median(times[who, "whole"]) for who in ("The map", "The map before")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -55,6 +54,7 @@ print(json.dumps(answers))
 """
 
 # `explore` is the tool that it gives agents. `context` is what its command of that name calls.
+# The second to run finds the first one's index.
 CODEGRAPH = r"""
 const [root, , bundle, way] = process.argv.slice(2);
 const CodeGraph = require(bundle + "/lib/dist/index.js").default;
@@ -75,7 +75,9 @@ const ways = {
   },
 };
 (async () => {
-  const graph = await CodeGraph.init(root, { index: true }), answers = [];
+  const known = require("fs").existsSync(root + "/.codegraph");
+  const graph = await (known ? CodeGraph.open(root) : CodeGraph.init(root, { index: true }));
+  const answers = [];
   console.log("indexed");
   for (const query of JSON.parse(require("fs").readFileSync(0, "utf8"))) {
     const start = process.cpuUsage();
@@ -102,7 +104,7 @@ def contestants(options):
     if options.before:
         yield "The map before", [sys.executable], MAP, [], {"PYTHONPATH": str(options.before)}
     if options.semble:
-        name = "semble, no model" if options.semble_model == "none" else "semble"
+        name = f"semble, model {Path(options.semble_model).name or 'default'}"
         yield name, [options.semble], SEMBLE, [options.semble_model], {}
     if bundle := options.codegraph:
         node = [bundle / "node", "--liftoff-only", "--no-warnings"]
@@ -125,6 +127,5 @@ def run(interpreter, script, arguments, environment, root, queries):
             assert "indexed\n" in process.stdout, "It ended before it had an index."
             wall = time.perf_counter() - start
             answers = json.loads(process.communicate(json.dumps(queries))[0].splitlines()[-1])
-    shutil.rmtree(root / ".codegraph", ignore_errors=True)
     cpu = sum(os.times()[2:4]) - sum(before[2:4]) - sum(seconds for seconds, _ in answers)
     return Run(wall, cpu, answers)
