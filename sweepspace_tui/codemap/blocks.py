@@ -14,7 +14,7 @@ def without_plain_blocks(language: Language, code: str) -> str:
     if not language.defines:
         return code
     opens, defines = re.compile(language.opens), re.compile(language.defines)
-    parts = []
+    parts: list[str] = []
     copied = position = defined = 0
     # Blocks that stay are searched again for smaller ones, which deep nesting would make slow.
     allowance = _PASSES * len(code)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from sweepspace_tui.codemap.model import (
+    CONTEXT_TOKENS,
     EVERYTHING,
     HEADER,
     SOURCE,
@@ -86,6 +87,15 @@ class CodeMap:
 
     async def search(self, query: str, limit: int) -> list[Hit]:
         return cast(list[Hit], await self._ask(None, "hits", SOURCE, query=query, limit=limit))
+
+    async def related(self, what: str, path: str, line: int, limit: int) -> list[Hit]:
+        """The `uses` or the `tests` of the definition around a line."""
+        found = await self._ask(None, f"{what} of", EVERYTHING, path=path, line=line, limit=limit)
+        return cast(list[Hit], found)
+
+    async def context(self, query: str) -> str:
+        answer = await self._ask(None, "context", EVERYTHING, query=query, budget=CONTEXT_TOKENS)
+        return cast(MapAnswer, answer).text
 
     async def outline(self, path: str) -> list[Definition]:
         found = await self._ask(None, "definitions", Need(only=path), path=path)

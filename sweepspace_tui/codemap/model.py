@@ -17,6 +17,8 @@ UNSETTLED = 0
 
 FILE = "file"
 """The kind of a search hit on the code outside any definition."""
+LINE = "line"
+"""The kind of a hit on one line, whose text stands for its symbol."""
 CALLABLE_KINDS = frozenset({"function", "method", "test"})
 
 

@@ -18,7 +18,7 @@ _SELF = frozenset({"self", "this", "cls", "Self", "static"})
 _SUPER = frozenset({"super", "base", "parent"})
 _DOT = re.compile(r"(?:[?!]?\.|->|::) ?\Z|(?<=\))\.\s+\Z")
 _RECEIVER = re.compile(r"(\w+)(\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])?\s*$")
-_MODULE = re.compile(r"^[ \t]*import (?:[\w.*]+ as )?(\w+)(?:$|\.)", re.MULTILINE)
+_MODULE = re.compile(r"^[ \t]*import (?:[\w.*]+ as )?(\w+)(?:$|\.|, \w)", re.MULTILINE)
 # A variable's type: after a colon, an equals sign or as in Go; or before it, as in Java.
 _TYPED = r"{0}\b(?:\s*(?::=|[:=])\s*|\s+)(?:new\s+|await\s+|mut\s+|[&*\"'])*(?:[a-z_]\w*\.)*(?:New)?([A-Z]\w*)|\b([A-Z]\w*)(?:<[^;()]*>)?[?*&\s]+\$?{0}\b"  # noqa: E501
 

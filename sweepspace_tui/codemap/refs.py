@@ -10,7 +10,7 @@ from sweepspace_tui.codemap import lookup, tokens
 from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.graph import Graph
 from sweepspace_tui.codemap.languages import by_suffix, language_of, suffix_of
-from sweepspace_tui.codemap.model import Hit, MapAnswer
+from sweepspace_tui.codemap.model import LINE, Definition, Hit, MapAnswer
 from sweepspace_tui.codemap.plain_matches import PlainSearch, excerpt
 from sweepspace_tui.codemap.receivers import LIKELY, Receivers
 from sweepspace_tui.codemap.replies import closest, page, where
@@ -81,6 +81,24 @@ def refs_text(checkout: MapCheckout, name: str, path: str, offset: int) -> MapAn
         )
     grepped = "\n".join(f"{use.path}:{use.row}:{use.text}" for use in shown[:USES_A_PAGE])
     return MapAnswer("\n".join(page(lines)), tokens.estimate(grepped))
+
+
+def use_hits(checkout: MapCheckout, path: str, line: int, limit: int) -> list[Hit]:
+    """The lines that use the definition around a line, likeliest first."""
+    one = lookup.enclosing(checkout.definitions(path), line)
+    if not one:
+        raise UserError("Choose a definition first.")
+    uses = Uses(checkout)
+    word = used_as(checkout.known_graph.language(path), one.symbol)
+    in_code = code_uses(checkout, uses, word, [Hit(path, one)])
+    hits = []
+    for use in itertools.islice(
+        _with_plain(checkout, in_code, PlainSearch(checkout, word), word), limit
+    ):
+        is_sure = use.mention and (one.kind != "method" or use.score >= LIKELY)
+        text = use.text if is_sure else f"? {use.text}"
+        hits.append(Hit(use.path, Definition(text, word, LINE, use.row, use.row, use.row, 0)))
+    return hits
 
 
 def _inherited(checkout: MapCheckout, word: str) -> list[Hit]:

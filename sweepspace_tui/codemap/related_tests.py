@@ -68,6 +68,13 @@ def tests_text(checkout: MapCheckout, path: str, symbol: str, diff: str) -> MapA
     return MapAnswer("\n".join(page(lines)))
 
 
+def hits_on_tests(checkout: MapCheckout, path: str, line: int, limit: int) -> list[Hit]:
+    """The likely test files of the definition around a line, or else of its file."""
+    one = lookup.enclosing(checkout.definitions(path), line)
+    tests = likely_tests(checkout, lookup.stored(checkout, path).path, [one.symbol] if one else [])
+    return [Hit(test, checkout.definitions(test)[0]) for test in tests[:limit]]
+
+
 def likely_tests(checkout: MapCheckout, path: str, symbols: Sequence[str]) -> list[str]:
     """The best first. A file that holds tests, as a Rust module may, is its own."""
     found = _evidence(checkout, path, symbols)

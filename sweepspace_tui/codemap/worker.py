@@ -50,6 +50,8 @@ _QUESTIONS: dict[str, Callable[..., Any]] = {
     "details": _details,
     "hits": search.search,
     "definitions": replies.outline,
+    "uses of": refs.use_hits,
+    "tests of": related_tests.hits_on_tests,
     "users": refs.users,
     "overview": overview.overview_text,
     "search": replies.search_text,

@@ -11,7 +11,7 @@ from textual.events import Paste
 from textual.widgets import Input, OptionList, Static, Tree
 
 from sweepspace_tui.codemap.code_map import CodeMap
-from sweepspace_tui.codemap.model import FILE, MAX_NAME, MAX_QUERY, FileDetails, Hit
+from sweepspace_tui.codemap.model import FILE, LINE, MAX_NAME, MAX_QUERY, FileDetails, Hit
 from sweepspace_tui.context import excerpts
 from sweepspace_tui.core.background import Background, CoalescedJob
 from sweepspace_tui.core.errors import UserError
@@ -19,9 +19,11 @@ from sweepspace_tui.core.events import Events
 from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.text import count, one_line
 from sweepspace_tui.ui.kit.commands import Command
+from sweepspace_tui.ui.kit.dialog import TextDialog, show
 from sweepspace_tui.ui.kit.frames import framed, set_title
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.kit.view import View
+from sweepspace_tui.ui.kit.work import flow
 from sweepspace_tui.ui.map.code_view import CodeView
 from sweepspace_tui.ui.map.file_tree import FileTree, TreeItem
 from sweepspace_tui.ui.map.overview import OVERVIEW_TOKENS, Overview
@@ -77,6 +79,19 @@ class _SearchField(Input):
             self.rest = ""
 
 
+class _ContextDialog(TextDialog[None]):
+    KEYS = [Command("y", "Copy it", "copy", "Copy")]
+    DEFAULT_CSS = "_ContextDialog > #box { width: 110; }"
+
+    def __init__(self, text: str) -> None:
+        super().__init__("What an agent gets", text.expandtabs(4))
+        self._answer = text
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(self._answer)
+        self.answer(None)
+
+
 class MapView(ShowsCode, View):
     KEYS = [
         Command("/", "Search the map", "search", "Search"),
@@ -91,6 +106,9 @@ class MapView(ShowsCode, View):
             "Imported by",
             name="imported_by",
         ),
+        Command("u", "List this definition's uses", "list('uses')", "Uses", name="uses"),
+        Command("t", "List its likely tests", "list('tests')", "Tests", name="tests"),
+        Command("x", "Show the context that an agent gets for this search", "context", "Context"),
         Command("down", "Next result", "move(1)"),
         Command("up", "Previous result", "move(-1)"),
     ]
@@ -163,8 +181,10 @@ class MapView(ShowsCode, View):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "move":
             return self._input.has_focus
-        if action in ("overview", "go"):
+        if action in ("overview", "go", "list"):
             return self._place is not None
+        if action == "context":
+            return bool(self._input.value.strip())
         return action != "browse" or not self._tree.has_focus
 
     @property
@@ -200,6 +220,27 @@ class MapView(ShowsCode, View):
 
     def action_go(self, selector: str) -> None:
         self.query_one(selector).focus()
+
+    @flow
+    async def action_list(self, what: str) -> None:
+        if not (place := self._place):
+            return
+        line = place.definition.line if place.definition else 0
+        if self._code.has_focus:
+            line = (self._code.cursor or 0) + 1
+        hits = await self._map.related(what, place.path, line, RESULTS)
+        if not hits:
+            raise UserError(f"The map found no {what}. There may still be some.")
+        with self.prevent(Input.Changed):
+            self._input.value = self._input.rest = ""
+        self._tree.display, self._results.display = False, True
+        self._show_hits(hits)
+        self._summary.update(f"{what.title()}: {'the first ' * (len(hits) == RESULTS)}{len(hits)}")
+        self._results.focus()
+
+    @flow
+    async def action_context(self) -> None:
+        await show(self, _ContextDialog(await self._map.context(self._query())))
 
     def action_move(self, step: int) -> None:
         if not self._results.display:
@@ -263,17 +304,20 @@ class MapView(ShowsCode, View):
         if not self._results.display:
             self._summary.update(self._counts)
 
+    def _query(self) -> str:
+        query = self._input.value + self._input.rest
+        check_length("A ticket", query, MAX_QUERY)
+        return query
+
     async def _search(self) -> None:
         rest = self._input.rest
-        query = self._input.value + rest
         try:
-            check_length("A ticket", query, MAX_QUERY)
-            hits = await self._map.search(query, RESULTS)
+            hits = await self._map.search(self._query(), RESULTS)
             summary = count(len(hits), "result") + (" for a ticket" if rest else "")
             summary = summary if hits else "Nothing matches."
         except UserError as error:
             hits, summary = [], one_line(str(error))
-        if self._results.display:
+        if self._input.value.strip():
             self._show_hits(hits)
             self._summary.update(summary)
 
@@ -335,6 +379,7 @@ class MapView(ShowsCode, View):
         if wanted := place.definition:
             # An edit may have moved it.
             same = [one for one in file.definitions if one.symbol == wanted.symbol]
+            same = [wanted] if wanted.kind == LINE else same
             if one := min(same, key=lambda one: abs(one.line - wanted.line), default=None):
                 lines = range(one.first_line, one.end_line + 1)
         set_title(self._code, *file.path.rpartition("/")[::-2])

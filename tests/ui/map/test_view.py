@@ -30,6 +30,31 @@ async def test_browse_search_and_follow_imports(code_map, events, folder):
         await sees(app, "shop/cart.py: replaced")
 
 
+async def test_context_uses_and_tests_from_the_keyboard(code_map, events, folder):
+    write_files(folder, {"tests/test_offers.py": "def test_it():\n    discount(1)\n"})
+    view = MapView(code_map, events)
+    app = WidgetApp(view)
+    async with app.run_test(size=(100, 30)) as pilot:
+        view.entered()
+        await pilot.press("/", *"spring")
+        await sees(app, "1 result", "1▎ def discount(coupon):")
+        await pilot.press("enter", "x")
+        await sees(app, "What an agent gets", "Likely callers: shop/cart.py:6")
+        await pilot.press("y")
+        assert app.clipboard.startswith("shop/coupons.py:1-2 function discount")
+
+        await pilot.press("t")
+        await sees(app, "Tests: 1", "def test_it():")
+        await pilot.press("/", *"spring")
+        await sees(app, "1 result", "1▎ def discount(coupon):")
+        await pilot.press("enter", "u")
+        await sees(app, "Uses: 3", "class Cart:")
+        await pilot.press("down", "down")
+        await sees(app, "2▎     discount(1)")
+        await pilot.press("escape")
+        await sees(app, "shop/", "5 files")
+
+
 async def test_names_and_code_stay_text(code_map, events, folder):
     write_files(folder, {"[b]odd.md": "# [red]Title\n\x1b[2J[bold]loud\n"})
     view = MapView(code_map, events)
