@@ -132,7 +132,6 @@ class Services:
             Library(root, self.trust, database, events),
             Records(database),
             runs,
-            screens,
             Browsers(root, screens, installs, events),
             OwnComputers(self.computers, screens),
             {
@@ -142,7 +141,7 @@ class Services:
             events,
         )
         routines = Routines(root, runner.library, self.trust, database, events)
-        self.bots = Bots(runner, routines, self.memory, self.crew, context, events)
+        self.bots = Bots(runner, screens, routines, self.memory, self.crew, context, events)
         self.scheduler = Scheduler(routines, self.bots, self.crew, self.checks, events)
 
     async def load(self) -> None:

@@ -19,6 +19,7 @@ from sweepspace_tui.context.rules_file import Part
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.store.user_files import MAX_BYTES
+from sweepspace_tui.system.agent_settings import claude_folder
 from sweepspace_tui.system.paths import real
 
 MAX_RULE_FILES = 200
@@ -88,7 +89,7 @@ class _Reader:
         self._excluded = list(_excluded(root))
 
     def personal(self) -> list[Part]:
-        places = {Path(_MANAGED): ".claude/rules", texts.claude_folder(): "rules"}
+        places = {Path(_MANAGED): ".claude/rules", claude_folder(): "rules"}
         return [
             part
             for folder, rules in places.items()
@@ -159,7 +160,7 @@ def _files(folder: Path, name: str, top: Path) -> list[Path | FileProblem]:
 def _excluded(root: Path) -> Iterator[str]:
     """The patterns of `claudeMdExcludes` in Claude Code's settings."""
     files = (root / ".claude/settings.json", root / ".claude/settings.local.json")
-    for file in (texts.claude_folder() / "settings.json", *files):
+    for file in (claude_folder() / "settings.json", *files):
         with suppress(FileProblem, ValueError, LookupError, TypeError, RecursionError):
             patterns = json.loads(texts.read_text(file))["claudeMdExcludes"]
             if isinstance(patterns, list):

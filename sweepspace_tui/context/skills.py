@@ -17,6 +17,7 @@ from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.store.file_cache import FileCache
 from sweepspace_tui.system import subprojects
+from sweepspace_tui.system.agent_settings import claude_folder
 from sweepspace_tui.system.paths import real
 
 Scope = Literal["personal", "project"]
@@ -86,7 +87,7 @@ def handle(name: str) -> str:
 
 def folders(root: Path) -> dict[Scope, Path]:
     """Where new skills are created."""
-    return {"personal": texts.claude_folder() / "skills", "project": root / ".claude" / "skills"}
+    return {"personal": claude_folder() / "skills", "project": root / ".claude" / "skills"}
 
 
 def _searched(root: Path) -> Iterator[tuple[Scope, Path]]:

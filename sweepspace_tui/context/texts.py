@@ -14,11 +14,6 @@ _MARKDOWN = (".md", ".markdown", ".mdc")
 _MAX_FOLDERS = 2000
 
 
-def claude_folder() -> Path:
-    """Claude Code's folder for the user's own rules, skills and settings."""
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
-
 def folders_under(top: Path, depth: int) -> Iterator[Path]:
     """`top` and the folders in it that are not hidden. Follows links, and each only once."""
     pending, seen = deque([(top, 0)]), set[Path]()

@@ -19,6 +19,7 @@ from sweepspace_tui.policy.trust import Trust
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.sessions.session import Session
 from sweepspace_tui.store.user_files import AnyCase
+from sweepspace_tui.system.agent_settings import claude_state_file
 
 PROJECT_FILE = ".mcp.json"
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][\w()]*)(?::-([^}]*))?\}")
@@ -75,7 +76,7 @@ async def users_servers(root: Path, trust: Trust, note: Callable[[str], None]) -
 
 def _claude_settings(root: Path) -> tuple[Settings, Settings]:
     """Returns Claude Code's settings for all projects, and the user's own for this one."""
-    path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+    path = claude_state_file()
     with file_access(path, "read"):
         text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
     settings = _parse(text, path)

@@ -6,6 +6,16 @@ from pathlib import Path
 from typing import Any
 
 
+def claude_folder() -> Path:
+    """Claude Code's folder for the user's own rules, skills and settings."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def claude_state_file() -> Path:
+    """Where Claude Code keeps the user's MCP servers and its own state."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+
+
 def read_object(file: Path) -> dict[str, Any]:
     """Empty for a file that is missing or broken, which the agent reports by itself."""
     try:

@@ -1,11 +1,9 @@
 """Which account Claude Code uses: the user's choice of it, and its name in a run."""
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from sweepspace_tui.system.agent_settings import read_object
+from sweepspace_tui.system.agent_settings import claude_folder, claude_state_file, read_object
 from sweepspace_tui.system.file_ids import stamp
 
 KEY_VARIABLE = "ANTHROPIC_API_KEY"
@@ -16,10 +14,6 @@ _CLOUDS = {
     "vertex": "Google Vertex AI",
     "foundry": "Microsoft Foundry",
 }
-
-
-def config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def is_declined(key: str) -> bool:
@@ -33,12 +27,11 @@ def sign_in_marks() -> object:
     state = _state()
     person = state.get("oauthAccount") or {}
     ids = [person.get(name) for name in ("accountUuid", "organizationUuid")]
-    return ids, state.get("customApiKeyResponses"), stamp(config_folder() / ".credentials.json")
+    return ids, state.get("customApiKeyResponses"), stamp(claude_folder() / ".credentials.json")
 
 
 def _state() -> dict[str, Any]:
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home())
-    return read_object(config_folder() / ".config.json") or read_object(home / ".claude.json")
+    return read_object(claude_folder() / ".config.json") or read_object(claude_state_file())
 
 
 def describe(account: Mapping[str, Any]) -> tuple[str, bool]:

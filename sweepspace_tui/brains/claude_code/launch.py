@@ -32,7 +32,7 @@ from sweepspace_tui.core.actions import Shell
 from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import SERVER_NAME, Grant, ToolServer
 from sweepspace_tui.installs import Installs
-from sweepspace_tui.system.agent_settings import environment_with
+from sweepspace_tui.system.agent_settings import claude_folder, environment_with
 from sweepspace_tui.system.file_ids import stamp
 from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.network import past_proxies
@@ -85,7 +85,7 @@ class ClaudeCode:
 
     async def launch_inputs(self) -> object:
         def read(program: list[str]) -> object:
-            folder = account.config_folder()
+            folder = claude_folder()
             personal = [folder / "CLAUDE.md", *sorted(folder.glob("rules/**/*.md"))]
             rules = [rules_file.read(file, Path(file.anchor))[0] for file in personal]
             files = [stamp(file) for file in (Path(program[-1]), folder / "settings.json")]
@@ -192,7 +192,7 @@ class ClaudeCode:
 
 def _overrides() -> dict[str, str]:
     """The variables that must differ from the user's, wherever those are set. Blocks."""
-    users = environment_with(account.config_folder() / "settings.json")
+    users = environment_with(claude_folder() / "settings.json")
     overrides = past_proxies(users)
     if account.is_declined(users.get(account.KEY_VARIABLE, "")):
         overrides[account.KEY_VARIABLE] = ""
@@ -203,7 +203,7 @@ def _remove_traces(folder: Path) -> None:
     """Removes the logs and temporary files that Claude Code keeps about a folder. Blocks."""
     name = re.sub(r"[^A-Za-z0-9]", "-", str(folder))
     for place in (
-        account.config_folder() / "projects",
+        claude_folder() / "projects",
         platformdirs.user_cache_path("claude-cli-nodejs", appauthor=False),
         *Path(tempfile.gettempdir()).glob("claude*"),
     ):

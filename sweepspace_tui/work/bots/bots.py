@@ -11,6 +11,7 @@ from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.screens import ScreenWanted
 from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.plugins.memory.memory import Memory
+from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.sessions.headless.spec import RunChanged, RunState
 from sweepspace_tui.system import paths
 from sweepspace_tui.work.bots.bot import Bot
@@ -59,6 +60,7 @@ class Bots:
     def __init__(
         self,
         runner: BotRunner,
+        screens: Screens,
         routines: Routines,
         memory: Memory,
         crew: Crew,
@@ -68,8 +70,7 @@ class Bots:
         self.routines, self._memory = routines, memory
         root, gatekeeper = runner.runs.root, runner.runs.gatekeeper
         self.runner, self.library, self.records = runner, runner.library, runner.records
-        self.screens, self.browsers = runner.screens, runner.browsers
-        self.computers = runner.computers
+        self.screens, self.browsers, self.computers = screens, runner.browsers, runner.computers
         self.documents = Documents(root)
         self.viewer = Viewer(self.screens, paths.project_dir(root), events)
         self.goals = Goals(runner, crew, self._ceo_tools, events)

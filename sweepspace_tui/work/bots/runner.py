@@ -11,7 +11,6 @@ from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.plugins.browser import Browsers
 from sweepspace_tui.plugins.computer import OwnComputers
-from sweepspace_tui.plugins.screens import Screens
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sessions.headless.run import Run
 from sweepspace_tui.sessions.headless.runs import Runs
@@ -55,7 +54,6 @@ class BotRunner:
         library: Library,
         records: Records,
         runs: Runs,
-        screens: Screens,
         browsers: Browsers,
         computers: OwnComputers,
         plugins: Mapping[str, Plugin],
@@ -63,7 +61,7 @@ class BotRunner:
     ) -> None:
         """`plugins` has a further plugin for some of the names under `tools` in a bot's file."""
         self.library, self.records, self.runs = library, records, runs
-        self.screens, self.browsers, self.computers = screens, browsers, computers
+        self.browsers, self.computers = browsers, computers
         self.turn: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """Hold a bot's lock from finding it free until `start` returns."""
         self._plugins, self._events = plugins, events
@@ -174,7 +172,7 @@ class BotRunner:
         return run
 
     def _is_unattended(self, context: GoalContext, message: Message) -> bool:
-        """A routine's goal is unattended, with its jobs, until the user takes a hand in it."""
+        """A routine's goal is unattended, with its jobs, until the user sends it a message."""
         if message.sender == YOU:
             self._unattended_goals.discard(context.goal.id)
         elif message.sender == ROUTINE_GOAL and context.job is None:
