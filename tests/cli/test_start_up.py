@@ -25,12 +25,12 @@ def imported_by(*modules):
 
 
 def imported_after(code, folder=None):
-    """The packages that `code` adds to those of a bare Python."""
+    """The modules that `code` adds to those of a bare Python."""
     script = f"import sys; had = {{*sys.modules}}; {code}; print(); print(*{{*sys.modules}} - had)"
     # Measuring coverage would import modules of its own.
     plain = {name: value for name, value in os.environ.items() if not name.startswith("COVERAGE")}
     said = subprocess.check_output([sys.executable, "-c", script], cwd=folder, env=plain)
-    return {name.partition(".")[0] for name in said.decode().splitlines()[-1].split()}
+    return set(said.decode().splitlines()[-1].split())
 
 
 def imported_to_run(line, folder):
@@ -94,11 +94,17 @@ def test_no_command_imports_the_api_or_its_results():
 
 
 def test_the_first_frame_waits_for_no_slow_library():
-    loaded = imported_by("sweepspace_tui.host.control", "sweepspace_tui.ui.app")
-    assert not loaded & {"mcp", "acp", "uvicorn"}
-    script = "import sys, sweepspace_tui.host.control, sweepspace_tui.ui.app; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"sweepspace_tui.work.crew", "sweepspace_tui.work.bots"} & set(modules)
+    first = ("host.control", "ui.app", "ui.panes.view")
+    later = ("work.crew", "work.bots", "git.worktree", "codemap.tools", "ui.cards.card")
+    loaded = imported_by(*(f"sweepspace_tui.{name}" for name in first))
+    assert not loaded & {"mcp", "acp", "uvicorn", "markdown_it"}
+    assert not loaded & {f"sweepspace_tui.{name}" for name in later}
+
+
+def test_a_host_serves_tasks_without_the_brains_libraries():
+    loaded = imported_by("sweepspace_tui.host.control", "sweepspace_tui.api.operations.task")
+    assert "sweepspace_tui.services" in loaded
+    assert not loaded & {"mcp", "acp", "uvicorn", "markdown_it", "playwright", "docker"}
 
 
 def test_help_lists_every_command(sweepspace, project):

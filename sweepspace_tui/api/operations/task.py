@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import time
+from typing import Any
 
 from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.core.errors import UserError
@@ -68,12 +69,23 @@ class LandingInfo(Result):
     detail: str
 
 
-class TaskInfo(Result):
+class TaskRow(Result):
+    """What a line of `task list` shows."""
+
     id: int
     title: str
     state: State
-    base: str | None
     branch: str | None
+    queued: bool
+    asking: bool
+    archived: bool
+    hold: Hold | None
+    conflicts: tuple[str, ...]
+    agent: str | None
+
+
+class TaskInfo(TaskRow):
+    base: str | None
     steps: list[StepInfo]
     body: str
     note: str
@@ -81,18 +93,12 @@ class TaskInfo(Result):
     review: Review | None
     whispers: list[WhisperInfo]
     worktree: str | None
-    queued: bool
-    asking: bool
-    archived: bool
-    hold: Hold | None
     checks: str
     evidence: EvidenceInfo
     flags: tuple[str, ...]
-    conflicts: tuple[str, ...]
     pull_request: str | None
     after: tuple[int, ...]
     unattended: bool
-    agent: str | None
 
 
 class NightInfo(Result):
@@ -164,10 +170,16 @@ async def add_issues(services: Services, *, wanted: list[str], after: list[int])
 
 
 @operation("task.list", agents_may=True)
-async def list_(services: Services, *, archived: bool, words: str) -> list[TaskInfo]:
+async def list_(
+    services: Services, *, archived: bool, words: str, brief: bool = False
+) -> list[TaskRow]:
     await services.crew.merger.find_conflicts()
     tasks = (task for task in services.crew.board.all() if task.archived == archived)
-    return [await _info(services, task) for task in tasks if task.matches(words)]
+    return [
+        TaskRow(**_row(it)) if brief else await _info(services, it)
+        for it in tasks
+        if it.matches(words)
+    ]
 
 
 @operation("task.show", agents_may=True)
@@ -385,20 +397,31 @@ async def _infos(services: Services, tasks: list[Task]) -> list[TaskInfo]:
     return [await _info(services, task) for task in tasks]
 
 
+def _row(task: Task) -> dict[str, Any]:
+    return {
+        "id": task.id,
+        "title": task.title,
+        "state": task.state,
+        "branch": task.branch.name or None,
+        "queued": task.live.queued,
+        "asking": task.live.asking,
+        "archived": task.archived,
+        "hold": task.hold or None,
+        "conflicts": task.live.conflicts,
+        "agent": task.agent or None,
+    }
+
+
 async def _info(services: Services, task: Task) -> TaskInfo:
     folder = services.crew.folder_of(task)
     exists = folder is not None and await asyncio.to_thread(folder.is_dir)
     return TaskInfo.of(
         task,
+        **_row(task),
         base=task.branch.base or None,
-        branch=task.branch.name or None,
         steps=list(map(_step, task.steps)),
         whispers=[WhisperInfo(it.text, waiting=it.step_id is None) for it in task.whispers],
         worktree=str(folder) if exists else None,
-        queued=task.live.queued,
-        asking=task.live.asking,
-        hold=task.hold or None,
-        agent=task.agent or None,
         evidence=EvidenceInfo.of(
             task.evidence,
             command=task.evidence.command or None,
@@ -406,7 +429,6 @@ async def _info(services: Services, task: Task) -> TaskInfo:
             report=task.report,
             denied=task.denied,
         ),
-        conflicts=task.live.conflicts,
         pull_request=task.branch.pull_request or None,
     )
 

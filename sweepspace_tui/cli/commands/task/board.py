@@ -114,8 +114,10 @@ def preflight(arguments: Arguments) -> int:
 )
 def list_(arguments: Arguments) -> None:
     """List the tasks."""
-    tasks = ask("task.list", archived=arguments.archived, words=" ".join(arguments.words))
-    rows = [(task["id"], state_of(task), task["branch"], task["title"]) for task in tasks]
+    words = " ".join(arguments.words)
+    tasks = ask("task.list", archived=arguments.archived, words=words, brief=not arguments.json)
+    shown = () if arguments.json else tasks
+    rows = [(task["id"], state_of(task), task["branch"], task["title"]) for task in shown]
     report(arguments, tasks, table(rows) or "No tasks. `sweepspace task add TITLE` adds one.")
 
 
