@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from sweepspace_tui.agents.templates import placeholders
 from sweepspace_tui.installs.packages import InstallSpec, Version
-from sweepspace_tui.store.user_files import AnyCase, OneOrMany, UserModel
+from sweepspace_tui.store.user_models import AnyCase, OneOrMany, UserModel
 from sweepspace_tui.terminal.win32_input import ShiftEnter
 
 HookMoment = Literal["start", "prompt", "pre-edit", "post-tool", "tool-failed", "stop", "subagent"]

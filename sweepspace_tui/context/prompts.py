@@ -11,7 +11,8 @@ from pydantic import AfterValidator, StringConstraints
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.events import Event, Events
 from sweepspace_tui.store import yaml_edits
-from sweepspace_tui.store.user_files import Document, OneOrMany, UserModel
+from sweepspace_tui.store.user_files import Document
+from sweepspace_tui.store.user_models import OneOrMany, UserModel
 
 MAX_PROMPTS = 200
 MAX_NAME = 60

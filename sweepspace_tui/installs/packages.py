@@ -12,7 +12,8 @@ from pydantic import Field, model_validator
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import visible
-from sweepspace_tui.store.user_files import UserModel, write_atomically
+from sweepspace_tui.store.user_files import write_atomically
+from sweepspace_tui.store.user_models import UserModel
 from sweepspace_tui.system.network import node_certificates
 from sweepspace_tui.system.processes import Finished, run, runs_from
 from sweepspace_tui.system.programs import SCRIPT_SUFFIXES, find_program, launchers

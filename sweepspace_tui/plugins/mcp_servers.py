@@ -18,7 +18,7 @@ from sweepspace_tui.core.tools import SERVER_NAME
 from sweepspace_tui.policy.trust import Trust
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.sessions.session import Session
-from sweepspace_tui.store.user_files import AnyCase
+from sweepspace_tui.store.user_models import AnyCase
 from sweepspace_tui.system.agent_settings import claude_state_file
 
 PROJECT_FILE = ".mcp.json"

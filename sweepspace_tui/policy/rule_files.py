@@ -9,7 +9,8 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator
 from sweepspace_tui.core.actions import Do, Intent
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.rules.written import Rule
-from sweepspace_tui.store.user_files import AnyCase, Document, OneOrMany, UserModel, plain_key
+from sweepspace_tui.store.user_files import Document, plain_key
+from sweepspace_tui.store.user_models import AnyCase, OneOrMany, UserModel
 
 MAX_RULES = 500
 

@@ -13,7 +13,8 @@ from pydantic import AfterValidator, Field
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.events import Event, Events, Notice
 from sweepspace_tui.store.file_cache import FileCache
-from sweepspace_tui.store.user_files import AnyCase, OneOrMany, UserModel, load
+from sweepspace_tui.store.user_files import load
+from sweepspace_tui.store.user_models import AnyCase, OneOrMany, UserModel
 
 
 def _prefix_key(key: str) -> str:

@@ -1,23 +1,15 @@
 """Reading and writing the files that people edit. All of it blocks: call it in a thread."""
 
 import difflib
+import functools
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import yaml
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    TypeAdapter,
-    ValidationError,
-    model_validator,
-)
-from pydantic_core import PydanticCustomError
 
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.renaming import replace
@@ -48,41 +40,18 @@ _EXPECTED = {
 
 T = TypeVar("T")
 
-AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-"""`Annotated[Literal["ask"], AnyCase]` also takes `Ask`."""
-OneOrMany = Annotated[
-    list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-]
-
-
-class UserModel(BaseModel):
-    """Keys in any letter case; a key left empty has its default; a misspelt key is an error."""
-
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        if len({plain_key(key) for key in data}) < len(data):
-            raise ValueError("a key is given twice, in different letter case")
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data:
-            if plain_key(key) not in known:
-                raise unknown_key(key, known)
-        return {plain_key(key): value for key, value in data.items() if value is not None}
-
-
-def unknown_key(key: object, known: Iterable[str]) -> PydanticCustomError:
-    """Raise it in a validator of the mapping that holds `key`."""
-    context = {"key": key, "hint": suggestion(key, list(known))}
-    return PydanticCustomError("unknown_key", "`{key}` is not a key here. {hint}", context)
-
 
 def suggestion(typed: object, known: Sequence[str], otherwise: str = "") -> str:
     close = difflib.get_close_matches(plain_key(typed)[:100], known, 1)
     return f"Did you mean `{close[0]}`?" if close else otherwise or f"Use {', '.join(known)}."
+
+
+@functools.cache
+def _adapter(kind: Any) -> Any:
+    """Each new one would build the model's schema again."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
 
 
 class _Loader(yaml.SafeLoader):
@@ -152,8 +121,10 @@ class Document:
 
     def validate(self, kind: type[T], data: object, at: Sequence[str | int] = ()) -> T:
         """Check `data`, which stands at `at` in the file. Raises `FileProblem`."""
+        from pydantic import ValidationError  # Slow to import, and reading text does not need it.
+
         try:
-            return TypeAdapter(kind).validate_python(data)
+            return cast(T, _adapter(cast(Any, kind)).validate_python(data))
         except ValidationError as error:
             fault = error.errors()[0]
         location = [*at, *fault["loc"]]

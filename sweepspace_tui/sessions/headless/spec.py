@@ -11,7 +11,7 @@ from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.sessions.session import Owner, SessionKind
 from sweepspace_tui.store.rows import COLUMN
 from sweepspace_tui.store.settings import Budgets, Dollars, Tokens
-from sweepspace_tui.store.user_files import UserModel
+from sweepspace_tui.store.user_models import UserModel
 
 
 class Budget(UserModel):

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.rules.written import slug
 from sweepspace_tui.sessions.headless.spec import Budget
-from sweepspace_tui.store.user_files import UserModel
+from sweepspace_tui.store.user_models import UserModel
 
 Home = Literal["project", "personal"]
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from sweepspace_tui.store.user_files import AnyCase
+from sweepspace_tui.store.user_models import AnyCase
 
 
 def _as_lines(value: object) -> object:

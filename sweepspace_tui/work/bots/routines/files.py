@@ -5,7 +5,8 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.store import yaml_edits
-from sweepspace_tui.store.user_files import Document, OneOrMany, read_text
+from sweepspace_tui.store.user_files import Document, read_text
+from sweepspace_tui.store.user_models import OneOrMany
 from sweepspace_tui.work.bots.routines.routine import Routine
 
 MOST_ROUTINES = 100

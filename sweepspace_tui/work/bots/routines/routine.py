@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from tzlocal import get_localzone
 
 from sweepspace_tui.rules.written import slug
-from sweepspace_tui.store.user_files import UserModel
+from sweepspace_tui.store.user_models import UserModel
 
 LONGEST_JOB = 10_000
 EVENTS = {"base-moves": "When the base branch moves", "task-merges": "When a task merges"}
