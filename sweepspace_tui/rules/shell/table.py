@@ -1,4 +1,4 @@
-"""What programs do, loaded from `commands/*.yaml`. docs/rules.md describes the fields."""
+"""What programs do, loaded from `commands/*.yaml`. docs/extending.md has the fields."""
 
 import itertools
 import re

@@ -66,7 +66,7 @@ class Digest:
     def summary(self) -> str:
         counts = [f"{len(rows)} {name.lower()}" for name, rows in self.sections.items() if rows]
         if not counts:
-            return "Nothing has been handed to the crew."
+            return "No task is with the crew, or waiting for you."
         text = (
             f"{', '.join(counts)}. Cost: {dollars(self.cost)}, {short_count(self.tokens)} tokens."
         )
