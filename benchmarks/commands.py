@@ -198,7 +198,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="the commands that hold this text, or mcp")
     parser.add_argument("--times", type=int, nargs="+", default=[1, 10], help="the usual size")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     print("| Command | Input | ms | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     for times in options.times:
