@@ -203,11 +203,6 @@ class OptionalPeer(Multiplexer):
         self.program = (shutil.which(self.name),)
         self.env["XDG_RUNTIME_DIR"] = self.env["TMPDIR"] = str(scratch)
 
-    def attach(self, bytes_per_second=None):
-        seconds = super().attach(bytes_per_second)
-        self.outer.patience = 20
-        return seconds
-
     def processes(self):
         client = psutil.Process(self.outer.process.pid)
         return [*(it for it in self._all() if it != client and it.exe() == client.exe()), client]
@@ -228,7 +223,7 @@ class OptionalPeer(Multiplexer):
 
 class Cmux(OptionalPeer):
     name, source = "cmux", "uv tool install cmux"
-    attaching, new_tab = ("attach",), b"\x02c"
+    attaching = ("attach",)
 
     def begin(self, scripts=()):
         self.call("server", "ensure")
@@ -247,7 +242,7 @@ class Cmux(OptionalPeer):
 
 class Zellij(OptionalPeer):
     name, source = "zellij", "micromamba install -c conda-forge zellij"
-    attaching, new_tab = (), b"\x14n"
+    attaching = ()
 
     def begin(self, scripts=()):
         """The session starts with `attach`."""

@@ -75,6 +75,7 @@ def coloured_lines(count, words):
 def echoes(outer, keys):
     """Milliseconds from each key to its echo, at the pace of a fast typist."""
     pause, times, started = random.Random(2), [], now()
+    outer.patience = 10
     for number in range(keys):
         if now() - started > keys * LONGEST_KEY_SECONDS:
             break
@@ -159,10 +160,9 @@ def full(subject, keys):
     processes = subject.processes()
     before, started = cpu_seconds(processes), now()
     subject.outer.rest(3)
-    servers = processes[:-1]
     return {
         "8 full panes: idle CPU, %": (cpu_seconds(processes) - before) * 100 / (now() - started),
-        "8 full panes: server memory, MB": sum(it.memory_info().rss for it in servers) / 1e6,
+        "8 full panes: server memory, MB": processes[0].memory_info().rss / 1e6,
     }
 
 
@@ -246,7 +246,7 @@ def many(kind):
 
 TRIALS = {trial.__name__: trial for trial in (flood, slow, cat, idle, full, start, many)}
 ONE_ROUND = (full, many)
-BESIDE_TMUX_ALONE = (start, many)
+BESIDE_TMUX_ALONE = (full, start, many)
 
 
 def run(trial, kind, keys):
@@ -258,7 +258,7 @@ def run(trial, kind, keys):
         except NeverCame:
             if kind in (Sweepspace, Tmux):
                 raise
-            print(f"{kind.name} stopped answering in the trial {trial.__name__}.\n")
+            print(f"{kind.name} stopped answering in the trial `{trial.__name__}`.\n")
             return {}
 
 

@@ -321,14 +321,15 @@ class Panes:
     def _save_soon(self) -> None:
         async def save() -> None:
             await asyncio.sleep(_SAVE_SECONDS)
-            self._save_due = False
-            await self._save()
+            if self._save_due:
+                await self._save()
 
         if not self._save_due and not self._closed:
             self._save_due = True
             self._background.start(save(), "Saving the layout")
 
     async def _save(self) -> None:
+        self._save_due = False
         if not self._closed:
             panes = list(map(_to_keep, self.all()))
             await SavedLayout(self.tab_set, panes, self._last_id).write(self._database)
