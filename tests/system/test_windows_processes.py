@@ -10,6 +10,7 @@ import pytest
 from sweepspace_tui.system import processes
 from sweepspace_tui.system.detach import TIED_MARK, start_detached
 from sweepspace_tui.system.marks import AGENT_MARK
+from sweepspace_tui.system.terminal_processes import on_terminals
 from sweepspace_tui.system.trees import is_alive
 from tests.support.projects import until
 from tests.support.sealing import WINE, not_under_wine, windows_only
@@ -64,6 +65,21 @@ def test_an_agents_pane_takes_its_orphans_with_it(sweepspace, folder, escape, wo
     orphan, _ = orphan_in(folder)
     sweepspace.run(folder, *words)
     assert not is_alive(orphan)
+
+
+def test_the_processes_on_several_consoles_are_told_apart_in_one_look():
+    child = "import os; print(os.getpid(), flush=True); input()"
+    parent = f"import subprocess as s, sys; s.run([sys.executable, '-c', {child!r}])"
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    options["creationflags"] = subprocess.CREATE_NO_WINDOW
+    with (
+        subprocess.Popen([sys.executable, "-c", parent], **options) as one,
+        subprocess.Popen([sys.executable, "-c", parent], **options) as other,
+    ):
+        children = {root.pid: int(root.stdout.readline()) for root in (one, other)}
+        found = on_terminals(list(map(psutil.Process, children)))
+    for root, pid in children.items():
+        assert {process.pid for process in found[root]} & set(children.values()) == {pid}
 
 
 def test_a_killed_host_leaves_nothing_and_another_can_start(sweepspace, folder, escape):
