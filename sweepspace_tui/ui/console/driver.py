@@ -54,7 +54,7 @@ class LinkDriver(Driver):
         self.outer.start()
         # Textual finds its app through context variables.
         context = contextvars.copy_context()
-        self.link.listen(partial(context.run, self._take), partial(context.run, self._resized))
+        self.link.listen(partial(context.run, self._take), lambda: context.run(self._resized))
         self._resized()
 
     def disable_input(self) -> None:
