@@ -75,10 +75,12 @@ class Worktree:
     async def providing(self) -> AsyncIterator[None]:
         """Records the files that the block writes, so that they are not taken for work."""
         before = await asyncio.to_thread(disposable.stamps, self.folder)
-        yield
-        after = await asyncio.to_thread(disposable.stamps, self.folder)
-        new = {path: stamp for path, stamp in after.items() if path not in before}
-        await asyncio.to_thread(disposable.record, self.provided_list, new)
+        try:
+            yield
+        finally:
+            after = await asyncio.to_thread(disposable.stamps, self.folder)
+            new = {path: stamp for path, stamp in after.items() if path not in before}
+            await asyncio.to_thread(disposable.record, self.provided_list, new)
 
     @asynccontextmanager
     async def building(

@@ -21,13 +21,17 @@ class SandboxState(FileState):
         self.scanner = WatchingScanner()
         layer, self._lock = claim_layer(self.root, self.folder)
         self.layers = [layer]
-        if self.read_only or self._lock is None:
+        if self.read_only:
+            # An install may start in the folder meanwhile, and what it fetches must be kept.
+            self.release_layer()
+        if self._lock is None:
             # Two mounts must not write one layer, so a second sandbox only reads it.
             self.layers.append(scratch / "layer")
 
     def release_layer(self) -> None:
         if self._lock is not None:
             os.close(self._lock)
+            self._lock = None
 
     async def ask_git(self, folder: Path, *arguments: str) -> list[str]:
         return await self.bubblewrap.ask_git(folder, *arguments)

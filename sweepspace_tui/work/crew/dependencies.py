@@ -3,6 +3,8 @@
 import asyncio
 import shlex
 import sys
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from sweepspace_tui.checks.results import trimmed
@@ -16,25 +18,30 @@ from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.rules import Scope
+from sweepspace_tui.sandbox.base import CommandResult
 from sweepspace_tui.sandbox.launch import for_powershell
 from sweepspace_tui.sandbox.local import open_sandbox
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.work.crew.flags import key_in
+from sweepspace_tui.work.crew.kept_installs import KeptInstalls, Run
 from sweepspace_tui.work.crew.prompts import ON_PATH, REBUILDS
-from sweepspace_tui.work.crew.recipes import recipes_for
-from sweepspace_tui.work.crew.workspace_packages import built_packages
+from sweepspace_tui.work.crew.recipes import Recipe, recipes_for
+from sweepspace_tui.work.crew.workspace_packages import built_packages, package_folders
 
 COMMAND_SECONDS = 900
 _QUOTED_CHARACTERS = 1500
 
 
-async def prepare(worktree: Worktree, gatekeeper: Gatekeeper) -> str:
-    """Copies included files, installs and builds. Returns what the roles should know about it."""
+async def prepare(worktree: Worktree, gatekeeper: Gatekeeper, *, untouched: bool = False) -> str:
+    """Copies included files, installs and builds. Returns what the roles should know about it.
+
+    Later tasks may reuse the install in an `untouched` worktree, where nobody has worked yet.
+    """
     async with worktree.providing():
-        return await _prepare(worktree, gatekeeper)
+        return await _prepare(worktree, gatekeeper, untouched)
 
 
-async def _prepare(worktree: Worktree, gatekeeper: Gatekeeper) -> str:
+async def _prepare(worktree: Worktree, gatekeeper: Gatekeeper, untouched: bool) -> str:
     told = []
     if held_back := await included.copy_included(worktree, lambda text: bool(key_in(text))):
         told.append(
@@ -42,7 +49,7 @@ async def _prepare(worktree: Worktree, gatekeeper: Gatekeeper) -> str:
             f"checkout, so they were not copied: {listing(held_back)}."
         )
     for recipe in await asyncio.to_thread(recipes_for, worktree.folder, gatekeeper.path()):
-        if problem := await _run(recipe.install, worktree, gatekeeper):
+        if problem := await _install(recipe, worktree, gatekeeper, untouched):
             told.append(f"The tests need dependencies that are not installed. {problem}")
             continue
         told.append(
@@ -54,6 +61,19 @@ async def _prepare(worktree: Worktree, gatekeeper: Gatekeeper) -> str:
             await builds.refresh(everything=True)
             told.append(await builds.take_news())
     return "\n".join(filter(None, told))
+
+
+async def _install(
+    recipe: Recipe, worktree: Worktree, gatekeeper: Gatekeeper, untouched: bool
+) -> str:
+    async def install(run: Run) -> CommandResult:
+        git = await worktree.git()
+        commit, packages = await git.text("rev-parse", "HEAD"), await package_folders(git)
+        return await KeptInstalls(worktree.repository, worktree.folder).install(
+            recipe, run, commit, packages, gatekeeper.path(), untouched=untouched
+        )
+
+    return await _run([recipe.install, recipe.again], worktree, gatekeeper, install)
 
 
 class Builds:
@@ -108,7 +128,7 @@ class Builds:
             self._tried[package.folder] = package.changed
             command = f"cd {shlex.quote(f'./{package.folder}')} && {run} build"
             async with self._worktree.building(package.outputs, self._edited):
-                problem = await _run(command, self._worktree, self._gatekeeper)
+                problem = await _run([command], self._worktree, self._gatekeeper)
             if problem:
                 self._news.append(
                     f"Other packages import the build of {package.folder}, which is missing or "
@@ -124,21 +144,29 @@ class Builds:
             self._news.append(f"Rebuilt first: {listing(built)}.")
 
 
-async def _run(command: str, worktree: Worktree, gatekeeper: Gatekeeper) -> str:
-    """Returns what went wrong, or nothing.
+async def _run(
+    commands: Sequence[str],
+    worktree: Worktree,
+    gatekeeper: Gatekeeper,
+    work: Callable[[Run], Awaitable[CommandResult]] | None = None,
+) -> str:
+    """Runs the first command, or `work` that picks among them. Returns what went wrong, if any.
 
-    The command runs the project's code. So it starts only as Forge could start it unasked:
+    They run the project's code. So they start only as Forge could start them unasked:
     confined, and allowed by the rules.
     """
     root, folder = worktree.repository.root, worktree.folder
-    scope = Scope("forge", folder, confined=True)
-    decision = await gatekeeper.rulebook.judge(Action(Intent.SHELL, command), scope)
+    command, scope = commands[0], Scope("forge", folder, confined=True)
+    decisions = [
+        await gatekeeper.rulebook.judge(Action(Intent.SHELL, it), scope) for it in commands
+    ]
     spec = SandboxSpec(root, folder, path=gatekeeper.path())
     async with open_sandbox(spec, callers=gatekeeper.callers("The install", scope.bot)) as sandbox:
-        if sandbox.unconfined or decision.do is not Do.ALLOW:
+        if sandbox.unconfined or any(it.do is not Do.ALLOW for it in decisions):
             line = for_powershell(command) if sys.platform == "win32" else command
             return f"Sweepspace may not start this itself here, so it is left to Forge: {line}"
-        done = await sandbox.run(command, cwd=folder, timeout=COMMAND_SECONDS)
+        run = partial(sandbox.run, cwd=folder, timeout=COMMAND_SECONDS)
+        done = await (work(run) if work else run(command))
     if done.code is None:
         return f"`{command}` was ended after {COMMAND_SECONDS // 60} minutes."
     said = mask(visible(without_escapes(done.output)))

@@ -1,14 +1,17 @@
 """Takes a task through Scout, Forge and Warden, whatever each of them gets wrong."""
 
+import asyncio
 import functools
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 
 from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.checks.run_checks import RunChecks
-from sweepspace_tui.core.background import Background
+from sweepspace_tui.core.actions import Intent
+from sweepspace_tui.core.background import Background, cancel_all, ignore_unheard_failure
 from sweepspace_tui.core.errors import UserError, in_words
+from sweepspace_tui.core.moments import AfterTool, BeforeTool, Moment
 from sweepspace_tui.git import diffs
 from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.git.repository import Repository
@@ -16,6 +19,7 @@ from sweepspace_tui.git.worktree import Committed, Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
 from sweepspace_tui.plugins.checks import TaskChecksPlugin
 from sweepspace_tui.policy.action_log import ActionLog
+from sweepspace_tui.policy.asks import on_behalf_of
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.sessions.headless.transcript import EntryKind, TranscriptEntry, shortened
 from sweepspace_tui.sessions.plugin import Attachment
@@ -34,6 +38,7 @@ log = logging.getLogger(__name__)
 MAX_ROUNDS = 3
 MAX_FAILED_CHECKS = 3
 QUOTED_CHARACTERS = 600
+_INSTALLING = "Installing the worktree's dependencies"
 
 
 class Pipeline:
@@ -56,6 +61,9 @@ class Pipeline:
         self._worktrees = worktrees
         self._actions = runner.runs.gatekeeper.log
         self._id = runner.task_id
+        self._beside: list[asyncio.Task[None]] = []
+        self._untouched = False
+        """The worktree was made for the current role."""
 
     async def run(self, turn: Callable[[], Awaitable[None]]) -> Task:
         """`turn` is awaited before each role. It may move the branch, or change the state."""
@@ -68,17 +76,33 @@ class Pipeline:
                 if not (role := self._runner.task.at_work):
                     break
                 worktree = await self._worktree()
-                await self._install(worktree)
+                if role is not Role.SCOUT and self._runner.task.setup is None:
+                    install = functools.partial(self._install, worktree)
+                    await self._runner.between_steps(_INSTALLING, install)
                 await work[role](worktree)
+                self._untouched = False
         except UserError as error:
-            await self._board.pause(self._id, str(error))
+            await self._pause(str(error))
         except OSError as error:
-            await self._board.pause(self._id, f"{in_words(error)} Then Continue.")
+            await self._pause(f"{in_words(error)} Then Continue.")
         except Exception as error:
             log.exception("Task %d failed", self._id)
             note = f"Sweepspace failed: {error!r}. The work is kept, and Continue tries again."
-            await self._board.pause(self._id, note)
+            await self._pause(note)
+        finally:
+            await cancel_all(*self._beside)
         return self._runner.task
+
+    async def _pause(self, note: str) -> None:
+        await cancel_all(*self._beside)
+        await self._board.pause(self._id, note)
+
+    def _start_beside(self, work: Coroutine[object, object, None]) -> asyncio.Task[None]:
+        """For work that goes on while a role does its own. It ends when the task stops."""
+        with on_behalf_of(("task", self._id)):
+            self._beside.append(started := asyncio.create_task(work))
+        started.add_done_callback(ignore_unheard_failure)
+        return started
 
     async def _worktree(self) -> Worktree:
         """All three roles work in it, so the plan is of the code that Forge will find."""
@@ -93,28 +117,45 @@ class Pipeline:
                 await self._worktrees.remove(name, task.branch.base)
         made = await self._worktrees.create(name, f"{task.id} {task.title}", task.branch.fork)
         await self._board.set_worktree(task.id, made.name, made.branch)
+        self._untouched = True
         return made
 
     async def _install(self, worktree: Worktree) -> None:
-        """Once, before the first role, so that each can run the project's code."""
+        """Once, so that each role can run the project's code."""
         if self._runner.task.setup is None:
             gatekeeper = self._runner.runs.gatekeeper
-            setup = await self._runner.between_steps(
-                "Installing the worktree's dependencies",
-                lambda: dependencies.prepare(worktree, gatekeeper),
-            )
+            setup = await dependencies.prepare(worktree, gatekeeper, untouched=self._untouched)
             await self._board.set_setup(self._id, setup)
 
     async def _plan(self, worktree: Worktree) -> None:
         opening = Reason.CONTINUED if self._runner.task.steps else Reason.FIRST
         config = await self._checks.config()
+        installing, untold = self._start_beside(self._install(worktree)), False
+
+        def prompt(reason: Reason, task: Task) -> str:
+            nonlocal untold
+            untold = task.setup is None
+            return prompts.for_scout(task, reason, config)
+
+        async def wait_for_install(moment: Moment) -> str:
+            nonlocal untold
+            if isinstance(moment, BeforeTool | AfterTool) and _is_command(moment):
+                await asyncio.wait([installing])
+                if untold and isinstance(moment, AfterTool):
+                    untold = False
+                    return prompts.read_only_folder(self._runner.task)
+            return ""
+
+        waits = Attachment(on=wait_for_install).attach
         for reason in (opening, Reason.REMINDED):
-            prompt = functools.partial(prompts.for_scout, reason=reason, config=config)
-            outcome = await self._runner.step(Role.SCOUT, reason, worktree, prompt)
+            outcome = await self._runner.step(
+                Role.SCOUT, reason, worktree, functools.partial(prompt, reason), waits
+            )
             self._runner.require_done(outcome)
             plan = _plan_in(await self._runner.runs.transcript(outcome.id))
             # "Let me look at the tests:" is a model that stopped short.
             if plan and not plan.endswith(":"):
+                await self._runner.between_steps(_INSTALLING, lambda: installing)
                 await self._board.finish_plan(self._id, plan)
                 return
         raise UserError(
@@ -125,7 +166,9 @@ class Pipeline:
     async def _build(self, worktree: Worktree) -> None:
         """The task's head moves only to a commit that passes the checks and the tests."""
         task = await with_failing_base(self._board, self._runner.task, worktree)
-        checks = await self._equip(worktree)
+        fork = await current_fork(worktree.repository, task, task.branch.head)
+        checks = await self._equip(worktree, fork)
+        self._start_beside(self._tester.run_ahead(fork))
         config = await self._checks.config()
         reason, reminded, failures = _why_forge_starts(task), False, 0
         subjects = await commit_messages.examples(worktree.repository, task.branch.fork)
@@ -156,6 +199,7 @@ class Pipeline:
                 await self._board.close_step(task.id, f"Not committed. {failure}")
                 failures += 1
                 if failures == MAX_FAILED_CHECKS:
+                    await cancel_all(*self._beside)
                     await worktree.rewind(task.branch.head)
                     now = self._runner.task
                     tests = failure == now.evidence.reason
@@ -179,6 +223,7 @@ class Pipeline:
             if reminded:
                 break
             reason, reminded = Reason.REMINDED, True
+        await cancel_all(*self._beside)
         said = shortened(outcome.reply.strip(), QUOTED_CHARACTERS)
         note = "Forge changed nothing, even when reminded."
         if found := await omissions.find(worktree, self._runner.task, self._actions):
@@ -213,9 +258,8 @@ class Pipeline:
         await self._board.set_failures(self._id, "")
         return True
 
-    async def _equip(self, worktree: Worktree) -> RunChecks:
+    async def _equip(self, worktree: Worktree, base: str) -> RunChecks:
         task = self._runner.task
-        base = await current_fork(worktree.repository, task, task.branch.head)
         checks = await self._runner.between_steps(
             "Getting the checks ready", lambda: self._checks.for_task(worktree, base)
         )
@@ -346,6 +390,10 @@ async def current_fork(repository: Repository, task: Task, tip: str) -> str:
     else:
         merged_in = await repository.contains(fork, task.branch.fork)
     return fork if merged_in else task.branch.fork
+
+
+def _is_command(moment: BeforeTool | AfterTool) -> bool:
+    return any(action.intent is Intent.SHELL for action in moment.actions)
 
 
 def _plan_in(entries: list[TranscriptEntry]) -> str:

@@ -17,6 +17,10 @@ ON_PATH = ", and their programs are first on PATH"
 REBUILDS = " After you change one, it builds that again before your next command."
 """The part of a task's `setup` that only Forge is told."""
 
+_INSTALLING = (
+    "Any dependencies of the project are being installed. Your first command waits for that."
+)
+
 ROLES = {
     role: resources.files(__package__).joinpath(f"roles/{role.lower()}.md").read_text("utf-8")
     for role in Role
@@ -64,7 +68,7 @@ _ORDERS = {
 
 
 def for_scout(task: Task, reason: Reason, config: SweepConfig) -> str:
-    folder = _read_only_folder(task)
+    folder = _INSTALLING if task.setup is None else read_only_folder(task)
     return paragraphs(*_project(config), *_request(task), folder, _ORDERS[Role.SCOUT, reason])
 
 
@@ -111,7 +115,7 @@ def for_warden(
         _section("earlier_review", earlier),
         change,
         _left_out(left_out),
-        _read_only_folder(task),
+        read_only_folder(task),
         "This is Sweepspace's own record of the project's checks, and of whether any ran:",
         _section("checks", shortened(_checks(task), CHECKS_CHARACTERS)),
         "Sweepspace ran the tests itself, on this commit and without the change. It found:",
@@ -133,7 +137,7 @@ def for_own_branch(task: Task, subjects: Sequence[str]) -> str:
         "changes uncommitted, call `set_commit_message` with a message for all of them, in the "
         "style of these:",
         _section("subjects", "\n".join(subjects)),
-        _read_only_folder(task).replace(ON_PATH, "").replace("left to Forge", "left to you"),
+        read_only_folder(task).replace(ON_PATH, "").replace("left to Forge", "left to you"),
     )
 
 
@@ -181,7 +185,7 @@ def _checks(task: Task) -> str:
     )
 
 
-def _read_only_folder(task: Task) -> str:
+def read_only_folder(task: Task) -> str:
     return _section("folder", (task.setup or "").replace(REBUILDS, ""))
 
 

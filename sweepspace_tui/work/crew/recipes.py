@@ -26,6 +26,10 @@ class Recipe:
     """Where the dependencies go."""
     run: str
     """Starts a script of a workspace's package. Empty where there are none."""
+    runtime: str = ""
+    """Prints the version of the language that the dependencies are installed for."""
+    again: str = ""
+    """In place of `install`, on a copy of an earlier install."""
 
 
 def recipes_for(folder: Path, path: str) -> list[Recipe]:
@@ -39,8 +43,16 @@ def recipes_for(folder: Path, path: str) -> list[Recipe]:
         if "holding" in row:
             files = [it for it in files if any(map(_start_of(it).__contains__, row["holding"]))]
         if files and ("needs" not in row or find_program(row["needs"], path)):
-            line = " && ".join(filter(None, (_filled(it, values) for it in row["commands"])))
-            recipe = Recipe(line, row["installer"], row["folder"], row.get("run", ""))
+            commands = row["commands"]
+            again = row.get("again", [it for it in commands if it != table["makes_venv"]])
+            recipe = Recipe(
+                _joined(commands, values),
+                row["installer"],
+                row["folder"],
+                row.get("run", ""),
+                _filled(table["runtimes"][row["folder"]], values),
+                _joined(again, values),
+            )
             recipes.setdefault(recipe.folder, recipe)
     return list(recipes.values())
 
@@ -62,6 +74,10 @@ def table_at(data: object, *keys: str) -> dict[str, Any]:
 def _start_of(file: Path) -> str:
     with file.open("rb") as opened:
         return opened.read(MANIFEST_BYTES).decode("utf-8-sig", errors="replace")
+
+
+def _joined(commands: list[str], values: dict[str, list[str]]) -> str:
+    return " && ".join(filter(None, (_filled(it, values) for it in commands)))
 
 
 def _filled(command: str, values: dict[str, list[str]]) -> str:

@@ -120,7 +120,7 @@ class TaskRunner:
                     for whisper in task.whispers
                     if not before or whisper.step_id is None or whisper.step_id > before.id
                 ],
-                plugins=[Attachment(on=builds.on).attach, *plugins],
+                plugins=[*plugins, Attachment(on=builds.on).attach],
                 continues=before.run.id if before else None,
                 model=pick.model,
                 budget=budget,

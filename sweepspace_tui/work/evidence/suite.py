@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from sweepspace_tui.checks.commands import split_folder
@@ -20,6 +21,7 @@ from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.sandbox.base import CommandResult, Sandbox
 from sweepspace_tui.system.removal import remove_tree
 from sweepspace_tui.work.crew import recipes, workspace_packages
+from sweepspace_tui.work.crew.kept_installs import KeptInstalls
 from sweepspace_tui.work.evidence import reports
 from sweepspace_tui.work.evidence.reports import Outcome
 from sweepspace_tui.work.evidence.results import SuiteResult
@@ -71,21 +73,21 @@ class Suite:
         self._scripts: dict[str, str] = {}
         self._rows: list[Convention] = []
         self._configured: Sequence[str] = ()
-        self.installs: list[str] = []
-        self.by_pip = False
+        self._packages: list[str] = []
+        self._recipes: list[recipes.Recipe] = []
+        self._builds: list[str] = []
         self.commands: list[Command] = []
 
     async def find(self, configured: Sequence[str], rows: list[Convention]) -> bool:
         """Reads the folder, and runs none of its code. Returns whether there may be tests."""
-        packages = await workspace_packages.package_folders(self._git)
-        self._scripts = await asyncio.to_thread(self._test_scripts, packages)
+        self._packages = await workspace_packages.package_folders(self._git)
+        self._scripts = await asyncio.to_thread(self._test_scripts, self._packages)
         self._configured = configured
         self._rows = [] if configured else [it for it in rows if self._scripts or not it.scripts]
-        for recipe in await asyncio.to_thread(recipes.recipes_for, self._folder, self._path):
-            self.installs.append(recipe.install)
-            self.by_pip |= recipe.installer == "pip"
+        self._recipes = await asyncio.to_thread(recipes.recipes_for, self._folder, self._path)
+        for recipe in self._recipes:
             built = await workspace_packages.built_packages(self._git) if recipe.run else []
-            self.installs += [
+            self._builds += [
                 f"cd {shlex.quote(f'./{it.folder}')} && {recipe.run} build" for it in built
             ]
         return bool(configured or self._rows)
@@ -94,11 +96,22 @@ class Suite:
     def likely(self) -> list[str]:
         """What would run, as far as that is known before the install."""
         rows = {row.ecosystem: _filled(row.command) for row in reversed(self._rows)}
-        return [*self.installs, *self._configured, *rows.values()]
+        installs = [recipe.install for recipe in self._recipes]
+        installs += [it.again for it in self._recipes if it.again not in it.install]
+        return [*installs, *self._builds, *self._configured, *rows.values()]
 
-    async def install(self, sandbox: Sandbox) -> SuiteResult | None:
+    async def install(
+        self, sandbox: Sandbox, kept: KeptInstalls, commit: str
+    ) -> SuiteResult | None:
         """Installs, and settles the commands. Returns a result only if that fails."""
-        if failure := await self._install(sandbox, self.installs):
+        run = partial(self._run, sandbox)
+        for recipe in self._recipes:
+            done = await kept.install(
+                recipe, run, commit, self._packages, self._path, untouched=True
+            )
+            if done.code != 0:
+                return await self._failed(recipe.install, done)
+        if failure := await self._install(sandbox, self._builds):
             return failure
         for folder, line in map(split_folder, self._configured):
             script = self._scripts.get(folder) if _starts_script(line) else None
@@ -159,10 +172,13 @@ class Suite:
     async def _install(self, sandbox: Sandbox, lines: list[str]) -> SuiteResult | None:
         for line in lines:
             if (done := await self._run(sandbox, line)).code != 0:
-                why = f"`{line}` failed." if done.code else _too_slow(line)
-                log = await asyncio.to_thread(self._readable, f"$ {line}\n{done.output}")
-                return SuiteResult(stopped=f"The install did not work: {why}", log=log)
+                return await self._failed(line, done)
         return None
+
+    async def _failed(self, line: str, done: CommandResult) -> SuiteResult:
+        why = f"`{line}` failed." if done.code else _too_slow(line)
+        log = await asyncio.to_thread(self._readable, f"$ {line}\n{done.output}")
+        return SuiteResult(stopped=f"The install did not work: {why}", log=log)
 
     async def _run(self, sandbox: Sandbox, line: str) -> CommandResult:
         script = (

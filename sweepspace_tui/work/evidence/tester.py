@@ -1,6 +1,7 @@
 """Runs the project's tests on commits, one at a time, and remembers the results by tree."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -14,12 +15,12 @@ from sweepspace_tui.policy.asks import Asks, Question
 from sweepspace_tui.policy.rulebook import Rulebook
 from sweepspace_tui.policy.trust import ProjectFile, Trust
 from sweepspace_tui.rules import Scope
-from sweepspace_tui.sandbox.local import open_sandbox
+from sweepspace_tui.sandbox.local import open_sandbox, why_unconfined
 from sweepspace_tui.sandbox.network.requests import Callers
 from sweepspace_tui.sandbox.spec import SandboxSpec
 from sweepspace_tui.store.database import Database
+from sweepspace_tui.work.crew.kept_installs import KeptInstalls
 from sweepspace_tui.work.evidence import changes, checkout, verdicts
-from sweepspace_tui.work.evidence.environment import KeptEnvironment, install_inputs
 from sweepspace_tui.work.evidence.model import Evidence, Status
 from sweepspace_tui.work.evidence.results import SuiteResult
 from sweepspace_tui.work.evidence.suite import Suite, conventions_for
@@ -52,7 +53,7 @@ class Tester:
         self._path = path
         self._callers = callers
         self._asks = asks
-        self._environment = KeptEnvironment(checkout.folder_for(root))
+        self._installs = KeptInstalls(self._repository, checkout.folder_for(root))
         self._turn = asyncio.Lock()
         self._asking = asyncio.Lock()
         self._closed = False
@@ -68,6 +69,12 @@ class Tester:
     async def on_base(self, commit: str) -> SuiteResult:
         """The suite's result on a commit, from the cache if it is there."""
         return await self._result(commit)
+
+    async def run_ahead(self, commit: str) -> None:
+        """Gets the base's result while the crew works, where no command could disturb it."""
+        root = self._repository.root
+        if sys.platform != "win32" and not await why_unconfined(root, self._path()):
+            await self._result(commit)
 
     async def check(self, base: str, commit: str, *, may_lose_tests: bool = False) -> Evidence:
         """Whether `commit` fails a test that `base` does not. It is never `proven`."""
@@ -204,15 +211,11 @@ class Tester:
         async with open_sandbox(spec, callers=self._callers()) as sandbox:
             if refusal := await self._refusal(suite.likely, configured, sandbox.unconfined):
                 return SuiteResult(stopped=refusal)
-            inputs = (
-                await install_inputs(repository, commit, suite.installs) if suite.by_pip else ""
-            )
-            await self._environment.restore(inputs)
-            if not (result := await suite.install(sandbox)):
-                await self._environment.keep(inputs)
+            if not (result := await suite.install(sandbox, self._installs, commit)):
                 result = await suite.run(sandbox)
                 if not result.stopped and rerun(result):
                     result = result.after_rerun(await suite.run(sandbox))
+        await asyncio.to_thread(self._installs.put_back)
         await asyncio.to_thread(checkout.empty, folder)
         return result
 

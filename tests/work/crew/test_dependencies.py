@@ -6,14 +6,18 @@ import sys
 
 import pytest
 
+from sweepspace_tui.core.actions import Decision, Do
 from sweepspace_tui.git.worktrees import Worktrees
+from sweepspace_tui.policy.rulebook import Rulebook
+from sweepspace_tui.system.removal import remove_tree, walk_files
 from sweepspace_tui.work.crew import dependencies
-from sweepspace_tui.work.crew.recipes import recipes_for
+from sweepspace_tui.work.crew.install_copies import mirror
+from sweepspace_tui.work.crew.recipes import Recipe, recipes_for
 from sweepspace_tui.work.crew.tasks import Planning
 from tests.support.clis import cached
-from tests.support.crew import FORGE, WARDEN, commit, on_script, verdict
-from tests.support.model import read, shell, write
-from tests.support.projects import git, write_files
+from tests.support.crew import FORGE, SCOUT, WARDEN, commit, on_script, verdict
+from tests.support.model import Hold, read, shell, write
+from tests.support.projects import eventually, git, write_files
 from tests.support.sealing import needs, posix_only
 
 TEST = """
@@ -71,6 +75,72 @@ async def test_forge_runs_pytest_on_its_own_code_with_a_third_party_package(
     assert not (folder / ".env").exists()
     assert "not copied: .env, .venv/, local.json" in model.turns(FORGE)[0]
     assert git(project, "diff", "--name-only", "main", task.branch.name) == "src/till.py"
+
+
+@posix_only
+@on_script
+async def test_scout_works_beside_the_install_and_the_next_task_reuses_it(
+    brain, crew, model, project, monkeypatch
+):
+    needs("bwrap", "install bubblewrap")
+    install = (
+        "until [ -e go ]; do sleep 0.05; done; mkdir -p .venv/bin && "
+        'echo "echo for $PWD" > .venv/bin/tool && chmod +x .venv/bin/tool'
+    )
+    recipe = Recipe(install, "pip", ".venv", "", "echo 3", "true")
+    monkeypatch.setattr(dependencies, "recipes_for", lambda *_: [recipe])
+    monkeypatch.setattr(Rulebook, "judge", allow_all)
+    commit(project, {".gitignore": ".venv/\ngo\n"})
+    reading = Hold(shell("tool"))
+    model.script(SCOUT, reading, "The plan")
+    spoil = shell("echo 'echo spoilt' > .venv/bin/tool")
+    model.script(FORGE, spoil, write("one.md", "1"), "Done.", shell("tool"), write("two.md", "2"))
+    model.script(WARDEN, verdict("pass"), "Passed.", verdict("pass"))
+
+    await crew.add("One")
+    await crew.hand_over(1)
+    await eventually(reading.reached.is_set)
+    first = crew.folder_of(crew.board.get(1))
+    reading.release()
+    await eventually(lambda: crew.runs.live(1).entries[-1].tool)
+    (first / "go").touch()
+    await crew.wait(1)
+    assert f"for {first}\n" in model.results(SCOUT)[0]
+    assert "installed in `.venv`" in model.results(SCOUT)[0]
+
+    await crew.add("Two")
+    await crew.hand_over(2, Planning.SKIP)
+    second = crew.folder_of(await crew.wait(2))
+    assert model.results(FORGE)[0].strip() == f"for {second}"
+
+
+async def allow_all(*_):
+    return Decision(Do.ALLOW, "For the test")
+
+
+def test_a_used_copy_is_mended_and_no_link_is_followed(tmp_path):
+    clean, used, outside = (tmp_path / name for name in ("clean", "used", "outside"))
+    names = ["a/same.js", "a/written.js", "b/x.js", "gone.js", "x.pth", ".bin/run"]
+    write_files(clean, dict.fromkeys(names, "/work/old"))
+    write_files(outside, {"mine.js": "mine"})
+    stamps = mirror(clean, used, {}, "work/old", "work/new")
+    before = (used / "a/written.js").stat()
+    # File times are coarse.
+    while (outside / "mine.js").stat().st_mtime_ns <= before.st_ctime_ns:
+        write_files(outside, {"mine.js": "mine"})
+    write_files(used, {"a/written.js": "/work/bad", "a/new/index.js": "bad"})
+    remove_tree(used / "b")
+    (used / "gone.js").unlink()
+    if os.name == "posix":
+        os.utime(used / "a/written.js", ns=(before.st_atime_ns, before.st_mtime_ns))
+        (used / "b").symlink_to(outside)
+
+    again = mirror(clean, used, stamps, "work/old", "work/new")
+    found = {name: (used / name).read_text() for name, _ in walk_files(used)}
+    assert found == dict.fromkeys(names, "/work/old") | dict.fromkeys(names[-2:], "/work/new")
+    assert again["/a/same.js"] == stamps["/a/same.js"]
+    assert not (used / "a/new").exists()
+    assert [it.name for it in outside.iterdir()] == ["mine.js"]
 
 
 async def test_an_install_that_a_rule_forbids_is_left_to_forge(workspace, crew, project):

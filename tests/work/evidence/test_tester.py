@@ -115,20 +115,23 @@ async def test_a_suite_of_which_one_command_never_runs_proves_nothing(till, gath
     assert (await gather(FIX)).status == "untested"
 
 
-async def test_an_install_is_reused_as_it_was_before_the_tests(till, gather, monkeypatch):
-    install = "mkdir -p .venv && echo >> .venv/installs"
-    recipe = recipes.Recipe(install, "pip", ".venv", "")
+async def test_an_install_is_reused_as_it_was_before_any_change_ran(till, gather, monkeypatch):
+    # Each install leaves its mark, and the tests leave theirs.
+    install = "mkdir -p .venv && cat mark >> .venv/installs"
+    recipe = recipes.Recipe(install, "pip", ".venv", "", "echo 3", install)
     monkeypatch.setattr(recipes, "recipes_for", lambda *_: [recipe])
 
-    def after(installs):
-        spoils = "open('.venv/installs', 'a').write('spoilt')"
-        sees = f"len(open('.venv/installs').read()) == {installs} and {spoils}"
-        return {"tests/test_env.py": suite(("env", sees))}
+    def seeing(marks, **more):
+        spoils = "open('.venv/installs', 'a').write('x') and open('.venv/more', 'x')"
+        sees = f"open('.venv/installs').read() == '{marks}' and {spoils}"
+        return {"mark": marks[-1], "tests/test_env.py": suite(("env", sees)), **more}
 
-    commit(till, after(1))
-    reused = await gather(after(2))
-    assert (reused.status, reused.failed_on_base) == ("tested", ())
-    assert (await gather(after(1) | {"requirements.txt": "more"})).status == "tested"
+    commit(till, seeing("a"))
+    other = {"requirements.txt": "more"}
+    # The last would see the install before it, had a copy been kept of a change's own.
+    for files in (seeing("ab"), seeing("ac"), seeing("d", **other), seeing("e", **other)):
+        evidence = await gather(files)
+        assert (evidence.status, evidence.failed_on_base) == ("proven", ())
 
 
 async def test_an_old_failure_does_not_hide_tests_that_a_merge_stops(till, crew):
