@@ -38,6 +38,8 @@ class BrainJob:
     """The folder is made for this run alone, so the brain should keep nothing about it."""
     read_only: bool = False
     shell: bool = True
+    commits: bool = True
+    """If not, Sweepspace commits its work, and the prompt says how to word that."""
 
 
 def empty_job(state: Path) -> BrainJob:

@@ -8,6 +8,7 @@ from sweepspace_tui.brains.claude_code.hooks import Hooks
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sessions.headless.spec import RunState
 from sweepspace_tui.system.paths import app_dir
+from sweepspace_tui.system.removal import remove_tree
 from tests.support.model import read
 from tests.support.projects import write_files
 from tests.support.runs import FORGE
@@ -56,3 +57,15 @@ async def test_without_our_hooks_no_tool_runs(forge, model, monkeypatch, home, l
     model.script(FORGE, read("README.md"))
     assert "not passing its tool calls" in (await (await forge()).wait()).problem
     assert len(model.turns()) == 1
+
+
+async def test_a_crew_role_hears_its_task_once_and_no_advice_on_trailers(
+    forge, model, monkeypatch, home
+):
+    model.serve_claude(monkeypatch)
+    first = await (await forge("The-task.")).wait()
+    assert "Co-Authored-By: Claude" in json.dumps(model.turns()[-1].body)
+    remove_tree(home / ".claude" / "projects")
+    await (await forge("The-task. Go on.", kind="role", continues=first.id)).wait()
+    assert "Co-Authored-By: Claude" not in json.dumps(model.turns()[-1].body)
+    assert model.turns()[-1].text.count("The-task.") == 1

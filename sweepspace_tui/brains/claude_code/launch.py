@@ -50,6 +50,7 @@ _FLAGS = (
     "--include-partial-messages", "--setting-sources=user", "--strict-mcp-config",
     "--permission-mode=default", "--permission-prompt-tool=stdio", "--system-prompt-snapshot=off",
 )  # fmt: skip
+_NO_COMMIT_ADVICE = {"attribution": {"commit": "", "pr": ""}}
 _SHELL_NOTE = "Each shell command starts afresh in the project folder: `cd` does not carry over."
 # Its `seed_read_state` request would say so, but takes effect only once the turn is over.
 _MAP_NOTE = (
@@ -227,6 +228,7 @@ def _settings(
         "disableAllHooks": True,
         "disableSkillShellExecution": True,
         "permissions": {"ask": ["*"]},
+        **({} if job.commits else _NO_COMMIT_ADVICE),
         # Commands are confined by Sweepspace, and one sandbox cannot start inside the other.
         "sandbox": {"enabled": False},
         # Here and not in the environment, which the user's settings override.

@@ -75,8 +75,11 @@ class History:
         heard = self._heard(brain)
         return self.runs[heard - 1].conversation_id if heard else ""
 
-    async def briefing(self, brain: str, resumed: bool) -> str:
-        """Returns a summary of the runs that the model has missed, to go before the prompt."""
+    async def briefing(self, brain: str, resumed: bool, *, with_prompts: bool = True) -> str:
+        """Returns a summary of the runs that the model has missed, to go before the prompt.
+
+        A prompt that stands alone needs none of the earlier ones.
+        """
         heard = self._heard(brain) if resumed else 0
         missed: list[TranscriptEntry] = []
         cut: list[TranscriptEntry] = []
@@ -86,7 +89,8 @@ class History:
             cut += (entry for entry in entries if entry.state in _CUT)
         unheard = [entry for entry in await self._unanswered(heard) if entry not in missed]
         parts = []
-        if lines := list(filter(None, map(_retold, [*unheard, *missed]))):
+        told = (it for it in (*unheard, *missed) if with_prompts or it.kind is not EntryKind.PROMPT)
+        if lines := list(filter(None, map(_retold, told))):
             story = shortened("\n\n".join(lines), RETOLD_CHARACTERS)
             parts.append(f"From earlier in this conversation:\n<earlier>\n{story}\n</earlier>")
         if calls := [f"- {entry.tool}: {entry.text}" for entry in cut if entry.tool]:

@@ -97,6 +97,7 @@ class Runs:
                 in_scratch_folder=spec.in_scratch_folder,
                 read_only=spec.scope.read_only,
                 shell=spec.scope.shell,
+                commits=spec.kind != "role",
             )
             record = RunRecord(run_id, *facts, usd_cap=budget.own.usd_cap)
             run = Run(record, self._database, self._events)
