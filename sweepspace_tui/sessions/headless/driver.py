@@ -144,7 +144,9 @@ class HeadlessDriver:
     async def _first_message(self) -> str:
         setup, publish = self.setup, self.session.publish
         resumed = self._conversation.conversation_id == setup.job.conversation_id
-        missed = await setup.history.briefing(self.brain, resumed, with_prompts=setup.spec.kind != "role")
+        missed = await setup.history.briefing(
+            self.brain, resumed, with_prompts=setup.spec.kind != "role"
+        )
         added = [await publish(UserSaid(text)) for text in dict.fromkeys(setup.spec.typed)]
         prompt = paragraphs(setup.spec.prompt, *added)
         if any(added):

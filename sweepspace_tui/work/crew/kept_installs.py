@@ -82,7 +82,7 @@ class KeptInstalls:
         """`packages` are a workspace's folders. If `untouched`, the folder holds only `commit`."""
         inner = packages if recipe.run else ()
         places = sorted({posixpath.join(it, recipe.folder) for it in ("", *inner)})
-        if not (recipe.runtime and await asyncio.to_thread(self._may_reuse, places)):
+        if not await asyncio.to_thread(self._may_reuse, places):
             return await run(recipe.install)
         copy = _Copy(self._home / await self._key(recipe, run, commit, path), places)
         if await self._restore(copy, self._restored.pop(recipe.folder, None)):
@@ -118,7 +118,7 @@ class KeptInstalls:
         entries = await self._repository.git.fields("ls-tree", "-r", "-z", commit)
         files = list(filter(_MAY_NAME_DEPENDENCIES.search, entries))
         found = await asyncio.to_thread(find_program, recipe.installer, path)
-        installer = found and await asyncio.to_thread(stamp, found[-1])
+        installer = await asyncio.to_thread(stamp, found[-1]) if found else ()
         runtime = (await run(recipe.runtime)).output
         inputs = (recipe.install, files, installer, runtime, self._folder.parent)
         return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]

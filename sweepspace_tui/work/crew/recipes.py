@@ -26,9 +26,9 @@ class Recipe:
     """Where the dependencies go."""
     run: str
     """Starts a script of a workspace's package. Empty where there are none."""
-    runtime: str = ""
+    runtime: str
     """Prints the version of the language that the dependencies are installed for."""
-    again: str = ""
+    again: str
     """In place of `install`, on a copy of an earlier install."""
 
 
