@@ -1,4 +1,4 @@
-"""The project, tasks and log that `load.py` starts from: months of use, or one of each."""
+"""The project, tasks and log that the load benchmarks start from."""
 
 import asyncio
 import json
@@ -32,10 +32,14 @@ class Size:
     turns: int
     """Of the first bot, which is the one that is shown."""
     calls_a_turn: int
+    others: int = 1
+    """Scales the rest: bots, routines, notes, chat, usage, reports and changes."""
 
 
 FULL = Size(30_000, 300, 30, 670, 100_000, calls_a_step=500, turns=400, calls_a_turn=100)
 EMPTY = Size(1, 0, 0, 1, 4, calls_a_step=1, turns=1, calls_a_turn=1)
+USUAL = Size(1000, 15, 10, 30, 3000, calls_a_step=50, turns=20, calls_a_turn=20)
+TENFOLD = Size(10_000, 150, 100, 300, 30_000, 500, turns=200, calls_a_turn=20, others=10)
 
 
 def source_path(number):
@@ -54,17 +58,43 @@ def prepare(subject, size):
     for name in BOTS:
         text = f"---\nbrain: claude-code\n---\nYou are the {name} bot.\n"
         (app / "bots" / f"{name}.md").write_text(text)
-    head = _write_project(subject, size)
-    file = app / "projects" / project_key(subject.folder.resolve()) / "project.db"
-    file.parent.mkdir(mode=0o700, parents=True)
-    asyncio.run(_create(file))
-    with closing(sqlite3.connect(file)) as database, database:
-        _History(database).write(size, head)
+    fork, head = _write_project(subject, size)
+    own = app / "projects" / project_key(subject.folder.resolve())
+    own.mkdir(mode=0o700, parents=True)
+    _write_bots(app, own, size.others)
+    with _created(own / "project.db", "project") as database, database:
+        _History(database, size).write(fork, head)
+    with _created(app / "shared.db", "shared") as database, database:
+        _History(database, size).write_usage(subject.folder.resolve())
     subject.call("map", "search", "price")
 
 
-async def _create(file):
-    await (await Database.open(file, "project")).close()
+def _created(file, kind):
+    async def create():
+        await (await Database.open(file, kind)).close()
+
+    asyncio.run(create())
+    return closing(sqlite3.connect(file))
+
+
+def _write_bots(app, own, times):
+    for number in range(5 * times):
+        (app / "bots" / f"spare-{number}.md").write_text("You wait for work.\n")
+    jobs = (f"Count the stock of aisle {number}." for number in range(5 * times))
+    routines = [{"bot": BOTS[0], "job": job, "cron": "0 0 29 2 *"} for job in jobs]
+    (own / "routines.yaml").write_text(json.dumps(routines))
+    (own / "memory").mkdir()
+    notes = (f"- Aisle {number} holds the labels and the coupons.\n" for number in range(12 * times))
+    (own / "memory" / f"{BOTS[0]}.md").write_text("".join(notes))
+
+
+def change_files(subject, size):
+    """One long diff, which is listed first, and many short ones."""
+    lines = (f"rate_{number} = other.rate * {number}\n" for number in range(500 * size.others))
+    (subject.folder / "prices.py").write_text("".join(lines))
+    for number in range(min(20 * size.others, size.files)):
+        with (subject.folder / source_path(number)).open("a") as file:
+            file.write("rate += 1\n")
 
 
 def _write_project(subject, size):
@@ -85,21 +115,31 @@ def _write_project(subject, size):
     git("init", "-qb", "main")
     git("add", ".")
     git("-c", "gc.auto=0", "commit", "-qm", "The shop")
+    fork = git("rev-parse", "HEAD")
+    git("checkout", "-q", "--detach")
+    change_files(subject, size)
+    git("add", ".")
+    git("-c", "gc.auto=0", "commit", "-qm", "New prices")
     head = git("rev-parse", "HEAD")
+    git("checkout", "-q", "main")
     for number in range(size.ready):
-        commit = git("commit-tree", "-p", head, "-m", f"Ready {number}", f"{head}^{{tree}}")
-        git("branch", f"ready-{number}", commit)
-    return head
+        git("branch", f"ready-{number}", head)
+    return fork, head
 
 
 class _History:
-    def __init__(self, database):
-        self._database, self._pick, self._at = database, random.Random(2), time.time() - 3600
+    def __init__(self, database, size):
+        self._database, self._size = database, size
+        self._pick, self._at = random.Random(2), time.time() - 3600
 
-    def write(self, size, head):
+    def write(self, fork, head):
+        size = self._size
         for _ in range(size.to_do):
             self._task("todo")
-        branch = {"base": "main", "fork": head, "head": head}
+        tests = [f"tests/test_cart.py::test_{number}" for number in range(20 * size.others)]
+        evidence = {"status": "proven", "reason": "Tests prove it.", "commit": head}
+        branch = {"base": "main", "worktree": "gone", "fork": fork, "head": head}
+        branch["evidence"] = json.dumps(evidence | {"proving": tests})
         tasks = [self._task("ready", branch=f"ready-{n}", **branch) for n in range(size.ready)]
         tasks += [self._task("merged", branch=f"done-{n}", **branch) for n in range(size.merged)]
         steps = [(task, role) for task in tasks[:-1] for role in ROLES]
@@ -108,10 +148,27 @@ class _History:
             self._step(task, role, len(range(number, left, len(steps))))
         for role in ROLES:
             self._step(tasks[-1], role, size.calls_a_step)
+        for task in {tasks[0], tasks[size.ready - 1]}:
+            self._database.execute("UPDATE tasks SET plan = ? WHERE id = ?", (self._list(), task))
+            self._step(task, "Forge", size.calls_a_step, reply=self._list())
+        for _ in range(100 * size.others):
+            self._add("chat_messages", at=self._at, sender="plain", text=self._words(30))
         run = None
         for _ in range(size.turns):
             run = self._run(BOTS[0], size.calls_a_turn, continues=run)
             self._add("bot_turns", run_id=run, bot=BOTS[0], sender="You", said=self._words(8))
+
+    def write_usage(self, root):
+        for number in range(1000 * self._size.others):
+            owner = {"project": str(root), "kind": "task", "key": number // 30}
+            day = time.strftime("%Y-%m-%d", time.localtime(self._at - number * 600))
+            figures = {"day": day, "tokens": 9000, "usd": 0.02, "estimated": 0}
+            self._add("usage", id=number, who=f"Task {number // 30}", **owner, **figures)
+
+    def _list(self):
+        """About 4 KB of Markdown at the usual size."""
+        paths = map(source_path, range(40 * self._size.others))
+        return "".join(f"- Edit `{path}`: **add** {self._words(9)}\n" for path in paths)
 
     def _add(self, table, **values):
         marks = ", ".join("?" * len(values))
@@ -125,8 +182,8 @@ class _History:
         title = f"Mend the {self._words(self._pick.randint(2, 7))}"
         return self._add("tasks", title=title, body=self._words(60), state=state, **more)
 
-    def _step(self, task, role, calls):
-        run = self._run(role, calls)
+    def _step(self, task, role, calls, **more):
+        run = self._run(role, calls, **more)
         self._add(
             "task_steps", task_id=task, role=role, reason="", run_id=run, why="", usual_model=1
         )
