@@ -236,7 +236,7 @@ class Checkpoints:
             )
             if not planned:
                 return RestoreResult([], clashes)
-            title = f"Undo of: {turn.title}"
+            title = _title_of_undo(turn.title)
             undo_id = await self.table.insert(turn.key, turn.who, title, root, "", turn.id)
             result = await self._apply(undo_id, root, planned, stored.start, stored.end)
         result.clashes = clashes | result.clashes
@@ -359,3 +359,11 @@ class Checkpoints:
             self._latest = {root: self._latest[root] for root in roots}
             latest = [await self._newest(root) for root in {self._root, *self._latest}]
             await prune(self.store, self._database, latest, lambda: bool(self._open))
+
+
+def _title_of_undo(title: str) -> str:
+    """Undoing an undo is a redo, so titles do not pile up."""
+    undo, redo = "Undo of: ", "Redo of: "
+    if title.startswith(undo):
+        return redo + title.removeprefix(undo)
+    return undo + title.removeprefix(redo)

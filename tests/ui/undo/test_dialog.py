@@ -48,5 +48,7 @@ async def test_pick_restore_meet_a_clash_and_take_it_back(project, tmp_path, dat
         await pilot.press("r")
         await eventually(lambda: (project / "README.md").read_text() == "by the user, since\n")
         await eventually(lambda: not app.workers)
+    titles = {it.title for it in await checkpoints.all()}
+    assert titles == {"Fix [b]it", "Undo of: Fix [b]it", "Redo of: Fix [b]it"}
     assert (project / "[b]kept.txt").exists()
     assert (project / "users.txt").exists()
