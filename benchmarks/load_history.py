@@ -84,7 +84,9 @@ def _write_bots(app, own, times):
     routines = [{"bot": BOTS[0], "job": job, "cron": "0 0 29 2 *"} for job in jobs]
     (own / "routines.yaml").write_text(json.dumps(routines))
     (own / "memory").mkdir()
-    notes = (f"- Aisle {number} holds the labels and the coupons.\n" for number in range(12 * times))
+    notes = (
+        f"- Aisle {number} holds the labels and the coupons.\n" for number in range(12 * times)
+    )
     (own / "memory" / f"{BOTS[0]}.md").write_text("".join(notes))
 
 

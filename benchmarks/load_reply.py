@@ -62,17 +62,15 @@ def trial(shape, size):
 
 
 def main():
-    print("| Reply | CPU, s | Ratio | A resize, ms | Memory added, MB |\n|---|---|---|---|---|")
+    print("| Reply | CPU, s | Ratio | A resize, s | Memory added, MB |\n|---|---|---|---|---|")
     ratios = []
     with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
         for shape in sys.argv[1:] or SHAPES:
             small, large = pool.starmap(trial, itertools.product([shape], SIZES), chunksize=1)
             ratios.append(large[0] / small[0])
-            print(
-                f"| {shape} | {small[0]:.2f}, {large[0]:.2f} | {ratios[-1]:.1f}x "
-                f"| {small[1] * 1000:.0f}, {large[1] * 1000:.0f} | {small[2]:.0f}, {large[2]:.0f} |",
-                flush=True,
-            )
+            cpu, resize, memory = zip(small, large, strict=True)
+            row = "| {} | {:.2f}, {:.2f} | {:.1f}x | {:.3f}, {:.3f} | {:.0f}, {:.0f} |"
+            print(row.format(shape, *cpu, ratios[-1], *resize, *memory), flush=True)
     return max(ratios) > MOST_RATIO
 
 

@@ -24,7 +24,7 @@ from sweepspace_tui.ui.kit.frames import framed, set_title
 from sweepspace_tui.ui.kit.picker import PickerItem, choose
 from sweepspace_tui.ui.kit.selection import ShowsCode
 from sweepspace_tui.ui.kit.states import Mark
-from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.ui.kit.text import MUTED, unwrapped
 from sweepspace_tui.ui.kit.work import attempt, flow
 
 FILES_LISTED = 200
@@ -229,7 +229,8 @@ class ChangeView(ShowsCode, TaskTab):
         width = self._index.size.width - 1
         files = self._files[first : first + FILES_LISTED]
         self._index.set_options(
-            _row(it, width, self._remarks, it in self._seen, self.note(it)) for it in files
+            unwrapped(_row(it, width, self._remarks, it in self._seen, self.note(it)))
+            for it in files
         )
         seen = f"{self._seen.count(self._files):,} of {len(self._files):,} seen"
         set_title(self._index, self.files_title, seen)
@@ -267,9 +268,12 @@ class ChangeView(ShowsCode, TaskTab):
             if side := [line for line in lines if line.sign in signs]:
                 source = await diff.source(file, diff_lines.HIGHLIGHTED_BYTES, old=old)
                 batches = diff_lines.highlight(side, source, file.path)
-                while await asyncio.to_thread(next, batches, False):
-                    self._patch.refresh()
-        self._patch.refresh()
+                more = True
+                while more:
+                    before = self._patch.colours_on_screen()
+                    more = await asyncio.to_thread(next, batches, False)
+                    if self._patch.colours_on_screen() != before:
+                        self._patch.refresh()
 
 
 def _row(

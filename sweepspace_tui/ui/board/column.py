@@ -4,21 +4,18 @@ import bisect
 import functools
 import itertools
 
-from rich.segment import Segment
-from rich.style import Style
 from textual import events
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.visual import Visual
 
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.kit.commands import with_keys
 from sweepspace_tui.ui.kit.frames import set_title
-from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.ui.kit.text import MUTED, one_row
 from sweepspace_tui.work.crew.tasks import Task
 
 _TITLE_CELLS = 70
@@ -32,7 +29,7 @@ class Column(ScrollView, can_focus=False):
     COMPONENT_CLASSES = {"column--chosen", "column--rule"}
     DEFAULT_CSS = """
     Column {
-        height: 1fr; overflow-x: hidden; text-wrap: nowrap; text-overflow: ellipsis;
+        height: 1fr; overflow-x: hidden;
         & > .column--chosen { background: $block-cursor-background; }
         & > .column--rule { color: $panel; }
     }
@@ -87,9 +84,9 @@ class Column(ScrollView, can_focus=False):
             rows := _title_rows(with_keys(self._purpose), max(width - 2, 2))
         ):
             content = Content.styled(f" {rows[y]}", "$text-disabled")
-            return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
+            return one_row(self, content, width)
         if row >= self._first_rows[-1] - 1:
-            return Strip.blank(width, self.visual_style.rich_style)
+            return one_row(self, Content(), width)
         at = bisect.bisect_right(self._first_rows, row) - 1
         task, part = self._tasks[at], row - self._first_rows[at]
         title, chosen = _title_rows(task.title, self._room), task.id == self._selected
@@ -99,9 +96,9 @@ class Column(ScrollView, can_focus=False):
             mark, look = ("▸", "bold $primary") if chosen else ("#", MUTED)
             content = Content.assemble((f" {mark} {task.id}  ", look), words.state_of(task))
         else:
-            return _rule(width, self.get_visual_style("column--rule").rich_style)
+            return one_row(self, Content("─" * width), width, self.get_visual_style("column--rule"))
         style = self.get_visual_style("column--chosen") if chosen else self.visual_style
-        return Visual.to_strips(self, content, width, 1, style, pad=True)[0]
+        return one_row(self, content.truncate(width, ellipsis=True), width, style)
 
     def _lay_out(self, *, reveal: bool) -> None:
         # Hidden, it has no size, and may be drawn again before it hears of one.
@@ -123,11 +120,6 @@ class Column(ScrollView, can_focus=False):
         row = event.screen_y - self.content_region.y
         at = bisect.bisect_right(self._first_rows, row + self.scroll_offset.y) - 1
         return self.task_ids[at] if 0 <= at < len(self._tasks) else None
-
-
-@functools.lru_cache(8)
-def _rule(width: int, style: Style) -> Strip:
-    return Strip([Segment("─" * width, style)], width)
 
 
 @functools.lru_cache(8192)

@@ -8,14 +8,16 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from sweepspace_tui.core.text import one_line, paragraphs
+from sweepspace_tui.sessions.headless.transcript import shortened
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.kit.commands import Command, HasCommands, key_of
 from sweepspace_tui.ui.kit.frames import framed, set_title
 from sweepspace_tui.ui.kit.states import Mark
-from sweepspace_tui.ui.kit.text import MUTED, OptionalText, plain
+from sweepspace_tui.ui.kit.text import MUTED, OptionalText, plain, unwrapped
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.digest import Row, Step, make_digest
 
+_REPORT_CHARACTERS = 4000
 _STEPS = {
     Step.DIFF: "reads the diff",
     Step.CONTINUE: "continues it",
@@ -85,7 +87,8 @@ class DigestPage(HasCommands, Vertical):
         if lines != self._lines:
             self._lines = lines
             self.front.set_options(
-                Option(line, disabled=not row) for row, line in zip(rows, lines, strict=True)
+                Option(unwrapped(line), disabled=not row)
+                for row, line in zip(rows, lines, strict=True)
             )
         selected = self._crew.view_state.selected if was else None
         if was and selected == self._selected:
@@ -158,5 +161,5 @@ def _about(row: Row) -> str:
     if row.refused:
         return paragraphs(row.refused, row.why)
     evidence, report = row.task.evidence, row.task.report
-    report = report and f"Forge's report: {report}"
+    report = report and f"Forge's report: {shortened(report, _REPORT_CHARACTERS)}"
     return paragraphs("\n".join([row.why, *evidence.findings]), report)

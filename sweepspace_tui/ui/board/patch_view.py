@@ -8,13 +8,12 @@ from rich.cells import cell_len, chop_cells
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
-from textual.visual import Visual
 
 from sweepspace_tui.context.excerpts import Excerpt, line_span
 from sweepspace_tui.git.listing import plain_path
 from sweepspace_tui.ui.kit.diff_lines import DiffLine, Pair, side_by_side
 from sweepspace_tui.ui.kit.line_cursor import SELECTED, LineCursor, on_selection_background
-from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.ui.kit.text import MUTED, one_row
 
 SIDE_BY_SIDE_WIDTH = 120
 
@@ -68,6 +67,11 @@ class PatchView(LineCursor, can_focus=True):
         elif turned:
             self._show_cursor()
         self.refresh()
+
+    def colours_on_screen(self) -> list[object]:
+        top = self.scroll_offset.y
+        pairs = self._pairs[self.line_at(top) : self.line_at(top + self.size.height) + 1]
+        return [line.spans for pair in pairs for line in pair if line]
 
     def toggle_split(self) -> None:
         self._split_wanted = not self.is_split
@@ -132,7 +136,7 @@ class PatchView(LineCursor, can_focus=True):
         pair, part = self._pairs[at], row - self._first_rows[at]
         sides = (self._side(at, part, side) for side in range(len(pair)))
         content = Content.styled("│", "$border-blurred").join(sides)
-        return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
+        return one_row(self, content, width)
 
     def _side(self, at: int, part: int, side: int) -> Content:
         """One row of one line, where `part` counts the rows that the line wraps into."""

@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from sweepspace_tui.core.text import one_line
+from sweepspace_tui.sessions.headless.transcript import shortened
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.tab import TaskTab
 from sweepspace_tui.ui.kit.base_app import ThemeChanged
@@ -17,6 +18,7 @@ from sweepspace_tui.ui.kit.markdown import Prose, markdown_rows
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.work.crew.tasks import Planning, Task
 
+MAX_PROSE = 50_000
 _WIDEST = 110
 
 Section = list[Content | Prose]
@@ -32,6 +34,7 @@ class TextTab(TaskTab):
         self.front = VerticalScroll(self._text, classes="reader")
         super().__init__(self.front)
         self._sections: list[Section] = []
+        self._width = 0
 
     def sections(self, task: Task) -> Iterator[Section]:
         raise NotImplementedError
@@ -39,20 +42,27 @@ class TextTab(TaskTab):
     def show(self, task: Task) -> None:
         if (sections := list(self.sections(task))) != self._sections:
             self._sections = sections
-            self._draw()
+            self._draw_anew()
+
+    @on(ThemeChanged)
+    def _draw_anew(self) -> None:
+        self._width = 0
+        self._draw()
 
     @on(events.Resize)
-    @on(ThemeChanged)
     def _draw(self) -> None:
         # One column is the scrollbar's.
-        if (width := min(self.size.width - 1, _WIDEST)) > 0:
+        if (width := min(self.size.width - 1, _WIDEST)) > 0 and width != self._width:
+            self._width = width
             drawn = ([self._content(part, width) for part in each] for each in self._sections)
             self._text.update(Content("\n\n").join(map(Content("\n").join, drawn)))
 
     def _content(self, part: Content | Prose, width: int) -> Content:
         if isinstance(part, Content):
             return part
-        rows = markdown_rows(part.text, width, self.rich_style, self.app.theme_variables)
+        rows = markdown_rows(
+            shortened(part.text, MAX_PROSE), width, self.rich_style, self.app.theme_variables
+        )
         lines = (Text.assemble(*((it.text, it.style or "") for it in row)) for row in rows)
         return Content.from_rich_text(Text("\n").join(lines))
 

@@ -13,7 +13,7 @@ from textual.strip import Strip
 
 from sweepspace_tui.core.text import count
 from sweepspace_tui.ui.kit.diff_lines import DiffLine, of_edit, shown
-from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.ui.kit.text import MUTED, one_row
 
 _CONTINUED = "↪ "
 _ROWS_AT_ONCE = 500
@@ -123,8 +123,7 @@ class RequestView(ScrollView, can_focus=True):
         line, start, end = self._rows[index]
         continued = Content.styled("" if isinstance(line, Sentence) else _CONTINUED, MUTED)
         row = (continued if start else line.styled_sign()) + line.styled_text(start, end)
-        segments = line.on_background(row, self._width).render_segments(self.visual_style)
-        return Strip(segments).adjust_cell_length(self.size.width, self.visual_style.rich_style)
+        return one_row(self, line.on_background(row, self._width), self.size.width)
 
     def _show_the_risk(self) -> None:
         for index, (line, _, end) in enumerate(self._rows):

@@ -17,6 +17,7 @@ from sweepspace_tui.ui.cards.request_view import RequestView, marked_lines
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
 from sweepspace_tui.ui.kit.dialog import Dialog
 from sweepspace_tui.ui.kit.states import Mark
+from sweepspace_tui.ui.kit.text import unwrapped
 from sweepspace_tui.ui.kit.work import listen
 from sweepspace_tui.ui.transcript.items import tool_name
 
@@ -158,7 +159,7 @@ def _row(entry: LogEntry, brief: bool) -> Content:
         kind = "write" if entry.write else "read"
     when = time.strftime("%H:%M", time.localtime(entry.at))
     lead = "" if brief else f"{when} {one_line(entry.who)} · "
-    return Content.assemble(
+    row = Content.assemble(
         (f"{mark} ", colour),
         (f"{one_line(tool_name(entry.tool)) or kind} ", "bold"),
         one_line(entry.text[:_LONGEST_SUMMARY]),
@@ -167,3 +168,4 @@ def _row(entry: LogEntry, brief: bool) -> Content:
             "$text-muted",
         ),
     )
+    return unwrapped(row)

@@ -1,4 +1,4 @@
-"""Every private name of Textual's that we use. Its version is pinned for their sake."""
+"""Textual's private names that we use, but for the stylesheet's. They are why it is pinned."""
 
 import asyncio
 import sys
@@ -13,6 +13,7 @@ from textual.driver import Driver
 from textual.geometry import Region
 from textual.keys import _character_to_key
 from textual.screen import Screen
+from textual.strip import Strip
 from textual.widget import Widget
 
 
@@ -91,6 +92,10 @@ def is_laid_out(screen: Screen[Any]) -> bool:
 def front_to_back(screen: Screen[Any]) -> Mapping[Widget, tuple[Region, Region]]:
     """Each visible widget's region and clip. It is the same object until the layout changes."""
     return screen._compositor.visible_widgets
+
+
+def rows_of(screen: Screen[Any]) -> list[Strip]:
+    return screen._compositor.render_strips()
 
 
 def use_true_colour(app: App[Any]) -> None:

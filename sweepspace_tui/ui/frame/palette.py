@@ -56,9 +56,9 @@ class Palette(Picker[BoundCommand | KeyAction | T], Generic[T]):
         await self.offer(choices)
 
 
-def run_in(view: View, action: KeyAction) -> None:
+async def run_in(view: View, action: KeyAction) -> None:
     """Runs an action of a view just shown. For one that acts on a selection, names its key."""
-    view.reveal(classes_of(action.group.name))
+    await view.reveal(classes_of(action.group.name))
     here = available_commands(view.screen)
     bound = next((each for each in here if each.command.name == action.name), None)
     if bound is None:

@@ -215,7 +215,7 @@ class MainScreen(HasCommands, Screen[None]):
             self.action_prompts(chosen)
         elif isinstance(chosen, KeyAction):
             await self.action_show_view(chosen.group.view)
-            run_in(self._views[chosen.group.view], chosen)
+            await run_in(self._views[chosen.group.view], chosen)
         elif chosen:
             chosen.run()
 

@@ -14,7 +14,7 @@ from sweepspace_tui.ui.inbox.cards import answer_card
 from sweepspace_tui.ui.kit.commands import BoundCommand, Command
 from sweepspace_tui.ui.kit.dialog import Dialog
 from sweepspace_tui.ui.kit.states import Mark
-from sweepspace_tui.ui.kit.text import MUTED
+from sweepspace_tui.ui.kit.text import MUTED, unwrapped
 from sweepspace_tui.ui.kit.view import Empty
 from sweepspace_tui.ui.kit.work import attempt, flow, listen
 
@@ -109,7 +109,7 @@ class Inbox(Dialog[Item]):
         self._list.display, self._empty.display = bool(self._items), not self._items
         if (shown := [_label(*item) for item in self._items]) != self._shown:
             self._shown = shown
-            self._list.set_options(shown)
+            self._list.set_options(map(unwrapped, shown))
         # The cursor stays on its item, so that one which arrives cannot take the next key.
         keys = [(summary.place, item.key) for summary, item in self._items]
         if before and (key := (before[0].place, before[1].key)) in keys:

@@ -5,10 +5,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from textual.app import ComposeResult
+from textual.app import ComposeResult, RenderResult
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.dom import DOMNode
+from textual.renderables.background_screen import BackgroundScreen
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
@@ -17,6 +18,7 @@ from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.ui.kit.commands import BoundCommand, Command, HasCommands, available_commands
 from sweepspace_tui.ui.kit.hints import Hints
 from sweepspace_tui.ui.kit.text import OptionalText
+from sweepspace_tui.ui.kit.veil import Veil
 from sweepspace_tui.ui.kit.work import flow
 
 T = TypeVar("T")
@@ -58,6 +60,10 @@ class Dialog(HasCommands, ModalScreen[T | None]):
             box.border_title = Content(one_line(self._title))
             yield from self.body()
             yield Hints()
+
+    def render(self) -> RenderResult:  # type: ignore[override]
+        behind = super().render()
+        return Veil(behind) if isinstance(behind, BackgroundScreen) else behind
 
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self._show_hints())

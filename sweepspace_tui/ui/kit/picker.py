@@ -1,5 +1,6 @@
 """A dialog that narrows a list as the user types."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -13,6 +14,7 @@ from textual.widgets import Input, OptionList, Static
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.kit.commands import Command
 from sweepspace_tui.ui.kit.dialog import Dialog, show
+from sweepspace_tui.ui.kit.text import unwrapped
 
 T = TypeVar("T")
 
@@ -59,6 +61,7 @@ class Picker(Dialog[T]):
         self._nothing = Static(self.COMING or _NOTHING, id="nothing")
         self._shown: Sequence[PickerItem[T]] = ()
         self._shown_for: str | None = None
+        self._narrowing = asyncio.Lock()
 
     def body(self) -> ComposeResult:
         yield from (self.input, self._list, self._nothing)
@@ -96,19 +99,26 @@ class Picker(Dialog[T]):
         if choice := await self.highlighted():
             self.answer(choice.value)
 
-    def action_move(self, step: int) -> None:
+    async def action_move(self, step: int) -> None:
+        await self._narrow()
         if self._list.highlighted is not None:
             self._list.highlighted = max(0, self._list.highlighted + step)
 
     @on(Input.Changed)
+    def _typed(self) -> None:
+        """Keys do not wait for a slow search, and those typed meanwhile make one more."""
+        self.run_worker(self._narrow)  # type: ignore[arg-type]
+
     async def _narrow(self) -> None:
-        typed = self.input.value
-        if typed == self._shown_for:
-            return
-        self._shown, self._shown_for = await self.matches(typed), typed
+        async with self._narrowing:
+            if (typed := self.input.value) != self._shown_for:
+                self._shown, self._shown_for = await self.matches(typed), typed
+                self._list_shown()
+
+    def _list_shown(self) -> None:
         labels = [Content(one_line(choice.label)) for choice in self._shown]
         column = min(max((label.cell_length for label in labels), default=0), _LABEL_COLUMN_LIMIT)
-        self._list.set_options(
+        rows = (
             Content.assemble(
                 " ",
                 label,
@@ -117,6 +127,7 @@ class Picker(Dialog[T]):
             )
             for label, choice in zip(labels, self._shown, strict=True)
         )
+        self._list.set_options(map(unwrapped, rows))
         self._list.highlighted = 0 if self._shown else None
         self._list.display = bool(self._shown)
         self._nothing.display = not self._shown

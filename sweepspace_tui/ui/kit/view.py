@@ -37,7 +37,7 @@ class View(HasCommands, Container, can_focus=True):
         first = inside[0] if inside else self
         self.screen.set_focus(self._last_focused if self._last_focused in inside else first)
 
-    def reveal(self, kinds: tuple[type, ...]) -> None:
+    async def reveal(self, kinds: tuple[type, ...]) -> None:
         """Bring forward a widget of one of these classes, if the view keeps one behind a tab."""
 
     def left(self) -> None:

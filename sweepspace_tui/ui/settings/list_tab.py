@@ -14,7 +14,7 @@ from textual.widgets.option_list import Option
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.ui.kit.commands import Command, HasCommands
-from sweepspace_tui.ui.kit.text import OptionalText
+from sweepspace_tui.ui.kit.text import OptionalText, unwrapped
 
 T = TypeVar("T")
 
@@ -114,7 +114,9 @@ class ListTab(HasCommands, Vertical, Generic[T]):
         changed, self._rows = rows != self._rows, rows
         self._heading.show(self.heading())
         if changed:
-            self._list.set_options(Option(text, disabled=item is None) for text, item in rows)
+            self._list.set_options(
+                Option(unwrapped(text), disabled=item is None) for text, item in rows
+            )
         if changed or highlight:
             items = {index: item for index, (_, item) in enumerate(rows) if item is not None}
             self._list.highlighted = min(

@@ -55,9 +55,9 @@ class SettingsView(View):
         self._broken = OptionalText(id="broken")
 
     def compose(self) -> ComposeResult:
-        for title, tab in self._tabs.items():
-            framed(tab, title).display = title == self._strip.current
-        yield from (self._strip, self._broken, *self._tabs.values())
+        """The other tabs are mounted when they are first shown."""
+        first = self._strip.current
+        yield from (self._strip, self._broken, framed(self._tabs[first], first))
 
     def on_mount(self) -> None:
         # A file that has broken changes no setting, and is told of in a notice.
@@ -68,19 +68,22 @@ class SettingsView(View):
     def on_keys_changed(self) -> None:
         self._show_problem()
 
-    def reveal(self, kinds: tuple[type, ...]) -> None:
+    async def reveal(self, kinds: tuple[type, ...]) -> None:
         def holds_one(tab: Widget) -> bool:
             return any(isinstance(node, kinds) for node in tab.walk_children(with_self=True))
 
+        await self._mount_tabs(*self._tabs)
         fitting = [title for title, tab in self._tabs.items() if holds_one(tab)]
         if fitting and self._strip.current not in fitting:
-            self._show(fitting[0])
+            await self._show(fitting[0])
 
-    def on_tab_strip_chosen(self, event: TabStrip.Chosen) -> None:
-        self._show(event.title)
+    async def on_tab_strip_chosen(self, event: TabStrip.Chosen) -> None:
+        await self._show(event.title)
 
-    def action_turn(self, step: int) -> None:
-        self._strip.turn(step)
+    async def action_turn(self, step: int) -> None:
+        with self.prevent(TabStrip.Chosen):
+            self._strip.turn(step)
+        await self._show(self._strip.current)
 
     @flow
     async def action_edit_settings(self) -> None:
@@ -91,8 +94,15 @@ class SettingsView(View):
         await edit_file(self, self._settings.path, example)
         await attempt(self._settings.reload())
 
-    def _show(self, wanted: str) -> None:
+    async def _mount_tabs(self, *titles: str) -> None:
+        new = [framed(self._tabs[it], it) for it in titles if not self._tabs[it].parent]
+        for tab in new:
+            tab.display = False
+        await self.mount_all(new)
+
+    async def _show(self, wanted: str) -> None:
         self._strip.current = wanted
+        await self._mount_tabs(wanted)
         for title, tab in self._tabs.items():
             tab.display = title == wanted
         self.entered()

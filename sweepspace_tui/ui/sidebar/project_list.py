@@ -12,7 +12,7 @@ from textual.strip import Strip
 
 from sweepspace_tui.api.monitor import SummaryChanged
 from sweepspace_tui.api.overview import AllProjects, OthersChanged
-from sweepspace_tui.ui.kit.text import MUTED, on_background
+from sweepspace_tui.ui.kit.text import MUTED, on_background, one_row
 from sweepspace_tui.ui.kit.work import listen
 from sweepspace_tui.ui.sidebar.entries import Entry, entries, first_line, remarks, strip_line
 
@@ -86,8 +86,7 @@ class ProjectList(ScrollView, can_focus=False):
 
     def render_line(self, y: int) -> Strip:
         self._drawn[y] = content = self._content(y)
-        strip = Strip(content.render_segments(self.visual_style))
-        return strip.adjust_cell_length(self.size.width, self.visual_style.rich_style)
+        return one_row(self, content, self.size.width)
 
     @property
     def _width(self) -> int:

@@ -160,7 +160,7 @@ class TranscriptView(ScrollView, can_focus=True):
 
     def _split(self) -> None:
         had_calls, after_call = bool(self._calls), False
-        blocks, self._calls = [], {}
+        blocks, self._calls = list[_Block](), {}
         for index, item in enumerate(self._items):
             if isinstance(item, ToolCallItem):
                 self._calls[item.key] = len(blocks)
