@@ -135,7 +135,9 @@ class LinuxConfinement:
             await asyncio.sleep(_LOOK_SECONDS)
             with suppress(OSError, UserError):
                 await self._limit_temporary_files()
-                await self._renew_overlays()
+                async with self._turn:
+                    await self._renew_overlays()
+                    await self._views.close_unused()
 
     async def _limit_temporary_files(self) -> None:
         self._commands = [each for each in self._commands if not each.ended.is_set()]
@@ -150,12 +152,11 @@ class LinuxConfinement:
 
         So the next command gets new ones, which are mounted while its model thinks.
         """
-        async with self._turn:
-            view = self._views.latest
-            if view and view.has_overlays and any(each.has_finished for each in view.commands):
-                await self._views.retire()
-                files = await asyncio.to_thread(new_folder, self.state.scratch)
-                await self._prepare({"PATH": self._path}, self._usual, files)
+        view = self._views.latest
+        if view and view.has_overlays and any(each.has_finished for each in view.commands):
+            self._views.retire()
+            files = await asyncio.to_thread(new_folder, self.state.scratch)
+            await self._prepare({"PATH": self._path}, self._usual, files)
 
     def _lead_to_the_proxy(self, mounts: Mounts) -> None:
         """For the programs that no variable sends there: ssh, and clients of databases."""

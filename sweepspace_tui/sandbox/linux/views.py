@@ -81,14 +81,17 @@ class Views:
 
         recipe, fits = await asyncio.to_thread(look)
         if not (self.latest and fits):
-            await self.retire()
+            self.retire()
             self.latest = await self._make(mounts, recipe)
         return self.latest
 
-    async def retire(self) -> None:
-        """No further command gets the latest view. Closes each that no command has yet to enter."""
+    def retire(self) -> None:
+        """No further command gets the latest view."""
         self._earlier += filter(None, [self.latest])
         self.latest = None
+
+    async def close_unused(self) -> None:
+        """Unmounting waits for the kernel, so no command does it."""
         for view in self._earlier.copy():
             if all(each.has_finished for each in view.commands):
                 self._earlier.remove(view)
