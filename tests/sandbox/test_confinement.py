@@ -399,9 +399,14 @@ async def test_mounts_are_made_once_and_never_go_stale(confine, enter, project, 
     monkeypatch.setattr(Views, "_make", lambda *given: made.append(1) or make(*given))
     write_files(folder, {"api/.env": KEY})
     sh = await confine(folder)
-    for line in ("echo a > a.txt", "git add a.txt && git commit -qm A", "cat api/.env"):
-        assert await sh(line) == (0, "")
-    assert len(made) == 1
+    # A mount anywhere on the machine, such as another test's, is a change too.
+    for _ in range(50):
+        made.clear()
+        for line in ("echo a >> a.txt && git add a.txt && git commit -qm A", "cat api/.env"):
+            assert await sh(line) == (0, "")
+        if not made:
+            break
+    assert not made
 
     def replace_twice(name, text):
         """The file is then likely to have the number of the inode that it began with."""

@@ -144,8 +144,7 @@ class LinuxConfinement:
         if not self._commands:
             return
         if await asyncio.to_thread(self.state.kept.has_outgrown_limit):
-            for each in self._commands:
-                each.end_with(TOO_MUCH_TEMPORARY)
+            await asyncio.gather(*(each.end_with(TOO_MUCH_TEMPORARY) for each in self._commands))
 
     async def _renew_overlays(self) -> None:
         """An overlay remembers what a command has looked for, and misses it if it is added later.

@@ -65,8 +65,11 @@ class KeptFiles:
         if before is not None and self._written <= max(0, MAX_TEMPORARY_BYTES - before):
             return False
         self._written = 0
-        self._size = sum(_size(path) for top in self._temporary_entries() for path in _tree(top))
-        return before is not None and self._size > max(before, MAX_TEMPORARY_BYTES)
+        size = sum(_size(path) for top in self._temporary_entries() for path in _tree(top))
+        outgrown = before is not None and size > max(before, MAX_TEMPORARY_BYTES)
+        # What is written until the commands have stopped must not count against the next one.
+        self._size = None if outgrown else size
+        return outgrown
 
     def save_secrets(self, secrets: Iterable[Path], top: Path) -> None:
         """Copies the files that the next command may delete or overwrite."""

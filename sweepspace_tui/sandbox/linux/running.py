@@ -72,10 +72,11 @@ class RunningCommand:
         with suppress(TimeoutError):
             await asyncio.wait_for(self.ended.wait(), GRACE_SECONDS)
 
-    def end_with(self, reason: str) -> None:
+    async def end_with(self, reason: str) -> None:
         """Kills it, and adds the reason to its output."""
         if self.init and not self.ended.is_set():
             self.supervisor.write(f"\nSweepspace: {reason}\n".encode())
+            await self.ended.wait()
 
     def _stop(self) -> None:
         with suppress(psutil.Error):
