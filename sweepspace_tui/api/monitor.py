@@ -10,7 +10,7 @@ from sweepspace_tui.api import inbox, places
 from sweepspace_tui.api.rows import rows
 from sweepspace_tui.core.background import CoalescedJob
 from sweepspace_tui.core.events import Event, Notice, Progress
-from sweepspace_tui.core.summary import LONGEST_TEXT, Row, Summary, Waiting
+from sweepspace_tui.core.summary import LONGEST_TEXT, Summary, SummaryRow, Waiting
 from sweepspace_tui.core.text import clipped, one_line
 from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.terminal.events import PaneChanged
@@ -117,7 +117,7 @@ class Monitor:
             await self.update()
             await asyncio.sleep(_REST_SECONDS)
 
-    def _take(self, found: list[Row], items: list[Waiting], complete: bool) -> None:
+    def _take(self, found: list[SummaryRow], items: list[Waiting], complete: bool) -> None:
         memory, before, now = self.memory, self.summary, time.time()
         if not complete:
             later = inbox.NEED_SERVICES

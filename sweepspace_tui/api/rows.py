@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.core.small_files import read_start
-from sweepspace_tui.core.summary import Row
+from sweepspace_tui.core.summary import SummaryRow
 from sweepspace_tui.system.secret_files import git_folder
 from sweepspace_tui.terminal.pane import Pane
 from sweepspace_tui.workspace import Workspace
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _LONGEST_HEAD = 4096
 
 
-async def rows(workspace: Workspace) -> list[Row]:
+async def rows(workspace: Workspace) -> list[SummaryRow]:
     """Tasks and bots are left out until the services have loaded."""
     panes = workspace.panes.all()
     folders = {pane.launch.cwd for pane in panes}
@@ -28,9 +28,9 @@ async def rows(workspace: Workspace) -> list[Row]:
     return found
 
 
-def _pane(workspace: Workspace, pane: Pane, branch: str | None) -> Row:
+def _pane(workspace: Workspace, pane: Pane, branch: str | None) -> SummaryRow:
     message = pane.reports.message or pane.reports.title
-    row = Row(pane.id, "pane", pane.title, pane.state, branch, message=message)
+    row = SummaryRow(pane.id, "pane", pane.title, pane.state, branch, message=message)
     if workspace.loaded and (driver := workspace.agents.driver_of(pane.id)):
         used = workspace.loaded.usage.of_pane(driver.owner)
         row = row._replace(tokens=used.tokens, cost=used.cost)
@@ -39,11 +39,11 @@ def _pane(workspace: Workspace, pane: Pane, branch: str | None) -> Row:
     return row
 
 
-def _tasks(services: "Services") -> Iterator[Row]:
+def _tasks(services: "Services") -> Iterator[SummaryRow]:
     for task in services.crew.board.all():
         if not task.archived:
             replies = (step.run.reply for step in reversed(task.steps))
-            yield Row(
+            yield SummaryRow(
                 task.id,
                 "task",
                 task.title,
@@ -57,10 +57,10 @@ def _tasks(services: "Services") -> Iterator[Row]:
             )
 
 
-def _bots(services: "Services") -> Iterator[Row]:
+def _bots(services: "Services") -> Iterator[SummaryRow]:
     for name, bot in services.bots.library.bots.items():
         state = str(services.bots.status(name))
-        row = Row(name, "bot", bot.title, state, waits=state == "asking")
+        row = SummaryRow(name, "bot", bot.title, state, waits=state == "asking")
         if run := services.bots.runner.current(name):
             message = run.problem or run.reply
             row = row._replace(tokens=run.tokens, cost=run.cost or None, message=message)

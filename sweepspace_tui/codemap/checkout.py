@@ -8,7 +8,7 @@ from pathlib import Path
 from sweepspace_tui.codemap.cache import COLUMNS, Cache
 from sweepspace_tui.codemap.graph import Graph
 from sweepspace_tui.codemap.loaders import AT_ONCE, WORTH_PROCESSES, Loaders, load_batch
-from sweepspace_tui.codemap.model import FILE, UNSETTLED, Definition, Hit, Summary
+from sweepspace_tui.codemap.model import FILE, UNSETTLED, Definition, Hit, MapSummary
 from sweepspace_tui.codemap.scan import FileScanner, Scan
 from sweepspace_tui.codemap.sources import SourceFile, is_test
 from sweepspace_tui.core.text import visible
@@ -101,7 +101,7 @@ class MapCheckout:
             stamps = {one.path: one.stamp for one in lost}
             self.cache.store(self.id, load_batch(self.folder, stamps, set()))
 
-    def summary(self) -> Summary:
+    def summary(self) -> MapSummary:
         rows = self.cache.sql.execute(
             """SELECT skipped, count(*), sum(symbols) FROM files f JOIN versions v
                ON v.id = f.version WHERE checkout = ? GROUP BY skipped""",
@@ -109,7 +109,7 @@ class MapCheckout:
         ).fetchall()
         files, symbols = next((row[1:] for row in rows if not row[0]), (0, 0))
         skipped = self.scan.skipped + Counter({row[0]: row[1] for row in rows if row[0]})
-        return Summary(files, symbols, self.parsed, dict(sorted(skipped.items())))
+        return MapSummary(files, symbols, self.parsed, dict(sorted(skipped.items())))
 
     def versions(self) -> dict[str, int]:
         """Each mapped file's version, in path order."""

@@ -24,9 +24,9 @@ from sweepspace_tui.codemap.model import (
     Hit,
     MapAnswer,
     MapRequest,
+    MapSummary,
     Need,
     Reply,
-    Summary,
     frame,
 )
 from sweepspace_tui.core.errors import UserError
@@ -65,9 +65,9 @@ class CodeMap:
             self._worker_ended()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def refresh(self, folder: Path | None = None) -> Summary:
+    async def refresh(self, folder: Path | None = None) -> MapSummary:
         """Returns when the map is complete and current."""
-        return cast(Summary, await self._ask(folder, "summary", EVERYTHING))
+        return cast(MapSummary, await self._ask(folder, "summary", EVERYTHING))
 
     def tools(self, folder: Path | None = None, meter: "Meter | None" = None) -> list[Tool]:
         """The agents' tools, for the project or for the worktree in `folder`."""

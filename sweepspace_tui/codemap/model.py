@@ -46,7 +46,7 @@ class Hit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Summary:
+class MapSummary:
     files: int
     symbols: int
     parsed: int
@@ -69,7 +69,7 @@ class FileDetails:
     imported_by: list[str]
 
 
-class Excerpt(NamedTuple):
+class MapExcerpt(NamedTuple):
     """The lines around a definition, which an agent without the map would have read."""
 
     path: str
@@ -83,7 +83,7 @@ class MapAnswer:
     text: str
     grepped: int = 0
     """The tokens that grep would have printed to find the same."""
-    instead_of: tuple[Excerpt, ...] = ()
+    instead_of: tuple[MapExcerpt, ...] = ()
 
 
 class Change(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from sweepspace_tui.codemap import lookup, tokens
 from sweepspace_tui.codemap.checkout import MapCheckout
 from sweepspace_tui.codemap.languages import language_of
-from sweepspace_tui.codemap.model import FILE, LINES_AROUND, Definition, Excerpt, Hit, MapAnswer
+from sweepspace_tui.codemap.model import FILE, LINES_AROUND, Definition, Hit, MapAnswer, MapExcerpt
 from sweepspace_tui.codemap.search import named, search
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
@@ -147,11 +147,11 @@ def grep_cost(checkout: MapCheckout, hit: Hit) -> int:
     return tokens.estimate(f"{hit.path}:{hit.definition.line}:{line[:MAX_SIGNATURE]}\n")
 
 
-def lines_around(file: lookup.Stored, lines: Sequence[str], first: int, last: int) -> Excerpt:
+def lines_around(file: lookup.Stored, lines: Sequence[str], first: int, last: int) -> MapExcerpt:
     margin = max(0, LINES_AROUND - (last - first + 1)) // 2
     rows = range(max(1, first - margin), min(len(lines), last + margin) + 1)
     costs = {row: tokens.estimate(lines[row - 1][:MAX_LINE]) + 1 for row in rows}
-    return Excerpt(file.path, file.digest, costs)
+    return MapExcerpt(file.path, file.digest, costs)
 
 
 def _anywhere(checkout: MapCheckout, symbol: str) -> list[Hit]:

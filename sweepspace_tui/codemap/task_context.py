@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from sweepspace_tui.codemap import lookup, tokens
 from sweepspace_tui.codemap.checkout import MapCheckout
-from sweepspace_tui.codemap.model import CALLABLE_KINDS, Definition, Excerpt, Hit, MapAnswer
+from sweepspace_tui.codemap.model import CALLABLE_KINDS, Definition, Hit, MapAnswer, MapExcerpt
 from sweepspace_tui.codemap.receivers import LIKELY
 from sweepspace_tui.codemap.refs import code_uses
 from sweepspace_tui.codemap.related_tests import likely_tests
@@ -66,7 +66,7 @@ def context_text(checkout: MapCheckout, query: str, budget: int) -> MapAnswer:
     ]
     words = {word for name in subjects(query) for word in words_of(name)}
     blocks: list[str] = []
-    read: list[Excerpt] = []
+    read: list[MapExcerpt] = []
     others: list[Hit] = []
     shown: set[tuple[str, int]] = set()
     for hit in named:

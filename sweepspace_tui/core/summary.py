@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from typing import TypeVar
 
-    T = TypeVar("T", "Row", "Waiting", "Summary")
+    T = TypeVar("T", "SummaryRow", "Waiting", "Summary")
 
 LONGEST_TEXT = 300
 MOST_ITEMS = 2000
@@ -17,7 +17,7 @@ _LONGEST_PATH = 4096
 _LARGEST_NUMBER = 1e15
 
 
-class Row(NamedTuple):
+class SummaryRow(NamedTuple):
     """A pane, a task or a bot."""
 
     id: str | int = ""
@@ -73,7 +73,7 @@ class Summary(NamedTuple):
     machine: str | None = None
     running: bool = False
     updated: float = 0.0
-    rows: tuple[Row, ...] = ()
+    rows: tuple[SummaryRow, ...] = ()
     waiting: tuple[Waiting, ...] = ()
     problem: str = ""
     """Why this may be out of date."""
@@ -98,7 +98,7 @@ class Summary(NamedTuple):
         rows, waiting = ([it._asdict() for it in items] for items in (self.rows, self.waiting))
         return {**self._asdict(), "rows": rows, "waiting": waiting}
 
-    def json_of(self, item: Row | Waiting) -> dict[str, Any]:
+    def json_of(self, item: SummaryRow | Waiting) -> dict[str, Any]:
         """A row or an item as commands print it."""
         fields = item._asdict()
         if isinstance(item, Waiting):
@@ -133,7 +133,7 @@ def read_summary(value: Any) -> Summary:
             raise ValueError("not a path")
         return _read(Summary, value)._replace(
             project=project,
-            rows=tuple(_read(Row, it) for it in value["rows"][:MOST_ITEMS]),
+            rows=tuple(_read(SummaryRow, it) for it in value["rows"][:MOST_ITEMS]),
             waiting=tuple(_read(Waiting, it) for it in value["waiting"][:MOST_ITEMS]),
         )
     except (LookupError, TypeError, AttributeError) as error:
@@ -177,7 +177,7 @@ def age(seconds: float) -> str:
     return "<1m"
 
 
-def spending(row: Row) -> str:
+def spending(row: SummaryRow) -> str:
     """As in `12k tok $0.40`. What is unknown is left out."""
     parts = []
     if tokens := row.tokens:

@@ -2,7 +2,7 @@
 
 from sweepspace_tui.api.inbox import tasks
 from sweepspace_tui.api.rows import rows
-from sweepspace_tui.core.summary import Row, Summary
+from sweepspace_tui.core.summary import Summary, SummaryRow
 from sweepspace_tui.ui.sidebar.entries import entries, first_line
 from sweepspace_tui.work.evidence.model import Evidence
 from sweepspace_tui.workspace import open_workspace
@@ -11,10 +11,10 @@ from tests.support.crew import ready_task
 
 def test_a_card_comes_before_ready_work_and_a_queued_task_is_not_shown_at_work():
     listed = (
-        Row(1, "task", "Later", "todo"),
-        Row(2, "task", "Ship", "planning", queued=True),
-        Row(3, "task", "Tax", "ready", waits=True),
-        Row("ada", "bot", "Ada", "asking", waits=True),
+        SummaryRow(1, "task", "Later", "todo"),
+        SummaryRow(2, "task", "Ship", "planning", queued=True),
+        SummaryRow(3, "task", "Tax", "ready", waits=True),
+        SummaryRow("ada", "bot", "Ada", "asking", waits=True),
     )
     _, *found = entries([Summary("/shop", running=True, rows=listed)])
     assert [first_line(it, 40, 0, False).plain.split()[:3] for it in found] == [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from sweepspace_tui.core.summary import Row, Summary, Waiting, age, spending
+from sweepspace_tui.core.summary import Summary, SummaryRow, Waiting, age, spending
 from sweepspace_tui.ui.kit.states import Mark, mark_of
 from sweepspace_tui.ui.kit.text import MUTED
 
@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     """A project's heading, or one of its rows."""
 
     summary: Summary
-    row: Row | None = None
+    row: SummaryRow | None = None
 
     @property
     def identity(self) -> object:
