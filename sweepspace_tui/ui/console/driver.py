@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-from functools import partial
 from typing import Any
 
 from textual import events
@@ -54,7 +53,9 @@ class LinkDriver(Driver):
         self.outer.start()
         # Textual finds its app through context variables.
         context = contextvars.copy_context()
-        self.link.listen(partial(context.run, self._take), lambda: context.run(self._resized))
+        self.link.listen(
+            lambda data: context.run(self._take, data), lambda: context.run(self._resized)
+        )
         self._resized()
 
     def disable_input(self) -> None:
@@ -79,7 +80,7 @@ class LinkDriver(Driver):
             )
 
     def _deliver(self, tokens: list[Token]) -> None:
-        self.router.feed([token for token in tokens if not isinstance(token, TerminalReply)])
+        self.router.feed(token for token in tokens if not isinstance(token, TerminalReply))
         for token in tokens:
             if isinstance(token, TerminalReply):
                 self.outer.take_reply(token.text)
