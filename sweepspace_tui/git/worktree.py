@@ -1,4 +1,4 @@
-"""One bot's folder and branch. Nothing that the bot can write decides what git runs here."""
+"""A worktree: its commits, merges and rebases. Git runs no program that a bot configured."""
 
 import asyncio
 import os
@@ -151,7 +151,7 @@ class Worktree:
         """Undo the bot's own commits, and keep their files as edits. New files stay staged."""
         async with self._own_index() as (git, index):
             added = await self._reset_index(git, commit)
-            await git.run("update-index", "-z", "--index-info", stdin=as_input(added.values()))
+            await git.stage_entries(*added.values())
             await self._point_at(commit, git, index)
 
     async def merge_in(self, parent: str, other: str, message: str) -> tuple[str, list[str]]:
@@ -165,9 +165,7 @@ class Worktree:
             side = parent
             if ours != await repository.tree(parent):
                 side = await repository.write_commit(ours, [parent], message)
-            outside = await programs.restricted(
-                repository.git, self.trusted_programs, repository.root
-            )
+            outside = await repository.restricted(self.trusted_programs)
             tree, conflicts = await merging.merge_trees(outside, side, other)
             commit = await repository.write_commit(tree, [parent, other], message)
             await git.run("update-index", "-q", "--refresh", "--ignore-submodules", ok=(0, 1))
@@ -182,15 +180,13 @@ class Worktree:
         and the edits, and is to be amended.
         """
         repository = self.repository
-        outside = await programs.restricted(repository.git, self.trusted_programs, repository.root)
+        outside = await repository.restricted(self.trusted_programs)
         # Git 2.39 cannot be told the merge base, so `onto` gets `fork` for its parent.
         target = await repository.write_commit(await repository.tree(onto), [fork], "-")
         async with self._own_index() as (git, index):
             ours = (await self._stage(git, head)).tree
-            edited = await repository.write_commit(ours, [fork], "-")
-            files, conflicts = await merging.merge_trees(outside, edited, target)
-            committed = await repository.write_commit(await repository.tree(head), [fork], "-")
-            tree, stale_conflicts = await merging.merge_trees(outside, committed, target)
+            files, conflicts = await merging.merge_trees(outside, ours, target, fork)
+            tree, stale_conflicts = await merging.merge_trees(outside, head, target, fork)
             if conflicts or stale_conflicts:
                 tree = files
             commit = onto
@@ -358,9 +354,7 @@ class Worktree:
                 root, self.folder, path, commit
             ):
                 entry = f"160000 {before[path]}" if path in before else f"0 {commit}"
-                await git.run(
-                    "update-index", "-z", "--index-info", stdin=as_input([f"{entry}\t{path}"])
-                )
+                await git.stage_entries(f"{entry}\t{path}")
                 tree = await git.text("write-tree")
                 omissions[f"{path}/"] = Omission.SUBMODULE
             elif await submodules.is_edited(root, self.folder, path, commit, self.created_ns):

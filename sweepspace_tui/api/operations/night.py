@@ -3,7 +3,7 @@
 from sweepspace_tui.api.operation import Result, operation
 from sweepspace_tui.services import Services
 from sweepspace_tui.work.crew import batches
-from sweepspace_tui.work.crew.digest import Row, Step, make_digest
+from sweepspace_tui.work.crew.digest import DigestRow, Step, make_digest
 from sweepspace_tui.work.crew.nights import Night
 from sweepspace_tui.work.crew.preflight import PreflightFinding
 from sweepspace_tui.work.crew.states import State
@@ -69,7 +69,7 @@ async def digest(services: Services) -> DigestInfo:
     )
 
 
-def _row(row: Row) -> RowInfo:
+def _row(row: DigestRow) -> RowInfo:
     evidence = row.task.evidence
     return RowInfo.of(
         row.task,
@@ -80,5 +80,5 @@ def _row(row: Row) -> RowInfo:
     )
 
 
-def _command(row: Row) -> str:
+def _command(row: DigestRow) -> str:
     return _COMMANDS.get(row.step, f"sweepspace task {row.step} {row.target}")

@@ -15,7 +15,7 @@ from sweepspace_tui.ui.kit.frames import framed, set_title
 from sweepspace_tui.ui.kit.states import Mark
 from sweepspace_tui.ui.kit.text import MUTED, OptionalText, plain, unwrapped
 from sweepspace_tui.work.crew.crew import Crew
-from sweepspace_tui.work.crew.digest import Row, Step, make_digest
+from sweepspace_tui.work.crew.digest import DigestRow, Step, make_digest
 
 _REPORT_CHARACTERS = 4000
 _STEPS = {
@@ -63,7 +63,7 @@ class DigestPage(HasCommands, Vertical):
         self.front = OptionList(compact=True)
         self._summary, self._text = OptionalText(id="summary"), OptionalText()
         self._details = VerticalScroll(self._text, id="details", can_focus=False)
-        self._rows: list[Row | None] = []
+        self._rows: list[DigestRow | None] = []
         """One for each line of the list. A heading has None."""
         self._lines: list[Content] = []
         self._selected: int | None = None
@@ -77,7 +77,7 @@ class DigestPage(HasCommands, Vertical):
         digest = make_digest(self._crew.board.all(), self._crew.nights.latest)
         merge = f" {key_of('board.merge_all')} merges all that is ready." if digest.ready else ""
         self._summary.show(Content.assemble(digest.summary, (merge, "$accent")))
-        was, rows, lines = self._row, list[Row | None](), list[Content]()
+        was, rows, lines = self._row, list[DigestRow | None](), list[Content]()
         for title, section in digest.sections.items():
             if section:
                 rows += [None, *section]
@@ -128,7 +128,7 @@ class DigestPage(HasCommands, Vertical):
         self.action_open()
 
     @property
-    def _row(self) -> Row | None:
+    def _row(self) -> DigestRow | None:
         at = self.front.highlighted
         return self._rows[at] if at is not None and at < len(self._rows) else None
 
@@ -146,7 +146,7 @@ class DigestPage(HasCommands, Vertical):
             self.post_message(self.Moved())
 
 
-def _line(row: Row) -> Content:
+def _line(row: DigestRow) -> Content:
     task = row.task
     head = Content.assemble(words.state_of(task), "  ", one_line(task.title))
     if row.refused:
@@ -157,7 +157,7 @@ def _line(row: Row) -> Content:
     return Content.assemble((f"{task.id:>3}  ", MUTED), head, (f"\n     {why[:300]}", MUTED))
 
 
-def _about(row: Row) -> str:
+def _about(row: DigestRow) -> str:
     if row.refused:
         return paragraphs(row.refused, row.why)
     evidence, report = row.task.evidence, row.task.report

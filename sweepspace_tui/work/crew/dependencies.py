@@ -1,4 +1,4 @@
-"""Keeps a worktree one in which the crew can run the tests."""
+"""Installs a worktree's dependencies, and rebuilds its workspace packages."""
 
 import asyncio
 import shlex

@@ -25,7 +25,7 @@ class Step(StrEnum):
 
 
 @dataclass(frozen=True)
-class Row:
+class DigestRow:
     task: Task
     why: str
     step: Step
@@ -38,14 +38,14 @@ class Row:
 class Digest:
     night: Night | None
     tasks: list[Task]
-    ready: list[Row]
-    stuck: list[Row]
-    working: list[Row]
-    merged: list[Row]
-    refused: list[Row]
+    ready: list[DigestRow]
+    stuck: list[DigestRow]
+    working: list[DigestRow]
+    merged: list[DigestRow]
+    refused: list[DigestRow]
 
     @property
-    def sections(self) -> dict[str, list[Row]]:
+    def sections(self) -> dict[str, list[DigestRow]]:
         return {
             "Ready": self.ready,
             "Stuck": self.stuck,
@@ -91,14 +91,16 @@ def make_digest(board: Sequence[Task], night: Night | None) -> Digest:
     digest = Digest(night if tonight else None, tasks, [], [], [], [], [])
     for task in tasks:
         section, why, step, target = _place(digest, task, by_id)
-        section.append(Row(task, one_line(why), step, target))
+        section.append(DigestRow(task, one_line(why), step, target))
         step = Step.TAKE_OVER if task.branch.name and task.state is not State.MERGED else Step.SHOW
         for each in task.refusals:
-            digest.refused.append(Row(task, one_line(each.why), step, task.id, each.what))
+            digest.refused.append(DigestRow(task, one_line(each.why), step, task.id, each.what))
     return digest
 
 
-def _place(digest: Digest, task: Task, by_id: dict[int, Task]) -> tuple[list[Row], str, Step, int]:
+def _place(
+    digest: Digest, task: Task, by_id: dict[int, Task]
+) -> tuple[list[DigestRow], str, Step, int]:
     if task.state is State.MERGED:
         return digest.merged, task.note, Step.DIFF, task.id
     if task.live.asking:

@@ -1,4 +1,4 @@
-"""Takes a task through Scout, Forge and Warden, whatever each of them gets wrong."""
+"""Takes a task through Scout, Forge and Warden, and handles each one's failures."""
 
 import asyncio
 import functools
@@ -362,7 +362,7 @@ async def all_flags(
 
 
 async def with_failing_base(board: Board, task: Task, worktree: Worktree) -> Task:
-    """After a merge failed its tests, whoever mends that needs the base that it failed on."""
+    """Merges the base into the worktree, if a merge failed its tests on that base."""
     base = task.evidence.on_top_of and await worktree.repository.tip(task.branch.base)
     if not base or task.branch.draft:
         return task
@@ -379,7 +379,7 @@ async def merge_base_in(board: Board, task: Task, worktree: Worktree, tip: str, 
 
 
 async def current_fork(repository: Repository, task: Task, tip: str) -> str:
-    """Later than `task.branch.fork` once the user has merged the base into the task's branch."""
+    """The commit to diff against: `task.branch.fork`, or a later base that was merged in."""
     base = await repository.tip(task.branch.base)
     fork = base and await repository.fork_point(base, tip)
     if not fork or fork == tip:
@@ -416,7 +416,7 @@ def _why_forge_starts(task: Task) -> Reason:
 
 
 def _may_stand(task: Task) -> bool:
-    """Whether unchanged work is worth another review: it passed, or the user has had a hand in."""
+    """Whether unchanged work is worth another review: it passed, or the user has whispered."""
     if task.branch.pushed == task.branch.head and task.failures:
         return False
     if task.branch.head != task.branch.reviewed:

@@ -160,7 +160,7 @@ class TaskRunner:
                     await self._board.assign_whisper(self.task_id, whisper, self._live[1].id)
 
     def verdict_given(self) -> None:
-        """A whisper that Warden hears after this had no part in its verdict."""
+        """Records which whispers Warden had read when it gave its verdict."""
         self._heard_by_verdict = _heard(self._live[0]) if self._live else set()
 
     async def stop(self) -> None:

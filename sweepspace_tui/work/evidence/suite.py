@@ -48,7 +48,7 @@ print(*sys.path, *map(os.path.dirname, packages), sep="\\n")
 
 
 @dataclass(frozen=True)
-class Command:
+class SuiteCommand:
     line: str
     runner: Runner | None
     folder: str = ""
@@ -76,7 +76,7 @@ class Suite:
         self._packages: list[str] = []
         self._recipes: list[recipes.Recipe] = []
         self._builds: list[str] = []
-        self.commands: list[Command] = []
+        self.commands: list[SuiteCommand] = []
 
     async def find(self, configured: Sequence[str], rows: list[Convention]) -> bool:
         """Reads the folder, and runs none of its code. Returns whether there may be tests."""
@@ -115,7 +115,7 @@ class Suite:
             return failure
         for folder, line in map(split_folder, self._configured):
             script = self._scripts.get(folder) if _starts_script(line) else None
-            self.commands.append(Command(line, table().runner_of(script or line), folder))
+            self.commands.append(SuiteCommand(line, table().runner_of(script or line), folder))
         chosen: dict[str, Convention] = {}
         for row in self._rows:
             if row.ecosystem not in chosen and (
@@ -158,16 +158,16 @@ class Suite:
                 scripts[folder] = script
         return scripts
 
-    def _commands_of(self, row: Convention) -> list[Command]:
+    def _commands_of(self, row: Convention) -> list[SuiteCommand]:
         line = _filled(row.command)
         if not row.scripts:
-            return [Command(line, table().runner_of(line))]
+            return [SuiteCommand(line, table().runner_of(line))]
         scripts, top = dict(self._scripts), self._scripts.get("")
         if top and len(scripts) > 1 and _FANS_OUT.fullmatch(top):
             del scripts[""]
         elif top:
             scripts = {"": top}
-        return [Command(line, table().runner_of(it), folder) for folder, it in scripts.items()]
+        return [SuiteCommand(line, table().runner_of(it), folder) for folder, it in scripts.items()]
 
     async def _install(self, sandbox: Sandbox, lines: list[str]) -> SuiteResult | None:
         for line in lines:
@@ -190,7 +190,7 @@ class Suite:
             script, needs, cwd=self._folder, timeout=COMMAND_SECONDS, keep=OUTPUT_BYTES // 2
         )
 
-    def _script(self, command: Command) -> str:
+    def _script(self, command: SuiteCommand) -> str:
         lines, line = [f"cd {shlex.quote(f'./{command.folder}')} || return"], command.line
         if runner := command.runner:
             out = (self._folder / _REPORTS).as_posix()
@@ -211,13 +211,13 @@ class Suite:
         found = self._folder.glob(runner.reports or f"{_REPORTS}/*")
         return sorted(it for it in found if it.resolve().is_relative_to(top))
 
-    def _clear_reports(self, command: Command) -> None:
+    def _clear_reports(self, command: SuiteCommand) -> None:
         remove_tree(self._folder / _REPORTS)
         (self._folder / _REPORTS).mkdir()
         for file in self._reports(command.runner) if command.runner else ():
             remove_tree(file)
 
-    def _add(self, result: SuiteResult, command: Command, done: CommandResult) -> None:
+    def _add(self, result: SuiteResult, command: SuiteCommand, done: CommandResult) -> None:
         runner, output = command.runner, without_escapes(done.output)
         cases: list[reports.Case] = []
         if runner:
