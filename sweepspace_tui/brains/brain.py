@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from sweepspace_tui.core.actions import Action, Ruling
-from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.core.tools import Tool, declaration
 from sweepspace_tui.system.trees import ProcessTree
 
 START_SECONDS = 120
@@ -40,6 +40,15 @@ class BrainJob:
     shell: bool = True
     commits: bool = True
     """If not, Sweepspace commits its work, and the prompt says how to word that."""
+    shared_state: Path | None = None
+    """Like `state`, for conversations that take turns, and so may use one process."""
+    later_tools: Sequence[Tool] = ()
+    """Tools that later ones among those conversations have."""
+
+    def comparable(self) -> object:
+        """Equal for jobs that differ only in their conversation's id and in who serves a tool."""
+        plain = replace(self, tools=(), later_tools=(), conversation_id="")
+        return plain, list(map(declaration, self.tools))
 
 
 def empty_job(state: Path) -> BrainJob:
@@ -158,8 +167,11 @@ class Conversation(Protocol):
     def tree(self) -> ProcessTree:
         """The brain's processes, and all that they start."""
 
-    async def reset(self) -> None:
-        """Forgets what the last run was allowed. Raises `BrainFailure` if the brain is gone."""
+    async def reset(self, job: BrainJob) -> None:
+        """Forgets what the last run was allowed, and takes a job with equal launch inputs.
+
+        Raises `BrainFailure` if the brain is gone, or cannot go to that job's conversation.
+        """
 
     async def switch(self, model: Model) -> None: ...
 
@@ -180,8 +192,8 @@ class Brain(Protocol):
     async def models(self, state: Path) -> list[Model]:
         """Starts the brain in the private folder `state`, and sends nothing to a model."""
 
-    async def launch_inputs(self) -> object:
-        """All that a start reads besides its job, to compare with that of a later start."""
+    async def launch_inputs(self, job: BrainJob) -> object:
+        """All that cannot change once the brain has started, to compare with a later job's."""
 
     def delete_credentials(self, state: Path) -> None:
         """Removes the keys and tokens that a run needed, also after a crash. Blocks."""

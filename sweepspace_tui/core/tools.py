@@ -51,6 +51,11 @@ class Tool(Protocol):
         """Returns the result for the model. A `UserError` reaches it as a failed call."""
 
 
+def declaration(tool: Tool) -> tuple[str, str, bool, dict[str, Any]]:
+    """All that an agent is told of a tool."""
+    return tool.name, tool.description, tool.read_only, tool.input_schema
+
+
 @dataclass(frozen=True)
 class TypedTool(Generic[Arguments]):
     """A tool whose arguments are a pydantic model."""

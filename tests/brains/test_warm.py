@@ -15,8 +15,8 @@ from sweepspace_tui.sessions.headless import warm
 from sweepspace_tui.sessions.headless.spec import Budget, RunState
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.system.paths import app_dir
-from tests.support.crew import on_script
-from tests.support.model import Call, Fail, Reply, read, shell
+from tests.support.crew import WARDEN, on_opencode, on_script
+from tests.support.model import Call, Fail, Hold, Reply, read, shell
 from tests.support.processes import descendants
 from tests.support.projects import eventually, write_files
 from tests.support.runs import FORGE
@@ -127,6 +127,51 @@ async def test_the_next_turn_has_the_same_brain_and_all_else_of_its_own(
     assert not descendants()
 
 
+@on_opencode
+async def test_a_series_shares_one_opencode_and_nothing_that_its_models_see(
+    forge, runs, model, monkeypatch
+):
+    monkeypatch.setattr(warm, "LEFTOVER_SECONDS", 60)
+    monkeypatch.setattr(warm, "RESET_SECONDS", 60)
+    heard, seen = [], []
+
+    async def judge(_):
+        heard.append("verdict")
+        return "Noted."
+
+    verdict = TypedTool("verdict", "Ends the review.", Nothing, judge)
+
+    async def step(role, prompt, *script, whisper="", **fields):
+        model.script(role, held := Hold(script[0]), *script[1:])
+        fields = {"keeps_brain": True, "series": "task", "later_tools": [verdict]} | fields
+        run = await forge(prompt, role=role, **fields)
+        await eventually(held.reached.is_set)
+        seen.append(brain_processes())
+        if whisper:
+            run.whisper(whisper)
+        held.release()
+        return await run.wait(), model.turns()[-1]
+
+    built, request = await step(FORGE, "Build-it.", Call("sweep_verdict"), "Built-it.")
+    assert "sweep_verdict" not in request.tools
+    assert not heard
+
+    own = [Attachment([verdict]).attach]
+    judged, request = await step(
+        WARDEN, "Judge-it.", Call("verdict"), "Judged.", whisper="Mind-it.", plugins=own
+    )
+    assert (heard, judged.tokens) == (["verdict"], 220)
+    assert [it in request for it in (FORGE, "Build-it.", "Mind-it.")] == [False, False, True]
+
+    for _ in range(2):
+        built, request = await step(FORGE, "Mend-it.", "Mended.", continues=built.id)
+        told = [it in request for it in ("Built-it.", "Judge-it.", "<earlier>")]
+        assert (told, built.tokens) == ([True, False, False], 110)
+        await runs.end_series("task")
+        assert not descendants()
+    assert seen[0] == seen[1] == seen[2] != seen[3]
+
+
 @on_script
 async def test_a_waiting_brain_is_refused_everything_and_ends_if_it_asks(turn, started):
     for ask in (
@@ -135,7 +180,7 @@ async def test_a_waiting_brain_is_refused_everything_and_ends_if_it_asks(turn, s
     ):
         await turn()
         waiting = started[-1]
-        with pytest.raises(UserError, match="has ended"):
+        with pytest.raises(UserError, match="cannot be used"):
             await waiting._job.tools[0].call({})
         assert not waiting.closed
         assert not (await ask(waiting._supervisor)).allowed

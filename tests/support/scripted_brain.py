@@ -19,7 +19,7 @@ import pytest
 from sweepspace_tui.brains.brain import Model, Price, Usage
 from sweepspace_tui.brains.calls import CallChecker, InvalidCall
 from sweepspace_tui.brains.claude_code import tools
-from sweepspace_tui.brains.failures import provider_failure
+from sweepspace_tui.brains.failures import BrainFailure, provider_failure
 from sweepspace_tui.core.delivery import delivery
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import SERVER_NAME, Picture
@@ -48,8 +48,8 @@ class ScriptedBrain:
     async def models(self, state):
         return [MODEL]
 
-    async def launch_inputs(self):
-        return None
+    async def launch_inputs(self, job):
+        return job.comparable()
 
     def delete_credentials(self, state):
         pass
@@ -92,8 +92,9 @@ class ScriptedConversation:
         self._thread.shutdown(wait=False)
         self.tree.release()
 
-    async def reset(self):
-        pass
+    async def reset(self, job):
+        if job.conversation_id != self.conversation_id:
+            raise BrainFailure("It has one conversation for each start.")
 
     async def switch(self, model):
         self.model = model

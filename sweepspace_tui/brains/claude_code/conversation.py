@@ -10,7 +10,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sweepspace_tui.brains import failures
-from sweepspace_tui.brains.brain import SERVER_SECONDS, Model, Servers, Supervisor, ToolEnding
+from sweepspace_tui.brains.brain import (
+    SERVER_SECONDS,
+    BrainJob,
+    Model,
+    Servers,
+    Supervisor,
+    ToolEnding,
+)
 from sweepspace_tui.brains.calls import CallChecker
 from sweepspace_tui.brains.claude_code import account, offers
 from sweepspace_tui.brains.claude_code.hooks import Hooks, Message
@@ -97,7 +104,9 @@ class StreamConversation:
             raise failures.no_tools(TITLE, ours.get("error") or ours["status"])
         self._checker.learn(offers.server_tools(theirs, self._supervisor.note))
 
-    async def reset(self) -> None:
+    async def reset(self, job: BrainJob) -> None:
+        if job.conversation_id != self.conversation_id:
+            raise BrainFailure(f"{TITLE} has one conversation for each start.")
         self._hooks.reset()
         self._limit = {}
         await self.wait_for_servers({})

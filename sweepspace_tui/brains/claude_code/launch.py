@@ -84,7 +84,7 @@ class ClaudeCode:
         async with self._start(empty_job(state), Supervisor(), str(uuid.uuid4())) as conversation:
             return conversation.models
 
-    async def launch_inputs(self) -> object:
+    async def launch_inputs(self, job: BrainJob) -> object:
         def read(program: list[str]) -> object:
             folder = claude_folder()
             personal = [folder / "CLAUDE.md", *sorted(folder.glob("rules/**/*.md"))]
@@ -93,7 +93,7 @@ class ClaudeCode:
             environment = self._environment(_overrides())
             return program, rules, files, account.sign_in_marks(), command_shell(), environment
 
-        return await asyncio.to_thread(read, await self._program())
+        return job.comparable(), await asyncio.to_thread(read, await self._program())
 
     def delete_credentials(self, state: Path) -> None:
         for name in (_SETTINGS, _SERVERS):

@@ -60,7 +60,7 @@ def named_files(config: Config) -> list[Path]:
     return [Path(os.path.expanduser(json.loads(f'"{name}"'))) for name in names]
 
 
-def write_config(folder: Path, users: Config, role: str, shell: str, grant: Grant) -> None:
+def write_config(folder: Path, users: Config, shell: str, grant: Grant) -> None:
     """Files, not variables: commands inherit those, and Windows limits their length. Blocks."""
     server = {
         "type": "remote",
@@ -88,7 +88,6 @@ def write_config(folder: Path, users: Config, role: str, shell: str, grant: Gran
     (folder / "plugins" / "gate.js").write_bytes(Path(__file__).with_name("gate.js").read_bytes())
     (folder / "opencode.json").write_text(json.dumps(config), encoding="utf-8")
     (folder / "connection.json").write_text(json.dumps(connection), encoding="utf-8")
-    (folder / "role.md").write_bytes(role.encode(errors="replace"))
 
 
 def _parse(text: str, source: object, folder: Path) -> Config:

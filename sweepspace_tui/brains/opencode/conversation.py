@@ -41,7 +41,9 @@ class AcpConversation:
     ) -> None:
         assert process.stdin and process.stdout
         self.conversation_id = ""
-        self.model = self._chosen = Model("")
+        self.model = Model("")
+        self.users_model: str | None = None
+        """The default in the user's config."""
         self.tree = tree
         self._log = log
         self._supervisor = supervisor
@@ -96,20 +98,21 @@ class AcpConversation:
         models, current = self._plugin.models.result(), self._default_model
         # Left alone, OpenCode would pick a paid model, or a free one in place of the user's.
         free = [model.id for model in self._plugin.free_models]
-        name = wanted or (current if current in free or not free else free[0])
+        name = wanted or self.users_model or (current if current in free or not free else free[0])
         if name not in models:
             raise BrainFailure(
                 f"OpenCode does not offer {name or 'any model'}: you are not signed in to its "
                 f"provider, or the name is wrong (`opencode models` lists them). {_SIGN_IN}"
             )
-        self._chosen = models[name]
-        await self.switch(self._chosen)
+        await self.switch(models[name])
 
-    async def reset(self) -> None:
-        self._plugin.reset()
+    async def reset(self, job: BrainJob) -> None:
+        self._plugin.reset(job)
         if self._gate_is_down:
             raise failures.gate_down(TITLE)
-        await self.switch(self._chosen)
+        if job.conversation_id != self.conversation_id:
+            await self.begin(job)
+        await self.choose(job.model)
 
     async def switch(self, model: Model) -> None:
         await self._ask(

@@ -3,7 +3,6 @@
 import { readFileSync } from "node:fs"
 
 const connection = JSON.parse(readFileSync(new URL("../connection.json", import.meta.url), "utf8"))
-const role = readFileSync(new URL("../role.md", import.meta.url), "utf8")
 
 async function ask(kind, body) {
   const response = await fetch(connection.url, {
@@ -76,7 +75,6 @@ export default {
 
     async function usage(sessionID) {
       if (!sessions.has(sessionID)) sessions.set(sessionID, await ctx.session.get({ sessionID }))
-      root ??= sessionID
       const pairs = [...sessions].map(async ([sessionID, before]) => {
         const now = await ctx.session.get({ sessionID })
         return [before, now].map(({ tokens, cost }) => ({ tokens, cost }))
@@ -154,12 +152,16 @@ export default {
     })
 
     await ctx.session.hook("context", async (e) => {
+      const { text, run, role, hidden } = await ask("context", { usage: await usage(e.sessionID) })
+      if (run !== lastRun) {
+        // Each run has its own known secrets, and may have its own session.
+        redacted.clear()
+        root = e.sessionID
+        lastRun = run
+      }
       // Not as `instructions`: a resumed session would keep the old role beside one that changed.
       e.system.push({ type: "text", text: role })
-      const { text, run } = await ask("context", { usage: await usage(e.sessionID) })
-      // Each run has its own known secrets.
-      if (run !== lastRun) redacted.clear()
-      lastRun = run
+      for (const name of hidden) delete e.tools[name]
       e.messages = e.messages.filter((message) => !isAttached(message))
       await redactAdded(e)
       if (text) e.messages.push({ role: "user", content: [{ type: "text", text }] })

@@ -25,7 +25,7 @@ from sweepspace_tui.brains.opencode.plugin_gate import PluginGate
 from sweepspace_tui.brains.opencode.renewal import Renewal
 from sweepspace_tui.brains.opencode.sign_ins import SignIns, delete_sign_ins, users_sign_ins
 from sweepspace_tui.core.background import preload
-from sweepspace_tui.core.tools import SERVER_NAME, ToolServer
+from sweepspace_tui.core.tools import SERVER_NAME, ToolServer, declaration
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.installs.installs import OPENCODE_VERSION
 from sweepspace_tui.system.file_ids import stamp
@@ -45,10 +45,6 @@ _SWITCHES = {
     "OPENCODE_DISABLE_AUTOUPDATE": "1",
     AGENT_MARK: "1",
 }
-_TMP_NOTE = (
-    "Ignore the advice to prefer `/tmp/opencode`, which is not approved here. Put scratch files in "
-    "a new temporary folder, such as one from `mktemp -d`."
-)
 # These would add config of the user's, or undo a switch above.
 _DROPPED = ("OPENCODE_CONFIG", "OPENCODE_PERMISSION")
 
@@ -71,14 +67,16 @@ class OpenCode:
         async with self._start(empty_job(state), Supervisor(), users) as conversation:
             return conversation.models
 
-    async def launch_inputs(self) -> object:
+    async def launch_inputs(self, job: BrainJob) -> object:
         def read(argv: list[str]) -> object:
             users, sign_ins = config.users_config(), object()
             # The start reports it.
             with suppress(sqlite3.Error, ValueError):
                 sign_ins = users_sign_ins()
             files = [stamp(file) for file in (Path(argv[-1]), *config.named_files(users))]
-            return argv, users, sign_ins, files, command_shell(), dict(os.environ)
+            offered = {tool.name: declaration(tool) for tool in tools.all_tools(job)}
+            ours = _state_of(job), job.folder, job.instructions, offered
+            return ours, argv, users, sign_ins, files, command_shell(), dict(os.environ)
 
         return await asyncio.to_thread(read, await self._installs.opencode())
 
@@ -92,7 +90,8 @@ class OpenCode:
     async def open(self, job: BrainJob, supervisor: Supervisor) -> AsyncIterator[Conversation]:
         users = await asyncio.to_thread(config.users_config)
         async with self._start(job, supervisor, users) as conversation:
-            await conversation.choose(job.model or config.default_model(users))
+            conversation.users_model = config.default_model(users)
+            await conversation.choose(job.model)
             yield conversation
 
     @asynccontextmanager
@@ -100,17 +99,17 @@ class OpenCode:
         self, job: BrainJob, supervisor: Supervisor, users: config.Config
     ) -> AsyncIterator["AcpConversation"]:
         argv = await self._installs.opencode()
+        state = await asyncio.to_thread(_state_of, job)
         language, shell = await asyncio.to_thread(command_shell)
-        settings, data, log = job.state / _CONFIG, job.state / _DATA, job.state / "stderr.log"
-        sign_ins = SignIns(job.state / _DATABASE)
+        settings, data, log = state / _CONFIG, state / _DATA, state / "stderr.log"
+        sign_ins = SignIns(state / _DATABASE)
         renewal = Renewal(sign_ins)
 
         def is_saved_output(path: Path) -> bool:
             return any(path.is_relative_to(data / name) for name in ("tool-output", "shell"))
 
-        checker = CallChecker(
-            tools.table(language, job.tools), job.folder, supervisor, is_saved_output
-        )
+        ours = tools.all_tools(job)
+        checker = CallChecker(tools.table(language, ours), job.folder, supervisor, is_saved_output)
         plugin = PluginGate(job, supervisor, checker, renewal, shell)
         async with AsyncExitStack() as stack:
             theirs = []
@@ -122,15 +121,14 @@ class OpenCode:
                     relayed(job, self._installs.path(), supervisor.note)
                 )
                 checker.learn({f"{SERVER_NAME}_{tool.name}": tool.judged for tool in theirs})
-            plugin.awaits_tools = bool(job.tools or theirs)
+            plugin.awaits_tools = bool(ours or theirs)
             grant = await self._tool_server.grant(
-                [*job.tools, *theirs], instructions=job.instructions, hook=plugin.answer
+                [*ours, *theirs], instructions=job.instructions, hook=plugin.answer
             )
             stack.callback(grant.revoke)
-            await asyncio.to_thread(self.delete_credentials, job.state)
-            stack.push_async_callback(asyncio.to_thread, self.delete_credentials, job.state)
-            role = f"{job.role}\n\n{_TMP_NOTE}"
-            await asyncio.to_thread(config.write_config, settings, users, role, shell, grant)
+            await asyncio.to_thread(self.delete_credentials, state)
+            stack.push_async_callback(asyncio.to_thread, self.delete_credentials, state)
+            await asyncio.to_thread(config.write_config, settings, users, shell, grant)
             stack.push_async_callback(asyncio.to_thread, sign_ins.sync_tokens)
             environment = {
                 **{key: value for key, value in os.environ.items() if not key.startswith(_DROPPED)},
@@ -140,7 +138,7 @@ class OpenCode:
                 "PATH": self._installs.path(),
                 "OPENCODE_CONFIG_DIR": str(settings),
                 "OPENCODE_DB": str(sign_ins.database),
-                "XDG_DATA_HOME": str(job.state),
+                "XDG_DATA_HOME": str(state),
             }
             stderr, tree = stack.enter_context(log.open("wb")), ProcessTree()
             process = await stack.enter_async_context(
@@ -168,6 +166,11 @@ class OpenCode:
             except TimeoutError:
                 raise failures.no_tools(TITLE, "it took too long") from None
             yield conversation
+
+
+def _state_of(job: BrainJob) -> Path:
+    """A conversation that has a database of its own goes on in that. Blocks."""
+    return job.state if (job.state / _DATA).exists() else job.shared_state or job.state
 
 
 async def _copy_sign_ins(sign_ins: SignIns) -> None:

@@ -11,7 +11,7 @@ from sweepspace_tui.brains.brain import BrainJob, Model, Price, Supervisor, Usag
 from sweepspace_tui.brains.calls import CallChecker, InvalidCall
 from sweepspace_tui.brains.failures import quoted
 from sweepspace_tui.brains.opencode.renewal import Renewal
-from sweepspace_tui.brains.opencode.tools import absolute_paths
+from sweepspace_tui.brains.opencode.tools import absolute_paths, all_tools
 from sweepspace_tui.brains.searches import is_withheld, withheld_note
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.tools import SERVER_NAME
@@ -19,6 +19,10 @@ from sweepspace_tui.sandbox.launch import powershell_script
 
 LONGEST_RETRY_WAIT_MS = 60_000
 FREE_PROVIDER = "opencode"
+_TMP_NOTE = (
+    "Ignore the advice to prefer `/tmp/opencode`, which is not approved here. Put scratch files in "
+    "a new temporary folder, such as one from `mktemp -d`."
+)
 
 Message = dict[str, Any]
 
@@ -51,6 +55,7 @@ class PluginGate:
         self._renewal = renewal
         self._shell = shell
         self._runs = 0
+        self._offered = {tool.name for tool in all_tools(job)}
         self._allowed: dict[tuple[str, str], list[Action]] = {}
         self._links_allowed: set[tuple[Path, Path]] = set()
         self._answers: dict[str, Callable[[Message], Awaitable[Message]]] = {
@@ -69,7 +74,8 @@ class PluginGate:
             "refresh": self._refresh,
         }
 
-    def reset(self) -> None:
+    def reset(self, job: BrainJob) -> None:
+        self._job = job
         self._runs += 1
         self._allowed.clear()
         self._links_allowed.clear()
@@ -182,7 +188,13 @@ class PluginGate:
         return {"text": await self._supervisor.take_whispers()}
 
     async def _context(self, _: Message) -> Message:
-        return {"text": await self._supervisor.reminder(), "run": self._runs}
+        hidden = self._offered - {tool.name for tool in self._job.tools}
+        return {
+            "text": await self._supervisor.reminder(),
+            "run": self._runs,
+            "role": f"{self._job.role}\n\n{_TMP_NOTE}".encode(errors="replace").decode(),
+            "hidden": [f"{SERVER_NAME}_{name}" for name in hidden],
+        }
 
     async def _model(self, request: Message) -> Message:
         name = _name(request["model"])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from sweepspace_tui.brains.brain import BrainJob
 from sweepspace_tui.brains.calls import InvalidCall, ToolCall, ToolTable, harmless, refused
 from sweepspace_tui.context import briefing
 from sweepspace_tui.core.actions import Action, Shell
@@ -38,6 +39,12 @@ def absolute_paths(tool: str, call: ToolCall) -> dict[str, str]:
     """The call's path arguments as they were judged, so that OpenCode uses the same paths."""
     given = {name: call.text(name, "") for name in _PATH_ARGUMENTS.get(tool, ())}
     return {name: str(call.absolute(path)) for name, path in given.items() if path}
+
+
+def all_tools(job: BrainJob) -> list[Tool]:
+    """OpenCode lists our tools only at its start, so those of later jobs are there, but hidden."""
+    own = {tool.name for tool in job.tools}
+    return [*job.tools, *(tool for tool in job.later_tools if tool.name not in own)]
 
 
 def table(shell: Shell, ours: Sequence[Tool]) -> ToolTable:

@@ -25,7 +25,7 @@ class Brains:
         self, by_name: Mapping[str, Brain], folder: Path, installs: Installs, settings: SettingsFile
     ) -> None:
         self.by_name = by_name
-        self._folder, self.installs, self.settings = folder, installs, settings
+        self.folder, self.installs, self.settings = folder, installs, settings
         self._models: dict[str, tuple[float, list[Model]]] = {}
         self._listing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -59,14 +59,14 @@ class Brains:
 
     def state_folder(self, name: str) -> Path:
         """Makes a conversation's folder, and marks it as recently used. Blocks."""
-        folder = private_dir(self._folder / name)
+        folder = private_dir(self.folder / name)
         folder.touch()
         return folder
 
     def tidy(self) -> None:
         """Removes old conversations, which a later run is retold, and leftover keys. Blocks."""
         oldest = time.time() - CONVERSATIONS_KEPT_DAYS * 24 * 3600
-        for folder in self._folder.glob("*"):
+        for folder in self.folder.glob("*"):
             if folder.stat().st_mtime < oldest:
                 shutil.rmtree(folder, ignore_errors=True)
             for brain in self.by_name.values():

@@ -85,6 +85,9 @@ class Runs:
                 " VALUES (?, ?, ?, ?, ?, ?)",
                 (*facts, budget.own.usd_cap, spec.continues),
             )
+            shared = None
+            if spec.series:
+                shared = await asyncio.to_thread(self.brains.state_folder, spec.series)
             job = BrainJob(
                 folder=await asyncio.to_thread(Path(spec.scope.folder).resolve),
                 role=spec.role,
@@ -98,6 +101,8 @@ class Runs:
                 read_only=spec.scope.read_only,
                 shell=spec.scope.shell,
                 commits=spec.kind != "role",
+                shared_state=shared,
+                later_tools=spec.later_tools,
             )
             record = RunRecord(run_id, *facts, usd_cap=budget.own.usd_cap)
             run = Run(record, self._database, self._events)
@@ -118,6 +123,10 @@ class Runs:
             self._background.start(execute(run, setup, self.gatekeeper), f"{spec.who}'s run")
         self._events.emit(RunChanged(run.record))
         return run
+
+    async def end_series(self, series: str) -> None:
+        """Ends the brain that waits for its next run, if there is one."""
+        await self._warm.release(self.brains.folder / series)
 
     def live(self, run_id: int) -> Run | None:
         return next((run for run in self._going().values() if run.id == run_id), None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from sweepspace_tui.core.events import Event
+from sweepspace_tui.core.tools import Tool
 from sweepspace_tui.policy.asks import Refusal
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sessions.plugin import Plugin
@@ -60,7 +61,11 @@ class RunSpec:
     in_scratch_folder: bool = False
     """The folder is made for this run alone, so the brain should keep nothing about it."""
     keeps_brain: bool = False
-    """Another run is likely to continue it soon, so its brain stays if it ends well."""
+    """Another run is likely to follow soon, so its brain stays if it ends well."""
+    series: str = ""
+    """Names conversations in one folder that take turns, and so may use one brain."""
+    later_tools: Sequence[Tool] = ()
+    """Tools that later runs of the series have. This one can neither see nor call them."""
     brain: str | None = None
     model: str | None = None
     budget: Budget = field(default_factory=Budget)

@@ -1,4 +1,4 @@
-"""Keeps a brain running between two runs of one conversation, so that the second starts at once.
+"""Keeps a brain running between a bot's turns or a task's steps, so that the next starts at once.
 
 A brain never holds a run's supervisor or tools. It holds stand-ins that lead to the current run,
 and between runs to a refusal.
@@ -16,14 +16,15 @@ from sweepspace_tui.brains.brain import Brain, BrainJob, Conversation, Model, Su
 from sweepspace_tui.brains.failures import BrainFailure
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import Picture, Tool
+from sweepspace_tui.core.tools import Picture, Tool, declaration
+from sweepspace_tui.system.file_ids import file_id
 from sweepspace_tui.system.trees import wait_until_gone
 
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 600
 MOST_IDLE = 3
-RESET_SECONDS = 5
+RESET_SECONDS = 10
 LEFTOVER_SECONDS = 0.25
 """A command's wrapper ends a moment after its result."""
 
@@ -73,12 +74,12 @@ class _RelayedTool:
     """Stands in for the current run's tool of the same name."""
 
     def __init__(self, tool: Tool, relay: _Relay) -> None:
-        self.name, self.description, self.read_only, self.input_schema = _declaration(tool)
+        self.name, self.description, self.read_only, self.input_schema = declaration(tool)
         self._relay = relay
 
     async def call(self, arguments: Mapping[str, Any]) -> str | Picture:
         if not (tool := self._relay.tools.get(self.name)):
-            raise UserError("The run has ended.")
+            raise UserError(f"`{self.name}` cannot be used in this run.")
         return await tool.call(arguments)
 
 
@@ -93,9 +94,15 @@ class _Running:
 
     async def start(self, brain: Brain, job: BrainJob, supervisor: Supervisor) -> None:
         self.relay.lead_to(supervisor, *job.tools)
-        job = replace(job, tools=[_RelayedTool(tool, self.relay) for tool in job.tools])
-        opening = brain.open(job, cast(Supervisor, self.relay))
+        opening = brain.open(self._relayed(job), cast(Supervisor, self.relay))
         self.conversation = await self.stack.enter_async_context(opening)
+
+    def _relayed(self, job: BrainJob) -> BrainJob:
+        now, later = (
+            [_RelayedTool(tool, self.relay) for tool in tools]
+            for tools in (job.tools, job.later_tools)
+        )
+        return replace(job, tools=now, later_tools=later)
 
     async def note_own_processes(self) -> None:
         self._own = await asyncio.to_thread(self.conversation.tree.members)
@@ -105,10 +112,10 @@ class _Running:
         others = await asyncio.to_thread(self.conversation.tree.members) - self._own
         return not await asyncio.to_thread(wait_until_gone, others, LEFTOVER_SECONDS)
 
-    async def answers(self) -> bool:
+    async def takes(self, job: BrainJob) -> bool:
         try:
             async with asyncio.timeout(RESET_SECONDS):
-                await self.conversation.reset()
+                await self.conversation.reset(self._relayed(job))
         except (BrainFailure, TimeoutError) as error:
             log.info("An idle brain is replaced: %r", error)
             return False
@@ -116,7 +123,7 @@ class _Running:
 
 
 class WarmBrains:
-    """Both tables are by the folder of a conversation, which one brain at a time may use."""
+    """Both tables are by the folder of a brain's state, which one brain at a time may use."""
 
     def __init__(self) -> None:
         self._idle: dict[Path, _Running] = {}
@@ -130,8 +137,12 @@ class WarmBrains:
         """Like `Brain.open`, but the brain stays if `keep` is true at the end of the block."""
         # The user's MCP servers last for one run, so their brain does too.
         keep = None if job.servers else keep
-        launched_with = keep and (brain, _launch_part(job), await brain.launch_inputs())
-        running = await self._take(job, launched_with)
+        state, launched_with = job.shared_state or job.state, None
+        if not job.servers and (keep or state in self._idle):
+            # A worktree may have been made again in the same place.
+            folder = await asyncio.to_thread(file_id, job.folder)
+            launched_with = brain, folder, await brain.launch_inputs(job)
+        running = await self._take(state, job, launched_with)
         try:
             if running:
                 running.relay.lead_to(supervisor, *job.tools)
@@ -142,30 +153,33 @@ class WarmBrains:
                     await running.note_own_processes()
             yield running.conversation
             if keep and keep():
-                await self._keep(job.state, running)
+                await self._keep(state, running)
         finally:
-            if running and self._idle.get(job.state) is not running:
-                await self._ending_of(job.state, running)
+            if running and self._idle.get(state) is not running:
+                await self._ending_of(state, running)
+
+    async def release(self, state: Path) -> None:
+        """Returns once no idle brain uses this folder."""
+        self._end(state)
+        if ending := self._ending.get(state):
+            await asyncio.wait([ending])
 
     async def close(self) -> None:
         for state in list(self._idle):
             self._end(state)
         await asyncio.gather(*self._ending.values(), return_exceptions=True)
 
-    async def _take(self, job: BrainJob, launched_with: object) -> _Running | None:
-        """Returns the conversation's idle brain if it fits the job, and otherwise ends it."""
-        running = self._idle.get(job.state)
+    async def _take(self, state: Path, job: BrainJob, launched_with: object) -> _Running | None:
+        """Returns the idle brain if it fits the job, and otherwise ends it."""
+        running = self._idle.get(state)
         if (
             running
             and running.launched_with == launched_with
-            and running.conversation.conversation_id == job.conversation_id
-            and await running.answers()
-            and job.state in self._idle
+            and await running.takes(job)
+            and state in self._idle
         ):
-            return self._remove(job.state)
-        self._end(job.state)
-        if ending := self._ending.get(job.state):
-            await asyncio.wait([ending])
+            return self._remove(state)
+        await self.release(state)
         return None
 
     async def _keep(self, state: Path, running: _Running) -> None:
@@ -193,11 +207,3 @@ class WarmBrains:
         ending = self._ending[state] = asyncio.create_task(running.stack.aclose())
         ending.add_done_callback(lambda _: self._ending.pop(state))
         return ending
-
-
-def _launch_part(job: BrainJob) -> object:
-    return replace(job, tools=(), conversation_id=""), list(map(_declaration, job.tools))
-
-
-def _declaration(tool: Tool) -> tuple[str, str, bool, dict[str, Any]]:
-    return tool.name, tool.description, tool.read_only, tool.input_schema

@@ -90,11 +90,15 @@ class Pipeline:
             note = f"Sweepspace failed: {error!r}. The work is kept, and Continue tries again."
             await self._pause(note)
         finally:
-            await cancel_all(*self._beside)
+            await self._end_side_work()
         return self._runner.task
 
-    async def _pause(self, note: str) -> None:
+    async def _end_side_work(self) -> None:
         await cancel_all(*self._beside)
+        await self._runner.end_brain()
+
+    async def _pause(self, note: str) -> None:
+        await self._end_side_work()
         await self._board.pause(self._id, note)
 
     def _start_beside(self, work: Coroutine[object, object, None]) -> asyncio.Task[None]:
@@ -199,7 +203,7 @@ class Pipeline:
                 await self._board.close_step(task.id, f"Not committed. {failure}")
                 failures += 1
                 if failures == MAX_FAILED_CHECKS:
-                    await cancel_all(*self._beside)
+                    await self._end_side_work()
                     await worktree.rewind(task.branch.head)
                     now = self._runner.task
                     tests = failure == now.evidence.reason
@@ -223,7 +227,7 @@ class Pipeline:
             if reminded:
                 break
             reason, reminded = Reason.REMINDED, True
-        await cancel_all(*self._beside)
+        await self._end_side_work()
         said = shortened(outcome.reply.strip(), QUOTED_CHARACTERS)
         note = "Forge changed nothing, even when reminded."
         if found := await omissions.find(worktree, self._runner.task, self._actions):

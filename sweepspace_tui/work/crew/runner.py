@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.git.diffs import Diff
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.policy.asks import on_behalf_of
 from sweepspace_tui.rules import Scope
@@ -24,6 +25,7 @@ from sweepspace_tui.work.crew import prompts
 from sweepspace_tui.work.crew.board import Board
 from sweepspace_tui.work.crew.budgeter import ACCOUNT, BUDGET_SOURCE, StepBudgeter
 from sweepspace_tui.work.crew.dependencies import Builds
+from sweepspace_tui.work.crew.review_tools import ReviewTools
 from sweepspace_tui.work.crew.states import Role
 from sweepspace_tui.work.crew.tasks import Reason, Task, TaskStep, Whisper
 
@@ -45,6 +47,7 @@ class TaskRunner:
     ) -> None:
         self._after_crash = after_crash
         self.task_id = task.id
+        self._series = f"task-{task.id}"
         self.stopping = False
         self._board = board
         self.runs = runs
@@ -122,6 +125,9 @@ class TaskRunner:
                 ],
                 plugins=[*plugins, Attachment(on=builds.on).attach],
                 continues=before.run.id if before else None,
+                keeps_brain=role is not Role.WARDEN,
+                series=self._series,
+                later_tools=ReviewTools(Diff(worktree.repository, "", "", [])).tools,
                 model=pick.model,
                 budget=budget,
                 budget_source=BUDGET_SOURCE,
@@ -152,6 +158,10 @@ class TaskRunner:
             self._live = None
             await self._take_back_unheard(run, step, task.waiting_whispers)
         return outcome
+
+    async def end_brain(self) -> None:
+        """Ends the brain that waits for the next step."""
+        await self.runs.end_series(self._series)
 
     async def pass_on_whispers(self) -> None:
         async with self._passing_on:
