@@ -70,6 +70,7 @@ export default {
     const launches = new Map() // call id -> how its allowed command starts
     const sessions = new Map() // session id -> what it had spent when this process met it
     const redacted = new Map() // a message's text -> the same without secrets
+    const counted = new Set() // sessions whose usage was reported for the request to come
     let root
     let lastRun
 
@@ -83,23 +84,22 @@ export default {
     }
 
     // Only while a tool call is open: at any other time this could start a turn of its own.
-    async function steer(sessionID) {
-      if (sessionID !== root) return
-      const { text } = await ask("whispers", {})
+    async function steer(sessionID, text) {
       if (text) await ctx.session.prompt({ sessionID, text, delivery: "steer" })
     }
 
-    // Takes known secrets out of a result or an error, and adds Sweepspace's notes to it.
+    // Takes known secrets out of a result or an error, and adds Sweepspace's notes and whispers.
     async function rewrite(e) {
       const completed = e.status === "completed"
       const failed = !completed || Boolean(e.result.metadata?.exit)
       const given = completed ? partsOf(e.result) : [{ type: "text", text: e.error.message }]
       const texts = given.map(({ text }) => text ?? null)
-      const answer = await ask("after", { sessionID: e.sessionID, id: e.id, failed, texts })
+      const answer = await ask("after", { sessionID: e.sessionID, id: e.id, failed, texts, isRoot: e.sessionID === root })
       const parts = given.map((part, at) => (part.text ? { ...part, text: answer.texts[at] } : part))
       if (answer.note) parts.push({ type: "text", text: answer.note })
       if (completed) e.result = { ...e.result, content: parts }
       else e.error.message = parts.map(({ text }) => text).join("\n\n")
+      await steer(e.sessionID, answer.whispers)
     }
 
     // OpenCode adds messages of its own, such as the output of a background command.
@@ -120,7 +120,7 @@ export default {
         e.input = { ...e.input, ...paths }
         if (launch) launches.set(e.id, { ...launch, command: e.input.command })
       } catch (refusal) {
-        await steer(e.sessionID)
+        if (e.sessionID === root) await steer(root, (await ask("whispers", {})).text)
         throw refusal
       }
     })
@@ -148,11 +148,11 @@ export default {
         if (text) e.result = { ...e.result, output: [], content: [{ type: "text", text }] }
       }
       await rewrite(e)
-      await steer(e.sessionID)
     })
 
     await ctx.session.hook("context", async (e) => {
       const { text, run, role, hidden } = await ask("context", { usage: await usage(e.sessionID) })
+      counted.add(e.sessionID)
       if (run !== lastRun) {
         // Each run has its own known secrets, and may have its own session.
         redacted.clear()
@@ -169,7 +169,8 @@ export default {
 
     // Unlike "context", this also comes before a title or a summary is requested.
     await ctx.session.hook("model.request", async (e) => {
-      await permit("model", { model: e.model, usage: await usage(e.sessionID) })
+      const spent = counted.delete(e.sessionID) ? undefined : await usage(e.sessionID)
+      await permit("model", { model: e.model, usage: spent })
     })
 
     await ctx.session.hook("experimental.idle", async (e) => {

@@ -164,7 +164,8 @@ class PluginGate:
     async def _after(self, call: Message) -> Message:
         texts = await self._supervisor.redact(call["texts"], _call_id(call))
         note = await self._supervisor.after_tool(_call_id(call), call["failed"])
-        return {"texts": texts, "note": note}
+        whispers = await self._supervisor.take_whispers() if call["isRoot"] else ""
+        return {"texts": texts, "note": note, "whispers": whispers}
 
     async def _messages(self, added: Message) -> Message:
         return {"texts": await self._supervisor.redact(added["texts"])}
