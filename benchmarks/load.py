@@ -5,6 +5,7 @@ Needs Linux or macOS, tmux, bash, git and npm. Exits 1 if a target is missed.
 
 import argparse
 import itertools
+import json
 import os
 import random
 import shlex
@@ -22,10 +23,13 @@ from load_replay import PROBES
 from load_runs import Runs, offer_brains
 from pane_rig import PROMPT, Sweepspace, Tmux, cpu_seconds, now
 
-PANES = 12
+REPLAYS_BY_TAB = (12, 11, 11, 11)
+"""Each tab has a shell too, and one has an agent: 50 panes."""
+FRAMES_IN_FRONT, FRAMES_BEHIND = 20, 2
 REATTACHES_A_MINUTE = 10
 FEWEST_KEYS, TOURS_WHEN_EMPTY = 8, 9
 MOST_GROWTH, MOST_OPENING, MOST_ECHO = 1.05, 2, 3
+LAST_JOB_SECONDS = 300
 ATTACH = "Attach"
 # The keys that open each screen from the one before, and what shows once its content is there.
 TOUR = {
@@ -73,8 +77,31 @@ def replays(folder):
     if not recordings:
         raise SystemExit(f"{folder} holds no .raw recording.")
     player = [sys.executable, "-S", str(Path(__file__).resolve().with_name("load_replay.py"))]
-    chosen = zip(range(PANES), itertools.cycle(recordings), strict=False)
-    return [f"exec {shlex.join([*player, str(file), str(seed)])}" for seed, file in chosen]
+    chosen = enumerate(itertools.cycle(recordings))
+    return [
+        [
+            shlex.join(
+                [*player, str(file), str(seed), str(FRAMES_BEHIND if tab else FRAMES_IN_FRONT)]
+            )
+            for seed, file in itertools.islice(chosen, count)
+        ]
+        for tab, count in enumerate(REPLAYS_BY_TAB)
+    ]
+
+
+def open_panes(subject, tabs, last_pane, to_first_tab):
+    subject.begin(f"exec {script}" for script in tabs[0])
+    subject.attach()
+    for scripts in tabs[1:]:
+        subject.outer.type(subject.new_tab)
+        subject.outer.rest(3)
+        for script in scripts:
+            subject.add_pane("sh", "-c", f"exec {script}")
+            subject.outer.rest(0.05)
+    last_pane()
+    subject.outer.type(to_first_tab)
+    subject.outer.rest(3)
+    subject.detach()
 
 
 class Figures:
@@ -123,13 +150,13 @@ def _parts(items, count):
 
 
 def measure(ours, empty, tmux, scripts, minutes):
-    figures, runs, pace = Figures(ours, tmux), Runs(ours), random.Random(1)
+    figures, runs, pace = Figures(ours, tmux), Runs(ours, minutes), random.Random(1)
     empty.begin()
     for times in (defaultdict(list), *[figures.quiet] * TOURS_WHEN_EMPTY):
         tour(empty, times)
         empty.detach()
-    for subject in (ours, tmux):
-        subject.begin(scripts)
+    open_panes(ours, scripts, runs.begin, b"\x1c1")
+    open_panes(tmux, scripts, tmux.add_pane, b"\x020")
     host = psutil.Process(ours.server_pid())
     reattaches = max(round(minutes * REATTACHES_A_MINUTE), 4)
     # A host's first window pays for the imports.
@@ -152,15 +179,19 @@ def measure(ours, empty, tmux, scripts, minutes):
             figures.sample(host, (now() - started) / 60)
             print(f"\r{number} of {reattaches}", end="", file=sys.stderr, flush=True)
         seconds, cpu = now() - started, cpu_seconds([host]) - cpu
+        panes = len(json.loads(ours.call("pane", "list", "--json")))
+        # In a short run, the longest job may not have ended yet.
+        while not runs.tried_each and now() - started < seconds + LAST_JOB_SECONDS:
+            ours.outer.rest(1)
     figures.show()
     print(
-        f"\n{seconds / 60:.1f} minutes, {reattaches} reattaches, {len(figures.echoes[ours]):,} "
-        f"keys each, {runs.calls.value:,} model calls, {runs.jobs.value} jobs done and "
-        f"{runs.failures.value} failed. The host used {cpu / seconds:.0%} of a core. "
+        f"\n{seconds / 60:.1f} minutes, {panes} panes, {reattaches} reattaches and "
+        f"{len(figures.echoes[ours]):,} keys each. {runs} "
+        f"The host used {cpu / seconds:.0%} of a core. "
         f"{os.cpu_count()} cores, load average {os.getloadavg()[1]:.1f}.",
         flush=True,
     )
-    return figures.missed or bool(runs.failures.value) or not runs.calls.value
+    return figures.missed or bool(runs.failures.value) or not runs.tried_each
 
 
 def main():

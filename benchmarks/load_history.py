@@ -34,9 +34,11 @@ class Size:
     calls_a_turn: int
     others: int = 1
     """Scales the rest: bots, routines, notes, chat, usage, reports and changes."""
+    ready_state: str = "ready"
 
 
-FULL = Size(30_000, 300, 30, 670, 100_000, calls_a_step=500, turns=400, calls_a_turn=100)
+# Its open tasks are blocked, or the first merge queue would take them.
+FULL = Size(30_000, 300, 30, 670, 100_000, 500, turns=400, calls_a_turn=100, ready_state="blocked")
 EMPTY = Size(1, 0, 0, 1, 4, calls_a_step=1, turns=1, calls_a_turn=1)
 USUAL = Size(1000, 15, 10, 30, 3000, calls_a_step=50, turns=20, calls_a_turn=20)
 TENFOLD = Size(10_000, 150, 100, 300, 30_000, 500, turns=200, calls_a_turn=20, others=10)
@@ -142,7 +144,9 @@ class _History:
         evidence = {"status": "proven", "reason": "Tests prove it.", "commit": head}
         branch = {"base": "main", "worktree": "gone", "fork": fork, "head": head}
         branch["evidence"] = json.dumps(evidence | {"proving": tests})
-        tasks = [self._task("ready", branch=f"ready-{n}", **branch) for n in range(size.ready)]
+        tasks = [
+            self._task(size.ready_state, branch=f"ready-{n}", **branch) for n in range(size.ready)
+        ]
         tasks += [self._task("merged", branch=f"done-{n}", **branch) for n in range(size.merged)]
         steps = [(task, role) for task in tasks[:-1] for role in ROLES]
         left = size.entries - len(ROLES) * size.calls_a_step - size.turns * size.calls_a_turn

@@ -1,4 +1,4 @@
-"""`load_replay.py RECORDING SEED`: plays an agent's raw output for ever, at a busy agent's pace."""
+"""`load_replay.py RECORDING SEED FRAMES_A_SECOND`: plays an agent's raw output for ever."""
 
 import os
 import random
@@ -9,7 +9,6 @@ import time
 import tty
 from pathlib import Path
 
-FRAMES_A_SECOND = 20
 PROBES = b"&^"
 """Left out of what is played, so that one which comes back can only be a key's echo."""
 _UNMARKED_FRAME_BYTES = 512
@@ -23,7 +22,7 @@ def frames(recording):
     return marked if marked[1:] else [recording[at : at + _UNMARKED_FRAME_BYTES] for at in starts]
 
 
-def main(path, seed):
+def main(path, seed, frames_a_second):
     pace = random.Random(seed)
     played = frames(_RESET + Path(path).read_bytes().translate(None, PROBES))
     tty.setraw(0)
@@ -31,7 +30,7 @@ def main(path, seed):
         for frame in played:
             sys.stdout.buffer.write(frame)
             sys.stdout.buffer.flush()
-            time.sleep(pace.uniform(0.5, 1.5) / FRAMES_A_SECOND)
+            time.sleep(pace.uniform(0.5, 1.5) / float(frames_a_second))
             # The terminal answers the recording's queries.
             if select.select([0], [], [], 0)[0] and not os.read(0, 4096):
                 return

@@ -1,4 +1,4 @@
-"""Keeps four real brains at work against the scripted model: two crew tasks and two bots.
+"""Keeps five real agents at work against the scripted model, in the jobs of `JOBS`.
 
 It is a process of its own, so that the model never holds the GIL of the one that times keys.
 """
@@ -11,10 +11,10 @@ import os
 import random
 import shutil
 import signal
-import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,10 +23,20 @@ from load_history import BOTS, FULL, WORDS, source_path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests.support import clis
 from tests.support.model import Call, ModelServer, read, shell, write
+from tests.support.networks import serving
 
 THINKING_SECONDS = (1, 3)
-CALLS = {"Scout": 15, "Forge": 40, "Warden": 10, "bot": 40}
-CREWS = 2
+CALLS = {"Scout": 15, "Forge": 40, "Warden": 10, "bot": 40, "pane": 10}
+FULL_LENGTH_MINUTES = 20
+"""A shorter run has fewer calls in a job, so that as many jobs begin and end."""
+JOBS = {
+    "night": "nights of two tasks, with their merge queue",
+    "turn": "turns of a bot",
+    "routine": "runs of a routine",
+    "undo": "turns in a pane, each undone",
+}
+PANE = "writer"
+_PAGE = "stock " * 100_000
 _SWITCHES = (
     "DISABLE_AUTOUPDATER",
     "OPENCODE_DISABLE_AUTOUPDATE",
@@ -52,14 +62,33 @@ def offer_brains(subject):
 
 
 class Runs:
-    def __init__(self, subject):
-        self._subject = subject
+    def __init__(self, subject, minutes):
+        self._subject, self._length = subject, min(minutes / FULL_LENGTH_MINUTES, 1)
+        clis.trust_in_claude(subject.folder.parent, subject.folder)
         self._model = ModelServer()
         self._model.requests = collections.deque(maxlen=0)
         self._model.serve_opencode(subject.folder.parent)
         subject.env |= self._model.claude_environment()
         self._forking = multiprocessing.get_context("fork")
-        self.calls, self.jobs, self.failures = (self._forking.Value("i") for _ in range(3))
+        self.calls, self.pages, self.failures = (self._forking.Value("i") for _ in range(3))
+        self.done = {job: self._forking.Value("i") for job in JOBS}
+
+    def begin(self):
+        call, arguments = self._subject.call, ("--", "--permission-mode", "acceptEdits")
+        call("agent", "start", "claude", "--name", PANE, *arguments)
+        added = call("bot", "routine", "add", "--json", BOTS[1], "Go on.", "--cron", "0 0 29 2 *")
+        self._routine_id = str(json.loads(added)["id"])
+
+    @property
+    def tried_each(self):
+        return self.failures.value or all(count.value for count in self.done.values())
+
+    def __str__(self):
+        done = "; ".join(f"{self.done[job].value} {words}" for job, words in JOBS.items())
+        return (
+            f"{self.calls.value:,} model calls; {self.pages.value:,} pages fetched by commands. "
+            f"Done: {done}. {self.failures.value} jobs failed."
+        )
 
     @contextmanager
     def going(self):
@@ -74,25 +103,35 @@ class Runs:
     def _serve(self):
         # So that it ends together with the commands that wait for its jobs.
         os.setpgrp()
-        jobs = [(self._task, f"crew{n}") for n in range(CREWS)] + [(self._turn, b) for b in BOTS]
-        with self._model:
-            for job in jobs:
-                threading.Thread(target=self._repeat, args=job, daemon=True).start()
+        with self._model, serving(lambda *_: _count(self.pages) or (200, _PAGE)) as self._site:
+            for job in JOBS:
+                threading.Thread(target=self._repeat, args=[job], daemon=True).start()
             multiprocessing.parent_process().join()
 
-    def _repeat(self, job, name):
-        pick = random.Random(name)
+    def _repeat(self, job):
+        pick = random.Random(job)
         for number in itertools.count():
             try:
-                job(name, f"{name}-{number}.", pick)
-                _count(self.jobs)
-            except subprocess.CalledProcessError as error:
+                getattr(self, f"_{job}")(f"{job}-{number}.", pick)
+                _count(self.done[job])
+            except Exception as error:
                 _count(self.failures)
-                print(f"{name}: {error} {error.output}", file=sys.stderr)
+                print(f"{job}: {error!r} {getattr(error, 'output', '')}", file=sys.stderr)
                 time.sleep(5)
 
-    def _task(self, name, title, pick):
+    def _night(self, title, pick):
         call = self._subject.call
+        tasks = [self._add_task(f"{name}-{title}", pick) for name in ("one", "other")]
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(lambda it: call("task", "run", "--unattended", "--wait", it), tasks))
+        call("digest")
+        merged = json.loads(call("task", "merge", "--all", "--wait", "--json"))
+        assert [it["merged"] for it in merged] == [True, True], merged
+        # The Board keeps its size, and its last task.
+        for task in tasks:
+            call("task", "delete", task)
+
+    def _add_task(self, title, pick):
         endings = {
             "Scout": ["Plan: add a file."],
             "Forge": [write(f"{title}py", "added = 1\n"), "Added it."],
@@ -103,18 +142,42 @@ class Runs:
                 lambda request, role=role: f"You are {role}" in request and title in request,
                 *self._steps(pick, CALLS[role], ending),
             )
-        task = str(json.loads(call("task", "add", "--json", title))["id"])
-        call("task", "run", "--wait", task)
-        call("task", "merge", task)
-        # The Board keeps its size, and its last task.
-        call("task", "delete", task)
+        return str(json.loads(self._subject.call("task", "add", "--json", title))["id"])
 
-    def _turn(self, name, title, pick):
+    def _turn(self, title, pick):
+        self._script_bot(BOTS[0], title, pick)
+        self._subject.call("bot", "run", "--wait", BOTS[0], title)
+
+    def _routine(self, title, pick):
+        self._script_bot(BOTS[1], title, pick)
+        self._subject.call("bot", "routine", "run", "--wait", self._routine_id)
+
+    def _script_bot(self, name, title, pick):
         steps = self._steps(pick, CALLS["bot"], [write(f"{title}md", "# Notes\n"), "Done: noted."])
         self._model.script(f"You are the {name} bot", *steps)
-        self._subject.call("bot", "run", "--wait", name, title)
 
-    def _steps(self, pick, count, ending):
+    def _undo(self, title, pick):
+        call, file = self._subject.call, self._subject.folder / f"{title}txt"
+        ending = [write(file, "A draft\n"), f"Wrote {title}"]
+        self._model.script(
+            f"Draft {title}", *self._steps(pick, CALLS["pane"], ending, commands=False)
+        )
+        call("pane", "send", PANE, f"Draft {title}", "--enter")
+        for condition in (("--text", f"Wrote {title}"), ("--state", "idle")):
+            call("pane", "wait", PANE, *condition, "--timeout", "300")
+        assert file.exists()
+        # The turn is listed once its end is recorded.
+        while not (turns := [it for it in self._turns() if it["title"] == f"Draft {title}"]):
+            time.sleep(1)
+        call("undo", str(turns[0]["id"]), file.name)
+        assert not file.exists()
+
+    def _turns(self):
+        return json.loads(self._subject.call("undo", "--json"))
+
+    def _steps(self, pick, count, ending, commands=True):
+        """Without `commands` it only reads, as an agent in a pane would ask before the rest."""
+
         def after_thought(step):
             def think(_):
                 time.sleep(pick.uniform(*THINKING_SECONDS))
@@ -129,9 +192,12 @@ class Runs:
                 Call("search", query=" ".join(pick.sample(WORDS, 2))),
                 Call("outline", path=path),
             ]
-            return pick.choice([*[read(path)] * 4, *[shell(f"wc -l {path}")] * 2, *asks_map])
+            others = [shell(f"wc -l {path}"), fetch, *asks_map] if commands else []
+            return pick.choice([*[read(path)] * 4, *others])
 
-        return map(after_thought, [*(any_call() for _ in range(count)), *ending])
+        fetch = shell(f"curl -sS {self._site}/stock | wc -c")
+        calls = [any_call() for _ in range(round(count * self._length))]
+        return map(after_thought, [*[fetch] * commands, *calls, *ending])
 
 
 def _count(value):
