@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from sweepspace_tui.brains.brain import Supervisor, empty_job
@@ -54,6 +54,8 @@ class Preflight:
     tester: Tester
     nights: Nights
     settings: SettingsFile
+    _starting_brain: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
+    """Every preflight starts the brain in the same folder."""
 
     async def run(self, start: Start, tasks: int, usd: float | None) -> list[PreflightFinding]:
         """The base's tests are slow, and are left out once the night cannot start."""
@@ -94,7 +96,10 @@ class Preflight:
         await brains.check_ready()
         name, model = await brains.choose()
         job = empty_job(await asyncio.to_thread(brains.state_folder, f"preflight-{name}"))
-        async with brains.by_name[name].open(replace(job, model=model), Supervisor()) as opened:
+        async with (
+            self._starting_brain,
+            brains.by_name[name].open(replace(job, model=model), Supervisor()) as opened,
+        ):
             used, account = opened.model, opened.account
         if not await self.runs.consent.covers("The crew", used):
             return Level.STOP, f"{used.id} is a free model, which needs your consent."

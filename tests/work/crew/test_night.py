@@ -1,6 +1,8 @@
 """Unattended work, usage limits, and the digest."""
 
+import asyncio
 import time
+from contextlib import asynccontextmanager
 
 import psutil
 import pytest
@@ -19,6 +21,7 @@ from sweepspace_tui.workspace import open_workspace
 from tests.support.crew import FORGE, SCOUT, WARDEN, on_script, script, steps, verdict
 from tests.support.model import Fail, Hold, Reply, shell, write
 from tests.support.projects import eventually, git, until, write_files
+from tests.support.scripted_brain import ScriptedBrain
 
 PUSH = "git push --force origin main"
 WAITED = "The model was unavailable for a while"
@@ -88,6 +91,23 @@ async def test_the_preflight_says_what_would_go_wrong_and_raises_no_card(
         *["warning"] * 2,
     ]
     assert "3 tasks may use up to $15" in found["budget"].detail
+
+
+@on_script
+async def test_two_preflights_at_once_never_share_the_brains_folder(brain, crew, monkeypatch):
+    calls, real = [], ScriptedBrain.open
+
+    @asynccontextmanager
+    async def slowly(*given):
+        calls.append("open")
+        await asyncio.sleep(0.2)
+        async with real(*given) as opened:
+            yield opened
+        calls.append("close")
+
+    monkeypatch.setattr(ScriptedBrain, "open", slowly)
+    await asyncio.gather(*(batches.preflight(crew, 1, None, may_ask=False) for _ in range(2)))
+    assert calls == ["open", "close"] * 2
 
 
 @on_script
