@@ -8,7 +8,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from sweepspace_tui.cli import frame
-from sweepspace_tui.cli.commands import command_names, load
+from sweepspace_tui.cli.main import command_names, load
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"

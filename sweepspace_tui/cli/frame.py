@@ -5,83 +5,47 @@ the command itself. Any others are its subcommands, and the first line of each d
 help. `routine__add` is `routine add`, and the module's `GROUPS` has the help of `routine`.
 """
 
-from __future__ import annotations
-
+import argparse
 import io
-import os
+import json
 import sys
-from types import ModuleType, SimpleNamespace
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.quick import TYPE_CHECKING, Any, NamedTuple, dumps
 from sweepspace_tui.core.text import one_line, visible
 from sweepspace_tui.system import subprojects
-from sweepspace_tui.system.folders import find_root, is_too_broad
+from sweepspace_tui.system.paths import find_project, is_too_broad
 
-if TYPE_CHECKING:
-    from argparse import ArgumentParser
-    from collections.abc import Callable, Iterable, Sequence
-    from pathlib import Path
-
-    Run = Callable[["Arguments"], int | None]
-    """Returns the exit status; None is 0. A `UserError` is printed, and is 1."""
-
-Arguments = SimpleNamespace
-Json = dict[str, Any]
+Parser = argparse.ArgumentParser
+Arguments = argparse.Namespace
+Run = Callable[[Arguments], int | None]
+"""Returns the exit status; None is 0. A `UserError` is printed, and is 1."""
 
 
-class Option(NamedTuple):
-    add: Callable[[Any], object]
-    """Adds an argument to a parser, or to a group in one."""
-    unset: Json | None = None
-    """Its values when it is not typed. None if it has to be, or if only the parser knows."""
-
+Option = Callable[[Any], object]
+"""Adds an argument to a parser, or to a group in one."""
 
 _OPTIONS: dict[Run, Sequence[Option]] = {}
 
 
 def argument(name: str, metavar: str | None = None, **details: Any) -> Option:
-    unset: Json | None = None
-    if not details.keys() & {"action", "dest", "required"}:
-        if name.startswith("--") or details.get("nargs") == "?":
-            unset = {_attribute(name): details.get("default")}
-        elif details.get("nargs") == "*":
-            unset = {name: []}
-    return Option(lambda parser: parser.add_argument(name, metavar=metavar, **details), unset)
+    return lambda parser: parser.add_argument(name, metavar=metavar, **details)
 
 
 def flag(name: str, help: str) -> Option:
-    unset = {_attribute(name): False}
-    return Option(lambda parser: parser.add_argument(name, action="store_true", help=help), unset)
-
-
-def _attribute(name: str) -> str:
-    return name.removeprefix("--").replace("-", "_")
+    return lambda parser: parser.add_argument(name, action="store_true", help=help)
 
 
 def one_of(*options: Option, required: bool = False) -> Option:
-    def add(parser: ArgumentParser) -> None:
+    def add(parser: Parser) -> None:
         group = parser.add_mutually_exclusive_group(required=required)
         for option in options:
-            option.add(group)
+            option(group)
 
-    return Option(add, None if required else _unset(options))
-
-
-def _unset(options: Iterable[Option]) -> Json | None:
-    values: Json = {}
-    for option in options:
-        if option.unset is None:
-            return None
-        values |= option.unset
-    return values
-
-
-def bad_value(advice: str) -> Exception:
-    """What an argument's `type` raises."""
-    from argparse import ArgumentTypeError
-
-    return ArgumentTypeError(advice)
+    return add
 
 
 def command(*options: Option, json: bool = True) -> Callable[[Run], Run]:
@@ -93,34 +57,20 @@ def command(*options: Option, json: bool = True) -> Callable[[Run], Run]:
     return register
 
 
-def runs_of(module: ModuleType) -> dict[tuple[str, ...], Run]:
-    """The module's command or subcommands, by the words that follow its name."""
+def configure(parser: Parser, module: ModuleType) -> None:
+    """Gives the parser the module's command, or its subcommands."""
     runs = {
-        tuple(run.__name__.rstrip("_").replace("_", "-").split("--")): run
+        run.__name__.rstrip("_").replace("_", "-"): run
         for run in _OPTIONS
         if f"{run.__module__}.".startswith(f"{module.__name__}.")
     }
-    own = runs.get((module.__name__.rpartition(".")[2],))
-    return {(): own} if own else runs
-
-
-def without_parser(run: Run, words: list[str]) -> Arguments | None:
-    """The arguments if none is typed but `--json`. `argparse` would add half to their time."""
-    values = _unset(_OPTIONS[run])
-    if values is not None and words == ["--json"] and "json" in values:
-        return Arguments(**values | {"json": True})
-    return None if values is None or words else Arguments(**values)
-
-
-def configure(parser: ArgumentParser, module: ModuleType) -> None:
-    """Gives the parser the module's command, or its subcommands."""
-    runs = runs_of(module)
-    if () in runs:
-        add_options(parser, runs[()])
+    if own := runs.get(module.__name__.rpartition(".")[2]):
+        add_options(parser, own)
         return
     groups = {"": _subcommands(parser)}
-    for (*outers, name), run in runs.items():
-        if (outer := "".join(outers)) not in groups:
+    for full_name, run in runs.items():
+        outer, _, name = full_name.rpartition("--")
+        if outer not in groups:
             about = module.GROUPS[outer]
             groups[outer] = _subcommands(
                 groups[""].add_parser(outer, help=about, description=about)
@@ -128,14 +78,14 @@ def configure(parser: ArgumentParser, module: ModuleType) -> None:
         add_options(groups[outer].add_parser(name, help=summary(run), description=run.__doc__), run)
 
 
-def _subcommands(parser: ArgumentParser) -> Any:
+def _subcommands(parser: Parser) -> Any:
     return parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
 
-def add_options(parser: ArgumentParser, run: Run) -> None:
+def add_options(parser: Parser, run: Run) -> None:
     parser.set_defaults(run=run, wrong_usage=parser.error)
     for option in _OPTIONS[run]:
-        option.add(parser)
+        option(parser)
 
 
 def summary(documented: object) -> str:
@@ -149,9 +99,9 @@ def write_utf8() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 
 
-def current_folder() -> str:
+def here() -> Path:
     try:
-        return os.getcwd()
+        return Path.cwd()
     except FileNotFoundError:
         raise UserError(
             "The current folder has been deleted, so change to another. If a project's host "
@@ -159,24 +109,12 @@ def current_folder() -> str:
         ) from None
 
 
-def here() -> Path:
-    from pathlib import Path
-
-    return Path(current_folder())
-
-
 def project() -> Path:
     """The project that holds the current folder."""
-    from pathlib import Path
-
-    return Path(_root())
-
-
-def _root() -> str:
-    root = find_root(current_folder())
+    root = find_project(here())
     if is_too_broad(root):
         raise UserError(f"{root} is too broad to be a project. Change to a project's folder first.")
-    subprojects.record_opened(root, current_folder())
+    subprojects.record_opened(root, here())
     return root
 
 
@@ -184,7 +122,7 @@ def ask(method: str, /, **params: object) -> Any:
     """Sends one request to the project's host, and returns its result. Starts it if need be."""
     from sweepspace_tui.client import hosts
 
-    return hosts.ask(_root(), method, **params)
+    return hosts.ask(project(), method, **params)
 
 
 def warn(text: str) -> None:
@@ -194,7 +132,7 @@ def warn(text: str) -> None:
 def report(arguments: Arguments, value: object, text: str = "") -> None:
     """Print `value` for `--json`, else `text`."""
     if arguments.json:
-        print(dumps(value))
+        print(json.dumps(value))
     elif text:
         print(visible(text))
 

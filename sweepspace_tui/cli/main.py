@@ -1,13 +1,17 @@
 """The `sweepspace` command. It loads only the module of the command that was typed."""
 
+import argparse
 import atexit
 import gc
+import importlib
 import os
 import sys
+from types import ModuleType
 
+from sweepspace_tui import __version__
 from sweepspace_tui.cli import frame
-from sweepspace_tui.cli.commands import command_names, load
 from sweepspace_tui.core.errors import UserError, in_words
+from sweepspace_tui.core.text import visible
 
 
 def main() -> int:
@@ -18,9 +22,7 @@ def main() -> int:
         frame.warn("sweepspace: On Windows, Sweepspace needs Python 3.13 or later.")
         return 1
     if "_ARGCOMPLETE" in os.environ:
-        from sweepspace_tui.cli.parsing import complete
-
-        complete()
+        _complete()
     arguments = _parse(sys.argv[1:])
     try:
         status: int | None = arguments.run(arguments)
@@ -37,37 +39,71 @@ def main() -> int:
     return status or 0
 
 
+def command_names() -> list[str]:
+    files = os.listdir(os.path.join(os.path.dirname(__file__), "commands"))
+    return sorted(file.removesuffix(".py") for file in files if file[0].isalpha())
+
+
+def load(name: str) -> ModuleType:
+    return importlib.import_module(f"sweepspace_tui.cli.commands.{name}")
+
+
+def _complete() -> None:
+    """Answers the shell's Tab, and exits."""
+    import argcomplete
+
+    parser = frame.Parser(prog="sweepspace")
+    parser.add_argument("--version", action="store_true")
+    commands = parser.add_subparsers()
+    typed = os.environ.get("COMP_LINE", "").split()
+    for name in command_names():
+        command = commands.add_parser(name, help=frame.summary(load(name)))
+        if name in typed:
+            frame.configure(command, load(name))
+    argcomplete.autocomplete(parser, always_complete_options=False)
+
+
 def _parse(words: list[str]) -> frame.Arguments:
+    names = command_names()
     if words[:1] == ["help"] and not os.path.isdir("help"):
         words = [*words[1:], "--help"]
-    if not words or words[0] not in command_names():
-        return _parse_folder(words)
-    for names, run in frame.runs_of(load(words[0])).items():
-        if tuple(words[1 : (end := 1 + len(names))]) == names:
-            return _parse_command(run, words[:end], words[end:])
-    from sweepspace_tui.cli.parsing import parse_group
+    if words and words[0] in names:
+        module = load(words[0])
+        parser = frame.Parser(prog=f"sweepspace {words[0]}", description=module.__doc__)
+        frame.configure(parser, module)
+        if len(words) == 1 and not parser.get_default("run"):
+            parser.exit(2, parser.format_help())
+        return parser.parse_args(words[1:])
 
-    return parse_group(words[0], words[1:])
-
-
-def _parse_command(run: "frame.Run", names: list[str], words: list[str]) -> frame.Arguments:
-    def parse() -> frame.Arguments:
-        from sweepspace_tui.cli.parsing import parser_of
-
-        return parser_of(run, names).parse_args(words, frame.Arguments())
-
-    if arguments := frame.without_parser(run, words):
-        arguments.run, arguments.wrong_usage = run, lambda why: parse().wrong_usage(why)
-    return arguments or parse()
-
-
-def _parse_folder(words: list[str]) -> frame.Arguments:
-    arguments = frame.Arguments(folder=".")
-    if words:
-        from sweepspace_tui.cli.parsing import parse_folder
-
-        arguments = parse_folder(words)
     from sweepspace_tui.cli.open import open_workspace
 
-    arguments.run = open_workspace
+    parser = frame.Parser(
+        prog="sweepspace",
+        usage="sweepspace [DIR]\n       sweepspace COMMAND [--help] ...",
+        description="A terminal workspace for people who work with coding agents.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("folder", metavar="DIR", nargs="?", default=".", help="open, or reattach")
+    parser.add_argument("--version", action="version", version=f"sweepspace {__version__}")
+    parser.set_defaults(run=open_workspace)
+    if {"-h", "--help"} & set(words):
+        lines = (f"  {name:<12}{frame.summary(load(name))}" for name in names)
+        parser.epilog = "\n".join(["commands:", *lines])
+    arguments, extra = parser.parse_known_args(words)
+    if not os.path.isdir(arguments.folder):
+        parser.error(visible(_why_not_a_folder(arguments.folder, names)))
+    if extra:
+        parser.error(f"unrecognized arguments: {visible(' '.join(extra))}")
     return arguments
+
+
+def _why_not_a_folder(word: str, names: list[str]) -> str:
+    import difflib
+
+    if word in names:
+        return f"options go after the command, as in `sweepspace {word} --help`."
+    if os.path.isfile(word):
+        return f"{word} is a file. Give the folder of its project."
+    close = difflib.get_close_matches(word, names, 1)
+    hint = f"Did you mean `{close[0]}`?" if close else "`sweepspace --help` lists the commands."
+    return f"{word} is neither a folder nor a command. {hint}"

@@ -28,7 +28,7 @@ def main() -> int:
     )
     frame.add_options(parser, _run)
     parser.add_argument("--version", action="version", version=f"sweep-sandbox {__version__}")
-    arguments = parser.parse_args(namespace=frame.Arguments())
+    arguments = parser.parse_args()
     if arguments.path is None and not arguments.dry_run:
         parser.error("name a file or folder. `.` is the current one")
     try:

@@ -1,19 +1,16 @@
 """A blocking connection to a host, for one request or one attach."""
 
-from __future__ import annotations
-
-import _thread
+import contextlib
 import sys
+import threading
 from abc import ABC, abstractmethod
+from collections import deque
+from typing import Any
 
 from sweepspace_tui.client import wire
 from sweepspace_tui.client.wire import TIMEOUT_SECONDS, NotAnswering, read_greeting, read_result
-from sweepspace_tui.core.quick import TYPE_CHECKING, Any, suppress
 from sweepspace_tui.core.text import visible
 from sweepspace_tui.system.channel import Channel
-
-if TYPE_CHECKING:
-    from typing import Self
 
 
 class Link(ABC):
@@ -32,12 +29,6 @@ class Link(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def call(self, method: str, **params: object) -> Any:
         """Sends a request and returns its result. Warnings are printed on standard error."""
         self.send({"method": method, "params": params})
@@ -52,9 +43,8 @@ class Connection(Link):
     def __init__(self, address: str, timeout: float = TIMEOUT_SECONDS) -> None:
         self._channel = Channel(address)
         self._decoder = wire.Decoder()
-        self._frames: list[wire.Frame] = []
-        """The next one is last."""
-        self._sending = _thread.allocate_lock()
+        self._frames: deque[wire.Frame] = deque()
+        self._sending = threading.Lock()
         try:
             self.host = read_greeting(self.receive(timeout))
         except BaseException:
@@ -62,7 +52,7 @@ class Connection(Link):
             raise
 
     def send(self, frame: wire.Frame) -> None:
-        with self._sending, suppress(OSError):
+        with self._sending, contextlib.suppress(OSError):
             self._channel.write(wire.encode(frame))
 
     def receive(self, timeout: float | None = None) -> wire.Frame | None:
@@ -75,8 +65,8 @@ class Connection(Link):
                 return None
             if not data:
                 return None
-            self._frames = list(self._decoder.feed(data))[::-1]
-        return self._frames.pop()
+            self._frames.extend(self._decoder.feed(data))
+        return self._frames.popleft()
 
     def close(self) -> None:
         self._channel.close()

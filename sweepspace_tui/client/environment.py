@@ -33,7 +33,7 @@ def for_other_projects(root: Path) -> Mapping[str, str]:
     from sweepspace_tui.system.new_terminal import new_terminal_environment
 
     def is_own(name: str) -> bool:
-        return name in ("HOME", "USERPROFILE", "APPDATA") or name.startswith(_OWN)
+        return name in ("HOME", "USERPROFILE") or name.startswith(_OWN)
 
     fresh = {name: it for name, it in new_terminal_environment().items() if not is_own(name)}
     own = {name: it for name, it in os.environ.items() if is_own(name)}

@@ -1,78 +1,44 @@
 """The files by which a client finds a project's host."""
 
-from __future__ import annotations
-
 import os
 import sys
+from pathlib import Path
+from typing import Self
 
-from sweepspace_tui.core.quick import TYPE_CHECKING, read_bytes
-from sweepspace_tui.system.folders import app_folder, project_key
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from _typeshed import StrPath
+from sweepspace_tui.system.locks import is_locked
+from sweepspace_tui.system.paths import app_dir, project_key
 
 
-def summaries_dir() -> str:
-    return os.path.join(app_folder(), "hosts", "summaries")
-
-
-def _path(*parts: StrPath) -> Path:
-    from pathlib import Path  # Slow to import, and a call to a running host does not need it.
-
-    return Path(*parts)
-
-
-class _File:
-    """A path in the app folder, with `{}` for the project's key."""
-
-    def __init__(self, pattern: str) -> None:
-        self._pattern = pattern
-
-    def __get__(self, files: HostFiles, _: object) -> Path:
-        return _path(files.app, self._pattern.format(files.key))
+def summaries_dir() -> Path:
+    return app_dir() / "hosts" / "summaries"
 
 
 class HostFiles:
-    folder = _File("hosts/{}")
-    lock = _File("hosts/{}/lock")
-    """Held until the host and all that it started are gone."""
-    address = _File("hosts/{}/address")
-    pid = _File("hosts/{}/pid")
-    project = _File("hosts/{}/project")
-    summary = _File("hosts/summaries/{}.json")
-    log = _File("logs/{}.log")
-    crash_log = _File("logs/{}.crash.log")
-
-    def __init__(self, root: StrPath, key: str = "") -> None:
-        self._root = root
-        self.key = key or project_key(root)
-        self.app = app_folder()
-
-    @property
-    def root(self) -> Path:
-        return _path(self._root)
-
-    @property
-    def is_running(self) -> bool:
-        from sweepspace_tui.system.locks import is_locked
-
-        return is_locked(os.path.join(self.app, "hosts", self.key, "lock"))
+    def __init__(self, root: Path, key: str = "") -> None:
+        self.root = root
+        self.key = key = key or project_key(root)
+        self.folder = app_dir() / "hosts" / key
+        self.lock = self.folder / "lock"
+        """Held until the host and all that it started are gone."""
+        self.address = self.folder / "address"
+        self.pid = self.folder / "pid"
+        self.project = self.folder / "project"
+        self.summary = summaries_dir() / f"{key}.json"
+        self.log = app_dir() / "logs" / f"{key}.log"
+        self.crash_log = app_dir() / "logs" / f"{key}.crash.log"
 
     def read_address(self) -> str:
         """Returns where the host listens. Raises `OSError` if it is known not to be running."""
         # On Windows another user could take over the pipe's name once its host has gone.
-        if sys.platform == "win32" and not self.is_running:
+        if sys.platform == "win32" and not is_locked(self.lock):
             raise ConnectionRefusedError
-        return read_bytes(self.app, "hosts", self.key, "address").decode()
+        return self.address.read_text(encoding="utf-8")
 
     @classmethod
-    def of_running_hosts(cls) -> list[HostFiles]:
+    def of_running_hosts(cls) -> list[Self]:
         """Lists the running hosts. Each `root` is where that project was when its host started."""
-        hosts = os.path.join(app_folder(), "hosts")
         return [
-            cls(os.fsdecode(read_bytes(hosts, key, "project")), key)
-            for key in (sorted(os.listdir(hosts)) if os.path.isdir(hosts) else ())
-            if os.path.isfile(os.path.join(hosts, key, "project")) and cls("", key).is_running
+            cls(Path(os.fsdecode(file.read_bytes())), file.parent.name)
+            for file in sorted(app_dir().glob("hosts/*/project"))
+            if is_locked(file.with_name("lock"))
         ]

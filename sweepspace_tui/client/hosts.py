@@ -1,35 +1,31 @@
 """Finds, starts and stops hosts. Every command imports this, so it imports nothing heavy."""
 
-from __future__ import annotations
-
+import contextlib
 import os
 import sys
 import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Literal
 
 from sweepspace_tui.client.connection import Connection
 from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.version import code_version
 from sweepspace_tui.client.wire import TIMEOUT_SECONDS, NotAnswering
 from sweepspace_tui.core.errors import UserError, disk_is_full, is_full
-from sweepspace_tui.core.quick import TYPE_CHECKING, Any, suppress
 from sweepspace_tui.system.file_ids import same_file
-from sweepspace_tui.system.folders import project_key
+from sweepspace_tui.system.locks import is_locked
 from sweepspace_tui.system.marks import AGENT_MARK, HOST_MODULE
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from pathlib import Path
-    from typing import Literal, TypeAlias
-
-    from _typeshed import StrPath
-
-Purpose: TypeAlias = "Literal['attach', 'call', 'watch']"
-Environment: TypeAlias = "Callable[[], Mapping[str, str]]"
-"""Gives a new host's variables. It may be slow, so it is called only if one has to start."""
+from sweepspace_tui.system.paths import private_dir, project_key
 
 CRASH_LOG_BYTES = 1024 * 1024
 START_SECONDS = 120
 """A first start compiles every module, perhaps on a busy machine with a virus scanner."""
+
+
+Purpose = Literal["attach", "call", "watch"]
+Environment = Callable[[], Mapping[str, str]]
+"""Gives a new host's variables. It may be slow, so it is called only if one has to start."""
 
 
 def find_host(files: HostFiles) -> Connection | None:
@@ -41,7 +37,7 @@ def find_host(files: HostFiles) -> Connection | None:
 
 
 def connect(
-    root: StrPath,
+    root: Path,
     environment: Environment = os.environ.copy,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> Connection:
@@ -58,7 +54,7 @@ def connect(
             why = f"was started when the project was at {connection.host.root}"
         else:
             return connection
-        _retire(files, connection, f"The host of {files.root.name} {why}.")
+        _retire(files, connection, f"The host of {root.name} {why}.")
 
 
 def reach(root: Path, purpose: Purpose, environment: Environment = os.environ.copy) -> Connection:
@@ -72,15 +68,15 @@ def reach(root: Path, purpose: Purpose, environment: Environment = os.environ.co
     return connect(root, environment)
 
 
-def ask(root: StrPath, method: str, /, **params: object) -> Any:
+def ask(root: Path, method: str, /, **params: object) -> Any:
     """Sends one request and returns its result. Starts the host if need be."""
-    with connect(root) as connection:
+    with contextlib.closing(connect(root)) as connection:
         return connection.call(method, **params)
 
 
 def _retire(files: HostFiles, connection: Connection, why: str) -> None:
     """Stops a host that cannot serve this command, unless that would interrupt something."""
-    with connection:
+    with contextlib.closing(connection):
         if not connection.host.idle:
             raise UserError(
                 f"{why} When its work can be interrupted, run `sweepspace stop` in that "
@@ -103,19 +99,19 @@ def stop_host(files: HostFiles) -> bool:
 
     It works on a host of any version, so the greeting's `pid` and the `stop` request never change.
     """
-    if not files.is_running:
+    if not is_locked(files.lock):
         return False
     pid = None
     deadline = time.monotonic() + TIMEOUT_SECONDS
-    with suppress(NotAnswering):
+    with contextlib.suppress(NotAnswering):
         # A host that holds the lock and does not greet is starting, or already ending.
-        while pid is None and files.is_running and time.monotonic() < deadline:
+        while pid is None and is_locked(files.lock) and time.monotonic() < deadline:
             if connection := find_host(files):
-                with connection:
+                with contextlib.closing(connection):
                     connection.call("stop")
                 pid = connection.host.pid
             time.sleep(0.02)
-    if not (pid and wait_until_stopped(files, pid)) and files.is_running:
+    if not (pid and wait_until_stopped(files, pid)) and is_locked(files.lock):
         _kill_host(files)
     return True
 
@@ -123,7 +119,7 @@ def stop_host(files: HostFiles) -> bool:
 def wait_until_stopped(files: HostFiles, pid: int) -> bool:
     """Returns False on a timeout. A new host with another pid also counts as this one's end."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
-    while files.is_running and files.pid.read_text(encoding="utf-8") == str(pid):
+    while is_locked(files.lock) and files.pid.read_text(encoding="utf-8") == str(pid):
         if time.monotonic() > deadline:
             return False
         time.sleep(0.02)
@@ -134,7 +130,7 @@ def _kill_host(files: HostFiles) -> None:
     import psutil
 
     pid = int(files.pid.read_text(encoding="utf-8"))
-    with suppress(psutil.NoSuchProcess):
+    with contextlib.suppress(psutil.NoSuchProcess):
         if HOST_MODULE in (host := psutil.Process(pid)).cmdline():
             host.kill()
     if not wait_until_stopped(files, pid):
@@ -145,7 +141,6 @@ def _start_host(
     files: HostFiles, version: str, environment: Mapping[str, str], meanwhile: Callable[[], object]
 ) -> Connection:
     from sweepspace_tui.system.detach import start_detached
-    from sweepspace_tui.system.paths import private_dir
 
     if AGENT_MARK in os.environ:
         # It would resume the user's agents and shells, with this agent's variables and tokens.
@@ -158,7 +153,7 @@ def _start_host(
             _retire(earlier, connection, "A host still runs for the project that was here before.")
     private_dir(files.folder)
     private_dir(files.log.parent)
-    with suppress(OSError):
+    with contextlib.suppress(OSError):
         if files.crash_log.stat().st_size > CRASH_LOG_BYTES:
             files.crash_log.replace(f"{files.crash_log}.1")
     # -P keeps the current folder off the module path.
@@ -167,11 +162,11 @@ def _start_host(
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
         # Of two started at once, one finds the lock taken and leaves with status 0.
-        if (host is None or host.poll() == 0) and not files.is_running:
+        if (host is None or host.poll() == 0) and not is_locked(files.lock):
             host = start_detached(argv, files.folder, files.crash_log, environment)
             meanwhile()
         time.sleep(0.005)
-        with suppress(NotAnswering):
+        with contextlib.suppress(NotAnswering):
             if connection := find_host(files):
                 return connection
         if host and host.poll():

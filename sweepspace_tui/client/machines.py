@@ -1,23 +1,25 @@
 """The user's other machines: `machines.json` in the app folder, a destination for each name."""
 
-import os
+import json
+import re
+from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem, UserError
-from sweepspace_tui.core.quick import loads, read_bytes
-from sweepspace_tui.system.folders import app_folder
+from sweepspace_tui.core.renaming import replace
+from sweepspace_tui.system.paths import app_dir, private_dir
 
 MOST_MACHINES = 32
 
 
-def machines_file() -> str:
-    return os.path.join(app_folder(), "machines.json")
+def machines_file() -> Path:
+    return app_dir() / "machines.json"
 
 
 def read_machines() -> dict[str, str]:
     file = machines_file()
     try:
-        text = read_bytes(file)
-        machines = loads(text) if text.strip(b"\xef\xbb\xbf \t\r\n") else {}
+        text = file.read_bytes()
+        machines = json.loads(text) if text.strip(b"\xef\xbb\xbf \t\r\n") else {}
         if not isinstance(machines, dict):
             raise ValueError('It should be like {"name": "user@host"}.')
         if len(machines) > MOST_MACHINES:
@@ -50,8 +52,6 @@ def remove_machine(name: str) -> None:
 
 
 def _check(name: str, destination: object) -> None:
-    import re
-
     if not re.fullmatch(r"\w[\w.-]{0,39}", name):
         raise UserError(
             f"{name[:50]!r} is no name for a machine. Use 1 to 40 letters, digits, dots and dashes."
@@ -69,11 +69,6 @@ def _check(name: str, destination: object) -> None:
 
 
 def _write(machines: dict[str, str]) -> None:
-    import json
-
-    from sweepspace_tui.core.renaming import replace
-    from sweepspace_tui.system.paths import app_dir, private_dir
-
     draft = private_dir(app_dir()) / "machines.draft"
     draft.write_text(json.dumps(machines, indent=2) + "\n", encoding="utf-8")
     replace(draft, machines_file())

@@ -1,20 +1,17 @@
 """Reads the summaries that this machine's hosts write. It starts no host, and keeps none alive."""
 
-from __future__ import annotations
-
+import json
 import os
 import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
 
-from sweepspace_tui.client.connection import Connection
-from sweepspace_tui.client.files import HostFiles, summaries_dir
+from sweepspace_tui.client.files import summaries_dir
 from sweepspace_tui.client.wire import NOT_FOR_AGENTS, NotAnswering
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.quick import TYPE_CHECKING, loads, read_bytes, suppress
 from sweepspace_tui.core.summary import Summaries, Summary, read_summary
+from sweepspace_tui.system.locks import is_locked
 from sweepspace_tui.system.marks import AGENT_MARK
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 MOST_RECENT = 8
 _GLANCE_SECONDS = 0.05
@@ -45,7 +42,7 @@ class SummaryReader:
                     if entry.name not in self._parsed:
                         continue
                     summary = self._parsed[entry.name][1]
-                if summary.running and HostFiles(summary.project, entry.name[:-5]).is_running:
+                if summary.running and is_locked(self._folder.parent / entry.name[:-5] / "lock"):
                     found.append(summary)
                 elif os.path.isdir(summary.project):
                     found.append(summary.stopped())
@@ -71,15 +68,18 @@ class SummaryReader:
         """Refuses an agent or a bot. Any running host can tell one by its ancestors."""
         if AGENT_MARK in os.environ:
             raise UserError(NOT_FOR_AGENTS)
-        for files in HostFiles.of_running_hosts():
-            with (
-                suppress(OSError, NotAnswering),
-                Connection(files.read_address(), _CHECK_SECONDS) as host,
-            ):
-                host.send({"method": "project.status", "params": _NO_SUCH_PARAMETER})
-                if host.receive(_CHECK_SECONDS) == {"error": NOT_FOR_AGENTS}:
-                    raise UserError(NOT_FOR_AGENTS)
-                return
+        for file in self._folder.parent.glob("*/address"):
+            if is_locked(file.with_name("lock")):
+                from sweepspace_tui.client.connection import Connection
+
+                with (
+                    suppress(OSError, NotAnswering),
+                    closing(Connection(file.read_text("utf-8"), _CHECK_SECONDS)) as host,
+                ):
+                    host.send({"method": "project.status", "params": _NO_SUCH_PARAMETER})
+                    if host.receive(_CHECK_SECONDS) == {"error": NOT_FOR_AGENTS}:
+                        raise UserError(NOT_FOR_AGENTS)
+                    return
 
     def _stamp(self) -> float:
         try:
@@ -91,5 +91,6 @@ class SummaryReader:
         status = os.stat(entry)
         version = (status.st_mtime_ns, status.st_size, status.st_ino)
         if entry.name not in self._parsed or self._parsed[entry.name][0] != version:
-            self._parsed[entry.name] = version, read_summary(loads(read_bytes(entry)))
+            with open(entry, "rb") as file:
+                self._parsed[entry.name] = version, read_summary(json.loads(file.read()))
         return self._parsed[entry.name][1]

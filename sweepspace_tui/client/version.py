@@ -1,10 +1,12 @@
 """A version that changes whenever the installed code does, as with an upgrade from git."""
 
+import json
 import os
+from contextlib import suppress
+from pathlib import Path
 
 import sweepspace_tui
-from sweepspace_tui.core.quick import dumps, loads, read_bytes, suppress
-from sweepspace_tui.system.folders import app_folder
+from sweepspace_tui.system.paths import app_dir, private_dir
 
 _PACKAGE = os.path.dirname(sweepspace_tui.__file__)
 
@@ -17,16 +19,14 @@ def code_version() -> str:
 def _known_digest() -> str:
     """Installers and git replace a file that they change, which shows in its folder's times."""
     with suppress(OSError, ValueError, TypeError):
-        package, stamps, digest = loads(read_bytes(app_folder(), "hosts", "version"))
+        package, stamps, digest = json.loads((app_dir() / "hosts" / "version").read_bytes())
         if package == _PACKAGE and all(_stamp(path) == stamp for path, stamp in stamps):
             return str(digest)
     return ""
 
 
 def _new_digest() -> str:
-    import hashlib
-
-    from sweepspace_tui.system.paths import app_dir, private_dir
+    import hashlib  # It loads OpenSSL, and is needed once after an upgrade.
 
     # A FAT disk keeps no times of change for folders.
     stamps, code = [(__file__, _stamp(__file__))], hashlib.sha256()
@@ -34,11 +34,12 @@ def _new_digest() -> str:
         inner[:] = sorted(filter(_is_code, inner))
         stamps.append((folder, _stamp(folder)))
         for name in sorted(filter(_is_code, files)):
-            code.update(os.fsencode(folder[len(_PACKAGE) :] + name) + read_bytes(folder, name))
+            code.update(os.fsencode(folder.removeprefix(_PACKAGE) + name))
+            code.update(Path(folder, name).read_bytes())
     digest = code.hexdigest()[:12]
     with suppress(OSError):
         cache = private_dir(app_dir() / "hosts") / "version"
-        cache.write_text(dumps([_PACKAGE, stamps, digest]), "utf-8")
+        cache.write_text(json.dumps([_PACKAGE, stamps, digest]), "utf-8")
     return digest
 
 

@@ -3,25 +3,26 @@
 A host sends a greeting, any warnings or events, and then a result or an error.
 """
 
-from __future__ import annotations
+import json
+import struct
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.quick import TYPE_CHECKING, Any, NamedTuple, dumps, loads
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 Message = dict[str, Any]
 Frame = Message | bytes
 
 MAX_FRAME_BYTES = 64 * 1024 * 1024
-_HEADER_BYTES = 5
+_HEADER = struct.Struct("!cI")
 _JSON, _BYTES = b"J", b"B"
 
 
 def encode(frame: Frame) -> bytes:
-    kind, payload = (_BYTES, frame) if isinstance(frame, bytes) else (_JSON, dumps(frame).encode())
-    return kind + len(payload).to_bytes(4) + payload
+    if isinstance(frame, bytes):
+        return _HEADER.pack(_BYTES, len(frame)) + frame
+    payload = json.dumps(frame).encode()
+    return _HEADER.pack(_JSON, len(payload)) + payload
 
 
 class Decoder:
@@ -31,16 +32,16 @@ class Decoder:
     def feed(self, data: bytes) -> Iterator[Frame]:
         """Raises `ValueError` for anything that `encode` would not have made."""
         self._buffer += data
-        while len(self._buffer) >= _HEADER_BYTES:
-            kind, length = self._buffer[:1], int.from_bytes(self._buffer[1:_HEADER_BYTES])
+        while len(self._buffer) >= _HEADER.size:
+            kind, length = _HEADER.unpack_from(self._buffer)
             if kind not in (_JSON, _BYTES) or length > MAX_FRAME_BYTES:
                 raise ValueError("not a frame")
-            end = _HEADER_BYTES + length
+            end = _HEADER.size + length
             if len(self._buffer) < end:
                 return
-            payload = bytes(self._buffer[_HEADER_BYTES:end])
+            payload = bytes(self._buffer[_HEADER.size : end])
             del self._buffer[:end]
-            yield payload if kind == _BYTES else loads(payload)
+            yield payload if kind == _BYTES else json.loads(payload)
 
 
 TIMEOUT_SECONDS = 30

@@ -1,13 +1,9 @@
 """Failures that are told to a person, or to a model, rather than logged."""
 
-from __future__ import annotations
-
 import errno
-
-from sweepspace_tui.core.quick import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 _NO_ROOM_BYTES = 64 * 1024
 
@@ -34,19 +30,13 @@ class ProjectGone(UserError):
         )
 
 
-class file_access:
+@contextmanager
+def file_access(path: object, verb: str) -> Iterator[None]:
     """Raises an `OSError` as a `FileProblem`. `verb` completes "it cannot be ..."."""
-
-    def __init__(self, path: object, verb: str) -> None:
-        self._path, self._verb = path, verb
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if isinstance(error, OSError):
-            cause = f"it cannot be {self._verb} ({error.strerror})."
-            raise FileProblem(self._path, None, cause) from None
+    try:
+        yield
+    except OSError as error:
+        raise FileProblem(path, None, f"it cannot be {verb} ({error.strerror}).") from None
 
 
 def is_full(folder: Path) -> bool:

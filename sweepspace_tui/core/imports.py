@@ -5,8 +5,6 @@ import importlib.util
 import sys
 import threading
 
-from sweepspace_tui.core import dataclass_code
-
 _EAGER_PACKAGES = ("acp", "mcp", "mcp.client", "mcp.server")
 """Each one's `__init__` imports all its modules. For `acp` that takes 70 times what we use."""
 
@@ -20,7 +18,6 @@ def import_narrowly(module: str) -> None:
             if name not in sys.modules:
                 _defer(name)
     importlib.import_module(module)
-    dataclass_code.save()
 
 
 def defer_model_building() -> None:

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 
-def replace(source: Path | str, target: Path | str) -> None:
+def replace(source: Path | str, target: Path) -> None:
     """`os.replace` with retries, as Windows refuses while another program has either open."""
     for pause in (0.01, 0.05, 0.2, 0.5, 1, 2):
         try:

@@ -1,15 +1,9 @@
 """A project in brief, as its host publishes it for the sidebar, the inbox and the command line."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
-from sweepspace_tui.core.quick import TYPE_CHECKING, Any, NamedTuple
 from sweepspace_tui.core.text import one_line
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-    from typing import TypeVar
-
-    T = TypeVar("T", "SummaryRow", "Waiting", "Summary")
 
 LONGEST_TEXT = 300
 MOST_ITEMS = 2000
@@ -89,7 +83,7 @@ class Summary(NamedTuple):
         """Tells it from every other project on every machine."""
         return f"{self.machine or ''}:{self.project}"
 
-    def stopped(self) -> Summary:
+    def stopped(self) -> "Summary":
         """What is still true once its host has ended."""
         lasting = tuple(item for item in self.waiting if item.lasting)
         return self._replace(running=False, rows=(), waiting=lasting)
@@ -109,6 +103,8 @@ class Summary(NamedTuple):
 
 Summaries = dict[str, Summary]
 """By `place`."""
+
+T = TypeVar("T", SummaryRow, Waiting, Summary)
 
 _NUMBER = (int, float)
 _TYPES: dict[str, tuple[type, ...]] = {

@@ -1,37 +1,26 @@
 """Small jobs on text, such as keeping it from acting on a terminal."""
 
-from __future__ import annotations
-
+import re
 import time
-
-from sweepspace_tui.core.quick import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path
 
 # Controls other than tab and newline, marks that reorder or hide text, and lone surrogates.
-_HIDDEN = (
+_HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060\u2066-\u2069\ufeff"
     "\ud800-\udfff]"
 )
-_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)"
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
 
 
 def without_escapes(text: str) -> str:
     """Removes the colours, cursor moves, titles and links that a program meant for a terminal."""
-    import re
-
-    return re.sub(_ESCAPE, "", text)
+    return _ESCAPE.sub("", text)
 
 
 def visible(text: str) -> str:
     """Spell out characters that a terminal would obey or a reader would miss, as in `\\x1b`."""
-    if text.replace("\n", "").isprintable():
-        return text
-    import re  # Slow to import, for the quickest commands.
-
-    return re.sub(_HIDDEN, lambda found: found[0].encode("unicode_escape").decode(), text)
+    return _HIDDEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str) -> str:

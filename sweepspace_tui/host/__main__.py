@@ -6,23 +6,20 @@ import sys
 from pathlib import Path
 
 from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.system.folders import pinned_keys
 from sweepspace_tui.system.keeper import keep_descendants
 from sweepspace_tui.system.locks import try_lock
+from sweepspace_tui.system.paths import pinned_keys
 
 
 def main(root: Path, key: str, version: str) -> None:
-    pinned_keys[os.path.normcase(root)] = key
+    pinned_keys[root] = key
     files = HostFiles(root)
     if try_lock(files.lock) is None:
         return
     keeper_pid = keep_descendants()
 
-    # Imported after the fork, so that the keeper stays small.
-    from sweepspace_tui.core import dataclass_code
-
     gc.disable()  # Until the workspace has been imported.
-    dataclass_code.reuse()
+    # Imported after the fork, so that the keeper stays small.
     import asyncio
     import faulthandler
 

@@ -1,7 +1,6 @@
 """The rules in force for one project, as they stand on disk at each judgement."""
 
 import os
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,18 +12,15 @@ from sweepspace_tui.rules.own_computer import machine_of
 from sweepspace_tui.rules.scope import Scope
 from sweepspace_tui.rules.written import Rule, RuleSet
 from sweepspace_tui.store.file_cache import FileCache
-from sweepspace_tui.store.parsed import parsed_once
 from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.paths import project_rules_file, rules_file
-from sweepspace_tui.system.private_folders import make_private
 
 if TYPE_CHECKING:
     from sweepspace_tui.rules.judge import ActionJudge
 
 
 class _RuleFile:
-    def __init__(self, path: Path, app_dir: Path, *, from_project: bool) -> None:
-        self._kept = app_dir / "parsed"
+    def __init__(self, path: Path, *, from_project: bool) -> None:
         self._path, self._folder = path, str(path.parent)
         self._from_project = from_project
         self._cache = FileCache[tuple[Rule, ...]]()
@@ -43,8 +39,11 @@ class _RuleFile:
         return self._last
 
     def _parse(self, path: Path) -> tuple[Rule, ...]:
+        # Most people have no rules file, and need not wait for pydantic.
+        from sweepspace_tui.policy.rule_files import read_rules
+
         try:
-            rules = self._rules_in(path)
+            rules = read_rules(path, from_project=self._from_project)
         except FileProblem as problem:
             rules = [Rule(Do.ASK, str(path), problem.line, self._from_project, problem=problem)]
         if any(rule.problem for rule in rules):
@@ -52,27 +51,6 @@ class _RuleFile:
             kept = {rule.when for rule in rules if rule.do is Do.BLOCK}
             rules += [rule for rule in self._last if rule.do is Do.BLOCK and rule.when not in kept]
         return tuple(rules)
-
-    def _rules_in(self, path: Path) -> list[Rule]:
-        """A sound file is validated once, since pydantic is slow to import."""
-        rules: list[Rule] = []
-
-        def read(path: Path) -> object:
-            from sweepspace_tui.policy.rule_files import read_rules
-
-            rules.extend(read_rules(path, from_project=self._from_project))
-            if any(it.problem for it in rules):
-                return None
-            with suppress(OSError):
-                make_private(self._kept.parent)
-            return [(it.do, it.line, it.bots, it.intents, it.hosts, it.texts) for it in rules]
-
-        kept = parsed_once(path, read, self._kept)
-        if not rules:
-            for do, line, bots, intents, hosts, texts in kept:
-                when = tuple(bots), tuple(map(Intent, intents)), tuple(hosts), tuple(texts)
-                rules.append(Rule(Do(do), str(path), line, self._from_project, *when))
-        return rules
 
 
 def _is_missing(path: Path) -> bool:
@@ -86,13 +64,13 @@ def _is_missing(path: Path) -> bool:
 
 class Rulebook:
     def __init__(self, root: Path, app_dir: Path) -> None:
-        self.root, self._app_dir = root, app_dir
+        self.root = root
         self.user_file = rules_file(app_dir)
         self.project_file = project_rules_file(root)
         """Always the user's checkout: a bot's copy in its worktree decides nothing."""
-        self._user = _RuleFile(self.user_file, app_dir, from_project=False)
-        self._project = _RuleFile(self.project_file, app_dir, from_project=True)
-        self._subprojects_file = subprojects.file_of(root)
+        self._user = _RuleFile(self.user_file, from_project=False)
+        self._project = _RuleFile(self.project_file, from_project=True)
+        self._subprojects_file = str(subprojects.file_of(root))
         self._subprojects: dict[str, _RuleFile] = {}
         self._machine = this_machine(app_dir)
         self._judges: dict[Scope, ActionJudge] = {}
@@ -152,7 +130,7 @@ class Rulebook:
             for folder in subprojects.read(self.root).known:
                 if folder not in self._subprojects:
                     path = project_rules_file(self.root / folder)
-                    self._subprojects[folder] = _RuleFile(path, self._app_dir, from_project=True)
+                    self._subprojects[folder] = _RuleFile(path, from_project=True)
                 rules += self._subprojects[folder].current()
         return rules
 

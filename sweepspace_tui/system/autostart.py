@@ -9,7 +9,6 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import UserError, file_access
 from sweepspace_tui.system import paths
-from sweepspace_tui.system.folders import APP_NAME
 from sweepspace_tui.system.project_keys import read_record
 
 RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
@@ -51,8 +50,8 @@ def command() -> list[str]:
 def _name() -> str:
     """Each app folder has an entry of its own."""
     if not os.environ.get("SWEEPSPACE_HOME"):
-        return APP_NAME
-    return f"{APP_NAME}.{hashlib.sha256(os.fsencode(paths.app_dir())).hexdigest()[:8]}"
+        return paths.APP_NAME
+    return f"{paths.APP_NAME}.{hashlib.sha256(os.fsencode(paths.app_dir())).hexdigest()[:8]}"
 
 
 if sys.platform == "win32":

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 _CHUNK = 256 * 1024
 
@@ -14,7 +15,7 @@ if sys.platform == "win32":
     # The host may learn who is calling, but not act as them.
     _IDENTIFY_ONLY = 0x00110000
 
-    def new_address(folder: os.PathLike[str]) -> str:
+    def new_address(folder: Path) -> str:
         """Pipe names are open to all users, so it is one that nobody can take first."""
         return rf"\\.\pipe\sweepspace-{os.urandom(16).hex()}"
 
@@ -63,36 +64,32 @@ if sys.platform == "win32":
                 _winapi.CloseHandle(handle)
 
 else:
-    # `socket` and `threading` are these and more, and slow to import.
-    import _socket as socket
-    import _thread
+    import contextlib
+    import socket
+    import threading
 
-    from sweepspace_tui.core.quick import suppress
-
-    _LONGEST_ADDRESS = 103
-    _moving = _thread.allocate_lock()
+    _moving = threading.Lock()
     """All threads share the current folder."""
 
-    def new_address(folder: os.PathLike[str]) -> str:
-        return os.path.join(folder, "control")
+    def new_address(folder: Path) -> str:
+        return str(folder / "control")
+
+    def open_socket(address: str, *, blocking: bool = True) -> socket.socket:
+        opened = socket.socket(socket.AF_UNIX)
+        opened.setblocking(blocking)
+        folder, name = os.path.split(address)
+        try:
+            # A socket's path may be 104 bytes at most, which an app folder can pass.
+            with _moving, contextlib.chdir(folder):
+                opened.connect(name)
+        except OSError:
+            opened.close()
+            raise
+        return opened
 
     class Channel:
         def __init__(self, address: str) -> None:
-            self._socket = socket.socket(socket.AF_UNIX)
-            try:
-                self._connect(address)
-            except OSError:
-                self._socket.close()
-                raise
-
-        def _connect(self, address: str) -> None:
-            if len(os.fsencode(address)) <= _LONGEST_ADDRESS:
-                self._socket.connect(address)
-                return
-            from contextlib import chdir
-
-            with _moving, chdir(os.path.dirname(address)):
-                self._socket.connect(os.path.basename(address))
+            self._socket = open_socket(address)
 
         def read(self, timeout: float | None = None) -> bytes:
             if timeout != self._socket.gettimeout():
@@ -104,6 +101,6 @@ else:
 
         def close(self) -> None:
             # Closing alone would not wake a thread that is reading, nor tell the host.
-            with suppress(OSError):
+            with contextlib.suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
             self._socket.close()

@@ -1,17 +1,12 @@
 """Identifies a file or folder across renames."""
 
-from __future__ import annotations
-
 import os
+import struct
 import sys
-
-from sweepspace_tui.core.quick import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from _typeshed import StrPath
+from pathlib import Path
 
 
-def file_id(path: StrPath) -> str:
+def file_id(path: Path) -> str:
     """A value that a rename keeps and no later file gets. Empty if there is none to be had."""
     try:
         status = os.stat(path)
@@ -25,7 +20,7 @@ def file_id(path: StrPath) -> str:
     return f"{status.st_ino}-{born}" if born else ""
 
 
-def stamp(path: StrPath) -> tuple[int, ...]:
+def stamp(path: str | Path) -> tuple[int, ...]:
     """Changes when the file is written or replaced. Empty if it is missing."""
     try:
         status = os.stat(path)
@@ -34,10 +29,9 @@ def stamp(path: StrPath) -> tuple[int, ...]:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-def _born_on_linux(path: StrPath) -> int:
+def _born_on_linux(path: Path) -> int:
     """`os.stat` leaves the birth time out, so this calls statx(2)."""
     import ctypes
-    import struct
 
     at_fdcwd, statx_btime, btime_offset = -100, 0x800, 80
     result = ctypes.create_string_buffer(256)
@@ -49,13 +43,9 @@ def _born_on_linux(path: StrPath) -> int:
     return int(seconds * 10**9 + nanoseconds)
 
 
-def same_path(one: StrPath, other: StrPath) -> bool:
-    return os.path.normcase(one) == os.path.normcase(other)
-
-
-def same_file(one: StrPath, other: StrPath) -> bool:
+def same_file(one: Path | str, other: Path | str) -> bool:
     """Whether both paths lead to one place, even if nothing is there."""
     try:
-        return same_path(one, other) or os.path.samefile(one, other)
+        return Path(one) == Path(other) or os.path.samefile(one, other)
     except OSError:
         return False

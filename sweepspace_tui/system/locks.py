@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 if sys.platform == "win32":
     import msvcrt
@@ -13,7 +14,7 @@ else:
     _Taken = BlockingIOError
 
 
-def try_lock(path: str | os.PathLike[str]) -> int | None:
+def try_lock(path: Path) -> int | None:
     """A descriptor that holds the lock until it is closed, or None if the lock is taken."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -27,8 +28,8 @@ def try_lock(path: str | os.PathLike[str]) -> int | None:
     return descriptor
 
 
-def is_locked(path: str | os.PathLike[str]) -> bool:
-    if not os.path.exists(path):
+def is_locked(path: Path) -> bool:
+    if not path.exists():
         return False
     descriptor = try_lock(path)
     if descriptor is not None:

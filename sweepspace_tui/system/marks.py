@@ -1,8 +1,7 @@
 """How Sweepspace's processes are told from others."""
 
+import contextlib
 import sys
-
-from sweepspace_tui.core.quick import suppress
 
 AGENT_MARK = "SWEEPSPACE_AGENT"
 """Set for agent panes and runs. The control socket does not take orders from under it."""
@@ -26,7 +25,7 @@ def mark_as_users(marked: bool) -> None:
     if sys.platform == "linux":
         import resource
 
-        with suppress(OSError, ValueError):
+        with contextlib.suppress(OSError, ValueError):
             _, most = resource.getrlimit(_UNUSED_LIMIT)
             resource.setrlimit(_UNUSED_LIMIT, (_USERS if marked else most, most))
 
@@ -35,6 +34,6 @@ def is_users(pid: int) -> bool:
     if sys.platform == "linux":
         import resource
 
-        with suppress(OSError):
+        with contextlib.suppress(OSError):
             return resource.prlimit(pid, _UNUSED_LIMIT)[0] == _USERS
     return False

@@ -7,11 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from sweepspace_tui.core.renaming import replace
-from sweepspace_tui.system import folders
-from sweepspace_tui.system.folders import is_too_broad as is_too_broad
-from sweepspace_tui.system.folders import project_key as project_key
 from sweepspace_tui.system.private_folders import make_private
-from sweepspace_tui.system.project_keys import RECORD, fingerprint, read_record
+from sweepspace_tui.system.project_keys import RECORD, find_key, fingerprint, read_record
+
+APP_NAME = "ai.sweepspace.app"
+
+pinned_keys: dict[Path, str] = {}
+"""A host keeps its project's key for life, whatever becomes of the folder."""
 
 
 def real(path: str | Path) -> Path:
@@ -30,7 +32,11 @@ def real(path: str | Path) -> Path:
 
 
 def app_dir() -> Path:
-    return Path(folders.app_folder())
+    if chosen := os.environ.get("SWEEPSPACE_HOME"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_data_path(APP_NAME, appauthor=False, roaming=True).resolve()
 
 
 def private_dir(folder: Path) -> Path:
@@ -84,8 +90,14 @@ def tools_dir() -> Path:
     return app_dir() / "tools"
 
 
+def project_key(root: Path) -> str:
+    """Names a project in the app folder. It stays the same when the project is moved."""
+    return pinned_keys.get(root) or find_key(app_dir() / "projects", root)
+
+
 def project_dir(root: Path) -> Path:
-    return Path(folders.data_folder(root))
+    """What Sweepspace keeps about a project. Nothing is written into the project itself."""
+    return app_dir() / "projects" / project_key(root)
 
 
 def made_project_dir(root: Path) -> Path:
@@ -140,8 +152,20 @@ def all_worktrees_dir() -> Path:
     return base / "work"
 
 
+def is_too_broad(folder: Path) -> bool:
+    """A home folder, what holds it, or a drive's root: never indexed as a project."""
+    folder = Path(os.path.realpath(folder))
+    return folder == folder.parent or Path.home().resolve().is_relative_to(folder)
+
+
 def find_project(start: Path) -> Path:
-    return Path(folders.find_root(start))
+    """The git checkout that holds `start`, else a folder opened before, else `start` itself."""
+    start = start.resolve()
+    folders = [folder for folder in (start, *start.parents) if not is_too_broad(folder)]
+    for folder in folders:
+        if (folder / ".git").exists():
+            return folder
+    return next((folder for folder in folders if project_dir(folder).is_dir()), start)
 
 
 def short_path(path: Path) -> str:

@@ -4,16 +4,13 @@ The project is still the whole checkout. These folders add their own settings to
 blocks, and the command line imports it at start.
 """
 
-from __future__ import annotations
-
+import json
 import os
+from pathlib import Path
+from typing import NamedTuple
 
-from sweepspace_tui.core.quick import TYPE_CHECKING, NamedTuple, dumps, loads, read_bytes
-from sweepspace_tui.system.folders import data_folder, upwards
 from sweepspace_tui.system.marks import AGENT_MARK
-
-if TYPE_CHECKING:
-    from _typeshed import StrPath
+from sweepspace_tui.system.paths import made_project_dir, project_dir
 
 _SETTINGS = frozenset(
     ("sweep.yaml", ".sweepspace", ".claude", ".agents", "sweep.md", "claude.md", "agents.md",
@@ -30,39 +27,32 @@ class Subprojects(NamedTuple):
     """All that were ever opened, so that opening another turns off no check and no rule."""
 
 
-def file_of(root: StrPath) -> str:
-    return os.path.join(data_folder(root), "subprojects.json")
+def file_of(root: Path) -> Path:
+    return project_dir(root) / "subprojects.json"
 
 
-def read(root: StrPath) -> Subprojects:
+def read(root: Path) -> Subprojects:
     try:
-        stored = loads(read_bytes(file_of(root)))
+        stored = json.loads(file_of(root).read_bytes())
         return Subprojects(tuple(stored["current"]), tuple(stored["known"]))
     except (OSError, ValueError, LookupError, TypeError):
         return Subprojects()
 
 
-def record_opened(root: StrPath, folder: StrPath) -> None:
+def record_opened(root: Path, folder: Path) -> None:
     """Notes that the user opened Sweepspace in `folder`. A command in a pane does not count."""
-    if AGENT_MARK in os.environ or "SWEEPSPACE_PANE" in os.environ:
+    if os.environ.keys() & {AGENT_MARK, "SWEEPSPACE_PANE"}:
         return
-    inside = os.path.normcase(os.path.join(root, ""))
-    current = tuple(
-        each[len(inside) :].replace(os.sep, "/")
-        for each in reversed(upwards(os.path.realpath(folder)))
-        if os.path.normcase(each).startswith(inside) and _has_settings(each)
-    )
+    folder = folder.resolve()
+    chain = (each for each in (*reversed(folder.parents), folder) if root in each.parents)
+    current = tuple(each.relative_to(root).as_posix() for each in chain if _has_settings(each))
     before = read(root)
     now = Subprojects(current, tuple(sorted({*before.known, *current})))
     if now != before:
-        from pathlib import Path
-
-        from sweepspace_tui.system.paths import made_project_dir
-
-        draft = made_project_dir(Path(root)) / f"subprojects.{os.getpid()}"
-        draft.write_bytes(dumps(now._asdict()).encode())
+        draft = made_project_dir(root) / f"subprojects.{os.getpid()}"
+        draft.write_bytes(json.dumps(now._asdict()).encode())
         draft.replace(file_of(root))
 
 
-def _has_settings(folder: str) -> bool:
+def _has_settings(folder: Path) -> bool:
     return not _SETTINGS.isdisjoint(map(str.lower, os.listdir(folder)))

@@ -2,22 +2,15 @@ import os
 import subprocess
 import sys
 
-import platformdirs
-import pytest
-
-from sweepspace_tui.cli import frame
-from sweepspace_tui.cli.commands import command_names, load
-from sweepspace_tui.cli.parsing import parser_of
-from sweepspace_tui.system.paths import app_dir, find_project, is_too_broad, project_dir
+from sweepspace_tui.cli.main import command_names
+from sweepspace_tui.system.paths import find_project, is_too_broad, project_dir
 
 HEAVY = {"textual", "rich", "pydantic", "mcp", "acp", "psutil", "yaml", "tree_sitter", "sqlite3"}
-
 
 QUICKEST = (
     "status", "ls", "inbox", "task list", "task list --json", "pane list", "bot list",
     "asks list", "digest", "claims", "chat log", "undo", "usage",
 )  # fmt: skip
-SLOW_STANDARD = {"re", "enum", "collections", "typing", "json", "pathlib", "argparse", "socket"}
 
 
 def imported_by(*modules):
@@ -38,44 +31,15 @@ def imported_to_run(line, folder):
     return imported_after(f"sys.argv[1:] = {line.split()}; {main}", folder)
 
 
-def test_the_quickest_commands_import_no_slow_standard_module(sweepspace, project):
+def test_the_quickest_commands_import_no_slow_library(sweepspace, project):
     sweepspace.run(project, "pane", "new")
-    slow = {line: imported_to_run(line, project) & SLOW_STANDARD for line in QUICKEST}
+    unwanted = HEAVY | {"asyncio", "dataclasses", "logging", "subprocess"}
+    slow = {line: imported_to_run(line, project) & unwanted for line in QUICKEST}
     assert {line: names for line, names in slow.items() if names} == {}
 
 
-def test_rules_that_were_read_before_need_no_parser(sweepspace, project):
-    rules = project / ".sweepspace" / "rules.yaml"
-    rules.parent.mkdir()
-    line = "rules check --intent shell ls"
-    for do in ("block", "ask  ", "block"):
-        rules.write_text(f"- when: {{intent: shell, text: ls}}\n  do: {do}\n")
-        os.utime(rules, (1, 1))
-        first, again = (sweepspace.json(project, *line.split()) for _ in range(2))
-        assert first == again
-        assert (first["do"], first["rule"]) == (do.strip(), ".sweepspace/rules.yaml, line 1")
-    assert imported_to_run(line, project) & {"yaml", "pydantic", "asyncio", "logging"} == set()
-
-
-@pytest.mark.parametrize("words", [[], ["--json"]])
-def test_a_command_gets_the_same_arguments_with_and_without_the_parser(words):
-    compared = 0
-    for name in command_names():
-        for names, run in frame.runs_of(load(name)).items():
-            if arguments := frame.without_parser(run, words):
-                parsed = vars(parser_of(run, [name, *names]).parse_args(words))
-                del parsed["run"], parsed["wrong_usage"]
-                assert vars(arguments) == parsed
-                compared += 1
-    assert compared > len(QUICKEST)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="There the library ignores the scratch home")
-@pytest.mark.parametrize("data", ["", "relative", "/srv/data"])
-def test_the_app_folder_is_where_the_system_keeps_such_data(monkeypatch, data):
-    monkeypatch.delenv("SWEEPSPACE_HOME")
-    monkeypatch.setenv("XDG_DATA_HOME", data)
-    assert app_dir() == platformdirs.user_data_path("ai.sweepspace.app").resolve()
+def test_a_check_with_no_rules_file_needs_no_validation(sweepspace, project):
+    assert not imported_to_run("rules check --intent shell ls", project) & {"pydantic", "asyncio"}
 
 
 def test_the_client_imports_nothing_heavy():
@@ -110,7 +74,6 @@ def test_a_host_serves_tasks_without_the_brains_libraries():
 def test_help_lists_every_command(sweepspace, project):
     listed = sweepspace.run(project, "--help").stdout
     assert [name for name in command_names() if f"\n  {name} " not in listed] == []
-    assert all(f" {frame.summary(load(name))}\n" in listed for name in command_names())
 
 
 def test_a_newcomers_guesses_lead_somewhere(sweepspace, project):

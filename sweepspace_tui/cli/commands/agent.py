@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sweepspace_tui.cli.frame import (
     Arguments,
-    Option,
+    Parser,
     argument,
     ask,
     command,
@@ -19,8 +19,6 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Events, Progress
 
 if TYPE_CHECKING:
-    from argparse import ArgumentParser
-
     from sweepspace_tui.agents.definition import Agent
     from sweepspace_tui.agents.setup import AgentSetup
 
@@ -44,7 +42,7 @@ def list_(arguments: Arguments) -> None:
     report(arguments, rows, table(lines))
 
 
-def _own_arguments(parser: "ArgumentParser") -> None:
+def _own_arguments(parser: Parser) -> None:
     # With "*", Python before 3.12.7 takes none of them if an option follows NAME.
     parser.add_argument(
         "own", metavar="-- ARGS", nargs="+", help="for the agent itself"
@@ -61,7 +59,7 @@ def _own_arguments(parser: "ArgumentParser") -> None:
     ),
     argument("--save-as", "PRESET", help="remember all this under that name"),
     flag("--focus", "give it the keyboard"),
-    Option(_own_arguments),
+    _own_arguments,
 )
 def start(arguments: Arguments) -> None:
     """Start an agent in a new pane, and print the pane's id. Several get a branch each."""

@@ -1,10 +1,10 @@
 """Hire bots, give them jobs, and see what they did."""
 
 import sys
+from typing import Any
 
 from sweepspace_tui.cli.frame import (
     Arguments,
-    Json,
     argument,
     ask,
     command,
@@ -16,6 +16,8 @@ from sweepspace_tui.cli.frame import (
 )
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import local_minute, one_line
+
+Json = dict[str, Any]
 
 GROUPS = {
     "routine": "Jobs that a bot does by itself, on a schedule or when the project changes.",

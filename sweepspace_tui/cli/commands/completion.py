@@ -2,7 +2,7 @@
 
 import argparse
 
-from sweepspace_tui.cli.frame import Arguments, Option, argument, command
+from sweepspace_tui.cli.frame import Arguments, Parser, argument, command
 
 _SETUP = {
     "powershell": "$PROFILE: sweepspace completion powershell | Out-String | Invoke-Expression",
@@ -27,12 +27,12 @@ complete -c sweepspace -n 'test (count (commandline -opc)) = 1' \\
 }
 
 
-def _explain_setup(parser: argparse.ArgumentParser) -> None:
+def _explain_setup(parser: Parser) -> None:
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.epilog = "Add one line to\n  " + "\n  ".join(_SETUP.values())
 
 
-@command(argument("shell", choices=list(_SETUP)), Option(_explain_setup), json=False)
+@command(argument("shell", choices=list(_SETUP)), _explain_setup, json=False)
 def completion(arguments: Arguments) -> None:
     from argcomplete.shell_integration import shellcode
 

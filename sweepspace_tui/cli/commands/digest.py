@@ -1,7 +1,8 @@
 """What is ready, what is stuck, what was refused, and what it cost."""
 
+from typing import Any
+
 from sweepspace_tui.cli.frame import Arguments, ask, command, report
-from sweepspace_tui.core.quick import Any
 from sweepspace_tui.core.text import one_line, paragraphs
 
 _SECTIONS = {

@@ -1,10 +1,11 @@
 """Add, list and remove the other machines whose projects join the sidebar and the inbox."""
 
+from typing import Any
+
 from sweepspace_tui.cli.everywhere import look_at
 from sweepspace_tui.cli.frame import Arguments, argument, command, report, table, warn
 from sweepspace_tui.client.machines import add_machine, read_machines, remove_machine
 from sweepspace_tui.client.summaries import SummaryReader
-from sweepspace_tui.core.quick import Any
 
 
 @command(

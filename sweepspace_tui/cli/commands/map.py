@@ -1,5 +1,6 @@
 """Ask the code map, as agents do. Needs no host."""
 
+import argparse
 import os
 import sys
 from collections.abc import Callable
@@ -7,7 +8,7 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from sweepspace_tui.cli.frame import Arguments, argument, bad_value, command, project, report, table
+from sweepspace_tui.cli.frame import Arguments, argument, command, project, report, table
 from sweepspace_tui.codemap.model import (
     CONTEXT_TOKENS,
     MAX_DIFF,
@@ -28,7 +29,7 @@ T = TypeVar("T")
 
 def _positive(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) <= 1_000_000:
-        raise bad_value(f"{text!r} is not a number from 1 to 1000000")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 1000000")
     return int(text)
 
 

@@ -1,36 +1,24 @@
 """Open, read and type into panes."""
 
+import argparse
 import os
+import re
 
-from sweepspace_tui.cli.frame import (
-    Arguments,
-    argument,
-    ask,
-    bad_value,
-    command,
-    flag,
-    one_of,
-    report,
-    table,
-)
+from sweepspace_tui.cli.frame import Arguments, argument, ask, command, flag, one_of, report, table
 
 STATES = ("working", "waiting", "idle", "exited")
 _ID = argument("id", "ID", help="a pane's id or name")
 
 
 def _size(text: str) -> tuple[int, int]:
-    import re
-
     if not (found := re.fullmatch(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})", text)):
-        raise bad_value("write columns and rows, such as 80x24")
+        raise argparse.ArgumentTypeError("write columns and rows, such as 80x24")
     return int(found[1]), int(found[2])
 
 
 def _seconds(text: str) -> float:
-    import re
-
     if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?|\.[0-9]+", text):
-        raise bad_value("write a number of seconds, such as 30")
+        raise argparse.ArgumentTypeError("write a number of seconds, such as 30")
     return float(text)
 
 

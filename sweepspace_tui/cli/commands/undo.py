@@ -2,10 +2,11 @@
 
 import os
 import time
+from pathlib import Path
+from typing import Any
 
 from sweepspace_tui.cli.frame import Arguments, argument, ask, command, flag, project, report, table
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.quick import Any
 from sweepspace_tui.core.text import count, one_line
 
 
@@ -48,7 +49,8 @@ def _show(arguments: Arguments) -> None:
 
 
 def _restore(arguments: Arguments) -> None:
-    paths = list(map(_in_project, arguments.paths))
+    root = project()
+    paths = [_in_project(path, root) for path in arguments.paths]
     options = {"everything": arguments.all, "overwrite": arguments.overwrite}
     outcome = ask("undo.restore", id=arguments.id, paths=paths, **options)
     lines = [outcome["summary"]]
@@ -66,7 +68,6 @@ def _clash_line(clash: dict[str, Any]) -> str:
     return f"  {one_line(clash['path'])}: {clash['reason']}.{way_on}"
 
 
-def _in_project(path: str) -> str:
-    root = project()
-    whole = root / os.path.abspath(path)
+def _in_project(path: str, root: Path) -> str:
+    whole = Path(os.path.abspath(path))
     return whole.relative_to(root).as_posix() if whole.is_relative_to(root) else path

@@ -1,7 +1,8 @@
 """Show the tokens and cost of each pane, task and bot."""
 
+from typing import Any
+
 from sweepspace_tui.cli.frame import Arguments, argument, ask, command, flag, one_of, report, table
-from sweepspace_tui.core.quick import Any
 from sweepspace_tui.core.usage_words import LEGEND, cost_text, limit_text, tokens_text
 
 

@@ -1,10 +1,12 @@
 """Write tasks, hand them to the crew, and follow them."""
 
 import sys
+from pathlib import Path
 
 from sweepspace_tui.cli.commands.task.shared import (
     ID,
     WAIT,
+    Json,
     change,
     got_there,
     report_start,
@@ -14,7 +16,6 @@ from sweepspace_tui.cli.commands.task.shared import (
 )
 from sweepspace_tui.cli.frame import (
     Arguments,
-    Json,
     argument,
     ask,
     command,
@@ -254,8 +255,6 @@ def _findings(findings: list[Json]) -> str:
 
 def _read_list(name: str) -> tuple[str, str]:
     """Returns what to call the list, and its text."""
-    from pathlib import Path
-
     from sweepspace_tui.store import user_files
 
     if name != "-":

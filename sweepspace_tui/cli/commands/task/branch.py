@@ -1,5 +1,6 @@
 """Test, compare, read and take over the work on a task's branch."""
 
+import base64
 import sys
 
 from sweepspace_tui.cli.commands.task.shared import (
@@ -66,8 +67,6 @@ def diff(arguments: Arguments) -> None:
         found = ask("task.diff", task=arguments.id)
         report(arguments, found, found["patch"].removesuffix("\n"))
     else:
-        import base64
-
         sys.stdout.buffer.write(base64.b64decode(ask("task.patch", task=arguments.id)))
 
 

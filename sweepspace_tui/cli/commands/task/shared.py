@@ -1,10 +1,10 @@
 """What the `task` commands share: their options, and how they report a task."""
 
 import sys
+from typing import Any
 
 from sweepspace_tui.cli.frame import (
     Arguments,
-    Json,
     argument,
     ask,
     flag,
@@ -12,7 +12,8 @@ from sweepspace_tui.cli.frame import (
     warn,
 )
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.quick import Any
+
+Json = dict[str, Any]
 
 _NEXT = {
     "todo": "`sweepspace task run {id}` hands it to the crew.",
