@@ -18,6 +18,8 @@ from sweepspace_tui.workspace import ServicesLoaded, Workspace
 
 _GATHER_SECONDS = 0.01
 _REST_SECONDS = 0.05
+_REST_SECONDS_A_ROW = 0.001
+"""An update costs by the row. Resting by the row keeps its share of the host level."""
 # A secret is recognised only whole, so more is searched than is kept.
 _SEARCHED_CHARACTERS = 5000
 
@@ -115,7 +117,7 @@ class Monitor:
         await asyncio.sleep(_GATHER_SECONDS)
         if not self._closed:
             await self.update()
-            await asyncio.sleep(_REST_SECONDS)
+            await asyncio.sleep(max(_REST_SECONDS, _REST_SECONDS_A_ROW * len(self.summary.rows)))
 
     def _take(self, found: list[SummaryRow], items: list[Waiting], complete: bool) -> None:
         memory, before, now = self.memory, self.summary, time.time()

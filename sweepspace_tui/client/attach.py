@@ -165,10 +165,11 @@ class Client:
         return lambda: for_other_projects(Path(self._first.project))
 
     def _shown_to(self, place: Place) -> Summaries:
-        """Another machine is not told of projects in which nothing runs or waits."""
+        """Not its own. Another machine is not told of projects in which nothing runs or waits."""
         return {
             key: it
             for key, it in self.gatherer.summaries.items()
+            if not it.project or (it.machine, it.project) != (place.machine, place.project)
             if may_act(place.machine, it.machine)
             or any((it.running, it.waiting, not it.project))
             or (it.machine, it.project) == self._last_local
