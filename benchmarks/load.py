@@ -33,7 +33,7 @@ LAST_JOB_SECONDS = 300
 ATTACH = "Attach"
 # The keys that open each screen from the one before, and what shows once its content is there.
 TOUR = {
-    "Board": (b"\x1cb", "Merged ", "Mend the"),
+    "Board": (b"\x1cb\x1b[27u", "Merged ", "Mend the"),
     "A task's steps": (b"\r", "✓ Read", "Done: "),
     "A task's What it did": (b"\x1b[Z", "allowed · "),
     "Map": (b"4", "▸ shop0/"),
@@ -172,7 +172,10 @@ def measure(ours, empty, tmux, scripts, minutes):
                 tour(empty, figures.beside)
                 empty.detach()
             if number % 2:
+                while not runs.board.acquire(block=False):
+                    tmux.outer.rest(0.1)
                 tour(ours, figures.loaded)
+                runs.board.release()
             else:
                 figures.loaded[ATTACH].append(ours.attach())
             type_in_turns(figures.echoes, started + 60 * minutes * number / reattaches, pace)

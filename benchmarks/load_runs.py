@@ -11,10 +11,10 @@ import os
 import random
 import shutil
 import signal
+import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,6 +36,7 @@ JOBS = {
     "undo": "turns in a pane, each undone",
 }
 PANE = "writer"
+_AT_WORK = ("queued", "planning", "building", "reviewing")
 _PAGE = "stock " * 100_000
 _SWITCHES = (
     "DISABLE_AUTOUPDATER",
@@ -72,6 +73,8 @@ class Runs:
         self._forking = multiprocessing.get_context("fork")
         self.calls, self.pages, self.failures = (self._forking.Value("i") for _ in range(3))
         self.done = {job: self._forking.Value("i") for job in JOBS}
+        self.board = self._forking.Lock()
+        """A night's start turns the Board to the digest, which must not happen during a tour."""
 
     def begin(self):
         call, arguments = self._subject.call, ("--", "--permission-mode", "acceptEdits")
@@ -122,8 +125,12 @@ class Runs:
     def _night(self, title, pick):
         call = self._subject.call
         tasks = [self._add_task(f"{name}-{title}", pick) for name in ("one", "other")]
-        with ThreadPoolExecutor() as threads:
-            list(threads.map(lambda it: call("task", "run", "--unattended", "--wait", it), tasks))
+        with self.board:
+            for task in tasks:
+                call("task", "run", "--unattended", task, stderr=subprocess.STDOUT)
+        for task in tasks:
+            while json.loads(call("task", "show", "--json", task))["state"] in _AT_WORK:
+                time.sleep(2)
         call("digest")
         merged = json.loads(call("task", "merge", "--all", "--wait", "--json"))
         assert [it["merged"] for it in merged] == [True, True], merged
