@@ -2,6 +2,7 @@
 
 import re
 
+from sweepspace_tui.core.certificates import holds_only_certificates
 from sweepspace_tui.core.credentials import (
     Setting,
     credentials,
@@ -12,8 +13,8 @@ from sweepspace_tui.core.credentials import (
 )
 from sweepspace_tui.core.patterns import regex
 
-MAX_SECRET_BYTES = 256 * 1024
-"""A larger file is judged by its name alone."""
+MAX_SECRET_BYTES = 512 * 1024
+"""A larger file is judged by its name alone. A bundle of root certificates has up to 300 KB."""
 
 _KEY_FILE = regex(
     r"""\.env([._-].*|\d+)? | \.envrc(\..*)? | \.flaskenv | \.dev\.vars(\..*)? | \.secrets?
@@ -71,7 +72,7 @@ def is_secret(path: str, content: bytes | None, *, tracked: bool) -> bool:
 
     Only a file with a secret's name can be secret. One that git tracks is secret if it holds a
     key or a password. Any other is secret unless its name has other uses too and every value in
-    it is plainly public.
+    it is plainly public. One that holds only certificates is never secret.
     """
     if not has_secret_name(path):
         return False
@@ -80,7 +81,11 @@ def is_secret(path: str, content: bytes | None, *, tracked: bool) -> bool:
     inside = "" if _ABSOLUTE.match(path) else path
     if tracked and _FIXTURE.search(inside):
         return False
-    text = None if content is None or len(content) > MAX_SECRET_BYTES else decode(content)
+    if content is None or len(content) > MAX_SECRET_BYTES:
+        return True
+    if holds_only_certificates(path.rpartition("/")[2], content):
+        return False
+    text = decode(content)
     if text is None or (not tracked and has_key_file_name(path)):
         return True
     if _TRANSLATIONS.search(inside) and not has_key_file_name(path):

@@ -1,3 +1,4 @@
+import struct
 import subprocess
 
 import pytest
@@ -51,6 +52,10 @@ def test_names_that_only_look_secret(name):
         ("chart/secrets.yaml", "data:\n  password: {{ .Values.password | b64enc }}\n", NEVER),
         ("secrets.yaml", "# Fill these in\napi_key: <your key>\ntoken: ${TOKEN}\npin:\n", NEVER),
         ("ca.pem", CERTIFICATE, NEVER),
+        ("ca.pem", f"Shop Root\n=====\n# Serial: 4711471147\n{CERTIFICATE}", NEVER),
+        pytest.param("cacert.pem", CERTIFICATE * 1500, NEVER, id="a whole bundle"),
+        ("ca.pem", f"# password: dragonfly\n{CERTIFICATE}", ALWAYS),
+        ("secrets.yaml", f"pin: dragonfly\nca: |\n{CERTIFICATE}", ALWAYS),
         (".npmrc", "save-exact=true\nnode-linker=hoisted\n@a:registry=https://r.test/\n", NEVER),
         (".npmrc", "//r.test/:_authToken=${NPM_TOKEN}\n", NEVER),
         (".flaskenv", "FLASK_APP=shop\nFLASK_RUN_PORT=5000\n", UNTRACKED),
@@ -83,6 +88,27 @@ def test_a_file_is_judged_by_its_content_and_by_whether_git_tracks_it(name, text
             is_secret(name, saved, tracked=True),
             is_secret(name, saved, tracked=False),
         ) == secret
+
+
+def jks(*kinds):
+    entries = b"".join(
+        struct.pack(">IH2sQH5sI3s", kind, 2, b"ca", 0, 5, b"X.509", 3, b"DER") for kind in kinds
+    )
+    return struct.pack(">III", 0xFEEDFEED, 2, len(kinds)) + entries + bytes(20)
+
+
+def test_a_key_store_is_secret_unless_it_holds_only_certificates():
+    pkcs12 = bytes.fromhex("308202e2 020103 3082028c 06092a864886f70d010701 00")
+    key_bag = bytes.fromhex("060b2a864886f70d010c0a0102")
+    for name, content, secret in (
+        ("Company.JKS", jks(2, 2), False),
+        ("trust.jks", jks(2, 1), True),
+        ("trust.jks", jks(2, 2)[:-30], True),
+        ("trust.jks", pkcs12, False),
+        ("truststore.p12", pkcs12 + key_bag, True),
+        ("release.p12", pkcs12, True),
+    ):
+        assert is_secret(name, content, tracked=False) == secret
 
 
 def test_the_verdict_follows_the_file_and_the_index(tmp_path):
