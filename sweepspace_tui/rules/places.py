@@ -141,7 +141,7 @@ class ScopePaths:
         # A link is judged by its own name as well as by what it points to.
         alias = "" if inside is text or path.endswith(text.removeprefix("./")) else text
         if (has_secret_name(name) and self._is_secret(path, inside, access)) or (
-            alias and self._is_secret_alias(alias.rpartition("/")[2], path)
+            alias and self._is_secret_alias(alias, path, access)
         ):
             concern, which = Concern.SECRET, "may hold keys or passwords"
             write = access == "write"
@@ -212,17 +212,35 @@ class ScopePaths:
     def is_program(self, path: str) -> bool:
         return bool(_PROGRAM_FOLDERS.match(path))
 
+    def runs_confined(self, path: str) -> bool:
+        """Whether a program outside the project is likely to be in sight of a confined command.
+
+        It then runs with no more rights than any other. If it is hidden, the bot is told to ask.
+        """
+        if not self.scope.confined or self.machine.windows:
+            return False
+        if self.within(path, self.machine.home) is not None:
+            return path.rpartition("/")[0].endswith("/bin")
+        return all(self.within(path, folder) is None for folder in self.temp_folders)
+
     def _is_secret(self, path: str, inside: str | None, access: Access) -> bool:
-        """For a path with a secret's name. Only the project's own files are looked into."""
+        """For a path with a secret's name. Only project and system files are looked into."""
         if inside is None:
-            return True
+            return not self._is_public(path, path, access)
         # The same command may make the file before it reads it, or take it from git's history.
         unseen = access != "write" and not self.scope.own_computer and not self.disk.kind(path)
         return (unseen and "*" not in inside) or self.disk.is_secret(self.folder, inside)
 
-    def _is_secret_alias(self, name: str, path: str) -> bool:
-        """Whether a link called `name`, which leads to `path`, makes that file secret."""
-        return name != path.rpartition("/")[2] and has_secret_name(name)
+    def _is_secret_alias(self, link: str, path: str, access: Access) -> bool:
+        """Whether the name of `link`, which leads to `path`, makes that file secret."""
+        name = link.rpartition("/")[2]
+        is_named_so = name != path.rpartition("/")[2] and has_secret_name(name)
+        return is_named_so and not (link[0] == "/" and self._is_public(link, path, access))
+
+    def _is_public(self, name: str, path: str, access: Access) -> bool:
+        """Whether `name` leads to a system file with no secret in it, such as a certificate."""
+        is_open = self._is_free_to_read(path, access) and self.disk.kind(path) == "file"
+        return is_open and not self.disk.is_secret(self.folder, name)
 
     def _is_app_data(self, path: str, access: Access) -> bool:
         name = self.within(path, self.machine.app_dir)

@@ -3,6 +3,7 @@
 import pytest
 
 from sweepspace_tui.core.actions import Needs
+from tests.support.projects import write_files
 from tests.support.sealing import posix_only
 
 
@@ -91,6 +92,26 @@ def test_read_only_has_a_shell_only_where_it_is_confined(plain_court):
     for text in ("echo a > b", "git push", "rm -r build", "sudo ls", "docker ps", "touch ../a"):
         assert do(text) == "block", text
     assert do("python -c \"open('x','w')\"") == "block"
+
+
+@posix_only
+def test_a_confined_program_runs_unasked_from_wherever_it_can_be_seen(plain_court):
+    for text in ("/opt/tool/run --check", "/srv/sdk/bin/cc a.c", "~/miniconda3/bin/python a.py"):
+        decision = plain_court.shell(text, confined=True)
+        assert (decision.do, decision.needs.reads) == ("allow", ())
+        assert plain_court.shell(text).do == "ask"
+    for text in ("~/scripts/deploy.sh", "/opt/tool/run ~/notes.txt", "/opt/tool/git push"):
+        assert plain_court.shell(text, confined=True).do == "ask"
+
+
+@posix_only
+def test_a_certificate_among_installed_libraries_is_no_secret(court, home):
+    folder = home / ".pyenv/versions/3.12/lib"
+    block = "-----BEGIN {0}-----\nMIIEvQIBADANBgkqhkiG9w0B\n-----END {0}-----\n".format
+    write_files(folder, {"ca.pem": block("CERTIFICATE"), "own.pem": block("PRIVATE KEY")})
+    (folder / "link.pem").symlink_to("ca.pem")
+    for name, do in {"ca": "allow", "link": "allow", "own": "ask", "missing": "ask"}.items():
+        assert court.shell(f"cat {folder}/{name}.pem", confined=True).do == do
 
 
 @posix_only

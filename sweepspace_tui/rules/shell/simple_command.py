@@ -116,7 +116,11 @@ def _look_up(first: Word, entries: dict[str, CommandEntry], state: ShellState) -
             with state.subshell():
                 state.read(language, state.files[path], first.span)
         if not state.places.is_program(path) and not state.places.is_program(text):
-            state.touch(Word(text, first.span), "list")
+            findings, before = state.effects.findings, len(state.effects.findings)
+            if all(map(state.places.runs_confined, state.touch(Word(text, first.span), "list"))):
+                findings[before:] = [
+                    each for each in findings[before:] if each.concern is not Concern.OUTSIDE
+                ]
     # `npx wrangler@3`, `python3.12`
     return entries.get(name) or entries.get(name.partition("@")[0].rstrip("0123456789."), UNLISTED)
 
