@@ -145,7 +145,8 @@ class Gatekeeper:
         if self._fetch_confinement and scope.shell:
             await self._fetch_confinement()
         root, folder = self.rulebook.root, Path(scope.folder)
-        spec = SandboxSpec(root, folder, scope.keeps_code, self.path(), owner=slug(scope.bot))
+        has_shell = scope.shell and not scope.own_computer
+        spec = SandboxSpec(root, folder, scope.keeps_code, self.path(), slug(scope.bot), has_shell)
         confined = replace(scope, confined=True)
         connections = first.connections if first else Connections(self, who, confined, run_id)
         async with AsyncExitStack() as closing:

@@ -19,6 +19,8 @@ class SandboxSpec:
     """The commands' PATH, if it is not ours."""
     owner: str = ""
     """The bot or role whose temporary files are kept for its next sandbox in this folder."""
+    expects_commands: bool = False
+    """Whether to prepare for the first command while its model thinks."""
 
     def users_environment(self) -> dict[str, str]:
         """With the user's keys still in it."""

@@ -1,9 +1,10 @@
 import asyncio
+import gc
 import os
 import shutil
 import socket
 import sys
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -12,7 +13,7 @@ import pytest
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.linux import confinement, kept_files, layout
-from sweepspace_tui.sandbox.linux.views import Views
+from sweepspace_tui.sandbox.linux.views import View, Views
 from sweepspace_tui.sandbox.local import open_sandbox, remove_leftovers
 from sweepspace_tui.sandbox.spec import SandboxSpec, shells_dir
 from sweepspace_tui.system import paths, processes
@@ -472,3 +473,91 @@ async def test_a_command_that_fills_tmp_is_stopped_and_the_next_can_clean_up(con
     code, output = await sh("while head -c 200000 /dev/zero >> /tmp/big; do sleep 0.1; done")
     assert code and "Delete what you no longer need" in output
     assert await sh("sleep 0.3; rm /tmp/big") == (0, "")
+
+
+async def test_a_read_only_run_sees_at_once_what_has_changed_in_its_worktree(confine, project):
+    commit(project, {"app.py": "old\n"})
+    folder = add_worktree(project)
+    sh = await confine(folder, read_only=True)
+    for number in range(3):
+        assert (await sh(f"cat app.py {number}.md"))[0] == 1
+        write_files(folder, {"draft": f"{number}\n", f"{number}.md": "new\n"})
+        (folder / "draft").replace(folder / "app.py")
+        assert await sh(f"cat app.py {number}.md") == (0, f"{number}\nnew\n")
+
+
+async def test_the_first_commands_mounts_are_made_beforehand(project, bubblewrap, monkeypatch):
+    monkeypatch.setattr(confinement, "_LOOK_SECONDS", 0.01)
+    made, make = [], Views._make
+
+    async def counted(*given):
+        made.append(await make(*given))
+        return made[-1]
+
+    monkeypatch.setattr(Views, "_make", counted)
+    # A mount anywhere on the machine, such as another test's, is a change too.
+    for _ in range(50):
+        made.clear()
+        async with open_sandbox(SandboxSpec(project, project, expects_commands=True)) as sandbox:
+            await eventually(lambda: made)
+            assert await run_launch(await sandbox.wrap(Needs()), "echo a", project) == (0, "a\n")
+        if made[0].commands:
+            break
+    assert made[0].commands
+
+
+async def test_a_view_whose_command_was_cancelled_is_unmounted(project, bubblewrap, monkeypatch):
+    opened, start = [], View.__init__
+
+    def cancelling(view, *given):
+        start(view, *given)
+        opened.append((path := view.enter.removeprefix("--mount="), os.readlink(path)))
+        wrapping.get_loop().call_soon_threadsafe(wrapping.cancel)
+
+    def is_closed():
+        gc.collect()
+        with suppress(FileNotFoundError):
+            return os.readlink(opened[0][0]) != opened[0][1]
+        return True
+
+    monkeypatch.setattr(View, "__init__", cancelling)
+    async with open_sandbox(SandboxSpec(project, project)) as sandbox:
+        await asyncio.wait([wrapping := asyncio.create_task(sandbox.wrap(Needs()))])
+        with pytest.raises(asyncio.CancelledError):
+            wrapping.result()
+    await eventually(is_closed)
+
+
+HOST = """
+import asyncio, pathlib
+from sweepspace_tui.core.actions import Needs
+from sweepspace_tui.sandbox.local import open_sandbox
+from sweepspace_tui.sandbox.spec import SandboxSpec
+
+async def main(folder=pathlib.Path.cwd()):
+    async with open_sandbox(SandboxSpec(folder, folder)) as sandbox:
+        for _ in range(2):
+            print((await sandbox.wrap(Needs())).program, flush=True)
+        await asyncio.Future()
+
+asyncio.run(main())
+"""
+
+
+async def test_a_killed_host_leaves_no_server_and_no_waiting_command(project, bubblewrap):
+    async with processes.spawn([sys.executable, "-c", HOST], cwd=project) as host:
+        first, second = [(await host.stdout.readline()).decode().strip() for _ in range(2)]
+        seconds = f"600.{os.getpid()}"
+        await processes.run([first, "-c", f"sleep {seconds} &"], cwd=project, timeout=60)
+
+        def servers():
+            running = psutil.process_iter(["cmdline"])
+            return [each for each in running if each.info["cmdline"] == ["sleep", seconds]]
+
+        await eventually(servers)
+        left = [*servers(), *psutil.Process(host.pid).children(recursive=True)]
+        host.kill()
+        await eventually(lambda: not any(map(is_alive, left)))
+        late = await processes.run([second, "-c", "touch ran"], cwd=project, timeout=60)
+    assert late.stderr == b"Not run: its run has ended.\n"
+    assert not (project / "ran").exists()

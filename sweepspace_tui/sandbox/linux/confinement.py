@@ -85,8 +85,9 @@ class LinuxConfinement:
         self._views = Views([*network.enter, state.bubblewrap.program])
         self._program = real(state.bubblewrap.program)
         self._commands: list[RunningCommand] = []
-        self._usual, self._path = Needs(), os.defpath
+        self._usual, self._path = Needs(), state.spec.users_environment().get("PATH", os.defpath)
         """What the next command is likely to get."""
+        self._expects_command = state.spec.expects_commands
         self._turn = asyncio.Lock()
         self._watching = asyncio.create_task(self._watch())
 
@@ -101,9 +102,12 @@ class LinuxConfinement:
         await self.state.finish_moves()
         self.state.has_run = True
         async with self._turn:
+            if self.state.discarded and self._views.latest and self._views.latest.commands:
+                # Its overlay would show the worktree's files as an earlier command found them.
+                self._views.retire()
             layout, inside, view = await self._prepare(environment, needs, files)
             self.state.latest = layout.mounts
-            self._usual = Needs(folders=needs.folders)
+            self._usual, self._expects_command = Needs(folders=needs.folders), True
             self._path = environment.get("PATH", os.defpath)
             running = await self.network.supervise(command, files, layout.forbidden)
             view.commands.append(running)
@@ -136,8 +140,7 @@ class LinuxConfinement:
             with suppress(OSError, UserError):
                 await self._limit_temporary_files()
                 async with self._turn:
-                    await self._renew_overlays()
-                    await self._views.close_unused()
+                    await self._prepare_next()
 
     async def _limit_temporary_files(self) -> None:
         self._commands = [each for each in self._commands if not each.ended.is_set()]
@@ -146,14 +149,16 @@ class LinuxConfinement:
         if await asyncio.to_thread(self.state.kept.has_outgrown_limit):
             await asyncio.gather(*(each.end_with(TOO_MUCH_TEMPORARY) for each in self._commands))
 
-    async def _renew_overlays(self) -> None:
-        """An overlay remembers what a command has looked for, and misses it if it is added later.
-
-        So the next command gets new ones, which are mounted while its model thinks.
-        """
+    async def _prepare_next(self) -> None:
+        """Makes the next command's mounts while its model thinks, if it will need new ones."""
         view = self._views.latest
+        # An overlay remembers what a command has looked for, and misses it if it is added later.
         if view and view.has_overlays and any(each.has_finished for each in view.commands):
             self._views.retire()
+        # First, since the kernel logs a warning for each layer that two overlays write.
+        await self._views.close_unused()
+        if self._expects_command and not self._views.latest:
+            self._expects_command = False
             files = await asyncio.to_thread(new_folder, self.state.scratch)
             await self._prepare({"PATH": self._path}, self._usual, files)
 

@@ -15,7 +15,9 @@ _WRITTEN = ("shown-out", "shown-err")
 _OPTIONS = ("--json-status-fd", "5", "--sync-fd", "6", "--block-fd", "8")
 # Output and errors share a pipe where they go to one place, which keeps their order.
 # The script holds both ends of `go`, since bubblewrap would take its end for a go too.
+# With the host gone, opening a pipe would wait for ever.
 _LINES = """_p={folder}
+[ -e /proc/{host}/root ] || {{ echo "Not run: its run has ended." >&2; exit 1; }}
 exec 5>"$_p/status" 7>"$_p/script"
 _show() {{ exec 3<"$_p/shown-$1"; (exec 5>&- 7>&-; command -p cat) <&3 & exec 3<&-; _errors=$1; }}
 _show out
@@ -51,5 +53,7 @@ def open_pipes(folder: Path, closing: ExitStack) -> list[int]:
 def supervised(folder: Path, bubblewrap: list[str]) -> str:
     """The end of the script. The script's arguments follow `bubblewrap`."""
     return _LINES.format(
-        folder=shlex.quote(str(folder)), bubblewrap=shlex.join([*bubblewrap, *_OPTIONS])
+        folder=shlex.quote(str(folder)),
+        host=os.getpid(),
+        bubblewrap=shlex.join([*bubblewrap, *_OPTIONS]),
     )

@@ -7,6 +7,7 @@ of their own, a view, and each command's bubblewrap starts there and copies them
 import asyncio
 import os
 import re
+import weakref
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -43,7 +44,8 @@ class View:
                 _opened(closing, f"/proc/{pid}/{name}") for name in ("ns/mnt", "root")
             )
             self._found = self._look()
-            self.close = closing.pop_all().close
+            # If its command is cancelled now, nobody gets it who could close it.
+            self.close = weakref.finalize(self, closing.pop_all().close)
         self.enter = f"--mount=/proc/{os.getpid()}/fd/{namespace}"
         """For nsenter."""
         # A path that was replaced while the mounts were made has lost its mount.
