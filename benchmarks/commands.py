@@ -26,7 +26,8 @@ USUAL = {"tasks": 100, "panes": 6, "lines": 1000, "messages": 200, "rules": 50, 
 LIST, QUICK = 2, 5
 """The targets, as ratios to a bare Python's start."""
 
-SCRIPT = "git status && rm -rf build | tee log"
+CHECK = "rules check --intent shell 'git status && rm -rf build | tee log'"
+NEEDED = "argparse, json, pathlib, socket, typing, platformdirs"
 TICKET = "parse the command line and print a usage message"
 # The command, what it has to go through, and its target.
 WITHOUT_HOST = [
@@ -37,7 +38,7 @@ WITHOUT_HOST = [
     ("paths", "", QUICK),
     ("Tab after `sweepspace `", "", QUICK),
     ("Tab after `sweepspace task `", "", QUICK),
-    (f"rules check --intent shell '{SCRIPT}'", "rules", QUICK),
+    (CHECK, "rules", QUICK),
     ("skills list", "", QUICK),
     ("context", "", QUICK),
     ("savings", "", QUICK),
@@ -66,6 +67,10 @@ WITH_HOST = [
     ("search 999", "lines", QUICK),
     ("events --after 0", "messages", QUICK),
 ]
+FLOORS = {
+    "Python with the imports of any command": f"import {NEEDED}",
+    "The same with one pydantic model": f"import {NEEDED}, pydantic; pydantic.create_model('A')",
+}
 TOOLS = {
     "outline": {"path": "argparse.py"},
     "read": {"path": "argparse.py", "symbol": "ArgumentParser.parse_args"},
@@ -113,6 +118,12 @@ def time_commands(commands, host, size, options):
             print_row(name + host, given, taken, bare, target)
 
 
+def time_floor(name, code, options):
+    argv = (sys.executable, "-c", code)
+    pairs = [(seconds_of(argv), seconds_of(BARE)) for _ in range(options.rounds)]
+    print_row(name, "", *map(median, zip(*pairs, strict=True)), None)
+
+
 def time_tools(size, options):
     bare = median(seconds_of(BARE) for _ in range(options.rounds))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -149,6 +160,9 @@ def make_project(root, size):
         shutil.copy2(library / file, root / file)
     for words in ("init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm a"):
         subprocess.run(["git", *words.split()], cwd=root, check=True)
+
+
+def write_rules(size):
     rules = (f"- {{when: {{text: tool{n}}}, do: ask}}\n" for n in range(size["rules"]))
     (private_dir(app_dir()) / "rules.yaml").write_text("".join(rules))
 
@@ -183,6 +197,10 @@ def measure(times, options):
         root = Path(home, "project").resolve()
         make_project(root, size)
         os.chdir(root)
+        for name, code in FLOORS.items() if times == 1 else ():
+            time_floor(name, code, options)
+        time_commands(wanted([(CHECK, "", QUICK)]), ", no rules file", size, options)
+        write_rules(size)
         time_commands(wanted(WITHOUT_HOST), ", no host", size, options)
         if options.only in "mcp":
             time_tools(size, options)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sweepspace_tui.agents.definition import Agent
 from sweepspace_tui.core.errors import FileProblem, UserError
-from sweepspace_tui.store.user_files import Document, load
+from sweepspace_tui.store.package_data import package_yaml
+from sweepspace_tui.store.user_files import Document
 from sweepspace_tui.system.paths import app_dir
 
 BUILTIN = Path(__file__).parent / "builtin"
@@ -70,7 +71,8 @@ def _read(file: Path, builtin: Agent | None) -> Agent:
 
 @functools.cache
 def _builtin() -> dict[str, Agent]:
-    return {file.stem: load(file, Agent) for file in sorted(BUILTIN.glob("*.yaml"))}
+    files = sorted(BUILTIN.glob("*.yaml"))
+    return {file.stem: Agent.model_validate(package_yaml(file)) for file in files}
 
 
 def _name(text: str) -> str:

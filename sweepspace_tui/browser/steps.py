@@ -23,7 +23,8 @@ from sweepspace_tui.browser.sending import Purpose
 from sweepspace_tui.browser.tabs import BrowserTab, Tabs
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import Picture, Tool, method_tool
+from sweepspace_tui.core.tools import Picture, Tool
+from sweepspace_tui.core.typed_tools import method_tool
 
 _CONTROL_MS = 5000
 _DOWNLOAD_SECONDS = 600

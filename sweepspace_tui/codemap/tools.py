@@ -17,7 +17,8 @@ from sweepspace_tui.codemap.model import (
     Need,
 )
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import Tool, TypedTool
+from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.core.typed_tools import TypedTool
 
 # Every request to the model pays for this, and for the descriptions and arguments below.
 INSTRUCTIONS = (

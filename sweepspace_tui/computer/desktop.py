@@ -24,7 +24,8 @@ from sweepspace_tui.computer.keys import x_chord
 from sweepspace_tui.computer.screen import BUTTONS, picture, wheel_turn
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import Picture, Tool, ToolCall, method_tool
+from sweepspace_tui.core.tools import Picture, Tool
+from sweepspace_tui.core.typed_tools import ToolCall, method_tool
 from sweepspace_tui.sandbox.containers.link import ContainerLink
 
 X = Annotated[int, Field(ge=0, lt=WIDTH)]

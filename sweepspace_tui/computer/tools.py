@@ -13,7 +13,8 @@ from sweepspace_tui.computer.inside.constants import HOME, PROJECT
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
-from sweepspace_tui.core.tools import Tool, method_tool
+from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.core.typed_tools import method_tool
 from sweepspace_tui.sandbox.containers.container import ContainerSandbox
 from sweepspace_tui.sandbox.containers.link import ContainerLink, ContainerStopped
 

@@ -12,7 +12,8 @@ from sweepspace_tui.context.context import Context
 from sweepspace_tui.context.invoking import Invocation
 from sweepspace_tui.context.skills import NoSuchSkill, Skill
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import Tool, TypedTool
+from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.core.typed_tools import TypedTool
 from sweepspace_tui.system.paths import real
 
 PAGE_BYTES = 30_000

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from sweepspace_tui.core.patterns import regex
 
 TOKEN_SHAPE = (
-    r"(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|npm|pypi|hf)[-_](?=[\w-]{0,100}\d)[\w-]{20,}"
-    r"|(?-i:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w.-]{16,})"
+    r"(?=[\w.-]{20})"  # Each is at least so long, and trying that first is quicker.
+    r"(?:(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|npm|pypi|hf)[-_](?=[\w-]{0,100}\d)[\w-]{20,}"
+    r"|(?-i:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w.-]{16,}))"
 )
 """A pattern for the tokens of well-known services."""
 

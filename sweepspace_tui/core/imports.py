@@ -20,13 +20,6 @@ def import_narrowly(module: str) -> None:
     importlib.import_module(module)
 
 
-def defer_model_building() -> None:
-    """Has pydantic build each model at its first use. `mcp` defines hundreds, and we use a few."""
-    from pydantic import BaseModel
-
-    BaseModel.model_config["defer_build"] = True
-
-
 def _defer(name: str) -> None:
     spec = importlib.util.find_spec(name)
     assert spec and spec.loader

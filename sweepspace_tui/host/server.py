@@ -12,7 +12,6 @@ from sweepspace_tui.client.files import HostFiles
 from sweepspace_tui.client.wire import Greeting
 from sweepspace_tui.core.errors import ProjectGone, UserError, in_words
 from sweepspace_tui.core.events import Notice
-from sweepspace_tui.core.imports import defer_model_building
 from sweepspace_tui.host.garbage import frozen_imports
 from sweepspace_tui.host.peer import Peer
 from sweepspace_tui.system.channel import new_address
@@ -63,7 +62,6 @@ class Host:
 
     async def _serve_workspace(self) -> None:
         with frozen_imports():
-            defer_model_building()
             from sweepspace_tui.host.control import Control
             from sweepspace_tui.host.publisher import publishing
             from sweepspace_tui.host.tool_server import LoopbackToolServer

@@ -9,7 +9,7 @@ from sweepspace_tui.core.actions import Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import AfterTool, Moment
 from sweepspace_tui.core.text import one_line, paragraphs, without_escapes
-from sweepspace_tui.core.tools import ToolArguments, TypedTool
+from sweepspace_tui.core.typed_tools import ToolArguments, TypedTool
 from sweepspace_tui.sandbox.linux.running import RunningCommand
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver
 from sweepspace_tui.sessions.plugin import Attachment

@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager, nullcontext
 from pydantic import Field
 
 from sweepspace_tui.core.text import as_quote
-from sweepspace_tui.core.tools import Tool, ToolArguments, TypedTool
+from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.core.typed_tools import ToolArguments, TypedTool
 from sweepspace_tui.sessions.plugin import Attachment, Plugin, by_kind
 from sweepspace_tui.sessions.terminal.driver import TerminalDriver
 from sweepspace_tui.team.team import Team

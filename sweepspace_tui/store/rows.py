@@ -11,8 +11,6 @@ from dataclasses import astuple, fields
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel
-
 T = TypeVar("T")
 
 Decoder = Callable[[Any], Any]
@@ -42,7 +40,8 @@ def storable(value: object) -> object:
         return value.encode(errors="replace").decode()
     if isinstance(value, tuple | list):
         return json.dumps(value, default=astuple)
-    return value.model_dump_json() if isinstance(value, BaseModel) else value
+    # A model is known by its methods, since pydantic is slow to import.
+    return value.model_dump_json() if hasattr(value, "model_dump_json") else value
 
 
 def _columns(kind: Any) -> list[tuple[str, str, Decoder]]:
@@ -60,7 +59,7 @@ def _decoder(kind: Any) -> Decoder:
     if container := get_origin(kind):
         item = get_args(kind)[0]
         return lambda text: container(_item(item, each) for each in json.loads(text))
-    if issubclass(kind, BaseModel):
+    if hasattr(kind, "model_validate_json"):
         return lambda text: kind.model_validate_json(text or "{}")
     return (lambda text: text or "") if kind is str else kind
 

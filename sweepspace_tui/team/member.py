@@ -18,7 +18,8 @@ from sweepspace_tui.core.moments import (
     TurnEnded,
     TurnStarted,
 )
-from sweepspace_tui.core.tools import Tool, TypedTool
+from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.core.typed_tools import TypedTool
 from sweepspace_tui.team import words
 from sweepspace_tui.team.chat import SWEEPSPACE, USER, ChatMessage
 from sweepspace_tui.team.prompt_line import PromptLine

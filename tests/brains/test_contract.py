@@ -9,7 +9,7 @@ import pytest
 from pydantic import BaseModel
 
 from sweepspace_tui.brains.calls import CallChecker
-from sweepspace_tui.core.tools import TypedTool
+from sweepspace_tui.core.typed_tools import TypedTool
 from sweepspace_tui.host import mcp_server
 from sweepspace_tui.plugins.context.plugin import ContextPlugin
 from sweepspace_tui.policy.asks import Choice

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from sweepspace_tui.brains.brain import Model
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import TypedTool
+from sweepspace_tui.core.typed_tools import TypedTool
 from sweepspace_tui.sessions.headless import warm
 from sweepspace_tui.sessions.headless.spec import Budget, RunState
 from sweepspace_tui.sessions.plugin import Attachment

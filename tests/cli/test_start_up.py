@@ -38,8 +38,9 @@ def test_the_quickest_commands_import_no_slow_library(sweepspace, project):
     assert {line: names for line, names in slow.items() if names} == {}
 
 
-def test_a_check_with_no_rules_file_needs_no_validation(sweepspace, project):
-    assert not imported_to_run("rules check --intent shell ls", project) & {"pydantic", "asyncio"}
+def test_commands_that_have_no_file_to_validate_do_not_import_pydantic(project):
+    for line in ("context", "savings", "skills list", "rules check --intent shell ls"):
+        assert "pydantic" not in imported_to_run(line, project), line
 
 
 def test_the_client_imports_nothing_heavy():

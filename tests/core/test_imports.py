@@ -3,9 +3,8 @@ import sys
 
 SCRIPT = """
 import sys
-from sweepspace_tui.core.imports import defer_model_building, import_narrowly
+from sweepspace_tui.core.imports import import_narrowly
 
-defer_model_building()
 import_narrowly("sweepspace_tui.brains.opencode.conversation")
 import_narrowly("sweepspace_tui.host.tool_http")
 print(*sys.modules)

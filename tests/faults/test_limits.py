@@ -17,7 +17,7 @@ from sweepspace_tui.api.operation import OPERATIONS
 from sweepspace_tui.client.hosts import ask, connect
 from sweepspace_tui.core import limits
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import TypedTool
+from sweepspace_tui.core.typed_tools import TypedTool
 from sweepspace_tui.team.member import Send
 from sweepspace_tui.ui.console.router import MAX_FORM_PASTE
 from tests.support.window import PREFIX

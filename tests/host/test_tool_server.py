@@ -7,7 +7,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import BaseModel
 
-from sweepspace_tui.core.tools import TypedTool
+from sweepspace_tui.core.typed_tools import TypedTool
 
 
 class Greeting(BaseModel):

@@ -4,7 +4,7 @@ import json
 from contextlib import asynccontextmanager
 
 from sweepspace_tui.core.moments import AfterTool, BeforeTool, TurnEnded
-from sweepspace_tui.core.tools import ToolArguments, TypedTool
+from sweepspace_tui.core.typed_tools import ToolArguments, TypedTool
 from sweepspace_tui.sessions.plugin import Attachment
 from sweepspace_tui.work.crew.tasks import Planning
 from sweepspace_tui.workspace import open_workspace

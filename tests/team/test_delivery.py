@@ -5,7 +5,7 @@ import asyncio
 import httpx2
 import pytest
 
-from sweepspace_tui.core.tools import TypedTool
+from sweepspace_tui.core.typed_tools import TypedTool
 from sweepspace_tui.team.chat import USER, Chat, TeamChanged
 from sweepspace_tui.team.member import TeamArguments
 from tests.support.projects import eventually

@@ -18,14 +18,12 @@ async def _serve(root: Path) -> None:
     from sweepspace_tui.codemap.tools import INSTRUCTIONS
     from sweepspace_tui.core.background import Background, preload
     from sweepspace_tui.core.events import Events
-    from sweepspace_tui.core.imports import defer_model_building
 
     events = Events()
     background = Background(events)
     code_map = CodeMap(root, paths.made_project_dir(root) / "map", events)
     try:
         background.start(code_map.refresh(), "Building the map")
-        defer_model_building()
         await preload("sweepspace_tui.host.mcp_server")
         from sweepspace_tui.host.mcp_server import serve_stdio
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.moments import Moment, UserSaid
 from sweepspace_tui.core.text import clipped, one_line, paragraphs
-from sweepspace_tui.core.tools import ToolArguments, TypedTool
+from sweepspace_tui.core.typed_tools import ToolArguments, TypedTool
 from sweepspace_tui.plugins.memory.memory import CREW, LONGEST_NOTE, Memory
 from sweepspace_tui.plugins.memory.notes import MOST_CHARACTERS
 from sweepspace_tui.sessions.headless.driver import HeadlessDriver

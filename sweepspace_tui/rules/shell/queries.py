@@ -9,7 +9,7 @@ from sweepspace_tui.core.patterns import regex
 from sweepspace_tui.rules.concerns import UNKNOWN, Concern, Reach, Span, Word, quoted
 from sweepspace_tui.rules.shell.roles import Uses
 from sweepspace_tui.rules.shell.state import ShellState
-from sweepspace_tui.store.parsed import package_yaml
+from sweepspace_tui.store.package_data import package_yaml
 
 _OTHER_DATABASE = regex(r"attach|\.open|\bmd:", re.IGNORECASE)
 _MAX_FILES = 20

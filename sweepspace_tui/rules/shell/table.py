@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.core.patterns import regex
-from sweepspace_tui.store.parsed import package_yaml
+from sweepspace_tui.store.package_data import package_yaml
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,8 @@ from pydantic import Field
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.core.tools import Tool, ToolArguments, TypedTool
+from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.core.typed_tools import ToolArguments, TypedTool
 from sweepspace_tui.policy.action_log import ActionLog
 from sweepspace_tui.rules.written import slug
 from sweepspace_tui.work.bots import files

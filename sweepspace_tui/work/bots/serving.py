@@ -13,7 +13,7 @@ from pydantic import Field
 from sweepspace_tui.core.actions import Action, Do, Intent
 from sweepspace_tui.core.background import cancel_all, preload
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.tools import ToolArguments, TypedTool
+from sweepspace_tui.core.typed_tools import ToolArguments, TypedTool
 from sweepspace_tui.policy.gate import Gatekeeper
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sandbox.linux.network import RunNetwork

@@ -9,7 +9,7 @@ from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.core.text import one_line
-from sweepspace_tui.core.tools import method_tool
+from sweepspace_tui.core.typed_tools import method_tool
 from sweepspace_tui.git.worktree import Worktree
 from sweepspace_tui.git.worktrees import UnmergedWork, Worktrees
 from sweepspace_tui.policy.masking import mask

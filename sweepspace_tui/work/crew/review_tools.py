@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.text import count
-from sweepspace_tui.core.tools import Tool, TypedTool
+from sweepspace_tui.core.tools import Tool
+from sweepspace_tui.core.typed_tools import TypedTool
 from sweepspace_tui.git.diffs import PATCH_BYTES, Diff, FileDiff, Patch
 from sweepspace_tui.git.listing import listing, plain_path
 from sweepspace_tui.work.crew.review import Review
