@@ -36,11 +36,10 @@ _WEIGHTS = {
     "module in title": 0.5,
     "folder in title": 0.6,
     "name in title": 0.3,
-    "name in text": 0.9,
+    "name in text": 0.5,
     "name as code": 0.3,
     "class and name": 0.2,
     "path in text": 0.3,
-    "file in text": 2.0,
     "callable": 1.3,
     "lines": 0.8,
     "private": 0.3,
@@ -149,10 +148,9 @@ def _features(checkout: MapCheckout, ticket: Ticket, place: str = "") -> dict[Hi
     def of_file(path: str, symbols: int) -> Features:
         module = module_of(path)
         tail = ".".join(path.rpartition(".")[0].removesuffix("/__init__").split("/")[-2:])
-        *_, folder, file = f"/{path}".split("/")
+        folder = f"/{path}".split("/")[-2]
         return {
             "folder in title": bool(folder) and stems.issuperset(map(stem, words_of(folder))),
-            "file in text": "." in file and file in ticket.text,
             "module in title": module in title_words or stem(module) in stems,
             "path in text": "." in tail and tail in dotted,
             "importers": math.log1p(importers.get(path, 0)),

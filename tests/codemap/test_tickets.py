@@ -139,10 +139,9 @@ def test_go_tests_are_the_files_own_then_its_packages_and_never_a_strangers(mapp
     assert named(mapped, "a/store.go") == ["a/store_test.go", "a/other_test.go"]
 
 
-def test_a_file_that_the_ticket_names_decides_between_namesakes(mapped):
-    mapped.write({f"{name}.js": "function feed() { giraffe() }\n" for name in "pqr"})
-    for name in "pqr":
-        assert mapped.ask(search, f"The giraffe\nSee {name}.js", 1)[0].path == f"{name}.js"
+def test_a_test_inside_a_source_file_comes_after_the_code(mapped):
+    mapped.write({"a.rs": "mod tests {\n fn a() { giraffe(giraffe) }\n}\nfn b() { giraffe() }\n"})
+    assert mapped.ask(search, "The giraffe\nIt fails", 1)[0].definition.symbol == "b"
 
 
 def test_tests_of_the_uncommitted_changes_run_no_filter(project, mapped):
