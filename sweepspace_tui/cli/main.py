@@ -55,11 +55,13 @@ def _complete() -> None:
     parser = frame.Parser(prog="sweepspace")
     parser.add_argument("--version", action="store_true")
     commands = parser.add_subparsers()
-    typed = os.environ.get("COMP_LINE", "").split()
-    for name in command_names():
-        command = commands.add_parser(name, help=frame.summary(load(name)))
-        if name in typed:
-            frame.configure(command, load(name))
+    before_cursor = os.environ.get("COMP_LINE", "")[: int(os.environ.get("COMP_POINT", 0))]
+    finished = f"{before_cursor}_".split()[1:-1]
+    if finished and finished[0] in command_names():
+        frame.configure(commands.add_parser(finished[0]), load(finished[0]))
+    else:
+        for name in command_names():
+            commands.add_parser(name, help=frame.summary(load(name)))
     argcomplete.autocomplete(parser, always_complete_options=False)
 
 

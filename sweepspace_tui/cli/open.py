@@ -1,11 +1,11 @@
 """`sweepspace [DIR]`: open the workspace, or reattach."""
 
-from importlib import import_module
 from pathlib import Path
 
 from sweepspace_tui.cli.frame import Arguments, here
+from sweepspace_tui.client.attach import attach
 from sweepspace_tui.client.files import HostFiles
-from sweepspace_tui.client.hosts import connect, wait_until_stopped
+from sweepspace_tui.client.hosts import wait_until_stopped
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.system import subprojects
 from sweepspace_tui.system.console import has_console
@@ -34,9 +34,6 @@ def open_workspace(arguments: Arguments) -> None:
         subprojects.record_opened(root, folder)
     if root is None:
         return
-    connect(root, meanwhile=lambda: import_module("sweepspace_tui.client.attach")).close()
-    from sweepspace_tui.client.attach import attach
-
     ending = attach(root)
     reason = str(ending.get("reason"))
     if reason == "stopped" and ending["root"]:

@@ -36,18 +36,11 @@ def find_host(files: HostFiles) -> Connection | None:
         return None
 
 
-def connect(
-    root: Path,
-    environment: Environment = os.environ.copy,
-    meanwhile: Callable[[], object] = lambda: None,
-) -> Connection:
-    """Connects to a host that runs this code for this folder, and starts one if need be.
-
-    `meanwhile` is called while a new host loads.
-    """
+def connect(root: Path, environment: Environment = os.environ.copy) -> Connection:
+    """Connects to a host that runs this code for this folder, and starts one if need be."""
     files, version = HostFiles(root), code_version()
     while True:
-        connection = find_host(files) or _start_host(files, version, environment(), meanwhile)
+        connection = find_host(files) or _start_host(files, version, environment())
         if connection.host.version != version:
             why = f"runs Sweepspace {connection.host.version}, and this command is {version}"
         elif not same_file(connection.host.root, root):
@@ -137,9 +130,7 @@ def _kill_host(files: HostFiles) -> None:
         raise UserError(f"The host would not end. Its log is {files.log}.")
 
 
-def _start_host(
-    files: HostFiles, version: str, environment: Mapping[str, str], meanwhile: Callable[[], object]
-) -> Connection:
+def _start_host(files: HostFiles, version: str, environment: Mapping[str, str]) -> Connection:
     from sweepspace_tui.system.detach import start_detached
 
     if AGENT_MARK in os.environ:
@@ -164,7 +155,6 @@ def _start_host(
         # Of two started at once, one finds the lock taken and leaves with status 0.
         if (host is None or host.poll() == 0) and not is_locked(files.lock):
             host = start_detached(argv, files.folder, files.crash_log, environment)
-            meanwhile()
         time.sleep(0.005)
         with contextlib.suppress(NotAnswering):
             if connection := find_host(files):

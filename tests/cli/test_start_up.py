@@ -49,7 +49,8 @@ def test_the_client_imports_nothing_heavy():
 
 
 def test_a_command_loads_its_work_only_when_it_runs():
-    assert not HEAVY & imported_by(*(f"sweepspace_tui.cli.commands.{n}" for n in command_names()))
+    loaded = imported_by(*(f"sweepspace_tui.cli.commands.{name}" for name in command_names()))
+    assert not loaded & (HEAVY | {"asyncio"})
 
 
 def test_no_command_imports_the_api_or_its_results():

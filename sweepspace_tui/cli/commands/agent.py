@@ -16,7 +16,6 @@ from sweepspace_tui.cli.frame import (
     warn,
 )
 from sweepspace_tui.core.errors import UserError
-from sweepspace_tui.core.events import Events, Progress
 
 if TYPE_CHECKING:
     from sweepspace_tui.agents.definition import Agent
@@ -135,6 +134,7 @@ def _entry_files(agent: "Agent") -> str:
 
 def _setup() -> "AgentSetup":
     from sweepspace_tui.agents.setup import AgentSetup
+    from sweepspace_tui.core.events import Events, Progress
     from sweepspace_tui.installs import Installs
 
     def tell(progress: Progress) -> None:
