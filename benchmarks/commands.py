@@ -197,7 +197,7 @@ def measure(times, options):
         root = Path(home, "project").resolve()
         make_project(root, size)
         os.chdir(root)
-        for name, code in FLOORS.items() if times == 1 else ():
+        for name, code in FLOORS.items() if times == 1 and not options.only else ():
             time_floor(name, code, options)
         time_commands(wanted([(CHECK, "", QUICK)]), ", no rules file", size, options)
         write_rules(size)
