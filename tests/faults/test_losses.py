@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -98,8 +98,9 @@ def test_a_killed_brain_and_a_deleted_map_worktree_and_project(brain, sweepspace
     until(first.reached.is_set)
     host = psutil.Process(sweepspace.json(project, "status")["pid"])
     for child in host.children():
-        if "stream-json" in " ".join(child.cmdline()) or child.name().startswith("claude"):
-            child.kill()
+        with suppress(psutil.NoSuchProcess):
+            if "stream-json" in " ".join(child.cmdline()) or child.name().startswith("claude"):
+                child.kill()
     assert "ended unexpectedly" in rested(project)["note"]
 
     shutil.rmtree(project_dir(project) / "map")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
@@ -48,17 +49,20 @@ def test_strangers_get_nothing(open_app_folder, brain, sweepspace, project, mode
     ask(project, "task.run", task=1, planning="skip")
     until(hold.reached.is_set)
     host = psutil.Process(int(HostFiles(project).pid.read_text()))
-    family = [host, *host.children(recursive=True)]
+    family = []
+    for process in (host, *host.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            family.append((process.cmdline(), process.net_connections()))
 
     assert as_a_stranger("find", open_app_folder, "-readable").stdout == f"{open_app_folder}\n"
     control = HostFiles(project).address.read_text()
     assert stat.S_IMODE(os.stat(control).st_mode) == 0o600
     assert "Permission denied" in as_a_stranger("stat", control).stderr
     # Every user can read these.
-    arguments = " ".join(word for process in family for word in process.cmdline())
+    arguments = " ".join(word for words, _ in family for word in words)
     assert not re.search(rf"\b[0-9a-f]{{48}}\b|{KEY}", arguments)
 
-    listening = [it for each in family for it in each.net_connections() if it.status == "LISTEN"]
+    listening = [it for _, sockets in family for it in sockets if it.status == "LISTEN"]
     assert {it.laddr.ip for it in listening} == {"127.0.0.1"}
     page = {"Origin": "https://shop.test", "Content-Type": "text/plain"}
     listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
