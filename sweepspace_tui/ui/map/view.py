@@ -60,6 +60,15 @@ def _name_first(path: str) -> Content:
     return Content.assemble(name, (f" {folder}", "$text-muted"))
 
 
+def _result(hit: Hit) -> Content:
+    """What was found, and on a second line where."""
+    path, one = hit
+    place = _name_first(f"{path}:{one.line}" if one.kind == LINE else path)
+    if one.kind == FILE:
+        place = Content(one_line(path).rpartition("/")[0])
+    return Content.assemble(one_line(one.symbol), "\n ", place.stylize("$text-muted"))
+
+
 class _SearchField(Input):
     """Of a pasted ticket it shows the title, and keeps the rest until the field is emptied."""
 
@@ -323,10 +332,7 @@ class MapView(ShowsCode, View):
 
     def _show_hits(self, hits: Sequence[Hit]) -> None:
         self._hits = hits
-        self._results.set_options(
-            Content.assemble(one_line(one.symbol), "\n ", _name_first(path).stylize("$text-muted"))
-            for path, one in hits
-        )
+        self._results.set_options(map(_result, hits))
         self._results.highlighted = 0 if hits else None
 
     def _show_search(self, searching: bool) -> None:

@@ -48,7 +48,7 @@ async def test_context_uses_and_tests_from_the_keyboard(code_map, events, folder
         await pilot.press("/", *"spring")
         await sees(app, "1 result", "1▎ def discount(coupon):")
         await pilot.press("enter", "u")
-        await sees(app, "Uses: 3", "class Cart:")
+        await sees(app, "Uses: 3", "class Cart:", "cart.py:6 shop")
         await pilot.press("down", "down")
         await sees(app, "2▎     discount(1)")
         await pilot.press("escape")
