@@ -11,7 +11,7 @@ import tree_sitter
 from tree_sitter import Node
 
 from sweepspace_tui.codemap import headings, python_outline
-from sweepspace_tui.codemap.blocks import without_plain_blocks
+from sweepspace_tui.codemap.blocks import were_plain, without_plain_blocks
 from sweepspace_tui.codemap.embedded import code_in
 from sweepspace_tui.codemap.languages import FOLDER, Language
 from sweepspace_tui.codemap.model import CALLABLE_KINDS, Definition
@@ -78,12 +78,15 @@ def extract(language: Language, text: str) -> Extracted:
             for name, kind, row, first, last in outlined[0]
         ]
         return Extracted(_nest(language, code.split("\n"), lined, {}), outlined[1])
-    source = without_plain_blocks(language, code).encode()
+    source, emptied = without_plain_blocks(language, code)
     found: dict[int, _Found] = {}
     if not language.grammar:
         _add_by_pattern(language, source, None, found)
         return Extracted(_nest(language, code.split("\n"), list(found.values()), {}))
     root = parse(language, source)
+    # The parser recovers from an error differently when blocks are missing.
+    if emptied and (root.has_error or not were_plain(language, root, emptied)):
+        root = parse(language, source := code.encode())
     result = Extracted([])
     extents: dict[int, int] = {}
     imports: dict[str, None] = {}

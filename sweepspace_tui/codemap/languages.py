@@ -30,6 +30,7 @@ class Language:
     rescue: str = ""
     defines: str = ""
     opens: str = ""
+    members: Sequence[str] = ()
     by_lines: bool = False
     prose: bool = False
     mapped: bool = True

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from sweepspace_tui.codemap.blocks import without_plain_blocks
-from sweepspace_tui.codemap.extract import extract
+from sweepspace_tui.codemap.blocks import were_plain, without_plain_blocks
+from sweepspace_tui.codemap.extract import extract, parse
 from sweepspace_tui.codemap.languages import by_name, language_of
 from sweepspace_tui.codemap.python_outline import outline
 from sweepspace_tui.codemap.sources import decode, read_as
@@ -280,22 +280,18 @@ def test_python_read_by_lines_equals_what_the_grammar_finds():
 
 
 INSIDE_A_FUNCTION = {
-    ("a.ts", "function f() {"): [
-        "const g = async (a) => a",
-        "return { g() {} }",
-        "return { g: a => a }",
-        "run(function g() {})",
-        "it('adds', () => {})",
-        "load(require('./g'))",
-        "return class G {}",
-        "interface G {\n    g(a);\n  }",
-        "x = `${\n    a\n  }`; function g() {}",
-        "x = `{\n    a`; y = `\n  }`; function g() {}",
+    ("a.go", "func f() {"): [
+        "type G interface {\n    G()\n  }",
+        "x.(interface{ G() })",
+        "if a { type G int }",
     ],
-    ("a.go", "func f() {"): ["type G interface {\n    G()\n  }", "x.(interface{ G() })"],
-    ("a.rs", "fn f() {"): ["pub(crate) async fn g() {}", "use a::{\n    b,\n  };"],
-    ("a.c", "int f(void)\n{"): ["#define G 1", "static struct g {\n    int a;\n  } b;"],
-    ("a.cc", "void f() {"): ["class G {\n    void g();\n  };", "using G = int;"],
+    ("a.rs", "fn f() {"): [
+        "pub(crate) async fn g() {}",
+        "use a::{\n    b,\n  };",
+        "a(); use b::c;",
+        "/** Adds. */ pub fn g() {}",
+        'let a = "{\n    b"; let c = r#"\n  }"#; fn g() {}',
+    ],
 }
 
 
@@ -303,10 +299,36 @@ INSIDE_A_FUNCTION = {
 def test_blocks_that_define_nothing_are_not_parsed_and_nothing_is_lost(path, head):
     language = language_of(path)
     whole = dataclasses.replace(language, defines="")
-    plain = f"{head}\n  giraffe(1);\n\n  giraffe(2);\n}}\n"
-    assert "giraffe" not in without_plain_blocks(language, plain)
+    plain = f'{head}\n  giraffe("é}}"); // "{{\n\n  giraffe(2);\n}}\n'
+    source, emptied = without_plain_blocks(language, f"// é\n{plain}{plain}")
+    assert b"giraffe" not in source and were_plain(language, parse(language, source), emptied)
     for inside in INSIDE_A_FUNCTION[path, head]:
         text = f"{plain}{head}\n  {inside}\n}}\n{plain}"
         found = extract(language, text)
         assert found == extract(whole, text), inside
         assert len(found.definitions) + len(found.imports) > 3, inside
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "symbols"),
+    [
+        ("a.go", 'const (\n\ta = `{\n\t"a": 1}`\n\tb = `{\n\t"b": 2\n}`\n)', "a b"),
+        ("a.go", "var (\n\ta = T{\n\t\tb: 1}\n\t\tc = T{\n\t\td: 1,\n\t}\n)", "a c"),
+        ("a.go", "type A interface /* b */ {\n\tG()\n}", "A A.G"),
+        ("a.c", 'extern "C" // See b()\n{\n  void g();\n}', "g"),
+        ("a.cc", "struct A // See b()\n{\n  void g();\n};", "A A.g"),
+        ("a.cc", "namespace a\n// What we do\n{\n  void g();\n}", "g"),
+        ("a.js", "function f() {\n  if (a) return { g() {} }\n}", "f f.g"),
+        ("a.js", "function f() {\n  define('g', class G {})\n}", "f f.G"),
+        ("a.ts", "interface A\n  extends B {\n  g(a);\n}", "A A.g"),
+        ("a.ts", "declare module 'a' {\n  function g(a);\n}", "a a.g"),
+    ],
+)
+def test_what_only_looks_like_a_plain_block_keeps_its_definitions(path, text, symbols):
+    found = extract(language_of(path), f"{text}\n").definitions
+    assert [one.symbol for one in found] == symbols.split()
+
+
+def test_a_dynamic_import_may_start_with_a_comment_for_the_bundler():
+    text = "import(/* webpackChunkName: 'a' */ './a'); import('./b'); require('./c')"
+    assert extract(language_of("a.js"), text).imports == ["'./a'", "'./b'", "'./c'"]

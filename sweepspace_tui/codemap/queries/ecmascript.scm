@@ -35,3 +35,4 @@
   function: [(identifier) (import)] @_test
   arguments: (arguments . (string) @import)
   (#any-of? @_test "require" "import"))
+(call_expression function: (import) arguments: (arguments (comment) (string) @import))
