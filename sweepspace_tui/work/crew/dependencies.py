@@ -67,6 +67,8 @@ async def _install(
     recipe: Recipe, worktree: Worktree, gatekeeper: Gatekeeper, untouched: bool
 ) -> str:
     async def install(run: Run) -> CommandResult:
+        if not recipe.is_movable:
+            return await run(recipe.install)
         git = await worktree.git()
         commit, packages = await git.text("rev-parse", "HEAD"), await package_folders(git)
         return await KeptInstalls(worktree.repository, worktree.folder).install(

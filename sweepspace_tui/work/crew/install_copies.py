@@ -60,13 +60,15 @@ def _copy(entry: os.DirEntry[str], copy: str, old: str, new: str, name: str) -> 
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "Not a plain file", entry.path)
     shutil.copyfile(entry, copy)
-    if old and status.st_size <= _LARGEST_SCRIPT and _MAY_NAME_ITS_FOLDER.search(name):
-        content = Path(copy).read_bytes()
-        if os.fsencode(old) in content and b"\0" not in content:
-            Path(copy).write_bytes(content.replace(os.fsencode(old), os.fsencode(new)))
+    may_name = old and status.st_size <= _LARGEST_SCRIPT and _MAY_NAME_ITS_FOLDER.search(name)
+    if may_name and os.fsencode(old) in (content := Path(copy).read_bytes()):
+        if b"\0" in content:
+            raise OSError(errno.EINVAL, "A program that would run in its old folder", entry.path)
+        Path(copy).write_bytes(content.replace(os.fsencode(old), os.fsencode(new)))
+    else:
+        # A .pyc file holds while its source's time and size do, so only an unchanged file keeps it.
+        os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
     os.chmod(copy, stat.S_IMODE(status.st_mode))
-    # A .pyc file holds its source's time.
-    os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -11,12 +11,15 @@ import logging
 import os
 import posixpath
 import re
+import sys
 import threading
 import time
 import uuid
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from sweepspace_tui.core.small_files import read_small_or_empty
 from sweepspace_tui.git.repository import Repository
@@ -34,6 +37,7 @@ from sweepspace_tui.work.crew.install_copies import Stamps, mirror
 from sweepspace_tui.work.crew.recipes import Recipe
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 MOST_KEPT = 4
 MAX_BYTES = 2 * 1024**3
@@ -43,9 +47,12 @@ KEPT_SECONDS = 24 * 3600
 _MAY_NAME_DEPENDENCIES = re.compile(
     r"(?i)\.(txt|in|pip|cfg|toml|lockb?|whl|tgz|tar\.gz|patch)$|\bsetup\.py$|requirements"
     r"|constraints|\bpackage(-lock)?\.json$|shrinkwrap|pnpm|\.(npm|yarn)rc"
+    # A submodule, and a schema from which an install generates code.
+    r"|^160000 |\.prisma$"
 )
 # Such a package is copied in, and not every installer sees that its source has changed.
 _COPIES_SOURCE = re.compile(rb'"file:|"injected"')
+_COPIED_FOLDER = re.compile(rb'"dir_info": *\{(?!\s*"editable": *true)')
 _CLEAN, _USED, _ORIGIN = "clean", "used", "origin"
 
 Run = Callable[[str], Awaitable[CommandResult]]
@@ -56,6 +63,8 @@ class _Copy:
     entry: Path
     """Its folder among the kept installs."""
     places: Sequence[str]
+    origin: tuple[int, ...] = ()
+    """Tells the install that was copied from a later one in the same entry."""
     stamps: Stamps = field(default_factory=dict)
 
 
@@ -92,12 +101,13 @@ class KeptInstalls:
             await asyncio.to_thread(self._remove, places)
         done = await run(recipe.install)
         if done.code == 0 and untouched and await self._repository.contains("HEAD", commit):
-            await asyncio.to_thread(self._keep, copy)
+            await _in_thread(partial(self._keep, copy))
         return done
 
     def put_back(self) -> None:
         """Takes the restored copies out of the folder, since mending one is quick. Blocks."""
-        for copy in self._restored.values():
+        # Windows has no time of a file that its writer cannot set back, to tell a changed one by.
+        for copy in () if sys.platform == "win32" else self._restored.values():
             try:
                 remove_tree(copy.entry / _USED)
                 _move(copy.places, self._folder.resolve(), copy.entry / _USED)
@@ -125,10 +135,11 @@ class KeptInstalls:
 
     async def _restore(self, copy: _Copy, last: _Copy | None) -> bool:
         """The folder gets a whole copy or none, even if this is cancelled."""
-        staging, given_up = copy.entry / uuid.uuid4().hex[:8], threading.Event()
-        known = last.stamps if last and last.entry == copy.entry else {}
+        staging = copy.entry / uuid.uuid4().hex[:8]
 
-        def restore() -> bool:
+        def restore(given_up: threading.Event) -> bool:
+            copy.origin = stamp(copy.entry / _ORIGIN)
+            known = last.stamps if last and last.origin == copy.origin else {}
             try:
                 if time.time() - (copy.entry / _ORIGIN).stat().st_mtime > KEPT_SECONDS:
                     return False
@@ -145,23 +156,22 @@ class KeptInstalls:
                 remove_if_possible(staging)
             return True
 
-        try:
-            return await asyncio.to_thread(restore)
-        finally:
-            given_up.set()
+        return await _in_thread(restore)
 
     def _remove(self, places: Sequence[str]) -> None:
         for place in _real(places, self._folder.resolve()):
             remove_tree(self._folder / place)
 
-    def _keep(self, copy: _Copy) -> None:
+    def _keep(self, copy: _Copy, given_up: threading.Event) -> None:
         staging = paths.private_dir(self._home) / uuid.uuid4().hex[:8]
         try:
             places = _real(copy.places, self._folder.resolve())
-            files = (status for it in places for _, status in walk_files(self._folder / it))
-            if places and sum(status.st_size for status in files) <= MAX_BYTES:
+            if places and _may_keep([self._folder / it for it in places]):
                 for place in places:
                     mirror(self._folder / place, staging / _CLEAN / place, {})
+                # By now the folder may be emptied, or hold another commit.
+                if given_up.is_set():
+                    return
                 (staging / _ORIGIN).write_bytes(os.fsencode(self._name))
                 _discard(copy.entry)
                 staging.rename(copy.entry)
@@ -176,6 +186,26 @@ class KeptInstalls:
         for number, entry in enumerate(entries):
             if number >= MOST_KEPT or time.time() - entry.stat().st_mtime > KEPT_SECONDS:
                 _discard(entry)
+
+
+async def _in_thread(work: Callable[[threading.Event], T]) -> T:
+    """The event is set if this is cancelled, which does not end the thread."""
+    given_up = threading.Event()
+    try:
+        return await asyncio.to_thread(work, given_up)
+    finally:
+        given_up.set()
+
+
+def _may_keep(folders: Sequence[Path]) -> bool:
+    size = 0
+    for folder in folders:
+        for name, status in walk_files(folder):
+            size += status.st_size
+            is_record = name.endswith("/direct_url.json")
+            if is_record and _COPIED_FOLDER.search(read_small_or_empty(folder / name)):
+                return False
+    return size <= MAX_BYTES
 
 
 def _discard(entry: Path) -> None:

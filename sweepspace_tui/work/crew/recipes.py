@@ -31,6 +31,11 @@ class Recipe:
     again: str
     """In place of `install`, on a copy of an earlier install."""
 
+    @property
+    def is_movable(self) -> bool:
+        """On Windows, each .exe in a virtual environment holds the path of its Python."""
+        return sys.platform != "win32" or self.folder != ".venv"
+
 
 def recipes_for(folder: Path, path: str) -> list[Recipe]:
     """One for each kind of dependency that the project declares."""
