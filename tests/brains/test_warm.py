@@ -127,6 +127,21 @@ async def test_the_next_turn_has_the_same_brain_and_all_else_of_its_own(
     assert not descendants()
 
 
+async def test_a_plugin_of_an_unattended_turn_has_nobody_to_ask(turn, runs, model):
+    asked = []
+
+    async def on(moment):
+        asked.append((type(moment).__name__, runs.asks.nobody_to_ask))
+
+    plugins = [Attachment(on=on).attach]
+    for unattended in (False, True):
+        asked.clear()
+        model.script(FORGE, read("README.md"), "Read.")
+        await turn(plugins=plugins, unattended=unattended)
+    assert ("ToolsEnded", True) in asked
+    assert [name for name, nobody in asked if not nobody] == []
+
+
 @on_opencode
 async def test_a_series_shares_one_opencode_and_nothing_that_its_models_see(
     forge, runs, model, monkeypatch

@@ -154,7 +154,8 @@ export default {
       const { text, run, role, hidden } = await ask("context", { usage: await usage(e.sessionID) })
       counted.add(e.sessionID)
       if (run !== lastRun) {
-        // Each run has its own known secrets, and may have its own session.
+        // Each run has its own known secrets and sandbox, and may have its own session.
+        launches.clear()
         redacted.clear()
         root = e.sessionID
         lastRun = run

@@ -12,7 +12,7 @@ from typing import Any
 from sweepspace_tui.brains.brain import CallSummary, Model, Supervisor, ToolEnding, Usage
 from sweepspace_tui.brains.failures import ANOTHER_MODEL
 from sweepspace_tui.core.actions import Action, Intent, Ruling
-from sweepspace_tui.core.moments import AfterTool, BeforeTool, ToolsEnded, UserSaid
+from sweepspace_tui.core.moments import AfterTool, BeforeTool, Moment, ToolsEnded, UserSaid
 from sweepspace_tui.core.text import one_line, paragraphs
 from sweepspace_tui.policy.asks import Refusal, on_behalf_of
 from sweepspace_tui.policy.gate import RunGate
@@ -94,7 +94,7 @@ class RunSupervisor(Supervisor):
     async def before_model_call(self, model: Model) -> Ruling:
         record = self._run.record
         if not self._calls:
-            await self._session.publish(ToolsEnded(can_reply=False))
+            await self._publish(ToolsEnded(can_reply=False))
         await self.can_pay()
         with self.waiting_for_user():
             if not self._run.ending.done() and not await self._consent.covers(record.who, model):
@@ -119,7 +119,7 @@ class RunSupervisor(Supervisor):
         texts = []
         for whisper in [] if self._budget.why_spent else self._run.take_whispers():
             self._redactor.allow(whisper)
-            texts += [whisper, await self._session.publish(UserSaid(whisper))]
+            texts += [whisper, await self._publish(UserSaid(whisper))]
         return paragraphs(*texts)
 
     async def reminder(self) -> str:
@@ -165,9 +165,8 @@ class RunSupervisor(Supervisor):
     async def tool_allowed(self, call_id: str, actions: Sequence[Action]) -> str:
         names = [each.text for each in actions if each.intent is Intent.FILE and each.write]
         written = await asyncio.to_thread(self._real_paths, names) if names else ()
-        with on_behalf_of(("run", self._run.id)):
-            if refusal := await self._session.publish(BeforeTool(written, actions)):
-                return refusal
+        if refusal := await self._publish(BeforeTool(written, actions)):
+            return refusal
         self._allowed[call_id] = actions, written
         if self._secret_actions.intersection(actions):
             self._secret_actions.difference_update(actions)
@@ -200,8 +199,7 @@ class RunSupervisor(Supervisor):
         if call_id not in self._allowed:
             return ""
         actions, written = self._allowed.pop(call_id)
-        with on_behalf_of(("run", self._run.id)):
-            reply = await self._session.publish(AfterTool(written, actions, failed))
+        reply = await self._publish(AfterTool(written, actions, failed))
         reply = paragraphs(self._hints.pop(call_id, ""), reply)
         reply = reply and await self.redact(reply)
         return paragraphs(reply, self._redactor.take_explanation())
@@ -220,6 +218,11 @@ class RunSupervisor(Supervisor):
                 f"{STOP_AT_FAILURES} times ({request.tool}: {one_line(request.text)[:200]}). See "
                 "what is in its way, then continue with a hint.",
             )
+
+    async def _publish(self, moment: Moment) -> str:
+        """A hook's own context is no run's, or that of the run which started a warm brain."""
+        with on_behalf_of(("run", self._run.id)):
+            return await self._session.publish(moment)
 
     def _name_the_control(self, action: Action) -> None:
         """Replaces a reference or a pixel in the transcript with the control's name."""

@@ -62,6 +62,7 @@ class SharedStylesheet(Stylesheet):
             super().apply(node)
             # The path does not tell a widget's place among its siblings.
             if node._has_order_style or node._has_odd_or_even:
+                self._paths.pop(node, None)
                 return
             rules = node.styles.base.get_rules()
             self._matches[path] = _Match(rules, node._has_hover_style, node._has_focus_within)
