@@ -2,13 +2,13 @@
 
 import asyncio
 import contextvars
+import importlib
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Self, TypeVar
 
 from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.events import Events, Notice
-from sweepspace_tui.core.imports import import_narrowly
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -85,7 +85,7 @@ async def first_of(*work: Awaitable[Any]) -> None:
 
 async def preload(module: str) -> None:
     """Import a slow module off the event loop, so that a later `import` costs nothing."""
-    await asyncio.to_thread(import_narrowly, module)
+    await asyncio.to_thread(importlib.import_module, module)
 
 
 def ignore_unheard_failure(task: asyncio.Future[Any]) -> None:
