@@ -2,12 +2,15 @@
 
 from types import SimpleNamespace
 
+from textual.content import Content
+
 from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState, TranscriptEntry
 from sweepspace_tui.ui.board.patch_view import PatchView
 from sweepspace_tui.ui.board.steps import StepsTab
 from sweepspace_tui.ui.board.text_tabs import PlanTab
 from sweepspace_tui.ui.cards.request_view import RequestView, detail_lines
 from sweepspace_tui.ui.kit import diff_lines
+from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.transcript.items import ToolCallItem
 from sweepspace_tui.ui.transcript.view import TranscriptView
 from sweepspace_tui.work.crew.tasks import Task
@@ -74,3 +77,29 @@ async def test_a_step_shows_prompts_and_output_on_request(events, tmp_path):
         await pilot.press("f")
         await eventually(lambda: "The prompt" in screen_text(app))
         assert "Its text" in screen_text(app)
+
+
+async def test_a_drag_over_a_reply_marks_and_copies_it_across_a_scroll():
+    view = TranscriptView()
+    view.styles.height = 6
+    app = WidgetApp(view)
+    steps = "".join(f"    step({number})\n" for number in range(9))
+    code = f"def 合計():\n{steps}"
+
+    def backgrounds(word):
+        return [part.style.bgcolor for row in app.strips() for part in row if word in part.text]
+
+    async with app.run_test() as pilot:
+        view.show([Content("You"), Prose(f"```py\n{code}```"), Content("Thanks")], follow=False)
+        await eventually(lambda: "step(0)" in screen_text(app))
+        plain, unselected = backgrounds("def"), backgrounds("You")
+        await pilot.mouse_down(view, (1, 2))
+        await pilot.hover(view, (20, 3))
+        await eventually(lambda: backgrounds("def") != plain)
+        assert backgrounds("You") == unselected
+        view.action_scroll_end()
+        await eventually(lambda: "Thanks" in screen_text(app))
+        await pilot.hover(view, (20, 3))
+        await pilot.mouse_up(view, (20, 3))
+        await eventually(lambda: app.clipboard)
+        assert app.clipboard == code.rstrip()

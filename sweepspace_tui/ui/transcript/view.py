@@ -2,9 +2,11 @@
 
 import bisect
 import itertools
+import textwrap
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from rich.segment import Segment
 from textual import events
 from textual.content import Content
 from textual.geometry import Size
@@ -20,6 +22,8 @@ from sweepspace_tui.ui.transcript.parts import parts_of
 _WIDEST = 120
 
 CallKey = tuple[int, int]
+_Cell = tuple[int, int, int]
+"""A block, a row in that, and a column."""
 
 
 class _Block(NamedTuple):
@@ -33,10 +37,13 @@ class _Block(NamedTuple):
 
 
 class TranscriptView(ScrollView, can_focus=True):
-    """A click opens or folds a tool call.
+    """A click opens or folds a tool call, and a drag copies text.
 
     Its position is a block and a row in that. The scrollbar goes by guessed heights.
     """
+
+    # Textual's selection needs all the text drawn.
+    ALLOW_SELECT = False
 
     class AtEdge(Message):
         """The user has scrolled to the first or last item, so its owner may load more."""
@@ -61,6 +68,10 @@ class TranscriptView(ScrollView, can_focus=True):
         self._calls: dict[CallKey, int] = {}
         self._toggled: set[CallKey] = set()
         self._chosen: CallKey | None = None
+        self._anchor: _Cell | None = None
+        """Where the drag in progress began."""
+        self._selected: list[_Cell] = []
+        """The first and last cell of the latest drag, if it moved."""
 
     def show(
         self,
@@ -73,6 +84,8 @@ class TranscriptView(ScrollView, can_focus=True):
         """`follow` True goes to the end, and False to the start. None follows the end unless the
         user has scrolled away from it. `shift` is how far the old items have moved in the list.
         """
+        if shift or follow is not None:
+            self._anchor, self._selected = None, []
         at, row = self._top
         if shift and self._rows:
             # The first item on screen may be a note that there is more, which has gone.
@@ -105,8 +118,30 @@ class TranscriptView(ScrollView, can_focus=True):
     def action_scroll_end(self) -> None:
         self._scroll(len(self._blocks), 0)
 
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.button == 1 and self._rows:
+            self._anchor, self._selected = self._cell_under(event), []
+            self.capture_mouse()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._anchor and self._rows:
+            cell = self._cell_under(event)
+            self._selected = sorted((self._anchor, cell)) if cell != self._anchor else []
+            self.refresh()
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
+        if self._anchor and self._selected and (text := self._selected_text()):
+            self.app.copy_to_clipboard(text)
+            self.notify("Copied.", timeout=2)
+
+    def on_mouse_release(self) -> None:
+        self._anchor = None
+        self.refresh()
+
     def on_click(self, event: events.Click) -> None:
-        if event.y < len(self._rows):
+        # Textual ends a drag with a click too.
+        if event.y < len(self._rows) and not self._selected:
             index, row = self._rows[event.y]
             if row and isinstance(call := self._blocks[index].item, ToolCallItem):
                 self._chosen = call.key
@@ -137,7 +172,45 @@ class TranscriptView(ScrollView, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         row = self._rows[y][1] if y < len(self._rows) else Strip([])
-        return row.adjust_cell_length(self.size.width, self.visual_style.rich_style)
+        row = row.adjust_cell_length(self.size.width, self.visual_style.rich_style)
+        if self._anchor and self._selected and y < len(self._rows):
+            start, end = self._selected_columns(*self._row_at(y))
+            look = self.screen.get_component_rich_style("screen--selection")
+            marked = Strip(Segment.apply_style(row.crop(start, end), post_style=look))
+            return Strip.join([row.crop(0, start), marked, row.crop(end)])
+        return row
+
+    def _row_at(self, y: int) -> tuple[int, int]:
+        """The block on a row of the screen, and the row in that."""
+        at, row = self._top
+        index = self._rows[y][0]
+        return index, y + row - sum(self._heights[at:index])
+
+    def _cell_under(self, event: events.MouseEvent) -> _Cell:
+        x, y = event.get_content_offset_capture(self).clamp(self.size.width, len(self._rows))
+        return *self._row_at(y), x
+
+    def _selected_columns(self, index: int, row: int) -> tuple[int, int]:
+        first, last = self._selected
+        if not first[:2] <= (index, row) <= last[:2]:
+            return 0, 0
+        start = first[2] if (index, row) == first[:2] else 0
+        return start, last[2] + 1 if (index, row) == last[:2] else self.size.width
+
+    def _selected_text(self) -> str:
+        """The selected rows as drawn, less the margin that they share."""
+        first, last = self._selected
+        lines = []
+        for index in range(first[0], min(last[0] + 1, len(self._blocks))):
+            for number, (_, row) in enumerate(self._rows_of(index, self._width, self._drawn)):
+                start, end = self._selected_columns(index, number)
+                if end:
+                    lines.append((" " * start + row.crop(start, end).text).rstrip())
+        return textwrap.dedent("\n".join(lines)).strip()
+
+    @property
+    def _width(self) -> int:
+        return min(self.scrollable_content_region.width, _WIDEST)
 
     def _reveal_chosen(self) -> None:
         if self._chosen not in self._calls:
@@ -176,7 +249,7 @@ class TranscriptView(ScrollView, can_focus=True):
 
     def _place(self, at: int, row: int) -> bool:
         """Draws the screen that starts `row` rows below a block's top. True if the end shows."""
-        width, height = min(self.scrollable_content_region.width, _WIDEST), self.size.height
+        width, height = self._width, self.size.height
         if width <= 0:
             self._rows = []
             return self._following
