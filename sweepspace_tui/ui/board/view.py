@@ -79,7 +79,7 @@ class BoardView(ManyTaskActions):
         Command("e", "Edit the task", "edit", "Edit"),
         Command("x delete", "Delete the task", "delete", "Delete"),
         Command("a", "Archive the task", "archive", "Archive"),
-        Command("d", "Show the digest", "digest", "Digest"),
+        Command("d", "Show or leave the digest", "digest", "Digest"),
         Command("i", "Add tasks from a list or GitHub issues", "import_tasks", "Import"),
         Command("/", "Filter the tasks", "filter", "Filter"),
         Command("A", "Show or leave the archive", "turn_to_archive", "Show archive"),
@@ -138,7 +138,7 @@ class BoardView(ManyTaskActions):
         if action in ("start_night", "hand_over_all"):
             return self._view_state.page is None and bool(batches.to_hand_over(self._crew))
         if action == "digest":
-            return not self._digest.display and bool(self._crew.board.all())
+            return bool(self._crew.board.all())
         if action in ("step_ready", "merge_all"):
             return bool(self._crew.merge_queue.ready())
         if action == "compare":
@@ -185,7 +185,7 @@ class BoardView(ManyTaskActions):
                 await self.screen.run_action("cards")
 
     async def action_digest(self) -> None:
-        self._view_state.digest, self._view_state.page = True, None
+        self._view_state.digest, self._view_state.page = not self._digest.display, None
         await self.action_whole_board()
 
     async def action_step_ready(self, by: int) -> None:

@@ -49,3 +49,7 @@ def test_a_list_is_ordered_run_unattended_and_read_from_the_digest(
     window.sees("2 ready, 1 refused")
     window.press(ESCAPE)
     window.sees("Your turn")
+    window.press("d")
+    window.sees("2 ready, 1 refused")
+    window.press("d")
+    window.sees("Your turn")
