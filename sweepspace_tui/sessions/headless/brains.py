@@ -9,8 +9,10 @@ from pathlib import Path
 
 from sweepspace_tui.brains.brain import Brain, Model
 from sweepspace_tui.brains.claude_code.launch import COMMAND as CLAUDE
+from sweepspace_tui.brains.claude_code.launch import OLDEST_VERSION
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.installs import Installs
+from sweepspace_tui.installs.installs import OPENCODE_VERSION
 from sweepspace_tui.store.settings import SettingsFile
 from sweepspace_tui.system.paths import private_dir
 
@@ -35,11 +37,20 @@ class Brains:
         """Fills in a brain and a model from the settings. No model leaves it to the brain."""
         await self.settings.reload()
         chosen = self.settings.current.brain
-        usual = chosen.name or ("claude-code" if await self.installs.find(CLAUDE) else "opencode")
+        usual = chosen.name or await self._installed()
         name = brain or usual
         if name not in self.by_name:
             raise UserError(f"There is no brain `{name}`. Use {' or '.join(self.by_name)}.")
         return name, model or (chosen.model if name == usual else None)
+
+    async def _installed(self) -> str:
+        """Claude Code, unless it is missing, or is too old while OpenCode is at hand."""
+        find = self.installs.find
+        if await find(CLAUDE, OLDEST_VERSION):
+            return "claude-code"
+        # With nothing else to use, its run says how to update it.
+        needs_update = await find(CLAUDE) and not await find("opencode", OPENCODE_VERSION)
+        return "claude-code" if needs_update else "opencode"
 
     async def check_ready(self, brain: str | None = None) -> None:
         """Raises a `UserError` with the next step. May install OpenCode."""
