@@ -1,6 +1,5 @@
 """Hire bots, give them jobs, and see what they did."""
 
-import sys
 from typing import Any
 
 from sweepspace_tui.cli.frame import (
@@ -224,8 +223,7 @@ def _started(arguments: Arguments, bot: Json) -> None:
         heard = ", and hears this after its next tool call" if bot.get("steered") else ""
         report(arguments, bot, f"{bot['title']} is at work{heard}.")
         return
-    if sys.stderr.isatty():
-        warn(f"Waiting for {bot['title']}. If it asks for something, see `sweepspace asks list`.")
+    warn(f"Waiting for {bot['title']}. If it asks for something, see `sweepspace asks list`.")
     bot = ask("bot.wait", name=bot["name"])
     report(arguments, bot, bot["reply"])
     if bot["problem"]:

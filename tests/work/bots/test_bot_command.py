@@ -46,6 +46,7 @@ def test_a_job_has_a_card_a_whisper_a_crash_and_a_budget_stop(sweepspace, projec
     model.script(DOCTOR, Reply(calls=[write("fix.py", "10\n")], input_tokens=6000), "All mended.")
     capped = sweepspace.run(project, "bot", "continue", "ci-doctor", "--wait", status=1)
     assert "tokens" in capped.stderr
+    assert "sweepspace asks list" in capped.stderr
     assert "may or may not have taken effect" in model.turns()[-1]
     assert "Mend the coupon." in model.turns()[-1]
 

@@ -102,8 +102,7 @@ def run(arguments: Arguments) -> None:
 @command(_BUDGET)
 def preflight(arguments: Arguments) -> int:
     """Say what would go wrong in an unattended run, and raise the cards that it would need."""
-    if sys.stderr.isatty():
-        warn("If this waits, a card needs your answer. See `sweepspace asks list`.")
+    warn("If this waits, a card needs your answer. See `sweepspace asks list`.")
     found = ask("night.preflight", budget=arguments.budget)
     report(arguments, found, _findings(found))
     return int(any(each["level"] == "stop" for each in found))

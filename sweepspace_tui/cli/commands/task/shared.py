@@ -1,6 +1,5 @@
 """What the `task` commands share: their options, and how they report a task."""
 
-import sys
 from typing import Any
 
 from sweepspace_tui.cli.frame import (
@@ -44,9 +43,8 @@ def report_start(arguments: Arguments, task: Json) -> None:
     if not arguments.wait:
         report(arguments, task, status(task))
         return
-    if sys.stderr.isatty():
-        waiting = "Waiting for the crew. If it asks for something, see `sweepspace asks list`."
-        warn(f"{task['note']}\n{waiting}".strip())
+    waiting = "Waiting for the crew. If it asks for something, see `sweepspace asks list`."
+    warn(f"{task['note']}\n{waiting}".strip())
     task = ask("task.wait", task=arguments.id)
     ready = got_there(task)
     report(arguments, task, status(task) if ready else "")
