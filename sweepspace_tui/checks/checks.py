@@ -91,7 +91,7 @@ class Checks:
         tree = (await worktree.snapshot(base)).tree
         await checks.start(await worktree.repository.git.fields(*changed, tree))
         if not config.check:
-            checks.unchecked = NO_CHECKS
+            checks.unchecked = f"{NO_CHECKS} Any `sandbox` section turns Trunk, the default, off."
         elif config.sandbox:
             await checks.install()
         else:
