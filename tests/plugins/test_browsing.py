@@ -240,7 +240,7 @@ async def test_a_routine_serves_on_the_users_port_and_waits_for_no_card(
             assert not workspace.asks.open
             [outcome] = bots.routines.records.outcomes_of(number)
     assert "Total: $40.00" in model.results("You are Ann")[-1], outcome.text
-    assert str(other.port) in outcome.refused
+    assert [it.what for it in outcome.refused] == [f"127.0.0.1:{other.port}"]
     assert not web_shop.seen and not other.seen
 
 
