@@ -9,7 +9,7 @@ from dataclasses import replace
 from sweepspace_tui.brains.failures import OTHER_CHOICES, BrainFailure, ModelBusy, local_time
 from sweepspace_tui.core.actions import Action, Ruling
 from sweepspace_tui.core.background import cancel_all
-from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.moments import TurnEnded, TurnStarted, UserSaid
 from sweepspace_tui.core.text import paragraphs
 from sweepspace_tui.core.usage import UsageReport
@@ -241,5 +241,6 @@ def _fail(run: Run, error: Exception) -> None:
         problem = str(error)
     else:
         log.error("Run %s failed", run.id, exc_info=error)
-        problem = f"{run.record.who}'s run failed: {error}. Continue to try again."
+        cause = in_words(error).rstrip(".")
+        problem = f"{run.record.who}'s run failed: {cause}. Continue to try again."
     run.end(RunState.FAILED, problem)

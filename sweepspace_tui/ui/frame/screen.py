@@ -151,9 +151,7 @@ class MainScreen(HasCommands, Screen[None]):
         self._opening.update(f"Opening {title}…")
         self._opening.display = title != "Agents"
         self._views[title] = await make_view(title, self._workspace)
-        # A half-built view is not worth a frame.
-        with self.app.batch_update():
-            await self.query_one("#views").mount(self._views[title])
+        await self.query_one("#views").mount(self._views[title])
 
     def on_flow_started(self) -> None:
         self.query_one(StatusLine).follow_flows()

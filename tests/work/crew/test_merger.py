@@ -6,51 +6,38 @@ import pytest
 
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.git.worktrees import Worktrees
-from sweepspace_tui.work.crew.board import Board
-from sweepspace_tui.work.crew.merger import NotPassed, TaskMerger
+from sweepspace_tui.work.crew.merger import NotPassed
 from tests.support.crew import commit, make_ready
 from tests.support.projects import git, write_files
 
 
 @pytest.fixture
-async def ready(project, database, events, crew):
+async def ready(project, crew):
     commit(project, {"oops.txt": "1"})
-    board, repository = Board(database, events), Repository(project)
+    board, repository = crew.board, Repository(project)
     worktrees, fork = Worktrees(repository), git(project, "rev-parse", "HEAD")
     worktree = await worktrees.create("task-1", "Tax", fork)
     write_files(worktree.folder, {"README.md": "Forge\n"})
     saved = await worktree.commit(fork, "Tax")
     await board.add("Tax", "")
     task = await make_ready(board, 1, worktree, fork, saved.commit)
-    return (
-        TaskMerger(
-            board,
-            repository,
-            worktrees,
-            crew.tester,
-            crew.agent_panes,
-            crew.runs.gatekeeper.log,
-            events,
-        ),
-        task,
-        worktree.folder,
-    )
+    return crew.merger, task, worktree.folder
 
 
 async def test_a_rewritten_base_does_not_get_its_old_commits_back_unasked(project, ready):
     merger, task, _ = ready
     git(project, "reset", "-q", "--hard", "HEAD~")
     with pytest.raises(NotPassed, match="main was rewritten"):
-        await merger.merge(task, anyway=False)
+        await merger.merge(task.id, anyway=False)
     assert not (project / "oops.txt").exists()
 
 
 async def test_commits_after_the_review_are_shown_and_asked_about(ready):
     merger, task, folder = ready
     commit(folder, {"late.py": "1"})
-    assert [file.path for file in (await merger.diff(task)).files] == ["README.md", "late.py"]
+    assert [file.path for file in (await merger.diff(task.id)).files] == ["README.md", "late.py"]
     with pytest.raises(NotPassed, match="changed since Warden"):
-        await merger.merge(task, anyway=False)
+        await merger.merge(task.id, anyway=False)
 
 
 async def test_a_conflict_resolved_by_hand_closes_the_task_and_keeps_loose_edits(project, ready):
@@ -60,7 +47,7 @@ async def test_a_conflict_resolved_by_hand_closes_the_task_and_keeps_loose_edits
     commit(project, {"README.md": "Both\n"})
     write_files(folder, {"notes.txt": "loose"})
 
-    task = await merger.remove_worktree(await merger.merge(task, anyway=False))
+    task = await merger.merge(task.id, anyway=False)
 
     assert (task.state, (project / "README.md").read_text()) == ("merged", "Both\n")
     assert "notes.txt" in task.note

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sweepspace_tui.checks.checks import Checks
 from sweepspace_tui.core.background import Background
-from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.errors import UserError, in_words
 from sweepspace_tui.core.events import Events
 from sweepspace_tui.sessions.headless.spec import RunRecord, RunState
 from sweepspace_tui.system import autostart
@@ -164,7 +164,7 @@ class Scheduler:
             log.warning(
                 "Routine %s: %s", listed.id, error, exc_info=not isinstance(error, UserError)
             )
-            state, text, refused = RunState.FAILED, str(error), ()
+            state, text, refused = RunState.FAILED, in_words(error), ()
         async with self._routines.lock:
             try:
                 if listed.id in self._committers:
