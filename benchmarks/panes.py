@@ -265,7 +265,7 @@ def run(trial, kind, keys):
 def verdict(figure, ours, tmux):
     """The ratio, the target and whether it is met."""
     ratio = median(ours) / median(tmux) if median(tmux) else float("inf")
-    shown = f"{ratio:.2f}x"
+    shown = f"{ratio:.2f}x" if median(tmux) else ""
     if figure in IN_EVERY_ROUND:
         ratio = max(a / b for a, b in zip(ours, tmux, strict=True))
         shown += f", worst round {ratio:.2f}x"
