@@ -51,7 +51,10 @@ def _adapter(kind: Any) -> Any:
     """Each new one would build the model's schema again."""
     from pydantic import TypeAdapter
 
-    return TypeAdapter(kind)
+    adapter = TypeAdapter(kind)
+    # Left to its first use, the build fails when two threads read such a file at once.
+    adapter.rebuild()
+    return adapter
 
 
 class _Loader(yaml.SafeLoader):
