@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import sweepspace_tui
+from sweepspace_tui.system.file_ids import stamp
 from sweepspace_tui.system.paths import app_dir, private_dir
 
 _PACKAGE = os.path.dirname(sweepspace_tui.__file__)
@@ -20,7 +21,7 @@ def _known_digest() -> str:
     """Installers and git replace a file that they change, which shows in its folder's times."""
     with suppress(OSError, ValueError, TypeError):
         package, stamps, digest = json.loads((app_dir() / "hosts" / "version").read_bytes())
-        if package == _PACKAGE and all(_stamp(path) == stamp for path, stamp in stamps):
+        if package == _PACKAGE and all(stamp(path) == tuple(was) for path, was in stamps):
             return str(digest)
     return ""
 
@@ -29,10 +30,10 @@ def _new_digest() -> str:
     import hashlib  # It loads OpenSSL, and is needed once after an upgrade.
 
     # A FAT disk keeps no times of change for folders.
-    stamps, code = [(__file__, _stamp(__file__))], hashlib.sha256()
+    stamps, code = [(__file__, stamp(__file__))], hashlib.sha256()
     for folder, inner, files in os.walk(_PACKAGE):
         inner[:] = sorted(filter(_is_code, inner))
-        stamps.append((folder, _stamp(folder)))
+        stamps.append((folder, stamp(folder)))
         for name in sorted(filter(_is_code, files)):
             code.update(os.fsencode(folder.removeprefix(_PACKAGE) + name))
             code.update(Path(folder, name).read_bytes())
@@ -45,8 +46,3 @@ def _new_digest() -> str:
 
 def _is_code(name: str) -> bool:
     return name[0] != "." and name != "__pycache__"
-
-
-def _stamp(path: str) -> list[int]:
-    status = os.stat(path)
-    return [status.st_mtime_ns, status.st_ctime_ns]

@@ -4,25 +4,25 @@ A field is in the column of its name, or in the one that `metadata={COLUMN: ...}
 lists and pydantic models are stored as JSON.
 """
 
+import functools
 import json
 import sqlite3
 from collections.abc import Callable
 from dataclasses import astuple, fields
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 T = TypeVar("T")
 
 Decoder = Callable[[Any], Any]
 
 COLUMN = "column"
-_known: dict[type, list[tuple[str, str, Decoder]]] = {}
 
 
 def from_row(kind: type[T], row: sqlite3.Row, /, **given: object) -> T:
     """A field that is neither `given` nor in the row gets its default."""
     stored = dict(zip(row.keys(), row, strict=True))
-    for name, column, decode in _columns(kind):
+    for name, column, decode in _columns(cast(Any, kind)):
         if name not in given and column in stored:
             given[name] = decode(stored[column])
     return kind(**given)
@@ -30,7 +30,7 @@ def from_row(kind: type[T], row: sqlite3.Row, /, **given: object) -> T:
 
 def to_row(record: object, /, *omitted: str) -> dict[str, Any]:
     """The value of each column, but for the fields that are `omitted`."""
-    columns = _columns(type(record))
+    columns = _columns(cast(Any, type(record)))
     return {column: getattr(record, name) for name, column, _ in columns if name not in omitted}
 
 
@@ -44,12 +44,9 @@ def storable(value: object) -> object:
     return value.model_dump_json() if hasattr(value, "model_dump_json") else value
 
 
+@functools.cache
 def _columns(kind: Any) -> list[tuple[str, str, Decoder]]:
-    if kind not in _known:
-        _known[kind] = [
-            (it.name, it.metadata.get(COLUMN, it.name), _decoder(it.type)) for it in fields(kind)
-        ]
-    return _known[kind]
+    return [(it.name, it.metadata.get(COLUMN, it.name), _decoder(it.type)) for it in fields(kind)]
 
 
 def _decoder(kind: Any) -> Decoder:
