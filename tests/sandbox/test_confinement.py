@@ -1,10 +1,7 @@
-import asyncio
-import gc
 import os
 import shutil
 import socket
 import sys
-from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -13,56 +10,16 @@ import pytest
 from sweepspace_tui.core.actions import Needs
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.linux import confinement, kept_files, layout
-from sweepspace_tui.sandbox.linux.views import View, Views
 from sweepspace_tui.sandbox.local import open_sandbox, remove_leftovers
 from sweepspace_tui.sandbox.spec import SandboxSpec, shells_dir
 from sweepspace_tui.system import paths, processes
 from sweepspace_tui.system.trees import is_alive
+from tests.support.confinement import KEY, add_worktree, commit
 from tests.support.gates import run_launch
 from tests.support.projects import eventually, git, write_files
 from tests.support.sealing import needs, posix_only
 
 pytestmark = posix_only
-
-KEY = "dummy-key-4711"
-
-
-@pytest.fixture
-async def confine(project, bubblewrap):
-    """`sh = await confine(folder)`, then `code, output = await sh(command, **needs)`."""
-    async with AsyncExitStack() as stack:
-
-        async def confine(folder=project, read_only=False):
-            shell = await stack.enter_async_context(
-                open_sandbox(SandboxSpec(project, folder, read_only))
-            )
-
-            async def sh(command, **needs):
-                for name in needs.keys() & {"reads", "writes"}:
-                    needs[name] = tuple(map(str, needs[name]))
-                return await run_launch(await shell.wrap(Needs(**needs)), command, folder)
-
-            return sh
-
-        yield confine
-
-
-@pytest.fixture(params=["checkout", "worktree"])
-def enter(request, project):
-    """Makes the run's folder, once the test has committed what it needs."""
-    return lambda: project if request.param == "checkout" else add_worktree(project)
-
-
-def add_worktree(project, name="1"):
-    folder = paths.worktrees_dir(project) / name
-    git(project, "worktree", "add", "-qb", f"sweep/{name}", str(folder))
-    return folder
-
-
-def commit(project, files):
-    write_files(project, files)
-    git(project, "add", "-f", ".")
-    git(project, "commit", "-qm", "More")
 
 
 async def test_only_the_folder_and_private_places_can_be_written(confine, enter, project, home):
@@ -394,71 +351,6 @@ async def test_a_personal_skill_can_be_run_but_its_keys_stay_hidden(confine, hom
     assert (await sh("touch ~/.claude/skills/pr/new"))[0] != 0
 
 
-async def test_mounts_are_made_once_and_never_go_stale(confine, enter, project, monkeypatch):
-    commit(project, {"sweep.yaml": "a: 1\n", "api/app.py": "", "keys/id_rsa": KEY})
-    folder, made, make = enter(), [], Views._make
-    monkeypatch.setattr(Views, "_make", lambda *given: made.append(1) or make(*given))
-    write_files(folder, {"api/.env": KEY})
-    sh = await confine(folder)
-    # A mount anywhere on the machine, such as another test's, is a change too.
-    for _ in range(50):
-        made.clear()
-        for line in ("echo a >> a.txt && git add a.txt && git commit -qm A", "cat api/.env"):
-            assert await sh(line) == (0, "")
-        if not made:
-            break
-    assert not made
-
-    def replace_twice(name, text):
-        """The file is then likely to have the number of the inode that it began with."""
-        for _ in range(2):
-            (folder / "draft").write_text(text)
-            (folder / "draft").replace(folder / name)
-
-    def make_again(name):
-        shutil.rmtree(folder / name)
-        write_files(folder, {f"{name}/.env": KEY})
-
-    for change in (
-        lambda: write_files(folder, {"new/deep/.env": KEY}),
-        lambda: write_files(project, {".env.local": KEY}),
-        lambda: replace_twice("api/.env", KEY),
-        lambda: replace_twice("sweep.yaml", "a: 2\n"),
-        lambda: (folder / "api").rename(folder / "backend"),
-        lambda: make_again("backend"),
-    ):
-        change()
-        line = f"grep -rh --exclude-dir=.git {KEY} . {project}; echo >> sweep.yaml"
-        code, output = await sh(line)
-        assert KEY not in output and code and "Read-only" in output
-    assert (await sh("cat sweep.yaml")) == (0, "a: 2\n")
-    git(project, "checkout", "-qb", "other")
-    assert await sh(f"git -C {project} branch --show-current") == (0, "other\n")
-
-
-async def test_what_a_command_leaves_in_gits_folder_reaches_no_other(confine, project):
-    shutil.rmtree(project / ".git/hooks")
-    sh = await confine(add_worktree(project))
-    assert (await sh(f"mkdir -p {project}/.git/hooks && touch {project}/.git/hooks/pre-push"))[0]
-    assert await sh(f"touch {project}/.git/left") == (0, "")
-    assert (await sh(f"test -e {project}/.git/left"))[0] == 1
-    settings = project / ".git/worktrees/1/config.worktree"
-    assert await sh(f"touch {settings} && chmod 0 {settings.parent}") == (0, "")
-    assert not settings.exists()
-
-
-async def test_a_package_that_the_user_adds_to_a_cache_is_found(confine, home):
-    (home / ".cache/pip").mkdir(parents=True)
-    sh = await confine()
-    if (await sh("touch ~/.cache/pip/ours"))[0]:
-        pytest.skip("this system mounts no overlays")
-    assert (await sh("cat ~/.cache/pip/wheel"))[0] == 1
-    (home / ".cache/pip/wheel").write_text("new")
-    async with asyncio.timeout(60):
-        while await sh("cat ~/.cache/pip/wheel ~/.cache/pip/ours") != (0, "new"):
-            await asyncio.sleep(0.2)
-
-
 async def test_a_library_that_a_command_plants_is_not_loaded_outside(confine, monkeypatch):
     monkeypatch.setenv("LD_LIBRARY_PATH", "/tmp/lib")
     sh = await confine()
@@ -473,59 +365,6 @@ async def test_a_command_that_fills_tmp_is_stopped_and_the_next_can_clean_up(con
     code, output = await sh("while head -c 200000 /dev/zero >> /tmp/big; do sleep 0.1; done")
     assert code and "Delete what you no longer need" in output
     assert await sh("sleep 0.3; rm /tmp/big") == (0, "")
-
-
-async def test_a_read_only_run_sees_at_once_what_has_changed_in_its_worktree(confine, project):
-    commit(project, {"app.py": "old\n"})
-    folder = add_worktree(project)
-    sh = await confine(folder, read_only=True)
-    for number in range(3):
-        assert (await sh(f"cat app.py {number}.md"))[0] == 1
-        write_files(folder, {"draft": f"{number}\n", f"{number}.md": "new\n"})
-        (folder / "draft").replace(folder / "app.py")
-        assert await sh(f"cat app.py {number}.md") == (0, f"{number}\nnew\n")
-
-
-async def test_the_first_commands_mounts_are_made_beforehand(project, bubblewrap, monkeypatch):
-    monkeypatch.setattr(confinement, "_LOOK_SECONDS", 0.01)
-    made, make = [], Views._make
-
-    async def counted(*given):
-        made.append(await make(*given))
-        return made[-1]
-
-    monkeypatch.setattr(Views, "_make", counted)
-    # A mount anywhere on the machine, such as another test's, is a change too.
-    for _ in range(50):
-        made.clear()
-        async with open_sandbox(SandboxSpec(project, project, expects_commands=True)) as sandbox:
-            await eventually(lambda: made)
-            assert await run_launch(await sandbox.wrap(Needs()), "echo a", project) == (0, "a\n")
-        if made[0].commands:
-            break
-    assert made[0].commands
-
-
-async def test_a_view_whose_command_was_cancelled_is_unmounted(project, bubblewrap, monkeypatch):
-    opened, start = [], View.__init__
-
-    def cancelling(view, *given):
-        start(view, *given)
-        opened.append((path := view.enter.removeprefix("--mount="), os.readlink(path)))
-        wrapping.get_loop().call_soon_threadsafe(wrapping.cancel)
-
-    def is_closed():
-        gc.collect()
-        with suppress(FileNotFoundError):
-            return os.readlink(opened[0][0]) != opened[0][1]
-        return True
-
-    monkeypatch.setattr(View, "__init__", cancelling)
-    async with open_sandbox(SandboxSpec(project, project)) as sandbox:
-        await asyncio.wait([wrapping := asyncio.create_task(sandbox.wrap(Needs()))])
-        with pytest.raises(asyncio.CancelledError):
-            wrapping.result()
-    await eventually(is_closed)
 
 
 HOST = """
