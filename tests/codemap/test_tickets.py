@@ -161,5 +161,7 @@ def test_tests_of_the_uncommitted_changes_run_no_filter(project, mapped):
     (project / "shop/cart.py").unlink()
     assert "tests/test_cart.py" in named(mapped)
     assert named(mapped, diff="--- a/shop/cart.py\n+++ /dev/null\n") == ["tests/test_cart.py"]
+    # Writing the index runs the filter on any file that is as new as the index.
+    git(project, "config", "--unset", "filter.own.clean")
     git(project, "update-index", "--skip-worktree", "shop/cart.py")
     assert "tests/test_cart.py" not in named(mapped)
