@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import errno
 import os
 import signal
@@ -70,7 +71,8 @@ class Pty:
         until = time.monotonic() + seconds
         if self._open and self._paused_until is None:
             self._loop.remove_reader(self._fd)
-            self._loop.call_at(until, self._resume, until)
+            # The next reader inherits this context. A window's would keep it alive once closed.
+            self._loop.call_at(until, self._resume, until, context=contextvars.Context())
         self._paused_until = max(until, self._paused_until or until)
 
     def wake(self) -> None:

@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 import gc
 import sys
 import weakref
@@ -178,6 +179,17 @@ async def test_a_closed_pane_gives_its_scrollback_back_without_the_collector(pan
         await eventually(lambda: emulator() is None, 20)
     finally:
         gc.enable()
+
+
+async def test_a_pane_that_a_window_paused_does_not_keep_that_window(panes, folder):
+    pane = await panes.open(sh("cat", folder))
+    context, window = contextvars.Context(), asyncio.Event()
+    context.run(contextvars.ContextVar("window").set, window)
+    context.run(pane.pause, 0)
+    kept = weakref.ref(window)
+    del context, window
+    pane.send("read again")
+    await eventually(lambda: "read again" in pane.text() and kept() is None, 20)
 
 
 async def test_a_shell_is_running_something_only_while_it_has_a_child(panes):
