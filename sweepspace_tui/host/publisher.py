@@ -27,11 +27,15 @@ _AT_WORK = ("planning", "building", "reviewing", "working", "asking", "held", "w
 @asynccontextmanager
 async def publishing(workspace: Workspace, file: Path) -> AsyncIterator[Monitor]:
     monitor = Monitor(workspace, await asyncio.to_thread(_recall, file, workspace.root))
-    turn = asyncio.Lock()
+    turn, saved = asyncio.Lock(), None
 
     async def save(running: bool = True) -> None:
+        nonlocal saved
         async with turn:
-            await asyncio.to_thread(_write, file, monitor.memory, running)
+            # Each of the items that arrive together asks for a save.
+            memory = monitor.memory
+            if saved != (state := (memory.summary, set(memory.seen), memory.complete, running)):
+                saved = state if await asyncio.to_thread(_write, file, memory, running) else None
 
     async def look_again() -> None:
         while True:
@@ -69,7 +73,8 @@ def _recall(file: Path, root: Path) -> MonitorState | None:
         return None
 
 
-def _write(file: Path, memory: MonitorState, running: bool) -> None:
+def _write(file: Path, memory: MonitorState, running: bool) -> bool:
+    """Returns whether it was saved."""
     summary = memory.summary._replace(running=running, updated=time.time())
     stored = {**summary.to_json(), "seen": sorted(memory.seen), "complete": memory.complete}
     try:
@@ -78,3 +83,5 @@ def _write(file: Path, memory: MonitorState, running: bool) -> None:
         replace(draft, file)
     except OSError as error:
         log.warning("The summary was not saved: %s", error)
+        return False
+    return True

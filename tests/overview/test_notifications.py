@@ -19,7 +19,7 @@ from sweepspace_tui.client.summaries import SummaryReader
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.core.summary import inbox
-from sweepspace_tui.host import notifier
+from sweepspace_tui.host import notifier, publisher
 from sweepspace_tui.host.publisher import publishing
 from sweepspace_tui.policy.asks import ActionCard, Question
 from sweepspace_tui.system.desktop import has_desktop
@@ -95,6 +95,19 @@ async def test_a_ready_task_is_told_once_and_waits_after_its_host_has_ended(host
         (str(project), "card", "Forge wants to run a command"),
         (str(project), "ready", "Task 1 is ready: Tax"),
     ]
+
+
+@posix_only
+async def test_items_that_arrive_together_are_saved_once(host, sent, monkeypatch):
+    saved, write = [], publisher._write
+    monkeypatch.setattr(
+        publisher, "_write", lambda *given: saved.append(given[1].summary) or write(*given)
+    )
+    async with host() as (workspace, _):
+        for number in range(8):
+            raise_card(workspace, Question("Ann", f"Number {number}?", ""))
+        await eventually(lambda: len(sent()) == 8)
+        assert [len(it.waiting) for it in saved].count(8) == 1
 
 
 @posix_only
