@@ -137,7 +137,9 @@ class ContentStore:
             return None
 
     def write_document(self, name: str, value: object) -> None:
-        write_atomically(self._documents / name, json.dumps(value).encode())
+        # `json.dumps` would hold the GIL, and so a key's echo, for all of a large project.
+        text = "".join(json.JSONEncoder().iterencode(value))
+        write_atomically(self._documents / name, text.encode())
 
     def keep_only(
         self, documents: Collection[str], keys: set[str], stop: Callable[[], bool]

@@ -129,7 +129,8 @@ def _mark(pane: Pane) -> Mark:
     return mark_of(state_of(pane))
 
 
-def _cells(text: str) -> list[str]:
+@functools.lru_cache(512)
+def _cells(text: str) -> tuple[str, ...]:
     cells: list[str] = []
     for character in text:
         size = get_character_cell_size(character)
@@ -137,7 +138,7 @@ def _cells(text: str) -> list[str]:
             cells += [character, ""][:size]
         elif cells and cells[-1] and character not in "\u200d\ufe0f":
             cells[-1] += character
-    return cells
+    return tuple(cells)
 
 
 @functools.lru_cache(256)
