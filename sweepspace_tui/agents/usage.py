@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from sweepspace_tui.agents.definition import Agent, UsageFields
+from sweepspace_tui.core.small_files import cut_lines
 from sweepspace_tui.core.usage import PlanLimit, Reported, UsageReport
 
+MAX_LINE_BYTES = 16 * 1024 * 1024
 _LARGEST_NUMBER = 10**12
 
 
@@ -53,11 +55,11 @@ class UsageReader:
         with file.open("rb") as lines:
             start = self._read_up_to.get(file, 0)
             self._read_up_to[file] = lines.seek(start if start <= file.stat().st_size else 0)
-            for line in lines:
+            for line in cut_lines(lines, MAX_LINE_BYTES):
                 if not line.endswith(b"\n"):
                     # It is still being written.
                     return
-                self._read_up_to[file] += len(line)
+                self._read_up_to[file] = lines.tell()
                 with suppress(ValueError, RecursionError):
                     yield json.loads(line) if b"token" in line else None
 

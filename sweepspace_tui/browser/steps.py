@@ -27,7 +27,7 @@ from sweepspace_tui.core.tools import Picture, Tool
 from sweepspace_tui.core.typed_tools import method_tool
 
 _CONTROL_MS = 5000
-_DOWNLOAD_SECONDS = 600
+DOWNLOAD_SECONDS = 600
 _TALLEST_PICTURE = 4000
 _SAVE_PAGE = "Object.assign(document.createElement('a'), {href: location, download: ''}).click()"
 _REQUESTS = {"password": "sign in", "card": "enter the card"}
@@ -313,9 +313,7 @@ class BrowserSteps:
             path += PureWindowsPath(download.suggested_filename).name
         detail = f"A download from {download.url[:300]}"
         await self._must(Action(Intent.FILE, path, write=True, detail=detail))
-        await self._browser.with_timeout(
-            self._browser.place.save(download, path), _DOWNLOAD_SECONDS
-        )
+        await self._browser.with_timeout(self._browser.place.save(download, path), DOWNLOAD_SECONDS)
         self._traffic.notes = [each for each in self._traffic.notes if "_download`" not in each]
         return f"Saved as {path}."
 

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from playwright.async_api import BrowserContext, Download, Error, Playwright
@@ -13,11 +14,16 @@ from playwright.async_api import BrowserContext, Download, Error, Playwright
 from sweepspace_tui.browser.browser import first_line
 from sweepspace_tui.browser.location import MOST_FILE_BYTES
 from sweepspace_tui.browser.profiles import Profile
+from sweepspace_tui.core.background import ignore_unheard_failure
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.tools import ToolContext
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.system.chromium import can_sandbox
+from sweepspace_tui.system.removal import remove_if_possible
 from sweepspace_tui.system.web_browser import is_at_hand, mark_as_downloaded
+
+MAX_DOWNLOAD_BYTES = 2 * 1024**3
+_LOOK_SECONDS = 0.5
 
 # Edge would sign a new profile in to the user's Microsoft account. Only the last such list counts,
 # so the rest are those that Playwright turns off.
@@ -48,6 +54,7 @@ class ThisPC:
         """`folder` is where relative paths start."""
         self.profile = profile
         self._folder, self._installs, self._is_own_port = folder, installs, is_own_port
+        self._too_large: Download | None = None
 
     def is_own_port(self, port: int) -> bool:
         return self._is_own_port(port)
@@ -57,11 +64,14 @@ class ThisPC:
         with run.waiting_for_user():
             program = await self._installs.browser()
         async with self.profile.lease(run.note) as folder:
+            downloads = folder / "Sweepspace downloads"
+            await asyncio.to_thread(remove_if_possible, downloads)
             try:
                 context = await playwright.chromium.launch_persistent_context(
                     folder,
                     executable_path=program,
                     args=_ARGUMENTS,
+                    downloads_path=downloads,
                     headless=not is_at_hand(os.environ),
                     no_viewport=True,
                     chromium_sandbox=can_sandbox(),
@@ -73,6 +83,7 @@ class ThisPC:
                 said = re.findall(r"\[err\] (?:\[.*?\] )?(.+)", error.message)
                 cause = " ".join(list(dict.fromkeys(said))[-2:]) or first_line(error)
                 raise UserError(f"{program.name} did not start: {cause[:300]}") from None
+            context.on("download", partial(self._watch, downloads))
             try:
                 yield context
             finally:
@@ -101,11 +112,27 @@ class ThisPC:
                 shutil.copyfileobj(source, target)
             mark_as_downloaded(file)
 
+        if await download.failure() and download is self._too_large:
+            raise UserError(f"Not saved: a download can have {MAX_DOWNLOAD_BYTES >> 30} GB.")
         try:
             await asyncio.to_thread(copy, await download.path())
         except OSError as error:
             raise UserError(f"{path} was not saved: {error.strerror}. Give another path.") from None
 
+    async def _watch(self, folder: Path, download: Download) -> None:
+        """A page starts a download unasked, and one without end would fill the disk."""
+        ended = asyncio.create_task(download.failure())
+        ended.add_done_callback(ignore_unheard_failure)
+        while not (await asyncio.wait([ended], timeout=_LOOK_SECONDS))[0]:
+            with suppress(OSError, Error):
+                if await asyncio.to_thread(_unfinished_bytes, folder) > MAX_DOWNLOAD_BYTES:
+                    self._too_large = download
+                    await download.cancel()
+
     def _file(self, path: str) -> Path:
         """Resolves `path` the same way as the rules did."""
         return self._folder / os.path.expanduser(path.strip().replace("\\", "/"))
+
+
+def _unfinished_bytes(folder: Path) -> int:
+    return sum(it.stat().st_size for it in folder.glob("*.crdownload"))

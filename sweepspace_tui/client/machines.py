@@ -6,9 +6,11 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem, UserError
 from sweepspace_tui.core.renaming import replace
+from sweepspace_tui.core.small_files import read_small
 from sweepspace_tui.system.paths import app_dir, private_dir
 
 MOST_MACHINES = 32
+MAX_BYTES = 256 * 1024
 
 
 def machines_file() -> Path:
@@ -18,7 +20,7 @@ def machines_file() -> Path:
 def read_machines() -> dict[str, str]:
     file = machines_file()
     try:
-        text = file.read_bytes()
+        text = read_small(file, MAX_BYTES)
         machines = json.loads(text) if text.strip(b"\xef\xbb\xbf \t\r\n") else {}
         if not isinstance(machines, dict):
             raise ValueError('It should be like {"name": "user@host"}.')
@@ -28,6 +30,10 @@ def read_machines() -> dict[str, str]:
             _check(name, destination)
     except FileNotFoundError:
         return {}
+    except OSError as error:
+        raise FileProblem(file, None, f"it cannot be read ({error.strerror}).") from None
+    except RecursionError:
+        raise FileProblem(file, None, "it nests too deeply.") from None
     except (ValueError, UserError) as error:
         cause = str(getattr(error, "msg", error))
         raise FileProblem(file, getattr(error, "lineno", None), cause) from None

@@ -24,7 +24,7 @@ from sweepspace_tui.system.programs import find_program
 MOST_PROJECTS = 500
 MOST_LINES = 3000
 """Rows and inbox items of all its projects together."""
-_ANSWER_SECONDS = 20
+ANSWER_SECONDS = 20
 _CHUNK_BYTES = 256 * 1024
 _MOST_UNREAD_FRAMES = 1000
 _LONGEST_REMARK = 2000
@@ -127,7 +127,7 @@ class Remote:
         self._process.kill()
 
     def _updates(self) -> Iterator[Summaries]:
-        timer = threading.Timer(_ANSWER_SECONDS, self._give_up)
+        timer = threading.Timer(ANSWER_SECONDS, self._give_up)
         timer.daemon = True
         timer.start()
         summaries: Summaries = {}
@@ -198,7 +198,7 @@ class Remote:
         if greeted:
             return UserError(f"The link to {name} has dropped.")
         if self._too_slow:
-            return UserError(f"{name} did not answer in {_ANSWER_SECONDS} seconds.")
+            return UserError(f"{name} did not answer in {ANSWER_SECONDS} seconds.")
         if code == 255 and "Permission denied (" in said:
             return SignInRefused(
                 f"{name} wants a password, or a key that ssh does not have. Use `ssh-copy-id` "

@@ -9,7 +9,9 @@ MAX_TEXT = 1_000_000
 MAX_ITEMS = 10_000
 MAX_NUMBER = 1_000_000_000
 
-_NAMES = frozenset({"id", "pane_id", "name", "agent", "bot", "to", "branch"})
+_NAMES = frozenset(
+    {"id", "pane_id", "name", "agent", "bot", "to", "branch", "on", "called", "preset", "save_as"}
+)
 
 
 def check_length(what: str, text: str, limit: int, advice: str = "") -> None:

@@ -3,7 +3,9 @@
 import errno
 import os
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import IO
 
 MAX_BYTES = 16 * 1024 * 1024
 
@@ -34,3 +36,12 @@ def read_start(path: str | os.PathLike[str], size: int) -> bytes | None:
         with suppress(OSError), open(path, "rb") as file:
             return file.read(size)
     return None
+
+
+def cut_lines(file: IO[bytes], limit: int) -> Iterator[bytes]:
+    """Each line, with its newline. A longer one is cut, but stays longer than `limit`. Blocks."""
+    while line := file.readline(limit + 1):
+        rest = line
+        while len(rest) > limit and not rest.endswith(b"\n"):
+            rest = file.readline(limit + 1)
+        yield line if rest is line else line + rest[-1:]

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from sweepspace_tui.system.programs import find_program
 GH_SECONDS = 120
 PUSH_SECONDS = 1800
 LOG_CHARACTERS = 8000
+_LOG_BYTES = 1024 * 1024
 
 _QUIET = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
 _ISSUE = "--json=number,title,body,url"
@@ -122,13 +124,14 @@ class GitHub:
             # A run that could not start has no log.
             log = ""
             if run["conclusion"] != "startup_failure":
-                log = await self._gh("run", "view", str(run["databaseId"]), "--log-failed")
+                number = str(run["databaseId"])
+                log = await self._gh("run", "view", number, "--log-failed", keep=_LOG_BYTES)
             end = visible(_NOISE.sub("", log).replace("\r", ""))[-LOG_CHARACTERS // len(failed) :]
             logs.append(f"{run['workflowName']}: {run['conclusion']}\n{end}".strip())
         pending = sum(run["status"] != "completed" for run in runs)
         return Actions(len(runs), pending, "\n\n".join(logs))
 
-    async def _gh(self, *arguments: str, stdin: str = "") -> str:
+    async def _gh(self, *arguments: str, stdin: str = "", keep: int | None = None) -> str:
         command = f"`gh {arguments[0]} {arguments[1]}`"
         inherited = {name: value for name, value in os.environ.items() if name not in _FORCED}
         try:
@@ -138,6 +141,7 @@ class GitHub:
                 env=inherited | _QUIET,
                 stdin=stdin.encode(errors="replace"),
                 timeout=GH_SECONDS,
+                keep=keep,
             )
         except TimeoutError:
             raise UserError(f"{command} gave no answer in {GH_SECONDS} seconds.") from None
@@ -157,7 +161,8 @@ async def _without_alias(url: str) -> str:
     """Resolves an SSH alias for github.com, which `gh --repo` does not do."""
     remote = _OVER_SSH.fullmatch(url)
     if remote and (ssh := await asyncio.to_thread(find_program, "ssh")):
-        config = await processes.run([*ssh, "-G", "--", remote[1]])
-        if _GITHUB.search(config.stdout):
-            return f"https://github.com/{remote[2]}"
+        with suppress(TimeoutError):
+            config = await processes.run([*ssh, "-G", "--", remote[1]], timeout=GH_SECONDS)
+            if _GITHUB.search(config.stdout):
+                return f"https://github.com/{remote[2]}"
     return url

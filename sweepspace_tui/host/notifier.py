@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 
 AWAY_SECONDS = 120
 """A window in which nothing is pressed for so long after an item came has nobody at it."""
-_SEND_SECONDS = 30
+SEND_SECONDS = 30
+_KEPT_BYTES = 64 * 1024
 _FINISH_SECONDS = 10
 _SHOW = """import asyncio, json, sys
 from desktop_notifier import DesktopNotifier
@@ -89,7 +90,7 @@ async def _show(title: str, text: str) -> None:
     body = html.escape(text, quote=False) if sys.platform == "linux" else text
     argv, stdin = [sys.executable, "-P", "-c", _SHOW], json.dumps([title, body]).encode()
     with suppress(TimeoutError):
-        if (done := await run(argv, cwd=Path.home(), stdin=stdin, timeout=_SEND_SECONDS)).code:
+        if (done := await run(argv, cwd=Path.home(), stdin=stdin, timeout=SEND_SECONDS)).code:
             log.warning("The desktop took no notification (status %s)", done.code)
 
 
@@ -97,9 +98,15 @@ async def _run_command(line: str, event: dict[str, Any]) -> None:
     stdin = json.dumps(event).encode() + b"\n"
     try:
         # Not in the project, whose files a relative name would run.
-        done = await run(script_command(line), cwd=Path.home(), stdin=stdin, timeout=_SEND_SECONDS)
+        done = await run(
+            script_command(line),
+            cwd=Path.home(),
+            stdin=stdin,
+            timeout=SEND_SECONDS,
+            keep=_KEPT_BYTES,
+        )
     except TimeoutError:
-        raise UserError(f"`notify.command` was ended after {_SEND_SECONDS} seconds.") from None
+        raise UserError(f"`notify.command` was ended after {SEND_SECONDS} seconds.") from None
     if done.code:
         said = one_line(mask(done.stderr.decode(errors="replace")))[-200:]
         raise UserError(f"`notify.command` exited with status {done.code}. {said}".strip())

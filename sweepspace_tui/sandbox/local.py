@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Protocol
@@ -35,7 +35,10 @@ from sweepspace_tui.system.marks import AGENT_MARK
 from sweepspace_tui.system.private_folders import new_folder
 from sweepspace_tui.system.removal import remove_if_possible
 from sweepspace_tui.system.shells import command_shell, posix_shell
+from sweepspace_tui.system.trees import ProcessTree
 
+MAX_PRINTED_BYTES = 1024**3
+_LOOK_SECONDS = 0.5
 _UNNAMED = Action(Intent.SHELL, "")
 _NO_BASH = "Git's bash cannot be confined on Windows"
 _PORTS_FREED = (
@@ -136,6 +139,7 @@ class LocalSandbox(Sandbox):
         else:
             program = launch.program or (await asyncio.to_thread(command_shell))[1]
             argv = powershell_argv(program, command, launch)
+        tree = ProcessTree()
         # A file, not a pipe: a daemon that the command leaves behind would hold a pipe open.
         with tempfile.TemporaryFile("ab+") as output:
             async with (
@@ -146,12 +150,13 @@ class LocalSandbox(Sandbox):
                     env=launch.env,
                     output=output,
                     leaves_nothing=self.confines(needs) and not may_stay,
+                    tree=tree,
                 ) as process,
             ):
                 assert process.stdin
                 process.stdin.write(as_input(command) if language == "bash" else b"")
                 process.stdin.close()
-                yield _LocalProcess(process, output, caller, self.network)
+                yield _LocalProcess(process, tree, output, caller, self.network)
 
     def confines(self, needs: Needs) -> bool:
         return not self.unconfined and (self._spec.read_only or not needs.machine)
@@ -160,24 +165,33 @@ class LocalSandbox(Sandbox):
 @dataclass(frozen=True)
 class _LocalProcess:
     process: asyncio.subprocess.Process
+    tree: ProcessTree
     file: IO[bytes]
     caller: Caller
     network: RunNetwork | None
 
     async def wait(self) -> int:
-        return await self.process.wait()
+        """Ends a command that would fill the disk with its output."""
+        while os.fstat(self.file.fileno()).st_size <= MAX_PRINTED_BYTES:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK_SECONDS):
+                    return await self.process.wait()
+        await asyncio.to_thread(self.tree.end)
+        await self._add(f"This was ended, as it printed more than {MAX_PRINTED_BYTES >> 30} GB.")
+        return await self.process.wait() or 1
 
     async def output(self, keep: int) -> str:
         if news := self.caller.take_news():
-            await asyncio.to_thread(
-                os.write, self.file.fileno(), f"\nSweepspace: {news}\n".encode()
-            )
+            await self._add(news)
         return await asyncio.to_thread(both_ends, self.file, keep)
 
     async def may_work_now(self) -> bool:
         said = await asyncio.to_thread(both_ends, self.file, OUTPUT_BYTES)
         freed = self.network and await self.network.free_ports(said)
         return bool(freed) or await self.caller.wait_for_cards()
+
+    async def _add(self, news: str) -> None:
+        await asyncio.to_thread(os.write, self.file.fileno(), f"\nSweepspace: {news}\n".encode())
 
 
 @asynccontextmanager

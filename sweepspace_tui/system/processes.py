@@ -105,12 +105,36 @@ async def run(
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
     timeout: float | None = None,
+    keep: int | None = None,
 ) -> Finished:
-    """Raises `OSError` if it cannot start, and `TimeoutError` once it has been ended for time."""
+    """Raises `OSError` if it cannot start, and `TimeoutError` once it has been ended for time.
+
+    With `keep`, only the last so many bytes of its output and of its errors are held.
+    """
     async with spawn(argv, cwd=cwd, env=env, leaves_nothing=True) as process:
         async with asyncio.timeout(timeout):
-            stdout, stderr = await process.communicate(stdin)
+            stdout, stderr = await (
+                _ends(process, stdin, keep) if keep else process.communicate(stdin)
+            )
         return Finished(await process.wait(), stdout, stderr)
+
+
+async def _ends(
+    process: asyncio.subprocess.Process, stdin: bytes, keep: int
+) -> tuple[bytes, bytes]:
+    async def end_of(stream: asyncio.StreamReader | None) -> bytes:
+        kept = bytearray()
+        while stream and (data := await stream.read(keep)):
+            kept += data
+            del kept[:-keep]
+        return bytes(kept)
+
+    assert process.stdin
+    process.stdin.write(stdin)
+    process.stdin.close()
+    ends = await asyncio.gather(end_of(process.stdout), end_of(process.stderr))
+    await process.wait()
+    return ends
 
 
 def at_work_in(program: str, folders: Sequence[Path]) -> list[psutil.Process]:

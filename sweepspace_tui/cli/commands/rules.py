@@ -8,6 +8,7 @@ from typing import Any
 from sweepspace_tui.cli.frame import Arguments, argument, command, flag, project, report
 from sweepspace_tui.core.actions import Action, Decision, Do, Intent, Shell
 from sweepspace_tui.core.errors import UserError
+from sweepspace_tui.core.small_files import cut_lines
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.system.paths import app_dir
 
@@ -68,8 +69,8 @@ def _judge(*, confined: bool, worktree: bool) -> Callable[[dict[str, Any]], Deci
 def _batch(judge: Callable[[dict[str, Any]], Decision], defaults: dict[str, Any]) -> int:
     """Judges each input line. A bad one also gets a line of output, to keep them aligned."""
     status = 0
-    for number, line in enumerate(sys.stdin.buffer, 1):
-        if not line.strip():
+    for number, line in enumerate(cut_lines(sys.stdin.buffer, MAX_LINE), 1):
+        if len(line) <= MAX_LINE and not line.strip():
             continue
         try:
             answer = _as_json(judge(_fields(line, defaults)))

@@ -11,11 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib import resources
-from pathlib import Path
 from string import Template
 from urllib.parse import urlsplit
 
 from sweepspace_tui.core.addresses import is_loopback
+from sweepspace_tui.core.small_files import read_small
 from sweepspace_tui.sandbox.network.requests import Request
 
 _FOLDERS = {
@@ -132,6 +132,6 @@ def _files(row: RegistryRow, variables: Mapping[str, str]) -> Iterator[str]:
             continue
         for path in glob.glob(pattern) if name.endswith("*") else [pattern]:
             with suppress(OSError):
-                data = Path(path).read_bytes()
+                data = read_small(path)
                 encoding = "utf-16" if data.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig"
                 yield _COMMENT.sub("", data.decode(encoding, "replace").replace("\r", ""))

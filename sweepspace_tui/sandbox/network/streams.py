@@ -11,6 +11,8 @@ from sweepspace_tui.core.background import cancel_all
 log = logging.getLogger(__name__)
 
 CHUNK = 256 * 1024
+MOST_CONNECTIONS = 400
+"""Each takes two of the host's open files, of which most systems allow 1,024."""
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 Handler = Callable[[Stream], Awaitable[None]]
 
@@ -27,9 +29,16 @@ class Listeners:
         if bound.family in (socket.AF_INET, socket.AF_INET6):
             # Accepted sockets inherit this. Without it a reply can wait 40 ms for an ACK.
             bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        server = await asyncio.start_server(
-            lambda *stream: self.handle(handle, stream), sock=bound, limit=CHUNK, backlog=1024
-        )
+
+        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            if len(self._connections) < MOST_CONNECTIONS:
+                self.handle(handle, (reader, writer))
+            else:
+                why = f"Sweepspace allows {MOST_CONNECTIONS} connections at once"
+                writer.write(f"HTTP/1.1 503 {why}\r\nContent-Length: 0\r\n\r\n".encode())
+                writer.close()
+
+        server = await asyncio.start_server(accept, sock=bound, limit=CHUNK, backlog=1024)
         self._servers.add(server)
 
         def stop() -> None:

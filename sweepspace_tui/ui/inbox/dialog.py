@@ -20,7 +20,7 @@ from sweepspace_tui.ui.kit.work import attempt, flow, listen
 
 Item = tuple[Summary, Waiting]
 
-_MOST_LISTED = 200
+MOST_LISTED = 200
 _MARKS = {"blocked": Mark.FAILED, "paused": Mark.PAUSED, "ready": Mark.DONE, "finished": Mark.DONE}
 _EMPTY = "Cards, questions, plans and finished work come here, from every project and machine."
 
@@ -105,7 +105,7 @@ class Inbox(Dialog[Item]):
 
     def _update(self) -> None:
         before, at = self._chosen, self._list.highlighted or 0
-        self._items = self._overview.inbox[:_MOST_LISTED]
+        self._items = self._overview.inbox[:MOST_LISTED]
         self._list.display, self._empty.display = bool(self._items), not self._items
         if (shown := [_label(*item) for item in self._items]) != self._shown:
             self._shown = shown

@@ -25,7 +25,7 @@ from sweepspace_tui.work.bots.runner import BotRunner
 from sweepspace_tui.work.crew.crew import Crew
 
 MOST_JOBS = 20
-_LONGEST = 20_000
+LONGEST_TEXT = 20_000
 _WAIT = "Its report comes by itself. Hand out anything else that can run now, then end your turn."
 
 Given = TypeVar("Given", bound=ToolArguments)
@@ -37,7 +37,7 @@ class _Plan(ToolArguments):
         description="Markdown: the goal, each job and who gets it, what waits for what, and how "
         "the result is checked.",
         min_length=1,
-        max_length=_LONGEST,
+        max_length=LONGEST_TEXT,
     )
 
 
@@ -46,7 +46,7 @@ class _Hire(ToolArguments):
     role: str = Field(
         default="",
         description="Only for a new name: what this bot does in general, and how it reports.",
-        max_length=_LONGEST,
+        max_length=LONGEST_TEXT,
     )
     mcp: bool = Field(
         default=False, description="Give it the user's MCP servers, if its jobs need them."
@@ -59,7 +59,7 @@ class _Job(ToolArguments):
         description="One concrete job, with the files or commands, and what to report. The bot "
         "does not see your conversation.",
         min_length=1,
-        max_length=_LONGEST,
+        max_length=LONGEST_TEXT,
     )
 
 

@@ -9,6 +9,11 @@ from xml.etree import ElementTree
 
 from sweepspace_tui.work.evidence.table import Runner
 
+MAX_BYTES = 32 * 1024 * 1024
+"""Of one report, and of what a command prints."""
+IN_OUTPUT = ("go", "lines")
+"""The formats that have no file."""
+
 
 class Outcome(IntEnum):
     """Where two tests share a name, the greater counts."""

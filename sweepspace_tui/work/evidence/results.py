@@ -12,7 +12,8 @@ class SuiteResult(BaseModel):
     tests: dict[str, Outcome] = {}
     """A command that names no tests stands here itself, as one test."""
     by_exit_code: bool = False
-    """Whether a runner was unknown."""
+    """Whether a runner was unknown, or its report too large."""
+    too_large: bool = False
     flaky: list[str] = []
     log: str = ""
     stopped: str = ""

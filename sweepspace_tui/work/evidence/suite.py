@@ -28,7 +28,6 @@ from sweepspace_tui.work.evidence.results import SuiteResult
 from sweepspace_tui.work.evidence.table import Convention, Runner, table
 
 COMMAND_SECONDS = 900
-OUTPUT_BYTES = 32 * 1024 * 1024
 LOG_CHARACTERS = 6000
 QUOTED_FAILURES = 5
 
@@ -187,7 +186,7 @@ class Suite:
         # The folder's repository is a throwaway, and installs such as Husky's write its config.
         needs = Needs(git_settings=True)
         return await sandbox.run(
-            script, needs, cwd=self._folder, timeout=COMMAND_SECONDS, keep=OUTPUT_BYTES // 2
+            script, needs, cwd=self._folder, timeout=COMMAND_SECONDS, keep=reports.MAX_BYTES // 2
         )
 
     def _script(self, command: SuiteCommand) -> str:
@@ -220,8 +219,11 @@ class Suite:
     def _add(self, result: SuiteResult, command: SuiteCommand, done: CommandResult) -> None:
         runner, output = command.runner, without_escapes(done.output)
         cases: list[reports.Case] = []
+        if runner and self._too_large(runner, done.output):
+            # A part of a report would show tests as deleted, or as crashed.
+            runner, result.too_large = None, True
         if runner:
-            files = (read_small_or_empty(it, OUTPUT_BYTES) for it in self._reports(runner))
+            files = (read_small_or_empty(it, reports.MAX_BYTES) for it in self._reports(runner))
             cases, output = reports.read(runner, files, output)
         for name, outcome, _ in cases:
             name = command.folder + visible(self._relative(name, command.folder))
@@ -237,6 +239,12 @@ class Suite:
             quoted = [trimmed(it, share) for it in failed[:QUOTED_FAILURES]]
             parts = [f"$ {command.shown}", *quoted, trimmed(output, LOG_CHARACTERS)]
             result.log += self._readable("\n\n".join(parts)) + "\n\n"
+
+    def _too_large(self, runner: Runner, output: str) -> bool:
+        if runner.format in reports.IN_OUTPUT:
+            return len(output.encode(errors="replace")) > reports.MAX_BYTES
+        files = filter(Path.is_file, self._reports(runner))
+        return any(it.stat().st_size > reports.MAX_BYTES for it in files)
 
     def _readable(self, text: str) -> str:
         text = trimmed(text, 2 * LOG_CHARACTERS)

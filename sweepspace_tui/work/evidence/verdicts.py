@@ -5,10 +5,8 @@ import posixpath
 from sweepspace_tui.core.text import count
 from sweepspace_tui.git.listing import listing
 from sweepspace_tui.work.evidence.model import Evidence, Status
-from sweepspace_tui.work.evidence.reports import Outcome
+from sweepspace_tui.work.evidence.reports import MAX_BYTES, Outcome
 from sweepspace_tui.work.evidence.results import SuiteResult
-
-_BY_EXIT_CODE = " The runner is unknown, so only its exit code was read."
 
 
 def compare(base: SuiteResult, result: SuiteResult, commit: str) -> Evidence:
@@ -22,7 +20,7 @@ def compare(base: SuiteResult, result: SuiteResult, commit: str) -> Evidence:
         flaky=tuple(result.flaky),
         log=result.log.strip(),
     )
-    caveat = _BY_EXIT_CODE * result.by_exit_code
+    caveat = _caveat(result)
     if failed:
         reason = f"The change fails {count(len(failed), 'test')}."
         if broken := [name for name in failed if name in result.broken]:
@@ -65,9 +63,7 @@ def proof(
         how = "its new or changed tests do not import or compile"
     if not proving:
         return unproven(evidence, wants_test=True)
-    reason = (
-        f"{_passes(result)}, and {how} without the change.{_BY_EXIT_CODE * result.by_exit_code}"
-    )
+    reason = f"{_passes(result)}, and {how} without the change.{_caveat(result)}"
     return evidence.replace(status=Status.PROVEN, reason=reason, proving=tuple(proving))
 
 
@@ -84,6 +80,11 @@ def _do_not_load(
     new = result.tests.keys() - base.tests.keys()
     errors = set(without.failures).difference(base.failures, result.tests)
     return bool(errors and (missing & new if new else missing))
+
+
+def _caveat(result: SuiteResult) -> str:
+    why = f"reports more than {MAX_BYTES >> 20} MB" if result.too_large else "is unknown"
+    return f" The runner {why}, so only its exit code was read." * result.by_exit_code
 
 
 def _passes(result: SuiteResult) -> str:

@@ -11,6 +11,7 @@ from sweepspace_tui.policy.asks import Choice
 from sweepspace_tui.sandbox import local
 from sweepspace_tui.sandbox.linux.bubblewrap import Unavailable
 from sweepspace_tui.work.crew import recipes
+from sweepspace_tui.work.evidence import reports
 from sweepspace_tui.work.evidence import suite as suite_module
 from tests.support.crew import commit
 from tests.support.projects import eventually, git, write_files
@@ -164,6 +165,18 @@ async def test_an_unknown_runner_is_judged_by_its_exit_code(project, gather, mon
 
     commit(project, {"tests/a.sh": "false"})
     assert (await gather({"tax": ""})).status == "untested"
+
+
+@pytest.mark.parametrize("command", [RUN, "python -m pytest"])
+async def test_a_report_that_is_too_large_leaves_the_exit_code(
+    project, gather, monkeypatch, command
+):
+    monkeypatch.setattr(reports, "MAX_BYTES", 50)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    commit(project, TILL | {"sweep.yaml": f"sandbox:\n  test: {command}\n"})
+    evidence = await gather({"till.py": "RATE = 2\n"})
+    assert (evidence.status, evidence.flags) == ("tested", ())
+    assert "The runner reports more than" in evidence.reason
 
 
 async def test_the_packages_of_a_workspace_are_run_and_named(project, gather):

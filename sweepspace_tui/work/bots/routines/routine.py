@@ -12,6 +12,7 @@ from sweepspace_tui.rules.written import slug
 from sweepspace_tui.store.user_models import UserModel
 
 LONGEST_JOB = 10_000
+LONGEST_CRON = 200
 EVENTS = {"base-moves": "When the base branch moves", "task-merges": "When a task merges"}
 
 _NICKNAMES = {
@@ -28,7 +29,9 @@ def checked_cron(typed: str) -> str:
     """Returns the five fields, with single spaces. Raises `ValueError`."""
     cron = " ".join(typed.lower().split())
     cron = _NICKNAMES.get(cron, cron)
-    if len(cron.split()) != 5 or len(cron) > 200:
+    if len(cron) > LONGEST_CRON:
+        raise ValueError(f"A schedule can have {LONGEST_CRON} characters, in five fields")
+    if len(cron.split()) != 5:
         raise ValueError(_FIELDS)
     try:
         next(CronSim(cron, datetime(2000, 1, 1)))
