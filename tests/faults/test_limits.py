@@ -90,6 +90,8 @@ def test_no_request_fails_on_odd_input_or_takes_too_much(sweepspace, project):
         assert "error" in connection.receive()
     late = sweepspace.run(project, "agent", "start", "nobody", "--save-as", "x" * 201, status=1)
     assert "`save_as` can have 200 characters" in late.stderr
+    findings = ask(project, "night.preflight", budget=1_000_001)
+    assert [(it["name"], it["level"]) for it in findings] == [("budget", "stop")]
     assert "1 to 100,000" in sweepspace.run(project, "chat", "log", "--limit=-1", status=1).stderr
     assert "10,000" in sweepspace.run(project, "map", "search", "x" * 10_001, status=1).stderr
 

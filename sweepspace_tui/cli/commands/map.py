@@ -134,7 +134,7 @@ def tests(arguments: Arguments) -> None:
 
     path, diff = _from_here(arguments.path), ""
     if path == "-":
-        path, diff = "", _piped(MAX_DIFF) + "\n"
+        path, diff = "", _piped(MAX_DIFF) or "\n"
         check_length("A diff", diff, MAX_DIFF)
     _print(arguments, _ask(partial(tests_text, path=path, symbol=arguments.symbol, diff=diff)))
 

@@ -59,15 +59,19 @@ class Preflight:
 
     async def run(self, start: Start, tasks: int, usd: float | None) -> list[PreflightFinding]:
         """The base's tests are slow, and are left out once the night cannot start."""
-        found = await asyncio.gather(
+        budget = await _finding("budget", lambda: self._budget(tasks, usd))
+        if usd is not None and budget.level is Level.STOP:
+            # A mistyped amount is refused before a brain is installed or started.
+            return [budget]
+        *found, sleep = await asyncio.gather(
             _finding("sign-in", self._brain),
             _finding("checks", self._trust),
             _finding("disk", lambda: self._disk(start, tasks)),
-            _finding("budget", lambda: self._budget(tasks, usd)),
             _finding("sleep", _sleep),
         )
+        found += [budget, sleep]
         if any(each.level is Level.STOP for each in found):
-            return list(found)
+            return found
         base = PreflightFinding(
             "base", Level.WARNING if start.note else Level.OK, start.note or start.base
         )
