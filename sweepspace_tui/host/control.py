@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter, ValidationError
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_WINDOW_SECONDS = 10
 _ANOTHER_PROJECT = "An agent or a bot can read only its own project, and this is another."
 
 
@@ -35,12 +37,15 @@ class Control:
         self._stop = stop
         self._stream: EventStream | None = None
 
-    def close(self, *, idle: bool) -> None:
+    async def close(self, *, idle: bool) -> None:
         """Ends the window and the event stream, because the host is stopping."""
         self._went_idle = idle
         self._window.close("stopped")
         if self._stream:
             self._stream.close()
+        # A window that is cut off instead tells its user of an error.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._window.closed(), _WINDOW_SECONDS)
 
     async def answer(self, peer: Peer, request: Message) -> Message:
         method, params = request.get("method"), request.get("params")

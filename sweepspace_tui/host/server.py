@@ -78,7 +78,7 @@ class Host:
                     control = Control(monitor, self._keeper_pid, self._stop_for_user)
                     self._control.set_result(control)
                     idle = await self._until_stopped_or_idle(workspace)
-                control.close(idle=idle)
+                await control.close(idle=idle)
                 await self._disconnect_callers()
         finally:
             await tool_server.close()

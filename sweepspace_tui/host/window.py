@@ -48,6 +48,11 @@ class Window:
             if not ending.done():
                 ending.set_result({"reason": reason})
 
+    async def closed(self) -> None:
+        """Returns once no window is open or opening."""
+        async with self._turn:
+            pass
+
     async def show(self, peer: Peer, request: AttachRequest) -> Message:
         """Returns the final message for the client. A second attach takes the window over."""
         self.close("taken")

@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from sweepspace_tui.client.files import HostFiles
+from sweepspace_tui.client.hosts import connect
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.system.trees import is_alive
-from tests.support.projects import until
+from tests.support.projects import until, write_files
 from tests.support.sealing import posix_only
 from tests.support.terminals import start_as_agent
 
@@ -46,6 +47,31 @@ def test_a_second_attach_takes_the_window_over(sweepspace, project):
     assert not psutil.pid_exists(pid)
 
 
+SLOW_TO_CLOSE = """import asyncio, sys
+if "sweepspace_tui.host" in sys.orig_argv:
+    from textual.app import App
+
+    async def slowly(app, run=App.run_async, **options):
+        result = await run(app, **options)
+        await asyncio.sleep(1.5)
+        return result
+
+    App.run_async = slowly
+"""
+
+
+@posix_only
+def test_a_stop_is_no_error_for_a_window_that_is_slow_to_close(
+    sweepspace, project, tmp_path, monkeypatch
+):
+    write_files(tmp_path, {"site/sitecustomize.py": SLOW_TO_CLOSE})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    window = sweepspace.open(project)
+    window.sees("? Help")
+    sweepspace.run(project, "stop")
+    assert window.exit_status() == 0
+
+
 def test_commands_started_at_once_share_one_host(sweepspace, project):
     with concurrent.futures.ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: sweepspace.run(project, "pane", "new"), range(3)))
@@ -53,8 +79,10 @@ def test_commands_started_at_once_share_one_host(sweepspace, project):
 
 
 def test_a_detached_host_with_nothing_running_ends(sweepspace, project):
-    assert sweepspace.json(project, "pane", "list") == []
-    host = psutil.Process(sweepspace.json(project, "status")["pid"])
+    # Without a caller it could end before a slow `status` has asked.
+    with contextlib.closing(connect(project)):
+        assert sweepspace.json(project, "pane", "list") == []
+        host = psutil.Process(sweepspace.json(project, "status")["pid"])
     until(lambda: not is_alive(host))
 
 
