@@ -123,14 +123,20 @@ class Pane:
     async def start(self, variables: Mapping[str, str], on_exit: Callable[["Pane"], None]) -> None:
         launch, tree = self.launch, ProcessTree() if self.agent else UsersTree()
         env = tree.environment(launch.environment(self.id, variables))
+
+        def open_pty() -> Pty:
+            pty = Pty(launch.argv, launch.cwd, env, self.emulator.size)
+            # Without waiting for the event loop: on Windows, what it starts before this escapes.
+            tree.adopt(pty.pid)
+            return pty
+
         try:
-            pty = await asyncio.to_thread(Pty, launch.argv, launch.cwd, env, self.emulator.size)
+            pty = await asyncio.to_thread(open_pty)
         except (OSError, ValueError) as error:
             tree.release()
             if launch.on_end:
                 launch.on_end()
             raise UserError(_why_not(launch, error)) from error
-        tree.adopt(pty.pid)
         with contextlib.suppress(psutil.Error):
             self._process = psutil.Process(pty.pid)
         self._pty, self._tree, self.state = pty, tree, "idle"
