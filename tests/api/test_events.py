@@ -3,9 +3,10 @@
 import asyncio
 import json
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from sweepspace_tui.api.events import BUFFERED_EVENTS, EventStream
+from sweepspace_tui.client.hosts import connect
 from sweepspace_tui.core.events import Notice
 from sweepspace_tui.policy.asks import Choice, Question
 from sweepspace_tui.terminal.events import Copied
@@ -25,7 +26,8 @@ def following(project, *options):
 
 def test_a_script_sees_each_change_once_and_can_pick_up_again(sweepspace, project):
     pane = sweepspace.json(project, "pane", "new")
-    with following(project) as (process, lines):
+    # With no pane and no caller, the host would end before a slow command could reach it.
+    with closing(connect(project)), following(project) as (process, lines):
         first = next(lines)
         assert (first["type"], first["project"]) == ("resync", str(project))
         assert ([it["id"] for it in first["data"]["panes"]], first["data"]["tasks"]) == (

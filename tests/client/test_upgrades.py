@@ -9,11 +9,17 @@ import pytest
 import sweepspace_tui
 
 
+def drafts(folder, names):
+    """What other tests' processes are about to rename, among the bytecode."""
+    is_cache = Path(folder).name == "__pycache__"
+    return [name for name in names if is_cache and not name.endswith(".pyc")]
+
+
 @pytest.fixture
 def installed(tmp_path, monkeypatch):
     """A copy of the package, which the commands run from."""
     package = tmp_path / "site" / "sweepspace_tui"
-    shutil.copytree(Path(sweepspace_tui.__file__).parent, package)
+    shutil.copytree(Path(sweepspace_tui.__file__).parent, package, ignore=drafts)
     monkeypatch.setenv("PYTHONPATH", str(package.parent))
     return package
 

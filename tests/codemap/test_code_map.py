@@ -11,6 +11,7 @@ from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.codemap.model import Change
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.events import Progress
+from tests.support.processes import running_module
 from tests.support.projects import git, write_files
 
 
@@ -20,9 +21,7 @@ def caller(tools):
 
 
 def workers():
-    children = psutil.Process().children(recursive=True)
-    alive = [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
-    return [child for child in alive if "sweepspace_tui.codemap.worker" in child.cmdline()]
+    return running_module("sweepspace_tui.codemap.worker")
 
 
 def many_files(pattern, number):
@@ -97,6 +96,7 @@ async def test_two_processes_build_one_cache_at_once(code_map, folder, tmp_path,
 
 async def test_a_killed_process_is_replaced_and_none_outlives_the_map(code_map):
     await code_map.refresh()
+    assert workers()
     for worker in workers():
         # On Windows a launcher and its child both match, and one ends with the other.
         with suppress(psutil.NoSuchProcess):

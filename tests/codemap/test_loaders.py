@@ -1,12 +1,10 @@
-import psutil
-
 from sweepspace_tui.codemap.loaders import WORTH_PROCESSES, Loaders, load_batch
+from tests.support.processes import running_module
 from tests.support.projects import write_files
 
 
 def loader_processes():
-    family = psutil.Process().children(recursive=True)
-    return [each for each in family if "sweepspace_tui.codemap.loaders" in each.cmdline()]
+    return running_module("sweepspace_tui.codemap.loaders")
 
 
 def test_a_process_loads_the_same_as_a_thread_even_after_it_is_killed(folder):

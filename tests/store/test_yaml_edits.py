@@ -43,7 +43,7 @@ def test_entries_move_with_their_comments(before, entries, after):
     assert with_entries(before, entries) == after
 
 
-@settings(max_examples=150, deadline=None, database=None)
+@settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.lists(st.text("a :#-'\"\n\t|é\x85\u2028").map(str.strip), min_size=2, max_size=2))
 def test_any_text_comes_back_as_it_went_in(texts):
     text = with_entries("# top\n", [{"text": texts[0], "z": 1}, {"text": "last"}])

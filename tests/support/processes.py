@@ -15,3 +15,13 @@ def descendants():
             if child.name() != "dockerd":
                 found += [child, *child.children(recursive=True)]
     return [process for process in found if is_alive(process)]
+
+
+def running_module(name):
+    """The descendants that run this module. Any other may end while it is looked at."""
+    found = []
+    for process in descendants():
+        with contextlib.suppress(psutil.Error, OSError):
+            if name in process.cmdline():
+                found.append(process)
+    return found

@@ -5,6 +5,7 @@ import concurrent.futures
 import contextlib
 import json
 import os
+import re
 import shutil
 import sys
 import threading
@@ -23,6 +24,7 @@ from tests.support.window import ENTER, PREFIX, SWEEPSPACE
 pytestmark = windows_only
 
 AWKWARD = ["a&echo hi", "%OS%", 'say "so"', "", "ends\\ in\\", "naïve 鍵"]
+LAYOUT = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|[\r\n]")
 RECORD = "import json, sys; json.dump(sys.argv[1:], open('arguments', 'w')); sys.exit(3)"
 
 
@@ -40,7 +42,8 @@ class Program:
             self.pty.write(b"\x1b[?61c")
 
     async def prints(self, text):
-        await eventually(lambda: text.encode() in self.output)
+        """The console may wrap a line anywhere, and move the cursor between any two letters."""
+        await eventually(lambda: text.encode() in LAYOUT.sub(b"", self.output))
 
 
 @pytest.fixture

@@ -34,9 +34,9 @@ else:
     while not os.path.exists("parent gone"):
         time.sleep(0.05)
     said = s.run(sys.argv[2:], capture_output=True, text=True).stderr if sys.argv[2:] else ""
-    with open("part", "w") as file:
+    with open("orphan", "w") as file:
         file.write(f"{os.getpid()} {said}")
-    os.rename("part", "orphan")
+    os.mkdir("written")
     time.sleep(600)
 """
 
@@ -48,7 +48,8 @@ def escape(folder):
 
 
 def orphan_in(folder):
-    until((folder / "orphan").exists)
+    # Not by a rename: Windows refuses a reader until the renaming call has closed the file.
+    until((folder / "written").exists)
     pid, _, said = (folder / "orphan").read_text().partition(" ")
     return psutil.Process(int(pid)), said
 
@@ -156,8 +157,15 @@ def test_a_start_by_another_process_keeps_the_environment(tmp_path, monkeypatch)
     monkeypatch.setattr(windows_detach, "_through_wmi", as_wmi_does)
     monkeypatch.setenv("SECRET", 'a "key" & 100% 鍵')
     monkeypatch.setenv(TIED_MARK, "1")
-    script = "import json, os; json.dump(dict(os.environ), open('seen', 'w')); os._exit(7)"
+    script = (
+        "import json, os, time; json.dump(dict(os.environ), open('seen', 'w'))\n"
+        "while 'wait' in os.listdir(): time.sleep(0.05)\n"
+        "os._exit(7)"
+    )
+    # The status of a process that ends before it has been opened is lost.
+    (tmp_path / "wait").touch()
     started = start_detached([sys.executable, "-c", script], tmp_path, tmp_path / "errors")
+    (tmp_path / "wait").unlink()
     assert until(started.poll) == 7
     seen = json.loads((tmp_path / "seen").read_text())
     assert seen["SECRET"] == 'a "key" & 100% 鍵'

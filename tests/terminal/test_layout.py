@@ -86,7 +86,7 @@ STEPS = st.tuples(
 )
 
 
-@settings(max_examples=80, deadline=None)
+@settings(max_examples=80, deadline=None, derandomize=True)
 @given(st.lists(STEPS, max_size=14), st.integers(2, 220), st.integers(2, 60))
 def test_whatever_is_done_the_panes_cover_the_area_once(steps, width, height):
     area, tab_set = Rect(0, 0, width, height), TabSet()
