@@ -1,6 +1,6 @@
 """Everything at once, through the real client and host. See docs/benchmarks-load.md.
 
-Needs Linux or macOS, tmux, bash, git and npm. Exits 1 if a target is missed.
+Needs Linux or macOS, tmux, bash, git, npm and sshd. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from statistics import median, quantiles
 import psutil
 from load_history import EMPTY, FULL, prepare
 from load_replay import PROBES
-from load_runs import Runs, offer_brains
+from load_runs import Runs, linked, offer_brains
 from pane_rig import PROMPT, Sweepspace, Tmux, cpu_seconds, now
 
 REPLAYS_BY_TAB = (12, 11, 11, 11)
@@ -161,6 +161,7 @@ def measure(ours, empty, tmux, scripts, minutes):
     reattaches = max(round(minutes * REATTACHES_A_MINUTE), 4)
     # A host's first window pays for the imports.
     tour(ours, defaultdict(list))
+    ours.outer.time_of_text("box:project")
     # Before the fork, which would keep a terminal open.
     ours.detach()
     with runs.going():
@@ -211,6 +212,7 @@ def main():
         for subject, size in ((ours, FULL), (empty, EMPTY)):
             offer_brains(subject)
             prepare(subject, size)
+        ending.enter_context(linked(ours, empty))
         for subject in (tmux, empty, ours):
             ending.callback(subject.stop)
         return measure(ours, empty, tmux, scripts, arguments.minutes)

@@ -22,6 +22,7 @@ from load_history import BOTS, FULL, WORDS, source_path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests.support import clis
+from tests.support.machines import Machine, reachable
 from tests.support.model import Call, ModelServer, read, shell, write
 from tests.support.networks import serving
 
@@ -60,6 +61,15 @@ def offer_brains(subject):
         "NO_PROXY": "127.0.0.1,localhost",
         "DOCKER_HOST": f"unix://{links}/none.sock",
     }
+
+
+@contextmanager
+def linked(subject, other):
+    """Makes `other` the subject's second machine, behind an sshd on loopback."""
+    with reachable(Machine(other.folder.parent), other.folder.parent) as programs:
+        subject.env["PATH"] = f"{programs}{os.pathsep}{subject.env['PATH']}"
+        subject.call("machine", "add", "box", "box")
+        yield
 
 
 class Runs:

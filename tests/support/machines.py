@@ -63,28 +63,36 @@ class Machine:
             yield
 
 
-@pytest.fixture
-def box(tmp_path, home, monkeypatch):
-    machine, ssh = Machine(tmp_path.resolve() / "box"), needs("ssh", "install openssh-client")
-    write_files(machine.home, {".gitconfig": (home / ".gitconfig").read_text()})
+@contextmanager
+def reachable(machine, folder):
+    """Runs the machine's sshd. Yields a folder with an `ssh` that reaches only that."""
+    ssh = needs("ssh", "install openssh-client")
     variables = " ".join(f"{name}={value}" for name, value in machine.variables.items())
     settings = (
         f"SetEnv {variables} PATH=/usr/bin:/bin SWEEPSPACE_NO_FETCH=1\n"
         'ForceCommand cd && echo "Welcome to box" && exec sh -c "$SSH_ORIGINAL_COMMAND"'
     )
-    with running_sshd(tmp_path, tmp_path / "key", settings) as port:
+    with running_sshd(folder, folder / "key", settings) as port:
         # ssh finds its config by the account's home, and would read the developer's.
         config = (
             f"HostName 127.0.0.1\nPort {port}\nUser {getpass.getuser()}\nIdentitiesOnly yes\n"
-            f"UserKnownHostsFile {tmp_path}/known_hosts\nGlobalKnownHostsFile none\n"
+            f"UserKnownHostsFile {folder}/known_hosts\nGlobalKnownHostsFile none\n"
             f"Host keyless\nIdentityFile none\nPubkeyAuthentication no\n"
             f"Host stranger\nHostKeyAlias stranger\n"
-            f"Host *\nHostKeyAlias box\nIdentityFile {tmp_path}/key\n"
+            f"Host *\nHostKeyAlias box\nIdentityFile {folder}/key\n"
         )
-        known = f"box {(tmp_path / 'host_key.pub').read_text()}"
-        write_files(tmp_path, {"ssh_config": config, "known_hosts": known})
-        write_script(tmp_path / "bin/ssh", f'exec {ssh} -F {tmp_path}/ssh_config "$@"')
-        monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+        known = f"box {(folder / 'host_key.pub').read_text()}"
+        write_files(folder, {"ssh_config": config, "known_hosts": known})
+        write_script(folder / "bin/ssh", f'exec {ssh} -F {folder}/ssh_config "$@"')
+        yield folder / "bin"
+
+
+@pytest.fixture
+def box(tmp_path, home, monkeypatch):
+    machine = Machine(tmp_path.resolve() / "box")
+    write_files(machine.home, {".gitconfig": (home / ".gitconfig").read_text()})
+    with reachable(machine, tmp_path) as programs:
+        monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
         yield machine
         with machine.logged_in():
             subprocess.run([*SWEEPSPACE, "stop", "--all"], cwd=tmp_path, capture_output=True)
