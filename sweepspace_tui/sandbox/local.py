@@ -5,12 +5,13 @@ import os
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Protocol
 
 from sweepspace_tui.core.actions import Action, Intent, Needs, Shell, ShellLaunch
+from sweepspace_tui.core.background import first_of
 from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.sandbox.base import NO_NEEDS, OUTPUT_BYTES, Sandbox, SandboxProcess
 from sweepspace_tui.sandbox.file_state import FileState
@@ -172,10 +173,9 @@ class _LocalProcess:
 
     async def wait(self) -> int:
         """Ends a command that would fill the disk with its output."""
-        while os.fstat(self.file.fileno()).st_size <= MAX_PRINTED_BYTES:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_LOOK_SECONDS):
-                    return await self.process.wait()
+        await first_of(self.process.wait(), self._until_too_much())
+        if self.process.returncode is not None:
+            return self.process.returncode
         await asyncio.to_thread(self.tree.end)
         await self._add(f"This was ended, as it printed more than {MAX_PRINTED_BYTES >> 30} GB.")
         return await self.process.wait() or 1
@@ -189,6 +189,10 @@ class _LocalProcess:
         said = await asyncio.to_thread(both_ends, self.file, OUTPUT_BYTES)
         freed = self.network and await self.network.free_ports(said)
         return bool(freed) or await self.caller.wait_for_cards()
+
+    async def _until_too_much(self) -> None:
+        while os.fstat(self.file.fileno()).st_size <= MAX_PRINTED_BYTES:  # noqa: ASYNC110
+            await asyncio.sleep(_LOOK_SECONDS)
 
     async def _add(self, news: str) -> None:
         await asyncio.to_thread(os.write, self.file.fileno(), f"\nSweepspace: {news}\n".encode())
