@@ -66,7 +66,7 @@ class Services:
         self.gatekeeper = Gatekeeper(
             self.rulebook, asks, database, events, installs.path, installs.confinement
         )
-        self.trust = Trust(root, asks, database)
+        self.trust = Trust(root, asks, database, stored / "trusted")
         self.checks = Checks(
             root,
             events,

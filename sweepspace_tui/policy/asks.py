@@ -68,6 +68,8 @@ class Question:
     no: str = "No"
     detail: str = ""
     """Shown verbatim below the text, such as the content of a file."""
+    diff: str = ""
+    """Hunks that say how `detail` has changed, shown before it."""
     id: str = field(default_factory=_new_id)
     why_not_always = "This question takes only yes or no."
     for_run = ""

@@ -1,9 +1,11 @@
 """Asks the user to trust each file of a project that can run something, by its content."""
 
 import asyncio
+import difflib
 import hashlib
 import os
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,9 +17,10 @@ from sweepspace_tui.system import subprojects
 
 ROUTINES = ".sweepspace/routines.yaml"
 
+_SERVERS = ".mcp.json"
 _BOTS = ".sweepspace/bots"
 _SERVERS_AND_COMMANDS = {
-    ".mcp.json": "Its MCP servers are programs that run on this machine.",
+    _SERVERS: "Its MCP servers are programs that run on this machine.",
     "sweep.yaml": "Its commands run when the project is checked.",
     ROUTINES: "Its jobs run by themselves, with nobody watching, and spend your budget.",
 }
@@ -37,7 +40,9 @@ class ProjectFile:
 
 
 class Trust:
-    def __init__(self, root: Path, asks: Asks, database: Database) -> None:
+    def __init__(self, root: Path, asks: Asks, database: Database, copies: Path) -> None:
+        """`copies` is a folder for the text that was last trusted, to compare a change with."""
+        self._copies = copies
         self._root = root
         self._asks = asks
         self._database = database
@@ -57,7 +62,10 @@ class Trust:
             news = "has changed since you trusted it" if known else "came with this project"
             known_as = name if name == ROUTINES else Path(name).name
             text = f"{name} {news}. {_SERVERS_AND_COMMANDS.get(known_as, _BOT)}"
-            card = Question("Sweepspace", f"Trust {name}?", text, "Trust", "Not now", file.text)
+            diff = await asyncio.to_thread(self._diff, file, known) if known else ""
+            card = Question(
+                "Sweepspace", f"Trust {name}?", text, "Trust", "Not now", file.text, diff
+            )
             self._cards[card.id] = file
             try:
                 answer = await self._asks.ask(card)
@@ -93,6 +101,29 @@ class Trust:
         """Trusts content that the user has seen or written, without a card."""
         name = os.fsencode(file.name)
         await self._database.insert("trusted_files", replace=True, name=name, digest=file.digest)
+        # Servers' settings often hold tokens, which must not outlive the file.
+        if file.name != _SERVERS:
+            await asyncio.to_thread(self._keep_copy, file)
+
+    def _copy_of(self, file: ProjectFile) -> Path:
+        return self._copies / hashlib.sha256(os.fsencode(file.name)).hexdigest()[:16]
+
+    def _keep_copy(self, file: ProjectFile) -> None:
+        # Without a copy, the next card only lacks its diff.
+        with suppress(OSError):
+            self._copies.mkdir(parents=True, exist_ok=True)
+            self._copy_of(file).write_bytes(file.text.encode())
+
+    def _diff(self, file: ProjectFile, trusted_digest: str) -> str:
+        """The hunks from the trusted text to this one. Empty without a true copy of that text."""
+        try:
+            old = ProjectFile(file.name, self._copy_of(file).read_bytes().decode())
+        except (OSError, UnicodeError):
+            return ""
+        if old.digest != trusted_digest:
+            return ""
+        lines = difflib.unified_diff(old.text.split("\n"), file.text.split("\n"), n=2, lineterm="")
+        return "\n".join(list(lines)[2:])
 
     def _names(self) -> list[str]:
         bots = sorted(f"{_BOTS}/{path.name}" for path in (self._root / _BOTS).glob("*.[mM][dD]"))

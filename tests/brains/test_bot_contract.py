@@ -134,7 +134,13 @@ async def test_the_users_mcp_servers(
     async with spawn([sys.executable, SERVER, str(tmp_path / "remote"), str(port)]):
         await eventually(lambda: listens(port))
         run = await forge(
-            plugins=[partial(attach_servers, project, Trust(project, asks, database))]
+            plugins=[
+                partial(
+                    attach_servers,
+                    project,
+                    Trust(project, asks, database, project.parent / "trusted"),
+                )
+            ]
         )
         assert (await next_card(asks, run)).title == "Trust .mcp.json?"
         asks.answer(asks.open[0].id, Choice.ONCE)

@@ -11,7 +11,7 @@ from tests.support.projects import eventually, write_files
 
 @pytest.fixture
 def trust(project, asks, database):
-    return Trust(project, asks, database)
+    return Trust(project, asks, database, project.parent / "trusted")
 
 
 def listed(**commands):

@@ -13,9 +13,14 @@ COMMANDS = "check:\n  - pytest\n"
 
 
 @pytest.fixture
-def trust(project, asks, database):
+def copies(tmp_path):
+    return tmp_path / "trusted"
+
+
+@pytest.fixture
+def trust(project, asks, database, copies):
     write_files(project, {"sweep.yaml": COMMANDS, BOT: "Help.\n", ".mcp.json": "{}"})
-    return Trust(project, asks, database)
+    return Trust(project, asks, database, copies)
 
 
 async def asked(trust, asks, name):
@@ -24,14 +29,16 @@ async def asked(trust, asks, name):
     return requiring, card
 
 
-async def test_a_file_is_asked_about_once_and_again_when_it_changes(trust, asks, project, database):
+async def test_a_file_is_asked_about_once_and_again_when_it_changes(
+    trust, asks, project, database, copies
+):
     requiring, card = await asked(trust, asks, "sweep.yaml")
     also = asyncio.create_task(trust.require("sweep.yaml"))
     assert card.detail == COMMANDS
     asks.answer(card.id, Choice.ONCE)
     assert await requiring == await also
     write_files(project, {"sweep.yaml": "\ufeff" + COMMANDS.replace("\n", "\r\n")})
-    assert (await Trust(project, asks, database).require("sweep.yaml")).text == COMMANDS
+    assert (await Trust(project, asks, database, copies).require("sweep.yaml")).text == COMMANDS
     write_files(project, {"sweep.yaml": "check: [make]"})
     requiring, card = await asked(trust, asks, "sweep.yaml")
     assert "has changed" in card.text
@@ -48,6 +55,30 @@ async def test_only_what_the_card_showed_is_trusted(trust, asks, project):
     requiring, card = await asked(trust, asks, BOT)
     assert card.detail == "Swapped."
     requiring.cancel()
+
+
+async def test_a_change_is_compared_only_with_the_text_that_was_trusted(
+    trust, asks, project, copies
+):
+    async def diff_after(name, text, choice=Choice.DENY):
+        write_files(project, {name: text})
+        requiring, card = await asked(trust, asks, name)
+        assert card.detail == text
+        asks.answer(card.id, choice)
+        await asyncio.gather(requiring, return_exceptions=True)
+        return card.diff
+
+    assert await diff_after(BOT, "Help.\nAsk.", Choice.ONCE) == ""
+    assert await diff_after(BOT, "Help.\nPay.") == "@@ -1,2 +1,2 @@\n Help.\n-Ask.\n+Pay."
+    assert (await diff_after(BOT, "Help.\nGo.", Choice.ONCE)).endswith("-Ask.\n+Go.")
+    assert (await diff_after(BOT, "Help.\nPay.")).endswith("-Go.\n+Pay.")
+
+    await diff_after(".mcp.json", '{"token": "a"}', Choice.ONCE)
+    [copy] = copies.iterdir()
+    copy.write_bytes(b"Help.\nPay!")
+    assert await diff_after(BOT, "Help.\nPay.") == ""
+    copy.unlink()
+    assert await diff_after(BOT, "Help.\nPay.") == ""
 
 
 async def test_trusting_all_answers_the_open_card(trust, asks):

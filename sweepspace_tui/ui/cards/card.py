@@ -241,6 +241,10 @@ def _remarks(card: Card) -> dict[str, str]:
 def _lines(card: Card, remarks: dict[str, str], *, raw: bool = False) -> Iterator[DiffLine]:
     if isinstance(card, Question):
         yield from marked_lines(card.text, kind=Sentence)
+        if card.diff:
+            yield from (DiffLine("", ""), DiffLine("@", "What changed:"))
+            yield from detail_lines(card.diff)
+            yield from (DiffLine("", ""), DiffLine("@", "The whole file:"))
         if card.detail:
             yield DiffLine("", "")
             yield from marked_lines(card.detail)

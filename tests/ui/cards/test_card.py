@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 from textual import events as textual_events
@@ -244,3 +245,12 @@ async def test_what_it_did_follows_its_runs(database, events):
         assert "other.py" not in screen_text(app)
         await pilot.press("enter")
         await eventually(lambda: "Your note: Keep it" in screen_text(app))
+
+
+async def test_a_changed_file_shows_its_diff_and_then_all_of_it(app, asks):
+    card = Question("Sweepspace", "Trust it?", "It changed.", detail="Pay.", diff="-Ask.\n+Pay.")
+    async with app.run_test():
+        asking = await shown(app, asks, card)
+        order = r"What changed:.*-Ask\..*\+Pay\..*The whole file:.* Pay\."
+        await eventually(lambda: re.search(order, screen_text(app), re.DOTALL))
+        asking.cancel()
