@@ -11,7 +11,7 @@ from sweepspace_tui.ui.board.text_tabs import PlanTab
 from sweepspace_tui.ui.cards.request_view import RequestView, detail_lines
 from sweepspace_tui.ui.kit import diff_lines
 from sweepspace_tui.ui.kit.markdown import Prose
-from sweepspace_tui.ui.transcript.items import ToolCallItem
+from sweepspace_tui.ui.transcript.items import Reply, ToolCallItem
 from sweepspace_tui.ui.transcript.view import TranscriptView
 from sweepspace_tui.work.crew.tasks import Task
 from tests.support.projects import eventually
@@ -77,6 +77,26 @@ async def test_a_step_shows_prompts_and_output_on_request(events, tmp_path):
         await pilot.press("f")
         await eventually(lambda: "The prompt" in screen_text(app))
         assert "Its text" in screen_text(app)
+        await pilot.press("y")
+        await eventually(lambda: app.clipboard == "It is **fine**.")
+
+
+async def test_the_last_reply_on_screen_is_copied_whole():
+    view = TranscriptView()
+    view.styles.height = 6
+    app = WidgetApp(view)
+    long = "".join(f"- Item **{number}**\n" for number in range(900))
+    async with app.run_test():
+        view.show([Prose("About it"), Content("You")])
+        await eventually(lambda: "About it" in screen_text(app))
+        view.copy_reply()
+        assert not app.clipboard
+        view.show([Reply(long), Reply("Done."), Reply(""), Content("Note\n" * 9)], follow=True)
+        view.copy_reply()
+        assert app.clipboard == "Done."
+        view.action_scroll_home()
+        view.copy_reply()
+        assert app.clipboard == long
 
 
 async def test_a_drag_over_a_reply_marks_and_copies_it_across_a_scroll():

@@ -12,10 +12,9 @@ from sweepspace_tui.sessions.headless.transcript import (
 from sweepspace_tui.ui.board import words
 from sweepspace_tui.ui.board.tab import TabIndex, TaskTab
 from sweepspace_tui.ui.kit.commands import Command
-from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.kit.text import MUTED, plain
 from sweepspace_tui.ui.kit.work import listen
-from sweepspace_tui.ui.transcript.items import Item, ToolCallItem
+from sweepspace_tui.ui.transcript.items import Item, Reply, ToolCallItem
 from sweepspace_tui.ui.transcript.view import TranscriptView
 from sweepspace_tui.work.crew.crew import Crew
 from sweepspace_tui.work.crew.tasks import Task, TaskStep
@@ -29,6 +28,7 @@ class StepsTab(TaskTab):
         Command("n", "Next step", "step(1)"),
         Command("p", "Previous step", "step(-1)", "Earlier"),
         Command("f", "Show or hide prompts and the tools' output", "in_full"),
+        Command("y", "Copy the last reply on screen", "copy_reply", "Copy"),
     ]
 
     def __init__(self, crew: Crew) -> None:
@@ -52,10 +52,15 @@ class StepsTab(TaskTab):
         self._redraw_soon()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "copy_reply":
+            return self._index.option_count > 0
         return action != "step" or self._index.option_count > 1
 
     def action_step(self, by: int) -> None:
         self._index.step(by)
+
+    def action_copy_reply(self) -> None:
+        self._transcript.copy_reply()
 
     async def action_in_full(self) -> None:
         self._transcript.toggle_all()
@@ -145,7 +150,7 @@ class StepsTab(TaskTab):
             case EntryKind.PROMPT:
                 return plain(text if self._transcript.all_open else "", MUTED)
             case EntryKind.REPLY:
-                return Prose(text)
+                return Reply(text)
             case EntryKind.WHISPER:
                 return plain(f"» You{_WHISPERS.get(entry.state, '')}: {text}", "$secondary")
             case EntryKind.NOTE:

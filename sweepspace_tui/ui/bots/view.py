@@ -54,7 +54,7 @@ class BotsView(BotActions):
     PROMPT_BELOW = True
     KEYS = [
         Command("t", "Hand its screen back to the bot", "hand_back", "Hand back"),
-        Command("enter m", "Write a message", "write", "Message"),
+        Command("enter m", "Write a message", "write", "Write"),
         Command("c", "Continue the bot's work", "resume", "Continue"),
         Command("s", "Stop the bot", "stop", "Stop"),
         Command("v", "Show or hide Its screen", "its_screen", "Its screen"),
@@ -65,6 +65,7 @@ class BotsView(BotActions):
         Command("e", "Edit the bot", "edit", "Edit"),
         Command("u", "Undo the bot's changes", "undo", "Undo"),
         Command("a", "Show or hide What it did", "actions", "What it did"),
+        Command("y", "Copy the last reply on screen", "copy_reply", "Copy"),
         Command("f", "Open or fold all tool calls", "unfold", "Unfold"),
         Command("b", "Pick its brain and model", "brain"),
         Command("r", "Show and set the bot's routines", "routines", "Routines"),
@@ -190,6 +191,8 @@ class BotsView(BotActions):
                 offered = name in bots.library.bots
             case "undo":
                 offered = bots.records.run_ids(name)
+            case "copy_reply":
+                offered = self._bot_panel.display and self.check_action("unfold", ())
             case "unfold" | "forget":
                 offered = bots.records.last_turn(name) or bots.records.routine_turn(name)
         return bool(offered)
@@ -247,6 +250,9 @@ class BotsView(BotActions):
     def action_page(self, step: int) -> None:
         reader = self._bot_panel.reader
         reader.scroll_relative(y=step * (reader.size.height - 1), animate=False)
+
+    def action_copy_reply(self) -> None:
+        self._bot_panel.reader.copy_reply()
 
     def action_unfold(self) -> None:
         self._bot_panel.reader.toggle_all()

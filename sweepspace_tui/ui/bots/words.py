@@ -10,7 +10,7 @@ from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState, T
 from sweepspace_tui.ui.kit.markdown import Prose
 from sweepspace_tui.ui.kit.states import Mark, state_label
 from sweepspace_tui.ui.kit.text import MUTED, plain
-from sweepspace_tui.ui.transcript.items import Item, ToolCallItem, tool_name
+from sweepspace_tui.ui.transcript.items import Item, Reply, ToolCallItem, tool_name
 from sweepspace_tui.work.bots.bot import BRAINS, PLACES, Bot
 from sweepspace_tui.work.bots.bots import BotStatus
 from sweepspace_tui.work.bots.records import YOU, Turn
@@ -69,7 +69,7 @@ def items_of(turn: Turn, entries: list[TranscriptEntry]) -> list[Item]:
         items = [Content.assemble(sender, "\n", plain(turn.said, "$secondary"))]
     for entry in entries:
         if entry.kind is EntryKind.REPLY:
-            items.append(Prose(entry.text))
+            items.append(Reply(entry.text))
         elif entry.kind is EntryKind.WHISPER:
             state = f"  {_WHISPERS.get(entry.state, 'mid-run')}\n"
             text = plain(entry.text, "$secondary")

@@ -105,8 +105,12 @@ class MapView(ShowsCode, View):
     KEYS = [
         Command("/", "Search the map", "search", "Search"),
         Command("escape", "Back to the files", "browse", "Files"),
-        Command("a", "Show the overview", "overview", "Overview"),
+        # A narrow footer drops the last hints, and nothing else on screen suggests these.
+        Command("u", "List this definition's uses", "list('uses')", "Uses", name="uses"),
+        Command("t", "List its likely tests", "list('tests')", "Tests", name="tests"),
+        Command("x", "Show the context that an agent gets for this search", "context", "Context"),
         Command("c", "Scroll and select the code", "go('CodeView')", "Code", name="code"),
+        Command("a", "Show the overview", "overview", "Overview"),
         Command("i", "Go to what this file imports", "go('#imports')", "Imports", name="imports"),
         Command(
             "b",
@@ -115,9 +119,6 @@ class MapView(ShowsCode, View):
             "Imported by",
             name="imported_by",
         ),
-        Command("u", "List this definition's uses", "list('uses')", "Uses", name="uses"),
-        Command("t", "List its likely tests", "list('tests')", "Tests", name="tests"),
-        Command("x", "Show the context that an agent gets for this search", "context", "Context"),
         Command("down", "Next result", "move(1)"),
         Command("up", "Previous result", "move(-1)"),
     ]
@@ -246,6 +247,7 @@ class MapView(ShowsCode, View):
         self._show_hits(hits)
         self._summary.update(f"{what.title()}: {'the first ' * (len(hits) == RESULTS)}{len(hits)}")
         self._results.focus()
+        self.refresh_bindings()
 
     @flow
     async def action_context(self) -> None:

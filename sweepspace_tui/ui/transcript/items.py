@@ -38,6 +38,10 @@ class ToolCallItem:
         return self.run_id, self.entry.number
 
 
+class Reply(Prose):
+    """What a model answered."""
+
+
 Item = Content | Prose | ToolCallItem
 
 

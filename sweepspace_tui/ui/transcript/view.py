@@ -16,7 +16,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 
 from sweepspace_tui.ui.kit.markdown import Prose, markdown_rows
-from sweepspace_tui.ui.transcript.items import Item, ToolCallItem, call_text
+from sweepspace_tui.ui.transcript.items import Item, Reply, ToolCallItem, call_text
 from sweepspace_tui.ui.transcript.parts import parts_of
 
 _WIDEST = 120
@@ -104,6 +104,14 @@ class TranscriptView(ScrollView, can_focus=True):
         self.all_open, self._toggled = not self.all_open, set()
         self._top = self._top[0], 0
         self.show(self._items, more_below=self._more_below)
+
+    def copy_reply(self) -> None:
+        """Copies the last reply on screen, or else the nearest above, as it was written."""
+        end = self._blocks[self._rows[-1][0]].place[0] + 1 if self._rows else 0
+        replies = [it.text for it in self._items[:end] if isinstance(it, Reply) and it.text.strip()]
+        if replies:
+            self.app.copy_to_clipboard(replies[-1])
+        self.notify("Copied the reply." if replies else "No reply to copy here.", timeout=2)
 
     def action_fold(self) -> None:
         if self._chosen not in self._calls:

@@ -239,6 +239,8 @@ async def test_paging_through_a_conversation_skips_nothing_and_lets_far_turns_go
             await eventually(lambda: 2700 < answers()[0] < 2900)
             await pilot.press("end")
             await eventually(lambda: "Answer 2999." in screen_text(app))
+            await pilot.press("y")
+            await eventually(lambda: app.clipboard == "Answer **2999**.")
 
 
 async def test_the_form_takes_amounts_as_settings_does(project, tool_server):

@@ -143,7 +143,7 @@ async def test_a_diff_and_the_changes_go_to_a_bots_message_box(
     window.press(ENTER, "My draft")
     window.sees("My draft", "Enter Send")
     window.press(ESCAPE)
-    window.sees("Enter Message")
+    window.sees("Enter Write")
     window.press(".")
     window.sees("nothing is selected")
     window.press(ENTER)
