@@ -4,8 +4,11 @@ import asyncio
 from typing import Any
 
 from rich.console import Console
+from textual.css.query import NoMatches
 from textual.notifications import Notify
 from textual.screen import Screen
+from textual.widget import MountError
+from textual.worker import WorkerFailed
 
 from sweepspace_tui.api.monitor import Monitor
 from sweepspace_tui.api.overview import AllProjects
@@ -28,6 +31,7 @@ class WorkspaceApp(BaseApp[ExitRequest]):
     ) -> None:
         """Without an `overview`, it shows this project alone."""
         self._own_monitor: Monitor | None = None
+        self._began_to_close_well = False
         if overview is None:
             self._own_monitor = Monitor(workspace)
             overview = AllProjects(self._own_monitor)
@@ -41,7 +45,15 @@ class WorkspaceApp(BaseApp[ExitRequest]):
 
     @property
     def failure(self) -> Exception | None:
-        return failure_of(self)
+        """A closing window mounts nothing, so a view that was still opening may lack widgets."""
+        failure = failure_of(self)
+        cause = failure.error if isinstance(failure, WorkerFailed) else failure
+        was_cut_off = self._began_to_close_well and isinstance(cause, MountError | NoMatches)
+        return None if was_cut_off else failure
+
+    def exit(self, *arguments: Any, **options: Any) -> None:
+        self._began_to_close_well |= failure_of(self) is None
+        super().exit(*arguments, **options)
 
     def get_default_screen(self) -> Screen[Any]:
         return self.main

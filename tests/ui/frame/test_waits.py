@@ -40,3 +40,16 @@ async def test_a_view_a_tab_a_list_and_a_command_each_explain_their_wait(
         terminal.press(ESCAPE)
         await terminal.sees("Message Researcher")
         await slowly(workspace.code_map, "files", [ENTER, "@"], "Listing the files…", "shop/")
+
+
+async def test_a_window_may_close_while_a_view_is_opening(project, tool_server, monkeypatch):
+    async def closed_meanwhile():
+        terminal.app.exit()
+        return workspace.loaded
+
+    async with open_workspace(project, tool_server) as workspace:
+        async with attached(workspace) as terminal:
+            monkeypatch.setattr(workspace, "services", closed_meanwhile)
+            terminal.press("2")
+            assert await terminal.until(lambda: not terminal.app.is_running)
+        assert terminal.app.failure is None
