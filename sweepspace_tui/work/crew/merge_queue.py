@@ -88,10 +88,12 @@ class MergeQueue:
                 # One that was cut off comes first, wherever it has been moved to since.
                 task = next((it for it in tasks if self._waiting[it.id][1]), tasks[0])
                 self._board.show_doing(task.id, "")
-                self.outcomes[task.id] = await self._land(task)
+                outcome = await self._land(task)
                 await self._database.execute(
                     "DELETE FROM merge_queue WHERE task_id = ?", (task.id,)
                 )
+                # With no pause between these, or `start` could clear the outcome for good.
+                self.outcomes[task.id] = outcome
                 del self._waiting[task.id]
                 taken.append(task.id)
         finally:
