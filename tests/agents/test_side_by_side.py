@@ -43,6 +43,7 @@ def run(name, line):
 async def test_changes_undo_and_usage_are_right_for_each(
     claude, opencode, codex, model, project, home, tool_server, monkeypatch
 ):
+    monkeypatch.setattr("sweepspace_tui.plugins.undo.plugin.PATIENCE_SECONDS", 60)
     model.serve_claude(monkeypatch)
     model.serve_opencode(home)
     allowed = {"permissions": {"allow": ["Bash", "Edit"]}, "disableAutoMode": "disable"}
@@ -106,14 +107,21 @@ async def test_changes_undo_and_usage_are_right_for_each(
             "scripted.txt": ("added", [], ["my-claude"]),
         }
 
-        async def tokens():
-            return {it["name"]: it["tokens"] for it in await ask("usage.list")}
+        async def tokens_once(due):
+            """An agent may write its transcript well after it has come to rest."""
+            for _ in range(60):
+                await asyncio.sleep(1)
+                counted = {it["name"]: it["tokens"] for it in await ask("usage.list")}
+                if all((counted[who] or 0) >= least for who, least in due.items()):
+                    break
+            return counted
 
         # 4,900 more than usual for the first request. OpenCode also asks for a title.
         expected = {f"my-{it}": 4900 + 110 * len(model.turns(f"Work, {it}")) for it in NAMES}
         expected["my-opencode"] += 110
-        await asyncio.sleep(1)
-        assert await tokens() == expected
+        assert await tokens_once(expected) == expected
+        for pane in panes.values():
+            await watch(pane, lambda pane=pane: workspace.agents.driver_of(pane.id).last_message)
         used = {it["name"]: it for it in await ask("usage.list")}
         assert used["my-opencode"]["cost"] == pytest.approx((5300 * 3 + 40 * 15) / 1e6)
         assert [used[f"my-{it}"]["estimated"] for it in NAMES] == [True, False, True]
@@ -144,5 +152,5 @@ async def test_changes_undo_and_usage_are_right_for_each(
             await becomes(pane, "idle")
             assert f"{name} is finished" in model.turns(f"Again, {name}")[-1]
             assert f"these files: {name}.new" in model.turns(f"Again, {name}")[-1]
-        await asyncio.sleep(1)
-        assert await tokens() == {who: before + 110 for who, before in expected.items()}
+        expected = {who: before + 110 for who, before in expected.items()}
+        assert await tokens_once(expected) == expected

@@ -295,7 +295,9 @@ async def test_a_brain_that_dies_says_so_and_can_be_continued(forge, model):
     run = await forge()
     await eventually(hold.reached.is_set)
     for process in descendants():
-        process.kill()
+        # A child may have ended with its parent.
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
     outcome = await run.wait()
     assert outcome.state is RunState.FAILED
     assert "ended unexpectedly" in outcome.problem

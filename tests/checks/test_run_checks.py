@@ -122,6 +122,10 @@ async def test_names_are_literal_and_links_and_secrets_stay_out(
 
 async def test_a_command_that_hangs_is_ended(where, new_checks, commit, task, monkeypatch):
     monkeypatch.setattr(commands, "FILE_SECONDS", 1)
+    # On a busy machine, the other command may take a second to start.
+    usual = commands.CheckStep.seconds.fget
+    seconds = property(lambda step: usual(step) if "sleep" in step.command else 120)
+    monkeypatch.setattr(commands.CheckStep, "seconds", seconds)
     commit(check=["echo half > {file_path}; sleep 600", "no-such-linter {file_path}"])
     folder, checks = await task(new_checks())
     write_files(folder, {"a.txt": "a"})

@@ -12,7 +12,7 @@ from sweepspace_tui.plugins.changes.authors import surviving
 from sweepspace_tui.plugins.changes.changes import Changes, suggested_message
 from sweepspace_tui.plugins.undo import commands
 from sweepspace_tui.plugins.undo.checkpoints import Checkpoints
-from tests.support.projects import git, write_files
+from tests.support.projects import eventually, git, write_files
 from tests.support.sealing import posix_only
 from tests.support.turns import turn
 
@@ -128,7 +128,10 @@ async def test_a_save_while_the_agent_asks_stays_the_users(checkpoints, changes,
     async with command(watch, "make"):
         await watch.on(StateChanged("waiting"))
         write_files(project, {"a.txt": mine, "b.txt": mine})
-        await asyncio.sleep(1.5)
+        read = watch._before[file]
+        await eventually(lambda: watch._before[file] != read)
+        # A save just before the yes could be the command's.
+        await asyncio.sleep(2 * commands._CLOCK_SLACK)
         await watch.on(StateChanged("working"))
     write_files(project, {"a.txt": mine + "anns\n"})
     await watch.on(AfterTool([file]))

@@ -14,6 +14,7 @@ import pytest
 from sweepspace_tui.checks.container_environment import ContainerEnvironment
 from sweepspace_tui.core.actions import Action, Intent
 from sweepspace_tui.policy.asks import Choice, on_behalf_of
+from sweepspace_tui.policy.connections import CommandCaller
 from sweepspace_tui.rules import Scope
 from sweepspace_tui.sandbox.containers.engine import Engine
 from sweepspace_tui.sandbox.linux import network
@@ -197,10 +198,13 @@ async def test_reading_and_registries_need_no_card(start, site, home):
 
 async def test_an_answer_holds_for_the_retry_and_always_for_later_runs(start, site, asks, project):
     port, _ = site
-    write_files(project, {"hasty.sh": f"curl -sm 0.5 http://a.test:{port}/"})
+    gives_up = "until [ -e asked ]; do sleep 0.05; done; kill $!; wait"
+    write_files(project, {"hasty.sh": f"curl -s http://a.test:{port}/ & {gives_up}"})
     run = await start()
-    assert await run.sh("sh hasty.sh", answer=None) == ""
+    hasty = asyncio.create_task(run.sh("sh hasty.sh", answer=None))
     await eventually(lambda: asks.open)
+    (project / "asked").touch()
+    assert await hasty == ""
     assert "has not answered yet" in run.gate.connections.take_news()
     asks.answer(asks.open[0].id, Choice.ONCE)
     script = f"{PYTHON} send.py http://a.test:{port}/ data"
@@ -375,8 +379,10 @@ async def test_a_command_whose_caller_kills_it_leaves_nothing(start, project):
 
 
 async def test_an_install_that_gave_up_runs_again_after_a_yes(
-    gatekeeper, site, project, bubblewrap
+    gatekeeper, site, project, bubblewrap, monkeypatch
 ):
+    gave_up, wait = [], CommandCaller.wait_for_cards
+    monkeypatch.setattr(CommandCaller, "wait_for_cards", lambda it: gave_up.append(it) or wait(it))
     write_files(
         project, {"setup.sh": f"echo >> tries; curl -sm 2 http://a.test:{site[0]}/ || ! touch late"}
     )
@@ -386,8 +392,8 @@ async def test_an_install_that_gave_up_runs_again_after_a_yes(
         assert "only package registries" in done.output
     async with open_sandbox(spec, callers=gatekeeper.callers("The install")) as sandbox:
         running = asyncio.create_task(sandbox.run("sh setup.sh", cwd=project, timeout=60))
-        await eventually(lambda: (project / "late").exists() and not sandbox.network._running)
-        await asyncio.sleep(0.2)
+        await eventually(lambda: gave_up)
+        assert (project / "late").exists()
         asks.answer(asks.open[0].id, Choice.ONCE)
         assert (await running).output == "page "
     assert (project / "tries").read_text() == "\n" * 3

@@ -30,12 +30,13 @@ def test_changes_and_usage(sweepspace, project, model, claude, monkeypatch):
     write_files(users_folder(), {"plain.yaml": json.dumps(plain)})
     write_files(app_dir(), {"bots/scribe.md": "---\nname: Scribe\n---\nYou write notes.\n"})
     model.script("You write notes", write(project / "note.txt", "spring\n"))
-    sweepspace.run(project, "bot", "run", "scribe", "Write a note")
+    sweepspace.run(project, "bot", "run", "scribe", "Write a note", "--wait")
     window = sweepspace.open(project, size=(120, 30))
     sweepspace.run(project, "agent", "start", "plain", "--name", "pat")
     window.sees("ready")
     window.press("x", ENTER)
-    until(lambda: len(list(app_dir().glob("projects/*/checkpoints/snapshots/*"))) > 3)
+    # The fourth is the start of pat's turn. One that is being written starts with a dot.
+    until(lambda: len(list(app_dir().glob("projects/*/checkpoints/snapshots/[!.]*"))) > 3)
     used = {it["who"]: (it["kind"], it["tokens"]) for it in sweepspace.json(project, "usage")}
     assert used == {"Scribe": ("bot", 220), "pat": ("pane", None)}
     (project.parent / "go").touch()

@@ -31,7 +31,8 @@ async def test_a_burst_of_keys_waits_for_a_slow_dialog(project, tool_server, mon
         await terminal.sees("Hire")
         monkeypatch.setattr(library, "catalog", slow_catalog)
         monkeypatch.setattr(router, "_WORK_SECONDS", 0)
-        monkeypatch.setattr(router, "_LONGEST_WORK_SECONDS", 60)
+        for limit in ("_LONGEST_WORK_SECONDS", "_BURST_SECONDS"):
+            monkeypatch.setattr(router, limit, 60)
         terminal.press("h25")
         await terminal.sees("25", "Nothing matches")
         assert workspace.view == "Bots"
