@@ -194,7 +194,8 @@ class Crashes(Kills):
         status = git(project, "--no-optional-locks", "status", "--porcelain").splitlines()
         assert [line for line in status if ERRANDS not in line] == STATUS
         assert {name: (project / name).read_text() for name in UNCOMMITTED} == UNCOMMITTED
-        assert not [*project.glob(".git/*.lock"), *project.glob(".git/refs/heads/*.lock")]
+        # The lock of a git that is still at work goes by itself.
+        until(lambda: not [*project.glob(".git/*.lock"), *project.glob(".git/refs/heads/*.lock")])
 
     def _finish(self):
         """Continue, and nothing else, must bring all the work to its end."""
