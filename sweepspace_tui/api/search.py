@@ -11,7 +11,7 @@ from sweepspace_tui.core.errors import UserError
 from sweepspace_tui.core.limits import check_length
 from sweepspace_tui.core.text import one_line
 from sweepspace_tui.policy.known_secrets import KnownSecrets
-from sweepspace_tui.policy.masking import mask
+from sweepspace_tui.policy.masking import mask_across_lines, mask_within_lines
 from sweepspace_tui.policy.redaction import Redactor
 from sweepspace_tui.services import Services
 from sweepspace_tui.terminal.history import pattern_for
@@ -43,6 +43,7 @@ class SearchHit:
     text: str
     """The line, or the part of it round the match."""
     context: str
+    """The message round the match. Empty in what `find` returns for scrollback."""
     number: int
     """Which match in the scrollback it is, from 0."""
 
@@ -150,11 +151,13 @@ def _masked(
 ) -> Iterator[SearchHit]:
     """A match inside a secret is no hit, or a search could spell the secret out."""
     for hit, context in zip(hits, contexts, strict=True):
-        context = mask(context)
+        context = mask_across_lines(context, keep_lines=True)
         # Masking moves the text, so the line is found again by how many come after it.
         after = hit.context.count("\n", len(hit.text))
         line = context.rsplit("\n", after + 1)[-after - 1 :][0]
+        line = mask_within_lines(f"\n{line}")[1:]
         if found := pattern.search(line):
             start = max(found.start() - _BEFORE, 0)
             shown = "…" * bool(start) + one_line(line[start : found.end() + _SHOWN])
+            context = "" if hit.kind == "scrollback" else mask_within_lines(context)
             yield SearchHit(hit.kind, hit.id, hit.who, shown, context, hit.number)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 Span = tuple[int, int]
 
 _SHORTEST_PART = 12
-_DUMP = re.compile(r"(?m)(?:^[0-9a-f]{6,8}:? .*\n?)+")
+_DUMP = re.compile(r"(?m)^(?:[0-9a-f]{6,8}:? .*\n?)+")
 _HEX_COLUMNS = re.compile(r"(?: {1,2}(?:[0-9a-f]{2})+(?!\S))*")
 _DIGITS_IN_A_ROW = 32
 _URL_SAFE = str.maketrans("+/", "-_")

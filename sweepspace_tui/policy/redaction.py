@@ -68,7 +68,7 @@ class Redactor:
             self._placeholders.update(_placeholder(secret.name) for secret in secrets)
         if plain:
             data = await asyncio.to_thread(_map_text, data, without_escapes)
-        if not (allowed or isinstance(data, str)):
+        if secrets and not (allowed or isinstance(data, str)):
             secrets = await asyncio.to_thread(_found_in, data, secrets)
         change = self._show if allowed else self._hide
         return await asyncio.to_thread(_map_text, data, functools.partial(change, secrets))
@@ -92,7 +92,7 @@ class Redactor:
         for spelling, secret in _spellings(secrets) if len(text) >= _SHORTEST_BESIDE_NAME else ():
             if spelling in text and not self._is_shown(secret.value):
                 text = _replace(text, spelling, secret)
-        if len(text) >= _SHORTEST_ALONE:
+        if secrets and len(text) >= _SHORTEST_ALONE:
             text = self._hide_disguised(secrets, text)
         self._unexplained |= text != original
         return text

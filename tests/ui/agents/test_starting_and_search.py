@@ -63,6 +63,26 @@ def test_presets_and_arguments_from_the_command_line(sweepspace, project):
 
 
 @on_script
+async def test_a_search_hides_what_is_shaped_like_a_key(brain, project, tool_server):
+    key = "-----BEGIN PRIVATE KEY-----\nMIIzebra\nzebraAB\n-----END PRIVATE KEY-----"
+    said = f"zebra 1\n{key}\npassword=zebra99\n-u me:zebra7\nzebra 2 token=abc\ndone"
+    async with open_workspace(project, tool_server) as workspace:
+        script = ["sh", "-c", 'echo "$0"; read x', said]
+        await shows(await workspace.panes.open(Launch(script, project)), "done")
+        await workspace.team.send("user", said)
+        search = Search(workspace.loaded)
+        hits = await search.find("zebra")
+        await search.aclose()
+    assert [(it.kind, it.text) for it in hits] == [
+        ("scrollback", "zebra 2 token=[hidden]"),
+        ("scrollback", "zebra 1"),
+        ("chat", "zebra 1"),
+    ]
+    for secret in ("MIIzebra", "zebraAB", "zebra99", "zebra7", "abc"):
+        assert secret not in str(hits)
+
+
+@on_script
 async def test_a_search_finds_everything_hides_secrets_and_jumps(
     brain, model, project, tool_server
 ):
