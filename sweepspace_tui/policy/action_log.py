@@ -84,6 +84,15 @@ class ActionLog:
         )
         return rows[::-1]
 
+    async def after(self, run_ids: Iterable[int], count: int, entry: LogEntry) -> list[LogEntry]:
+        """Returns the `count` entries of consecutive runs that follow `entry`, oldest first."""
+        return await self._database.select(
+            LogEntry,
+            "SELECT * FROM actions WHERE run_id IN (SELECT value FROM json_each(?)) AND id > ? "
+            "ORDER BY run_id, id LIMIT ?",
+            (json.dumps([it for it in run_ids if it >= entry.run_id]), entry.id, count),
+        )
+
     async def add(self, run_id: int, who: str, action: Action, decision: Decision) -> int:
         text, rule, reason = await _storable(action.text, decision.rule, decision.reason)
         entry = LogEntry(

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import re
 import weakref
 
 import pytest
@@ -100,16 +101,20 @@ async def test_a_column_draws_only_the_cards_on_screen(counted):
         assert len(drawn) < 100
 
 
-async def test_what_it_did_holds_a_page_and_reads_earlier_ones_on_request(
-    database, events, monkeypatch
-):
-    monkeypatch.setattr(what_it_did, "EARLIER_PAGE", 5)
-    page, log = what_it_did.PAGE, ActionLog(database, events)
+async def log_of_5000_actions(database, events):
     await database.execute(
         "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)"
         " INSERT INTO actions (run_id, at, who, intent, writes, tool, text, verdict, rule, reason)"
         " SELECT i / 7, 0, 'Forge', 'file', 0, '', 'file' || i || '.py', 'allow', '', '' FROM n"
     )
+    return ActionLog(database, events)
+
+
+async def test_what_it_did_holds_a_page_and_reads_earlier_ones_on_request(
+    database, events, monkeypatch
+):
+    monkeypatch.setattr(what_it_did, "NEXT_PAGE", 5)
+    page, log = what_it_did.PAGE, await log_of_5000_actions(database, events)
     widget = what_it_did.WhatItDid(log, events)
     app = WidgetApp(widget)
     async with app.run_test() as pilot:
@@ -126,6 +131,37 @@ async def test_what_it_did_holds_a_page_and_reads_earlier_ones_on_request(
         await log.add(999, "Forge", Action(Intent.FILE, "new.py"), Decision(Do.ALLOW, "Reading"))
         await sees(app, "new.py")
         assert rows.option_count == page
+
+
+async def test_what_it_did_lets_far_actions_go_and_reads_them_again(database, events, monkeypatch):
+    monkeypatch.setattr(what_it_did, "NEXT_PAGE", 30)
+    monkeypatch.setattr(what_it_did, "MOST_LISTED", 90)
+    log = await log_of_5000_actions(database, events)
+    widget = what_it_did.WhatItDid(log, events)
+    app = WidgetApp(widget)
+
+    async def lists(first, last):
+        def numbers():
+            return [int(re.search(r"file(\d+)", str(it.prompt))[1]) for it in rows.options]
+
+        await eventually(lambda: numbers() == list(range(first, last + 1)))
+
+    async with app.run_test() as pilot:
+        rows = widget.query_one(OptionList)
+        await widget.show(range(1000))
+        await sees(app, "file5000.py")
+        for first in (4911, 4881, 4851):
+            await pilot.press("home")
+            await lists(first, first + 89)
+            await sees(app, f"file{first + 30}.py")
+        await log.add(999, "Forge", Action(Intent.FILE, "file5001"), Decision(Do.ALLOW, "Reading"))
+        rows.highlighted = 89
+        await lists(4881, 4970)
+        await sees(app, "file4940.py")
+        assert rows.highlighted == 59
+        await pilot.press("end")
+        await lists(4942, 5001)
+        await sees(app, "file5001")
 
 
 async def test_a_long_step_is_drawn_from_its_end(counted):

@@ -4,9 +4,11 @@ import asyncio
 import time
 from collections.abc import Iterable
 
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
+from textual.message import Message
 from textual.widgets import OptionList, Static
 
 from sweepspace_tui.core.actions import Do, Intent
@@ -21,11 +23,22 @@ from sweepspace_tui.ui.kit.text import unwrapped
 from sweepspace_tui.ui.kit.work import listen
 from sweepspace_tui.ui.transcript.items import tool_name
 
-PAGE, EARLIER_PAGE = 60, 200
-"""How many of the latest actions are listed, and how many more when the user reaches the first."""
+PAGE, NEXT_PAGE = 60, 200
+"""How many of the latest actions are listed, and how many more when the user reaches an end."""
+MOST_LISTED = 600
+"""Past this many actions, those at the far end are let go."""
 _NOTHING = "Nothing yet. Each action is listed here before it runs."
 _ROWS = 2
 _LONGEST_SUMMARY = 400
+
+
+class _Actions(OptionList):
+    class LatestWanted(Message):
+        pass
+
+    def action_last(self) -> None:
+        super().action_last()
+        self.post_message(self.LatestWanted())
 
 
 class WhatItDid(HasCommands, Vertical):
@@ -46,9 +59,9 @@ class WhatItDid(HasCommands, Vertical):
         self._events = events
         self._run_ids: frozenset[int] = frozenset()
         self._entries: dict[int, LogEntry] = {}
-        self._has_earlier = False
+        self._has_earlier = self._has_later = False
         self._turn = asyncio.Lock()
-        self._list = OptionList(compact=True)
+        self._list = _Actions(compact=True)
         self._nothing = Static(_NOTHING)
 
     def compose(self) -> ComposeResult:
@@ -56,7 +69,7 @@ class WhatItDid(HasCommands, Vertical):
 
     def on_mount(self) -> None:
         listen(self, self._events, ActionLogged, self._logged)
-        self.watch(self._list, "scroll_y", self._read_earlier, init=False)
+        self.watch(self._list, "scroll_y", self._read_more, init=False)
 
     async def show(self, run_ids: Iterable[int]) -> None:
         """Lists the actions of these runs. Does nothing if they are shown already."""
@@ -74,6 +87,12 @@ class WhatItDid(HasCommands, Vertical):
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         event.stop()
 
+    @on(_Actions.LatestWanted)
+    async def _go_to_latest(self) -> None:
+        async with self._turn:
+            if self._has_later:
+                await self._read_latest()
+
     def action_open(self) -> None:
         if self._list.highlighted is not None:
             self.app.push_screen(_Details(list(self._entries.values())[self._list.highlighted]))
@@ -83,14 +102,18 @@ class WhatItDid(HasCommands, Vertical):
             return
         async with self._turn:
             at_end = self._list.highlighted in (None, len(self._entries) - 1)
+            at_end = at_end and not self._has_later
             follows = at_end and self._list.is_vertical_scroll_end
-            if follows and len(self._entries) >= PAGE + EARLIER_PAGE:
+            if follows and len(self._entries) >= PAGE + NEXT_PAGE:
                 await self._read_latest()
                 return
             first = next(iter(self._entries), 0)
             since = max(event.entry_id, first)
             for entry in await self._actions.entries([event.run_id], since=since):
                 if entry.id not in self._entries:
+                    if self._has_later or len(self._entries) >= MOST_LISTED:
+                        self._has_later = True
+                        break
                     self._list.add_option(_row(entry, self._brief))
                 elif self._entries[entry.id] != entry:
                     index = list(self._entries).index(entry.id)
@@ -103,18 +126,39 @@ class WhatItDid(HasCommands, Vertical):
     async def _read_latest(self) -> None:
         count = max(PAGE, self.app.size.height)
         entries = await self._actions.latest(self._run_ids, count)
-        self._has_earlier = len(entries) == count
+        self._has_earlier, self._has_later = len(entries) == count, False
         self._list_all(entries, len(entries) - 1)
 
-    async def _read_earlier(self) -> None:
+    async def _read_more(self) -> None:
         async with self._turn:
-            if self._list.scroll_y > 0 or not (self._has_earlier and self._list.max_scroll_y):
+            if not self._list.max_scroll_y:
                 return
-            shown = list(self._entries.values())
-            earlier = await self._actions.latest(self._run_ids, EARLIER_PAGE, before=shown[0])
-            self._has_earlier = len(earlier) == EARLIER_PAGE
-            self._list_all(earlier + shown, len(earlier) + (self._list.highlighted or 0))
-            self._list.scroll_to(y=len(earlier) * _ROWS, animate=False, immediate=True)
+            if self._has_earlier and self._list.scroll_y <= 0:
+                await self._read_earlier()
+            elif self._has_later and self._list.is_vertical_scroll_end:
+                await self._read_later()
+
+    async def _read_earlier(self) -> None:
+        shown = list(self._entries.values())
+        earlier = await self._actions.latest(self._run_ids, NEXT_PAGE, before=shown[0])
+        self._has_earlier = len(earlier) == NEXT_PAGE
+        self._has_later |= len(earlier) + len(shown) > MOST_LISTED
+        self._list_moved((earlier + shown)[:MOST_LISTED], len(earlier))
+
+    async def _read_later(self) -> None:
+        shown = list(self._entries.values())
+        later = await self._actions.after(self._run_ids, NEXT_PAGE, shown[-1])
+        self._has_later = len(later) == NEXT_PAGE
+        entries = shown + [it for it in later if it.id not in self._entries]
+        dropped = max(len(entries) - MOST_LISTED, 0)
+        self._has_earlier |= bool(dropped)
+        self._list_moved(entries[dropped:], -dropped)
+
+    def _list_moved(self, entries: list[LogEntry], by: int) -> None:
+        """Keeps the same actions on screen, which now stand `by` places further down."""
+        top, highlighted = self._list.scroll_y, (self._list.highlighted or 0) + by
+        self._list_all(entries, min(max(highlighted, 0), len(entries) - 1))
+        self._list.scroll_to(y=top + by * _ROWS, animate=False, immediate=True)
 
     def _list_all(self, entries: list[LogEntry], highlighted: int) -> None:
         self._entries = {entry.id: entry for entry in entries}
