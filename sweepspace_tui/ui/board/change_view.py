@@ -1,7 +1,9 @@
 """The changed files, and the patch of one at a time, for any two commits or trees."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+import math
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from textual.content import Content
@@ -29,7 +31,17 @@ from sweepspace_tui.ui.kit.work import attempt, flow
 
 FILES_LISTED = 200
 _SETTLE_SECONDS = 0.05
+_ROWS_COLOURED_AHEAD = 200
 _LETTERS = {"added": "$success", "deleted": "$error", "renamed": "$secondary", "modified": MUTED}
+
+
+@dataclass
+class _Colouring:
+    """The colouring of a file's old or new lines, which pauses a little below the screen."""
+
+    signs: str
+    batches: Iterator[float]
+    reached: float = 0
 
 
 class ChangeView(ShowsCode, TaskTab):
@@ -65,7 +77,8 @@ class ChangeView(ShowsCode, TaskTab):
         self._listed_from: int | None = None
         self._file: FileDiff | None = None
         self._loaded_for: object = None
-        self._loading = False
+        self._loading = self._is_colouring = False
+        self._colourings: list[_Colouring] = []
         self._timers_by_group: dict[str, Timer] = {}
 
     async def load(self) -> Diff | None:
@@ -99,6 +112,8 @@ class ChangeView(ShowsCode, TaskTab):
 
     def on_mount(self) -> None:
         self._remark("Reading the change…")
+        for name in ("scroll_y", "virtual_size"):
+            self.watch(self._patch, name, self._colour_more, init=False)
 
     def on_tab_index_resized(self) -> None:
         self._list_files()
@@ -257,6 +272,7 @@ class ChangeView(ShowsCode, TaskTab):
             lines.append(
                 DiffLine("@", f"Cut at {PATCH_BYTES >> 20} MB. `git diff` shows the rest.")
             )
+        self._colourings = []
         another = not self._file or self._file.path != file.path
         self._patch.show(with_remarks(lines, file.path, self._remarks), from_top=another)
         self._file, self._lines = file, lines
@@ -268,12 +284,29 @@ class ChangeView(ShowsCode, TaskTab):
             if side := [line for line in lines if line.sign in signs]:
                 source = await diff.source(file, diff_lines.HIGHLIGHTED_BYTES, old=old)
                 batches = diff_lines.highlight(side, source, file.path)
-                more = True
-                while more:
-                    before = self._patch.colours_on_screen()
-                    more = await asyncio.to_thread(next, batches, False)
-                    if self._patch.colours_on_screen() != before:
-                        self._patch.refresh()
+                self._colourings.append(_Colouring(signs, batches))
+                self._colour_more()
+
+    def _colour_more(self) -> None:
+        """One worker at a time: if one were cancelled, its thread would still be in a batch."""
+        if not self._is_colouring and self._behind():
+            self._is_colouring = True
+            self._start(self._colour_to_screen, "colours")
+
+    async def _colour_to_screen(self) -> None:
+        while colouring := self._behind():
+            before = self._patch.colours_on_screen()
+            colouring.reached = await asyncio.to_thread(next, colouring.batches, math.inf)
+            if self._patch.colours_on_screen() != before:
+                self._patch.refresh()
+        self._is_colouring = False
+
+    def _behind(self) -> _Colouring | None:
+        lines = self._patch.lines_on_screen(_ROWS_COLOURED_AHEAD)
+        for colouring in self._colourings:
+            if any(it.sign in colouring.signs and it.number > colouring.reached for it in lines):
+                return colouring
+        return None
 
 
 def _row(

@@ -69,9 +69,12 @@ class PatchView(LineCursor, can_focus=True):
         self.refresh()
 
     def colours_on_screen(self) -> list[object]:
+        return [line.spans for line in self.lines_on_screen()]
+
+    def lines_on_screen(self, rows_below: int = 0) -> list[DiffLine]:
         top = self.scroll_offset.y
-        pairs = self._pairs[self.line_at(top) : self.line_at(top + self.size.height) + 1]
-        return [line.spans for pair in pairs for line in pair if line]
+        last = self.line_at(top + self.size.height + rows_below)
+        return [line for pair in self._pairs[self.line_at(top) : last + 1] for line in pair if line]
 
     def toggle_split(self) -> None:
         self._split_wanted = not self.is_split

@@ -167,10 +167,10 @@ def parse(patch: str) -> list[DiffLine]:
     return lines
 
 
-def highlight(lines: list[DiffLine], source: str, path: str) -> Iterator[bool]:
+def highlight(lines: list[DiffLine], source: str, path: str) -> Iterator[int]:
     """Colours `lines` from the file that they are in, as a hunk may start inside a string.
 
-    It yields after each batch, so that the caller can show progress or give up.
+    After each batch it yields the number of the last line done, so that the caller can pause.
     """
     try:
         lexer = get_lexer_for_filename(PurePosixPath(path).name, stripnl=False)
@@ -185,7 +185,7 @@ def highlight(lines: list[DiffLine], source: str, path: str) -> Iterator[bool]:
         if number in wanted:
             wanted[number].spans = list(Content.assemble(*runs).spans)
         if number % _BATCH == 0:
-            yield True
+            yield number
 
 
 def shown(text: str) -> str:

@@ -98,3 +98,24 @@ async def test_a_change_is_read_by_keyboard_and_seen_files_stay_so_until_they_ch
     async with app.run_test(size=(100, 40)):
         view.update(1, ())
         await sees(app, "✓ M a.py", "  A b.py", "1 of 2 seen")
+
+
+async def test_a_long_diff_is_coloured_as_far_as_it_is_read(project):
+    commit(project, {"a.py": "".join(f"if old_{n}: pass\n" for n in range(1000))})
+    commit(project, {"a.py": "".join(f"if new_{n}: pass\n" for n in range(1000))})
+    view = LastCommit(project)
+    app = WidgetApp(view)
+
+    async def is_coloured_on_screen():
+        await eventually(lambda: all(it.spans for it in view.front.lines_on_screen() if it.number))
+        await app.workers.wait_for_complete()
+
+    async with app.run_test(size=(200, 40)) as pilot:
+        view.update(1, ())
+        view.front.focus()
+        await sees(app, "old_0", "new_0")
+        await is_coloured_on_screen()
+        assert not any(it.spans for it in view.front.lines_on_screen(1000) if it.number > 600)
+        await pilot.press("end")
+        await sees(app, "old_999", "new_999")
+        await is_coloured_on_screen()
