@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import functools
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -9,18 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.codemap.code_map import CodeMap
-from sweepspace_tui.codemap.savings import Savings
-from sweepspace_tui.context.context import Context
-from sweepspace_tui.context.prompts import Prompts
 from sweepspace_tui.core.background import Background, preload
 from sweepspace_tui.core.events import Event, Events, Notice
 from sweepspace_tui.core.notice_log import NoticeLog
 from sweepspace_tui.core.text import count
 from sweepspace_tui.core.tools import ToolServer
-from sweepspace_tui.git.relink import relink
 from sweepspace_tui.installs import Installs
 from sweepspace_tui.policy.asks import Asks
-from sweepspace_tui.sessions.plugin import Plugin
 from sweepspace_tui.sessions.terminal.agents import Agents
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.preferences import Preferences
@@ -32,7 +28,11 @@ from sweepspace_tui.terminal.panes import Panes
 from sweepspace_tui.terminal.saved import SavedLayout
 
 if TYPE_CHECKING:
+    from sweepspace_tui.codemap.savings import Savings
+    from sweepspace_tui.context.context import Context
+    from sweepspace_tui.context.prompts import Prompts
     from sweepspace_tui.services import Services
+    from sweepspace_tui.sessions.plugin import Plugin
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class ServicesLoaded(Event):
 
 
 class Workspace:
-    """Holds what the first frame needs. `services()` gives the rest."""
+    """Holds what the first frame needs. The other parts are imported when they are first used."""
 
     def __init__(
         self, root: Path, tool_server: ToolServer, database: Database, shared: Database
@@ -60,12 +60,9 @@ class Workspace:
         self.background = Background(events)
         self.preferences = Preferences(shared)
         self.settings = SettingsFile(paths.settings_file(), events)
-        self.context = Context(root, self.preferences, events)
-        self.prompts = Prompts(paths.prompts_file(), events)
         self.installs = Installs(events)
         self.panes = Panes(root, events, database, self.installs.path)
         self.code_map = CodeMap(root, paths.project_dir(root) / "map", events)
-        self.savings = Savings(self.code_map, database, self.preferences, events)
         self.agents = Agents(
             root,
             self.panes,
@@ -90,6 +87,24 @@ class Workspace:
         """Then a night ends with this host. Otherwise the next host picks it up."""
         self._shown_before = self._picking_up_routines = False
         self._restored: list[Pane] = []
+
+    @functools.cached_property
+    def context(self) -> "Context":
+        from sweepspace_tui.context.context import Context
+
+        return Context(self.root, self.preferences, self.events)
+
+    @functools.cached_property
+    def prompts(self) -> "Prompts":
+        from sweepspace_tui.context.prompts import Prompts
+
+        return Prompts(paths.prompts_file(), self.events)
+
+    @functools.cached_property
+    def savings(self) -> "Savings":
+        from sweepspace_tui.codemap.savings import Savings
+
+        return Savings(self.code_map, self._database, self.preferences, self.events)
 
     async def services(self) -> "Services":
         """Returns the services, which the first call builds and loads."""
@@ -137,6 +152,7 @@ class Workspace:
             self.background.start(_soon(self._get_ready), "Getting ready")
 
     async def _get_ready(self) -> None:
+        await preload("sweepspace_tui.agents.setup")
         await self.agents.setup.fetch_missing()
         if await self.preferences.get(_SELF_TEST_OFFERED):
             return
@@ -189,7 +205,7 @@ class Workspace:
                 closing.push_async_callback(self.loaded.scheduler.close)
             closing.push_async_callback(self.background.close)
 
-    async def _plugins(self) -> list[Plugin]:
+    async def _plugins(self) -> "list[Plugin]":
         return (await self.services()).plugins
 
 
@@ -201,6 +217,8 @@ async def _soon(work: Callable[[], Awaitable[object]]) -> None:
 async def _follow_move(root: Path, database: Database) -> None:
     """Updates the stored paths if the project has moved. A crash leaves it to be done again."""
     if (old_root := paths.recorded_root(root)) != root:
+        from sweepspace_tui.git.relink import relink
+
         await asyncio.to_thread(relink, old_root, root)
         await (await SavedLayout.read(database)).after_move(old_root, root).write(database)
     await asyncio.to_thread(paths.record_project, root)

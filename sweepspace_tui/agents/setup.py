@@ -5,7 +5,6 @@ import os
 import sys
 from dataclasses import dataclass
 
-from sweepspace_tui.agents import entries
 from sweepspace_tui.agents.catalog import Catalog, load_catalog
 from sweepspace_tui.agents.definition import Agent
 from sweepspace_tui.agents.templates import expand_path
@@ -85,12 +84,18 @@ class AgentSetup:
 
     async def is_connected(self, agent: Agent) -> bool:
         """Whether a launch reaches our tools: it needs no config entry, or has it."""
+        from sweepspace_tui.agents import entries  # Slow to import, and listing does not need it.
+
         return not agent.entries or await asyncio.to_thread(entries.are_present, agent)
 
     async def connect(self, name: str, agent: Agent) -> None:
+        from sweepspace_tui.agents import entries
+
         await asyncio.to_thread(entries.add, name, agent)
 
     async def disconnect(self, agent: Agent) -> None:
+        from sweepspace_tui.agents import entries
+
         await asyncio.to_thread(entries.remove, agent)
 
 

@@ -4,8 +4,6 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from sweepspace_tui.context import folder_rules, invoking, rules_file, skills, texts
 from sweepspace_tui.context.folder_rules import FolderRules
 from sweepspace_tui.context.rules_file import NAMES, Rules
@@ -113,6 +111,8 @@ class Context:
         for skill in self.skills:
             if name in (skill.command, skills.handle(skill.folder.name)):
                 raise AlreadyThere(f"There is a {skill.scope} skill `{name}` already.")
+        import yaml  # Slow to import.
+
         header = {"name": name, "description": description}
         front = yaml.safe_dump(header, sort_keys=False, allow_unicode=True, width=10_000)
         path = skills.folders(self.root)[scope] / name / skills.FILE

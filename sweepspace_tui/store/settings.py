@@ -68,7 +68,8 @@ class CrewChoices(UserModel):
 class Notifications(UserModel):
     desktop: bool = True
     command: str | None = None
-    urls: OneOrMany[str] = Field(default_factory=list)
+    # For `default_factory=list`, pydantic compiles Python's tokenizer, which takes 10 ms.
+    urls: OneOrMany[str] = Field(default=[])
     details: bool = False
 
 

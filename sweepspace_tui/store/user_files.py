@@ -7,12 +7,13 @@ import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
-
-import yaml
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.renaming import replace
+
+if TYPE_CHECKING:
+    from yaml import Node, SafeLoader
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
@@ -57,17 +58,22 @@ def _adapter(kind: Any) -> Any:
     return adapter
 
 
-class _Loader(yaml.SafeLoader):
+@functools.cache
+def _loader() -> "type[SafeLoader]":
     """Keeps `1.10`, `007`, `no` and dates as typed. A field that wants a number still gets one."""
+    import yaml
 
-    def as_typed(self, node: yaml.ScalarNode) -> object:
-        value = yaml.SafeLoader.yaml_constructors[node.tag](self, node)
+    class Loader(yaml.SafeLoader):
+        pass
+
+    def as_typed(loader: Loader, node: yaml.ScalarNode) -> object:
+        value = yaml.SafeLoader.yaml_constructors[node.tag](loader, node)
         same = isinstance(value, int | float) and str(value).lower() == node.value.lower()
         return value if same else node.value
 
-
-for _tag in ("bool", "int", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.as_typed)
+    for tag in ("bool", "int", "float", "timestamp"):
+        Loader.add_constructor(f"tag:yaml.org,2002:{tag}", as_typed)
+    return Loader
 
 
 class Document:
@@ -78,14 +84,16 @@ class Document:
         self.path = path
         self.data: Any = None
         self.content, self.encoding = b"", "utf-8"
-        self._root: yaml.Node | None = None
+        self._root: Node | None = None
         try:
             content = _read(path) if content is None else content
         except (FileNotFoundError, NotADirectoryError):
             return
         _check_size(path, content)
+        import yaml  # Slow to import, and most of these files are missing.
+
         try:
-            loader = _Loader(content)
+            loader = _loader()(content)
             self.content, self.encoding = content, loader.encoding or self.encoding
             self._root = loader.get_single_node()
             if self._root:
@@ -110,6 +118,8 @@ class Document:
 
     def line(self, *location: str | int) -> int:
         """The line of the value at `location`, or of the nearest one that holds it."""
+        import yaml
+
         node, line = self._root, self._root.start_mark.line if self._root else 0
         for step in location:
             if isinstance(node, yaml.MappingNode):
@@ -151,8 +161,10 @@ class Document:
             cause = f"`{names}`{': ' * (rule == message)}{rule}." if names else f"{message}."
         raise FileProblem(self.path, self.line(*location), cause)
 
-    def _check_shape(self, root: yaml.Node) -> None:
+    def _check_shape(self, root: "Node") -> None:
         """Enforces the limits on depth and size. An alias counts each time that it is used."""
+        import yaml
+
         pending, values, characters = [(root, 0)], 0, 0
         while pending:
             node, depth = pending.pop()

@@ -1,8 +1,11 @@
 """The agents of one project: their chat and their claims."""
 
+from __future__ import annotations
+
 import asyncio
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sweepspace_tui.codemap.code_map import CodeMap
 from sweepspace_tui.core.background import Background, CoalescedJob
@@ -13,9 +16,11 @@ from sweepspace_tui.store.database import Database
 from sweepspace_tui.team.chat import SWEEPSPACE, USER, Chat, ChatMessage, TeamChanged
 from sweepspace_tui.team.claims import Claims
 from sweepspace_tui.team.dependency_alerts import DependencyAlerts
-from sweepspace_tui.team.member import Member, PaneAgent
 from sweepspace_tui.team.prompt_line import PromptLine
 from sweepspace_tui.terminal.events import PaneChanged
+
+if TYPE_CHECKING:
+    from sweepspace_tui.team.member import Member, PaneAgent
 
 _EVERYONE = ("", "everyone", "all")
 _RETRY_SECONDS = 1.0
@@ -46,6 +51,8 @@ class Team:
         return len(self.members) >= 2
 
     def join(self, agent: PaneAgent) -> Member:
+        from sweepspace_tui.team.member import Member  # The first frame does not need it.
+
         self._joined.append(Member(self, agent))
         return self._joined[-1]
 

@@ -62,8 +62,10 @@ def test_no_command_imports_the_api_or_its_results():
 def test_the_first_frame_waits_for_no_slow_library():
     first = ("host.control", "ui.app", "ui.panes.view")
     later = ("work.crew", "work.bots", "git.worktree", "codemap.tools", "ui.cards.card")
+    later += ("agents.definition", "context.context", "context.prompts", "core.moments")
     loaded = imported_by(*(f"sweepspace_tui.{name}" for name in first))
-    assert not loaded & {"mcp", "acp", "uvicorn", "markdown_it"}
+    assert not loaded & {"mcp", "acp", "uvicorn", "markdown_it", "yaml"}
+    assert "textual.widgets._text_area" not in loaded
     assert not loaded & {f"sweepspace_tui.{name}" for name in later}
 
 

@@ -1,5 +1,7 @@
 """Agents in panes: starting, restarting and resuming them."""
 
+from __future__ import annotations
+
 import asyncio
 import functools
 from collections.abc import Awaitable, Callable, Sequence
@@ -7,8 +9,6 @@ from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweepspace_tui.agents.definition import Agent
-from sweepspace_tui.agents.setup import AgentSetup
 from sweepspace_tui.agents.templates import fill
 from sweepspace_tui.core.background import Background
 from sweepspace_tui.core.errors import FileProblem, UserError
@@ -16,8 +16,6 @@ from sweepspace_tui.core.events import Events, Notice
 from sweepspace_tui.core.tools import ToolServer
 from sweepspace_tui.git.repository import Repository
 from sweepspace_tui.installs import Installs
-from sweepspace_tui.sessions.plugin import Plugin
-from sweepspace_tui.sessions.terminal.driver import AgentLaunch, TerminalDriver
 from sweepspace_tui.sessions.terminal.saved import SavedAgent, SavedAgents
 from sweepspace_tui.sessions.terminal.starting import Presets
 from sweepspace_tui.store.database import Database
@@ -32,7 +30,12 @@ from sweepspace_tui.terminal.panes import Panes, Size
 from sweepspace_tui.terminal.prompts import submit_when_ready
 from sweepspace_tui.terminal.tabs import Where
 
+# The first frame needs none of these, and they are slow to import.
 if TYPE_CHECKING:
+    from sweepspace_tui.agents.definition import Agent
+    from sweepspace_tui.agents.setup import AgentSetup
+    from sweepspace_tui.sessions.plugin import Plugin
+    from sweepspace_tui.sessions.terminal.driver import TerminalDriver
     from sweepspace_tui.sessions.terminal.own_branches import OwnBranches
 
 
@@ -49,7 +52,6 @@ class Agents:
         events: Events,
     ) -> None:
         self.panes, self.events = panes, events
-        self.setup = AgentSetup(installs)
         self.presets = Presets(preferences)
         self._plugins = plugins
         self._root, self._tool_server, self._preferences = root, tool_server, preferences
@@ -65,8 +67,13 @@ class Agents:
         events.subscribe(PaneClosed, self._pane_closed)
 
     @functools.cached_property
-    def branches(self) -> "OwnBranches":
-        # The code for worktrees is slow to import, and the first frame does not need it.
+    def setup(self) -> AgentSetup:
+        from sweepspace_tui.agents.setup import AgentSetup
+
+        return AgentSetup(self._installs)
+
+    @functools.cached_property
+    def branches(self) -> OwnBranches:
         from sweepspace_tui.sessions.terminal.own_branches import OwnBranches
 
         return OwnBranches(self.repository, self._installs, self.events)
@@ -203,9 +210,11 @@ class Agents:
         connected = await self._refresh_entries(saved.agent, agent)
         files = self._files / saved.files
         argv = [*command, *resume, *_without_resume(saved.arguments, agent, bool(resume))]
-        launch = AgentLaunch(agent, saved, argv, folder, title, files, connected, open_pane)
         with self.events.progress(f"start {saved.files}", f"Starting {agent.title}"):
             plugins = await self._plugins()
+            from sweepspace_tui.sessions.terminal.driver import AgentLaunch, TerminalDriver
+
+            launch = AgentLaunch(agent, saved, argv, folder, title, files, connected, open_pane)
             driver = TerminalDriver(launch, plugins, self._tool_server, self.events, self._remember)
             async with AsyncExitStack() as opening:
                 await driver.session.open(opening)

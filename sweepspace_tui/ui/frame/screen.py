@@ -1,6 +1,7 @@
 """The one screen that is not a dialog: top bar, a view, status line and hints."""
 
 import asyncio
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -9,7 +10,6 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from sweepspace_tui.api.overview import AllProjects
-from sweepspace_tui.context.prompts import Prompt
 from sweepspace_tui.core.screens import ScreenWanted
 from sweepspace_tui.policy.asks import CardsChanged
 from sweepspace_tui.terminal.events import PaneChanged
@@ -32,6 +32,9 @@ from sweepspace_tui.ui.kit.work import flow, listen
 from sweepspace_tui.ui.sidebar.sidebar import Sidebar
 from sweepspace_tui.ui.views import VIEWS, make_view
 from sweepspace_tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sweepspace_tui.context.prompts import Prompt
 
 
 class MainScreen(HasCommands, Screen[None]):
@@ -198,7 +201,7 @@ class MainScreen(HasCommands, Screen[None]):
 
     @flow
     async def action_prompts(
-        self, prompt: Prompt | None = None, source: ShowsCode | None = None
+        self, prompt: "Prompt | None" = None, source: ShowsCode | None = None
     ) -> None:
         from sweepspace_tui.ui.prompts.use import use_prompt
 
@@ -206,6 +209,8 @@ class MainScreen(HasCommands, Screen[None]):
 
     @flow
     async def action_palette(self) -> None:
+        from sweepspace_tui.context.prompts import Prompt
+
         await self._workspace.prompts.refresh()
         prompts = [PickerItem(it, it.name, "Custom Prompt") for it in self._workspace.prompts.all]
         chosen = await show(self, Palette(available_commands(self), prompts))

@@ -12,7 +12,6 @@ from textual.dom import DOMNode
 from textual.filter import LineFilter
 from textual.message import Message
 from textual.notifications import SeverityLevel
-from textual.widgets import Input, TextArea
 
 from sweepspace_tui.core.errors import FileProblem
 from sweepspace_tui.core.text import visible
@@ -84,6 +83,8 @@ class BaseApp(App[T], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded and self.screen_stack:
+            from textual.widgets import Input, TextArea  # The first frame does not need them.
+
             if isinstance(field := self.focused, Input | TextArea):
                 rebind(field, editing_bindings(isinstance(field, TextArea), keymap()))
             typed = (self.focused or self.screen).check_consume_key(event.key, event.character)

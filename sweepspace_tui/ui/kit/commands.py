@@ -11,7 +11,6 @@ from textual.actions import parse
 from textual.binding import Binding, BindingsMap
 from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
-from textual.widgets import Input, TextArea
 
 from sweepspace_tui.ui.console.private import LiveBindings, key_name
 from sweepspace_tui.ui.keys.editing import EDITS
@@ -139,6 +138,8 @@ def passed_on_as(key: str, screen: Screen[Any]) -> str | None:
 @functools.lru_cache(2)
 def editing_bindings(is_box: bool, in_force: Keymap) -> BindingsMap:
     """For a `TextArea` or an `Input`, in place of its own. Those that are keys of lists stay."""
+    from textual.widgets import Input, TextArea
+
     of_lists = {key for key, _ in LISTS.values()}
     stock = BindingsMap((TextArea if is_box else Input).BINDINGS).key_to_bindings
     bindings = {key: stock[key] for key in of_lists & stock.keys()}
