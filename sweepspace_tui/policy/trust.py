@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sweepspace_tui.core.errors import FileProblem, UserError, file_access
 from sweepspace_tui.policy.asks import Asks, Choice, Question
+from sweepspace_tui.policy.masking import mask
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.store.user_files import MAX_BYTES, as_text
 from sweepspace_tui.system import subprojects
@@ -101,14 +102,15 @@ class Trust:
         """Trusts content that the user has seen or written, without a card."""
         name = os.fsencode(file.name)
         await self._database.insert("trusted_files", replace=True, name=name, digest=file.digest)
-        # Servers' settings often hold tokens, which must not outlive the file.
-        if file.name != _SERVERS:
-            await asyncio.to_thread(self._keep_copy, file)
+        await asyncio.to_thread(self._keep_copy, file)
 
     def _copy_of(self, file: ProjectFile) -> Path:
         return self._copies / hashlib.sha256(os.fsencode(file.name)).hexdigest()[:16]
 
     def _keep_copy(self, file: ProjectFile) -> None:
+        # A secret must not outlive the file. Servers' settings hold them under any name.
+        if file.name == _SERVERS or mask(file.text) != file.text:
+            return
         # Without a copy, the next card only lacks its diff.
         with suppress(OSError):
             self._copies.mkdir(parents=True, exist_ok=True)

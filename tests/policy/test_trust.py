@@ -74,6 +74,8 @@ async def test_a_change_is_compared_only_with_the_text_that_was_trusted(
     assert (await diff_after(BOT, "Help.\nPay.")).endswith("-Go.\n+Pay.")
 
     await diff_after(".mcp.json", '{"token": "a"}', Choice.ONCE)
+    await diff_after("sweep.yaml", "install: NPM_TOKEN=zebra npm ci", Choice.ONCE)
+    assert await diff_after("sweep.yaml", "install: npm ci") == ""
     [copy] = copies.iterdir()
     copy.write_bytes(b"Help.\nPay!")
     assert await diff_after(BOT, "Help.\nPay.") == ""
