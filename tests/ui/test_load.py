@@ -163,6 +163,23 @@ async def test_what_it_did_lets_far_actions_go_and_reads_them_again(database, ev
         await lists(4942, 5001)
         await sees(app, "file5001")
 
+        # A full list, scrolled to its end with the mouse, cannot scroll to ask for more.
+        await pilot.press("home")
+        await lists(4912, 5001)
+        await sees(app, "file4942.py")
+        rows.scroll_end(animate=False, immediate=True)
+        await sees(app, "file5001")
+        await log.add(999, "Forge", Action(Intent.FILE, "file5002"), Decision(Do.ALLOW, "Reading"))
+        await lists(4913, 5002)
+
+        # End goes to the latest, even if the scroll that it causes has just read that.
+        await pilot.press("home")
+        await lists(4883, 4972)
+        monkeypatch.setattr(what_it_did, "NEXT_PAGE", 40)
+        await pilot.press("end")
+        await sees(app, "file5002")
+        await eventually(lambda: rows.highlighted == rows.option_count - 1)
+
 
 async def test_a_long_step_is_drawn_from_its_end(counted):
     entries = [

@@ -92,6 +92,9 @@ class WhatItDid(HasCommands, Vertical):
         async with self._turn:
             if self._has_later:
                 await self._read_latest()
+            elif self._entries:
+                # The scroll to the end may just have read the last page.
+                self._list.highlighted = len(self._entries) - 1
 
     def action_open(self) -> None:
         if self._list.highlighted is not None:
@@ -122,6 +125,9 @@ class WhatItDid(HasCommands, Vertical):
             self._nothing.display = not self._entries
             if at_end and self._entries:
                 self._list.highlighted = len(self._entries) - 1
+            if self._has_later and self._list.is_vertical_scroll_end:
+                # No scroll will come to ask for it.
+                await self._read_later()
 
     async def _read_latest(self) -> None:
         count = max(PAGE, self.app.size.height)
