@@ -183,6 +183,8 @@ class BotsView(BotActions):
                 offered = bot and not bot.problem
             case "back":
                 offered = name and (self._view_state.on_its_screen or not self._roster.has_focus)
+            case "page":
+                offered = not self._log.has_focus_within
             case "actions":
                 offered = bot
             case "reset_computer":

@@ -5,6 +5,7 @@ import re
 from rich.style import Style
 from textual.widgets import Input, TextArea
 
+from sweepspace_tui.core.actions import Action, Decision, Do, Intent
 from sweepspace_tui.store.database import Database
 from sweepspace_tui.system.paths import project_dir
 from sweepspace_tui.ui.bots import conversation
@@ -241,6 +242,32 @@ async def test_paging_through_a_conversation_skips_nothing_and_lets_far_turns_go
             await eventually(lambda: "Answer 2999." in screen_text(app))
             await pilot.press("y")
             await eventually(lambda: app.clipboard == "Answer **2999**.")
+
+
+async def test_the_page_keys_go_to_what_it_did_while_it_has_the_keyboard(project, tool_server):
+    async with open_workspace(project, tool_server) as workspace:
+        bots, log = workspace.loaded.bots, workspace.loaded.gatekeeper.log
+        await bots.library.hire("researcher", "personal")
+        database = await Database.open(project_dir(project) / "project.db", "project")
+        await database.execute(
+            "INSERT INTO runs (who, brain, started_at, token_cap, state) "
+            "VALUES ('Researcher', 'opencode', 0, 1, 'done')"
+        )
+        await database.close()
+        await bots.records.add_turn(Turn(1, "researcher", "You", "Read."))
+        for number in range(40):
+            action = Action(Intent.FILE, f"file{number}.py")
+            await log.add(1, "Researcher", action, Decision(Do.ALLOW, "Reading"))
+        app = WidgetApp(BotsView(workspace.loaded))
+        async with app.run_test() as pilot:
+            await eventually(lambda: "Read." in screen_text(app))
+            app.query_one(Reader).focus()
+            await pilot.press("a")
+            await eventually(lambda: "file39.py" in screen_text(app))
+            await pilot.press("pageup", "pageup")
+            await eventually(lambda: "file39.py" not in screen_text(app))
+            await pilot.press("pagedown", "pagedown", "pagedown")
+            await eventually(lambda: "file39.py" in screen_text(app))
 
 
 async def test_the_form_takes_amounts_as_settings_does(project, tool_server):
