@@ -4,7 +4,7 @@ import json
 
 from textual.content import Content
 
-from sweepspace_tui.core.text import local_minute, one_line
+from sweepspace_tui.core.text import clipped, local_minute, one_line
 from sweepspace_tui.plugins.team import POST
 from sweepspace_tui.sessions.headless.transcript import EntryKind, EntryState, TranscriptEntry
 from sweepspace_tui.ui.kit.markdown import Prose
@@ -55,7 +55,7 @@ def introduction(bot: Bot, path: str, trusted: bool) -> list[Item]:
     facts = [f"{PLACES[bot.settings.where]} · {', '.join(tools) or 'No tools'}", path]
     if bot.hides:
         facts.append(f"Used in place of {bot.hides}")
-    about = bot.settings.description or bot.role[:300]
+    about = bot.settings.description or clipped(bot.role, 300)
     items: list[Item] = [Prose(about), plain("\n".join(facts), MUTED)]
     if not trusted:
         items.append(plain("You are asked to trust its file before it runs for you.", "$accent"))
