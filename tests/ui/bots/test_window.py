@@ -15,6 +15,7 @@ from sweepspace_tui.ui.bots.view import BotsView
 from sweepspace_tui.ui.kit.markdown import markdown_rows
 from sweepspace_tui.work.bots.records import Turn
 from sweepspace_tui.workspace import open_workspace
+from tests.support.bots import researcher_with_a_turn
 from tests.support.cards import press_on_card
 from tests.support.model import Call, Fail, Hold, edit, read
 from tests.support.projects import eventually, git, write_files
@@ -247,14 +248,7 @@ async def test_paging_through_a_conversation_skips_nothing_and_lets_far_turns_go
 async def test_the_page_keys_go_to_what_it_did_while_it_has_the_keyboard(project, tool_server):
     async with open_workspace(project, tool_server) as workspace:
         bots, log = workspace.loaded.bots, workspace.loaded.gatekeeper.log
-        await bots.library.hire("researcher", "personal")
-        database = await Database.open(project_dir(project) / "project.db", "project")
-        await database.execute(
-            "INSERT INTO runs (who, brain, started_at, token_cap, state) "
-            "VALUES ('Researcher', 'opencode', 0, 1, 'done')"
-        )
-        await database.close()
-        await bots.records.add_turn(Turn(1, "researcher", "You", "Read."))
+        await researcher_with_a_turn(bots, project, "Read.")
         for number in range(40):
             action = Action(Intent.FILE, f"file{number}.py")
             await log.add(1, "Researcher", action, Decision(Do.ALLOW, "Reading"))

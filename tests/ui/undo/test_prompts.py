@@ -1,9 +1,7 @@
 """Custom Prompts on the diff of the undo dialog."""
 
-from sweepspace_tui.store.database import Database
-from sweepspace_tui.system.paths import project_dir
-from sweepspace_tui.work.bots.records import Turn
 from sweepspace_tui.workspace import open_workspace
+from tests.support.bots import researcher_with_a_turn
 from tests.support.snapshots import attached
 from tests.support.turns import turn
 from tests.support.window import DOWN, ENTER, ESCAPE, TAB
@@ -12,14 +10,7 @@ from tests.support.window import DOWN, ENTER, ESCAPE, TAB
 async def test_selected_lines_or_the_whole_turn_reach_a_message_box(project, tool_server):
     async with open_workspace(project, tool_server) as workspace:
         bots = workspace.loaded.bots
-        await bots.library.hire("researcher", "personal")
-        database = await Database.open(project_dir(project) / "project.db", "project")
-        await database.execute(
-            "INSERT INTO runs (who, brain, started_at, token_cap, state) "
-            "VALUES ('Researcher', 'opencode', 0, 1, 'done')"
-        )
-        await database.close()
-        await bots.records.add_turn(Turn(1, "researcher", "You", "Count."))
+        await researcher_with_a_turn(bots, project, "Count.")
         async with turn(workspace.loaded.checkpoints, project, "Count.") as write:
             await write("count.txt", "one\ntwo\nthree\n")
 
