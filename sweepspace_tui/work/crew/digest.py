@@ -120,7 +120,8 @@ def _place(
         after = f" After {order.named(each.id for each in earlier)}." if earlier else ""
         if task.evidence.commit not in ("", task.branch.head):
             after = f" That was before it was rebased.{after}"
-        return digest.ready, task.evidence.summary + after, Step.DIFF, task.id
+        why = f"{task.evidence.summary}{after} {task.note}".rstrip()
+        return digest.ready, why, Step.DIFF, task.id
     # A judgement on the work is to be read first. A pause only needs picking up.
     paused = task.state is State.PAUSED and task.hold is not Hold.PLAN
     return digest.stuck, task.note, Step.CONTINUE if paused else Step.SHOW, task.id

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sweepspace_tui.core.background import Background
@@ -17,6 +18,8 @@ from sweepspace_tui.work.crew.tasks import Task
 
 if TYPE_CHECKING:
     from sweepspace_tui.work.crew.crew import Crew
+
+_LEFT = "The merge queue left it."
 
 
 class MergeQueue:
@@ -89,6 +92,7 @@ class MergeQueue:
                 task = next((it for it in tasks if self._waiting[it.id][1]), tasks[0])
                 self._board.show_doing(task.id, "")
                 outcome = await self._land(task)
+                await self._note_if_left(task.id, outcome)
                 await self._database.execute(
                     "DELETE FROM merge_queue WHERE task_id = ?", (task.id,)
                 )
@@ -130,6 +134,13 @@ class MergeQueue:
             return doubt.why
         except (UserError, OSError) as error:
             return in_words(error)
+
+    async def _note_if_left(self, task_id: int, why: str) -> None:
+        """A task that stays ready would otherwise give no sign of why it was not merged."""
+        with suppress(UserError):  # It has been deleted.
+            if (task := self._board.get(task_id)).state is State.READY:
+                earlier = task.note.partition(_LEFT)[0].strip()
+                await self._board.set_note(task_id, f"{earlier} {_LEFT} {why}".strip())
 
     def _tell(self, taken: list[int]) -> None:
         tasks = filter(None, map(self._board.find, taken))

@@ -6,6 +6,7 @@ from sweepspace_tui.checks.config import SweepConfig
 from sweepspace_tui.git.fast_forward import FastForward
 from sweepspace_tui.git.merging import Method
 from sweepspace_tui.work.crew import merger, prompts
+from sweepspace_tui.work.crew.digest import make_digest
 from sweepspace_tui.work.crew.tasks import Planning
 from sweepspace_tui.work.evidence.model import Evidence
 from sweepspace_tui.workspace import open_workspace
@@ -80,10 +81,14 @@ async def test_the_queue_sends_back_what_conflicts_or_breaks_and_goes_on(brain, 
 async def test_the_queue_leaves_a_task_whose_tests_cannot_run(till, crew):
     commit(till, {"sweep.yaml": "sandbox: {test: exit 3}"})
     await ready_task(crew, {"a.txt": ""})
-    await crew.merge_queue.start()
-    await crew.merge_queue.wait()
+    for _ in range(2):
+        await crew.merge_queue.start()
+        await crew.merge_queue.wait()
     assert "could not be tested" in crew.merge_queue.outcomes[1]
-    assert (await crew.merger.merge(1)).state == "merged"
+    [row] = make_digest(crew.board.all(), None).ready
+    assert row.why.count("The merge queue left it. It could not be tested") == 1
+    merged = await crew.merger.merge(1)
+    assert (merged.state, merged.note) == ("merged", "Merged into main.")
 
 
 @on_script
