@@ -57,6 +57,16 @@ def tour(subject, times):
     outer.rest(0.1)
 
 
+def fold_sidebar(subject):
+    """The second machine has opened it, which leaves no room to tile the panes in front."""
+    outer = subject.outer
+    outer.time_of_text("─ Projects")
+    outer.type(b"\x1cO")
+    outer.time_of_text("f Fold")
+    outer.type(b"f")
+    outer.rest(2)
+
+
 def type_in_turns(echoes, until, pace):
     """One key for each multiplexer in turn, so that both meet the same load."""
     for number in itertools.count():
@@ -161,7 +171,7 @@ def measure(ours, empty, tmux, scripts, minutes):
     reattaches = max(round(minutes * REATTACHES_A_MINUTE), 4)
     # A host's first window pays for the imports.
     tour(ours, defaultdict(list))
-    ours.outer.time_of_text("box:project")
+    fold_sidebar(ours)
     # Before the fork, which would keep a terminal open.
     ours.detach()
     with runs.going():

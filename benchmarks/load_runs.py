@@ -25,6 +25,7 @@ from tests.support import clis
 from tests.support.machines import Machine, reachable
 from tests.support.model import Call, ModelServer, read, shell, write
 from tests.support.networks import serving
+from tests.support.projects import until
 
 THINKING_SECONDS = (1, 3)
 CALLS = {"Scout": 15, "Forge": 40, "Warden": 10, "bot": 40, "pane": 10}
@@ -180,9 +181,9 @@ class Runs:
             f"Draft {title}", *self._steps(pick, CALLS["pane"], ending, commands=False)
         )
         call("pane", "send", PANE, f"Draft {title}", "--enter")
-        for condition in (("--text", f"Wrote {title}"), ("--state", "idle")):
-            call("pane", "wait", PANE, *condition, "--timeout", "300")
-        assert file.exists()
+        # Its tile can be too small to show the reply.
+        until(file.exists, 300)
+        call("pane", "wait", PANE, "--state", "idle", "--timeout", "300")
         # The turn is listed once its end is recorded.
         while not (turns := [it for it in self._turns() if it["title"] == f"Draft {title}"]):
             time.sleep(1)
