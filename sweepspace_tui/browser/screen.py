@@ -62,15 +62,18 @@ class BrowserScreen:
         arrived: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         cdp.on("Page.screencastFrame", arrived.put_nowait)
 
+        # Python 3.11's `wait_for` drops a cancellation that comes together with the result.
         async def send(method: str, given: dict[str, Any]) -> Any:
-            return await asyncio.wait_for(cdp.send(method, given), _ANSWER_SECONDS)
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                return await cdp.send(method, given)
 
         last, last_cast, is_checked = "", "", False
         try:
             await send("Page.startScreencast", _CAST)
             while self._front is tab:
                 try:
-                    events = [await asyncio.wait_for(arrived.get(), _LOOK_SECONDS)]
+                    async with asyncio.timeout(_LOOK_SECONDS):
+                        events = [await arrived.get()]
                 except TimeoutError:
                     events = []
                 events += [arrived.get_nowait() for _ in range(arrived.qsize())]
